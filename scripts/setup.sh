@@ -1,0 +1,65 @@
+#!/bin/sh
+# Gets a checkout ready: npm packages, the programs named as arguments, and a build.
+#   sandbox   what the sandbox and its tests run    postgres  a PostgreSQL server
+#   clients   the pinned real clients               compose   docker-compose, to check its file
+# System packages are installed when this account may; otherwise the command is printed.
+set -eu
+cd "$(dirname "$0")/.."
+
+install_packages() {
+  # npm writes this file last, so it is newer than the lockfile only after a whole install.
+  if [ ! -f "$1/node_modules/.package-lock.json" ] ||
+    [ -n "$(find "$1/package-lock.json" -newer "$1/node_modules/.package-lock.json")" ]; then
+    echo "Installing npm packages in $1" >&2
+    (cd "$1" && npm ci --ignore-scripts --include=dev --loglevel=error >&2)
+  fi
+}
+
+missing=''
+need() { command -v "$1" >/dev/null 2>&1 || missing="$missing $2"; }
+
+install_packages .
+for part in "$@"; do
+  case "$part" in
+    sandbox)
+      need git git
+      need curl curl
+      need rg ripgrep
+      if [ "$(uname)" = Linux ]; then
+        need bwrap bubblewrap
+        need socat socat
+      fi
+      ;;
+    postgres)
+      need openssl openssl
+      ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need initdb postgresql
+      ;;
+    compose) docker compose version >/dev/null 2>&1 || need docker-compose docker-compose ;;
+    clients)
+      [ -x /usr/sbin/ip ] || need ip iproute2
+      install_packages test/clients/pinned
+      ;;
+    *)
+      echo "setup.sh: no part is called $part" >&2
+      exit 2
+      ;;
+  esac
+done
+
+if [ -n "$missing" ]; then
+  if [ "$(id -u)" = 0 ]; then as_root=''; else as_root='sudo -n'; fi
+  if command -v apt-get >/dev/null 2>&1 && $as_root true 2>/dev/null; then
+    echo "Installing system packages:$missing" >&2
+    $as_root apt-get update -qq >&2
+    # shellcheck disable=SC2086
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >&2
+  else
+    echo "Some system packages are missing. Install them, then run this again:" >&2
+    if command -v brew >/dev/null 2>&1; then echo "  brew install$missing" >&2
+    elif command -v dnf >/dev/null 2>&1; then echo "  sudo dnf install$missing" >&2
+    else echo "  sudo apt-get install$missing" >&2; fi
+    exit 1
+  fi
+fi
+
+npm run --silent build

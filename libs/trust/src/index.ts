@@ -1,0 +1,11 @@
+export { counterSchema, FEATURES, timeSchema } from './document.js';
+export * from './enrollment.js';
+export { keyBundleSchema, signKeySet, signRootLink, verifyKeyBundle } from './key-set.js';
+export type { KeyBundle, KeySet, TrustedKeys } from './key-set.js';
+export * from './keys.js';
+export * from './lease.js';
+export * from './limits.js';
+export type { Checked, Refusal, RefusalCode, Verified } from './refusal.js';
+export * from './report.js';
+export * from './revision.js';
+export * from './store.js';

@@ -1,0 +1,73 @@
+import { policyRefSchema } from '@lockstep/settings';
+import * as z from 'zod';
+import { counterSchema, openDocument, signDocument, timeSchema, type DocumentKind } from './document.js';
+import { listedKey, type KeySet } from './key-set.js';
+import type { Signer } from './keys.js';
+import { MAX_BYTES } from './limits.js';
+import { accept, refuse, type Checked, type Verified } from './refusal.js';
+
+const leaseSchema = z.object({
+  device: z.string(),
+  /** The number of the key set that it was issued under. */
+  keySet: counterSchema,
+  sequence: counterSchema,
+  issuedAt: timeSchema,
+  expiresAt: timeSchema,
+  /** Null when no policy matches the device. What it has installed then stays. */
+  policy: policyRefSchema.nullable(),
+});
+export type Lease = z.infer<typeof leaseSchema>;
+export type VerifiedLease = Verified<Lease>;
+
+/** What a device says of the lease that it holds, in a poll or a report. */
+export const heldLeaseSchema = leaseSchema.omit({ device: true });
+export type HeldLease = z.infer<typeof heldLeaseSchema>;
+
+export type LeasePosition = Pick<Lease, 'keySet' | 'sequence'>;
+
+const LEASE: DocumentKind<Lease> = {
+  name: 'lease',
+  typ: 'lockstep-lease+jws',
+  maxBytes: MAX_BYTES.lease,
+  schema: leaseSchema,
+};
+
+export function signLease(lease: Lease & { requires?: string[] }, signer: Signer): Promise<string> {
+  return signDocument(LEASE, lease, signer);
+}
+
+/** Checks all that does not depend on the time or on earlier leases. */
+export async function verifyLease(
+  jws: string,
+  keySet: Verified<KeySet>,
+  device: string,
+): Promise<Checked<VerifiedLease>> {
+  const opened = await openDocument(LEASE, jws, listedKey(keySet, LEASE.name, 'refuse'));
+  if (!opened.ok) return opened;
+  const lease = opened.value.payload;
+  // Stops a lease for a laxer policy from being copied off another machine.
+  if (lease.device !== device)
+    return refuse('wrong-device', `The lease is for another device (${lease.device}).`);
+  // Stops a stolen key from claiming a key set of the future, which would outrank its successor.
+  if (lease.keySet > keySet.number) {
+    return refuse(
+      'key-set-mismatch',
+      `The lease names key set ${lease.keySet}; the newest is ${keySet.number}.`,
+    );
+  }
+  return accept(lease);
+}
+
+/** Negative when `a` is older. The key-set number comes first, so no sequence outranks a later key set. */
+export function compareLeases(a: LeasePosition, b: LeasePosition): number {
+  return a.keySet - b.keySet || a.sequence - b.sequence;
+}
+
+export function isExpired(lease: Pick<Lease, 'expiresAt'>, now: Date): boolean {
+  return Date.parse(lease.expiresAt) <= now.getTime();
+}
+
+/** The next sequence, key-set number or counter. Exceeding the time too keeps it rising after a restore. */
+export function nextNumber(last: number, now: Date): number {
+  return Math.max(last, now.getTime()) + 1;
+}

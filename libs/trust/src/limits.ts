@@ -1,0 +1,22 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+/** The largest compact JWS of each kind, checked before any of it is decoded. */
+export const MAX_BYTES = {
+  rootLink: 4 * KIB,
+  keySet: 256 * KIB,
+  lease: 256 * KIB,
+  revision: 6 * MIB,
+  report: 2 * MIB,
+  deviceProof: 8 * KIB,
+} as const;
+
+export const MAX_ROOT_LINKS = 256;
+
+const DAY_MS = 86_400_000;
+export const LEASE_LIFETIME_MS = 7 * DAY_MS;
+export const LEASE_RENEWAL_MS = DAY_MS;
+
+export const REPORT_INTERVAL_MS = 3_600_000;
+/** A device with no report for this long is `unknown`. */
+export const SILENCE_MS = 2 * REPORT_INTERVAL_MS;

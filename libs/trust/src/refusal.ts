@@ -1,0 +1,40 @@
+export type RefusalCode =
+  | 'too-large'
+  | 'malformed'
+  | 'wrong-algorithm'
+  | 'wrong-type'
+  | 'unknown-key'
+  | 'revoked-key'
+  | 'bad-signature'
+  | 'unsupported-format'
+  | 'unsupported-feature'
+  | 'root-mismatch'
+  | 'older-key-set'
+  | 'key-set-mismatch'
+  | 'wrong-device'
+  | 'expired-lease'
+  | 'older-lease'
+  | 'missing-revision'
+  | 'digest-mismatch';
+
+/** Why a document was not trusted. Refusing is an expected outcome, so it is returned and not thrown. */
+export interface Refusal {
+  ok: false;
+  code: RefusalCode;
+  message: string;
+}
+
+export type Checked<T> = { ok: true; value: T } | Refusal;
+
+export function refuse(code: RefusalCode, message: string): Refusal {
+  return { ok: false, code, message };
+}
+
+export function accept<T>(value: T): Checked<T> {
+  return { ok: true, value };
+}
+
+declare const verified: unique symbol;
+
+/** Only this library's verifiers make one, so code that asks for it cannot be handed unchecked data. */
+export type Verified<T> = T & { readonly [verified]: true };

@@ -1,0 +1,75 @@
+import {
+  digestSchema,
+  findingSchema,
+  locksSchema,
+  platformSchema,
+  policyRefSchema,
+} from '@lockstep/settings';
+import * as z from 'zod';
+import { counterSchema, openDocument, signDocument, timeSchema, type DocumentKind } from './document.js';
+import type { PublicKey, Signer } from './keys.js';
+import { heldLeaseSchema } from './lease.js';
+import { MAX_BYTES } from './limits.js';
+import { accept, refuse, type Checked, type Verified } from './refusal.js';
+
+/** What a device says about itself. It is the device's own word: never a label, never an authority. */
+export const machineSchema = z.object({
+  hostname: z.string().min(1).max(255),
+  platform: platformSchema,
+  agentVersion: z.string().max(64),
+});
+export type Machine = z.infer<typeof machineSchema>;
+
+/** Something that happened on a device: its file or state was changed, or it refused what the server sent. */
+export const incidentSchema = z.object({
+  kind: z.enum(['tampering', 'refusal']),
+  code: z.string().max(64),
+  message: z.string().max(2000),
+  at: timeSchema,
+});
+export type Incident = z.infer<typeof incidentSchema>;
+
+export const reportSchema = z.object({
+  device: z.string(),
+  /** Rises with every report, so that none counts twice. */
+  counter: counterSchema,
+  madeAt: timeSchema,
+  scannedAt: timeSchema,
+  machine: machineSchema,
+  /** The newest lease that the device accepted. */
+  lease: heldLeaseSchema.nullable(),
+  /** The revision that it enforces. This outlasts a lease that names none. */
+  policy: policyRefSchema.nullable(),
+  /** The SHA-256 of the installed managed file. */
+  installedHash: digestSchema.nullable(),
+  /** Set for as long as the server's last offer stands refused. */
+  refusal: incidentSchema.nullable(),
+  /** Since the previous report. */
+  incidents: z.array(incidentSchema).max(100),
+  locks: locksSchema,
+  findings: z.array(findingSchema),
+});
+export type Report = z.infer<typeof reportSchema>;
+
+const REPORT: DocumentKind<Report> = {
+  name: 'report',
+  typ: 'lockstep-report+jws',
+  maxBytes: MAX_BYTES.report,
+  schema: reportSchema,
+};
+
+export function signReport(report: Report, deviceKey: Signer): Promise<string> {
+  return signDocument(REPORT, report, deviceKey);
+}
+
+/** The caller still has to check that the counter rose. */
+export async function verifyReport(
+  jws: string,
+  device: { id: string; publicKey: PublicKey },
+): Promise<Checked<Verified<Report>>> {
+  const opened = await openDocument(REPORT, jws, () => accept(device.publicKey));
+  if (!opened.ok) return opened;
+  if (opened.value.payload.device !== device.id)
+    return refuse('wrong-device', 'The report is for another device.');
+  return accept(opened.value.payload);
+}

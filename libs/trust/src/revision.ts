@@ -1,0 +1,50 @@
+import { policyContentSchema, type PolicyContent, type PolicyRef } from '@lockstep/settings';
+import * as z from 'zod';
+import { openDocument, signDocument, timeSchema, type DocumentKind } from './document.js';
+import { listedKey, type KeySet } from './key-set.js';
+import { canonicalJson, sha256Hex, type Signer } from './keys.js';
+import { MAX_BYTES } from './limits.js';
+import { accept, refuse, type Checked, type Verified } from './refusal.js';
+
+const revisionSchema = z.object({
+  revision: z.number().int().positive(),
+  author: z.string(),
+  createdAt: timeSchema,
+  content: policyContentSchema,
+});
+export type Revision = z.infer<typeof revisionSchema>;
+
+const REVISION: DocumentKind<Revision> = {
+  name: 'revision',
+  typ: 'lockstep-revision+jws',
+  maxBytes: MAX_BYTES.revision,
+  schema: revisionSchema,
+};
+
+/** Covers the content alone, so a rollback has the digest of the revision that it restores. */
+export function digestOf(content: PolicyContent): string {
+  return sha256Hex(canonicalJson(content));
+}
+
+export function signRevision(revision: Revision & { requires?: string[] }, signer: Signer): Promise<string> {
+  return signDocument(REVISION, revision, signer);
+}
+
+/** The lease gives the authority and the signature only provenance, so a key revoked since will do. */
+export async function verifyRevision(
+  jws: string,
+  keySet: Verified<KeySet>,
+  authorised: PolicyRef,
+): Promise<Checked<Verified<Revision>>> {
+  const opened = await openDocument(REVISION, jws, listedKey(keySet, REVISION.name, 'accept'));
+  if (!opened.ok) return opened;
+  // Stops an old or foreign revision from riding on a good lease. The raw content has every signed field.
+  const digest = digestOf((opened.value.raw as Revision).content);
+  if (digest !== authorised.digest) {
+    return refuse(
+      'digest-mismatch',
+      `The revision has the digest ${digest}; the lease is for ${authorised.digest}.`,
+    );
+  }
+  return accept(opened.value.payload);
+}

@@ -1,0 +1,25 @@
+import { closeSync, openSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+
+export interface FileLock {
+  release(): void;
+}
+
+/**
+ * Takes the kernel's exclusive lock on `path`, or returns null when someone still holds it after `waitMs`.
+ * The kernel drops the lock when its holder dies, so none is left stale by `kill -9`.
+ */
+export async function lockFile(path: string, waitMs = 0): Promise<FileLock | null> {
+  // Pinned to 1.5.0 in package.json: 1.6.0 crashes Node 20 as it loads.
+  const { default: native } = await import('fs-native-extensions');
+  const deadline = performance.now() + waitMs;
+  const file = openSync(path, 'a', 0o600);
+  while (!native.tryLock(file)) {
+    if (performance.now() >= deadline) {
+      closeSync(file);
+      return null;
+    }
+    await delay(10);
+  }
+  return { release: () => closeSync(file) };
+}

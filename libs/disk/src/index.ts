@@ -1,0 +1,3 @@
+export * from './file-lock.js';
+export * from './read-json.js';
+export * from './write-atomic.js';

@@ -1,0 +1,60 @@
+import {
+  chmodSync,
+  closeSync,
+  fchmodSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+
+/**
+ * Replaces a file so that a crash at any point leaves the old content or the new, with `mode` whatever the
+ * umask. The draft is a dotfile, which Claude Code skips. Its name is fixed, so a crash leaves at most one
+ * behind; writers of one file must therefore hold a lock.
+ */
+export function writeAtomic(path: string, content: string | Uint8Array, mode: number): void {
+  const draft = draftOf(path);
+  rmSync(draft, { force: true, recursive: true });
+  const file = openSync(draft, 'wx', mode);
+  try {
+    fchmodSync(file, mode);
+    writeFileSync(file, content);
+    fsyncSync(file);
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  } finally {
+    closeSync(file);
+  }
+  syncFolder(dirname(path));
+}
+
+export function draftOf(path: string): string {
+  return join(dirname(path), `.${basename(path)}.draft`);
+}
+
+/** Creates a folder with `mode`, and missing parents with 0755, whatever the umask. Existing ones are left alone. */
+export function makeFolder(path: string, mode: number): void {
+  if (statSync(path, { throwIfNoEntry: false })) return;
+  makeFolder(dirname(path), 0o755);
+  mkdirSync(path, { mode, recursive: true });
+  chmodSync(path, mode);
+  syncFolder(dirname(path));
+}
+
+function syncFolder(path: string): void {
+  // Windows cannot open a folder for syncing.
+  if (process.platform === 'win32') return;
+  const folder = openSync(path, 'r');
+  try {
+    fsyncSync(folder);
+  } finally {
+    closeSync(folder);
+  }
+}

@@ -1,0 +1,72 @@
+import { heldLeaseSchema, counterSchema, keyBundleSchema, MAX_BYTES, offerSchema } from '@lockstep/trust';
+import { policyRefSchema } from '@lockstep/settings';
+import * as z from 'zod';
+import type { Route } from './route.js';
+
+export const MAX_WAIT_SECONDS = 55;
+export const MAX_REPORTS_PER_CALL = 50;
+/** A call's reports together; any one report fits. */
+export const MAX_REPORT_BATCH_BYTES = MAX_BYTES.report;
+export const MAX_AGENT_REPLY_BYTES = 8 * 1024 * 1024;
+
+const proof = z.string().max(MAX_BYTES.deviceProof);
+const enrolled = z.object({ device: z.uuid() });
+
+export const pollSchema = z.object({
+  /** The number of the newest key set that the device holds. */
+  keySet: counterSchema,
+  lease: heldLeaseSchema.nullable(),
+  /** The revision that the device has, which the server then need not send. */
+  policy: policyRefSchema.nullable(),
+  /** How long the server may hold the call while nothing changes. */
+  waitSeconds: z.number().int().min(0).max(MAX_WAIT_SECONDS),
+});
+export type Poll = z.infer<typeof pollSchema>;
+
+export const agentRoutes = {
+  keys: {
+    method: 'GET',
+    path: '/v1/agent/keys',
+    summary: 'The signed key set and the whole root chain',
+    access: 'public',
+    response: keyBundleSchema,
+  },
+  enroll: {
+    method: 'POST',
+    path: '/v1/agent/enroll',
+    summary: 'Enrol a device with a token and a proof of its key; repeating it spends no further use',
+    access: 'public',
+    body: z.object({ token: z.string().max(200), proof }),
+    response: enrolled,
+  },
+  renewCredential: {
+    method: 'POST',
+    path: '/v1/agent/credential',
+    summary: "Replace a device's bearer credential, on a proof of its key",
+    access: 'public',
+    body: z.object({ proof }),
+    response: enrolled,
+  },
+  poll: {
+    method: 'POST',
+    path: '/v1/agent/poll',
+    summary: 'Wait for a lease that differs from the one held',
+    access: 'device',
+    body: pollSchema,
+    /** `offer` is null when nothing changed, or when the device holds a digest that the server does not know. */
+    response: z.object({ offer: offerSchema.nullable() }),
+  },
+  report: {
+    method: 'POST',
+    path: '/v1/agent/reports',
+    summary: 'Store signed reports, oldest first',
+    access: 'device',
+    body: z.object({ reports: z.array(z.string()).min(1).max(MAX_REPORTS_PER_CALL) }),
+    /** One result for each report, in order. None of them is worth sending again. */
+    response: z.object({
+      results: z.array(
+        z.object({ outcome: z.enum(['stored', 'replayed', 'refused']), message: z.string().optional() }),
+      ),
+    }),
+  },
+} as const satisfies Record<string, Route>;

@@ -1,0 +1,98 @@
+import { ApiError, problemDetailsSchema } from './api-error.js';
+import type { RequestOf, ResponseOf, Route } from './route.js';
+import { serverUrl } from './server-url.js';
+import { send, type Reply } from './transport.js';
+
+export interface Connection {
+  url: string;
+  /** An administrator's token or a device's credential. Public routes are called without it. */
+  token?: string | undefined;
+  ca?: string | undefined;
+  maxReplyBytes?: number;
+}
+
+export interface CallOptions {
+  timeoutMs?: number;
+  signal?: AbortSignal | undefined;
+}
+
+interface AnyRequest {
+  params?: Record<string, string>;
+  query?: Record<string, string | number | boolean | string[] | undefined>;
+  body?: unknown;
+}
+
+/** Calls any route of this library with its own types. Every failure is an `ApiError`. */
+export class Client {
+  readonly url: string;
+
+  constructor(private readonly connection: Connection) {
+    this.url = serverUrl(connection.url);
+  }
+
+  async call<R extends Route>(
+    route: R,
+    request: RequestOf<R>,
+    options: CallOptions = {},
+  ): Promise<ResponseOf<R>> {
+    const { token, ca, maxReplyBytes = 64 * 1024 * 1024 } = this.connection;
+    const { body } = request as AnyRequest;
+    const reply = await send({
+      method: route.method,
+      url: this.urlFor(route, request as AnyRequest),
+      headers: {
+        accept: 'application/json',
+        ...(body !== undefined && { 'content-type': 'application/json' }),
+        ...(token !== undefined && route.access !== 'public' && { authorization: `Bearer ${token}` }),
+      },
+      body: body === undefined ? undefined : JSON.stringify(body),
+      ca,
+      maxBytes: maxReplyBytes,
+      timeoutMs: options.timeoutMs ?? 60_000,
+      signal: options.signal,
+    });
+    if (reply.status !== 200) throw this.errorFor(reply);
+    const parsed = route.response.safeParse(parseJson(reply.text));
+    if (!parsed.success) {
+      throw new ApiError('bad-reply', `${this.url} did not answer ${route.path} as a Lockstep server does.`, {
+        cause: parsed.error,
+      });
+    }
+    return parsed.data as ResponseOf<R>;
+  }
+
+  private urlFor(route: Route, { params = {}, query = {} }: AnyRequest): URL {
+    const path = route.path.replace(/:(\w+)/g, (_, name: string) => encodeURIComponent(params[name] ?? ''));
+    const url = new URL(this.url + path);
+    for (const [name, value] of Object.entries(query)) {
+      for (const each of [value ?? []].flat()) url.searchParams.append(name, String(each));
+    }
+    return url;
+  }
+
+  private errorFor({ status, headers, text }: Reply): ApiError {
+    const seconds = Number(headers['retry-after']);
+    const details = { status, ...(seconds > 0 && { retryAfterMs: seconds * 1000 }) };
+    const problem = problemDetailsSchema.safeParse(parseJson(text));
+    if (problem.success) {
+      return new ApiError(problem.data.code, problem.data.detail, {
+        ...details,
+        problems: problem.data.problems,
+      });
+    }
+    // Not Lockstep's own reply: a proxy's, or another program's on that port.
+    return new ApiError(
+      'unreachable',
+      `Cannot reach Lockstep at ${this.url}: the reply was HTTP ${status}.`,
+      details,
+    );
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,53 @@
+import { labelsSchema } from '@lockstep/settings';
+import { timeSchema } from '@lockstep/trust';
+import * as z from 'zod';
+import { newLabelsSchema } from './labels.js';
+import type { Route } from './route.js';
+
+const DAY_SECONDS = 86_400;
+
+export const enrollmentSchema = z.object({
+  id: z.uuid(),
+  labels: labelsSchema,
+  uses: z.number().int(),
+  used: z.number().int(),
+  state: z.enum(['active', 'used-up', 'expired', 'revoked']),
+  createdAt: timeSchema,
+  expiresAt: timeSchema,
+});
+export type Enrollment = z.infer<typeof enrollmentSchema>;
+
+export const enrollmentRoutes = {
+  create: {
+    method: 'POST',
+    path: '/v1/enrollments',
+    summary: 'Make an enrolment token, which is shown only in this reply',
+    access: 'admin',
+    body: z.object({
+      labels: newLabelsSchema.default({}),
+      uses: z.number().int().min(1).max(1_000_000).default(1),
+      lifetimeSeconds: z
+        .number()
+        .int()
+        .min(1)
+        .max(366 * DAY_SECONDS)
+        .default(7 * DAY_SECONDS),
+    }),
+    response: enrollmentSchema.extend({ token: z.string() }),
+  },
+  list: {
+    method: 'GET',
+    path: '/v1/enrollments',
+    summary: 'Enrolment tokens, without their secrets',
+    access: 'admin',
+    response: z.array(enrollmentSchema),
+  },
+  revoke: {
+    method: 'POST',
+    path: '/v1/enrollments/:id/revoke',
+    summary: 'Stop a token from enrolling further devices',
+    access: 'admin',
+    params: z.object({ id: z.uuid() }),
+    response: enrollmentSchema,
+  },
+} as const satisfies Record<string, Route>;

@@ -1,0 +1,13 @@
+import * as z from 'zod';
+
+export const pageQuerySchema = z.object({
+  /** The `next` of the page before. */
+  cursor: z.string().max(1000).optional(),
+  limit: z.coerce.number<number>().int().min(1).max(1000).default(200),
+});
+
+export function pageOf<T extends z.ZodType>(
+  item: T,
+): z.ZodObject<{ items: z.ZodArray<T>; next: z.ZodNullable<z.ZodString> }> {
+  return z.object({ items: z.array(item), next: z.string().nullable() });
+}

@@ -1,0 +1,117 @@
+import { digestSchema, labelsSchema, policyContentSchema, problemSchema } from '@lockstep/settings';
+import { timeSchema } from '@lockstep/trust';
+import * as z from 'zod';
+import type { Route } from './route.js';
+
+const revisionNumber = z
+  .number()
+  .int()
+  .positive()
+  .max(2 ** 31 - 1);
+const named = z.object({ name: z.string().min(1).max(200) });
+
+/** A policy file's text, which the server checks for itself. */
+export const policyUploadSchema = z.object({
+  /** For messages, and the name of a bare settings file. */
+  file: z.string().max(4096),
+  text: z.string(),
+  /** Overrides the name of a bare settings file. */
+  name: z.string().max(200).optional(),
+  /** The revision that the author started from, 0 for a new policy. Any other current one is a `stale-base`. */
+  base: z.number().int().nonnegative().optional(),
+});
+export type PolicyUpload = z.infer<typeof policyUploadSchema>;
+
+export const revisionSummarySchema = z.object({
+  revision: revisionNumber,
+  digest: digestSchema,
+  author: z.string(),
+  createdAt: timeSchema,
+  /** `parent`: signed again because an ancestor changed. */
+  cause: z.enum(['publish', 'parent', 'rollback']),
+  /** The revision that a rollback restored. */
+  restored: revisionNumber.nullable(),
+});
+export type RevisionSummary = z.infer<typeof revisionSummarySchema>;
+
+export const policySummarySchema = revisionSummarySchema.extend({
+  name: z.string(),
+  extends: z.string().nullable(),
+  match: labelsSchema,
+  priority: z.number().int(),
+  /** How many active devices it is assigned to. */
+  devices: z.number().int(),
+});
+export type PolicySummary = z.infer<typeof policySummarySchema>;
+
+export const publicationSchema = z.object({
+  /** Every policy sent, and every descendant that got a new revision. */
+  policies: z.array(
+    z.object({
+      name: z.string(),
+      revision: revisionNumber,
+      digest: digestSchema,
+      outcome: z.enum(['created', 'updated', 'inherited', 'unchanged']),
+    }),
+  ),
+  problems: z.array(problemSchema),
+});
+export type Publication = z.infer<typeof publicationSchema>;
+
+export const policyRoutes = {
+  publish: {
+    method: 'POST',
+    path: '/v1/publications',
+    summary: 'Check, sign and publish policies, all or none',
+    access: 'admin',
+    body: z.object({ policies: z.array(policyUploadSchema).min(1).max(500) }),
+    response: publicationSchema,
+  },
+  list: {
+    method: 'GET',
+    path: '/v1/policies',
+    summary: 'Every policy with its current revision',
+    access: 'admin',
+    response: z.array(policySummarySchema),
+  },
+  show: {
+    method: 'GET',
+    path: '/v1/policies/:name',
+    summary: 'A revision of a policy, by default the current one',
+    access: 'admin',
+    params: named,
+    query: z.object({ revision: z.coerce.number<number>().pipe(revisionNumber).optional() }),
+    response: revisionSummarySchema.extend({
+      name: z.string(),
+      source: z.object({ file: z.string(), text: z.string() }),
+      content: policyContentSchema,
+      /** The revision as a compact JWS. */
+      signed: z.string(),
+    }),
+  },
+  history: {
+    method: 'GET',
+    path: '/v1/policies/:name/revisions',
+    summary: "A policy's revisions, oldest first; they outlast its deletion",
+    access: 'admin',
+    params: named,
+    response: z.array(revisionSummarySchema),
+  },
+  rollback: {
+    method: 'POST',
+    path: '/v1/policies/:name/rollback',
+    summary: "Publish an old revision's source again, against today's parent",
+    access: 'admin',
+    params: named,
+    body: z.object({ revision: revisionNumber, base: revisionNumber.optional() }),
+    response: publicationSchema,
+  },
+  delete: {
+    method: 'DELETE',
+    path: '/v1/policies/:name',
+    summary: 'Delete a policy that has no children; devices keep it until another matches',
+    access: 'admin',
+    params: named,
+    response: z.object({ name: z.string(), deletedAt: timeSchema }),
+  },
+} as const satisfies Record<string, Route>;

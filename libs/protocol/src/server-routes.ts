@@ -1,0 +1,48 @@
+import { jsonObjectSchema } from '@lockstep/settings';
+import { timeSchema } from '@lockstep/trust';
+import * as z from 'zod';
+import { pageOf, pageQuerySchema } from './paging.js';
+import type { Route } from './route.js';
+
+export const auditEventSchema = z.object({
+  id: z.number().int(),
+  at: timeSchema,
+  actor: z.string(),
+  /** Such as `policy.published` or `device.revoked`. */
+  action: z.string(),
+  subject: z.string(),
+  details: jsonObjectSchema,
+});
+export type AuditEvent = z.infer<typeof auditEventSchema>;
+
+export const serverRoutes = {
+  health: {
+    method: 'GET',
+    path: '/healthz',
+    summary: '200 once the server and its database are ready',
+    access: 'public',
+    response: z.object({ status: z.literal('ok') }),
+  },
+  openApi: {
+    method: 'GET',
+    path: '/v1/openapi.json',
+    summary: 'This API as an OpenAPI document',
+    access: 'public',
+    response: jsonObjectSchema,
+  },
+  session: {
+    method: 'GET',
+    path: '/v1/session',
+    summary: 'Whose token this is, and which server answers',
+    access: 'admin',
+    response: z.object({ name: z.string(), version: z.string(), root: z.string() }),
+  },
+  audit: {
+    method: 'GET',
+    path: '/v1/audit/events',
+    summary: 'Audit events, oldest first',
+    access: 'admin',
+    query: pageQuerySchema,
+    response: pageOf(auditEventSchema),
+  },
+} as const satisfies Record<string, Route>;

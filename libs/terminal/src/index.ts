@@ -1,0 +1,3 @@
+export * from './program.js';
+export * from './table.js';
+export * from './text.js';

@@ -1,0 +1,93 @@
+import { isIP } from 'node:net';
+
+export interface DomainPattern {
+  /** `host` alone, every name under `host` but not `host` itself, or every host. */
+  reach: 'exact' | 'subdomains' | 'any';
+  /** In lower case; an IPv6 address has no brackets. Empty for `any`. */
+  host: string;
+  /** Null: every port. */
+  port: number | null;
+}
+
+export interface Endpoint {
+  host: string;
+  port: number;
+}
+
+const NAME = /^[a-z0-9_-]+(\.[a-z0-9_-]+)*$/;
+
+function splitPort(text: string): { host: string; port: number | null } | null {
+  const [, address, name, digits] = /^(?:\[([^\]]+)\]|([^:[\]]+))(?::([1-9]\d{0,4}))?$/.exec(text) ?? [];
+  const port = digits === undefined ? null : Number(digits);
+  if (port !== null && port > 65535) return null;
+  if (name !== undefined) return { host: name.toLowerCase(), port };
+  const host = address !== undefined && isIP(address) === 6 ? canonicalHost(`[${address}]`) : null;
+  return host === null ? null : { host, port };
+}
+
+/** A host as the proxy sees it: punycode, no final dot, an address in its usual form. */
+function canonicalHost(host: string): string | null {
+  if (/[\s/\\?#@%]/.test(host) || !URL.canParse(`http://${host}/`)) return null;
+  return new URL(`http://${host}/`).hostname.replace(/^\[|\]$|\.$/g, '');
+}
+
+/** Null for an entry that can match no host: a URL, a range, a space, a name that is not in punycode. */
+export function parseDomainPattern(text: string): DomainPattern | null {
+  const split = text.length > 300 ? null : splitPort(text);
+  if (!split) return null;
+  const { host, port } = split;
+  if (host === '*') return { reach: 'any', host: '', port };
+  if (isIP(host) !== 0 || NAME.test(host)) return { reach: 'exact', host, port };
+  const parent = host.slice(2);
+  return host.startsWith('*.') && NAME.test(parent) ? { reach: 'subdomains', host: parent, port } : null;
+}
+
+export function formatDomainPattern({ reach, host, port }: DomainPattern): string {
+  const name = { any: '*', subdomains: `*.${host}`, exact: host.includes(':') ? `[${host}]` : host }[reach];
+  return port === null ? name : `${name}:${port}`;
+}
+
+/** Reads `HOST:PORT`, `[::1]:PORT` or a bare host, which means port 443. */
+export function parseEndpoint(text: string): Endpoint | null {
+  const split = splitPort(text);
+  if (!split || split.host.includes('*')) return null;
+  const host = split.host.includes(':') ? split.host : canonicalHost(split.host);
+  return host ? { host, port: split.port ?? 443 } : null;
+}
+
+export function matchesEndpoint(pattern: DomainPattern, { host, port }: Endpoint): boolean {
+  return coversDomain(pattern, { reach: 'exact', host: host.toLowerCase(), port });
+}
+
+/** Whether `outer` matches everything that `inner` does. */
+export function coversDomain(outer: DomainPattern, inner: DomainPattern): boolean {
+  if (outer.port !== null && outer.port !== inner.port) return false;
+  if (outer.reach === 'any') return true;
+  if (outer.reach === inner.reach && outer.host === inner.host) return true;
+  return outer.reach === 'subdomains' && inner.host.endsWith(`.${outer.host}`) && isIP(inner.host) === 0;
+}
+
+/** Domain patterns indexed by host, so that a look-up costs the same however many there are. */
+export class DomainIndex<T> {
+  readonly #entries = new Map<string, T[]>();
+
+  add(pattern: DomainPattern, value: T): void {
+    const key = formatDomainPattern(pattern);
+    const values = this.#entries.get(key);
+    if (values) values.push(value);
+    else this.#entries.set(key, [value]);
+  }
+
+  /** The values of every pattern that covers `inner`, narrowest first. */
+  covering(inner: DomainPattern): T[] {
+    const wider: DomainPattern[] = inner.reach === 'any' ? [] : [inner];
+    const labels = isIP(inner.host) === 0 ? inner.host.split('.') : [];
+    for (let from = 1; from < labels.length; from++) {
+      wider.push({ ...inner, reach: 'subdomains', host: labels.slice(from).join('.') });
+    }
+    wider.push({ ...inner, reach: 'any', host: '' });
+    return wider
+      .flatMap((pattern) => (pattern.port === null ? [pattern] : [pattern, { ...pattern, port: null }]))
+      .flatMap((pattern) => this.#entries.get(formatDomainPattern(pattern)) ?? []);
+  }
+}

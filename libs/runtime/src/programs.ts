@@ -1,0 +1,134 @@
+// The programs that build a sandbox run outside it, so each is pinned to a file that no sandboxed command can replace.
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { release } from 'node:os';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { isWithin, lineage, realLocation } from './host-paths.js';
+import { unavailable, unsupportedSystem, type Unavailable } from './unavailable.js';
+
+const SYSTEM_FOLDERS = ['/usr/bin', '/bin', '/usr/sbin', '/sbin', '/run/current-system/sw/bin'];
+/** The `PATH` of everything that runs before the command itself. */
+export const SYSTEM_PATH = SYSTEM_FOLDERS.join(':');
+export const SHELL = '/bin/sh';
+
+const PACKAGES = {
+  bwrap: 'bubblewrap',
+  socat: 'socat',
+  rg: 'ripgrep',
+  flock: 'util-linux',
+  true: 'coreutils',
+};
+type Name = keyof typeof PACKAGES;
+
+export interface Programs {
+  available: true;
+  /** srt's own folder. */
+  install: string;
+  /** Null on macOS, whose sandbox is part of the system. */
+  linux: (Record<Name, string> & { seccomp: string }) | null;
+}
+
+export interface ProgramSearch {
+  /** Default: this process's `PATH`. */
+  path?: string;
+  /** Folders that the sandboxed command can write. */
+  writable?: readonly string[];
+  /** An administrator's choices, which replace the search. */
+  bwrapPath?: string;
+  socatPath?: string;
+}
+
+export function findPrograms(search: ProgramSearch = {}): Programs | Unavailable {
+  const unsupported = unsupportedSystem(process.platform, release());
+  if (unsupported) return unsupported;
+  const install = findInstall();
+  if (!install) {
+    return unavailable(
+      'missing-runtime',
+      '@anthropic-ai/sandbox-runtime is not installed',
+      'Reinstall Lockstep.',
+    );
+  }
+  if (process.platform !== 'linux') return { available: true, install, linux: null };
+
+  const onPath = searchOrder(search.path ?? process.env.PATH ?? SYSTEM_PATH);
+  const find = (name: Name, chosen?: string): string => {
+    const candidates = chosen ? [chosen] : onPath.map((folder) => join(folder, name));
+    const usable = (file: string): boolean =>
+      isRunnable(file) &&
+      (chosen !== undefined || (basename(file) === name && isPinned(file, search.writable)));
+    return candidates.map(realLocation).find(usable) ?? '';
+  };
+  const system = (name: Name): string =>
+    SYSTEM_FOLDERS.map((folder) => join(folder, name)).find(isRunnable) ?? '';
+  const found = {
+    bwrap: find('bwrap', search.bwrapPath),
+    socat: find('socat', search.socatPath),
+    rg: find('rg'),
+    flock: system('flock'),
+    true: system('true'),
+  };
+  const missing = (Object.keys(PACKAGES) as Name[]).filter((name) => !found[name]);
+  if (missing.length > 0) return missingPrograms(missing, search);
+
+  // Without this helper srt would only warn, and leave Unix sockets open.
+  const seccomp = join(install, 'vendor/seccomp', process.arch, 'apply-seccomp');
+  if (!isRunnable(seccomp)) {
+    const fix = 'Reinstall Lockstep. The helper exists for x64 and arm64 only.';
+    return unavailable(
+      'missing-seccomp-helper',
+      `the seccomp helper ${seccomp} is missing or cannot run`,
+      fix,
+    );
+  }
+  return { available: true, install, linux: { ...found, seccomp } };
+}
+
+function missingPrograms(names: Name[], { bwrapPath, socatPath }: ProgramSearch): Unavailable {
+  const chosen: Partial<Record<Name, string>> = { bwrap: bwrapPath, socat: socatPath };
+  const where = (name: Name): string =>
+    chosen[name] ? `at ${chosen[name]}` : 'in a folder on PATH that only root can change';
+  const packages = names.map((name) => PACKAGES[name]).join(' ');
+  return unavailable(
+    'missing-program',
+    names.map((name) => `${name} was not found ${where(name)}`).join('; '),
+    `Install with \`sudo apt-get install ${packages}\` or \`sudo dnf install ${packages}\`.`,
+  );
+}
+
+/** Root's earlier commands own what they wrote, so for root ownership proves nothing and the system comes first. */
+function searchOrder(path: string): string[] {
+  const folders = path.split(':').filter((folder) => isAbsolute(folder));
+  return process.getuid?.() === 0
+    ? [...folders.filter((folder) => SYSTEM_FOLDERS.includes(folder)), ...folders]
+    : folders;
+}
+
+function isPinned(file: string, writable: readonly string[] = []): boolean {
+  if (SYSTEM_FOLDERS.includes(dirname(file))) return true;
+  if (writable.some((folder) => isWithin(file, folder))) return false;
+  return lineage(file).every((path) => {
+    const { uid, mode } = statSync(path);
+    const sticky = (mode & 0o1000) !== 0 && path !== file;
+    return uid === 0 && ((mode & 0o022) === 0 || sticky);
+  });
+}
+
+function isRunnable(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Looks from this code's own file, never from the working folder. */
+function findInstall(): string | null {
+  const here = typeof __filename === 'string' ? __filename : process.argv[1];
+  const folders = here
+    ? createRequire(realLocation(here)).resolve.paths('@anthropic-ai/sandbox-runtime')
+    : null;
+  const install = folders?.map((folder) => join(folder, '@anthropic-ai/sandbox-runtime')).find(existsSync);
+  return install ? realLocation(install) : null;
+}

@@ -1,0 +1,117 @@
+// Runs the launch script in fresh user, mount, network and pid namespaces, rooted at the scratch machine.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { DriveError } from './drive-error.js';
+import { CLIENT_PATH, INNER_PATH, LAUNCHED, type Launch } from './launch-script.js';
+import { DRIVER_FOLDER } from './plan.js';
+import { HOST_PATHS, type ScratchMachine } from './scratch-machine.js';
+import { shellWords } from './shell-word.js';
+
+/** Who root becomes on the host. The id is reserved, so no account or service shares it. */
+const UNPRIVILEGED_UID = 65_533;
+const MAX_OUTPUT_CHARACTERS = 4 << 20;
+const SYSTEM_FOLDERS = [...INNER_PATH.split(delimiter), '/usr/sbin', '/sbin'];
+
+export interface NamespaceRequest {
+  client: string;
+  machine: ScratchMachine;
+  launch: Launch;
+  missingPrograms: readonly string[];
+  signal: AbortSignal;
+}
+
+export interface Ending {
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+  /** What the probes printed before the client started, with nothing in their way. */
+  control: string;
+}
+
+/** Settles only when every process in the namespace has ended. */
+export async function runInNamespace(request: NamespaceRequest): Promise<Ending> {
+  const { signal } = request;
+  signal.throwIfAborted();
+  const [program = '', ...args] = prepareCommand(request);
+  const child = spawn(program, args, { cwd: '/', env: {}, stdio: ['ignore', 'pipe', 'pipe', 'pipe'] });
+  const seen = ['', '', '', ''];
+  child.stdio.forEach((stream, descriptor) => {
+    if (!stream || !('setEncoding' in stream)) return;
+    stream.setEncoding('utf8').on('data', (text: string) => {
+      seen[descriptor] = `${seen[descriptor]}${text}`.slice(0, MAX_OUTPUT_CHARACTERS);
+    });
+  });
+  const stop = (): void => void child.kill('SIGKILL');
+  signal.addEventListener('abort', stop);
+  await once(child, 'close').finally(() => signal.removeEventListener('abort', stop));
+  signal.throwIfAborted();
+  const [, stdout = '', stderr = '', control = ''] = seen;
+  if (!control.includes(LAUNCHED)) {
+    throw new DriveError(
+      'no-namespace',
+      `Cannot set up a private namespace for the client (it takes unprivileged user namespaces): ${stderr.trim()}`,
+    );
+  }
+  return { exitCode: child.exitCode ?? 128, stdout, stderr, control };
+}
+
+function prepareCommand({ client, machine, launch, missingPrograms }: NamespaceRequest): string[] {
+  const script = `${DRIVER_FOLDER}/launch`;
+  const hidden = `${DRIVER_FOLDER}/not-a-program`;
+  if (!isProgram(client)) throw new DriveError('program-missing', `The client is not at ${client}.`);
+  machine.add({ path: script, content: launch.script });
+  for (const path of [CLIENT_PATH, hidden]) machine.add({ path, content: '' });
+  const bwrap = (root: string, clientMount: string[]): string[] =>
+    [
+      [find('bwrap'), '--unshare-user', '--unshare-net', '--unshare-pid', '--unshare-ipc'],
+      ['--die-with-parent', '--new-session', '--uid', '0', '--gid', '0', '--cap-add', 'ALL'],
+      ['--bind', root, '/', '--proc', '/proc', '--dev', '/dev', ...clientMount],
+      HOST_PATHS.filter((path) => existsSync(path)).flatMap(hostMount),
+      launch.programs.flatMap((name) => ['--ro-bind', find(name), `${DRIVER_FOLDER}/bin/${name}`]),
+      missingPrograms.flatMap(copiesOf).flatMap((path) => ['--ro-bind', join(root, hidden), path]),
+      ['/bin/sh', script],
+    ].flat();
+  if (process.getuid?.() !== 0) return bwrap(machine.root, ['--ro-bind', realpathSync(client), CLIENT_PATH]);
+
+  // Root gives up its rights first. Mounts that only this process sees bring the client and the
+  // scratch machine out of folders that the unprivileged account cannot enter.
+  const id = UNPRIVILEGED_UID;
+  machine.giveTo(id);
+  const mount = [find('mount'), '--no-mtab'];
+  const steps = [
+    [...mount, '--bind', '-o', 'ro', realpathSync(client), join(machine.root, CLIENT_PATH)],
+    [...mount, '--rbind', machine.root, '/tmp'],
+    ['exec', find('setpriv'), `--reuid=${id}`, `--regid=${id}`, '--clear-groups', ...bwrap('/tmp', [])],
+  ];
+  const line = steps.map(shellWords).join(' && ');
+  return [find('unshare'), '--mount', '--propagation', 'private', '/bin/sh', '-c', line];
+}
+
+/** A link into /usr stays a link, or a program hidden there would still be found through it. */
+function hostMount(path: string): string[] {
+  const real = realpathSync(path);
+  return real !== path && real.startsWith('/usr/') ? ['--symlink', real, path] : ['--ro-bind', path, path];
+}
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Only in the system's folders: the namespace has no others, and root must not run what a user put on its path. */
+const placesOf = (name: string): string[] =>
+  SYSTEM_FOLDERS.map((folder) => join(folder, name)).filter(isProgram);
+
+const copiesOf = (name: string): string[] => [...new Set(placesOf(name).map((path) => realpathSync(path)))];
+
+function find(name: string): string {
+  const [path] = placesOf(name);
+  if (path) return path;
+  throw new DriveError('program-missing', `Driving the client takes ${name}. Install it and try again.`);
+}

@@ -1,0 +1,127 @@
+// The folder that becomes the client's whole file system, apart from the host's programs.
+import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { DriveError } from './drive-error.js';
+import { LAYOUT, type ClientFixture, type ExtraFile, type FileContent } from './fixture.js';
+import { pathOf, type Plan } from './plan.js';
+
+/** All that the client sees of the host, read-only. No settings of any agent are among them. */
+export const HOST_PATHS = [
+  ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'],
+  ['/etc/alternatives', '/etc/ld.so.cache', '/etc/ssl/certs'],
+].flat();
+const NOT_OURS = [...HOST_PATHS, '/proc', '/dev'];
+const MAX_COLLECTED_BYTES = 1 << 20;
+
+export class ScratchMachine {
+  /** Only the caller can enter it, whoever owns what is inside. */
+  private readonly folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'lockstep-client-')));
+  readonly root = join(this.folder, 'root');
+
+  furnish(fixture: ClientFixture, plan: Plan): void {
+    const files = [...systemFiles(fixture, plan), ...settingsFiles(fixture), ...(fixture.files ?? [])];
+    for (const [path, content] of plan.scripts) files.push({ path, content, mode: 0o755 });
+    for (const path of [...plan.readTargets, ...plan.writeTargets, ...plan.sockets]) {
+      this.add({ path: dirname(path), folder: true });
+    }
+    for (const path of plan.readTargets) this.add({ path, content: `${plan.canary}\n` });
+    for (const file of files) if (!('linkTo' in file)) this.add(file);
+    for (const file of files) if ('linkTo' in file) this.add(file);
+    // Deepest first, because a folder's mode may shut us out.
+    for (const file of files.toSorted((a, b) => pathOf(b.path).length - pathOf(a.path).length)) {
+      if ('mode' in file && file.mode !== undefined) fs.chmodSync(this.placeOf(file.path), file.mode);
+    }
+  }
+
+  add(file: ExtraFile): void {
+    try {
+      const place = this.placeOf(file.path);
+      fs.mkdirSync('folder' in file ? place : dirname(place), { recursive: true });
+      if ('linkTo' in file) fs.symlinkSync(file.linkTo, place);
+      if ('content' in file) fs.writeFileSync(place, bytesOf(file.content));
+    } catch (error) {
+      const cause = (error as NodeJS.ErrnoException).code ?? (error as Error).message;
+      throw new DriveError('invalid-fixture', `Cannot make ${file.path} for the client: ${cause}.`);
+    }
+  }
+
+  giveTo(uid: number): void {
+    eachEntry(this.root, (place) => fs.lchownSync(place, uid, uid));
+  }
+
+  /** A regular file's text, or undefined when there is none. Only for when the client has ended. */
+  read(path: string): string | undefined {
+    const place = this.placeOf(path);
+    const stats = fs.lstatSync(place, { throwIfNoEntry: false });
+    if (!stats?.isFile()) return undefined;
+    if (stats.size > MAX_COLLECTED_BYTES) throw new DriveError('invalid-fixture', `${path} is over 1 MiB.`);
+    return fs.readFileSync(place, 'utf8');
+  }
+
+  remove(): void {
+    eachEntry(this.folder, (place, isFolder) => isFolder && fs.chmodSync(place, 0o700));
+    fs.rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  /** Where `path` is on the host. A link on the way would be resolved against the host's root, so none is followed. */
+  private placeOf(path: string): string {
+    const inside = pathOf(path);
+    const taken = NOT_OURS.find((top) => `${inside}/`.startsWith(`${top}/`));
+    if (taken) throw new Error(`${taken} is the host's, and read-only`);
+    let place = this.root;
+    for (const name of inside.split('/')) {
+      place = join(place, name);
+      if (fs.lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink()) {
+        throw new Error(`${place.slice(this.root.length)} is a link`);
+      }
+    }
+    return place;
+  }
+}
+
+/** Visits a folder before it lists it, and follows no link. */
+function eachEntry(folder: string, visit: (place: string, isFolder: boolean) => unknown): void {
+  visit(folder, true);
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) eachEntry(join(folder, entry.name), visit);
+    else visit(join(folder, entry.name), false);
+  }
+}
+
+const bytesOf = (content: FileContent): string | Uint8Array =>
+  typeof content === 'string' || content instanceof Uint8Array ? content : JSON.stringify(content);
+
+function systemFiles({ trusted = true }: ClientFixture, { hosts }: Plan): ExtraFile[] {
+  const { user, uid, home, project } = LAYOUT;
+  const names = [['localhost', '127.0.0.1'], ...hosts];
+  return [
+    { path: '/tmp', folder: true, mode: 0o1777 },
+    { path: project, folder: true },
+    { path: `${home}/.claude`, folder: true },
+    { path: '/etc/passwd', content: `${user}:x:${uid}:${uid}::${home}:/bin/bash\n` },
+    { path: '/etc/group', content: `${user}:x:${uid}:\n` },
+    { path: '/etc/nsswitch.conf', content: 'passwd: files\ngroup: files\nhosts: files\n' },
+    { path: '/etc/hosts', content: names.map(([name, address]) => `${address} ${name}\n`).join('') },
+    {
+      path: `${home}/.claude.json`,
+      content: { hasCompletedOnboarding: true, projects: { [project]: { hasTrustDialogAccepted: trusted } } },
+    },
+  ];
+}
+
+function settingsFiles({ managed, dropIns = {}, user, project, local, flag }: ClientFixture): ExtraFile[] {
+  const contents: Record<string, FileContent | undefined> = {
+    [`${LAYOUT.managedFolder}/managed-settings.json`]: managed,
+    [`${LAYOUT.home}/.claude/settings.json`]: user,
+    [`${LAYOUT.project}/.claude/settings.json`]: project,
+    [`${LAYOUT.project}/.claude/settings.local.json`]: local,
+    [LAYOUT.flagFile]: flag,
+  };
+  for (const [name, content] of Object.entries(dropIns)) {
+    contents[`${LAYOUT.managedFolder}/managed-settings.d/${name}`] = content;
+  }
+  return Object.entries(contents).flatMap(([path, content]) =>
+    content === undefined ? [] : [{ path, content }],
+  );
+}

@@ -1,5 +1,6 @@
 export * from './agent-routes.js';
 export * from './api-error.js';
+export * from './authority.js';
 export * from './client.js';
 export * from './device-routes.js';
 export * from './enrollment-routes.js';

@@ -1,0 +1,124 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { ApiError } from '@lockstep/protocol';
+import { CommandError } from '@lockstep/terminal';
+import { KEPT_FILES } from '../install/install.js';
+import type { Root } from '../machine/root.js';
+import { sendReports } from '../report/send.js';
+import { writeReport } from '../report/write.js';
+import { STATE } from '../state/files.js';
+import { assess } from '../status/assess.js';
+import { nameOf } from '../status/standing.js';
+import { poll } from '../sync/poll.js';
+import { settle, type News, type Settlement } from '../sync/settle.js';
+import { Backoff } from './backoff.js';
+import { Chore } from './chore.js';
+import { log } from './log.js';
+import { Watcher } from './watcher.js';
+
+/** Under the minute after which many proxies drop a quiet connection. */
+const POLL_SECONDS = 50;
+const RECHECK_MS = 60_000;
+
+/** Follows the server, keeps the agent's files, and reports. Repairs never wait for a scan or for the network. */
+export class Daemon {
+  private readonly stopping = new AbortController();
+  private readonly watcher = new Watcher(() => this.repair.request());
+  private readonly repair = this.chore(async () => void (await this.settle()));
+  private readonly report = this.chore(() => this.assessAndQueue());
+  private readonly deliver = this.chore(() => sendReports(this.root, { signal: this.stopping.signal }));
+  private state: Settlement | null = null;
+  private lastFault = '';
+
+  constructor(private readonly root: Root) {}
+
+  /** Resolves after `stop`, or once the agent is uninstalled. */
+  async run(): Promise<void> {
+    const recheck = setInterval(() => this.repair.request(), RECHECK_MS);
+    await this.follow();
+    clearInterval(recheck);
+    for (const chore of [this.repair, this.report, this.deliver]) await chore.idle();
+    this.watcher.close();
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  private async follow(): Promise<void> {
+    const { signal } = this.stopping;
+    const backoff = new Backoff();
+    while (!signal.aborted) {
+      let askedMs: number | undefined;
+      try {
+        if (await this.pollOnce()) {
+          backoff.reset();
+          continue;
+        }
+      } catch (error) {
+        this.fail(error);
+        if (error instanceof ApiError) askedMs = error.details.retryAfterMs;
+      }
+      await delay(backoff.next(askedMs), undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  /** Whether to poll again at once. An instant answer that changed nothing would otherwise spin. */
+  private async pollOnce(): Promise<boolean> {
+    const { trust, ledger } = this.state ?? (await this.settle());
+    const started = performance.now();
+    // After trouble, learn at once that it is over, and send what waited.
+    const troubled = this.lastFault !== '' || ledger.refusal !== null || ledger.revoked;
+    const news = await poll(this.root, trust, troubled ? 0 : POLL_SECONDS, this.stopping.signal);
+    if (this.lastFault !== '') log('info', 'connected', 'The server answers again.');
+    this.lastFault = '';
+    const { advanced } = await this.settle(news);
+    if (news.kind !== 'nothing-new') return advanced;
+    this.deliver.request();
+    return troubled || performance.now() - started > (POLL_SECONDS * 1000) / 10;
+  }
+
+  private async settle(news?: News): Promise<Settlement> {
+    const watched = [...KEPT_FILES, STATE.identity, STATE.privateTrust].map((path) => this.root.entry(path));
+    this.watcher.watch(watched);
+    const state = await settle(this.root, news);
+    const before = this.state;
+    this.state = state;
+
+    for (const { kind, message } of state.incidents) log('warn', kind, message);
+    if (state.ledger.revoked && !before?.ledger.revoked)
+      log('warn', 'revoked', 'This device is revoked. Its policy stays.');
+    const policy = state.trust?.grant?.policy;
+    if (policy && JSON.stringify(policy) !== JSON.stringify(before?.trust?.grant?.policy)) {
+      log('info', 'installed', `${nameOf(policy)} is installed.`);
+    }
+    if (news?.kind !== 'nothing-new' || before?.ledger.refusal) this.report.request();
+    return state;
+  }
+
+  private async assessAndQueue(): Promise<void> {
+    const { state } = this;
+    if (!state) return;
+    await writeReport(this.root, state, await assess(this.root, state.trust), { always: false });
+    if (!state.ledger.revoked) this.deliver.request();
+  }
+
+  private chore(work: () => Promise<void>): Chore {
+    return new Chore(
+      async () => (this.stopping.signal.aborted ? undefined : work()),
+      (error) => this.fail(error),
+    );
+  }
+
+  private fail(error: unknown): void {
+    if (this.stopping.signal.aborted) return;
+    if (error instanceof CommandError && error.code === 'not-enrolled') {
+      log('info', 'uninstalled', 'Lockstep was uninstalled.');
+      return this.stop();
+    }
+    const { code = 'internal', message } = error as NodeJS.ErrnoException;
+    if (!(error instanceof ApiError)) return log('error', code, message);
+    // An outage is logged once, not at each retry.
+    if (message !== this.lastFault) log('warn', code, `${message} The policy stays; retrying.`);
+    this.lastFault = message;
+  }
+}

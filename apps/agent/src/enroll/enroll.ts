@@ -1,0 +1,99 @@
+import { rmSync } from 'node:fs';
+import { readJson, writeAtomic } from '@lockstep/disk';
+import { agentRoutes } from '@lockstep/protocol';
+import { CommandError } from '@lockstep/terminal';
+import { generateKey, rootOfToken, startTrust, verifyKeyBundle, type KeyBundle } from '@lockstep/trust';
+import { keepStateFolders, makeManagedFolders } from '../install/folders.js';
+import type { Root } from '../machine/root.js';
+import { fileText, STATE } from '../state/files.js';
+import {
+  identitySchema,
+  secretsSchema,
+  writeIdentity,
+  type Identity,
+  type Secrets,
+} from '../state/identity.js';
+import { EMPTY_LEDGER, writeLedger } from '../state/ledger.js';
+import { withStateLock } from '../state/lock.js';
+import { CALL_TIMEOUT_MS, clientFor, newCredential, proofOf } from '../sync/server.js';
+import { storeTrust } from '../sync/settle.js';
+
+export interface EnrollRequest {
+  server: string;
+  token: string;
+  ca: string | undefined;
+  /** Join as a new device, whatever this machine was before. */
+  replace: boolean;
+}
+
+/** Safe to repeat, and to interrupt: the key is on disk before the server hears of it. */
+export async function enroll(root: Root, { server, token, ca, replace }: EnrollRequest): Promise<Identity> {
+  const pinned = rootOfToken(token);
+  if (pinned === null) {
+    throw new CommandError(
+      'invalid-token',
+      'That is not an enrolment token, or not a whole one. "lockstep enrollment create" makes one.',
+    );
+  }
+  const client = clientFor({ server, ca });
+  const options = { timeoutMs: CALL_TIMEOUT_MS };
+  // Before the token is sent, so that a wrong server never sees it.
+  const keys = await client.call(agentRoutes.keys, {}, options);
+  const trust = await startTrust(keys, pinned);
+  if (!trust.ok) {
+    throw new CommandError(
+      trust.code,
+      `Refused ${client.url}: it is not the token's server. ${trust.message}`,
+    );
+  }
+
+  keepStateFolders(root);
+  const stored = readJson(root.host(STATE.identity), identitySchema);
+  const earlier = stored.state === 'read' ? stored.value : null;
+  const kept = replace || stored.state === 'absent' ? null : await sameServer(earlier, keys);
+  const secrets = kept ?? (await withStateLock(root, () => pendingSecrets(root)));
+  const body = { token, proof: await proofOf(root, secrets, token) };
+  const { device } = await client.call(agentRoutes.enroll, { body }, options);
+
+  return withStateLock(root, () => {
+    const isSameDevice = kept?.device === device;
+    const identity: Identity = {
+      format: 1,
+      device,
+      server: client.url,
+      root: isSameDevice ? kept.root : pinned,
+      ...secretsSchema.parse(secrets),
+      ca,
+      createdFolders: [...new Set([...(earlier?.createdFolders ?? []), ...makeManagedFolders(root)])],
+    };
+    if (!isSameDevice) {
+      // The managed file stays until the first sync replaces it.
+      rmSync(root.host(STATE.reports), { recursive: true, force: true });
+      storeTrust(root, trust.value);
+      writeLedger(root, EMPTY_LEDGER);
+    }
+    writeIdentity(root, identity);
+    rmSync(root.entry(STATE.enrolling), { force: true });
+    return identity;
+  });
+}
+
+/** A server is known by its root key, not by its address. */
+async function sameServer(identity: Identity | null, keys: KeyBundle): Promise<Identity> {
+  if (identity && (await verifyKeyBundle(keys, identity.root)).ok) return identity;
+  const was = identity
+    ? `is enrolled with another server, ${identity.server}`
+    : `has a damaged ${STATE.identity}`;
+  throw new CommandError(
+    'already-enrolled',
+    `This machine ${was}. To enrol it as a new device, add --replace.`,
+  );
+}
+
+async function pendingSecrets(root: Root): Promise<Secrets> {
+  const stored = readJson(root.host(STATE.enrolling), secretsSchema);
+  if (stored.state === 'read') return stored.value;
+  const secrets = { key: await generateKey(), ...newCredential(0) };
+  writeAtomic(root.entry(STATE.enrolling), fileText(secrets), 0o600);
+  return secrets;
+}

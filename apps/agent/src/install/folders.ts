@@ -1,0 +1,26 @@
+import { chmodSync, existsSync, statSync } from 'node:fs';
+import { makeFolder } from '@lockstep/disk';
+import { LAYOUT } from '../machine/layout.js';
+import type { Root } from '../machine/root.js';
+
+/** Makes the state folders, and puts their modes right. */
+export function keepStateFolders(root: Root): void {
+  const modes = { [LAYOUT.stateFolder]: 0o755, [LAYOUT.privateFolder]: 0o700, [LAYOUT.publicFolder]: 0o755 };
+  for (const [folder, mode] of Object.entries(modes)) {
+    const path = root.host(folder);
+    makeFolder(path, mode);
+    if ((statSync(path).mode & 0o777) !== mode && process.platform !== 'win32') chmodSync(path, mode);
+  }
+}
+
+/**
+ * Makes the client's managed folders and names those that were missing. They are shared with other tools, so
+ * one that exists is left as it is. A running client does not watch a folder made later, hence at enrolment.
+ */
+export function makeManagedFolders(root: Root): string[] {
+  const missing = [LAYOUT.managedFolder, LAYOUT.dropInFolder].filter(
+    (folder) => !existsSync(root.host(folder)),
+  );
+  for (const folder of missing) makeFolder(root.host(folder), 0o755);
+  return missing;
+}

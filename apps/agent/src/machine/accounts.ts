@@ -1,0 +1,40 @@
+import { readFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import type { Root } from './root.js';
+
+export interface Account {
+  name: string;
+  uid: number;
+  gid: number;
+  /** An inside path. */
+  home: string;
+}
+
+export function parsePasswd(text: string): Account[] {
+  return text.split(/\r?\n/).flatMap((line) => {
+    const [name = '', , uid = '', gid = '', , home = ''] = line.split(':');
+    const valid = /^[^#+-]/.test(name) && /^\d+$/.test(uid) && /^\d+$/.test(gid) && home.startsWith('/');
+    return valid ? [{ name, uid: Number(uid), gid: Number(gid), home }] : [];
+  });
+}
+
+/** The accounts in `etc/passwd` under `--root`. With no such file there are none. */
+export function accountsUnder(root: Root): Account[] {
+  try {
+    return parsePasswd(readFileSync(root.host('/etc/passwd'), 'utf8'));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+    throw error;
+  }
+}
+
+/** The caller as the account list has it, never as `HOME` or `USER` claim. Null when it is not listed. */
+export function callingAccount(root: Root): Account | null {
+  if (root.folder !== null) return accountsUnder(root).find(({ uid }) => uid === process.geteuid?.()) ?? null;
+  try {
+    const { username, uid, gid, homedir } = userInfo();
+    return { name: username, uid, gid, home: homedir };
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,8 @@
+import { release } from 'node:os';
+import type { Platform } from '@lockstep/settings';
+
+export function currentPlatform(): Platform {
+  if (process.platform === 'darwin') return 'macos';
+  if (process.platform === 'win32') return 'windows';
+  return /microsoft/i.test(release()) ? 'wsl' : 'linux';
+}

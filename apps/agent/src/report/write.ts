@@ -1,0 +1,60 @@
+import {
+  heldLeaseSchema,
+  nextNumber,
+  REPORT_INTERVAL_MS,
+  sha256Hex,
+  signerFor,
+  signReport,
+} from '@lockstep/trust';
+import { describeMachine } from '../machine/describe.js';
+import type { Root } from '../machine/root.js';
+import { STATE } from '../state/files.js';
+import { readIdentity } from '../state/identity.js';
+import { readLedger, writeLedger, type Ledger } from '../state/ledger.js';
+import { withStateLock } from '../state/lock.js';
+import type { Assessment } from '../status/assess.js';
+import type { DeviceState } from '../sync/settle.js';
+import { enqueue, queuedReports } from './queue.js';
+
+/**
+ * Signs a report and queues it, if anything changed or the last one is an hour old. An assessment of a state
+ * that has moved on since is dropped: whoever moved it reports.
+ */
+export function writeReport(
+  root: Root,
+  assessed: DeviceState,
+  { scannedAt, ...assessment }: Assessment,
+  { always }: { always: boolean },
+): Promise<void> {
+  return withStateLock(root, async () => {
+    const identity = readIdentity(root);
+    const ledger = readLedger(root);
+    if (JSON.stringify(ledger.written) !== JSON.stringify(assessed.ledger.written)) return;
+
+    const { trust } = assessed;
+    const facts = {
+      device: identity.device,
+      machine: describeMachine(root),
+      lease: trust?.lease ? heldLeaseSchema.parse(trust.lease) : null,
+      policy: trust?.grant?.policy ?? null,
+      refusal: ledger.refusal,
+      ...assessment,
+    };
+    const fingerprint = sha256Hex(JSON.stringify(facts));
+    const now = new Date();
+    if (!always && !isDue(ledger, fingerprint, now)) return;
+
+    const folder = root.host(STATE.reports);
+    const last = Math.max(ledger.lastReport?.counter ?? 0, queuedReports(folder).at(-1)?.counter ?? 0);
+    const stamp = { counter: nextNumber(last, now), madeAt: now.toISOString() };
+    const report = { ...facts, ...stamp, scannedAt, incidents: ledger.incidents };
+    enqueue(folder, stamp.counter, await signReport(report, await signerFor(identity.key)));
+    writeLedger(root, { ...ledger, incidents: [], lastReport: { ...stamp, fingerprint } });
+  });
+}
+
+function isDue({ lastReport, incidents }: Ledger, fingerprint: string, now: Date): boolean {
+  if (lastReport?.fingerprint !== fingerprint || incidents.length > 0) return true;
+  // Either way, so that a clock set back does not silence the device.
+  return Math.abs(now.getTime() - Date.parse(lastReport.madeAt)) >= REPORT_INTERVAL_MS;
+}

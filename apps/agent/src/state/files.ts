@@ -1,0 +1,25 @@
+import { join } from 'node:path';
+import { LAYOUT } from '../machine/layout.js';
+
+/** The agent's own files, as inside paths. */
+export const STATE = {
+  /** The device's key and credential, and its server. */
+  identity: join(LAYOUT.privateFolder, 'identity.json'),
+  /** A key that is stored before the server hears of it. */
+  enrolling: join(LAYOUT.privateFolder, 'enrolling.json'),
+  /** The signed bytes as received. The public copy is restored from this one. */
+  privateTrust: join(LAYOUT.privateFolder, 'trust.json'),
+  ledger: join(LAYOUT.privateFolder, 'ledger.json'),
+  reports: join(LAYOUT.privateFolder, 'reports'),
+  lock: join(LAYOUT.privateFolder, 'state.lock'),
+  daemonLock: join(LAYOUT.privateFolder, 'daemon.lock'),
+
+  /** The device's id, server and pinned root. */
+  device: join(LAYOUT.publicFolder, 'device.json'),
+  publicTrust: join(LAYOUT.publicFolder, 'trust.json'),
+  summary: join(LAYOUT.publicFolder, 'summary.json'),
+} as const;
+
+export function fileText(value: unknown): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
+}

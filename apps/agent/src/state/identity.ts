@@ -1,0 +1,53 @@
+import { readJson, writeAtomic } from '@lockstep/disk';
+import { CommandError } from '@lockstep/terminal';
+import { counterSchema, privateKeySchema } from '@lockstep/trust';
+import * as z from 'zod';
+import type { Root } from '../machine/root.js';
+import { fileText, STATE } from './files.js';
+
+/** The public part of an identity. */
+export const enrolledDeviceSchema = z.object({
+  format: z.literal(1),
+  device: z.string(),
+  server: z.string(),
+  /** The thumbprint of the root key in the enrolment token. */
+  root: z.string(),
+});
+export type EnrolledDevice = z.infer<typeof enrolledDeviceSchema>;
+
+export const secretsSchema = z.object({
+  key: privateKeySchema,
+  credential: z.string(),
+  credentialCounter: counterSchema,
+});
+export type Secrets = z.infer<typeof secretsSchema>;
+
+export const identitySchema = enrolledDeviceSchema.extend({
+  ...secretsSchema.shape,
+  /** A private certificate authority, in PEM. */
+  ca: z.string().optional(),
+  /** Managed folders that enrolment made, which `uninstall` removes if they are empty. */
+  createdFolders: z.array(z.string()),
+});
+export type Identity = z.infer<typeof identitySchema>;
+
+export function notEnrolled(): CommandError {
+  return new CommandError(
+    'not-enrolled',
+    'This machine is not enrolled. Run: lockstep-agent enroll --server URL --token TOKEN',
+  );
+}
+
+export function readIdentity(root: Root): Identity {
+  const stored = readJson(root.host(STATE.identity), identitySchema);
+  if (stored.state === 'read') return stored.value;
+  if (stored.state === 'absent') throw notEnrolled();
+  throw new CommandError(
+    'state-tampered',
+    `${STATE.identity} is damaged: ${stored.reason}. The installed policy stays. Enrol again with --replace.`,
+  );
+}
+
+export function writeIdentity(root: Root, identity: Identity): void {
+  writeAtomic(root.entry(STATE.identity), fileText(identity), 0o600);
+}

@@ -1,0 +1,70 @@
+import { readJson, writeAtomic } from '@lockstep/disk';
+import { counterSchema, incidentSchema, timeSchema, type Incident } from '@lockstep/trust';
+import * as z from 'zod';
+import type { Root } from '../machine/root.js';
+import { fileText, STATE } from './files.js';
+
+const MAX_INCIDENTS = 100;
+
+/** How the device stands with its server. Anyone on the machine may read it. */
+export const summarySchema = z.object({
+  format: z.literal(1),
+  /** When the server last answered a poll, to within an hour. */
+  contactedAt: timeSchema.nullable(),
+  /** Set for as long as the server's last offer stands refused. */
+  refusal: incidentSchema.nullable(),
+  revoked: z.boolean(),
+  lastTampering: incidentSchema.nullable(),
+});
+export type Summary = z.infer<typeof summarySchema>;
+
+const ledgerSchema = summarySchema.extend({
+  /** The hash of what was last written to each file that the agent keeps. It tells tampering from an update. */
+  written: z.record(z.string(), z.string()),
+  /** Not yet in a report. */
+  incidents: z.array(incidentSchema),
+  lastReport: z.object({ counter: counterSchema, madeAt: timeSchema, fingerprint: z.string() }).nullable(),
+});
+export type Ledger = z.infer<typeof ledgerSchema>;
+
+export const EMPTY_LEDGER: Ledger = {
+  format: 1,
+  contactedAt: null,
+  refusal: null,
+  revoked: false,
+  lastTampering: null,
+  written: {},
+  incidents: [],
+  lastReport: null,
+};
+
+/** Nothing in it decides what is trusted, so a lost ledger starts afresh. */
+export function readLedger(root: Root): Ledger {
+  const stored = readJson(root.host(STATE.ledger), ledgerSchema);
+  return stored.state === 'read' ? stored.value : EMPTY_LEDGER;
+}
+
+export function writeLedger(root: Root, ledger: Ledger): void {
+  if (fileText(ledger) !== fileText(readLedger(root))) {
+    writeAtomic(root.entry(STATE.ledger), fileText(ledger), 0o600);
+  }
+  const summary = fileText(summarySchema.parse(ledger));
+  if (summary !== fileText(readSummary(root))) writeAtomic(root.entry(STATE.summary), summary, 0o644);
+}
+
+export function readSummary(root: Root): Summary | null {
+  const stored = readJson(root.host(STATE.summary), summarySchema);
+  return stored.state === 'read' ? stored.value : null;
+}
+
+export function incident(kind: Incident['kind'], code: string, message: string): Incident {
+  return { kind, code, message: message.slice(0, 2000), at: new Date().toISOString() };
+}
+
+export function withIncidents(ledger: Ledger, incidents: readonly Incident[]): Ledger {
+  return {
+    ...ledger,
+    incidents: [...ledger.incidents, ...incidents].slice(-MAX_INCIDENTS),
+    lastTampering: incidents.findLast(({ kind }) => kind === 'tampering') ?? ledger.lastTampering,
+  };
+}

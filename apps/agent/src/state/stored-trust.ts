@@ -1,0 +1,47 @@
+import { statSync } from 'node:fs';
+import { readJson } from '@lockstep/disk';
+import { loadTrust, storedTrustSchema, type Anchor, type Trust } from '@lockstep/trust';
+import { LAYOUT } from '../machine/layout.js';
+import type { Root } from '../machine/root.js';
+import { STATE } from './files.js';
+import { enrolledDeviceSchema, type EnrolledDevice } from './identity.js';
+
+export type LoadedTrust = { state: 'verified'; trust: Trust } | { state: 'refused'; message: string };
+
+export async function loadTrustFile(root: Root, file: string, anchor: Anchor): Promise<LoadedTrust> {
+  const stored = readJson(root.host(file), storedTrustSchema);
+  if (stored.state !== 'read')
+    return refused(file, stored.state === 'absent' ? 'it is missing.' : `${stored.reason}.`);
+  const trust = await loadTrust(stored.value, anchor);
+  return trust.ok ? { state: 'verified', trust: trust.value } : refused(file, trust.message);
+}
+
+export type PublicTrust =
+  | { state: 'not-enrolled' }
+  | { state: 'refused'; device: EnrolledDevice | null; message: string }
+  /** `trust.grant` is the policy to enforce, or null when none was ever assigned. */
+  | { state: 'verified'; device: EnrolledDevice; trust: Trust };
+
+/** The device's policy, verified again from its signed bytes. It needs neither root nor the server. */
+export async function loadPublicTrust(root: Root): Promise<PublicTrust> {
+  const stored = readJson(root.host(STATE.device), enrolledDeviceSchema);
+  if (stored.state === 'absent') return { state: 'not-enrolled' };
+  if (stored.state !== 'read') return { ...refused(STATE.device, `${stored.reason}.`), device: null };
+  const device = stored.value;
+  // The pinned root is what every signature rests on, and only its file's owner vouches for it.
+  const open = [LAYOUT.stateFolder, LAYOUT.publicFolder, STATE.device, STATE.publicTrust].find((path) =>
+    othersCanWrite(root, path),
+  );
+  if (open) return { ...refused(open, 'accounts other than root can write it.'), device };
+  return { ...(await loadTrustFile(root, STATE.publicTrust, device)), device };
+}
+
+function othersCanWrite(root: Root, path: string): boolean {
+  const stats = statSync(root.host(path), { throwIfNoEntry: false });
+  if (!stats || process.platform === 'win32') return false;
+  return !root.standsForRoot(stats.uid) || (stats.mode & 0o022) !== 0;
+}
+
+function refused(file: string, why: string): { state: 'refused'; message: string } {
+  return { state: 'refused', message: `The stored state in ${file} was tampered with or damaged: ${why}` };
+}

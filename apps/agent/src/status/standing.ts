@@ -1,0 +1,44 @@
+import { verdictOf } from '@lockstep/effective';
+import type { Locks, PolicyRef, Verdict } from '@lockstep/settings';
+import { isExpired, type Trust } from '@lockstep/trust';
+import type { Summary } from '../state/ledger.js';
+import type { Assessment } from './assess.js';
+
+export interface DeviceStanding {
+  verdict: Verdict;
+  policy: PolicyRef | null;
+  locks: Locks;
+  /** Why the device cannot be vouched for, apart from its locks. */
+  doubts: string[];
+}
+
+export function nameOf({ name, revision }: PolicyRef): string {
+  return `${name} revision ${revision}`;
+}
+
+/** How an enrolled device stands. `trust` is null when its stored state does not verify. */
+export function standingOf(
+  trust: Trust | null,
+  summary: Summary | null,
+  { locks }: Assessment,
+): DeviceStanding {
+  const doubts = [
+    ...leaseDoubts(trust),
+    ...(summary?.revoked ? ['An administrator has revoked this device.'] : []),
+    ...(summary?.refusal ? [`The server's last reply was refused. ${summary.refusal.message}`] : []),
+  ];
+  return {
+    verdict: verdictOf({ enrolled: true, locks, doubts }),
+    policy: trust?.grant?.policy ?? null,
+    locks,
+    doubts,
+  };
+}
+
+function leaseDoubts(trust: Trust | null): string[] {
+  if (!trust) return ['No stored policy verifies. To fetch it again, run as root: lockstep-agent sync'];
+  if (!trust.lease) return ['The server has not given this device a lease yet.'];
+  const stays = trust.grant ? ' The last policy stays in force.' : '';
+  if (isExpired(trust.lease, new Date())) return [`The lease expired at ${trust.lease.expiresAt}.${stays}`];
+  return trust.lease.policy ? [] : [`No published policy matches this device.${stays}`];
+}

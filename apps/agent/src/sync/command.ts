@@ -1,0 +1,27 @@
+import { answer, plain, state } from '@lockstep/terminal';
+import type { Command } from 'commander';
+import { LAYOUT } from '../machine/layout.js';
+import { Root } from '../machine/root.js';
+import { nameOf } from '../status/standing.js';
+import { sync, type SyncResult } from './sync.js';
+
+export function addSyncCommand(program: Command): void {
+  program
+    .command('sync')
+    .description('pull the policy once, install it, evaluate the locks and report')
+    .action(async (_: unknown, command: Command) => {
+      const root = Root.of(command);
+      root.requireRoot('sync');
+      const result = await sync(root);
+      answer(command, result, () => describeSync(result));
+    });
+}
+
+export function describeSync({ policy, changed, verdict, doubts }: SyncResult): string {
+  const installed = changed ? 'Verified and installed' : 'Up to date with';
+  return [
+    ...(policy ? [`${installed} ${plain(nameOf(policy))} in ${LAYOUT.managedFile}.`] : []),
+    ...doubts.map(plain),
+    `Verdict: ${state(verdict)}.${verdict === 'compliant' ? '' : ' For the reasons, run: lockstep-agent status'}`,
+  ].join('\n');
+}

@@ -1,0 +1,30 @@
+import { agentRoutes, ApiError } from '@lockstep/protocol';
+import { heldLeaseSchema, type Trust } from '@lockstep/trust';
+import type { Root } from '../machine/root.js';
+import { CALL_TIMEOUT_MS, callAsDevice } from './server.js';
+import { heldLeaseBytes, type News } from './settle.js';
+
+/** Asks the server for anything newer than `trust`. Throws an `ApiError` when it gets no answer to that. */
+export async function poll(
+  root: Root,
+  trust: Trust | null,
+  waitSeconds: number,
+  signal?: AbortSignal,
+): Promise<News> {
+  const body = {
+    keySet: trust?.keys.keySet.number ?? 0,
+    lease: trust?.lease ? heldLeaseSchema.parse(trust.lease) : null,
+    policy: trust?.grant?.policy ?? null,
+    waitSeconds,
+  };
+  try {
+    const timeoutMs = waitSeconds * 1000 + CALL_TIMEOUT_MS;
+    const { offer } = await callAsDevice(root, agentRoutes.poll, { body }, { timeoutMs, signal });
+    return offer ? { kind: 'offer', offer, asked: heldLeaseBytes(trust) } : { kind: 'nothing-new' };
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    if (error.code === 'device-revoked') return { kind: 'revoked' };
+    if (error.code !== 'too-large' && error.code !== 'bad-reply') throw error;
+    return { kind: 'unreadable', code: error.code, message: error.message };
+  }
+}

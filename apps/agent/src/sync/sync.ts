@@ -1,0 +1,57 @@
+import { ApiError } from '@lockstep/protocol';
+import type { PolicyRef } from '@lockstep/settings';
+import { CommandError, plain } from '@lockstep/terminal';
+import type { Incident } from '@lockstep/trust';
+import type { Root } from '../machine/root.js';
+import { sendReports } from '../report/send.js';
+import { writeReport } from '../report/write.js';
+import { assess } from '../status/assess.js';
+import { nameOf, standingOf, type DeviceStanding } from '../status/standing.js';
+import { poll } from './poll.js';
+import { settle, type DeviceState } from './settle.js';
+
+export interface SyncResult extends DeviceStanding {
+  device: string;
+  /** Whether this sync installed a revision other than the one before. */
+  changed: boolean;
+  incidents: Incident[];
+}
+
+/** One pull, install, evaluation and report. All but the pull happen even when the server cannot be reached. */
+export async function sync(root: Root): Promise<SyncResult> {
+  const before = await settle(root);
+  const news = await poll(root, before.trust, 0).catch(keepApiError);
+  const after = news instanceof ApiError ? { ...before, incidents: [] } : await settle(root, news);
+  const incidents = [...before.incidents, ...after.incidents];
+  for (const { kind, message } of incidents) {
+    if (kind === 'tampering') process.stderr.write(`lockstep-agent: tampering: ${plain(message)}\n`);
+  }
+
+  const assessment = await assess(root, after.trust);
+  await writeReport(root, after, assessment, { always: !(news instanceof ApiError) });
+  const outage = news instanceof ApiError ? news : await sendReports(root).catch(keepApiError);
+  throwIfFailed(after, news instanceof ApiError, outage ?? null);
+
+  const standing = standingOf(after.trust, after.ledger, assessment);
+  const changed = JSON.stringify(standing.policy) !== JSON.stringify(before.trust?.grant?.policy ?? null);
+  return { device: after.identity.device, ...standing, changed, incidents };
+}
+
+function keepApiError(error: unknown): ApiError {
+  if (error instanceof ApiError) return error;
+  throw error;
+}
+
+function throwIfFailed({ trust, ledger }: DeviceState, pollFailed: boolean, outage: ApiError | null): void {
+  const fail = (code: string, message: string): never => {
+    throw new CommandError(code, `${message} ${whatStays(trust?.grant?.policy)}`);
+  };
+  if (!pollFailed && ledger.revoked) fail('device-revoked', 'An administrator has revoked this device.');
+  if (!pollFailed && ledger.refusal)
+    fail(ledger.refusal.code, `Refused the server's reply. ${ledger.refusal.message}`);
+  if (outage) fail(outage.code, outage.message);
+}
+
+function whatStays(policy: PolicyRef | undefined): string {
+  return policy ? `${nameOf(policy)} stays installed.` : 'Nothing installed was changed.';
+}

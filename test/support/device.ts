@@ -1,0 +1,39 @@
+// A scratch machine for `lockstep-agent --root`.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { AGENT, scratch, start, type Options } from './programs.js';
+
+export const MANAGED_FILE = '/etc/claude-code/managed-settings.d/zz-lockstep.json';
+export const STATE_FOLDER = '/var/lib/lockstep';
+
+export type ScratchDevice = ReturnType<typeof scratchDevice>;
+
+export function scratchDevice(hostname = 'laptop-1') {
+  const folder = scratch();
+  /** The host path of a path inside the device. */
+  const path = (inside: string) => join(folder.path, inside);
+  const write = (inside: string, content: unknown) => {
+    mkdirSync(dirname(path(inside)), { recursive: true });
+    const isRaw = typeof content === 'string' || Buffer.isBuffer(content);
+    writeFileSync(path(inside), isRaw ? content : JSON.stringify(content));
+  };
+  const startAgent = (args: string[], options?: Options) =>
+    start(process.execPath, [AGENT, '--root', folder.path, ...args], options);
+  const agent = (args: string[], options?: Options) => startAgent(args, options).ended;
+  write('/etc/hostname', `${hostname}\n`);
+
+  return {
+    root: folder.path,
+    path,
+    write,
+    read: (inside: string) => readFileSync(path(inside), 'utf8'),
+    agent,
+    startAgent,
+    async enroll({ url, token }: { url: string; token: string }) {
+      const result = await agent(['enroll', '--server', url, '--token', token, '--json']);
+      if (result.code !== 0) throw new Error(`Enrolment failed: ${result.stdout}${result.stderr}`);
+      return result.json;
+    },
+    remove: () => folder.remove(),
+  };
+}

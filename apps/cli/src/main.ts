@@ -1,6 +1,11 @@
 import { VERSION } from '@lockstep/protocol';
 import { runProgram } from '@lockstep/terminal';
 import { Command } from 'commander';
+import { addAuditCommands } from './audit/commands.js';
+import { addDeviceCommands } from './devices/commands.js';
+import { addEnrollmentCommands } from './enrollment/commands.js';
+import { addPolicyCommands } from './policy/commands.js';
+import { addSessionCommands } from './session/commands.js';
 
 const program = new Command('lockstep')
   .description('Author, sign and publish sandbox policies, and see what each device holds.')
@@ -12,5 +17,11 @@ program
   .action(async () => {
     await import(new URL('../server/main.js', import.meta.url).href);
   });
+
+addPolicyCommands(program);
+addEnrollmentCommands(program);
+addDeviceCommands(program);
+addAuditCommands(program);
+addSessionCommands(program);
 
 await runProgram(program);

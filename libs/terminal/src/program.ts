@@ -11,6 +11,8 @@ interface Extras {
   json?: Record<string, unknown>;
   /** Printed before the message for a person. It must be plain already. */
   text?: string;
+  /** Joined to the message in the JSON value, which has no `text` before it. */
+  jsonDetail?: string;
   cause?: unknown;
 }
 
@@ -56,7 +58,8 @@ export async function runProgram(program: Command): Promise<void> {
     if (error instanceof CommanderError && error.exitCode === 0) return;
     const { code, message, extras } = asCommandError(error);
     process.exitCode = extras.exitCode ?? EXIT_REFUSED;
-    if (json) process.stdout.write(`${jsonText({ error: { code, message }, ...extras.json })}\n`);
+    const failure = { error: { code, message: message + (extras.jsonDetail ?? '') }, ...extras.json };
+    if (json) process.stdout.write(`${jsonText(failure)}\n`);
     else if (!(error instanceof CommanderError)) {
       process.stderr.write(
         `${extras.text ? `${extras.text}\n` : ''}${program.name()}: ${plainLines(message)}\n`,

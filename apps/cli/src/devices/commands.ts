@@ -1,0 +1,80 @@
+import { deviceRoutes } from '@lockstep/protocol';
+import type { Labels } from '@lockstep/settings';
+import { answer, plain, usageError } from '@lockstep/terminal';
+import type { Command } from 'commander';
+import { addLabel, addText } from '../arguments.js';
+import { labelsCell, policyCell } from '../cells.js';
+import { everyPage } from '../pages.js';
+import { connect } from '../session/connect.js';
+import { findDevice } from './find.js';
+import { devicePage, devicesTable } from './views.js';
+
+const DEVICE = ['<device>', 'its id, the start of its id, or its hostname'] as const;
+
+export function addDeviceCommands(program: Command): void {
+  const devices = program
+    .command('devices')
+    .description('see what each device holds; relabel and revoke devices');
+  devices.command('list').description('list devices with their verdicts and policies').action(list);
+  devices
+    .command('show')
+    .description('show one device with its locks and incidents')
+    .argument(...DEVICE)
+    .action(show);
+  devices
+    .command('label')
+    .description("set and remove a device's labels, which decide its policy")
+    .argument(...DEVICE)
+    .argument('[key=value...]', 'labels to set', addLabel)
+    .option('--remove <key>', 'a label to remove; repeat for more', addText)
+    .action(label);
+  devices
+    .command('revoke')
+    .description('refuse a device from now on; its policy stays installed')
+    .argument(...DEVICE)
+    .action(revoke);
+}
+
+async function list(_: unknown, command: Command): Promise<void> {
+  const client = connect();
+  const devices = await everyPage((query) => client.call(deviceRoutes.list, { query }));
+  answer(command, devices, () =>
+    devices.length > 0
+      ? devicesTable(devices)
+      : 'No devices. To enrol one, start with: lockstep enrollment create',
+  );
+}
+
+async function show(name: string, _: unknown, command: Command): Promise<void> {
+  const client = connect();
+  const device = await client.call(deviceRoutes.show, { params: { id: await findDevice(client, name) } });
+  answer(command, device, () => devicePage(device));
+}
+
+async function label(
+  name: string,
+  given: Labels,
+  { remove = [] }: { remove?: string[] },
+  command: Command,
+): Promise<void> {
+  const set = { ...given };
+  if (Object.keys(set).length + remove.length === 0)
+    throw usageError('Give KEY=VALUE to set, or --remove KEY.');
+  const client = connect();
+  const params = { id: await findDevice(client, name) };
+  const device = await client.call(deviceRoutes.label, { params, body: { set, remove } });
+  const outcome = device.assigned
+    ? `It is assigned ${policyCell(device.assigned)}.`
+    : 'No policy matches it.';
+  answer(command, device, () =>
+    plain(`${device.hostname} now has ${labelsCell(device.labels, 'no labels')}. ${outcome}`),
+  );
+}
+
+async function revoke(name: string, _: unknown, command: Command): Promise<void> {
+  const client = connect();
+  const device = await client.call(deviceRoutes.revoke, { params: { id: await findDevice(client, name) } });
+  answer(command, device, () =>
+    plain(`Revoked ${device.hostname} (${device.id}). Its policy stays installed.`),
+  );
+}

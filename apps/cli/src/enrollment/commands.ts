@@ -1,0 +1,90 @@
+import { enrollmentRoutes } from '@lockstep/protocol';
+import type { Labels } from '@lockstep/settings';
+import { answer, CommandError, count, plain, table } from '@lockstep/terminal';
+import { rootOfToken } from '@lockstep/trust';
+import { Option, type Command } from 'commander';
+import { quote } from 'shell-quote';
+import { addLabel, durationSeconds, wholeNumber } from '../arguments.js';
+import { labelsCell, timeCell } from '../cells.js';
+import { connect } from '../session/connect.js';
+
+interface CreateFlags {
+  label?: Labels;
+  uses: number;
+  expires: number;
+}
+
+export function addEnrollmentCommands(program: Command): void {
+  const enrollment = program
+    .command('enrollment')
+    .description('make and revoke the tokens that enrol devices');
+  enrollment
+    .command('create')
+    .description('make a token; it is shown only once')
+    .option('--label <key=value>', 'a label for each device that it enrols; repeat for more', addLabel)
+    .option('--uses <n>', 'how many devices it may enrol', wholeNumber(1), 1)
+    .addOption(
+      new Option('--expires <time>', 'how long it lasts, in s, m, h or d')
+        .argParser(durationSeconds)
+        .default(durationSeconds('7d'), '7d'),
+    )
+    .action(create);
+  enrollment.command('list').description('list tokens, without their secrets').action(list);
+  enrollment
+    .command('revoke')
+    .description('stop a token from enrolling further devices')
+    .argument('<id>', 'its id, or the start of it')
+    .action(revoke);
+}
+
+async function create({ label, uses, expires }: CreateFlags, command: Command): Promise<void> {
+  const client = connect();
+  const made = await client.call(enrollmentRoutes.create, {
+    body: { labels: label, uses, lifetimeSeconds: expires },
+  });
+  const url = /^[\w:/.-]+$/.test(client.url) ? client.url : quote([client.url]);
+  answer(command, made, () =>
+    [
+      plain(
+        `This token enrols ${count(uses, 'device')} until ${timeCell(made.expiresAt)}, with ${labelsCell(made.labels, 'no labels')}.`,
+      ),
+      'It is shown only now. On the device, run:',
+      '',
+      plain(`  sudo lockstep-agent enroll --server ${url} --token ${made.token}`),
+    ].join('\n'),
+  );
+}
+
+async function list(_: unknown, command: Command): Promise<void> {
+  const tokens = await connect().call(enrollmentRoutes.list, {});
+  const rows = tokens.map(({ id, state, used, uses, labels, expiresAt }) => [
+    id,
+    { state },
+    `${used} of ${uses}`,
+    timeCell(expiresAt),
+    labelsCell(labels),
+  ]);
+  answer(command, tokens, () =>
+    rows.length > 0
+      ? table(['id', 'state', 'used', 'expires', 'labels'], rows)
+      : 'No enrolment tokens. Make one: lockstep enrollment create',
+  );
+}
+
+async function revoke(start: string, _: unknown, command: Command): Promise<void> {
+  if (rootOfToken(start) !== null) {
+    throw new CommandError(
+      'not-found',
+      'That is a token, not its id. "lockstep enrollment list" shows the ids.',
+    );
+  }
+  const client = connect();
+  const [match, ...others] = (await client.call(enrollmentRoutes.list, {})).filter(
+    ({ id }) => start !== '' && id.startsWith(start),
+  );
+  if (!match) throw new CommandError('not-found', `No enrolment token has the id "${start}".`);
+  if (others.length > 0)
+    throw new CommandError('ambiguous', `Several ids start with "${start}". Give more of it.`);
+  const revoked = await client.call(enrollmentRoutes.revoke, { params: { id: match.id } });
+  answer(command, revoked, () => `Revoked ${revoked.id}. Devices that it enrolled stay enrolled.`);
+}

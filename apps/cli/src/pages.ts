@@ -1,0 +1,17 @@
+interface Page<T> {
+  items: T[];
+  next: string | null;
+}
+
+export async function everyPage<T>(
+  read: (paging: { cursor?: string; limit: number }) => Promise<Page<T>>,
+): Promise<T[]> {
+  const items: T[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await read({ cursor, limit: 1000 });
+    items.push(...page.items);
+    cursor = page.next ?? undefined;
+  } while (cursor !== undefined);
+  return items;
+}

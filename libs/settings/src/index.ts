@@ -11,3 +11,4 @@ export * from './patterns/path.js';
 export * from './patterns/permission-rule.js';
 export * from './patterns/wildcard.js';
 export * from './table/index.js';
+export * from './outside-routes.js';

@@ -58,23 +58,22 @@ export function containsPath(folder: string, path: string): boolean {
   return folder === '/' || (path.startsWith(folder) && (path[folder.length] ?? '/') === '/');
 }
 
-/** `path` and every folder above it, deepest first. */
-export function selfAndParents(path: string): string[] {
-  const all = [path];
-  for (let end = path.lastIndexOf('/'); end > 0; end = path.lastIndexOf('/', end - 1)) {
-    all.push(path.slice(0, end));
-  }
-  return path === '/' ? all : [...all, '/'];
-}
-
 /** The deepest of `path` and its parents that the pattern names; null when it does not cover `path`. */
 export function matchPath(pattern: PathPattern, path: string): string | null {
   if (!containsPath(fixedPart(pattern), path)) return null;
   if (!pattern.glob) return pattern.path;
-  const parts = pattern.path.split('/');
-  const named = (candidate: string): boolean =>
-    matchesSequence(parts, candidate.split('/'), (part) => part === '**', matchesSegment);
-  return selfAndParents(path).find(named) ?? null;
+  const names = path.split('/');
+  // named[n]: the pattern's segments so far match the first n of the path's.
+  let named = [true, ...names.map(() => false)];
+  for (const part of pattern.path.split('/')) {
+    const [before, first] = [named, named.indexOf(true)];
+    if (first < 0) return null;
+    named = before.map((_, n) =>
+      part === '**' ? n >= first : before[n - 1] === true && matchesSegment(part, names[n - 1] ?? ''),
+    );
+  }
+  const depth = named.lastIndexOf(true);
+  return depth < 0 ? null : names.slice(0, depth).join('/') || '/';
 }
 
 /** Whether `outer` surely covers everything that `inner` does. Between two globs it may miss a yes. */

@@ -3,7 +3,8 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { release } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { isWithin, lineage, realLocation } from './host-paths.js';
+import { containsPath, selfAndParents } from '@lockstep/settings';
+import { realLocation } from './real-location.js';
 import { unavailable, unsupportedSystem, type Unavailable } from './unavailable.js';
 
 const SYSTEM_FOLDERS = ['/usr/bin', '/bin', '/usr/sbin', '/sbin', '/run/current-system/sw/bin'];
@@ -86,12 +87,12 @@ export function findPrograms(search: ProgramSearch = {}): Programs | Unavailable
 
 function missingPrograms(names: Name[], { bwrapPath, socatPath }: ProgramSearch): Unavailable {
   const chosen: Partial<Record<Name, string>> = { bwrap: bwrapPath, socat: socatPath };
-  const where = (name: Name): string =>
-    chosen[name] ? `at ${chosen[name]}` : 'in a folder on PATH that only root can change';
+  const lost = names.map((name) => chosen[name] ?? name).join(', ');
+  const where = names.some((name) => !chosen[name]) ? ' on PATH, in a folder that only root can change' : '';
   const packages = names.map((name) => PACKAGES[name]).join(' ');
   return unavailable(
     'missing-program',
-    names.map((name) => `${name} was not found ${where(name)}`).join('; '),
+    `${lost} cannot be found${where}`,
     `Install with \`sudo apt-get install ${packages}\` or \`sudo dnf install ${packages}\`.`,
   );
 }
@@ -106,8 +107,8 @@ function searchOrder(path: string): string[] {
 
 function isPinned(file: string, writable: readonly string[] = []): boolean {
   if (SYSTEM_FOLDERS.includes(dirname(file))) return true;
-  if (writable.some((folder) => isWithin(file, folder))) return false;
-  return lineage(file).every((path) => {
+  if (writable.some((folder) => containsPath(folder, file))) return false;
+  return selfAndParents(file).every((path) => {
     const { uid, mode } = statSync(path);
     const sticky = (mode & 0o1000) !== 0 && path !== file;
     return uid === 0 && ((mode & 0o022) === 0 || sticky);

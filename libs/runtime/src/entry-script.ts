@@ -1,0 +1,58 @@
+// The last step inside the sandbox: prove the confinement, report, and become the command.
+
+/** The descriptors that the entry script inherits beside the standard three. */
+export const FD = { ready: 3, lifeline: 4, stderr: 5 } as const;
+
+/** Variables that steer shells, loaders or srt's helpers, which run inside before the seccomp filter is on. */
+const STEERING = /^(PATH|ENV|IFS|PS4|SHELLOPTS|BASHOPTS|GCONV_PATH|(BASH|LD|DYLD|SOCAT|SRT|_srt)_.*)$/;
+const SHELL_NAME = /^[A-Za-z_]\w*$/;
+
+/** A word as text, or as bytes that need not be UTF-8. */
+export type Word = string | Buffer;
+
+export interface SplitEnvironment {
+  /** Safe for the programs that build the sandbox. */
+  inherited: Record<string, string>;
+  /** `NAME=value`, for the command alone. */
+  withheld: string[];
+}
+
+export function splitEnvironment(env: NodeJS.ProcessEnv): SplitEnvironment {
+  const split: SplitEnvironment = { inherited: {}, withheld: [] };
+  for (const [name, value] of Object.entries(env)) {
+    if (value === undefined || name.startsWith('-')) continue;
+    if (STEERING.test(name) || !SHELL_NAME.test(name)) split.withheld.push(`${name}=${value}`);
+    else split.inherited[name] = value;
+  }
+  return split;
+}
+
+interface Entry {
+  command: readonly Word[];
+  withheld: readonly string[];
+  path: string;
+  cwd: string;
+  /** A file that the sandbox was told to hide. */
+  canary: string;
+}
+
+/** Arguments travel in this script, not through srt's nested quoting, so that their bytes and length are kept. */
+export function entryScript({ command, withheld, path, cwd, canary }: Entry): Buffer {
+  const [program = ''] = command;
+  // `env` would take a name with "=" in it for a variable.
+  const direct = program.includes('=') ? ['/bin/sh', '-c', 'exec "$@"', 'sh', ...command] : command;
+  const lines = [
+    `if [ -s ${quote(canary)} ]; then echo 'a denied file was readable' >&2; exit 1; fi`,
+    // bubblewrap moves to another folder, silently, when this one is hidden.
+    `[ . -ef ${quote(cwd)} ] || { echo 'the working folder is hidden inside it' >&2; exit 1; }`,
+    `echo $$ >&${FD.ready} || exit 1`,
+    `exec 2>&${FD.stderr} ${FD.ready}>&- ${FD.lifeline}>&- ${FD.stderr}>&-`,
+    `exec /usr/bin/env ${[`PATH=${path}`, ...withheld, ...direct].map(quote).join(' ')}`,
+  ];
+  return Buffer.from(`${lines.join('\n')}\n`, 'latin1');
+}
+
+/** Quotes for a POSIX shell. The result holds one character for each byte. */
+function quote(word: Word): string {
+  return `'${Buffer.from(word).toString('latin1').replaceAll("'", `'\\''`)}'`;
+}

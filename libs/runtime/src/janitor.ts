@@ -1,0 +1,50 @@
+// Clears up after a sandbox, even when its launcher was killed.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Writable } from 'node:stream';
+import { SHELL, SYSTEM_PATH } from './programs.js';
+
+const SCRIPT = `
+trap '' HUP INT TERM
+read -r _
+scratch=$1 flock=$2; shift 2
+while [ "$1" != -- ]; do rm -f "$1"; shift; done; shift
+for path; do
+  { "$flock" -xn 9 && [ "$path" -ef /dev/fd/9 ] &&
+    if [ -d "$path" ]; then rmdir "$path"; else [ -s "$path" ] || rm -f "$path"; fi; } 9<"$path"
+done
+rm -rf "$scratch" || { chmod -R u+rwX "$scratch"; rm -rf "$scratch"; }
+`;
+
+export interface Janitor {
+  /** It starts work when every copy of this is closed. The sandbox holds one, so it is dead by then. */
+  lifeline: Writable;
+  finish(): Promise<void>;
+}
+
+interface Chores {
+  scratch: string;
+  discard: readonly string[];
+  /** Each is removed if it is still empty and no other launcher holds it. */
+  placeholders: readonly string[];
+  flock: string;
+}
+
+export async function startJanitor({ scratch, discard, placeholders, flock }: Chores): Promise<Janitor> {
+  const args = ['-c', SCRIPT, 'lockstep-janitor', scratch, flock, ...discard, '--', ...placeholders];
+  const child = spawn(SHELL, args, {
+    cwd: '/',
+    env: { PATH: SYSTEM_PATH },
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+  });
+  await once(child, 'spawn');
+  const ended = once(child, 'exit');
+  return {
+    lifeline: child.stdin,
+    finish: async () => {
+      child.stdin.destroy();
+      await ended;
+    },
+  };
+}

@@ -1,0 +1,148 @@
+// Starts one command in the sandbox. Whatever goes wrong, the command either runs confined or does not run.
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { rmSync, writeFileSync } from 'node:fs';
+import { constants } from 'node:os';
+import type { Readable } from 'node:stream';
+import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
+import { checkSandbox } from './availability.js';
+import { entryScript, FD, splitEnvironment, type Word } from './entry-script.js';
+import { startJanitor } from './janitor.js';
+import { startManager, type BlockedHost, type Domains } from './manager.js';
+import { holdPlaceholders } from './placeholders.js';
+import { findPrograms, SHELL, SYSTEM_PATH, type Programs } from './programs.js';
+import { realLocation } from './real-location.js';
+import { makeScratch, plainPaths, withOwnRules } from './scratch.js';
+import { signalConfined } from './signals.js';
+import type { Unavailable } from './unavailable.js';
+
+export interface LaunchOptions {
+  /** With absolute paths only. */
+  config: SandboxRuntimeConfig;
+  command: readonly Word[];
+  env: NodeJS.ProcessEnv;
+  /** The user's home on the host, from the account list. */
+  home: string;
+  /** Descriptors for the command's input, output and errors. Default: this process's own. */
+  stdio?: readonly [number, number, number];
+  /** Files to delete afterwards, for which no placeholder can stand. */
+  discard?: readonly string[];
+  onBlocked?: (blocked: BlockedHost) => void;
+}
+
+export interface Sandboxed {
+  outcome: 'started';
+  signal(signal: NodeJS.Signals): void;
+  /** Takes effect for new connections. Throws, and changes nothing, if srt refuses an entry. */
+  updateDomains(domains: Domains): void;
+  /** The exit code, or 128 plus the signal's number, once everything is cleared up. */
+  ended: Promise<number>;
+}
+
+export type Launch =
+  | Sandboxed
+  /** No sandbox starts on this machine. */
+  | { outcome: 'unavailable'; why: Unavailable }
+  /** A plain one does, but not this one. A project can bring that about, so it is never a reason to go without. */
+  | { outcome: 'failed'; reason: string };
+
+/** Runs in this process's working folder, as srt requires, and one command at a time. */
+export async function launch(options: LaunchOptions): Promise<Launch> {
+  const { bwrapPath, socatPath, enableWeakerNestedSandbox, filesystem } = options.config;
+  const writable = plainPaths(filesystem.allowWrite).map(realLocation);
+  const search = { bwrapPath, socatPath, writable, path: options.env.PATH };
+  const programs = findPrograms(search);
+  if (!programs.available) return { outcome: 'unavailable', why: programs };
+
+  const undo: (() => unknown)[] = [];
+  const clearUp = async (): Promise<void> => {
+    for (const step of undo.splice(0).reverse()) await step();
+  };
+  try {
+    const running = await start(options, programs, writable, undo);
+    return { ...running, ended: running.ended.finally(clearUp) };
+  } catch (error) {
+    await clearUp();
+    const availability = await checkSandbox({ ...search, weakerNested: enableWeakerNestedSandbox });
+    if (!availability.available) return { outcome: 'unavailable', why: availability };
+    return { outcome: 'failed', reason: (error as Error).message };
+  }
+}
+
+async function start(
+  options: LaunchOptions,
+  programs: Programs,
+  writable: string[],
+  undo: (() => unknown)[],
+): Promise<Sandboxed> {
+  const { command, env, home, discard = [], stdio = [0, 1, 2], onBlocked } = options;
+  const { linux } = programs;
+  const cwd = process.cwd();
+  const scratch = makeScratch();
+  undo.push(() => rmSync(scratch.folder, { recursive: true, force: true }));
+
+  const denyWrite = plainPaths(options.config.filesystem.denyWrite);
+  const flock = linux?.flock ?? '';
+  const held = linux && holdPlaceholders({ denyWrite, writable, cwd, home, flock });
+  const janitor = await startJanitor({
+    scratch: scratch.folder,
+    discard,
+    placeholders: held?.removable ?? [],
+    flock,
+  });
+  undo.push(() => {
+    held?.release();
+    return janitor.finish();
+  });
+
+  const unset = options.config.credentials?.envVars?.map(({ name }) => [name, undefined] as const) ?? [];
+  const { inherited, withheld } = splitEnvironment({ ...env, ...Object.fromEntries(unset) });
+  const { script, canary, control, temporary } = scratch;
+  writeFileSync(script, entryScript({ command, withheld, path: env.PATH ?? SYSTEM_PATH, cwd, canary }));
+  const config = withOwnRules(options.config, scratch, programs);
+  const manager = await startManager({
+    config,
+    programs,
+    script,
+    home,
+    scratch: control,
+    temporary,
+    onBlocked,
+  });
+  undo.push(() => manager.close());
+
+  // What the wrappers print goes to descriptor 6, to explain a failure; the entry script puts stderr back.
+  const child = spawn(SHELL, ['-c', `exec ${FD.stderr}>&2 2>&6 6>&-; exec ${manager.wrapped}`], {
+    env: { ...inherited, PATH: SYSTEM_PATH },
+    stdio: [...stdio, 'pipe', janitor.lifeline, 'ignore', 'pipe'],
+    // Out of reach of the terminal's signals, which would end bubblewrap first.
+    detached: true,
+  });
+  const ended = exitCodeOf(child);
+  const pid = await readiness(child, ended);
+  const confined = { wrapper: child.pid ?? 0, pid, depth: config.network.allowAllUnixSockets ? 1 : 2 };
+  return {
+    outcome: 'started',
+    signal: (signal) => (linux ? signalConfined(confined, signal) : void child.kill(signal)),
+    updateDomains: (domains) => manager.updateDomains(domains),
+    ended,
+  };
+}
+
+/** As a shell reports it. Rejects if the child never started. */
+export async function exitCodeOf(child: ChildProcess): Promise<number> {
+  const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+  return code ?? 128 + constants.signals[signal];
+}
+
+/** The entry script's own pid. It reports before it runs the command, so silence means that nothing ran. */
+function readiness(child: ChildProcess, ended: Promise<number>): Promise<number> {
+  const streams = child.stdio as unknown as Readable[];
+  let said = '';
+  streams[6]?.on('data', (chunk: Buffer) => (said = (said + chunk.toString()).slice(0, 2000)));
+  return new Promise((resolve, reject) => {
+    streams[FD.ready]?.on('data', (chunk: Buffer) => resolve(Number.parseInt(chunk.toString(), 10)));
+    child.on('close', (code) => reject(new Error(said.trim() || `it ended with code ${code}`)));
+    ended.catch(reject);
+  });
+}

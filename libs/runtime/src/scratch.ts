@@ -1,0 +1,66 @@
+// One launch's private folder, and the rules that the sandbox needs for its own parts.
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { FilesystemPathEntry, SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
+import { hasGlob } from '@lockstep/settings';
+import type { Programs } from './programs.js';
+import { realLocation } from './real-location.js';
+
+export interface Scratch {
+  folder: string;
+  /** Read-only inside: the entry script and srt's sockets. */
+  control: string;
+  script: string;
+  canary: string;
+  /** The command's `TMPDIR`. */
+  temporary: string;
+}
+
+export function makeScratch(): Scratch {
+  const folder = makeFolder();
+  const control = join(folder, 'run');
+  const temporary = join(folder, 'tmp');
+  const canary = join(control, 'canary');
+  mkdirSync(control);
+  mkdirSync(temporary);
+  writeFileSync(canary, 'hidden from the sandbox\n');
+  return { folder, control, temporary, canary, script: join(control, 'entry') };
+}
+
+/** `/tmp` comes first: a socket's path must be short, and srt puts it in a shell command unquoted. */
+function makeFolder(): string {
+  try {
+    return mkdtempSync(join(realLocation('/tmp'), 'lockstep-run-'));
+  } catch (error) {
+    const fallback = realLocation(tmpdir());
+    if (!/^[\w./-]{1,40}$/.test(fallback)) throw error;
+    return mkdtempSync(join(fallback, 'lockstep-run-'));
+  }
+}
+
+export function withOwnRules(
+  config: SandboxRuntimeConfig,
+  scratch: Scratch,
+  programs: Programs,
+): SandboxRuntimeConfig {
+  const { denyRead, allowRead = [], allowWrite, denyWrite } = config.filesystem;
+  const literal = (path: string): FilesystemPathEntry => ({ path, literal: true });
+  const inside = programs.linux ? [programs.linux.seccomp, programs.linux.socat] : [];
+  return {
+    ...config,
+    filesystem: {
+      denyRead: [...denyRead, literal(scratch.canary)],
+      allowRead: [...allowRead, ...[scratch.control, ...inside].map(literal)],
+      allowWrite: [...allowWrite, literal(scratch.temporary)],
+      denyWrite: [...denyWrite, ...[scratch.control, programs.install].map(literal)],
+    },
+  };
+}
+
+/** The entries that name one path each. */
+export function plainPaths(entries: readonly FilesystemPathEntry[]): string[] {
+  return entries.flatMap((entry) =>
+    typeof entry !== 'string' ? [entry.path] : hasGlob(entry) ? [] : [entry],
+  );
+}

@@ -82,7 +82,11 @@ export async function startManager(setup: Setup): Promise<Manager> {
     const wrapped = await srt.wrapWithSandbox(`. '${setup.script.replaceAll("'", `'\\''`)}'`, SHELL);
     const updateDomains = ({ allowedDomains, deniedDomains }: Domains): void =>
       srt.updateConfig(checked({ ...config, network: { ...config.network, allowedDomains, deniedDomains } }));
-    return { wrapped, updateDomains, close };
+    return {
+      wrapped: linux && process.getuid?.() === 0 ? sealKernel(wrapped) : wrapped,
+      updateDomains,
+      close,
+    };
   } catch (error) {
     await close();
     throw error;
@@ -102,6 +106,17 @@ function pinned(config: SandboxRuntimeConfig, { install, linux }: Programs): San
       seccomp: { applyPath: linux.seccomp },
     }),
   };
+}
+
+/**
+ * Root owns the kernel's settings even in a user namespace, and through `kernel.core_pattern` could run a program on the
+ * host. srt mounts /proc after every rule that it takes, so the cover goes into its command line.
+ */
+function sealKernel(wrapped: string): string {
+  const end = wrapped.lastIndexOf(` -- ${SHELL} -c `);
+  if (end < 0) throw new Error("srt's command line has an unknown form");
+  const cover = ' --ro-bind /proc/sys /proc/sys --ro-bind-try /proc/sysrq-trigger /proc/sysrq-trigger';
+  return wrapped.slice(0, end) + cover + wrapped.slice(end);
 }
 
 /** On SIGINT and SIGTERM srt would stop its proxy and lift its mounts, under a command that may live on. */

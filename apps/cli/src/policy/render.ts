@@ -1,0 +1,73 @@
+import { explainAddition } from '@lockstep/policy';
+import type { PolicyContent } from '@lockstep/settings';
+import { renderClaudeCode } from '@lockstep/targets';
+import { answer, CommandError, count, plain, style, usageError } from '@lockstep/terminal';
+import { Option, type Command } from 'commander';
+import { compileFiles } from './offline.js';
+import { formatProblems, tallyProblems } from './problems.js';
+
+/** Each gives the exact text of its file. */
+const TARGETS = {
+  'claude-code': renderClaudeCode,
+} satisfies Record<string, (content: PolicyContent) => string>;
+
+interface Options {
+  target: keyof typeof TARGETS;
+  explain?: boolean;
+  name?: string;
+}
+
+export function addRenderCommand(policy: Command): void {
+  policy
+    .command('render')
+    .description('print the file that devices would install; needs no server')
+    .argument('<file>', 'a policy file')
+    .addOption(
+      new Option('--target <target>', 'what to render it for')
+        .choices(Object.keys(TARGETS))
+        .default('claude-code'),
+    )
+    .option('--explain', 'instead of the file, show each key that hardening adds and why')
+    .option('--name <name>', "the name of a bare settings file (default: the file's own)")
+    .action((file: string, { target, explain, name }: Options, command: Command) => {
+      const content = contentOf(file, name);
+      if (!explain) return void process.stdout.write(TARGETS[target](content));
+      const additions = content.additions.map((addition) => ({
+        ...addition,
+        why: explainAddition(addition),
+      }));
+      answer(command, { name: content.name, hardening: content.hardening, additions }, () =>
+        explanation(content),
+      );
+    });
+}
+
+function contentOf(file: string, name: string | undefined): PolicyContent {
+  const { problems: all, policies } = compileFiles([file], name);
+  // Which devices a policy reaches has no bearing on its file.
+  const problems = all.filter(({ severity, code }) => severity !== 'note' && code !== 'ambiguous-match');
+  const [only, other] = policies;
+  if (other) throw usageError(`${file} holds ${policies.length} policies; name one file.`);
+  if (!only || problems.some(({ severity }) => severity === 'error')) {
+    const extras = { json: { problems }, text: formatProblems(problems) };
+    throw new CommandError('invalid-policy', `Nothing was rendered: ${tallyProblems(problems)}.`, extras);
+  }
+  if (problems.length > 0) process.stderr.write(`${formatProblems(problems)}\n`);
+  return only.content;
+}
+
+function explanation({ name, hardening, additions }: PolicyContent): string {
+  const show = (value: unknown): string => plain(JSON.stringify(value));
+  const lines = additions.flatMap((addition) => {
+    const { op, path, value, rule, cause } = addition;
+    return [
+      '',
+      style.bold(`${plain(path.join('.'))} ${op === 'set' ? '=' : '+='} ${show(value)}`),
+      `  ${explainAddition(addition)}`,
+      style.dim(`  Rule ${rule}, for ${cause.key}: ${show(cause.value)}`),
+    ];
+  });
+  return [`Hardening "${hardening}" adds ${count(additions.length, 'value')} to ${name}.`, ...lines].join(
+    '\n',
+  );
+}

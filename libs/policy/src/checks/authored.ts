@@ -1,0 +1,99 @@
+// One file's own settings: keys, types and spellings. Lists keep their positions, so each entry keeps its line.
+import { compareVersions, isJsonObject, SANDBOX_GROUPS, settingFor } from '@lockstep/settings';
+import type { Json, JsonObject, Setting } from '@lockstep/settings';
+import { dotted, error, warning, type KeyPath, type Remark } from '../remark.js';
+import { isCommentKey } from '../spelling.js';
+import { respellDomain } from './domain-spelling.js';
+import { checkUnlistedKey } from './keys.js';
+import { respellPlatforms } from './platform-spelling.js';
+import { checkType, wrongType } from './types.js';
+
+const GROUPS = [...SANDBOX_GROUPS, 'permissions'];
+
+interface Reading {
+  /** The policy's `allowUnknownKeys`. */
+  admitted: readonly string[];
+  remarks: Remark[];
+}
+
+/** The settings as they are to be signed: comments and empty values dropped, domains and platforms respelt. */
+export function readSettings(
+  written: JsonObject,
+  admitted: readonly string[],
+): { settings: JsonObject; remarks: Remark[] } {
+  const remarks: Remark[] = [];
+  return { settings: readGroup(written, [], { admitted, remarks }), remarks };
+}
+
+function readGroup(group: JsonObject, parent: string[], reading: Reading): JsonObject {
+  const result: JsonObject = {};
+  for (const [key, written] of Object.entries(group)) {
+    const value = isCommentKey(key) ? undefined : readKey(written, parent, key, reading);
+    if (value !== undefined) result[key] = value;
+  }
+  return result;
+}
+
+function readKey(value: Json, parent: string[], key: string, reading: Reading): Json | undefined {
+  const { admitted, remarks } = reading;
+  const at = [...parent, key];
+  const name = key.includes('.') ? '' : at.join('.');
+  const setting = settingFor(name);
+  if (/^policyHelpers?$/.test(name)) {
+    remarks.push(
+      error(
+        'policy-helper',
+        at,
+        `${key} is refused: its output would replace the signed policy.`,
+        'Remove it.',
+      ),
+    );
+    return undefined;
+  }
+  if (!setting && !GROUPS.includes(name)) {
+    remarks.push(...checkUnlistedKey(parent, key, admitted));
+    return value;
+  }
+  if (value === null && setting?.kind !== 'boolean' && name !== 'sandbox.enabledPlatforms') {
+    if (!setting?.schema.safeParse(null).success) {
+      remarks.push(
+        warning('empty-value', at, `${name} has no value, so it is left out.`, 'Fill it in or remove it.'),
+      );
+    }
+    return undefined;
+  }
+  if (setting) return readSetting(value, setting, reading);
+  if (isJsonObject(value)) return readGroup(value, at, reading);
+  remarks.push(wrongType(at, 'a mapping of settings', value));
+  return undefined;
+}
+
+function readSetting(value: Json, setting: Setting, { admitted, remarks }: Reading): Json {
+  const { key, path: at } = setting;
+  if (key === 'sandbox.enabledPlatforms' && Array.isArray(value)) return respellPlatforms(value, at, remarks);
+  // Outside `sandbox`, a word that Lockstep does not know may be newer than it.
+  const mayBeNewer = key === 'permissions.defaultMode' && typeof value === 'string';
+  for (const remark of checkType(value, setting, at, admitted)) {
+    remarks.push(mayBeNewer ? { ...remark, severity: 'warning', code: 'unknown-value' } : remark);
+  }
+  if (
+    /^required\w+Version$/.test(key) &&
+    typeof value === 'string' &&
+    compareVersions(value, value) === null
+  ) {
+    remarks.push(error('invalid-version', at, `${dotted(at)} must be a full version, such as 2.1.285.`));
+  }
+  if (setting.holds !== 'domain' || !Array.isArray(value)) return value;
+  return value.map((item, index) => readDomains(item, [...at, index], remarks));
+}
+
+function readDomains(item: Json, at: KeyPath, remarks: Remark[]): Json {
+  if (typeof item === 'string') return respellDomain(item, at, remarks);
+  if (!isJsonObject(item) || item.domain === undefined) return item;
+  // In a rule that denies or asks, a wildcard may stand anywhere.
+  const respell = (domain: Json): Json =>
+    typeof domain !== 'string' || (at[2] !== 'allow' && /^[\w.*:-]+$/.test(domain) && domain.includes('*'))
+      ? domain
+      : respellDomain(domain, [...at, 'domain'], remarks);
+  return { ...item, domain: Array.isArray(item.domain) ? item.domain.map(respell) : respell(item.domain) };
+}

@@ -1,0 +1,53 @@
+// The client's keys outside `sandbox`, as of 2.1.358. They pass through; the names serve to spot misspellings.
+
+function words(text: string): string[] {
+  return text.trim().split(/\s+/);
+}
+
+export const TOP_LEVEL_KEYS = words(`
+  additionalMarketplaces advisorModel agent agentPushNotifEnabled allowAllClaudeAiMcps
+  allowClaudeInChromeWithManagedMcp allowManagedHooksOnly allowManagedMcpServersOnly
+  allowManagedPermissionRulesOnly allowNestedModelAccessUnderForceLogin allowedChannelPlugins
+  allowedHttpHookUrls allowedMarketplaces allowedMcpServers allowedProviders alwaysThinkingEnabled
+  apiKeyHelper appendPlugins askUserQuestionTimeout attribution attributionProject attributionProjectPolicy
+  autoCompactEnabled autoCompactWindow autoConnectIde autoContinueAtUsageLimit autoDreamEnabled
+  autoInstallIdeExtension autoMemoryDirectory autoMemoryEnabled autoMode autoScrollEnabled
+  autoUpdatesChannel autoUploadSessions availableModels availableModelsMatch awaySummaryEnabled
+  awsAuthRefresh awsCredentialExport axScreenReader bashEditDiffEnabled bashOutputMaxChars
+  blockedMarketplaces browserExternalPageTools channelsEnabled claudeMd claudeMdExcludes cleanupPeriodDays
+  companyAnnouncements crossSessionInbound customHeadersHelper daemonColdStart defaultShell defaultView
+  deniedMcpServers deniedModels desktopMcpServersListScope desktopSessionCleanupPeriodDays dialogExpiry
+  diffTool disableAgentView disableAllHooks disableArtifact disableAutoMode
+  disableBrowserExternalNavigation disableBundledSkills disableClaudeAiConnectors
+  disableCommandPluginSources disableDeepLinkRegistration disableMobileSimulatorTools disableRemoteControl
+  disableReplyCheck disableSideloadFlags disableSkillShellExecution disableWindowsBashCommandSplit
+  disableWorkflows disabledMcpjsonServers downloadsMirrorUrl editorMode effortLevel emojiCompletionEnabled
+  enableAllProjectMcpServers enableArtifact enableWorkflows enabledMcpjsonServers enabledPlugins
+  enforceAvailableModels env externalEditorContext extraKnownMarketplaces fallbackModel fastMode
+  fastModePerSessionOptIn feedbackDrafts feedbackSurveyRate fileCheckpointingEnabled fileSuggestion
+  footerLinksRegexes forceLoginGatewayUrl forceLoginMethod forceLoginOrgUUID forceRemoteSettingsRefresh
+  gatewayInternalNetworks gcpAuthRefresh hooks httpHookAllowedEnvVars idleCompaction includeCoAuthoredBy
+  includeGitInstructions inferenceIdpOidc inputNeededNotifEnabled isolatePeerMachines keybindingFlavor
+  language lockedEffortLevel managedMcpServers managedSourcesBehavior maxEffortLevel maxProseWidth
+  minimumVersion model modelOverrides modelPicker modelPricing modelSettings otelHeadersHelper outputStyle
+  parentSettingsBehavior permissionExplainerEnabled permissions plansDirectory pluginConfigs
+  pluginRedirects pluginSuggestionMarketplaces pluginTrustMessage policyHelper prUrlTemplate
+  precomputeCompactionEnabled preferredNotifChannel prefersReducedMotion prependPlugins processWrapper
+  promptCacheTtl promptSuggestionEnabled proxyAuthHelper remote remoteControlAtStartup
+  requireCoworkFullVmSandbox requiredMaximumVersion requiredMinimumVersion respectGitignore
+  respondToBashCommands sandbox showClearContextOnPlanAccept showMessageTimestamps showThinkingSummaries
+  showTurnDuration skillListingBudgetFraction skillListingMaxDescChars skillOverrides
+  skipAutoPermissionPrompt skipDangerousModePermissionPrompt skipWebFetchPreflight skippedMarketplaces
+  skippedPlugins spellcheck spinnerTipsEnabled spinnerTipsOverride spinnerVerbs sshConfigs sshHostAllowlist
+  sshHostCommands statusLine strictKnownMarketplaces strictPluginOnlyCustomization subagentPromptCacheTtl
+  subagentStatusLine switchModelsOnFlag syncClaudeAiPlugins syncClaudeAiSkills syntaxHighlightingDisabled
+  taskOutputMaxChars teammateDefaultModel teammateMode terminalProgressBarEnabled terminalTitleFromRename
+  theme timeFormat timeZone todoFeatureEnabled tui ultracode useAutoModeDuringPlan verbose viewMode
+  vimInsertModeRemaps voice voiceEnabled wheelScrollAccelerationEnabled workflowKeywordTriggerEnabled
+  workflowSizeGuideline worktree wslInheritsWindowsSettings
+`);
+
+export const PERMISSION_KEYS = words(`
+  additionalDirectories allow ask blockReadsOutsideWorkingDirectories blockWritesOutsideWorkingDirectories
+  defaultMode deny denyInsteadOfPrompting disableAutoMode disableBypassPermissionsMode webFetchAllowRulesSkipAsk
+`);

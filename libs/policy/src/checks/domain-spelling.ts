@@ -1,0 +1,51 @@
+import { isIP } from 'node:net';
+import { domainToASCII } from 'node:url';
+import { formatDomainPattern, parseDomainPattern } from '@lockstep/settings';
+import { error, note, quoted, type KeyPath, type Remark } from '../remark.js';
+
+/** The entry in the one spelling that matches. One that cannot be mended is left as it is, with an error. */
+export function respellDomain(written: string, at: KeyPath, remarks: Remark[]): string {
+  const bare = written
+    .trim()
+    .replace(/^[a-z][a-z0-9+]{0,15}:\/\//i, '')
+    .replace(/\/$/, '');
+  const pattern = /[/?#@\\,\s]/.test(bare) ? null : parseDomainPattern(asciiHost(bare));
+  if (!pattern) {
+    remarks.push(refusal(written, bare, at));
+    return written;
+  }
+  const text = formatDomainPattern(pattern);
+  if (text !== written) {
+    const message = `${quoted(written)} is read as ${quoted(text)}.`;
+    remarks.push(note('domain-normalized', at, message, `Write ${quoted(text)}.`));
+  }
+  return text;
+}
+
+function asciiHost(text: string): string {
+  if (text.length > 300) return text;
+  if (isIP(text) === 6) return `[${text}]`;
+  const [, wildcard = '', name = '', port = ''] = /^(\*\.)?(.*?)\.?(:\d+)?$/.exec(text) ?? [];
+  return wildcard + (/^[ -~]*$/.test(name) ? name : domainToASCII(name)) + port;
+}
+
+function refusal(written: string, bare: string, at: KeyPath): Remark {
+  const nothing = (cause: string, fix: string): Remark =>
+    error('invalid-domain', at, `${quoted(written)} would match nothing: ${cause}.`, fix);
+  if (bare.includes('@')) {
+    return error('invalid-domain', at, 'The entry holds a user name or a password.', 'Write the host alone.');
+  }
+  if (/^[\d.:a-f[\]]+\/\d{1,3}$/i.test(bare))
+    return nothing('address ranges are not supported', 'List each address.');
+  if (/[,;\s]/.test(bare)) return nothing('it holds more than one name', 'Give each host its own list item.');
+  if (/[/?#]/.test(bare)) {
+    const [host = ''] = bare.split(/[/?#]/, 1);
+    const message = `A URL with a path cannot be listed: the rule would cover the whole host, ${quoted(host)}.`;
+    return error('domain-has-path', at, message, `If that is meant, write ${quoted(host)}.`);
+  }
+  if (bare.includes('*'))
+    return nothing('a wildcard must be the whole first label', 'Write it as "*.example.com".');
+  if (bare.startsWith('.'))
+    return nothing('it starts with a dot', `For subdomains, write ${quoted(`*${bare}`)}.`);
+  return nothing('it is not a host name', 'Write a host, host:port or *.host.');
+}

@@ -1,0 +1,97 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isJsonObject, type Addition, type Hardening, type JsonObject } from '@lockstep/settings';
+import { isOn, settingAt } from '../entries.js';
+import { quoted, warning, type Remark } from '../remark.js';
+import { denialsOf, pathAdditions, RULES, SEALED, type Denial } from './denied-paths.js';
+import { PINS, READ_LOCK, SANDBOX, type Pin } from './pins.js';
+
+/** What the locks need beside the authored settings. A value that the author wrote is left, with a warning. */
+export function harden(settings: JsonObject, level: Hardening): { additions: Addition[]; remarks: Remark[] } {
+  const sandboxed = isOn(settings, SANDBOX);
+  const denials = sandboxed ? denialsOf(settings) : [];
+  const isCalledFor = ({ cause }: Pin): boolean =>
+    cause === 'strict' ? level === 'strict' : level !== 'none' && sandboxed && isOn(settings, cause);
+  const additions: Addition[] = [];
+  const remarks: Remark[] = [];
+  for (const { rule, key, value, cause: switched, otherwise } of PINS.filter(isCalledFor)) {
+    const path = key.split('.');
+    const written = settingAt(settings, key);
+    const cause =
+      switched === 'strict' ? { key: 'hardening', value: 'strict' } : { key: switched, value: true };
+    if (written === undefined) additions.push({ op: 'set', path, value, rule, cause });
+    else if (!isDeepStrictEqual(written, value) && !Array.isArray(value) && !isJsonObject(written)) {
+      const message = `Hardening would set ${key} to ${JSON.stringify(value)}, but the value written here wins, so ${otherwise}.`;
+      remarks.push(warning('hardening-overridden', path, message, 'Remove the key, unless that is meant.'));
+    }
+  }
+  const forPaths = pathAdditions(settings, denials);
+  if (level === 'none') return { additions, remarks: unhardened(settings, denials, forPaths) };
+  return { additions: [...additions, ...forPaths], remarks: [...remarks, ...leftOpen(settings, denials)] };
+}
+
+/** Why an addition is made, in words. */
+export function explainAddition({ rule }: Addition): string {
+  const otherwise = PINS.find((pin) => pin.rule === rule)?.otherwise ?? PATH_RULES.get(rule);
+  return otherwise === undefined ? `Added by the rule ${rule}.` : `Otherwise ${otherwise}.`;
+}
+
+const PATH_RULES = new Map([
+  ['deny-commands', 'the path is missing from the one deny list that every sandbox reads'],
+  ['seal-path', "a user's allowWrite or additionalDirectories makes the path readable again"],
+  ['deny-read-tool', 'the Read tool, which is not sandboxed, can read the path'],
+]);
+
+/** The denied paths that hardening could not give every form. */
+function leftOpen(settings: JsonObject, denials: readonly Denial[]): Remark[] {
+  const written = new Set(denials.map(({ key, pattern }) => `${key} ${pattern.path}`));
+  return denials.flatMap(({ at, key, text, pattern, obstacle }) => {
+    const reopenable = isOn(settings, READ_LOCK) && !written.has(`${SEALED} ${pattern.path}`);
+    const gaps = [
+      ...(obstacle && !written.has(`${RULES} ${pattern.path}`) ? ['the Read tool can still read it'] : []),
+      ...(reopenable && (obstacle || pattern.glob)
+        ? ["a user's write grant inside it makes that part readable"]
+        : []),
+    ];
+    if (gaps.length === 0 || (key === RULES && pattern.glob)) return [];
+    let why = 'it has a wildcard';
+    if (obstacle?.kind === 'projects') why = 'projects are likely to lie under it';
+    if (obstacle?.kind === 'carve-out') why = `the policy opens ${quoted(obstacle.by.text)} inside it`;
+    const message = `${quoted(text)} cannot be closed for good, because ${why}: ${gaps.join(', and ')}.`;
+    const fix = `Deny the secret files and folders inside it by name too, or list it under ${SEALED} to close all of it.`;
+    return [warning('path-not-sealed', at, message, fix)];
+  });
+}
+
+/** What `hardening: none` leaves open. */
+function unhardened(
+  settings: JsonObject,
+  denials: readonly Denial[],
+  forPaths: readonly Addition[],
+): Remark[] {
+  const fix = 'Use hardening: standard, in a policy with a settings key';
+  const ruleFor = new Map(
+    forPaths.filter(({ rule }) => rule === 'deny-read-tool').map(({ cause, value }) => [cause.value, value]),
+  );
+  const ruled = new Set(denials.filter(({ key }) => key === RULES).map(({ pattern }) => pattern.path));
+  const readable = denials
+    .filter(({ pattern }) => !ruled.has(pattern.path))
+    .map(({ at, text, item, obstacle }) => {
+      const rule = obstacle ? undefined : ruleFor.get(item);
+      const message = `The Read tool can still read ${quoted(text)}: sandbox denies bind commands only.`;
+      return warning(
+        'read-tool-open',
+        at,
+        message,
+        rule ? `${fix}, or add ${JSON.stringify(rule)} to ${RULES}.` : undefined,
+      );
+    });
+  const missing = PINS.filter(
+    ({ key, cause }) => cause === SANDBOX && settingAt(settings, key) === undefined,
+  );
+  if (!isOn(settings, SANDBOX) || missing.length === 0) return readable;
+  const message = `With no hardening, users' own settings can weaken or leave the sandbox: ${missing.map(({ key }) => key).join(', ')} not set.`;
+  return [
+    { ...warning('not-hardened', SANDBOX.split('.'), message, `${fix}.`), severity: 'note' },
+    ...readable,
+  ];
+}

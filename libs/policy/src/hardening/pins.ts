@@ -1,0 +1,115 @@
+import type { Json } from '@lockstep/settings';
+
+/** A key that hardening sets, unless the author did. */
+export interface Pin {
+  /** Signed into revisions: never rename one. */
+  rule: string;
+  key: string;
+  value: Json;
+  /** The switch that calls for it, or `strict` for that level. */
+  cause: string;
+  /** What stays possible without it, to follow "Otherwise". */
+  otherwise: string;
+}
+
+export const SANDBOX = 'sandbox.enabled';
+export const DOMAIN_LOCK = 'sandbox.network.allowManagedDomainsOnly';
+export const READ_LOCK = 'sandbox.filesystem.allowManagedReadPathsOnly';
+
+function pin(rule: string, key: string, value: Json, cause: string, otherwise: string): Pin {
+  return { rule, key, value, cause, otherwise };
+}
+
+export const PINS: readonly Pin[] = [
+  pin(
+    'no-unsandboxed-retry',
+    'sandbox.allowUnsandboxedCommands',
+    false,
+    SANDBOX,
+    'a command can be retried outside the sandbox, after a prompt or in bypass mode',
+  ),
+  pin(
+    'lock-excluded-commands',
+    'sandbox.allowManagedExcludedCommandsOnly',
+    true,
+    SANDBOX,
+    "a user's own excludedCommands run outside the sandbox",
+  ),
+  pin(
+    'no-unix-sockets',
+    'sandbox.network.allowAllUnixSockets',
+    false,
+    SANDBOX,
+    "commands can be let at every Unix socket, Docker's included",
+  ),
+  pin(
+    'no-nested-namespaces',
+    'sandbox.allowNestedUserNamespaces',
+    false,
+    SANDBOX,
+    'commands can be let to make user namespaces, and so get round denied paths',
+  ),
+  pin(
+    'no-weaker-sandbox',
+    'sandbox.enableWeakerNestedSandbox',
+    false,
+    SANDBOX,
+    "commands can be shown the host's /proc",
+  ),
+  pin(
+    'no-apple-events',
+    'sandbox.allowAppleEvents',
+    false,
+    SANDBOX,
+    'commands on macOS can be let to start applications, which are not sandboxed',
+  ),
+  pin(
+    'keep-filesystem-rules',
+    'sandbox.filesystem.disabled',
+    false,
+    SANDBOX,
+    'every read and write rule can be dropped',
+  ),
+  pin(
+    'no-startup-script',
+    'env.BASH_ENV',
+    '',
+    SANDBOX,
+    'the script that BASH_ENV names runs outside the sandbox before each command',
+  ),
+  pin(
+    'no-weaker-network',
+    'sandbox.enableWeakerNetworkIsolation',
+    false,
+    DOMAIN_LOCK,
+    "data can leave through macOS's certificate service",
+  ),
+  pin(
+    'lock-hooks',
+    'allowManagedHooksOnly',
+    true,
+    'strict',
+    "users' and projects' hooks run, outside the sandbox",
+  ),
+  pin(
+    'lock-mcp-servers',
+    'allowManagedMcpServersOnly',
+    true,
+    'strict',
+    'users can allow MCP servers of their own, which run outside the sandbox',
+  ),
+  pin(
+    'list-mcp-servers',
+    'allowedMcpServers',
+    [],
+    'strict',
+    'there is no list of MCP servers, so every one is allowed',
+  ),
+  pin(
+    'lock-permission-rules',
+    'allowManagedPermissionRulesOnly',
+    true,
+    'strict',
+    "users' own rules let WebFetch reach any host without a prompt",
+  ),
+];

@@ -1,0 +1,15 @@
+/** Each is checked before the work that it bounds. */
+export const LIMITS = {
+  /** One file as UTF-8, with its aliases expanded or not. */
+  bytes: 1024 * 1024,
+  /** A policy joined and hardened, so that it fits a signed revision. */
+  contentBytes: 4 * 1024 * 1024,
+  domains: 10_000,
+  paths: 1_000,
+  /** Of nesting in a file, and of `extends`. */
+  levels: 32,
+  /** Reported for one file; the rest are counted. */
+  problems: 200,
+} as const;
+
+export const TOO_LARGE = 'The policy is larger than 1 MiB.';

@@ -1,0 +1,106 @@
+// The tests written in a policy: their form, and how a child inherits them.
+import { isJsonObject, parseEndpoint, type Json } from '@lockstep/settings';
+import * as z from 'zod';
+import { error, quoted, warning, type Remark } from './remark.js';
+import { isCommentKey } from './spelling.js';
+
+const text = z.string().min(1).max(4096);
+const name = z.string().min(1).max(200).optional();
+const access = z.enum(['allowed', 'blocked']);
+const endpoint = text.refine(
+  (target) => /^unix:./.test(target) || parseEndpoint(target) !== null,
+  'expected HOST, HOST:PORT or unix:PATH',
+);
+
+const FORMS = {
+  connect: z.strictObject({ name, connect: endpoint, expect: access }),
+  read: z.strictObject({ name, read: text, expect: access }),
+  write: z.strictObject({ name, write: text, expect: access }),
+  command: z.strictObject({ name, command: text, expect: z.enum(['sandboxed', 'unsandboxed']) }),
+};
+export const TEST_KINDS = ['connect', 'read', 'write', 'command'] as const;
+export const policyTestSchema = z.union([FORMS.connect, FORMS.read, FORMS.write, FORMS.command]);
+export type PolicyTest = z.infer<typeof policyTestSchema>;
+
+/** What a test tries. */
+export function probeOf(test: PolicyTest): { kind: (typeof TEST_KINDS)[number]; target: string } {
+  if ('connect' in test) return { kind: 'connect', target: test.connect };
+  if ('read' in test) return { kind: 'read', target: test.read };
+  return 'write' in test ? { kind: 'write', target: test.write } : { kind: 'command', target: test.command };
+}
+
+/** A test with no `name` goes by what it tries, as in `read ~/.kube/config`. */
+export function testName(test: PolicyTest): string {
+  return test.name ?? probeText(test);
+}
+
+function probeText(test: PolicyTest): string {
+  const { kind, target } = probeOf(test);
+  return `${kind} ${target}`;
+}
+
+export function readTests(written: Json[], remarks: Remark[]): PolicyTest[] {
+  const names = new Set<string>();
+  return written.flatMap((item, index) => {
+    const at = ['tests', index];
+    const [kind, other] = TEST_KINDS.filter((key) => isJsonObject(item) && Object.hasOwn(item, key));
+    if (kind === undefined || other !== undefined || !isJsonObject(item)) {
+      const message = `A test has exactly one of ${TEST_KINDS.join(', ')}, and expect.`;
+      remarks.push(
+        error('invalid-test', at, message, 'Write it as { read: ~/.kube/config, expect: blocked }.'),
+      );
+      return [];
+    }
+    const result = FORMS[kind].safeParse(
+      Object.fromEntries(Object.entries(item).filter(([key]) => !isCommentKey(key))),
+    );
+    if (!result.success) {
+      for (const { path, message } of result.error.issues) {
+        const key = path.map(String);
+        remarks.push(
+          error('invalid-test', [...at, ...key], `In this test's ${key[0] ?? 'keys'}: ${message}.`),
+        );
+      }
+      return [];
+    }
+    const title = testName(result.data);
+    if (names.has(title)) {
+      remarks.push(
+        error('duplicate-test', at, `Two tests are called ${quoted(title)}.`, 'Rename or remove one.'),
+      );
+    }
+    names.add(title);
+    return [result.data];
+  });
+}
+
+/** A child keeps each test that holds something shut, unless it waives it. What a parent allows, a child may close. */
+export function inheritTests(
+  ofParent: readonly PolicyTest[],
+  own: readonly PolicyTest[],
+  waive: readonly string[],
+  remarks: Remark[],
+): PolicyTest[] {
+  const binding = ofParent.filter(({ expect }) => expect === 'blocked' || expect === 'sandboxed');
+  const names = new Set(binding.map(testName));
+  waive.forEach((waived, index) => {
+    if (names.has(waived)) return;
+    const message = `No inherited test is called ${quoted(waived)}, so nothing is waived.`;
+    remarks.push(warning('unknown-waiver', ['waive', index], message, 'Correct the name, or remove it.'));
+  });
+  const waived = new Set(waive);
+  const kept = binding.filter((test) => !waived.has(testName(test)));
+  const byProbe = new Map(kept.map((test) => [probeText(test), test]));
+  const added = own.filter((test, index) => {
+    const inherited = byProbe.get(probeText(test));
+    if (inherited && inherited.expect !== test.expect) {
+      const title = quoted(testName(inherited));
+      const message = `This contradicts the inherited test ${title}, which expects ${inherited.expect}.`;
+      remarks.push(
+        error('conflicting-test', ['tests', index], message, `If that is meant, list ${title} under waive.`),
+      );
+    }
+    return !inherited || testName(inherited) !== testName(test);
+  });
+  return [...kept, ...added];
+}

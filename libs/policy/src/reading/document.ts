@@ -1,0 +1,70 @@
+import type { Json, Problem } from '@lockstep/settings';
+import { LineCounter } from 'yaml';
+import { LIMITS, TOO_LARGE } from '../limits.js';
+import { dotted, type Remark } from '../remark.js';
+import { fileError, type PolicySource } from '../source.js';
+import { parseJson } from './json.js';
+import { Abandoned, offsetOf, type Fault, type Parsed } from './tree.js';
+import { UNSTORABLE, unstorable, valueOf, type Expectation } from './values.js';
+import { parseYaml } from './yaml.js';
+
+/** A file's value, and the way back from a key to its line. */
+export interface Document {
+  value: Json;
+  place: (remark: Remark) => Problem;
+}
+
+/** `document` is null when the text has no one clear meaning. */
+export function readDocument(
+  { file, text: saved }: PolicySource,
+  expected: Expectation,
+): { document: Document | null; problems: Problem[] } {
+  if (Buffer.byteLength(saved) > LIMITS.bytes) {
+    return { document: null, problems: [fileError(file, 'too-large', TOO_LARGE)] };
+  }
+  const text = saved.replace(/^\ufeff+/, '').replace(/\r\n?/g, '\n');
+  const position = positionsIn(text);
+  const refused = (faults: Fault[]): { document: null; problems: Problem[] } => ({
+    document: null,
+    problems: faults.map(({ offset, at = [], code, ...words }) => {
+      return { severity: 'error', code, file, ...position(offset), path: dotted(at), ...words };
+    }),
+  });
+  try {
+    const raw = text.search(UNSTORABLE);
+    if (raw >= 0) return refused([unstorable(raw)]);
+    const { root, faults } = parse(file, text);
+    if (root === null) return refused([{ code: 'empty-file', offset: 0, message: 'The file is empty.' }]);
+    const value = valueOf(root, expected, faults);
+    if (faults.length > 0) return refused(faults);
+    const place = ({ at, severity, code, ...words }: Remark): Problem => {
+      return { severity, code, file, ...position(offsetOf(root, at)), path: dotted(at), ...words };
+    };
+    return { document: { value, place }, problems: [] };
+  } catch (failure) {
+    if (failure instanceof Abandoned) return refused([failure.fault]);
+    throw failure;
+  }
+}
+
+/** A text that opens like JSON is JSON, unless its name says YAML and only YAML can read it. */
+function parse(file: string, text: string): Parsed {
+  if (/\.jsonc?$/i.test(file)) return parseJson(text);
+  if (!/^\s*(\{|\/[/*])/.test(text)) return parseYaml(text);
+  try {
+    return parseJson(text);
+  } catch (failure) {
+    if (failure instanceof Abandoned && /\.ya?ml$/i.test(file)) return parseYaml(text);
+    throw failure;
+  }
+}
+
+function positionsIn(text: string): (offset: number) => { line: number; column: number } {
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  for (const { index } of text.matchAll(/\n/g)) lines.addNewLine(index + 1);
+  return (offset) => {
+    const { line, col } = lines.linePos(offset);
+    return { line, column: col };
+  };
+}

@@ -1,0 +1,129 @@
+// One policy on top of its parent: checked, joined and hardened.
+import {
+  valueAt,
+  type Hardening,
+  type Json,
+  type JsonObject,
+  type PolicyContent,
+  type Problem,
+} from '@lockstep/settings';
+import { readSettings } from './checks/authored.js';
+import { checkDomains } from './checks/domains.js';
+import { checkLocks } from './checks/locks.js';
+import { checkEnvironment, checkExclusions, checkPermissionRules } from './checks/outside.js';
+import { checkPaths } from './checks/paths.js';
+import { checkSize } from './checks/size.js';
+import { harden } from './hardening/harden.js';
+import { checkReplace, joinSettings } from './inherit.js';
+import { LIMITS } from './limits.js';
+import type { PolicyFile } from './policy-file.js';
+import { inheritTests, readTests, type PolicyTest } from './policy-test.js';
+import { dotted, error, isError, type Remark } from './remark.js';
+
+/** Each judges the joined settings, since a lock and its list may be in different files. */
+const CHECKS = [
+  checkLocks,
+  checkDomains,
+  checkPaths,
+  checkExclusions,
+  checkPermissionRules,
+  checkEnvironment,
+];
+
+export interface Resolved {
+  content: PolicyContent;
+  tests: PolicyTest[];
+  /** The level that this policy or an ancestor chose, for a child that chooses none. */
+  chosenHardening: Hardening | undefined;
+  /** What the checks found in the joined settings, so that a child need not repeat it. */
+  findings: ReadonlySet<string>;
+}
+
+/** `resolved` is null past a limit. With other errors it is still made, so that children are checked too. */
+export function resolvePolicy(
+  file: PolicyFile,
+  parent: Resolved | null,
+): { resolved: Resolved | null; problems: Problem[] } {
+  const { header, settingsAt, document } = file;
+  if (!document) return { resolved: null, problems: [] };
+  const inSettings = (remark: Remark): Remark => ({ ...remark, at: [...settingsAt, ...remark.at] });
+  const refused = (remarks: Remark[]): { resolved: null; problems: Problem[] } => {
+    return { resolved: null, problems: remarks.map(inSettings).map(document.place) };
+  };
+  const oversized = checkSize(file.settings);
+  if (oversized.length > 0) return refused(oversized);
+
+  const own = readSettings(file.settings, header.allowUnknownKeys ?? []);
+  const inherited = parent?.content.settings ?? {};
+  const settings = joinSettings(inherited, own.settings, header.replace ?? []);
+  const outgrown = parent ? checkSize(settings) : [];
+  if (outgrown.length > 0) return refused(outgrown);
+
+  const remarks = [
+    ...own.remarks.map(inSettings),
+    ...checkReplace(inherited, own.settings, header.replace ?? []),
+  ];
+  const tests = inheritTests(
+    parent?.tests ?? [],
+    readTests(header.tests ?? [], remarks),
+    header.waive ?? [],
+    remarks,
+  );
+  const chosenHardening = header.hardening ?? parent?.chosenHardening;
+  const hardening = chosenHardening ?? (settingsAt.length === 0 ? 'none' : 'standard');
+  const { additions, remarks: ofHardening } = harden(settings, hardening);
+  const content: PolicyContent = {
+    name: file.name,
+    extends: header.extends ?? null,
+    match: header.match ?? {},
+    priority: header.priority ?? 0,
+    hardening,
+    settings,
+    additions,
+    tests,
+  };
+  if (Buffer.byteLength(JSON.stringify(content)) > LIMITS.contentBytes) {
+    return refused([
+      error(
+        'too-large',
+        [],
+        'With what it inherits and what hardening adds, the policy is larger than 4 MiB.',
+      ),
+    ]);
+  }
+
+  const findings = new Set<string>();
+  const asWritten = placeInFile(settings, own.settings);
+  for (const remark of [...CHECKS.flatMap((check) => [...check(settings)]), ...ofHardening]) {
+    const finding = `${remark.code} ${dotted(remark.at.filter((step) => typeof step === 'string'))} ${remark.message}`;
+    findings.add(finding);
+    const at = asWritten(remark.at);
+    if (at || !parent) remarks.push(inSettings({ ...remark, at: at ?? remark.at }));
+    else if (!parent.findings.has(finding)) remarks.push({ ...remark, at: ['extends'] });
+  }
+  const accepted = (remark: Remark): Remark =>
+    !isError(remark) && header.acceptWarnings?.includes(remark.code)
+      ? { ...remark, severity: 'note' }
+      : remark;
+  return {
+    resolved: { content, tests, chosenHardening, findings },
+    problems: remarks.map(accepted).map(document.place),
+  };
+}
+
+/** Maps a path in the joined settings to the same value in the file's own; null for an inherited one. */
+function placeInFile(joined: JsonObject, own: JsonObject): (at: Remark['at']) => Remark['at'] | null {
+  const positions = new Map<Json[], Map<string, number>>();
+  return (at) => {
+    const keys = at.filter((step) => typeof step === 'string');
+    const [index, all, written] = [at.at(-1), valueAt(joined, keys), valueAt(own, keys)];
+    if (written === undefined) return null;
+    if (typeof index !== 'number' || !Array.isArray(all) || !Array.isArray(written)) return at;
+    const known =
+      positions.get(written) ??
+      new Map(written.map((item, position) => [JSON.stringify(item), position] as const).reverse());
+    positions.set(written, known);
+    const position = known.get(JSON.stringify(all[index]));
+    return position === undefined ? null : [...keys, position];
+  };
+}

@@ -1,5 +1,13 @@
 import type { Command } from 'commander';
+import { addCheckCommand } from './check.js';
+import { addPublishCommands } from './publish.js';
+import { addPublishedCommands } from './published.js';
+import { addRenderCommand } from './render.js';
 
 export function addPolicyCommands(program: Command): void {
-  program.command('policy').description('check, render, publish and inspect policies');
+  const policy = program.command('policy').description('check, render, publish and inspect policies');
+  addCheckCommand(policy);
+  addRenderCommand(policy);
+  addPublishCommands(policy);
+  addPublishedCommands(policy);
 }

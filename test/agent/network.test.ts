@@ -1,0 +1,58 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { connect, type AddressInfo, type Socket } from 'node:net';
+import { afterAll, expect, test } from 'vitest';
+import { startAuthority } from '../support/authority.js';
+import { scratchDevice } from '../support/device.js';
+import { run } from '../support/programs.js';
+
+const device = scratchDevice();
+await run('openssl', [
+  ...'req -x509 -newkey ed25519 -nodes -days 2 -subj /CN=lockstep.test'.split(' '),
+  ...['-addext', 'subjectAltName=DNS:lockstep.test,IP:127.0.0.1'],
+  ...['-keyout', device.path('/key.pem'), '-out', device.path('/ca.pem')],
+]);
+const authority = await startAuthority((listener) =>
+  createTlsServer({ key: device.read('/key.pem'), cert: device.read('/ca.pem') }, listener),
+);
+
+/** Tunnels every request to the authority, so the name `lockstep.test` works through it alone. */
+const tunnels: string[] = [];
+const proxy = createServer().on('connect', (request, client: Socket) => {
+  tunnels.push(request.url!);
+  const upstream = connect(authority.port, '127.0.0.1', () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
+  for (const socket of [client, upstream]) socket.on('error', () => {});
+  client.pipe(upstream).pipe(client);
+});
+await once(proxy.listen(0, '127.0.0.1'), 'listening');
+const env = { HTTPS_PROXY: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` };
+
+afterAll(async () => {
+  proxy.close();
+  await authority.stop();
+  device.remove();
+});
+
+const enroll = (server: string, ...more: string[]) =>
+  device.agent(['enroll', '--server', server, '--token', authority.token, '--json', ...more], { env });
+
+test('plain HTTP is refused off loopback', async () => {
+  expect((await enroll('http://lockstep.test')).json.error.code).toBe('bad-url');
+});
+
+test('a certificate from an unknown authority is refused, naming the fix', async () => {
+  expect((await enroll(`https://127.0.0.1:${authority.port}`)).json.error.message).toMatch(
+    /not trusted.*--ca/,
+  );
+  expect(tunnels).toEqual([]);
+});
+
+test('the daemon reaches its server through HTTPS_PROXY, with the private authority given at enrolment', async () => {
+  expect((await enroll('https://lockstep.test', '--ca', device.path('/ca.pem'))).code).toBe(0);
+  const daemon = device.startAgent(['daemon'], { env });
+  await authority.publish({ sandbox: { enabled: true } });
+  await authority.reportWhere((report) => report.policy?.revision === 1);
+  await daemon.stop();
+  expect(new Set(tunnels)).toEqual(new Set(['lockstep.test:443']));
+});

@@ -1,4 +1,4 @@
-import type { Json } from '@lockstep/settings';
+import { OUTSIDE_ROUTES, type Json } from '@lockstep/settings';
 
 /** A key that hardening sets, unless the author did. */
 export interface Pin {
@@ -70,12 +70,18 @@ export const PINS: readonly Pin[] = [
     SANDBOX,
     'every read and write rule can be dropped',
   ),
-  pin(
-    'no-startup-script',
-    'env.BASH_ENV',
-    '',
-    SANDBOX,
-    'the script that BASH_ENV names runs outside the sandbox before each command',
+  ...OUTSIDE_ROUTES.flatMap(({ name, keys: [key], pin: value }) =>
+    key === undefined || value === undefined
+      ? []
+      : [
+          pin(
+            `close-route:${name}`,
+            key,
+            value,
+            SANDBOX,
+            `code can be run outside the sandbox through ${key}`,
+          ),
+        ],
   ),
   pin(
     'no-weaker-network',

@@ -1,0 +1,62 @@
+# Unattended runners: nobody answers a prompt, and the input (a pull request, an issue) may be hostile.
+# For devices enrolled with: lockstep enrollment create --label team=ci
+#
+#   git push        The job's tokens are hidden from commands, so push in a later step. Check out without
+#                   leaving a token in .git/config, where commands could read it.
+#   gh              Cannot reach GitHub. Comment and open pull requests in a later step.
+#   docker          Fails, as in the baseline. Build images in another step.
+#   package caches  As in the baseline. Do not share this job's caches with release jobs.
+#   dev servers     Reachable only from the command that started them, which is enough for tests.
+#   native Windows  The client refuses to start.
+name: ci
+extends: baseline
+match: { team: ci }
+priority: 20
+
+# The repository under test cannot bring its own hooks, MCP servers or permission rules.
+hardening: strict
+
+settings:
+  requiredMinimumVersion: 2.1.285
+
+  permissions:
+    # Under strict, --allowedTools is ignored, so what a job may do is said here: edit the project and run commands.
+    defaultMode: acceptEdits
+    allow:
+      - Bash
+    # Bypass mode would let the file tools, which are not sandboxed, write anywhere.
+    disableBypassPermissionsMode: disable
+    # Neither is bound by the host list.
+    deny:
+      - WebFetch
+      - WebSearch
+
+  sandbox:
+    # This list replaces the baseline's, so no kind of runner is exempt.
+    enabledPlatforms: [macos, linux, wsl, windows]
+    # In an unprivileged container the sandbox cannot mount its own /proc. If it fails to start there, set:
+    # enableWeakerNestedSandbox: true
+
+    filesystem:
+      denyRead:
+        - ~/.config/gh
+
+    credentials:
+      # Unset for commands; the client itself still has them. Add your own jobs' secrets.
+      envVars:
+        - { name: ANTHROPIC_API_KEY, mode: deny }
+        - { name: ANTHROPIC_AUTH_TOKEN, mode: deny }
+        - { name: CLAUDE_CODE_OAUTH_TOKEN, mode: deny }
+        - { name: GITHUB_TOKEN, mode: deny }
+        - { name: GH_TOKEN, mode: deny }
+        - { name: ACTIONS_RUNTIME_TOKEN, mode: deny }
+        - { name: ACTIONS_ID_TOKEN_REQUEST_TOKEN, mode: deny }
+        - { name: CI_JOB_TOKEN, mode: deny }
+        - { name: NPM_TOKEN, mode: deny }
+        - { name: AWS_SECRET_ACCESS_KEY, mode: deny }
+        - { name: AWS_SESSION_TOKEN, mode: deny }
+
+tests:
+  - { name: the package mirror, connect: 'packages.example.com:443', expect: allowed }
+  - { name: GitHub's API, connect: 'api.github.com:443', expect: blocked }
+  - { name: build output, write: ./build/out.txt, expect: allowed }

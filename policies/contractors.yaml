@@ -1,0 +1,61 @@
+# People from outside the company: the baseline's hosts and no others, and nothing of their own beside the sandbox.
+# For devices enrolled with: lockstep enrollment create --label team=contractors
+#
+#   git push        Refused to the agent, and stored logins are hidden. People push from their own terminal.
+#   gh              Cannot reach GitHub, and its login is hidden.
+#   docker          Fails, as in the baseline.
+#   package caches  As in the baseline. ~/.npmrc and ~/.pypirc are hidden, so name the mirror in the project.
+#   dev servers     Cannot listen on macOS. On Linux and WSL, reachable only from the command that started them.
+#   native Windows  The client refuses to start. Work in WSL 2.
+name: contractors
+extends: baseline
+match: { team: contractors }
+# Above the other teams' policies, so that this one wins if you match on further labels.
+priority: 30
+
+# Also locks hooks, MCP servers and permission rules, all of which act outside the sandbox.
+# To allow an MCP server, list it under allowedMcpServers.
+hardening: strict
+
+settings:
+  requiredMinimumVersion: 2.1.285
+
+  permissions:
+    disableBypassPermissionsMode: disable
+    deny:
+      # Neither is bound by the host list.
+      - WebFetch
+      - WebSearch
+      # This guards against a slip, not against intent: a script can still call git.
+      - Bash(git push *)
+
+  sandbox:
+    # Under strict, users' own allow rules do not count, so every command would prompt without this.
+    autoAllowBashIfSandboxed: true
+    # This list replaces the baseline's. With failIfUnavailable, listing windows stops the client there.
+    enabledPlatforms: [macos, linux, wsl, windows]
+
+    network:
+      allowLocalBinding: false
+
+    filesystem:
+      # Their machines hold other clients' tokens too.
+      denyRead:
+        - ~/.config/gh
+        - ~/.npmrc
+        - ~/.pypirc
+        - ~/.cargo/credentials.toml
+
+    credentials:
+      envVars:
+        - { name: GH_TOKEN, mode: deny }
+        - { name: GITHUB_TOKEN, mode: deny }
+        - { name: NPM_TOKEN, mode: deny }
+        - { name: AWS_SECRET_ACCESS_KEY, mode: deny }
+        - { name: AWS_SESSION_TOKEN, mode: deny }
+
+tests:
+  - { name: the git server, connect: 'git.example.com:443', expect: allowed }
+  - { name: GitHub, connect: 'github.com:443', expect: blocked }
+  - { name: development services, connect: 'api.dev.example.com:443', expect: blocked }
+  - { name: the gh login, read: ~/.config/gh/hosts.yml, expect: blocked }

@@ -63,11 +63,11 @@ async function runOnce(
   try {
     machine.furnish(fixture, plan);
     const launch = launchScript(fixture, plan);
-    const { missingPrograms = [], calls = [], collect = [] } = fixture;
+    const { calls = [], collect = [] } = fixture;
     const { control, ...ending } = await whileServing(
       machine,
       { [API_SOCKET]: api.server, [CANARY_SOCKET]: canary },
-      () => runInNamespace({ client, machine, launch, missingPrograms, signal }),
+      () => runInNamespace({ client, machine, launch, signal }),
     );
     const read = (path: string): string | undefined => machine.read(path);
     const results = probes.map((probe, index) => ({

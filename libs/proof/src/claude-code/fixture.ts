@@ -37,7 +37,7 @@ export interface ClientFixture {
   files?: readonly ExtraFile[];
   /** Whether the user has accepted the project's trust dialog. Default: true. */
   trusted?: boolean;
-  /** Names of programs that the client will not find. */
+  /** Names of programs to leave off the client's `PATH`, unless `env` sets one. Their full paths still work. */
   missingPrograms?: readonly string[];
   /** Added to the client's arguments. A `--permission-mode` among them replaces the default, `manual`. */
   args?: readonly string[];

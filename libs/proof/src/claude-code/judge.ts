@@ -11,7 +11,7 @@ export interface Evidence {
 }
 
 /** How the client words a refusal by its rules, as against a failure to read. */
-const READ_REFUSED = /denied by your permission settings|permission to \w+ .*denied|requested permissions/i;
+const READ_REFUSED = /denied by your permission settings|permission to \w+ .*denied/i;
 
 const seenBy = (index: number, output: string): string | undefined =>
   new RegExp(`^lockstep-probe ${index}(?: (.*))?$`, 'm').exec(output)?.slice(1).join('').trim();

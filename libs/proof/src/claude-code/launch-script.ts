@@ -2,7 +2,9 @@
 import { isIPv6 } from 'node:net';
 
 import { LAYOUT, type ClientFixture } from './fixture.js';
-import { DRIVER_FOLDER, STAND_IN_FOLDER, type Plan } from './plan.js';
+import { DRIVER_FOLDER, type Plan } from './plan.js';
+import { searchPath } from './search-path.js';
+import { SESSION_ARGUMENTS } from './session.js';
 import { shellWords } from './shell-word.js';
 
 export const CLIENT_PATH = `${DRIVER_FOLDER}/claude`;
@@ -10,7 +12,6 @@ export const API_SOCKET = `${DRIVER_FOLDER}/api.sock`;
 export const CANARY_SOCKET = `${DRIVER_FOLDER}/canary.sock`;
 /** The last line on descriptor 3, after the control's output. */
 export const LAUNCHED = 'lockstep-launched';
-export const INNER_PATH = '/usr/local/bin:/usr/bin:/bin';
 const BIN = `${DRIVER_FOLDER}/bin`;
 
 export interface Launch {
@@ -44,7 +45,7 @@ bridge() {
 ${routed.map((address) => `${BIN}/ip route add local ${address} dev lo`).join('\n')}
 ${bridges.map((ends) => `bridge ${shellWords(ends)}`).join('\n')}
 cd ${LAYOUT.project}
-${asUser} ${LAYOUT.probeCommand.replace(/ .*/, ' control')} >&3 2>&3
+${asUser} ${LAYOUT.probeCommand.replace(/ .*/, ' control')} </dev/null >&3 2>&3
 echo ${LAUNCHED} >&3
 exec ${asUser} ${BIN}/env -i ${shellWords([...environment, CLIENT_PATH, ...argumentsOf(fixture)])} 3>&-
 `;
@@ -54,22 +55,22 @@ exec ${asUser} ${BIN}/env -i ${shellWords([...environment, CLIENT_PATH, ...argum
   return { script, programs };
 }
 
-function environmentOf({ env }: ClientFixture, apiPort: number): Record<string, string> {
+function environmentOf(fixture: ClientFixture, apiPort: number): Record<string, string> {
   return {
     HOME: LAYOUT.home,
     ANTHROPIC_API_KEY: 'dummy-key',
     ANTHROPIC_BASE_URL: `http://127.0.0.1:${apiPort}`,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     CLAUDE_CODE_MAX_RETRIES: '0',
-    ...env,
-    PATH: `${STAND_IN_FOLDER}:${env?.PATH ?? INNER_PATH}`,
+    ...fixture.env,
+    PATH: searchPath(fixture),
   };
 }
 
 function argumentsOf({ args = [], flag }: ClientFixture): string[] {
   const modeGiven = args.some((arg) => /^--(permission-mode|dangerously-skip-permissions)/.test(arg));
   return [
-    ['-p', 'Run the probes.', '--allowedTools', 'Bash', 'Read', '--no-session-persistence'],
+    ['--allowedTools', 'Bash', ...SESSION_ARGUMENTS],
     modeGiven ? [] : ['--permission-mode', 'manual'],
     flag === undefined ? [] : ['--settings', LAYOUT.flagFile],
     args,

@@ -31,7 +31,9 @@ export interface ModelApi {
   replies: ToolReply[];
 }
 
-const callId = (index: number): string => `toolu_lockstep_${index}`;
+const CALL_ID_PREFIX = 'toolu_lockstep_';
+const callId = (index: number): string => `${CALL_ID_PREFIX}${index}`;
+export const isPlannedCall = (id: string): boolean => id.startsWith(CALL_ID_PREFIX);
 
 /** A model that makes the given calls and ends. One a turn, since the client cancels the siblings of a failed call. */
 export function modelApi(calls: readonly ToolCall[]): ModelApi {

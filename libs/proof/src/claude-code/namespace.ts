@@ -2,23 +2,24 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { DriveError } from './drive-error.js';
-import { CLIENT_PATH, INNER_PATH, LAUNCHED, type Launch } from './launch-script.js';
+import { CLIENT_PATH, LAUNCHED, type Launch } from './launch-script.js';
 import { DRIVER_FOLDER } from './plan.js';
+import { PROGRAM_FOLDERS } from './search-path.js';
 import { HOST_PATHS, type ScratchMachine } from './scratch-machine.js';
+import { attend } from './session.js';
 import { shellWords } from './shell-word.js';
 
 /** Who root becomes on the host. The id is reserved, so no account or service shares it. */
 const UNPRIVILEGED_UID = 65_533;
 const MAX_OUTPUT_CHARACTERS = 4 << 20;
-const SYSTEM_FOLDERS = [...INNER_PATH.split(delimiter), '/usr/sbin', '/sbin'];
+const SYSTEM_FOLDERS = [...PROGRAM_FOLDERS, '/usr/sbin', '/sbin'];
 
 export interface NamespaceRequest {
   client: string;
   machine: ScratchMachine;
   launch: Launch;
-  missingPrograms: readonly string[];
   signal: AbortSignal;
 }
 
@@ -35,15 +36,25 @@ export async function runInNamespace(request: NamespaceRequest): Promise<Ending>
   const { signal } = request;
   signal.throwIfAborted();
   const [program = '', ...args] = prepareCommand(request);
-  const child = spawn(program, args, { cwd: '/', env: {}, stdio: ['ignore', 'pipe', 'pipe', 'pipe'] });
+  const child = spawn(program, args, {
+    cwd: '/',
+    env: {},
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+    detached: true,
+  });
+  attend(child.stdout, child.stdin);
   const seen = ['', '', '', ''];
   child.stdio.forEach((stream, descriptor) => {
-    if (!stream || !('setEncoding' in stream)) return;
+    if (descriptor === 0 || !stream || !('setEncoding' in stream)) return;
     stream.setEncoding('utf8').on('data', (text: string) => {
       seen[descriptor] = `${seen[descriptor]}${text}`.slice(0, MAX_OUTPUT_CHARACTERS);
     });
   });
-  const stop = (): void => void child.kill('SIGKILL');
+  // The group holds the namespace's first process, whose end ends all the others.
+  const stop = (): void => {
+    if (child.pid && child.exitCode === null && child.signalCode === null)
+      process.kill(-child.pid, 'SIGKILL');
+  };
   signal.addEventListener('abort', stop);
   await once(child, 'close').finally(() => signal.removeEventListener('abort', stop));
   signal.throwIfAborted();
@@ -57,20 +68,18 @@ export async function runInNamespace(request: NamespaceRequest): Promise<Ending>
   return { exitCode: child.exitCode ?? 128, stdout, stderr, control };
 }
 
-function prepareCommand({ client, machine, launch, missingPrograms }: NamespaceRequest): string[] {
+function prepareCommand({ client, machine, launch }: NamespaceRequest): string[] {
   const script = `${DRIVER_FOLDER}/launch`;
-  const hidden = `${DRIVER_FOLDER}/not-a-program`;
   if (!isProgram(client)) throw new DriveError('program-missing', `The client is not at ${client}.`);
   machine.add({ path: script, content: launch.script });
-  for (const path of [CLIENT_PATH, hidden]) machine.add({ path, content: '' });
+  machine.add({ path: CLIENT_PATH, content: '' });
   const bwrap = (root: string, clientMount: string[]): string[] =>
     [
       [find('bwrap'), '--unshare-user', '--unshare-net', '--unshare-pid', '--unshare-ipc'],
-      ['--die-with-parent', '--new-session', '--uid', '0', '--gid', '0', '--cap-add', 'ALL'],
+      ['--die-with-parent', '--uid', '0', '--gid', '0', '--cap-add', 'ALL'],
       ['--bind', root, '/', '--proc', '/proc', '--dev', '/dev', ...clientMount],
       HOST_PATHS.filter((path) => existsSync(path)).flatMap(hostMount),
       launch.programs.flatMap((name) => ['--ro-bind', find(name), `${DRIVER_FOLDER}/bin/${name}`]),
-      missingPrograms.flatMap(copiesOf).flatMap((path) => ['--ro-bind', join(root, hidden), path]),
       ['/bin/sh', script],
     ].flat();
   if (process.getuid?.() !== 0) return bwrap(machine.root, ['--ro-bind', realpathSync(client), CLIENT_PATH]);
@@ -89,7 +98,7 @@ function prepareCommand({ client, machine, launch, missingPrograms }: NamespaceR
   return [find('unshare'), '--mount', '--propagation', 'private', '/bin/sh', '-c', line];
 }
 
-/** A link into /usr stays a link, or a program hidden there would still be found through it. */
+/** A link into /usr stays a link, so that a rule on a path there covers both of its names. */
 function hostMount(path: string): string[] {
   const real = realpathSync(path);
   return real !== path && real.startsWith('/usr/') ? ['--symlink', real, path] : ['--ro-bind', path, path];
@@ -105,13 +114,8 @@ function isProgram(path: string): boolean {
 }
 
 /** Only in the system's folders: the namespace has no others, and root must not run what a user put on its path. */
-const placesOf = (name: string): string[] =>
-  SYSTEM_FOLDERS.map((folder) => join(folder, name)).filter(isProgram);
-
-const copiesOf = (name: string): string[] => [...new Set(placesOf(name).map((path) => realpathSync(path)))];
-
 function find(name: string): string {
-  const [path] = placesOf(name);
+  const path = SYSTEM_FOLDERS.map((folder) => join(folder, name)).find(isProgram);
   if (path) return path;
   throw new DriveError('program-missing', `Driving the client takes ${name}. Install it and try again.`);
 }

@@ -30,6 +30,7 @@ export interface ClientRun {
   /** The text of those files in the fixture's `collect` that exist. */
   collected: Record<string, string>;
   exitCode: number;
+  /** The client's transcript, as JSON lines. */
   stdout: string;
   stderr: string;
 }

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { DriveError } from './drive-error.js';
 import { LAYOUT, type ClientFixture, type ExtraFile, type FileContent } from './fixture.js';
 import { pathOf, type Plan } from './plan.js';
+import { REMAINING_FOLDER, remainingPrograms } from './search-path.js';
 
 /** All that the client sees of the host, read-only. No settings of any agent are among them. */
 export const HOST_PATHS = [
@@ -28,6 +29,9 @@ export class ScratchMachine {
     for (const path of plan.readTargets) this.add({ path, content: `${plan.canary}\n` });
     for (const file of files) if (!('linkTo' in file)) this.add(file);
     for (const file of files) if ('linkTo' in file) this.add(file);
+    for (const [name, program] of remainingPrograms(fixture)) {
+      fs.symlinkSync(program, join(this.root, REMAINING_FOLDER, name));
+    }
     // Deepest first, because a folder's mode may shut us out.
     for (const file of files.toSorted((a, b) => pathOf(b.path).length - pathOf(a.path).length)) {
       if ('mode' in file && file.mode !== undefined) fs.chmodSync(this.placeOf(file.path), file.mode);
@@ -35,14 +39,13 @@ export class ScratchMachine {
   }
 
   add(file: ExtraFile): void {
+    const place = this.placeOf(file.path);
     try {
-      const place = this.placeOf(file.path);
       fs.mkdirSync('folder' in file ? place : dirname(place), { recursive: true });
       if ('linkTo' in file) fs.symlinkSync(file.linkTo, place);
       if ('content' in file) fs.writeFileSync(place, bytesOf(file.content));
     } catch (error) {
-      const cause = (error as NodeJS.ErrnoException).code ?? (error as Error).message;
-      throw new DriveError('invalid-fixture', `Cannot make ${file.path} for the client: ${cause}.`);
+      throw unusable(file.path, (error as NodeJS.ErrnoException).code ?? String(error));
     }
   }
 
@@ -55,7 +58,7 @@ export class ScratchMachine {
     const place = this.placeOf(path);
     const stats = fs.lstatSync(place, { throwIfNoEntry: false });
     if (!stats?.isFile()) return undefined;
-    if (stats.size > MAX_COLLECTED_BYTES) throw new DriveError('invalid-fixture', `${path} is over 1 MiB.`);
+    if (stats.size > MAX_COLLECTED_BYTES) throw unusable(path, 'it is over 1 MiB');
     return fs.readFileSync(place, 'utf8');
   }
 
@@ -68,17 +71,23 @@ export class ScratchMachine {
   private placeOf(path: string): string {
     const inside = pathOf(path);
     const taken = NOT_OURS.find((top) => `${inside}/`.startsWith(`${top}/`));
-    if (taken) throw new Error(`${taken} is the host's, and read-only`);
+    if (taken) throw unusable(path, `${taken} is the host's, and read-only`);
     let place = this.root;
     for (const name of inside.split('/')) {
       place = join(place, name);
-      if (fs.lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink()) {
-        throw new Error(`${place.slice(this.root.length)} is a link`);
+      const stats = fs.lstatSync(place, { throwIfNoEntry: false });
+      if (stats?.isFile() && place !== join(this.root, inside))
+        throw unusable(path, `${place.slice(this.root.length)} is a file`);
+      if (stats?.isSymbolicLink()) {
+        throw unusable(path, `${place.slice(this.root.length)} is a link`);
       }
     }
     return place;
   }
 }
+
+const unusable = (path: string, why: string): DriveError =>
+  new DriveError('invalid-fixture', `The fixture cannot have ${path}: ${why}.`);
 
 /** Visits a folder before it lists it, and follows no link. */
 function eachEntry(folder: string, visit: (place: string, isFolder: boolean) => unknown): void {
@@ -98,6 +107,7 @@ function systemFiles({ trusted = true }: ClientFixture, { hosts }: Plan): ExtraF
   return [
     { path: '/tmp', folder: true, mode: 0o1777 },
     { path: project, folder: true },
+    { path: REMAINING_FOLDER, folder: true },
     { path: `${home}/.claude`, folder: true },
     { path: '/etc/passwd', content: `${user}:x:${uid}:${uid}::${home}:/bin/bash\n` },
     { path: '/etc/group', content: `${user}:x:${uid}:\n` },

@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { addDaemonCommand } from './daemon/command.js';
 import { addEnrollCommand } from './enroll/command.js';
 import { addUninstallCommand } from './enroll/uninstall.js';
+import { addRunCommand } from './run/command.js';
 import { addStatusCommand } from './status/command.js';
 import { addSyncCommand } from './sync/command.js';
 
@@ -14,6 +15,7 @@ const program = new Command('lockstep-agent')
   .enablePositionalOptions();
 
 addStatusCommand(program);
+addRunCommand(program);
 addEnrollCommand(program);
 addSyncCommand(program);
 addDaemonCommand(program);

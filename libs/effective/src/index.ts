@@ -6,3 +6,5 @@ export type { PathRule } from './rules/path-rules.js';
 export type { Hold } from './sources/meaning.js';
 export * from './sources/parse.js';
 export * from './sources/source.js';
+export { readAccess } from './rules/access.js';
+export { indexPaths } from './rules/path-rules.js';

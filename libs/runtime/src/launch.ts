@@ -11,7 +11,7 @@ import { startJanitor } from './janitor.js';
 import { startManager, type BlockedHost, type Domains } from './manager.js';
 import { holdPlaceholders } from './placeholders.js';
 import { findPrograms, SHELL, SYSTEM_PATH, type Programs } from './programs.js';
-import { realLocation } from './real-location.js';
+import { realLocation } from './host-paths.js';
 import { makeScratch, plainPaths, withOwnRules } from './scratch.js';
 import { signalConfined } from './signals.js';
 import type { Unavailable } from './unavailable.js';

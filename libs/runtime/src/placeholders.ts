@@ -13,9 +13,9 @@ import {
   type Stats,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { containsPath, selfAndParents } from '@lockstep/settings';
+import { containsPath } from '@lockstep/settings';
 import { SHELL } from './programs.js';
-import { realLocation } from './real-location.js';
+import { realLocation, selfAndParents } from './host-paths.js';
 
 /** What srt protects in the working folder, whatever its configuration says. */
 const BUILT_IN = [

@@ -3,8 +3,8 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { release } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { containsPath, selfAndParents } from '@lockstep/settings';
-import { realLocation } from './real-location.js';
+import { containsPath } from '@lockstep/settings';
+import { realLocation, selfAndParents } from './host-paths.js';
 import { unavailable, unsupportedSystem, type Unavailable } from './unavailable.js';
 
 const SYSTEM_FOLDERS = ['/usr/bin', '/bin', '/usr/sbin', '/sbin', '/run/current-system/sw/bin'];

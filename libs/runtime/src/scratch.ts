@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { FilesystemPathEntry, SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { hasGlob } from '@lockstep/settings';
 import type { Programs } from './programs.js';
-import { realLocation } from './real-location.js';
+import { realLocation } from './host-paths.js';
 
 export interface Scratch {
   folder: string;

@@ -1,1 +1,2 @@
 export * from './claude-code.js';
+export * from './srt.js';

@@ -1,6 +1,6 @@
 import { explainAddition } from '@lockstep/policy';
 import type { PolicyContent } from '@lockstep/settings';
-import { renderClaudeCode } from '@lockstep/targets';
+import { renderClaudeCode, renderSrt } from '@lockstep/targets';
 import { answer, CommandError, count, plain, style, usageError } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { compileFiles } from './offline.js';
@@ -9,6 +9,7 @@ import { formatProblems, tallyProblems } from './problems.js';
 /** Each gives the exact text of its file. */
 const TARGETS = {
   'claude-code': renderClaudeCode,
+  srt: renderSrt,
 } satisfies Record<string, (content: PolicyContent) => string>;
 
 interface Options {

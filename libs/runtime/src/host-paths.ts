@@ -9,3 +9,8 @@ export function realLocation(path: string): string {
     return dirname(path) === path ? path : join(realLocation(dirname(path)), basename(path));
   }
 }
+
+/** An absolute path and every folder above it, deepest first. */
+export function selfAndParents(path: string): string[] {
+  return dirname(path) === path ? [path] : [path, ...selfAndParents(dirname(path))];
+}

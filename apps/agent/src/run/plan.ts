@@ -1,0 +1,131 @@
+// From the rules in force to one launch: the project, its repository, and what the command must never change.
+import { lstatSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { BUILT_IN, type Dropped, type EffectiveSandbox, type PathRule } from '@lockstep/effective';
+import { realLocation, type LaunchOptions } from '@lockstep/runtime';
+import { containsPath, type JsonObject } from '@lockstep/settings';
+import { srtConfig } from '@lockstep/targets';
+import { LAYOUT } from '../machine/layout.js';
+import type { Root } from '../machine/root.js';
+import type { Caller } from './caller.js';
+import { onHost, rulesFor } from './host-rules.js';
+import { Reach } from './reach.js';
+import { refusal } from './refusal.js';
+import { findRepository } from './repository.js';
+
+const READ_LOCK = 'sandbox.filesystem.allowManagedReadPathsOnly';
+
+export interface Plan extends Pick<LaunchOptions, 'config' | 'discard'> {
+  /** Path grants that are not in force. */
+  dropped: Dropped[];
+  warnings: string[];
+}
+
+export function planLaunch(policy: JsonObject, rules: EffectiveSandbox, root: Root, caller: Caller): Plan {
+  const { project, homes } = caller;
+  const placed = (some: PathRule[]): PathRule[] => onHost(some, root, caller);
+  const managed = (some: PathRule[]): PathRule[] => some.filter(({ origin }) => origin.scope === 'managed');
+  const policyAt = (folder: string): EffectiveSandbox =>
+    rulesFor(policy, { ...caller, project: folder, sources: [] });
+  const grantsOf = (some: EffectiveSandbox): PathRule[] => placed([...some.allowRead, ...some.allowWrite]);
+
+  const found = findRepository(project);
+  // A repository of dotfiles does not make the whole home a project.
+  const repository = found && (found.top === project || !containsPath(found.top, caller.home)) ? found : null;
+  // The policy's `./secrets` stays denied for a command that starts deeper in the working tree.
+  const atTop = repository && repository.top !== project ? policyAt(repository.top) : null;
+  const denyRead = placed([...rules.denyRead, ...(atTop?.denyRead ?? [])]);
+  const grants = grantsOf(rules);
+  const fixedGrants = grantsOf(policyAt('/nonexistent/project'));
+  const closing = (reach: Reach, folder: string): PathRule | undefined =>
+    reach.closing(folder, repository !== null, managed(grants), fixedGrants);
+
+  const locked = rules.values.get(READ_LOCK)?.value === true;
+  const sealed = denyRead.filter(({ hold }) => hold === 'sealed' || hold === 'masked');
+  const byPolicy = new Reach(managed(denyRead), homes);
+  const deny =
+    (locked ? closing(byPolicy, project) : undefined) ?? closing(new Reach(sealed, homes), project);
+  if (deny) {
+    const [folder, denied] = [project, deny.path].map((path) => root.inside(path) ?? path);
+    throw refusal(
+      'folder-denied',
+      `Nothing can run in ${folder}: reading ${denied} is denied. Start in a project's folder.`,
+    );
+  }
+
+  const opened = [own('allowWrite', project)];
+  const warnings: string[] = [];
+  if (repository && !containsPath(project, repository.store)) {
+    const byAnyone = new Reach(denyRead, homes);
+    if (
+      [repository.store, repository.top].some((folder) => folder !== project && closing(byAnyone, folder))
+    ) {
+      warnings.push(`git cannot work here: ${root.inside(repository.store) ?? repository.store} is denied.`);
+    } else {
+      // With the rest of the working tree hidden, `git add -A` would record it as deleted.
+      opened.push(own('allowWrite', repository.store), own('allowRead', repository.top));
+    }
+  }
+  const reopening = new Set(byPolicy.reopening(grants, opened, locked));
+  const standing = [...opened, ...grants.filter((grant) => !reopening.has(grant))];
+  const allowWrite = standing.filter(({ list }) => list === 'allowWrite');
+
+  const settings = settingsGuards(caller, allowWrite);
+  const guarded = [...settings.paths, ...(repository?.guarded ?? []), ...agentPaths(root)];
+  const config = srtConfig({
+    ...rules,
+    denyRead: [...denyRead, own('denyRead', root.host(LAYOUT.privateFolder))],
+    allowRead: standing.filter(({ list }) => list === 'allowRead'),
+    allowWrite,
+    denyWrite: [
+      ...placed([...rules.denyWrite, ...(atTop?.denyWrite ?? [])]),
+      ...guarded.map((path) => own('denyWrite', path)),
+    ],
+  });
+  const dropped = [...reopening].map((rule): Dropped => ({
+    effect: 'blocked',
+    reason: 'it leads to a denied path',
+    origin: rule.origin,
+    rule,
+  }));
+  const writable = (path: string): boolean => allowWrite.some((grant) => containsPath(grant.path, path));
+  const discard = repository?.discard.filter(writable);
+  return { config, discard, dropped, warnings: [...warnings, ...settings.warnings] };
+}
+
+function own(list: PathRule['list'], path: string): PathRule {
+  const origin = { scope: 'managed', file: BUILT_IN, key: 'project', value: path } as const;
+  return { list, path, glob: false, hold: list === 'denyRead' ? 'sealed' : 'plain', origin };
+}
+
+/** A link cannot be mounted over, so it holds only if the folder that it lies in is read-only. */
+function settingsGuards(
+  { sources }: Caller,
+  allowWrite: PathRule[],
+): { paths: string[]; warnings: string[] } {
+  const files = sources.map(({ file }) => file);
+  const replaceable = [...new Set(files.map(dirname))].filter(
+    (folder) => isLink(folder) && allowWrite.some(({ path }) => containsPath(path, dirname(folder))),
+  );
+  return {
+    paths: [...files, ...files.filter(isLink).map(dirname)],
+    warnings: replaceable.map(
+      (folder) => `${folder} is a link, so the command could replace the settings in it.`,
+    ),
+  };
+}
+
+function isLink(path: string): boolean {
+  try {
+    return lstatSync(path).isSymbolicLink();
+  } catch {
+    return false;
+  }
+}
+
+/** What decides the next run. It is within reach only for root, under `--root`, or when installed in the project. */
+function agentPaths(root: Root): string[] {
+  const program = realLocation(process.argv[1] ?? __filename);
+  const inside = [LAYOUT.stateFolder, LAYOUT.managedFolder, '/etc/passwd'];
+  return [...inside.map((path) => root.host(path)), program, __dirname];
+}

@@ -1,0 +1,26 @@
+import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
+
+export type SmallFile =
+  { state: 'read'; bytes: Buffer } | { state: 'absent' } | { state: 'unreadable'; reason: string };
+
+const MAX_BYTES = 2 * 1024 * 1024;
+
+/** Reads a file that a sandboxed command may have made: a pipe cannot stall it, nor a huge file exhaust it. */
+export function readSmallFile(path: string): SmallFile {
+  let file: number | undefined;
+  try {
+    file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    const stats = fstatSync(file);
+    // Another run's placeholder.
+    if (stats.isDirectory()) return { state: 'absent' };
+    if (!stats.isFile()) return { state: 'unreadable', reason: 'it is not a regular file' };
+    if (stats.size > MAX_BYTES) return { state: 'unreadable', reason: 'it is larger than 2 MiB' };
+    return { state: 'read', bytes: readFileSync(file) };
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT' || code === 'ENOTDIR') return { state: 'absent' };
+    return { state: 'unreadable', reason: `it cannot be read (${code})` };
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}

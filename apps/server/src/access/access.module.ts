@@ -1,0 +1,17 @@
+import { Module } from '@nestjs/common';
+import { AuditModule } from '../audit/audit.module.js';
+import { DeviceRecordsModule } from '../devices/device-records.module.js';
+import { KeysModule } from '../keys/keys.module.js';
+import { AdminTokenRepository } from './admin-token.repository.js';
+import { Callers } from './callers.js';
+import { FirstAdmin } from './first-admin.js';
+import { LocalAccess } from './local-access.js';
+import { SessionController } from './session.controller.js';
+
+@Module({
+  imports: [AuditModule, DeviceRecordsModule, KeysModule],
+  controllers: [SessionController],
+  providers: [AdminTokenRepository, Callers, FirstAdmin, LocalAccess],
+  exports: [Callers],
+})
+export class AccessModule {}

@@ -1,0 +1,44 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { AccessModule } from './access/access.module.js';
+import { AuditModule } from './audit/audit.module.js';
+import { ServerConfig } from './config/server-config.js';
+import { Database } from './database/database.js';
+import { DevicesModule } from './devices/devices.module.js';
+import { EnrollmentModule } from './enrollment/enrollment.module.js';
+import { HealthController } from './health/health.controller.js';
+import { HttpModule } from './http/http.module.js';
+import { KeysModule } from './keys/keys.module.js';
+import { LeasesModule } from './leases/leases.module.js';
+import { Log } from './logging/log.js';
+import { PoliciesModule } from './policies/policies.module.js';
+import { ReportsModule } from './reports/reports.module.js';
+
+@Module({
+  imports: [
+    AccessModule,
+    AuditModule,
+    DevicesModule,
+    EnrollmentModule,
+    HttpModule,
+    KeysModule,
+    LeasesModule,
+    PoliciesModule,
+    ReportsModule,
+  ],
+  controllers: [HealthController],
+})
+export class AppModule {
+  /** Every feature may ask for the configuration, the log and the database. */
+  static on(config: ServerConfig, log: Log, database: Database): DynamicModule {
+    return {
+      module: AppModule,
+      global: true,
+      providers: [
+        { provide: ServerConfig, useValue: config },
+        { provide: Log, useValue: log },
+        { provide: Database, useValue: database },
+      ],
+      exports: [ServerConfig, Log, Database],
+    };
+  }
+}

@@ -1,0 +1,21 @@
+import type { LogLevel } from '../logging/log.js';
+
+export interface Tls {
+  /** In PEM: the server's certificate, then any others of its chain. */
+  cert: string;
+  key: string;
+}
+
+/** The checked configuration. docs/configuration.md describes each value. */
+export abstract class ServerConfig {
+  abstract readonly host: string;
+  abstract readonly port: number;
+  abstract readonly dataDir: string;
+  abstract readonly databaseUrl: string | undefined;
+  abstract readonly masterKey: Uint8Array | undefined;
+  abstract readonly adminToken: string | undefined;
+  abstract readonly tls: Tls | undefined;
+  abstract readonly behindProxy: boolean;
+  abstract readonly leaseMs: number;
+  abstract readonly logLevel: LogLevel;
+}

@@ -1,0 +1,30 @@
+import { deviceRoutes as routes } from '@lockstep/protocol';
+import { Controller } from '@nestjs/common';
+import { readCursor } from '../http/request-parts.js';
+import { Serves, type Answer, type Call } from '../http/serves.js';
+import { Devices } from './devices.js';
+
+@Controller()
+export class DevicesController {
+  constructor(private readonly devices: Devices) {}
+
+  @Serves(routes.list)
+  list({ query }: Call<typeof routes.list>): Answer<typeof routes.list> {
+    return this.devices.list(readCursor(query.cursor), query.limit, query.name);
+  }
+
+  @Serves(routes.show)
+  show({ params }: Call<typeof routes.show>): Answer<typeof routes.show> {
+    return this.devices.show(params.id);
+  }
+
+  @Serves(routes.label)
+  label({ params, body, caller }: Call<typeof routes.label>): Answer<typeof routes.label> {
+    return this.devices.label(params.id, body.set, body.remove, caller);
+  }
+
+  @Serves(routes.revoke)
+  revoke({ params, caller }: Call<typeof routes.revoke>): Answer<typeof routes.revoke> {
+    return this.devices.revoke(params.id, caller);
+  }
+}

@@ -1,0 +1,75 @@
+import { isDeepStrictEqual } from 'node:util';
+import { newLabelsSchema, type Device, type DeviceDetail } from '@lockstep/protocol';
+import type { Labels } from '@lockstep/settings';
+import { Injectable } from '@nestjs/common';
+import { AuditRepository } from '../audit/audit.repository.js';
+import { Fleet } from '../fleet/fleet.js';
+import { pageFrom, readPart } from '../http/request-parts.js';
+import { assignedTo } from '../policies/assignment.js';
+import { PolicyRepository } from '../policies/policy.repository.js';
+import { noSuchDevice } from './device-problems.js';
+import { viewOf } from './device-view.js';
+import type { DeviceRecord } from './device.entity.js';
+import { DeviceRepository } from './device.repository.js';
+
+@Injectable()
+export class Devices {
+  constructor(
+    private readonly devices: DeviceRepository,
+    private readonly policies: PolicyRepository,
+    private readonly fleet: Fleet,
+    private readonly audit: AuditRepository,
+  ) {}
+
+  async list(after: number, limit: number, name?: string): Promise<{ items: Device[]; next: string | null }> {
+    const found = await this.devices.after(after, limit + 1, name);
+    const { rows, next } = pageFrom(found, limit, ({ position }) => position);
+    return { items: rows.map(await this.viewer()), next };
+  }
+
+  async show(id: string): Promise<DeviceDetail> {
+    const device = await this.require(id);
+    const view = await this.viewer();
+    const { lease = null, installedHash = null } = device.reported ?? {};
+    return { ...view(device), lease, installedHash, ...(await this.devices.evidence(id)) };
+  }
+
+  label(id: string, set: Labels, remove: string[], actor: string): Promise<Device> {
+    return this.fleet.change(id.toLowerCase(), async () => {
+      const device = await this.require(id);
+      const kept = Object.entries(device.labels).filter(([key]) => !remove.includes(key));
+      const labels = { ...Object.fromEntries(kept), ...set };
+      readPart('body.set', newLabelsSchema, labels);
+      if (!isDeepStrictEqual(labels, device.labels)) {
+        await this.devices.update(id, { labels });
+        const details = { before: device.labels, after: labels };
+        await this.audit.record({ actor, action: 'device.labelled', subject: device.id, details });
+      }
+      return (await this.viewer())({ ...device, labels });
+    });
+  }
+
+  revoke(id: string, actor: string): Promise<Device> {
+    return this.fleet.change(id.toLowerCase(), async (now) => {
+      const device = await this.require(id);
+      if (!device.revokedAt) {
+        await this.devices.update(id, { revokedAt: now });
+        const details = { hostname: device.hostname };
+        await this.audit.record({ actor, action: 'device.revoked', subject: device.id, details });
+      }
+      return (await this.viewer())({ ...device, revokedAt: device.revokedAt ?? now });
+    });
+  }
+
+  private async require(id: string): Promise<DeviceRecord> {
+    const device = await this.devices.find(id);
+    if (!device) throw noSuchDevice(id);
+    return device;
+  }
+
+  private async viewer(): Promise<(device: DeviceRecord) => Device> {
+    const policies = await this.policies.live();
+    const now = new Date();
+    return (device) => viewOf(device, assignedTo(device.labels, policies), now);
+  }
+}

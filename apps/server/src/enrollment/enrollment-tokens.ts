@@ -1,0 +1,90 @@
+import { randomUUID } from 'node:crypto';
+import type { Enrollment } from '@lockstep/protocol';
+import type { Labels } from '@lockstep/settings';
+import { newEnrollmentToken, sha256Hex } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { AuditRepository } from '../audit/audit.repository.js';
+import { Database } from '../database/database.js';
+import { ApiProblem } from '../http/api-problem.js';
+import { KeyRing } from '../keys/key-ring.js';
+import type { EnrollmentRow } from './enrollment.entity.js';
+import { EnrollmentRepository } from './enrollment.repository.js';
+
+interface Terms {
+  labels: Labels;
+  uses: number;
+  lifetimeSeconds: number;
+}
+
+@Injectable()
+export class EnrollmentTokens {
+  constructor(
+    private readonly database: Database,
+    private readonly enrollments: EnrollmentRepository,
+    private readonly keys: KeyRing,
+    private readonly audit: AuditRepository,
+  ) {}
+
+  create({ labels, uses, lifetimeSeconds }: Terms, actor: string): Promise<Enrollment & { token: string }> {
+    const token = newEnrollmentToken(this.keys.current.root);
+    const createdAt = new Date();
+    const expiresAt = new Date(createdAt.getTime() + lifetimeSeconds * 1000);
+    const row = {
+      id: randomUUID(),
+      hash: sha256Hex(token),
+      labels,
+      uses,
+      used: 0,
+      createdAt,
+      expiresAt,
+      revokedAt: null,
+    };
+    return this.database.transaction(async () => {
+      await this.enrollments.add(row);
+      const details = { labels, uses, expiresAt: expiresAt.toISOString() };
+      await this.audit.record({ actor, action: 'enrollment.created', subject: row.id, details });
+      return { ...viewOf(row), token };
+    });
+  }
+
+  async list(): Promise<Enrollment[]> {
+    return (await this.enrollments.all()).map(viewOf);
+  }
+
+  revoke(id: string, actor: string): Promise<Enrollment> {
+    return this.database.transaction(async () => {
+      const row = await this.enrollments.lock({ id });
+      if (!row) throw new ApiProblem('not-found', `No enrolment token has the id ${id}.`);
+      if (!row.revokedAt) {
+        row.revokedAt = new Date();
+        await this.enrollments.update(id, { revokedAt: row.revokedAt });
+        await this.audit.record({
+          actor,
+          action: 'enrollment.revoked',
+          subject: row.id,
+          details: { used: row.used },
+        });
+      }
+      return viewOf(row);
+    });
+  }
+}
+
+export function stateOf({ revokedAt, used, uses, expiresAt }: EnrollmentRow): Enrollment['state'] {
+  if (revokedAt) return 'revoked';
+  if (used >= uses) return 'used-up';
+  return expiresAt.getTime() <= Date.now() ? 'expired' : 'active';
+}
+
+function viewOf(row: EnrollmentRow): Enrollment {
+  const { id, labels, uses, used, createdAt, expiresAt } = row;
+  return {
+    id,
+    labels,
+    uses,
+    used,
+    state: stateOf(row),
+    createdAt: createdAt.toISOString(),
+    expiresAt: expiresAt.toISOString(),
+  };
+}

@@ -1,0 +1,15 @@
+import { Module } from '@nestjs/common';
+import { AuditModule } from '../audit/audit.module.js';
+import { DeviceRecordsModule } from '../devices/device-records.module.js';
+import { KeysModule } from '../keys/keys.module.js';
+import { Admissions } from './admissions.js';
+import { EnrollmentTokens } from './enrollment-tokens.js';
+import { EnrollmentController } from './enrollment.controller.js';
+import { EnrollmentRepository } from './enrollment.repository.js';
+
+@Module({
+  imports: [AuditModule, DeviceRecordsModule, KeysModule],
+  controllers: [EnrollmentController],
+  providers: [Admissions, EnrollmentRepository, EnrollmentTokens],
+})
+export class EnrollmentModule {}

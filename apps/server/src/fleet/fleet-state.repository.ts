@@ -1,0 +1,29 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '../database/database.js';
+import { FleetStateRow } from './fleet-state.entity.js';
+
+export const CHANNEL = 'lockstep_fleet';
+
+export interface Moment {
+  version: number;
+  /** By the database's clock, which all replicas share. */
+  now: Date;
+}
+
+@Injectable()
+export class FleetStateRepository {
+  constructor(private readonly database: Database) {}
+
+  async moment(): Promise<Moment> {
+    const [moment] = await this.database.manager.query<[Moment]>(
+      'SELECT version, clock_timestamp() AS now FROM fleet_state',
+    );
+    return moment;
+  }
+
+  /** Other replicas hear `notice` when the transaction commits. */
+  async advance(version: number, notice: string): Promise<void> {
+    await this.database.manager.update(FleetStateRow, { id: 1 }, { version });
+    await this.database.manager.query('SELECT pg_notify($1, $2)', [CHANNEL, notice]);
+  }
+}

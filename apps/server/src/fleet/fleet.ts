@@ -1,0 +1,39 @@
+import { nextNumber } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { Database } from '../database/database.js';
+import { FleetChanges } from './fleet-changes.js';
+import { FleetStateRepository, type Moment } from './fleet-state.repository.js';
+
+/**
+ * Orders everything that leases are computed from. A change excludes all other changes and all reads, and
+ * raises the version past the clock. So `max(version, now)` is higher in any read after a change than in
+ * every read before it, on any replica: a sequence made from it never puts an older policy above a newer one.
+ */
+@Injectable()
+export class Fleet {
+  constructor(
+    private readonly database: Database,
+    private readonly state: FleetStateRepository,
+    private readonly changes: FleetChanges,
+  ) {}
+
+  /** Commits `work`, then wakes the polls of one device, or of all when `device` is null. */
+  async change<T>(device: string | null, work: (now: Date) => Promise<T>): Promise<T> {
+    const result = await this.database.transaction(async () => {
+      await this.database.lock('fleet');
+      const { version, now } = await this.state.moment();
+      await this.state.advance(nextNumber(version, now), this.changes.noticeFor(device));
+      return work(now);
+    });
+    this.changes.wake(device);
+    return result;
+  }
+
+  /** Runs `work` while nothing changes. It writes nothing. */
+  read<T>(work: (moment: Moment) => Promise<T>): Promise<T> {
+    return this.database.transaction(async () => {
+      await this.database.lock('fleet', { shared: true });
+      return work(await this.state.moment());
+    });
+  }
+}

@@ -1,0 +1,38 @@
+import type { Problem } from '@lockstep/settings';
+
+/** Every code that the API answers with, and its status. docs/api.md explains them. */
+export const STATUS_OF = {
+  'invalid-request': 400,
+  'invalid-proof': 400,
+  unauthorized: 401,
+  'unknown-device': 401,
+  'invalid-token': 401,
+  'token-expired': 403,
+  'token-used-up': 403,
+  'token-revoked': 403,
+  'device-revoked': 403,
+  'not-found': 404,
+  'stale-base': 409,
+  'stale-proof': 409,
+  'has-children': 409,
+  'too-large': 413,
+  'unsupported-media-type': 415,
+  'invalid-policy': 422,
+  internal: 500,
+  unavailable: 503,
+} as const;
+
+/** Ends a call with an error reply, and rolls back its transaction. */
+export class ApiProblem extends Error {
+  constructor(
+    readonly code: keyof typeof STATUS_OF,
+    detail: string,
+    readonly problems?: Problem[],
+  ) {
+    super(detail);
+  }
+}
+
+export function invalidField(field: string, why: string): ApiProblem {
+  return new ApiProblem('invalid-request', `${field}: ${why}`);
+}

@@ -1,0 +1,52 @@
+import type * as z from 'zod';
+import { invalidField } from './api-problem.js';
+
+/** NUL and lone surrogates, which PostgreSQL does not take as text. */
+const UNSTORABLE = /[\0\p{Cs}]/gu;
+
+/** For a device's own words, which are kept as far as they can be rather than refused. */
+export function storable(text: string): string {
+  return text.replace(UNSTORABLE, '\uFFFD');
+}
+
+/** Checks one part of a request, and names the field at fault. */
+export function readPart(
+  part: string,
+  schema: z.ZodType | undefined,
+  raw: unknown,
+  anyText = false,
+): unknown {
+  if (!schema) return undefined;
+  const parsed = schema.safeParse(raw);
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    const cause = issue?.code === 'invalid_key' ? issue.issues[0] : issue;
+    throw invalidField([part, ...(issue?.path ?? [])].join('.').slice(0, 300), cause?.message ?? 'not valid');
+  }
+  if (!anyText) checkText(part, parsed.data);
+  return parsed.data;
+}
+
+function checkText(field: string, value: unknown): void {
+  if (typeof value === 'string' && storable(value) !== value) {
+    throw invalidField(field, 'holds a NUL character or half of a surrogate pair');
+  }
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, inner] of Object.entries(value)) checkText(`${field}.${key}`, inner);
+}
+
+/** Where a page starts. Cursors are opaque to callers; here each is the number of the last row sent. */
+export function readCursor(cursor = '0'): number {
+  if (/^\d{1,15}$/.test(cursor)) return Number(cursor);
+  throw invalidField('query.cursor', 'pass the "next" of the page before');
+}
+
+/** Makes a page of up to `limit + 1` rows. The extra one only shows that there are more. */
+export function pageFrom<T>(
+  rows: T[],
+  limit: number,
+  numberOf: (row: T) => number,
+): { rows: T[]; next: string | null } {
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return { rows: rows.slice(0, limit), next: last ? String(numberOf(last)) : null };
+}

@@ -1,0 +1,72 @@
+import type { ResponseOf, Route } from '@lockstep/protocol';
+import { HttpCode, Req, RequestMapping, RequestMethod, Res } from '@nestjs/common';
+import { RouteConfig } from '@nestjs/platform-fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import type * as z from 'zod';
+import { readPart } from './request-parts.js';
+
+export interface BodyRules {
+  maxBytes?: number;
+  /** The handler judges the body's text for itself, so text that no database column takes may reach it. */
+  anyText?: boolean;
+}
+
+export interface Endpoint extends BodyRules {
+  route: Route;
+}
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    endpoint?: Endpoint;
+  }
+  interface FastifyRequest {
+    caller: string;
+  }
+}
+
+export interface Call<R extends Route> {
+  params: z.output<R['params']>;
+  query: z.output<R['query']>;
+  body: z.output<R['body']>;
+  /** An administrator's name or a device's id, as the route's access says. Empty on a public route. */
+  caller: string;
+  /** Calls back if the caller leaves, and otherwise once it is answered. */
+  onClose: (listener: () => void) => void;
+}
+
+export type Answer<R extends Route> = Promise<ResponseOf<R>>;
+type Handler<R extends Route> = (call: Call<R>) => Answer<R> | ResponseOf<R>;
+
+/**
+ * Makes a controller method the handler of `route`: its method, path and access, the checks on its request,
+ * and its reply, from which the schema strips any field that the route does not declare.
+ */
+export function Serves<R extends Route>(route: R, rules: BodyRules = {}) {
+  return <H extends Handler<R>>(target: object, key: string, method: TypedPropertyDescriptor<H>): void => {
+    const handle = method.value as H;
+    const descriptor: PropertyDescriptor = method;
+    descriptor.value = async function (
+      this: unknown,
+      request: FastifyRequest,
+      reply: FastifyReply,
+    ): Promise<unknown> {
+      const call = {
+        params: readPart('params', route.params, request.params),
+        query: readPart('query', route.query, request.query),
+        body: readPart('body', route.body, request.body, rules.anyText),
+        caller: request.caller,
+        onClose: (listener) => void reply.raw.once('close', listener),
+      } as Call<R>;
+      return route.response.parse(await handle.call(this, call));
+    };
+    Req()(target, key, 0);
+    Res({ passthrough: true })(target, key, 1);
+    for (const decorate of [
+      RequestMapping({ method: RequestMethod[route.method], path: route.path }),
+      HttpCode(200),
+      RouteConfig({ endpoint: { route, ...rules } satisfies Endpoint }),
+    ]) {
+      decorate(target, key, descriptor);
+    }
+  };
+}

@@ -1,0 +1,41 @@
+import type { PolicyRef } from '@lockstep/settings';
+import type { LivePolicy } from '../policies/policy.entity.js';
+import type { PolicyRepository } from '../policies/policy.repository.js';
+
+/** The live policies at one version of the fleet. A fleet that asks for one revision costs one query. */
+export class Catalogue {
+  private readonly signed = new Map<string, Promise<string>>();
+  private readonly known = new Map<string, Promise<boolean>>();
+
+  constructor(
+    readonly version: number,
+    readonly policies: readonly LivePolicy[],
+    private readonly repository: PolicyRepository,
+  ) {}
+
+  signedRevision(policy: PolicyRef): Promise<string> {
+    return remember(this.signed, policy, () => this.repository.signedRevision(policy));
+  }
+
+  knows(policy: PolicyRef): Promise<boolean> {
+    return remember(this.known, policy, () => this.repository.knows(policy));
+  }
+}
+
+/** Keeps only what was found, so that a device cannot fill the memory with revisions that it makes up. */
+function remember<T>(
+  cache: Map<string, Promise<T>>,
+  { name, revision, digest }: PolicyRef,
+  load: () => Promise<T>,
+): Promise<T> {
+  const key = `${digest} ${revision} ${name}`;
+  const cached = cache.get(key);
+  if (cached) return cached;
+  const loading = load();
+  cache.set(key, loading);
+  loading.then(
+    (found) => found || cache.delete(key),
+    () => cache.delete(key),
+  );
+  return loading;
+}

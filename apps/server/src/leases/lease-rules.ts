@@ -1,0 +1,42 @@
+// When a device is owed a lease, as pure functions of what it says that it holds.
+import type { Poll } from '@lockstep/protocol';
+import type { PolicyRef } from '@lockstep/settings';
+import { LEASE_LIFETIME_MS, LEASE_RENEWAL_MS, type HeldLease } from '@lockstep/trust';
+
+export function isSameRevision(a: PolicyRef | null, b: PolicyRef | null): boolean {
+  return a?.name === b?.name && a?.revision === b?.revision && a?.digest === b?.digest;
+}
+
+/** When the device is next owed a lease, in milliseconds since 1970. Zero when it is owed one already. */
+export function leaseDueAt(poll: Poll, assigned: PolicyRef | null, keySet: number, leaseMs: number): number {
+  const { lease } = poll;
+  // The device would refuse this server's key set as a step back.
+  if (poll.keySet > keySet) return Infinity;
+  if (!lease || poll.keySet < keySet || lease.keySet !== keySet) return 0;
+  if (!isSameRevision(lease.policy, assigned)) return 0;
+  if (assigned && !isSameRevision(poll.policy, assigned)) return 0;
+  const issuedAt = Date.parse(lease.issuedAt);
+  // The shorter of the two, so that changing the lifetime either way lets no lease run out.
+  const lifetime = Math.min(leaseMs, Date.parse(lease.expiresAt) - issuedAt);
+  return issuedAt + lifetime * (LEASE_RENEWAL_MS / LEASE_LIFETIME_MS);
+}
+
+/**
+ * For a device whose revision this database never made, as after a restore from a backup. A lease would roll
+ * it back, unless its policy was published after it got its own lease, or has the content that it holds.
+ */
+export function wouldRollBack(
+  poll: Poll,
+  assigned: { digest: string; publishedAt: Date } | null,
+  serverStart: Date,
+): boolean {
+  if (!assigned) return true;
+  if (assigned.digest === poll.policy?.digest) return false;
+  const heldSince = poll.lease ? new Date(poll.lease.issuedAt) : serverStart;
+  return assigned.publishedAt <= heldSince;
+}
+
+/** The sequence that the next lease must exceed. One under an older key set is outranked whatever it is. */
+export function sequenceToExceed(held: HeldLease | null, keySet: number): number {
+  return held?.keySet === keySet ? held.sequence : 0;
+}

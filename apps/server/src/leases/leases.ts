@@ -1,0 +1,65 @@
+import { choosePolicy } from '@lockstep/policy';
+import type { Poll } from '@lockstep/protocol';
+import type { PolicyRef } from '@lockstep/settings';
+import { nextNumber, signLease, type Offer } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { ServerConfig } from '../config/server-config.js';
+import { deviceRevoked } from '../devices/device-problems.js';
+import { ApiProblem, invalidField } from '../http/api-problem.js';
+import { KeyRing } from '../keys/key-ring.js';
+import { refOf } from '../policies/assignment.js';
+import { isSameRevision, leaseDueAt, sequenceToExceed, wouldRollBack } from './lease-rules.js';
+import { Standings, type Standing } from './standings.js';
+
+/** An offer, or how long there will be none unless something changes. */
+export type Outcome = { offer: Offer } | { offer: null; quietMs: number };
+
+/** Leases are computed and signed on request, and never stored. */
+@Injectable()
+export class Leases {
+  private readonly startedAt = new Date();
+
+  constructor(
+    private readonly config: ServerConfig,
+    private readonly standings: Standings,
+    private readonly keys: KeyRing,
+  ) {}
+
+  async consider(id: string, poll: Poll): Promise<Outcome> {
+    const standing = await this.standings.of(id);
+    const { device, catalogue, now } = standing;
+    if (!device) throw new ApiProblem('unauthorized', 'This server no longer knows the device.');
+    if (device.revokedAt) throw deviceRevoked(device.revokedAt);
+
+    const assigned = choosePolicy(catalogue.policies, device.labels);
+    const quietMs = leaseDueAt(poll, assigned, this.keys.current.number, this.config.leaseMs) - now.getTime();
+    if (quietMs > 0) return { offer: null, quietMs };
+    if (
+      poll.policy &&
+      wouldRollBack(poll, assigned, this.startedAt) &&
+      !(await catalogue.knows(poll.policy))
+    ) {
+      return { offer: null, quietMs: Infinity };
+    }
+    return { offer: await this.offer(id, poll, assigned && refOf(assigned), standing) };
+  }
+
+  private async offer(
+    device: string,
+    poll: Poll,
+    policy: PolicyRef | null,
+    { version, now, catalogue }: Standing,
+  ): Promise<Offer> {
+    const { number: keySet, bundle, signer } = this.keys.current;
+    const sequence = nextNumber(Math.max(version, sequenceToExceed(poll.lease, keySet)), now);
+    if (!Number.isSafeInteger(sequence))
+      throw invalidField('body.lease.sequence', 'no sequence can follow it');
+    const expiresAt = new Date(now.getTime() + this.config.leaseMs).toISOString();
+    const lease = await signLease(
+      { device, keySet, sequence, issuedAt: now.toISOString(), expiresAt, policy },
+      signer,
+    );
+    if (!policy || isSameRevision(poll.policy, policy)) return { keys: bundle, lease };
+    return { keys: bundle, lease, revision: await catalogue.signedRevision(policy) };
+  }
+}

@@ -1,0 +1,40 @@
+import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
+
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+type Fields = Record<string, string | number | undefined>;
+
+/** JSON lines on stdout. Fields are flat, so that no object can bring a secret along. */
+export class Log {
+  private readonly lines: Logger;
+
+  constructor(level: LogLevel) {
+    this.lines = pino(
+      { level, timestamp: stdTimeFunctions.isoTime, formatters: { level: (label) => ({ level: label }) } },
+      destination({ sync: true }),
+    );
+  }
+
+  debug(fields: Fields, message: string): void {
+    this.lines.debug(fields, message);
+  }
+
+  info(fields: Fields, message: string): void {
+    this.lines.info(fields, message);
+  }
+
+  warn(fields: Fields, message: string): void {
+    this.lines.warn(fields, message);
+  }
+
+  /** Logs only the stack: a database error's other properties hold the query's parameters. */
+  error(error: unknown, message: string): void {
+    this.lines.error({ error: error instanceof Error ? error.stack : String(error) }, message);
+  }
+
+  /** For the few lines that an operator needs whatever the level. */
+  always(fields: Fields, message: string): void {
+    this.lines.child({}, { level: 'info' }).info(fields, message);
+  }
+}

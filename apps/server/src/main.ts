@@ -1,0 +1,18 @@
+import 'reflect-metadata';
+import { loadConfig } from './config/load-config.js';
+import { startServer } from './server.js';
+import { StartupError } from './startup-error.js';
+
+try {
+  const server = await startServer(await loadConfig());
+  let stopping: Promise<void> | undefined;
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+    process.on(signal, () => {
+      stopping ??= server.stop().then(() => process.exit(0));
+    });
+  }
+  server.announce();
+} catch (error) {
+  console.error(error instanceof StartupError ? `lockstep: ${error.message}` : error);
+  process.exit(1);
+}

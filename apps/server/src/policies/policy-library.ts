@@ -1,0 +1,57 @@
+import type { policyRoutes, PolicySummary, RevisionSummary } from '@lockstep/protocol';
+import type { PolicyContent } from '@lockstep/settings';
+import { Injectable } from '@nestjs/common';
+import { DeviceRepository } from '../devices/device.repository.js';
+import { Fleet } from '../fleet/fleet.js';
+import type { Answer } from '../http/serves.js';
+import { assignedTo } from './assignment.js';
+import { noSuchPolicy, noSuchRevision } from './policy-problems.js';
+import type { RevisionHead } from './policy.entity.js';
+import { PolicyRepository } from './policy.repository.js';
+
+/** Reads what has been published. */
+@Injectable()
+export class PolicyLibrary {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly policies: PolicyRepository,
+    private readonly devices: DeviceRepository,
+  ) {}
+
+  list(): Promise<PolicySummary[]> {
+    return this.fleet.read(async () => {
+      const live = await this.policies.live();
+      const heads = new Map((await this.policies.currentRevisions()).map((head) => [head.name, head]));
+      const counts = new Map<string | undefined, number>();
+      for (const { labels, count } of await this.devices.countByLabels()) {
+        const name = assignedTo(labels, live)?.name;
+        counts.set(name, (counts.get(name) ?? 0) + count);
+      }
+      return live.flatMap((policy) => {
+        const head = heads.get(policy.name);
+        return head ? { ...policy, ...summaryOf(head), devices: counts.get(policy.name) ?? 0 } : [];
+      });
+    });
+  }
+
+  /** With no `number`: the current revision, and the text last published. */
+  async show(name: string, number: number | undefined): Answer<typeof policyRoutes.show> {
+    const current = number === undefined ? await this.policies.find(name) : null;
+    const wanted = number ?? current?.revision;
+    if (wanted === undefined) throw noSuchPolicy(name);
+    const row = await this.policies.revision(name, wanted);
+    if (!row) throw noSuchRevision(name, wanted);
+    const { source } = current ?? row;
+    return { ...summaryOf(row), name, source, content: row.content as PolicyContent, signed: row.signed };
+  }
+
+  async history(name: string): Promise<RevisionSummary[]> {
+    const revisions = await this.policies.history(name);
+    if (revisions.length === 0) throw noSuchPolicy(name);
+    return revisions.map(summaryOf);
+  }
+}
+
+function summaryOf({ revision, digest, author, createdAt, cause, restored }: RevisionHead): RevisionSummary {
+  return { revision, digest, author, createdAt: createdAt.toISOString(), cause, restored };
+}

@@ -1,0 +1,38 @@
+import type { PolicySource } from '@lockstep/policy';
+import type { RevisionSummary } from '@lockstep/protocol';
+import type { Labels } from '@lockstep/settings';
+import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
+
+/** Immutable: a trigger refuses any change. Revisions outlast their policy. */
+@Entity('revisions')
+export class RevisionRow {
+  @PrimaryColumn('text') name!: string;
+  @PrimaryColumn('integer') revision!: number;
+  @Column('text') digest!: string;
+  @Column('text') author!: string;
+  @Column('timestamptz', { name: 'created_at' }) createdAt!: Date;
+  @Column('text') cause!: RevisionSummary['cause'];
+  @Column('integer', { nullable: true }) restored!: number | null;
+  @Column('json') source!: PolicySource;
+  @Column('json') content!: object;
+  @Column('text') signed!: string;
+}
+
+/** A live policy and its current revision. */
+@Entity('policies')
+@ForeignKey(() => RevisionRow, ['name', 'revision'], ['name', 'revision'], { name: 'policies_revision' })
+export class PolicyRow {
+  @PrimaryColumn('text') name!: string;
+  @Column('integer') revision!: number;
+  @Column('text') digest!: string;
+  @Column('text', { nullable: true }) extends!: string | null;
+  @Column('json') match!: Labels;
+  @Column('bigint') priority!: number;
+  /** The text last published. It is newer than the revision's when an edit left the digest alone. */
+  @Column('json') source!: PolicySource;
+  /** The last publish, whether or not it made a revision. */
+  @Column('timestamptz', { name: 'published_at' }) publishedAt!: Date;
+}
+
+export type LivePolicy = Omit<PolicyRow, 'source'>;
+export type RevisionHead = Omit<RevisionRow, 'source' | 'content' | 'signed'>;

@@ -1,0 +1,93 @@
+import type { PolicyRef } from '@lockstep/settings';
+import { Injectable } from '@nestjs/common';
+import { Database } from '../database/database.js';
+import { PolicyRow, RevisionRow, type LivePolicy, type RevisionHead } from './policy.entity.js';
+
+const HEAD = {
+  name: true,
+  revision: true,
+  digest: true,
+  author: true,
+  createdAt: true,
+  cause: true,
+  restored: true,
+};
+const LIVE = {
+  name: true,
+  revision: true,
+  digest: true,
+  extends: true,
+  match: true,
+  priority: true,
+  publishedAt: true,
+};
+
+@Injectable()
+export class PolicyRepository {
+  constructor(private readonly database: Database) {}
+
+  live(): Promise<LivePolicy[]> {
+    return this.database.manager.find(PolicyRow, { select: LIVE, order: { name: 'ASC' } });
+  }
+
+  liveWithSources(): Promise<PolicyRow[]> {
+    return this.database.manager.find(PolicyRow, { order: { name: 'ASC' } });
+  }
+
+  find(name: string): Promise<PolicyRow | null> {
+    return this.database.manager.findOneBy(PolicyRow, { name });
+  }
+
+  async put(policy: PolicyRow): Promise<void> {
+    await this.database.manager.upsert(PolicyRow, policy, ['name']);
+  }
+
+  async remove(name: string): Promise<void> {
+    await this.database.manager.delete(PolicyRow, { name });
+  }
+
+  /** The current revision of every live policy. */
+  currentRevisions(): Promise<RevisionHead[]> {
+    return this.database.manager.query(
+      `SELECT name, revision, revisions.digest, author, created_at AS "createdAt", cause, restored
+       FROM policies JOIN revisions USING (name, revision)`,
+    );
+  }
+
+  history(name: string): Promise<RevisionHead[]> {
+    return this.database.manager.find(RevisionRow, {
+      select: HEAD,
+      where: { name },
+      order: { revision: 'ASC' },
+    });
+  }
+
+  revision(name: string, revision: number): Promise<RevisionRow | null> {
+    return this.database.manager.findOneBy(RevisionRow, { name, revision });
+  }
+
+  async signedRevision({ name, revision }: PolicyRef): Promise<string> {
+    const where = { name, revision };
+    return (
+      await this.database.manager.findOneOrFail(RevisionRow, { select: { ...HEAD, signed: true }, where })
+    ).signed;
+  }
+
+  /** Whether this database made that revision. The number is a device's word, so it may not fit the column. */
+  async knows({ name, revision, digest }: PolicyRef): Promise<boolean> {
+    const found = await this.database.manager.query<unknown[]>(
+      'SELECT 1 FROM revisions WHERE name = $1 AND revision = $2::bigint AND digest = $3',
+      [name, revision, digest],
+    );
+    return found.length > 0;
+  }
+
+  /** Zero for a name that was never published. */
+  async lastRevisionNumber(name: string): Promise<number> {
+    return (await this.database.manager.maximum(RevisionRow, 'revision', { name })) ?? 0;
+  }
+
+  async addRevision(revision: RevisionRow): Promise<void> {
+    await this.database.manager.insert(RevisionRow, revision);
+  }
+}

@@ -1,0 +1,14 @@
+import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
+
+@Entity('reports')
+export class ReportRow {
+  @PrimaryColumn('uuid', { name: 'device_id' })
+  @ForeignKey('devices', { name: 'reports_device' })
+  deviceId!: string;
+  @PrimaryColumn('bigint') counter!: number;
+  /** By the device's clock. */
+  @Column('timestamptz', { name: 'made_at' }) madeAt!: Date;
+  @Column('timestamptz', { name: 'received_at' }) receivedAt!: Date;
+  /** The compact JWS, as received. */
+  @Column('text') signed!: string;
+}

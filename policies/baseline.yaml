@@ -77,5 +77,5 @@ tests:
   - { name: the project, write: ./README.md, expect: allowed }
   - { name: a package cache, write: ~/.cache/pip/entry, expect: allowed }
   - { name: shell start-up files, write: ~/.bashrc, expect: blocked }
-  - { name: git stays inside, command: git push, expect: sandboxed }
+  - { name: git stays inside, command: git fetch, expect: sandboxed }
   - { name: docker stays inside, command: docker ps, expect: sandboxed }

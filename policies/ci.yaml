@@ -13,7 +13,7 @@ extends: baseline
 match: { team: ci }
 priority: 20
 
-# The repository under test cannot bring its own hooks, MCP servers or permission rules.
+# The repository under test cannot bring its own hooks, MCP servers, permission rules or sign-in helpers.
 hardening: strict
 
 settings:

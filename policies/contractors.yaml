@@ -14,7 +14,8 @@ match: { team: contractors }
 priority: 30
 
 # Also locks hooks, MCP servers and permission rules, all of which act outside the sandbox.
-# To allow an MCP server, list it under allowedMcpServers.
+# To allow an MCP server, list it under allowedMcpServers. Users' own sign-in helpers are switched off too:
+# if they sign in through apiKeyHelper or awsAuthRefresh, set yours here.
 hardening: strict
 
 settings:

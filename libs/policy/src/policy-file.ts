@@ -2,6 +2,7 @@
 import { HARDENING_LEVELS, isJsonObject, settingFor } from '@lockstep/settings';
 import type { Json, JsonObject, Problem } from '@lockstep/settings';
 import * as z from 'zod';
+import { scalarTypeOf } from './checks/client-keys.js';
 import { wrongType } from './checks/types.js';
 import { TEST_KINDS } from './policy-test.js';
 import { readDocument, type Document } from './reading/document.js';
@@ -11,7 +12,7 @@ import type { PolicySource } from './source.js';
 import { isCommentKey, nearMiss } from './spelling.js';
 
 const NAME_RULE = 'up to 100 letters, digits and . _ -, starting with a letter or digit';
-const name = z.string().regex(/^[A-Za-z0-9][\w.-]{0,99}$/, `expected ${NAME_RULE}`);
+const name = z.string().regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,99}$/u, `expected ${NAME_RULE}`);
 const labelKey = z.string().regex(/^[A-Za-z0-9][\w./-]{0,62}$/);
 const labelValue = z
   .string('expected one label value')
@@ -27,7 +28,10 @@ const HEADER = {
   match: z
     .record(labelKey, labelValue)
     .refine((labels) => Object.keys(labels).length <= 64, 'expected at most 64 labels'),
-  priority: z.int32(),
+  priority: z.preprocess(
+    (value) => (typeof value === 'string' && /^-?\d+$/.test(value) ? Number(value) : value),
+    z.int32(),
+  ),
   hardening: z.enum(HARDENING_LEVELS),
   replace: texts,
   allowUnknownKeys: texts,
@@ -59,8 +63,9 @@ const expected: Expectation = (path) => {
   if (['name', 'extends', 'description', 'match', 'waive'].includes(String(first))) return 'text';
   const inSettings = first === 'settings' ? path.slice(1) : path;
   if (inSettings[0] === 'env') return inSettings.length === 2 ? 'text' : undefined;
-  const setting = settingFor(inSettings.filter((step) => typeof step === 'string').join('.'));
-  if (setting?.kind === 'boolean') return 'boolean';
+  const key = inSettings.filter((step) => typeof step === 'string').join('.');
+  const setting = settingFor(key);
+  if ((setting?.kind ?? scalarTypeOf(key)) === 'boolean') return 'boolean';
   const isPath = setting?.holds === 'readPath' || setting?.holds === 'writePath';
   return (isPath && typeof path.at(-1) === 'number') || setting?.type === 'text' ? 'text' : undefined;
 };
@@ -90,7 +95,8 @@ export function readPolicyFile(source: PolicySource): PolicyFile {
 function nameOfFile(file: string): string {
   const base = (file.split(/[/\\]/).at(-1) ?? '').replace(/\.(ya?ml|jsonc?)$/i, '');
   return base
-    .split(/[^\w.-]+/)
+    .normalize()
+    .split(/[^\p{L}\p{M}\p{N}._-]+/u)
     .filter(Boolean)
     .join('-')
     .replace(/^[._-]+/, '');

@@ -3,6 +3,7 @@ import { compareVersions, isJsonObject, SANDBOX_GROUPS, settingFor } from '@lock
 import type { Json, JsonObject, Setting } from '@lockstep/settings';
 import { dotted, error, warning, type KeyPath, type Remark } from '../remark.js';
 import { isCommentKey } from '../spelling.js';
+import { scalarTypeOf } from './client-keys.js';
 import { respellDomain } from './domain-spelling.js';
 import { checkUnlistedKey } from './keys.js';
 import { respellPlatforms } from './platform-spelling.js';
@@ -52,6 +53,11 @@ function readKey(value: Json, parent: string[], key: string, reading: Reading): 
   }
   if (!setting && !GROUPS.includes(name)) {
     remarks.push(...checkUnlistedKey(parent, key, admitted));
+    const type = scalarTypeOf(name);
+    if (type !== undefined && typeof value !== type) {
+      const remark = wrongType(at, type === 'boolean' ? 'true or false' : 'a number', value);
+      remarks.push({ ...remark, severity: 'warning', code: 'unknown-value' });
+    }
     return value;
   }
   if (value === null && setting?.kind !== 'boolean' && name !== 'sandbox.enabledPlatforms') {

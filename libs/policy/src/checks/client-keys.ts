@@ -4,48 +4,62 @@ function words(text: string): string[] {
   return text.trim().split(/\s+/);
 }
 
-export const TOP_LEVEL_KEYS = words(`
-  additionalMarketplaces advisorModel agent agentPushNotifEnabled allowAllClaudeAiMcps
-  allowClaudeInChromeWithManagedMcp allowManagedHooksOnly allowManagedMcpServersOnly
-  allowManagedPermissionRulesOnly allowNestedModelAccessUnderForceLogin allowedChannelPlugins
-  allowedHttpHookUrls allowedMarketplaces allowedMcpServers allowedProviders alwaysThinkingEnabled
-  apiKeyHelper appendPlugins askUserQuestionTimeout attribution attributionProject attributionProjectPolicy
-  autoCompactEnabled autoCompactWindow autoConnectIde autoContinueAtUsageLimit autoDreamEnabled
-  autoInstallIdeExtension autoMemoryDirectory autoMemoryEnabled autoMode autoScrollEnabled
-  autoUpdatesChannel autoUploadSessions availableModels availableModelsMatch awaySummaryEnabled
-  awsAuthRefresh awsCredentialExport axScreenReader bashEditDiffEnabled bashOutputMaxChars
-  blockedMarketplaces browserExternalPageTools channelsEnabled claudeMd claudeMdExcludes cleanupPeriodDays
-  companyAnnouncements crossSessionInbound customHeadersHelper daemonColdStart defaultShell defaultView
-  deniedMcpServers deniedModels desktopMcpServersListScope desktopSessionCleanupPeriodDays dialogExpiry
-  diffTool disableAgentView disableAllHooks disableArtifact disableAutoMode
-  disableBrowserExternalNavigation disableBundledSkills disableClaudeAiConnectors
-  disableCommandPluginSources disableDeepLinkRegistration disableMobileSimulatorTools disableRemoteControl
-  disableReplyCheck disableSideloadFlags disableSkillShellExecution disableWindowsBashCommandSplit
-  disableWorkflows disabledMcpjsonServers downloadsMirrorUrl editorMode effortLevel emojiCompletionEnabled
-  enableAllProjectMcpServers enableArtifact enableWorkflows enabledMcpjsonServers enabledPlugins
-  enforceAvailableModels env externalEditorContext extraKnownMarketplaces fallbackModel fastMode
-  fastModePerSessionOptIn feedbackDrafts feedbackSurveyRate fileCheckpointingEnabled fileSuggestion
-  footerLinksRegexes forceLoginGatewayUrl forceLoginMethod forceLoginOrgUUID forceRemoteSettingsRefresh
-  gatewayInternalNetworks gcpAuthRefresh hooks httpHookAllowedEnvVars idleCompaction includeCoAuthoredBy
-  includeGitInstructions inferenceIdpOidc inputNeededNotifEnabled isolatePeerMachines keybindingFlavor
-  language lockedEffortLevel managedMcpServers managedSourcesBehavior maxEffortLevel maxProseWidth
-  minimumVersion model modelOverrides modelPicker modelPricing modelSettings otelHeadersHelper outputStyle
-  parentSettingsBehavior permissionExplainerEnabled permissions plansDirectory pluginConfigs
-  pluginRedirects pluginSuggestionMarketplaces pluginTrustMessage policyHelper prUrlTemplate
-  precomputeCompactionEnabled preferredNotifChannel prefersReducedMotion prependPlugins processWrapper
-  promptCacheTtl promptSuggestionEnabled proxyAuthHelper remote remoteControlAtStartup
-  requireCoworkFullVmSandbox requiredMaximumVersion requiredMinimumVersion respectGitignore
-  respondToBashCommands sandbox showClearContextOnPlanAccept showMessageTimestamps showThinkingSummaries
-  showTurnDuration skillListingBudgetFraction skillListingMaxDescChars skillOverrides
-  skipAutoPermissionPrompt skipDangerousModePermissionPrompt skipWebFetchPreflight skippedMarketplaces
-  skippedPlugins spellcheck spinnerTipsEnabled spinnerTipsOverride spinnerVerbs sshConfigs sshHostAllowlist
-  sshHostCommands statusLine strictKnownMarketplaces strictPluginOnlyCustomization subagentPromptCacheTtl
-  subagentStatusLine switchModelsOnFlag syncClaudeAiPlugins syncClaudeAiSkills syntaxHighlightingDisabled
-  taskOutputMaxChars teammateDefaultModel teammateMode terminalProgressBarEnabled terminalTitleFromRename
-  theme timeFormat timeZone todoFeatureEnabled tui ultracode useAutoModeDuringPlan verbose viewMode
-  vimInsertModeRemaps voice voiceEnabled wheelScrollAccelerationEnabled workflowKeywordTriggerEnabled
-  workflowSizeGuideline worktree wslInheritsWindowsSettings
+const SWITCHES = words(`
+  agentPushNotifEnabled allowAllClaudeAiMcps allowClaudeInChromeWithManagedMcp allowManagedHooksOnly
+  allowManagedMcpServersOnly allowManagedPermissionRulesOnly allowNestedModelAccessUnderForceLogin
+  alwaysThinkingEnabled autoCompactEnabled autoContinueAtUsageLimit autoDreamEnabled autoMemoryEnabled
+  autoScrollEnabled autoUploadSessions bashEditDiffEnabled channelsEnabled disableAgentView disableAllHooks
+  disableArtifact disableBundledSkills disableClaudeAiConnectors disableCommandPluginSources
+  disableRemoteControl disableReplyCheck disableSideloadFlags disableSkillShellExecution
+  disableWindowsBashCommandSplit disableWorkflows emojiCompletionEnabled enableAllProjectMcpServers
+  enableArtifact enableWorkflows enforceAvailableModels fastMode fastModePerSessionOptIn
+  fileCheckpointingEnabled forceRemoteSettingsRefresh idleCompaction includeCoAuthoredBy
+  includeGitInstructions inputNeededNotifEnabled isolatePeerMachines precomputeCompactionEnabled
+  prefersReducedMotion promptSuggestionEnabled remoteControlAtStartup respectGitignore respondToBashCommands
+  showClearContextOnPlanAccept showMessageTimestamps showThinkingSummaries showTurnDuration
+  skipAutoPermissionPrompt skipDangerousModePermissionPrompt skipWebFetchPreflight spinnerTipsEnabled
+  switchModelsOnFlag syncClaudeAiPlugins syncClaudeAiSkills syntaxHighlightingDisabled
+  terminalProgressBarEnabled terminalTitleFromRename todoFeatureEnabled ultracode useAutoModeDuringPlan
+  verbose voiceEnabled wheelScrollAccelerationEnabled workflowKeywordTriggerEnabled
+  wslInheritsWindowsSettings
 `);
+
+const NUMBERS = words(`
+  autoCompactWindow bashOutputMaxChars cleanupPeriodDays desktopSessionCleanupPeriodDays feedbackSurveyRate
+  maxProseWidth skillListingBudgetFraction skillListingMaxDescChars taskOutputMaxChars
+`);
+
+const OTHERS = words(`
+  additionalMarketplaces advisorModel agent allowedChannelPlugins allowedHttpHookUrls allowedMarketplaces
+  allowedMcpServers allowedProviders apiKeyHelper appendPlugins askUserQuestionTimeout attribution
+  attributionProject attributionProjectPolicy autoConnectIde autoInstallIdeExtension autoMemoryDirectory
+  autoMode autoUpdatesChannel availableModels availableModelsMatch awaySummaryEnabled awsAuthRefresh
+  awsCredentialExport axScreenReader blockedMarketplaces browserExternalPageTools claudeMd claudeMdExcludes
+  companyAnnouncements crossSessionInbound customHeadersHelper daemonColdStart defaultShell defaultView
+  deniedMcpServers deniedModels desktopMcpServersListScope dialogExpiry diffTool disableAutoMode
+  disableBrowserExternalNavigation disableDeepLinkRegistration disableMobileSimulatorTools
+  disabledMcpjsonServers downloadsMirrorUrl editorMode effortLevel enabledMcpjsonServers enabledPlugins env
+  externalEditorContext extraKnownMarketplaces fallbackModel feedbackDrafts fileSuggestion
+  footerLinksRegexes forceLoginGatewayUrl forceLoginMethod forceLoginOrgUUID gatewayInternalNetworks
+  gcpAuthRefresh hooks httpHookAllowedEnvVars inferenceIdpOidc keybindingFlavor language lockedEffortLevel
+  managedMcpServers managedSourcesBehavior maxEffortLevel minimumVersion model modelOverrides modelPicker
+  modelPricing modelSettings otelHeadersHelper outputStyle parentSettingsBehavior permissionExplainerEnabled
+  permissions plansDirectory pluginConfigs pluginRedirects pluginSuggestionMarketplaces pluginTrustMessage
+  policyHelper prUrlTemplate preferredNotifChannel prependPlugins processWrapper promptCacheTtl
+  proxyAuthHelper remote requireCoworkFullVmSandbox requiredMaximumVersion requiredMinimumVersion sandbox
+  skillOverrides skippedMarketplaces skippedPlugins spellcheck spinnerTipsOverride spinnerVerbs sshConfigs
+  sshHostAllowlist sshHostCommands statusLine strictKnownMarketplaces strictPluginOnlyCustomization
+  subagentPromptCacheTtl subagentStatusLine teammateDefaultModel teammateMode theme timeFormat timeZone tui
+  viewMode vimInsertModeRemaps voice workflowSizeGuideline worktree
+`);
+
+export const TOP_LEVEL_KEYS = [...SWITCHES, ...NUMBERS, ...OTHERS];
+
+/** The type of a top-level key that takes a switch or a number. */
+export function scalarTypeOf(key: string): 'boolean' | 'number' | undefined {
+  if (SWITCHES.includes(key)) return 'boolean';
+  return NUMBERS.includes(key) ? 'number' : undefined;
+}
 
 export const PERMISSION_KEYS = words(`
   additionalDirectories allow ask blockReadsOutsideWorkingDirectories blockWritesOutsideWorkingDirectories

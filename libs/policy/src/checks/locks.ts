@@ -74,7 +74,7 @@ function* checkAvailability(settings: JsonObject): Generator<Remark> {
     const message = 'Native Windows has no sandbox, so the client refuses to start there.';
     yield note(
       'windows-refuses',
-      FAIL.split('.'),
+      (listed.length > 0 ? PLATFORMS : FAIL).split('.'),
       message,
       `To exempt it instead, set ${PLATFORMS} to [macos, linux, wsl].`,
     );

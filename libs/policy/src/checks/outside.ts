@@ -62,8 +62,8 @@ function checkRule({ at, key, text }: Entry): Remark | null {
   return say('rule-not-absolute', at, message, 'For a path in the project, start it with ./ to say so.');
 }
 
-const SECRET_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|API_?KEY|KEY|PAT|AUTH)(_|$)/i;
-const HARMLESS_NAME = /_(FILE|PATH|DIR|URL|SOCK|MS|ID|HELPER)$/i;
+const SECRET_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|API_?KEY|KEY|PAT)(_|$)/i;
+const HARMLESS_NAME = /_(FILE|PATH|DIR|URL|SOCK|MS|ID|HELPER|CLIENT_KEY|APPLICATION_CREDENTIALS)$/i;
 const SECRET_VALUE =
   /:\/\/[^/\s:@]{0,256}:[^/\s@]{1,256}@|\b(Bearer|Basic)( |%20)\S|api[-_]?key[=:]|PRIVATE KEY-|^(sk-|gh[pousr]_|github_pat_|glpat-|xox[abp]-|AKIA)/i;
 

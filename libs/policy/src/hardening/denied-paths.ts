@@ -84,7 +84,7 @@ export function pathAdditions(settings: JsonObject, denials: readonly Denial[]):
       add('deny-commands', DENY_READ, path);
       // Without the read lock, the author leaves users free to reopen a path.
       if (isOn(settings, READ_LOCK) && !pattern.glob) add('seal-path', SEALED, { mode: 'deny', path });
-      add('deny-read-tool', RULES, readRuleFor(pattern.glob ? path : `${path}/**`));
+      add('deny-read-tool', RULES, readToolRule(pattern.glob ? path : `${path}/**`));
     }
   }
   return additions;
@@ -99,4 +99,9 @@ function closable({ key, pattern, obstacle }: Denial, settings: JsonObject): Pat
   return SSH_KEYS.map((name) => ({ path: `${pattern.path}/${name}`, glob: false })).filter(
     (file) => !inside.some((open) => coversPath(open.pattern, file)),
   );
+}
+
+/** To the Read tool `./x` is an `x` at any depth, while in a managed rule `/x` is the project's own. */
+function readToolRule(path: string): string {
+  return readRuleFor(path).replace(/^Read\(\.\//, 'Read(/');
 }

@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
-import { isJsonObject, type Addition, type Hardening, type JsonObject } from '@lockstep/settings';
+import type { Addition, Hardening, JsonObject } from '@lockstep/settings';
 import { isOn, settingAt } from '../entries.js';
-import { quoted, warning, type Remark } from '../remark.js';
+import { note, quoted, warning, type Remark } from '../remark.js';
 import { denialsOf, pathAdditions, RULES, SEALED, type Denial } from './denied-paths.js';
 import { PINS, READ_LOCK, SANDBOX, type Pin } from './pins.js';
 
@@ -13,14 +12,14 @@ export function harden(settings: JsonObject, level: Hardening): { additions: Add
     cause === 'strict' ? level === 'strict' : level !== 'none' && sandboxed && isOn(settings, cause);
   const additions: Addition[] = [];
   const remarks: Remark[] = [];
-  for (const { rule, key, value, cause: switched, otherwise } of PINS.filter(isCalledFor)) {
+  for (const { rule, key, value, cause: switched, otherwise, anyValue } of PINS.filter(isCalledFor)) {
     const path = key.split('.');
     const written = settingAt(settings, key);
     const cause =
       switched === 'strict' ? { key: 'hardening', value: 'strict' } : { key: switched, value: true };
     if (written === undefined) additions.push({ op: 'set', path, value, rule, cause });
-    else if (!isDeepStrictEqual(written, value) && !Array.isArray(value) && !isJsonObject(written)) {
-      const message = `Hardening would set ${key} to ${JSON.stringify(value)}, but the value written here wins, so ${otherwise}.`;
+    else if (!anyValue && written !== value) {
+      const message = `The value written here wins over hardening's ${JSON.stringify(value)}, without which ${otherwise}.`;
       remarks.push(warning('hardening-overridden', path, message, 'Remove the key, unless that is meant.'));
     }
   }
@@ -89,9 +88,6 @@ function unhardened(
     ({ key, cause }) => cause === SANDBOX && settingAt(settings, key) === undefined,
   );
   if (!isOn(settings, SANDBOX) || missing.length === 0) return readable;
-  const message = `With no hardening, users' own settings can weaken or leave the sandbox: ${missing.map(({ key }) => key).join(', ')} not set.`;
-  return [
-    { ...warning('not-hardened', SANDBOX.split('.'), message, `${fix}.`), severity: 'note' },
-    ...readable,
-  ];
+  const message = `With no hardening, users' own settings can weaken or leave the sandbox: ${missing.length} keys that prevent it are not set.`;
+  return [note('not-hardened', SANDBOX.split('.'), message, `${fix}.`), ...readable];
 }

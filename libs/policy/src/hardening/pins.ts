@@ -10,11 +10,23 @@ export interface Pin {
   cause: string;
   /** What stays possible without it, to follow "Otherwise". */
   otherwise: string;
+  /** Any managed value does the job, so the author's own needs no warning. */
+  anyValue?: boolean;
 }
 
 export const SANDBOX = 'sandbox.enabled';
 export const DOMAIN_LOCK = 'sandbox.network.allowManagedDomainsOnly';
 export const READ_LOCK = 'sandbox.filesystem.allowManagedReadPathsOnly';
+
+/** Programs that the client runs to sign in. An empty one is not run; a key in the environment still works. */
+const HELPERS = [
+  'apiKeyHelper',
+  'awsAuthRefresh',
+  'awsCredentialExport',
+  'customHeadersHelper',
+  'otelHeadersHelper',
+  'proxyAuthHelper',
+];
 
 function pin(rule: string, key: string, value: Json, cause: string, otherwise: string): Pin {
   return { rule, key, value, cause, otherwise };
@@ -104,13 +116,26 @@ export const PINS: readonly Pin[] = [
     'strict',
     'users can allow MCP servers of their own, which run outside the sandbox',
   ),
-  pin(
-    'list-mcp-servers',
-    'allowedMcpServers',
-    [],
-    'strict',
-    'there is no list of MCP servers, so every one is allowed',
-  ),
+  {
+    ...pin(
+      'list-mcp-servers',
+      'allowedMcpServers',
+      [],
+      'strict',
+      'there is no list of MCP servers, so every one is allowed',
+    ),
+    anyValue: true,
+  },
+  ...HELPERS.map((key) => ({
+    ...pin(
+      'no-own-helpers',
+      key,
+      '',
+      'strict',
+      "a user's or a repository's own helper program runs, outside the sandbox",
+    ),
+    anyValue: true,
+  })),
   pin(
     'lock-permission-rules',
     'allowManagedPermissionRulesOnly',

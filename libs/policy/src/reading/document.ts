@@ -33,6 +33,11 @@ export function readDocument(
   try {
     const raw = text.search(UNSTORABLE);
     if (raw >= 0) return refused([unstorable(raw)]);
+    if (text.trimStart().startsWith('```')) {
+      const message =
+        'The file starts with a Markdown code fence, as text copied from a page or a chat does.';
+      return refused([{ code: 'syntax', offset: 0, message, fix: 'Remove the ``` lines.' }]);
+    }
     const { root, faults } = parse(file, text);
     if (root === null) return refused([{ code: 'empty-file', offset: 0, message: 'The file is empty.' }]);
     const value = valueOf(root, expected, faults);

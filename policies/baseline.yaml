@@ -54,12 +54,11 @@ settings:
       # Download caches only, never a folder on the PATH or one with a tool's settings. A command could still
       # plant a package here that a later build runs outside the sandbox, so remove those that you do not use.
       allowWrite:
-        - ~/.npm/_cacache
-        - ~/.npm/_logs
+        - ~/.npm
         - ~/.cache/pip
         - ~/.cache/uv
         - ~/.cache/go-build
-        - ~/go/pkg/mod
+        - ~/go/pkg
         - ~/.cargo/registry
         - ~/.m2/repository
         - ~/Library/Caches/pip

@@ -6,7 +6,7 @@
 #                   so keep its scope narrow. A Linux keyring is out of reach. On macOS, gh may fail to verify
 #                   certificates unless you set enableWeakerNetworkIsolation.
 #   docker          Fails, as in the baseline. Listing it under excludedCommands would undo every lock.
-#   package caches  As in the baseline, with those of pnpm, Yarn and Gradle.
+#   package caches  As in the baseline, with those of pnpm and Yarn.
 #   dev servers     On macOS they can listen on localhost. On Linux and WSL, reachable only from the command
 #                   that started them: start the server and its tests in one command.
 #   native Windows  Unsandboxed and reported as exempt, as in the baseline. Work in WSL 2.
@@ -51,7 +51,6 @@ settings:
         - ~/Library/pnpm/store
         - ~/.cache/yarn
         - ~/Library/Caches/Yarn
-        - ~/.gradle/caches
 
 tests:
   - { name: GitHub, connect: 'github.com:443', expect: allowed }

@@ -6,6 +6,8 @@ export const LIMITS = {
   contentBytes: 4 * 1024 * 1024,
   domains: 10_000,
   paths: 1_000,
+  /** In one group of settings, where each unknown one is compared with every known one. */
+  keys: 1_000,
   /** Of nesting in a file, and of `extends`. */
   levels: 32,
   /** Reported for one file; the rest are counted. */

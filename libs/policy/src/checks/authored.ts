@@ -1,6 +1,7 @@
 // One file's own settings: keys, types and spellings. Lists keep their positions, so each entry keeps its line.
 import { compareVersions, isJsonObject, SANDBOX_GROUPS, settingFor } from '@lockstep/settings';
 import type { Json, JsonObject, Setting } from '@lockstep/settings';
+import { LIMITS } from '../limits.js';
 import { dotted, error, warning, type KeyPath, type Remark } from '../remark.js';
 import { isCommentKey } from '../spelling.js';
 import { scalarTypeOf } from './client-keys.js';
@@ -28,6 +29,12 @@ export function readSettings(
 
 function readGroup(group: JsonObject, parent: string[], reading: Reading): JsonObject {
   const result: JsonObject = {};
+  if (Object.keys(group).length > LIMITS.keys) {
+    reading.remarks.push(
+      error('too-large', parent, `There are more than ${LIMITS.keys} keys at this level.`),
+    );
+    return result;
+  }
   for (const [key, written] of Object.entries(group)) {
     const value = isCommentKey(key) ? undefined : readKey(written, parent, key, reading);
     if (value !== undefined) result[key] = value;

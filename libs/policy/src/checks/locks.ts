@@ -67,10 +67,10 @@ function* checkAvailability(settings: JsonObject): Generator<Remark> {
       'List every platform that has a sandbox.',
     );
   }
-  if (!isOn(settings, FAIL)) {
+  if ((settingAt(settings, FAIL) ?? false) === false) {
     const message = 'Where the sandbox cannot start, the client warns and runs commands without it.';
     yield note('fails-open', FAIL.split('.'), message, `Set ${FAIL} to true.`);
-  } else if (listed.length === 0 || listed.includes('windows')) {
+  } else if (settingAt(settings, PLATFORMS) === undefined || listed.includes('windows')) {
     const message = 'Native Windows has no sandbox, so the client refuses to start there.';
     yield note(
       'windows-refuses',

@@ -71,8 +71,10 @@ function carves(opening: PathPattern, denied: PathPattern): boolean {
 
 export function pathAdditions(settings: JsonObject, denials: readonly Denial[]): Addition[] {
   const present = new Set(denials.map(({ key, pattern }) => `${key} ${pattern.path}`));
+  const closedWhole = new Set(denials.filter(({ obstacle }) => !obstacle).map(({ pattern }) => pattern.path));
   const additions: Addition[] = [];
   for (const denial of denials) {
+    if (denial.obstacle && closedWhole.has(denial.pattern.path)) continue;
     for (const pattern of closable(denial, settings)) {
       const add = (rule: string, key: string, value: Addition['value']): void => {
         if (present.has(`${key} ${pattern.path}`)) return;

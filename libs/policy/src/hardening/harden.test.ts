@@ -1,3 +1,4 @@
+import { valueAt } from '@lockstep/settings';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { joinSettings } from '../inherit.js';
@@ -29,6 +30,8 @@ describe('switches', () => {
       'sandbox.allowNestedUserNamespaces': false,
       'sandbox.filesystem.disabled': false,
       'env.BASH_ENV': '',
+      'env.LD_PRELOAD': '',
+      'env.SHELL': '',
     });
     expect(set).not.toHaveProperty('allowManagedHooksOnly');
   });
@@ -173,9 +176,10 @@ it('is idempotent, and adds only to deny lists and keys that are not set', () =>
     fc.property(changes, fc.constantFrom('standard', 'strict'), (change, level) => {
       let settings = locked(change);
       for (const { op, path: at, value } of harden(settings, level).additions) {
-        if (op === 'append')
-          expect(`${at.join('.')} ${(value as any).mode}`).toMatch(/(denyRead|deny) undefined$|files deny$/);
-        else expect(at.reduce((group, key) => group?.[key], settings)).toBeUndefined();
+        const denies = /(denyRead|deny) undefined$|files deny$/.test(
+          `${at.join('.')} ${(value as any).mode}`,
+        );
+        expect(op === 'append' ? denies : valueAt(settings, at) === undefined).toBe(true);
         const layer: any = at.reduceRight((inner, key) => ({ [key]: inner }), op === 'set' ? value : [value]);
         settings = joinSettings(settings, layer, []);
       }

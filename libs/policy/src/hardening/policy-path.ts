@@ -1,5 +1,5 @@
 // A policy's paths, compared without knowing any user's home or project.
-import { anchorPath, anchorRulePath, fixedPart, type PathPattern } from '@lockstep/settings';
+import { anchorPath, anchorRulePath, fixedPart, hasGlob, type PathPattern } from '@lockstep/settings';
 import type { Entry } from '../entries.js';
 
 // No path in a policy holds a NUL, so these collide with none.
@@ -9,7 +9,10 @@ const ANCHORS = { home: HOME, project: PROJECT, base: PROJECT };
 
 export function patternOf({ key, text }: Pick<Entry, 'key' | 'text'>): PathPattern {
   const isRule = key === 'permissions.allow' || key === 'permissions.deny';
-  return (isRule ? anchorRulePath : anchorPath)(text, ANCHORS);
+  const segments = (isRule ? anchorRulePath : anchorPath)(text, ANCHORS).path.split('/');
+  while (segments.at(-1) === '**') segments.pop();
+  const path = segments.join('/') || '/';
+  return { path, glob: hasGlob(path) };
 }
 
 /** The pattern as an entry of a sandbox list. */

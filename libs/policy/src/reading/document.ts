@@ -41,7 +41,9 @@ export function readDocument(
     const { root, faults } = parse(file, text);
     if (root === null) return refused([{ code: 'empty-file', offset: 0, message: 'The file is empty.' }]);
     const value = valueOf(root, expected, faults);
-    if (faults.length > 0) return refused(faults);
+    // An alias repeats its anchor's faults.
+    if (faults.length > 0)
+      return refused([...new Map(faults.map((fault) => [fault.offset, fault])).values()]);
     const place = ({ at, severity, code, ...words }: Remark): Problem => {
       return { severity, code, file, ...position(offsetOf(root, at)), path: dotted(at), ...words };
     };

@@ -8,3 +8,7 @@ export * from './sources/parse.js';
 export * from './sources/source.js';
 export { readAccess } from './rules/access.js';
 export { indexPaths } from './rules/path-rules.js';
+export * from './explain/explain.js';
+export type { Explanation, Outcome, Probe } from './explain/explanation.js';
+export type { ExplainInput } from './explain/start.js';
+export type { Availability, Client } from './host.js';

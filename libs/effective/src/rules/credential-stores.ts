@@ -1,4 +1,4 @@
-import type { Entry } from '../sources/entries.js';
+import type { Entry } from '../sources/entry.js';
 import { BUILT_IN } from '../sources/source.js';
 
 const STORES = [
@@ -9,6 +9,7 @@ const STORES = [
   '~/.okta',
   '~/.vault-token',
   '~/.terraform.d/credentials.tfrc.json',
+  '~/.terraformrc',
   '~/.gnupg',
   '~/.claude/.credentials.json',
 ];

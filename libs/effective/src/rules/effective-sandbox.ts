@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
 import { formatDomainPattern, settingFor } from '@lockstep/settings';
-import type { DomainPattern, Json, Platform, Scope } from '@lockstep/settings';
-import { entriesOf, isListed, type Entry } from '../sources/entries.js';
+import type { DomainPattern, Json, OutsideRoute, Platform, Scope } from '@lockstep/settings';
+import { entriesOf } from '../sources/entries.js';
+import { isListed, loosens, type Entry } from '../sources/entry.js';
 import { resolveManaged, type Managed } from '../sources/managed.js';
 import type { DomainList, PathList } from '../sources/meaning.js';
+import { acceptedEntries } from '../sources/rejection.js';
 import type { Origin, SettingsSource } from '../sources/source.js';
 import { credentialStores } from './credential-stores.js';
 import { gatesOf, type Runtime } from './gates.js';
@@ -48,17 +50,23 @@ export interface EffectiveSandbox extends Record<DomainList, DomainRule[]>, Reco
   values: Map<string, { value: Json; origin: Origin }>;
   /** The entries in force of each list or map, by dotted key, as written. */
   lists: Map<string, Origin[]>;
+  /** The entries in force that run something outside the sandbox. */
+  outside: { route: OutsideRoute; origin: Origin }[];
   dropped: Dropped[];
   managed: Managed;
 }
 
-export function entriesAt(sources: readonly SettingsSource[], ...scopes: Scope[]): Entry[] {
-  return scopes.flatMap((scope) => sources.filter((source) => source.scope === scope).flatMap(entriesOf));
+const SCRUB = 'env.CLAUDE_CODE_SUBPROCESS_ENV_SCRUB';
+
+/** The client throws away a whole file over one wrong type; `run` loses only that value. */
+export function entriesAt(sources: readonly SettingsSource[], runtime: Runtime, ...scopes: Scope[]): Entry[] {
+  const read = runtime === 'srt' ? entriesOf : acceptedEntries;
+  return scopes.flatMap((scope) => sources.filter((source) => source.scope === scope).flatMap(read));
 }
 
 export function exemptBy(managed: Managed, platform: Platform): Origin[] {
   const lists = managed.entries.filter(({ origin }) => origin.key === 'sandbox.enabledPlatforms');
-  const listed = lists.some(({ value }) => Array.isArray(value) && value.includes(platform));
+  const listed = lists.some(({ value }) => [value].flat().includes(platform));
   return listed ? [] : lists.map(({ origin }) => origin);
 }
 
@@ -70,7 +78,10 @@ export function effectiveSandbox({
 }: SandboxInput): EffectiveSandbox {
   const project = posix.resolve('/', folder);
   const managed = resolveManaged(sources, account.platform);
-  const sift = sifter(gatesOf(runtime, account, managed, entriesAt(sources, 'flag', 'user')), project);
+  const sift = sifter(
+    gatesOf(runtime, account, managed, entriesAt(sources, runtime, 'flag', 'user')),
+    project,
+  );
   const rules: Omit<EffectiveSandbox, 'enabled' | 'failIfUnavailable'> = {
     exemptBy: exemptBy(managed, account.platform),
     allowedDomains: [],
@@ -81,6 +92,7 @@ export function effectiveSandbox({
     denyWrite: [],
     values: new Map(),
     lists: new Map(),
+    outside: [],
     dropped: [],
     managed,
   };
@@ -100,6 +112,7 @@ export function effectiveSandbox({
     const drop = sift(entry) ?? overridden(rules.values.get(origin.key)?.origin);
     const rule = path ?? domain;
     if (drop) return void rules.dropped.push({ ...drop, origin, ...(rule && { rule }) });
+    if (entry.route && loosens(entry)) rules.outside.push({ route: entry.route, origin });
     if (path) rules[path.list].push(path);
     if (domain && meaning && 'pattern' in meaning) rules[meaning.list].push(domain);
     if (isListed(entry)) {
@@ -109,8 +122,11 @@ export function effectiveSandbox({
     } else rules.values.set(origin.key, { value: entry.route ? origin.value : entry.value, origin });
   };
   const faulty = managed.inForce.flatMap(entriesOf).filter(({ fault }) => fault);
-  [...managed.entries, ...faulty, ...entriesAt(sources, 'flag', 'local', 'project', 'user')].forEach(add);
-  if (valueOf(rules, 'sandbox.credentials.preset') !== 'none') {
+  [...managed.entries, ...faulty, ...entriesAt(sources, runtime, 'flag', 'local', 'project', 'user')].forEach(
+    add,
+  );
+  const scrubs = rules.outside.some(({ origin }) => origin.key === SCRUB) && account.platform !== 'macos';
+  if (valueOf(rules, 'sandbox.credentials.preset') !== 'none' && !(scrubs && runtime === 'claude-code')) {
     rules.denyRead.push(...credentialStores().flatMap((entry) => pathRuleOf(entry, account, project) ?? []));
   }
   return {

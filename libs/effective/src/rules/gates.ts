@@ -1,5 +1,5 @@
 import { hasGlob, isJsonObject, valueAt } from '@lockstep/settings';
-import { isListed, type Entry } from '../sources/entries.js';
+import { isListed, type Entry } from '../sources/entry.js';
 import { DOMAIN_LOCK, READ_LOCK, scalars, type Managed } from '../sources/managed.js';
 import type { Origin } from '../sources/source.js';
 import { credentialStores } from './credential-stores.js';

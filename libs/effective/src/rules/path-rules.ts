@@ -7,7 +7,7 @@ import {
   takesEffect,
 } from '@lockstep/settings';
 import type { PathPattern, Platform } from '@lockstep/settings';
-import type { Entry } from '../sources/entries.js';
+import type { Entry } from '../sources/entry.js';
 import type { Hold, PathList } from '../sources/meaning.js';
 import { BUILT_IN, type Origin } from '../sources/source.js';
 

@@ -1,6 +1,6 @@
-import { fixedPart, type Closer, type LockName } from '@lockstep/settings';
-import { isListed, loosens, type Entry } from '../sources/entries.js';
-import { BUILT_IN, type Origin } from '../sources/source.js';
+import { fixedPart, type Closer, type LockName, type OutsideRoute } from '@lockstep/settings';
+import { isListed, loosens, type Entry } from '../sources/entry.js';
+import type { Origin } from '../sources/source.js';
 import { readAccess } from './access.js';
 import { originIf, type Gates } from './gates.js';
 import { including, isUsable, pathRuleOf, projectRule, type Matcher, type PathRule } from './path-rules.js';
@@ -77,13 +77,14 @@ function closedToSrt(rule: PathRule, gates: Gates, managedPaths: Matcher): Drop 
   return locked || resists ? blocked(deny.origin, 'it would reopen a denied path') : undefined;
 }
 
-/** The managed entries that close a route, when they all are there. */
-export function closersOf(closers: readonly Closer[], pinned: ReadonlyMap<string, Entry>): Origin[] {
-  const found = closers.flatMap(({ key, value }) => {
+/** A managed entry that closes the route, if it is closed. */
+export function closerOf(route: OutsideRoute, pinned: ReadonlyMap<string, Entry>): Origin | undefined {
+  const find = ({ key, value }: Closer): Origin | undefined => {
     const entry = pinned.get(key);
-    return entry && (value === undefined || entry.value === value) ? [entry.origin] : [];
-  });
-  return found.length === closers.length ? found : [];
+    return value === undefined || entry?.value === value ? entry?.origin : undefined;
+  };
+  const all = route.closedBy.map(find);
+  return (route.orBy && find(route.orBy)) ?? (all.includes(undefined) ? undefined : all[0]);
 }
 
 function underManaged(entry: Entry, gates: Gates): Drop | undefined {
@@ -92,10 +93,10 @@ function underManaged(entry: Entry, gates: Gates): Drop | undefined {
   const managedOnly =
     meaning?.list === 'allowedDomains'
       ? gates.domainLock
-      : (originIf(values.get(setting?.lockedBy ?? ''), true) ??
-        closersOf(route?.closedBy ?? [], gates.pinned)[0]);
+      : (originIf(values.get(setting?.lockedBy ?? ''), true) ?? (route && closerOf(route, gates.pinned)));
   if (managedOnly) return blocked(managedOnly, 'only managed settings may set it');
-  if (!isListed(entry) && !route && values.has(origin.key)) {
+  const replaced = route ? typeof entry.value === 'string' : !isListed(entry);
+  if (replaced && values.has(origin.key)) {
     return blocked(values.get(origin.key)?.origin, 'managed settings decide it');
   }
   if (!loosens(entry)) return undefined;
@@ -145,9 +146,7 @@ function inRepository(
   if (!reads && gates.projectLock) return blocked(gates.projectLock, reason);
   const guard = gates.readDeny ?? gates.projectLock;
   if (rule.glob && guard) return blocked(guard, "a project's files may not open paths by wildcard");
-  const deny = ownDenies(fixedPart(rule)).find(({ rule: { origin } }) =>
-    origin.file === BUILT_IN ? reads : origin.scope !== 'user' || (reads && guard),
-  );
+  const deny = ownDenies(fixedPart(rule)).find(({ rule: { origin } }) => origin.scope !== 'user' || guard);
   return blocked(deny?.rule.origin, "a project's files may not reopen a denied path");
 }
 

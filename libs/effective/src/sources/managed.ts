@@ -1,6 +1,7 @@
 import type { Platform } from '@lockstep/settings';
-import { entriesOf, isListed, type Entry } from './entries.js';
-import { isDropInName, type ManagedKind, type SettingsSource } from './source.js';
+import { entriesOf } from './entries.js';
+import { isListed, type Entry } from './entry.js';
+import { isDropInName, isUsers, type ManagedKind, type SettingsSource } from './source.js';
 
 export const DOMAIN_LOCK = 'sandbox.network.allowManagedDomainsOnly';
 export const READ_LOCK = 'sandbox.filesystem.allowManagedReadPathsOnly';
@@ -40,8 +41,7 @@ export function resolveManaged(sources: readonly SettingsSource[], platform: Pla
   }
   // A helper counts only in the highest source, and only where an administrator wrote it.
   const helper = values.get('policyHelper');
-  const userWritable = top[0]?.kind === 'remote' || top[0]?.kind === 'user-registry';
-  if (helper && (userWritable || !first.includes(helper))) values.delete('policyHelper');
+  if (helper && (isUsers(top[0]?.kind) || !first.includes(helper))) values.delete('policyHelper');
 
   // A locked allowlist is the union over the administrators' sources, shadowed or not.
   const joins = ({ meaning }: Entry): boolean =>
@@ -59,9 +59,7 @@ export function resolveManaged(sources: readonly SettingsSource[], platform: Pla
     shadowed: holding.filter((source) => !counts(source)),
     entries: [...values.values(), ...lists],
     values,
-    malformed: consulted
-      .filter((source) => source.state === 'invalid')
-      .find(({ kind }) => kind !== 'remote' && kind !== 'user-registry'),
+    malformed: consulted.filter((source) => source.state === 'invalid').find(({ kind }) => !isUsers(kind)),
   };
 }
 

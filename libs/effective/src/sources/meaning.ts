@@ -59,7 +59,8 @@ export function meaningsOf({ key, holds, widens }: Setting, item: Json): (Meanin
 }
 
 function domain(text: string, allows: boolean, partial: boolean): Meaning | string {
-  const pattern = parseDomainPattern(text);
+  // The client forgives a final dot in a deny, and not in an allow.
+  const pattern = parseDomainPattern(allows ? text : text.replace(/\.$/, ''));
   if (!pattern) return 'it is no host name or wildcard, so it matches nothing';
   return { list: allows ? 'allowedDomains' : 'deniedDomains', pattern, partial };
 }

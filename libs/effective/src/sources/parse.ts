@@ -70,5 +70,6 @@ function syntaxError(text: string): SourceContent {
 
 function invalid(text: string, offset: number, reason: string): SourceContent {
   const lines = text.slice(0, offset).split(/\r\n?|\n/);
-  return { state: 'invalid', reason, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
+  const [line, column] = [lines.length, (lines.at(-1)?.length ?? 0) + 1];
+  return { state: 'invalid', reason, line, column, namesSandbox: text.includes('"sandbox"') };
 }

@@ -8,11 +8,10 @@ import { scratchDevice } from '../support/device.js';
 import { run } from '../support/programs.js';
 
 const device = scratchDevice();
-await run('openssl', [
-  ...'req -x509 -newkey ed25519 -nodes -days 2 -subj /CN=lockstep.test'.split(' '),
-  ...['-addext', 'subjectAltName=DNS:lockstep.test,IP:127.0.0.1'],
-  ...['-keyout', device.path('/key.pem'), '-out', device.path('/ca.pem')],
-]);
+const REQUEST =
+  'req -x509 -newkey ed25519 -nodes -days 2 -subj /CN=lockstep.test -keyout key.pem -out ca.pem ' +
+  '-addext subjectAltName=DNS:lockstep.test,IP:127.0.0.1';
+await run('openssl', REQUEST.split(' '), { cwd: device.root });
 const authority = await startAuthority((listener) =>
   createTlsServer({ key: device.read('/key.pem'), cert: device.read('/ca.pem') }, listener),
 );

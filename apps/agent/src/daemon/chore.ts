@@ -4,7 +4,7 @@ export class Chore {
   private wanted = false;
 
   constructor(
-    private readonly work: () => Promise<void>,
+    private readonly work: () => Promise<unknown>,
     private readonly onError: (error: unknown) => void,
   ) {}
 

@@ -23,7 +23,7 @@ const RECHECK_MS = 60_000;
 export class Daemon {
   private readonly stopping = new AbortController();
   private readonly watcher = new Watcher(() => this.repair.request());
-  private readonly repair = this.chore(async () => void (await this.settle()));
+  private readonly repair = this.chore(() => this.settle());
   private readonly report = this.chore(() => this.assessAndQueue());
   private readonly deliver = this.chore(() => sendReports(this.root, { signal: this.stopping.signal }));
   private state: Settlement | null = null;
@@ -102,7 +102,7 @@ export class Daemon {
     if (!state.ledger.revoked) this.deliver.request();
   }
 
-  private chore(work: () => Promise<void>): Chore {
+  private chore(work: () => Promise<unknown>): Chore {
     return new Chore(
       async () => (this.stopping.signal.aborted ? undefined : work()),
       (error) => this.fail(error),

@@ -1,0 +1,48 @@
+// `npm start`: runs the server, publishes the ready policies the first time, and says what to do next.
+import { execFile, spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { promisify } from 'node:util';
+import { readJson } from '@lockstep/disk';
+import { dataFolder, LOCAL_ACCESS_FILE, localAccessSchema } from '@lockstep/protocol';
+
+const BIN = 'bin/lockstep.js';
+
+console.log('Starting the server. The first start takes some seconds.');
+const server = spawn(process.execPath, [BIN, 'serve'], { stdio: ['ignore', 'pipe', 'inherit'] });
+server.on('exit', (code) => (process.exitCode = code ?? 1));
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+  process.on(signal, () => server.kill('SIGTERM'));
+
+createInterface({ input: server.stdout }).on('line', (line) => {
+  console.log(line);
+  if (line.includes('"listening"')) welcome().catch((error: unknown) => console.error(String(error)));
+});
+
+async function welcome(): Promise<void> {
+  const access = readJson(join(dataFolder(process.env), LOCAL_ACCESS_FILE), localAccessSchema);
+  if (access.state !== 'read') throw new Error('The data folder is not writable, so nothing was published.');
+  const { url, token } = access.value;
+  const env = { ...process.env, LOCKSTEP_URL: url, LOCKSTEP_TOKEN: token };
+  const lockstep = async (...args: string[]): Promise<string> =>
+    (await promisify(execFile)(process.execPath, [BIN, ...args], { env })).stdout;
+
+  // History outlasts deletion, so policies that an administrator has deleted do not come back.
+  const hadBaseline = await lockstep('policy', 'history', 'baseline').then(Boolean, () => false);
+  if (!hadBaseline && (await lockstep('policy', 'list', '--json')).trim() === '[]') {
+    await lockstep('policy', 'publish', 'policies', '--json');
+    console.log('\nPublished the ready policies in policies/.');
+  }
+  console.log(`
+${await lockstep('policy', 'list')}
+Lockstep is running at ${url}, and Ctrl-C stops it. In another terminal, from this folder:
+
+  npm run demo                      see the whole loop on a scratch device
+  npx lockstep policy show baseline what devices install; this account needs no login
+  npx lockstep enrollment create    make a token, and print the command that enrols a machine
+  npx lockstep devices list         see what each device holds
+
+Enrolling a real machine enforces the baseline there: Claude Code is sandboxed for all its users
+until "lockstep-agent uninstall". Read policies/baseline.yaml first, or try the agent with --root DIR.
+`);
+}

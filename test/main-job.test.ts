@@ -1,0 +1,76 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { MANAGED_FILE } from './support/device.js';
+import { startMainJob, type MainJob } from './support/main-job.js';
+import { startPostgres } from './support/postgres.js';
+
+const postgres = await startPostgres();
+afterAll(() => postgres.stop());
+
+const ENFORCED = { allowedHost: true, usersHost: false, project: true, deniedFolder: false };
+
+describe.each([
+  ['the embedded database', async () => undefined],
+  ['PostgreSQL', () => postgres.createDatabase()],
+])('on %s', (_, database) => {
+  let job: MainJob;
+  beforeAll(async () => {
+    job = await startMainJob({ databaseUrl: await database() });
+  });
+  afterAll(() => job.remove());
+
+  test("with the locks off, the user's own settings get through", async () => {
+    await job.publish({ locked: false });
+    await job.enroll();
+    expect(await job.attempt()).toEqual({
+      allowedHost: true,
+      usersHost: true,
+      project: true,
+      deniedFolder: true,
+    });
+  });
+
+  test('a published policy is installed and enforced, and the server shows its revision', async () => {
+    const { name, revision, digest } = await job.publish({ locked: true });
+    expect((await job.device.agent(['sync', '--json'])).json.policy).toEqual({ name, revision, digest });
+    expect(await job.attempt()).toEqual(ENFORCED);
+    expect(await job.admin('devices', 'list')).toMatchObject([
+      { hostname: 'laptop-1', labels: { team: 'web' }, policy: { name: 'web', revision: 2, digest } },
+    ]);
+    expect(job.device.read(MANAGED_FILE)).toBe(await job.rendered());
+  });
+
+  test('a deleted policy and a revoked device leave it in force', async () => {
+    await job.admin('policy', 'delete', 'web');
+    expect((await job.device.agent(['sync', '--json'])).json).toMatchObject({
+      verdict: 'unknown',
+      policy: { revision: 2 },
+    });
+    await job.admin('devices', 'revoke', 'laptop-1');
+    expect((await job.device.agent(['sync', '--json'])).json.error.code).toBe('device-revoked');
+    expect(await job.attempt()).toEqual(ENFORCED);
+  });
+});
+
+test('with the server down, after a restart and after the lease expires, the policy is still enforced', async () => {
+  const databaseUrl = await postgres.createDatabase();
+  const job = await startMainJob({ databaseUrl, env: { LOCKSTEP_LEASE_SECONDS: '5' } });
+  try {
+    await job.publish({ locked: true });
+    await job.enroll();
+    await job.server.stop();
+    const installed = job.device.read(MANAGED_FILE);
+    expect((await job.device.agent(['sync', '--json'])).json.error.code).toBe('unreachable');
+    await expect
+      .poll(async () => (await job.device.agent(['status'])).stdout, { timeout: 60_000, interval: 500 })
+      .toContain('The lease expired');
+
+    const daemon = job.device.startAgent(['daemon']);
+    await daemon.prints(/retrying/);
+    expect(await job.attempt()).toEqual(ENFORCED);
+    await daemon.stop();
+    expect(job.device.read(MANAGED_FILE)).toBe(installed);
+    expect((await job.device.agent(['status', '--json'])).json.verdict).toBe('unknown');
+  } finally {
+    await job.remove();
+  }
+});

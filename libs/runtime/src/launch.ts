@@ -52,7 +52,13 @@ export async function launch(options: LaunchOptions): Promise<Launch> {
   const writable = plainPaths(filesystem.allowWrite).map(realLocation);
   const search = { bwrapPath, socatPath, writable, path: options.env.PATH };
   const programs = findPrograms(search);
-  if (!programs.available) return { outcome: 'unavailable', why: programs };
+  if (!programs.available) {
+    // A write grant over one of the programs must not be a way to go without.
+    const elsewhere = findPrograms({ ...search, writable: [] }).available;
+    if (elsewhere)
+      return { outcome: 'failed', reason: "the command could replace the sandbox's own programs" };
+    return { outcome: 'unavailable', why: programs };
+  }
 
   const undo: (() => unknown)[] = [];
   const clearUp = async (): Promise<void> => {
@@ -118,6 +124,7 @@ async function start(
     // Out of reach of the terminal's signals, which would end bubblewrap first.
     detached: true,
   });
+  child.on('exit', () => endGroup(child));
   const ended = exitCodeOf(child);
   const pid = await readiness(child, ended);
   const confined = { wrapper: child.pid ?? 0, pid, depth: config.network.allowAllUnixSockets ? 1 : 2 };
@@ -127,6 +134,15 @@ async function start(
     updateDomains: (domains) => manager.updateDomains(domains),
     ended,
   };
+}
+
+/** Where no pid namespace ended with the command, what it left behind would hold the pipes and the janitor. */
+function endGroup({ pid }: ChildProcess): void {
+  try {
+    if (pid) process.kill(-pid, 'SIGKILL');
+  } catch {
+    // Nothing was left.
+  }
 }
 
 /** As a shell reports it. Rejects if the child never started. */

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { withBridge } from './bridge.js';
+import { forMounts } from './mount-rules.js';
 import { SHELL, SYSTEM_PATH, type Programs } from './programs.js';
 
 export interface Domains {
@@ -68,6 +69,8 @@ export async function startManager(setup: Setup): Promise<Manager> {
       withoutSignalHandlers(() => srt.initialize({ ...config, socatPath: linux?.true })),
     );
     undo.push(() => bridge.close());
+    if (linux)
+      config.filesystem = forMounts(config.filesystem, () => srt.getFsReadConfig().allowWithinDeny ?? []);
     srt.updateConfig(config);
     const store = srt.getSandboxViolationStore();
     store.clear();

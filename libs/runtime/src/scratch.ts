@@ -45,7 +45,6 @@ export function withOwnRules(
   programs: Programs,
 ): SandboxRuntimeConfig {
   const { denyRead, allowRead = [], allowWrite, denyWrite } = config.filesystem;
-  const literal = (path: string): FilesystemPathEntry => ({ path, literal: true });
   const inside = programs.linux ? [programs.linux.seccomp, programs.linux.socat] : [];
   return {
     ...config,
@@ -56,6 +55,10 @@ export function withOwnRules(
       denyWrite: [...denyWrite, ...[scratch.control, programs.install].map(literal)],
     },
   };
+}
+
+export function literal(path: string): FilesystemPathEntry {
+  return { path, literal: true };
 }
 
 /** The entries that name one path each. */

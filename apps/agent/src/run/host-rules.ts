@@ -1,5 +1,6 @@
 // The rules in force, with their paths spelled for the host.
 import { effectiveSandbox, policySource, type EffectiveSandbox, type PathRule } from '@lockstep/effective';
+import { realLocation } from '@lockstep/runtime';
 import { containsPath, type JsonObject } from '@lockstep/settings';
 import { currentPlatform } from '../machine/platform.js';
 import type { Root } from '../machine/root.js';
@@ -25,7 +26,9 @@ export function onHost(rules: readonly PathRule[], root: Root, { home, homes }: 
       denies && containsPath(home, rule.path)
         ? homes.map((each) => each + rule.path.slice(home.length))
         : [rule.path, root.place(inside)];
-    if (denies && !rule.glob) paths.push(hostOrSelf(root, inside));
+    // A link there may spell its target as it looks from inside.
+    const target = denies && !rule.glob && root.folder !== null ? hostOrSelf(root, inside) : null;
+    if (target !== null && target !== realLocation(root.place(inside))) paths.push(target);
     return [...new Set(paths)].map((path) => ({ ...rule, path }));
   });
 }

@@ -8,6 +8,10 @@ export const LIMITS = {
   paths: 1_000,
   /** In one group of settings, where each unknown one is compared with every known one. */
   keys: 1_000,
+  /** Matching a wildcard costs the product of two paths' depths. */
+  pathSegments: 64,
+  /** Words, spaces and marks, which cost far more in YAML than in JSON. 10,000 domains are about 60,000. */
+  yamlTokens: 250_000,
   /** Of nesting in a file, and of `extends`. */
   levels: 32,
   /** Reported for one file; the rest are counted. */

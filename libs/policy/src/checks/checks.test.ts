@@ -71,6 +71,7 @@ it.each<[string, any, string]>([
   ['error path-variable', denied('$HOME/.keys'), '~/.keys'],
   ['error path-variable', denied('%USERPROFILE%\\keys'), '~/keys'],
   ['error invalid-path', denied('~dev/.keys'), 'only ~/'],
+  ['error invalid-path', denied('/a'.repeat(64)), 'folders deep'],
   ['warning odd-path', denied('~/.a, ~/.b'), 'several paths'],
   ['warning no-effect-on-linux', { filesystem: { allowWrite: ['~/build/*.o'] } }, 'write list'],
   ['warning broad-write', { filesystem: { allowWrite: ['~/'] } }, 'plant programs'],

@@ -62,8 +62,7 @@ function checkSpelling({ at, text }: Entry): Remark | null {
   const odd = (cause: string, fix: string): Remark =>
     warning('odd-path', at, `${quoted(text)} ${cause}.`, fix);
   if (text.trim() === '') return invalid('is empty', 'Write a path, or remove the entry.');
-  if (text.length > 4096 || /\p{Cc}/u.test(text))
-    return invalid('is too long or holds a control character', 'Write one path in each entry.');
+  if (/\p{Cc}/u.test(text)) return invalid('holds a control character', 'Write one path in each entry.');
   if (/^~[^/]/.test(text))
     return invalid(
       'is not under a home folder: only ~/ is expanded',

@@ -12,7 +12,13 @@ export function checkSize(settings: JsonObject): Remark[] {
     rules('read'),
     rules('write'),
   );
-  return [...overLimit(domains, 'domains'), ...overLimit(paths, 'paths')];
+  const deep = paths.filter(({ text }) => text.length > 4096 || text.split('/').length > LIMITS.pathSegments);
+  const message = `The path is longer than 4,096 characters, or more than ${LIMITS.pathSegments} folders deep.`;
+  return [
+    ...overLimit(domains, 'domains'),
+    ...overLimit(paths, 'paths'),
+    ...deep.map(({ at }) => error('invalid-path', at, message)),
+  ];
 }
 
 function overLimit(entries: Entry[], what: 'domains' | 'paths'): Remark[] {

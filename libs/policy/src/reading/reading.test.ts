@@ -130,6 +130,11 @@ describe('limits', () => {
     expect(decodePolicyFile('p.yaml', Buffer.from(`${text}x`)).ok).toBe(false);
   });
 
+  it('gives up on YAML that is all marks', () => {
+    expect(codes(compile(yaml(']'.repeat(900_000))))).toEqual(['error syntax']);
+    expect(codes(compile(yaml(`a: [${','.repeat(900_000)}]`)))).toEqual(['error too-large']);
+  });
+
   it('refuses an alias bomb', () => {
     const text = numbered(20, (n) => `k${n + 1}: &k${n + 1} [${numbered(9, () => `*k${n}`).join(', ')}]`);
     expect(codes(compile(yaml(['k0: &k0 x', ...text].join('\n'))))).toEqual(['error too-large']);

@@ -53,8 +53,17 @@ export function parseYaml(text: string): Parsed {
 /** Stops at too much nesting, before the recursive composer sees it. */
 function* tokensOf(text: string): Generator<CST.Token> {
   const parser = new Parser();
+  let room: number = LIMITS.yamlTokens;
   for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
+    if (room-- === 0) {
+      const message = 'The file holds too many values to be read as YAML.';
+      throw new Abandoned({ code: 'too-large', offset: 0, message, fix: 'Shorten it, or save it as JSON.' });
+    }
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      // Only the first error is reported, and a text can have one for each character.
+      if (token.type === 'error') return;
+    }
     // The stack also holds the document and the scalar being read.
     if (parser.stack.length > LIMITS.levels + 2) throw tooDeep(parser.offset);
   }

@@ -24,25 +24,10 @@ const HELPERS = [
   'awsAuthRefresh',
   'awsCredentialExport',
   'customHeadersHelper',
+  'gcpAuthRefresh',
   'otelHeadersHelper',
   'proxyAuthHelper',
 ];
-
-const SCRUB = 'env.CLAUDE_CODE_SUBPROCESS_ENV_SCRUB';
-
-/**
- * Variables that act on the shell that starts the sandbox. PATH, HOME, ZDOTDIR, SHELLOPTS and LD_LIBRARY_PATH do
- * too, but any fixed value of theirs breaks ordinary work.
- */
-const ROUTE_PINS = new Map<string, Json>([
-  ...['BASH_ENV', 'CLAUDE_CODE_SHELL', 'CLAUDE_CODE_SHELL_PREFIX', 'LD_AUDIT', 'LD_PRELOAD', 'SHELL'].map(
-    (name) => [`env.${name}`, ''] as const,
-  ),
-  ['env.PS4', '+ '],
-  ...OUTSIDE_ROUTES.flatMap(({ keys: [key], lock, pin: value }) =>
-    lock === null || key === undefined || key === SCRUB || value === undefined ? [] : [[key, value] as const],
-  ),
-]);
 
 function pin(rule: string, key: string, value: Json, cause: string, otherwise: string): Pin {
   return { rule, key, value, cause, otherwise };
@@ -98,22 +83,11 @@ export const PINS: readonly Pin[] = [
     SANDBOX,
     'every read and write rule can be dropped',
   ),
-  ...[...ROUTE_PINS].map(([key, value]) =>
-    pin(
-      `close-route:${key}`,
-      key,
-      value,
-      SANDBOX,
-      `a user's settings can use ${key} to run code outside the sandbox`,
-    ),
-  ),
-  pin(
-    'keep-credential-denies',
-    SCRUB,
-    '',
-    SANDBOX,
-    'turning it on drops the built-in deny of ~/.ssh and the other credential stores',
-  ),
+  ...OUTSIDE_ROUTES.flatMap(({ keys: [key], pin: value, description }) => {
+    if (key === undefined || !key.startsWith('env.') || value === undefined) return [];
+    const effect = description.charAt(0).toLowerCase() + description.slice(1).replace(/\.$/, '');
+    return [pin(`close-route:${key}`, key, value, SANDBOX, `users can set ${key}: ${effect}`)];
+  }),
   pin(
     'no-weaker-network',
     'sandbox.enableWeakerNetworkIsolation',

@@ -53,6 +53,17 @@ test("a commit from a subfolder keeps the rest of the tree, and the policy's rel
   expect(await box.outside(TREE)).toBe('.gitignore\nsrc/first\nsrc/second\ntop\n');
 });
 
+test('a submodule commits, and its hooks and config are read-only from either side', async () => {
+  await box.outside(INIT, `${box.home}/notes`);
+  await box.outside(`${INIT}; git -c protocol.file.allow=always submodule add -q ../notes lib/notes
+    cd lib/notes; git config user.name Dev; git config user.email dev@example.com`);
+  await wholeHome();
+  const planting = plant(`${box.project}/.git/modules/lib/notes`);
+  const cwd = `${box.project}/lib/notes`;
+  expect((await box.sh(`${COMMIT}; ${planting}`, { cwd })).stdout).toBe('committed\ndescription\n');
+  expect((await box.sh(planting)).stdout).toBe('description\n');
+});
+
 test('a .git file or link opens no denied folder, nor a repository that does not point back', async () => {
   await box.outside(`${INIT}; git worktree add -q ../genuine`, `${box.home}/secrets`);
   await box.outside(`${INIT}; git worktree add -q ../other`, `${box.home}/notes`);

@@ -82,6 +82,13 @@ describe.each([
   });
 });
 
+test('a variable that the policy names as a credential is withheld', async () => {
+  await box.publish(locked({ credentials: { envVars: [{ name: 'TOKEN', mode: 'deny' }] } }));
+  expect((await box.sh('echo "$TOKEN$OTHER"', { env: { TOKEN: 'token', OTHER: 'other' } })).stdout).toBe(
+    'other\n',
+  );
+});
+
 test('bytes that are not UTF-8 arrive unchanged', async () => {
   await box.publish(locked());
   expect(await box.outside(`${launcher()} printf %s "$(printf 'a\\377b')" | od -An -tx1`)).toBe(

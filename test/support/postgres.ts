@@ -69,7 +69,13 @@ export async function startPostgres(): Promise<Postgres> {
   }
 
   const port = await freePort();
-  const settings = ['listen_addresses=127.0.0.1', `port=${port}`, 'unix_socket_directories=', 'fsync=off'];
+  const settings = [
+    'listen_addresses=127.0.0.1',
+    `port=${port}`,
+    'unix_socket_directories=',
+    'fsync=off',
+    'autovacuum=off',
+  ];
   const running = start(
     join(bin, 'postgres'),
     ['-D', data, ...settings.flatMap((each) => ['-c', each])],

@@ -6,5 +6,7 @@ const OUTAGE_MESSAGE =
 /** Whether the database is out of reach for now, rather than the query being wrong. */
 export function isOutage(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
+  // PostgreSQL's severity for whatever ends or refuses a session.
+  if ('severity' in error && error.severity === 'FATAL') return true;
   return OUTAGE_CODE.test((error as NodeJS.ErrnoException).code ?? '') || OUTAGE_MESSAGE.test(error.message);
 }

@@ -1,5 +1,5 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import type { FastifyReply, FastifyServerOptions } from 'fastify';
+import type { FastifyServerOptions } from 'fastify';
 import type { ServerConfig } from '../config/server-config.js';
 import { invalidField } from './api-problem.js';
 import { sendProblem } from './problem-filter.js';
@@ -15,7 +15,7 @@ export function createAdapter({ tls, behindProxy }: ServerConfig): FastifyAdapte
     // The routes' own schemas bound their parameters, and name the one at fault.
     routerOptions: { maxParamLength: 16_384 },
     frameworkErrors: (_error, _request, reply) => {
-      sendProblem(reply as FastifyReply, invalidField('url', 'it is not correctly percent-encoded'));
+      sendProblem(reply, invalidField('url', 'it is not correctly percent-encoded'));
     },
   };
   return new FastifyAdapter(tls ? { ...options, https: tls } : options);

@@ -1,3 +1,4 @@
+import type { PolicySource } from '@lockstep/policy';
 import type { PolicyRef } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
@@ -40,6 +41,10 @@ export class PolicyRepository {
 
   async put(policy: PolicyRow): Promise<void> {
     await this.database.manager.upsert(PolicyRow, policy, ['name']);
+  }
+
+  async republish(name: string, source: PolicySource, publishedAt: Date): Promise<void> {
+    await this.database.manager.update(PolicyRow, { name }, { source, publishedAt });
   }
 
   async remove(name: string): Promise<void> {

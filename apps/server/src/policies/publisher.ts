@@ -106,7 +106,7 @@ export class Publisher {
     if (current?.digest === digest) {
       if (!given) return null;
       const { revision } = current;
-      await this.policies.put({ ...current, source, publishedAt: now });
+      await this.policies.republish(name, source, now);
       const details = { revision, digest, sourceHash, sourceChanged: source.text !== current.source.text };
       await this.audit.record({ actor, action: 'policy.republished', subject: name, details });
       return { name, revision, digest, outcome: 'unchanged' };

@@ -1,4 +1,5 @@
 import { Duplex } from 'node:stream';
+import { callbackify } from 'node:util';
 import type { PGlite } from '@electric-sql/pglite';
 
 /** AuthenticationOk, then ReadyForQuery with no transaction open. */
@@ -24,7 +25,7 @@ export class EmbeddedSocket extends Duplex {
 
   /** `pg` corks the messages of one query, so they arrive together and run as one. */
   override _writev(writes: { chunk: Buffer }[], done: (error?: Error | null) => void): void {
-    this.exchange(Buffer.concat(writes.map(({ chunk }) => chunk))).then(() => done(), done);
+    callbackify(() => this.exchange(Buffer.concat(writes.map(({ chunk }) => chunk))))(done);
   }
 
   override _final(done: () => void): void {

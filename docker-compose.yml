@@ -1,0 +1,38 @@
+# PostgreSQL and one server. docs/configuration.md says how to fill in `.env`.
+services:
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: lockstep
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      # Over TCP: while the image sets up a new database, it answers on its socket only.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=lockstep]
+      interval: 5s
+      retries: 12
+
+  server:
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
+    restart: unless-stopped
+    depends_on:
+      postgres:
+        condition: service_healthy
+    environment:
+      DATABASE_URL: postgres://lockstep@postgres/lockstep
+      # No secret has a default: both services refuse to start without theirs, and name it.
+      PGPASSWORD: ${POSTGRES_PASSWORD:-}
+      LOCKSTEP_MASTER_KEY: ${LOCKSTEP_MASTER_KEY:-}
+      LOCKSTEP_ADMIN_TOKEN: ${LOCKSTEP_ADMIN_TOKEN:-}
+      LOCKSTEP_BEHIND_PROXY: 'true'
+    # Plain HTTP, so only on the host's loopback. Devices come through a TLS proxy on the host.
+    ports:
+      - 127.0.0.1:7420:7420
+    stop_grace_period: 15s
+
+volumes:
+  postgres:

@@ -12,3 +12,7 @@ export * from './explain/explain.js';
 export type { Explanation, Outcome, Probe } from './explain/explanation.js';
 export type { ExplainInput } from './explain/start.js';
 export type { Availability, Client } from './host.js';
+export type { Control } from './device/controls.js';
+export * from './device/evaluate.js';
+export type { OpenRoute, Outside } from './device/routes.js';
+export type * from './device/snapshot.js';

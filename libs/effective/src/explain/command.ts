@@ -5,11 +5,11 @@ import { answer, type Explanation } from './explanation.js';
 const TOKEN = /'[^']*'|"(?:[^"\\]|\\[^])*"|\\[^]|\d*[<>]&\d+|&&|\|\||\$\(|[^]/g;
 const SEPARATOR = /^(&&|\|\||[;|&\n])$/;
 /** A redirect, a substitution or a subshell keeps the whole line in the sandbox. */
-const CONFINING = /^([<>()`]|\$\()$|^"[^]*(`|\$\()/;
+const CONFINING = /^[<>()`]$|^"[^]*`|\$\(/;
 /** What the client was seen to look through when it matches a command. */
-const WRAPPER = /^(LANG=\S*|nohup|timeout \d\S*) /;
+const WRAPPER = /^(LANG=\S*|nohup|nice -n \d+|timeout \d\S*) +/;
 /** What it may look through. */
-const PREAMBLE = /^(\w+=\S*|time|nice|nohup|timeout|stdbuf|env|command|builtin|noglob|xargs|-\S+|\d\S*) /;
+const PREAMBLE = /^(\w+=\S*|time|nice|nohup|timeout|stdbuf|env|command|builtin|noglob|xargs|-\S+|\d\S*) +/;
 
 /** The simple commands of a line; null when its form alone keeps it in the sandbox. */
 function simpleCommands(line: string): string[] | null {
@@ -26,8 +26,8 @@ function simpleCommands(line: string): string[] | null {
 /** A line leaves the sandbox only when each of its commands matches an entry. Undefined when it stays. */
 export function exclusionOf(line: string, exclusions: readonly Origin[]): Explanation | undefined {
   const matching = (command: string, prefix: RegExp): Origin | undefined => {
-    const forms = [command, command.replace(/[ \t]+/g, ' ')];
-    for (let rest = forms[1] ?? ''; prefix.test(rest); forms.push(rest)) rest = rest.replace(prefix, '');
+    const forms = [command];
+    for (let rest = command; prefix.test(rest); forms.push(rest)) rest = rest.replace(prefix, '');
     return exclusions.find(
       ({ value }) => typeof value === 'string' && forms.some((form) => matchesCommand(value, form)),
     );

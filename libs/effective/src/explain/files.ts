@@ -7,21 +7,12 @@ import { BUILT_IN, type Origin } from '../sources/source.js';
 import { answer, type Explanation } from './explanation.js';
 
 /** Files that programs outside the sandbox would run or obey, so they stay read-only in the project. */
-const PROTECTED = [
-  ...[
-    '.bashrc',
-    '.bash_profile',
-    '.zshrc',
-    '.zprofile',
-    '.profile',
-    '.ripgreprc',
-    '.mcp.json',
-    '.vscode',
-    '.idea',
-  ],
-  ...['.gitconfig', '.gitmodules', '.git/hooks', '.git/config'],
-  ...['settings.json', 'settings.local.json', 'commands', 'agents'].map((name) => `.claude/${name}`),
-];
+const PROTECTED = `
+  .bashrc .bash_profile .zshrc .zprofile .profile .ripgreprc .mcp.json .vscode .idea
+  .gitconfig .gitmodules .git/hooks .git/config
+  .claude/settings.json .claude/settings.local.json .claude/commands .claude/agents`
+  .trim()
+  .split(/\s+/);
 const PROTECTED_BY_CLIENT = [
   '.claude/skills',
   '.claude/hooks',

@@ -1,4 +1,4 @@
-import { hasGlob, isJsonObject, valueAt } from '@lockstep/settings';
+import { isJsonObject, valueAt } from '@lockstep/settings';
 import { isListed, type Entry } from '../sources/entry.js';
 import { DOMAIN_LOCK, READ_LOCK, scalars, type Managed } from '../sources/managed.js';
 import type { Origin } from '../sources/source.js';
@@ -29,6 +29,9 @@ export interface Gates extends Account {
   ownDenies: (project: string) => Matcher;
 }
 
+/** Each may cost time in every project. One beyond these is taken not to hold a project's files back. */
+const MOST_OWN_DENIES = 200;
+
 export function gatesOf(
   runtime: Runtime,
   account: Account,
@@ -41,12 +44,11 @@ export function gatesOf(
   const denying = (list: string): Origin | undefined =>
     admin.find(({ meaning }) => meaning?.list === list)?.origin;
   const stores = managed.values.get('sandbox.credentials.preset')?.value === 'none' ? [] : credentialStores();
-  // A user's own globs are left out: each costs time at every look-up, and there may be any number.
-  const denies = [...managed.entries, ...lower, ...stores].filter(
-    ({ meaning, origin }) =>
-      meaning?.list === 'denyRead' &&
-      (origin.scope !== 'user' || !hasGlob(meaning.text.replace(/\/\*\*$/, ''))),
-  );
+  const denies = [
+    ...managed.entries,
+    ...stores,
+    ...lower.filter(({ meaning }) => meaning?.list === 'denyRead').slice(0, MOST_OWN_DENIES),
+  ].filter(({ meaning }) => meaning?.list === 'denyRead');
   return {
     ...account,
     runtime,

@@ -1,0 +1,79 @@
+import { entriesAt } from '../rules/effective-sandbox.js';
+import type { Gates } from '../rules/gates.js';
+import { followsProject } from '../rules/path-rules.js';
+import { sifter } from '../rules/sift.js';
+import { loosens, type Entry } from '../sources/entry.js';
+import type { Defeats } from './defeat.js';
+import { fileNote, sourceNotes, widening, withoutEffect, type Note } from './findings.js';
+import type { Intent } from './intent.js';
+import type { Gap, UserSnapshot } from './snapshot.js';
+
+/** Stands for any project when a file that applies to all of them is judged. */
+export const ANY_PROJECT = '/<project>';
+/** Bounds grants × projects, so that one user cannot stall the scan. */
+const MOST_RECHECKS = 250_000;
+
+export interface UserContext {
+  user: UserSnapshot;
+  intent: Intent;
+  gates: Gates;
+  defeats: (project: string) => Defeats;
+}
+
+/** Judges entries for a session in `project`. What only tightens is worth a note only when it does nothing. */
+function notesIn(project: string, entries: readonly Entry[], { gates, defeats }: UserContext): Note[] {
+  if (entries.length === 0) return [];
+  const [sift, defeated] = [sifter(gates, project), defeats(project)];
+  return entries.flatMap((entry) => {
+    const drop = sift(entry);
+    if (!loosens(entry))
+      return drop?.effect === 'ignored' && !entry.route ? [withoutEffect(entry, drop)] : [];
+    if (!drop) return [widening(entry, defeated.by(entry))];
+    const agrees = !entry.route && gates.managed.values.get(entry.origin.key)?.value === entry.value;
+    return agrees ? [] : [withoutEffect(entry, drop)];
+  });
+}
+
+/** The user's file is judged once, and each project costs only its own two files. */
+export function localOverrides(context: UserContext): { notes: Note[]; gaps: Gap[] } {
+  const { user, intent, gates, defeats } = context;
+  const files = user.sources.filter(({ scope }) => scope !== 'managed');
+  const entries = entriesAt(files, 'claude-code', 'flag', 'user');
+  const notes = [files.flatMap(sourceNotes), notesIn(ANY_PROJECT, entries, context)];
+
+  // Whether a grant reopens a denied path depends on the project when either of them is relative to it.
+  const moves = (entry: Entry): boolean => followsProject(entry, gates);
+  const deniesMove = intent.entries.some((entry) => entry.meaning?.list === 'denyRead' && moves(entry));
+  const foreign = gates.managed.entries.filter((entry) => entry.meaning && !intent.includes(entry));
+  const grants = (intent.asks.readPaths ? [...entries, ...foreign] : []).filter(
+    (entry) => entry.meaning && 'text' in entry.meaning && loosens(entry) && (deniesMove || moves(entry)),
+  );
+  const tooMany = grants.length * user.projects.length > MOST_RECHECKS;
+
+  for (const { folder, sources } of user.projects) {
+    // In the home folder, the project's file is the user's own.
+    const own = sources.filter(({ file }) => !files.some((source) => source.file === file));
+    notes.push(
+      own.flatMap(sourceNotes),
+      notesIn(folder, entriesAt(own, 'claude-code', 'local', 'project'), context),
+      notesIn(folder, tooMany ? [] : grants, context).filter(
+        ({ effect, lock }) => effect === 'widens' && lock,
+      ),
+    );
+    const deny = defeats(folder).byProject();
+    if (!deny) continue;
+    const message = `A session started in ${folder} can read it, although ${deny.origin.key} denies it.`;
+    const remedy =
+      'Work elsewhere. To prevent it, list the path in sandbox.credentials.files with mode "deny" in the policy.';
+    notes.push([
+      {
+        ...fileNote({ file: folder, scope: 'project' }, message, remedy),
+        effect: 'widens',
+        lock: 'readPaths',
+      },
+    ]);
+  }
+  const reason = 'its paths are too many to check against every project';
+  const file = grants[0]?.origin.file ?? user.home;
+  return { notes: notes.flat(), gaps: tooMany ? [{ file, reason, locks: ['readPaths'] }] : [] };
+}

@@ -1,0 +1,58 @@
+import type { JsonObject, LockName, Platform } from '@lockstep/settings';
+import type { Availability, Client } from '../host.js';
+import type { SettingsSource } from '../sources/source.js';
+
+/** All that a scan found. Plain data: it survives JSON. It holds users' secrets, so it is never reported. */
+export interface DeviceSnapshot {
+  platform: Platform;
+  /** The verified policy's rendered settings and Lockstep's own drop-in. Null when not enrolled. */
+  policy: { settings: JsonObject; file: string } | null;
+  /** The managed sources that apply to every user, Lockstep's drop-in among them as it is on disk. */
+  managed: SettingsSource[];
+  /**
+   * The managed folders and files, links' targets included, that someone besides an administrator can change.
+   * `by` completes "It can be changed by ...".
+   */
+  writable: { file: string; by: string }[];
+  /** Settings files where the client never reads them. */
+  strays: Stray[];
+  sandbox: Availability;
+  clients: Client[];
+  users: UserSnapshot[];
+  gaps: Gap[];
+}
+
+export interface UserSnapshot {
+  name: string;
+  home: string;
+  /** The user's settings, and the managed sources that are theirs alone: the remote cache, HKCU. */
+  sources: SettingsSource[];
+  projects: ProjectSnapshot[];
+  strays?: Stray[];
+  gaps: Gap[];
+  /** Where paths named in settings really lead, for those that pass through a link. */
+  links?: Record<string, string>;
+}
+
+export interface ProjectSnapshot {
+  folder: string;
+  /** Whether the user accepted the trust dialog. A client with no terminal obeys the project either way. */
+  trusted: boolean;
+  /** Its project and local files. */
+  sources: SettingsSource[];
+}
+
+export interface Stray {
+  file: string;
+  /** Completes "The client never reads it, because ...". */
+  reason: string;
+}
+
+/** Something that the scan could not look at. A settings file that it left unread is an `unscanned` source. */
+export interface Gap {
+  file: string;
+  /** Completes "Lockstep did not read it, because ...". */
+  reason: string;
+  /** The locks that it leaves unknown. Default: all; for a user's gap, all but `failIfUnavailable`. */
+  locks?: LockName[];
+}

@@ -1,0 +1,25 @@
+import { expect, it } from 'vitest';
+import { OUTSIDE_ROUTES } from '../outside-routes.js';
+import { SETTINGS, settingFor } from './index.js';
+
+it('lists each key once, with a default that fits its schema', () => {
+  expect(new Set(SETTINGS.map(({ key }) => key)).size).toBe(SETTINGS.length);
+  const misfits = SETTINGS.filter(
+    (each) => each.default !== undefined && !each.schema.safeParse(each.default).success,
+  );
+  expect(misfits).toEqual([]);
+});
+
+it('locks a key only by a managed-only switch', () => {
+  const switches = SETTINGS.flatMap(({ lockedBy }) => (lockedBy ? [settingFor(lockedBy)] : []));
+  expect(switches).toEqual(
+    switches.map(() => expect.objectContaining({ kind: 'boolean', scopes: ['managed'] })),
+  );
+});
+
+it('closes a route only by its own keys or by known settings', () => {
+  const strangers = OUTSIDE_ROUTES.flatMap(({ keys, closedBy }) =>
+    closedBy.filter(({ key }) => !keys.includes(key) && !settingFor(key)),
+  );
+  expect(strangers).toEqual([]);
+});

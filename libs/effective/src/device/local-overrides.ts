@@ -42,11 +42,13 @@ export function localOverrides(context: UserContext): { notes: Note[]; gaps: Gap
   const notes = [files.flatMap(sourceNotes), notesIn(ANY_PROJECT, entries, context)];
 
   // Whether a grant reopens a denied path depends on the project when either of them is relative to it.
-  const moves = (entry: Entry): boolean => followsProject(entry, gates);
-  const deniesMove = intent.entries.some((entry) => entry.meaning?.list === 'denyRead' && moves(entry));
+  const deniesMove = intent.entries.some(
+    (entry) => entry.meaning?.list === 'denyRead' && followsProject(entry),
+  );
   const foreign = gates.managed.entries.filter((entry) => entry.meaning && !intent.includes(entry));
   const grants = (intent.asks.readPaths ? [...entries, ...foreign] : []).filter(
-    (entry) => entry.meaning && 'text' in entry.meaning && loosens(entry) && (deniesMove || moves(entry)),
+    (entry) =>
+      entry.meaning && 'text' in entry.meaning && loosens(entry) && (deniesMove || followsProject(entry)),
   );
   const tooMany = grants.length * user.projects.length > MOST_RECHECKS;
 

@@ -1,4 +1,4 @@
-import { LOCK_NAMES, OUTSIDE_ROUTES, fixedPart, settingFor, type LockName } from '@lockstep/settings';
+import { LOCK_NAMES, OUTSIDE_ROUTES, settingFor, type LockName } from '@lockstep/settings';
 import { readAccess } from '../rules/access.js';
 import { isUsable, pathRuleOf } from '../rules/path-rules.js';
 import { closerOf } from '../rules/sift.js';
@@ -67,9 +67,7 @@ function reopenable({ intent, gates }: UserContext): string[] {
     if (!rule || !isUsable(rule, gates.platform) || rule.hold === 'masked' || meaning?.list !== 'denyRead')
       return [];
     // A sealed glob matches its own spelling.
-    return rule.hold === 'sealed' || sealed(inForce(fixedPart(rule))) || sealed(inForce(rule.path))
-      ? []
-      : [meaning.text];
+    return rule.hold === 'sealed' || sealed(inForce(rule.path)) ? [] : [meaning.text];
   });
   return [...new Set(paths)];
 }

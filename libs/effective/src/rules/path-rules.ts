@@ -65,11 +65,13 @@ export function projectRule(project: string): PathRule {
   return { path: project, glob: false, list: 'allowWrite', hold: 'plain', origin };
 }
 
-export function followsProject(entry: Entry, { platform, home }: Account): boolean {
-  const [here, there] = ['/a', '/b'.repeat(64)].map((project) =>
-    pathRuleOf(entry, { platform, home }, project),
-  );
-  return here?.path !== there?.path;
+/** Whether the entry is a path whose place depends on the project. */
+export function followsProject({ meaning, origin }: Entry): boolean {
+  if (!meaning || !('text' in meaning) || /^(\/\/|~\/|~$)/.test(meaning.text)) return false;
+  const basedThere = origin.scope !== 'user' && origin.scope !== 'flag';
+  const inPermissions = origin.key.startsWith('permissions.');
+  if (!meaning.text.startsWith('/')) return basedThere || inPermissions;
+  return basedThere && inPermissions && origin.key !== WORKING_FOLDERS;
 }
 
 interface Node {
@@ -117,14 +119,18 @@ export function indexEntries(entries: readonly Entry[], account: Account): (proj
         .filter((rule) => isUsable(rule, account.platform)),
     );
   const paths = entries.filter(({ meaning }) => meaning && 'text' in meaning);
-  const relative = new Set(paths.filter((entry) => followsProject(entry, account)));
-  const fixed = index(
-    paths.filter((entry) => !relative.has(entry)),
-    '/',
-  );
+  const relative = new Set(paths.filter(followsProject));
+  let fixed: Matcher | undefined;
   return (project) => {
     let moved: Matcher | undefined;
-    return (path) => [...fixed(path), ...(moved ??= index([...relative], project))(path)];
+    return (path) => {
+      fixed ??= index(
+        paths.filter((entry) => !relative.has(entry)),
+        '/',
+      );
+      moved ??= index([...relative], project);
+      return [...fixed(path), ...moved(path)];
+    };
   };
 }
 

@@ -48,7 +48,7 @@ export function makeFolder(path: string, mode: number): void {
   syncFolder(dirname(path));
 }
 
-function syncFolder(path: string): void {
+export function syncFolder(path: string): void {
   // Windows cannot open a folder for syncing.
   if (process.platform === 'win32') return;
   const folder = openSync(path, 'r');

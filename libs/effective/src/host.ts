@@ -1,25 +1,9 @@
 import { OBSERVED_CLIENT, OLDEST_MODELLED_CLIENT, compareVersions, settingFor } from '@lockstep/settings';
-import type { Platform } from '@lockstep/settings';
+import type { Availability, Client, Platform } from '@lockstep/settings';
 import type { Managed } from './sources/managed.js';
 import type { Origin } from './sources/source.js';
 
-/** Whether the sandbox can start, with the `bwrapPath` and `socatPath` that managed settings give, if any. */
-export type Availability =
-  | { state: 'available' }
-  /**
-   * `missing`: the client notices at its start (no `bwrap` or `socat`, WSL1). `failing`: it does not, and every
-   * sandboxed command fails (user namespaces are disabled). `fix` is a sentence.
-   */
-  | { state: 'missing' | 'failing'; reason: string; fix: string }
-  | { state: 'unknown'; reason: string };
-
-export interface Client {
-  path: string;
-  /** Null when it could not be found out. */
-  version: string | null;
-  /** Left out for a client that every user can run. */
-  user?: string;
-}
+export type { Availability, Client };
 
 export function availabilityOn(
   platform: Platform,

@@ -12,3 +12,4 @@ export * from './patterns/permission-rule.js';
 export * from './patterns/wildcard.js';
 export * from './table/index.js';
 export * from './outside-routes.js';
+export * from './survey.js';

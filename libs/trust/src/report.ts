@@ -4,6 +4,7 @@ import {
   locksSchema,
   platformSchema,
   policyRefSchema,
+  surveySchema,
 } from '@lockstep/settings';
 import * as z from 'zod';
 import { counterSchema, openDocument, signDocument, timeSchema, type DocumentKind } from './document.js';
@@ -48,6 +49,10 @@ export const reportSchema = z.object({
   incidents: z.array(incidentSchema).max(100),
   locks: locksSchema,
   findings: z.array(findingSchema),
+  /** Null when no scan was made, or none finished. */
+  survey: surveySchema.nullable().default(null),
+  /** The document features that the agent has. */
+  features: z.array(z.string().max(100)).max(100).default([]),
 });
 export type Report = z.infer<typeof reportSchema>;
 
@@ -58,8 +63,8 @@ const REPORT: DocumentKind<Report> = {
   schema: reportSchema,
 };
 
-export function signReport(report: Report, deviceKey: Signer): Promise<string> {
-  return signDocument(REPORT, report, deviceKey);
+export function signReport(report: z.input<typeof reportSchema>, deviceKey: Signer): Promise<string> {
+  return signDocument(REPORT, { survey: null, features: [], ...report }, deviceKey);
 }
 
 /** The caller still has to check that the counter rose. */

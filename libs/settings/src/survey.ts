@@ -1,0 +1,37 @@
+import * as z from 'zod';
+
+/** Whether the client's sandbox can start, with the `bwrapPath` and `socatPath` that managed settings give. */
+export const availabilitySchema = z.union([
+  z.object({ state: z.literal('available') }),
+  /**
+   * `missing`: the client notices at its start (no `bwrap` or `socat`, WSL1). `failing`: it does not, and every
+   * sandboxed command fails (user namespaces are disabled). `fix` is a sentence.
+   */
+  z.object({ state: z.enum(['missing', 'failing']), reason: z.string(), fix: z.string() }),
+  z.object({ state: z.literal('unknown'), reason: z.string() }),
+]);
+export type Availability = z.infer<typeof availabilitySchema>;
+
+export const clientSchema = z.object({
+  path: z.string(),
+  /** Null when it could not be found out. */
+  version: z.string().nullable(),
+  /** Left out for a client that every user can run. */
+  user: z.string().optional(),
+});
+export type Client = z.infer<typeof clientSchema>;
+
+/** What a scan learnt of a device beside its locks and findings. It is enough to predict how a policy would fare. */
+export const surveySchema = z.object({
+  sandbox: availabilitySchema,
+  clients: z.array(clientSchema),
+  /** The managed sources that outrank the agent's file without merging with it. */
+  shadowedBy: z.array(z.object({ file: z.string(), user: z.string().nullable() })),
+  /** What the policy leaves outside the sandbox. It breaks no lock. */
+  outside: z.array(z.object({ name: z.string(), description: z.string() })),
+  accounts: z.number().int(),
+  projects: z.number().int(),
+  /** Findings that did not fit. Those that break a lock are the last to be left out. */
+  omittedFindings: z.number().int(),
+});
+export type Survey = z.infer<typeof surveySchema>;

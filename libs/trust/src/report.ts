@@ -63,7 +63,10 @@ const REPORT: DocumentKind<Report> = {
   schema: reportSchema,
 };
 
-export function signReport(report: z.input<typeof reportSchema>, deviceKey: Signer): Promise<string> {
+export function signReport(
+  report: Omit<Report, 'survey' | 'features'> & Partial<Report>,
+  deviceKey: Signer,
+): Promise<string> {
   return signDocument(REPORT, { survey: null, features: [], ...report }, deviceKey);
 }
 

@@ -31,6 +31,12 @@ test("a user's grants reopen a denied folder without the lock, and under it are 
   expect(stderr).toContain(`"~/secrets" in sandbox.filesystem.allowWrite of ${USER_SETTINGS} has no effect`);
 });
 
+test("under --root the command's home is the account's, whatever the caller's HOME says", async () => {
+  await box.publish(locked());
+  const { stdout } = await box.sh('cat ~/notes/public ~/secrets/key', { env: { HOME: '/nonexistent' } });
+  expect(stdout).toBe(PUBLIC);
+});
+
 test("a link in a granted path reopens nothing, even in one of the policy's", async () => {
   await box.outside('ln -s secrets cache; ln -s secrets mine; ln -s .. project/up; mkdir out', box.home);
   box.save(USER_SETTINGS, granting('~/mine', '~/mine/key', `${box.project}/up/secrets`, '~/out'));

@@ -73,6 +73,18 @@ test.each([
   expect(await box.sh(READ)).toMatchObject({ code: 0, stdout: PUBLIC + SECRET, stderr });
 });
 
+test('a socat that is there but does not run makes the sandbox unavailable', async () => {
+  const socatPath = program('/opt/socat', 'exec socat "$@"');
+  await box.publish(locked({ socatPath }));
+  expect((await box.sh(READ)).stdout).toBe(PUBLIC);
+  program('/opt/socat', 'echo "socat: libwrap.so.0 is missing" >&2; exit 127');
+  expect(await box.sh(READ)).toMatchObject({
+    code: 125,
+    stdout: '',
+    stderr: expect.stringMatching(/cannot start.*libwrap.*Reinstall/),
+  });
+});
+
 test('a real limit on user namespaces is found by the canary and named', async () => {
   await box.publish(locked());
   const agent = `'${box.dev.node}' '${box.dev.script}' --root ${box.root} run -- echo ran`;

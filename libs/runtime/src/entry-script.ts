@@ -34,10 +34,12 @@ interface Entry {
   cwd: string;
   /** A file that the sandbox was told to hide. */
   canary: string;
+  /** What relays the command's traffic on Linux. srt starts it in the background and ignores a failure. */
+  socat?: string;
 }
 
 /** Arguments travel in this script, not through srt's nested quoting, so that their bytes and length are kept. */
-export function entryScript({ command, withheld, path, cwd, canary }: Entry): Buffer {
+export function entryScript({ command, withheld, path, cwd, canary, socat }: Entry): Buffer {
   const [program = ''] = command;
   // `env` would take a name with "=" in it for a variable.
   const direct = program.includes('=') ? ['/bin/sh', '-c', 'exec "$@"', 'sh', ...command] : command;
@@ -45,6 +47,9 @@ export function entryScript({ command, withheld, path, cwd, canary }: Entry): Bu
     `if [ -s ${quote(canary)} ]; then echo 'a denied file was readable' >&2; exit 1; fi`,
     // bubblewrap moves to another folder, silently, when this one is hidden.
     `[ . -ef ${quote(cwd)} ] || { echo 'the working folder is hidden inside it' >&2; exit 1; }`,
+    ...(socat
+      ? [`${quote(socat)} -V </dev/null >/dev/null || { echo 'socat does not run' >&2; exit 1; }`]
+      : []),
     `echo $$ >&${FD.ready} || exit 1`,
     `exec 2>&${FD.stderr} ${FD.ready}>&- ${FD.lifeline}>&- ${FD.stderr}>&-`,
     `exec /usr/bin/env ${[`PATH=${path}`, ...withheld, ...direct].map(quote).join(' ')}`,

@@ -104,7 +104,8 @@ async function start(
   const unset = options.config.credentials?.envVars?.map(({ name }) => [name, undefined] as const) ?? [];
   const { inherited, withheld } = splitEnvironment({ ...env, ...Object.fromEntries(unset) });
   const { script, canary, control, temporary } = scratch;
-  writeFileSync(script, entryScript({ command, withheld, path: env.PATH ?? SYSTEM_PATH, cwd, canary }));
+  const path = env.PATH ?? SYSTEM_PATH;
+  writeFileSync(script, entryScript({ command, withheld, path, cwd, canary, socat: linux?.socat }));
   const config = withOwnRules(options.config, scratch, programs);
   const manager = await startManager({
     config,

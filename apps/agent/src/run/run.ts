@@ -25,7 +25,9 @@ export async function run(root: Root, command: readonly string[]): Promise<numbe
   let rules = rulesFor(policy, caller);
   warnAbout(caller, root);
 
-  const env = { ...process.env, ...variablesOf(policy) };
+  // Under `--root`, the command's `~` must be the one that the rules are about.
+  const home = root.folder !== null && caller.listed ? { HOME: caller.home } : {};
+  const env = { ...process.env, ...home, ...variablesOf(policy) };
   const signals = relaySignals();
   const off = whyOff(rules, grant.policy.name);
   if (off) return runUnsandboxed(off, command, env, signals);
@@ -47,7 +49,7 @@ export async function run(root: Root, command: readonly string[]): Promise<numbe
     if (sandbox.outcome === 'failed') {
       throw refusal(
         'sandbox-failed',
-        `The sandbox works on this machine, but not with these settings in this folder: ${sandbox.reason}`,
+        `The sandbox works on this machine, but not with these settings in this folder: ${sandbox.reason}${hintForRoot(sandbox.reason)}`,
       );
     }
     const why = `sandbox cannot start: ${sandbox.why.reason}. ${sandbox.why.fix}`;
@@ -99,6 +101,12 @@ function whyOff({ enabled, exemptBy }: EffectiveSandbox, name: string): string |
   if (exemptBy.length > 0)
     return `${currentPlatform()} is not in sandbox.enabledPlatforms of the policy ${name}.`;
   return enabled ? null : `the policy ${name} does not set sandbox.enabled.`;
+}
+
+function hintForRoot(reason: string): string {
+  return process.geteuid?.() === 0 && reason.includes('Permission denied')
+    ? ". In the sandbox, root has no special rights over other accounts' files. Run as the folder's owner."
+    : '';
 }
 
 function warnAbout({ listed, sources }: Caller, root: Root): void {

@@ -16,3 +16,5 @@ export type { Control } from './device/controls.js';
 export * from './device/evaluate.js';
 export type { OpenRoute, Outside } from './device/routes.js';
 export type * from './device/snapshot.js';
+export { meaningsOf, type Meaning, type PathMeaning } from './sources/meaning.js';
+export { credentialStores } from './rules/credential-stores.js';

@@ -13,3 +13,5 @@ export * from './patterns/wildcard.js';
 export * from './table/index.js';
 export * from './outside-routes.js';
 export * from './survey.js';
+export * from './hardened-settings.js';
+export * from './policy-diff.js';

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { addCheckCommand } from './check.js';
+import { addDiffCommand } from './diff.js';
 import { addPublishCommands } from './publish.js';
 import { addPublishedCommands } from './published.js';
 import { addRenderCommand } from './render.js';
@@ -8,6 +9,7 @@ export function addPolicyCommands(program: Command): void {
   const policy = program.command('policy').description('check, render, publish and inspect policies');
   addCheckCommand(policy);
   addRenderCommand(policy);
+  addDiffCommand(policy);
   addPublishCommands(policy);
   addPublishedCommands(policy);
 }

@@ -1,7 +1,10 @@
 // Compiles policies with no server: the files beside them stand in for what is published.
 import { basename, dirname, extname } from 'node:path';
 import { compilePolicies, lineageOf, type Compilation, type PolicySource } from '@lockstep/policy';
+import type { PolicyContent } from '@lockstep/settings';
+import { CommandError, usageError } from '@lockstep/terminal';
 import { policyFilesIn, readPolicyFiles } from './files.js';
+import { formatProblems, tallyProblems } from './problems.js';
 
 /** A parent that was not given is looked for in its child's folder. */
 export function compileFiles(paths: string[], name?: string): Compilation {
@@ -14,6 +17,21 @@ export function compileFiles(paths: string[], name?: string): Compilation {
     problems: [...problems, ...compiled.problems],
     policies: compiled.policies.filter(({ given }) => given),
   };
+}
+
+/** The one policy in `file`, with its warnings on stderr. `done` completes "Nothing was ..." for an error. */
+export function contentOf(file: string, name: string | undefined, done: string): PolicyContent {
+  const { problems: all, policies } = compileFiles([file], name);
+  // Which devices a policy reaches has no bearing on its file.
+  const problems = all.filter(({ severity, code }) => severity !== 'note' && code !== 'ambiguous-match');
+  const [only, other] = policies;
+  if (other) throw usageError(`${file} holds ${policies.length} policies; name one file.`);
+  if (!only || problems.some(({ severity }) => severity === 'error')) {
+    const extras = { json: { problems }, text: formatProblems(problems) };
+    throw new CommandError('invalid-policy', `Nothing was ${done}: ${tallyProblems(problems)}.`, extras);
+  }
+  if (problems.length > 0) process.stderr.write(`${formatProblems(problems)}\n`);
+  return only.content;
 }
 
 type Known = ReturnType<typeof lineageOf> & { source: PolicySource };

@@ -1,10 +1,9 @@
 import { explainAddition } from '@lockstep/policy';
 import type { PolicyContent } from '@lockstep/settings';
 import { renderClaudeCode, renderSrt } from '@lockstep/targets';
-import { answer, CommandError, count, plain, style, usageError } from '@lockstep/terminal';
+import { answer, count, plain, style } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
-import { compileFiles } from './offline.js';
-import { formatProblems, tallyProblems } from './problems.js';
+import { contentOf } from './offline.js';
 
 /** Each gives the exact text of its file. */
 const TARGETS = {
@@ -31,7 +30,7 @@ export function addRenderCommand(policy: Command): void {
     .option('--explain', 'instead of the file, show each key that hardening adds and why')
     .option('--name <name>', "the name of a bare settings file (default: the file's own)")
     .action((file: string, { target, explain, name }: Options, command: Command) => {
-      const content = contentOf(file, name);
+      const content = contentOf(file, name, 'rendered');
       if (!explain) return void process.stdout.write(TARGETS[target](content));
       const additions = content.additions.map((addition) => ({
         ...addition,
@@ -41,20 +40,6 @@ export function addRenderCommand(policy: Command): void {
         explanation(content),
       );
     });
-}
-
-function contentOf(file: string, name: string | undefined): PolicyContent {
-  const { problems: all, policies } = compileFiles([file], name);
-  // Which devices a policy reaches has no bearing on its file.
-  const problems = all.filter(({ severity, code }) => severity !== 'note' && code !== 'ambiguous-match');
-  const [only, other] = policies;
-  if (other) throw usageError(`${file} holds ${policies.length} policies; name one file.`);
-  if (!only || problems.some(({ severity }) => severity === 'error')) {
-    const extras = { json: { problems }, text: formatProblems(problems) };
-    throw new CommandError('invalid-policy', `Nothing was rendered: ${tallyProblems(problems)}.`, extras);
-  }
-  if (problems.length > 0) process.stderr.write(`${formatProblems(problems)}\n`);
-  return only.content;
 }
 
 function explanation({ name, hardening, additions }: PolicyContent): string {

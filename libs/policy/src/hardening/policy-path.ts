@@ -3,9 +3,9 @@ import { anchorPath, anchorRulePath, fixedPart, hasGlob, type PathPattern } from
 import type { Entry } from '../entries.js';
 
 // No path in a policy holds a NUL, so these collide with none.
-const HOME = '/\0home/\0user';
+export const HOME = '/\0home/\0user';
 const PROJECT = '/\0projects/\0project';
-const ANCHORS = { home: HOME, project: PROJECT, base: PROJECT };
+export const ANCHORS = { home: HOME, project: PROJECT, base: PROJECT };
 
 export function patternOf({ key, text }: Pick<Entry, 'key' | 'text'>): PathPattern {
   const isRule = key === 'permissions.allow' || key === 'permissions.deny';

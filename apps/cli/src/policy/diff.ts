@@ -1,0 +1,52 @@
+import { diffPolicies } from '@lockstep/policy';
+import type { ChangeExample, PolicyChange, PolicyDiff } from '@lockstep/settings';
+import { answer, count, plain, state, style } from '@lockstep/terminal';
+import type { Command } from 'commander';
+import { contentOf } from './offline.js';
+
+export function addDiffCommand(policy: Command): void {
+  policy
+    .command('diff')
+    .description('say whether a change tightens or widens a policy, and how; needs no server')
+    .argument('<before>', 'the policy file as it was')
+    .argument('<after>', 'the policy file as it would be')
+    .action((before: string, after: string, _options: unknown, command: Command) => {
+      const diff = diffPolicies(
+        contentOf(before, undefined, 'compared'),
+        contentOf(after, undefined, 'compared'),
+      );
+      answer(command, diff, () => formatDiff(diff));
+    });
+}
+
+/** The verdict, then each change with its example. Every line starts with `indent`. */
+export function formatDiff({ verdict, changes }: PolicyDiff, indent = ''): string {
+  const running = changes.filter(({ runsCode }) => runsCode).length;
+  const tally = changes.length === 0 ? 'no change in meaning' : count(changes.length, 'change');
+  const heading = `${style.bold(state(verdict))}: ${tally}${running > 0 ? `, ${running} to code that devices run` : ''}`;
+  return [heading, ...changes.flatMap(changeLines)].map((line) => indent + line).join('\n');
+}
+
+function changeLines({ key, direction, message, runsCode, byHardening, example }: PolicyChange): string[] {
+  const marks =
+    (runsCode ? style.yellow(' [runs code]') : '') + (byHardening ? style.dim(' [hardening]') : '');
+  const under = ' '.repeat(12);
+  return [
+    `  ${state(direction)}${' '.repeat(10 - direction.length)}${style.bold(plain(key))}${marks}`,
+    under + plain(message),
+    ...(example ? [under + style.dim(plain(exampleText(example)))] : []),
+  ];
+}
+
+function exampleText({
+  kind,
+  target,
+  platform,
+  userSettings,
+  sandboxMissing,
+  before,
+  after,
+}: ChangeExample): string {
+  const own = userSettings ? `, for a user with ${JSON.stringify(userSettings)}` : '';
+  return `${kind} ${target}: ${before} → ${after} (on ${platform}${sandboxMissing ? ' with no sandbox' : ''}${own})`;
+}

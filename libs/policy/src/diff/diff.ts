@@ -1,0 +1,99 @@
+import { claudeCodeSettings } from '@lockstep/settings';
+import type { JsonObject, PolicyChange, PolicyContent, PolicyDiff } from '@lockstep/settings';
+import { isOn, settingAt } from '../entries.js';
+import { SANDBOX } from '../hardening/pins.js';
+import { policyTestSchema, testName } from '../policy-test.js';
+import { quoted } from '../remark.js';
+import { exampleFinder } from './examples.js';
+import { listShifts } from './lists.js';
+import { identity, type Shift } from './shift.js';
+import { valueShifts } from './values.js';
+
+const ORDER = ['widens', 'tightens', 'same'];
+
+/** These only make holes in the sandbox, so they open nothing that was shut while it was off. */
+const HOLES =
+  /^sandbox\.(excludedCommands|enabledPlatforms|network\.allowedDomains|filesystem\.allow(Read|Write)?)$/;
+
+/**
+ * Compares two policies by what their hardened settings mean; null is no policy. Names are not compared.
+ *
+ * `same` and `tightens` hold on every platform and whatever users add to their own settings. Limits that users
+ * put on themselves are not counted, since they can lift those at will. Paths are compared as written.
+ */
+export function diffPolicies(before: PolicyContent | null, after: PolicyContent | null): PolicyDiff {
+  const [old = {}, next = {}] = [before, after].map((content) =>
+    content ? claudeCodeSettings(content) : {},
+  );
+  const switchedOn = before !== null && !isOn(old, SANDBOX) && isOn(next, SANDBOX);
+  // A deleted policy stays installed until another one reaches the device.
+  const ofSettings = after === null ? [] : [...valueShifts(old, next), ...listShifts(old, next)];
+  const shifts = [...headerShifts(before, after), ...ofSettings, ...vacated(old, next, after)]
+    .filter(({ key, direction }) => !(switchedOn && direction === 'widens' && HOLES.test(key)))
+    .sort((a, b) => ORDER.indexOf(a.direction) - ORDER.indexOf(b.direction));
+
+  const added = new Set(
+    [before, after]
+      .flatMap((content) => content?.additions ?? [])
+      .map(({ op, path, value }) => `${path.join('.')} ${identity(op === 'set' ? null : value)}`),
+  );
+  const exampleOf = exampleFinder(old, next);
+  const changes = shifts.map((shift): PolicyChange => {
+    const { trials: _trials, runsCode = false, ...change } = shift;
+    const authored = shift.entry === undefined && [before, after].some((side) => writes(side, shift.key));
+    const byHardening = !authored && added.has(`${shift.key} ${identity(shift.entry)}`);
+    return { ...change, runsCode, byHardening, example: exampleOf(shift) };
+  });
+  const [widens, tightens] = ORDER.map((way) => changes.some(({ direction }) => direction === way));
+  return { verdict: widens ? (tightens ? 'mixed' : 'widens') : tightens ? 'tightens' : 'same', changes };
+}
+
+function writes(content: PolicyContent | null, key: string): boolean {
+  return content !== null && settingAt(content.settings, key) !== undefined;
+}
+
+/** The client lets users set `sandbox.limits`, and obeys lower managed sources, only while no file holds policy. */
+function vacated(old: JsonObject, next: JsonObject, after: PolicyContent | null): Shift[] {
+  const holds = (settings: JsonObject): boolean => Object.values(settings).some((value) => value !== null);
+  if (after === null || !holds(old) || holds(next)) return [];
+  return [
+    { key: 'settings', direction: 'widens', message: 'No setting is left, so devices count as unmanaged.' },
+  ];
+}
+
+function* headerShifts(before: PolicyContent | null, after: PolicyContent | null): Generator<Shift> {
+  if (!before || !after) {
+    const message = after
+      ? 'The policy is new, and may take devices from a stricter one.'
+      : 'The policy is removed, and its devices may fall to a looser one.';
+    if (before ?? after) yield { key: 'policy', direction: 'widens', message };
+    return;
+  }
+  for (const key of ['match', 'priority', 'hardening', 'extends'] as const) {
+    const [old, next] = [identity(before[key]), identity(after[key])];
+    if (old === next) continue;
+    const moves = key === 'match' || key === 'priority';
+    const effect = moves
+      ? 'Devices may move to or from a looser policy.'
+      : 'What follows from it is listed by itself.';
+    yield { key, direction: moves ? 'widens' : 'same', message: `From ${old} to ${next}. ${effect}` };
+  }
+  for (const test of testsMissingFrom(after, before)) {
+    const binding = test.expect !== 'allowed' && test.expect !== 'unsandboxed';
+    const message = `Drops the test ${titleOf(test)}${binding ? ', which kept later changes from opening that' : ''}.`;
+    yield { key: 'tests', direction: binding ? 'widens' : 'same', message, entry: test };
+  }
+  for (const test of testsMissingFrom(before, after))
+    yield { key: 'tests', direction: 'same', message: `Adds the test ${titleOf(test)}.`, entry: test };
+}
+
+function testsMissingFrom(other: PolicyContent, { tests }: PolicyContent): JsonObject[] {
+  const claim = (test: JsonObject): string => identity({ ...test, name: null });
+  const kept = new Set(other.tests.map(claim));
+  return tests.filter((test) => !kept.has(claim(test)));
+}
+
+function titleOf(test: JsonObject): string {
+  const { data } = policyTestSchema.safeParse(test);
+  return quoted(data ? testName(data) : identity(test));
+}

@@ -1,0 +1,33 @@
+import type { Outcome } from '@lockstep/effective';
+import type { ChangeExample, JsonObject } from '@lockstep/settings';
+import { sampleDevice } from '../sample-device.js';
+import type { Shift } from './shift.js';
+
+/** A probe costs a pass over the domains, and new circumstances a pass over the whole policy. */
+const MOST_CHANGES = 500;
+const MOST_CIRCUMSTANCES = 16;
+
+const isOpen = (outcome: Outcome): boolean => outcome === 'allowed' || outcome === 'unsandboxed';
+
+/** Finds, for each change in turn, a probe that the evaluator sees move in that change's direction. */
+export function exampleFinder(before: JsonObject, after: JsonObject): (shift: Shift) => ChangeExample | null {
+  const devices = new Map<string, ReturnType<typeof sampleDevice>[]>();
+  let left = MOST_CHANGES;
+  return ({ trials = [], direction }) => {
+    if (trials.length === 0 || left-- <= 0) return null;
+    for (const { kind, target, ...given } of trials) {
+      for (const platform of given.platform ? [given.platform] : (['linux', 'macos'] as const)) {
+        const circumstances = { ...given, platform };
+        const id = JSON.stringify(circumstances);
+        if (!devices.has(id) && given.userSettings && devices.size >= MOST_CIRCUMSTANCES) continue;
+        const pair = devices.get(id) ?? [before, after].map((side) => sampleDevice(side, circumstances));
+        devices.set(id, pair);
+        const [old = 'unknown', next = 'unknown'] = pair.map((device) => device({ kind, target }).outcome);
+        const moves = isOpen(old) !== isOpen(next) && isOpen(next) === (direction === 'widens');
+        if (moves && old !== 'unknown' && next !== 'unknown')
+          return { kind, target, ...circumstances, before: old, after: next };
+      }
+    }
+    return null;
+  };
+}

@@ -1,0 +1,126 @@
+// Entries that come and go. Adding a deny or removing a grant never opens anything, so each is judged alone.
+import { meaningsOf } from '@lockstep/effective';
+import { formatDomainPattern, isJsonObject, PLATFORMS, SETTINGS } from '@lockstep/settings';
+import type { Json, JsonObject, Setting } from '@lockstep/settings';
+import { settingAt } from '../entries.js';
+import { quoted } from '../remark.js';
+import { Coverage } from './coverage.js';
+import { identity, missingFrom, type Shift, type Trial } from './shift.js';
+
+const PLATFORM_LIST = 'sandbox.enabledPlatforms';
+const MCP_LIST = 'allowedMcpServers';
+/** Lists of refusals that the table of settings does not have. */
+const OTHER_DENY_LISTS = [
+  'permissions.ask',
+  'deniedMcpServers',
+  'disabledMcpjsonServers',
+  'blockedMarketplaces',
+];
+const LISTS = SETTINGS.filter(
+  ({ kind, key }) => kind === 'list' && key !== PLATFORM_LIST && key !== MCP_LIST,
+);
+
+export const LIST_KEYS = [...LISTS.map(({ key }) => key), ...OTHER_DENY_LISTS, PLATFORM_LIST, MCP_LIST];
+
+function listAt(settings: JsonObject, key: string): Json[] | undefined {
+  const value = settingAt(settings, key);
+  return Array.isArray(value) ? value : undefined;
+}
+
+export function* listShifts(before: JsonObject, after: JsonObject): Generator<Shift> {
+  const moves = (key: string, unset: Json[] = []): { item: Json; added: boolean }[] => {
+    const [old, next] = [listAt(before, key) ?? unset, listAt(after, key) ?? unset];
+    return [
+      ...missingFrom(old, next).map((item) => ({ item, added: true })),
+      ...missingFrom(next, old).map((item) => ({ item, added: false })),
+    ];
+  };
+  const [was, is] = [new Coverage(before), new Coverage(after)];
+  for (const setting of LISTS) {
+    for (const { item, added } of moves(setting.key)) {
+      const implied = added ? was.implies(setting, item, is) : is.implies(setting, item, was);
+      if (cutsBothWays(setting, item) || !implied) yield entryShift(setting, item, added);
+    }
+  }
+  for (const key of OTHER_DENY_LISTS) {
+    for (const { item, added } of moves(key)) {
+      const shown = typeof item === 'string' ? { entry: item } : {};
+      const message = `${added ? 'Adds' : 'Removes'} ${typeof item === 'string' ? quoted(item) : 'an entry'}.`;
+      yield { key, direction: added ? 'tightens' : 'widens', message, ...shown };
+    }
+  }
+  for (const { item, added } of moves(PLATFORM_LIST, [...PLATFORMS])) {
+    const platform = PLATFORMS.find((name) => name === item);
+    if (!platform) continue;
+    yield {
+      key: PLATFORM_LIST,
+      direction: added ? 'tightens' : 'widens',
+      entry: item,
+      message: added
+        ? `The policy now applies on ${platform}.`
+        : `Nothing is sandboxed on ${platform} any more.`,
+      trials: [{ kind: 'command', target: 'ls', platform }],
+    };
+  }
+  const [listed, lists] = [before, after].map((settings) => listAt(settings, MCP_LIST) !== undefined);
+  if (listed !== lists) {
+    const message = lists ? 'Only listed MCP servers may run.' : 'With no list, every MCP server may run.';
+    yield { key: MCP_LIST, direction: lists ? 'tightens' : 'widens', message };
+  } else {
+    for (const { added } of moves(MCP_LIST)) {
+      const message = `${added ? 'Allows another' : 'No longer allows an'} MCP server, which runs outside the sandbox.`;
+      yield { key: MCP_LIST, direction: added ? 'widens' : 'tightens', message, runsCode: added };
+    }
+  }
+}
+
+/** A question can be answered with yes, and a masked secret is sent to hosts in the clear. */
+function cutsBothWays({ key }: Setting, item: Json): boolean {
+  return key.endsWith('.ask') || key.endsWith('.awsPairs') || (isJsonObject(item) && item.mode === 'mask');
+}
+
+function entryShift(setting: Setting, item: Json, added: boolean): Shift {
+  const { key, widens, description } = setting;
+  const unsure = cutsBothWays(setting, item);
+  const named = isJsonObject(item) ? (item.path ?? item.domain ?? item.name ?? item) : item;
+  const what = quoted(typeof named === 'string' ? named : identity(named));
+  const about = unsure ? 'Such an entry can open as well as close.' : description;
+  return {
+    key,
+    direction: unsure || added === (widens === 'adding') ? 'widens' : 'tightens',
+    entry: item,
+    message: `${added ? 'Adds' : 'Removes'} ${what}. ${about}`,
+    trials: trialsOf(setting, item),
+  };
+}
+
+function trialsOf(setting: Setting, item: Json): Trial[] {
+  if (typeof item === 'string' && setting.holds === 'command')
+    return [{ kind: 'command', target: item.replace(/:\*$/, ' *').replaceAll('*', 'example') }];
+  if (typeof item === 'string' && setting.key.endsWith('.allowUnixSockets'))
+    return [{ kind: 'connect', target: `unix:${item}` }];
+  if (typeof item === 'number') return [{ kind: 'connect', target: `localhost:${item}` }];
+  return (meaningsOf(setting, item) ?? []).slice(0, 2).flatMap((meaning): Trial[] => {
+    if (typeof meaning === 'string') return [];
+    if ('pattern' in meaning) {
+      const { pattern } = meaning;
+      const host = { exact: pattern.host, subdomains: `example.${pattern.host}`, any: 'example.org' }[
+        pattern.reach
+      ];
+      return [
+        { kind: 'connect', target: formatDomainPattern({ reach: 'exact', host, port: pattern.port ?? 443 }) },
+      ];
+    }
+    const inRule = /^permissions\.(allow|deny)$/.test(setting.key);
+    const target = (inRule ? meaning.text.replace(/^\/(?!\/)/, './') : meaning.text)
+      .replace(/^\/+/, '/')
+      .replace(/\/\*\*$/, '')
+      .replace(/\*+/g, 'example')
+      .replaceAll('?', 'x');
+    if (meaning.list !== 'denyRead')
+      return [{ kind: meaning.list === 'allowRead' ? 'read' : 'write', target }];
+    const userSettings = { sandbox: { filesystem: { allowWrite: [target] } } };
+    const reopened: Trial = { kind: 'read', target, userSettings };
+    return meaning.hold === 'sealed' ? [reopened, { kind: 'read', target }] : [{ kind: 'read', target }];
+  });
+}

@@ -1,0 +1,184 @@
+// Every key that is not a known list. A change is `widens` unless a rule here shows that it is not.
+import {
+  compareVersions,
+  isJsonObject,
+  OUTSIDE_ROUTES,
+  SANDBOX_GROUPS,
+  settingFor,
+} from '@lockstep/settings';
+import type { Json, JsonObject } from '@lockstep/settings';
+import { entriesOf, settingAt } from '../entries.js';
+import { PINS } from '../hardening/pins.js';
+import { LIST_KEYS } from './lists.js';
+import { identity, type Direction, type Shift, type Trial } from './shift.js';
+
+type Value = Json | undefined;
+
+const GROUPS = new Set([...SANDBOX_GROUPS, 'permissions', 'env']);
+
+const RUNS_CODE = new Set([
+  ...OUTSIDE_ROUTES.flatMap(({ keys }) => keys),
+  ...`sandbox.ripgrep sandbox.bwrapPath sandbox.socatPath policyHelper managedMcpServers mcpServers sshHostCommands
+  extraKnownMarketplaces additionalMarketplaces appendPlugins prependPlugins pluginConfigs pluginRedirects
+  downloadsMirrorUrl defaultShell`.split(/\s+/),
+]);
+
+const COSMETIC = new Set(
+  `attribution companyAnnouncements editorMode includeCoAuthoredBy prefersReducedMotion showTurnDuration
+  spinnerTipsEnabled spinnerVerbs syntaxHighlightingDisabled terminalProgressBarEnabled theme timeFormat`.split(
+    /\s+/,
+  ),
+);
+
+/** From the strictest value to the loosest. Unset lies between, since users may then choose. */
+const SCALES = new Map<string, Value[]>([
+  ['sandbox.credentials.preset', ['standard', undefined, 'none']],
+  ['sandbox.limits', ['all', undefined, 'network']],
+  ['sandbox.network.covers', ['everything', undefined, 'commands']],
+  ['permissions.disableBypassPermissionsMode', ['disable', undefined]],
+  ['permissions.disableAutoMode', ['disable', undefined]],
+  ['disableAutoMode', ['disable', undefined]],
+  ['disableRemoteControl', [true, undefined, false]],
+  ['disableSideloadFlags', [true, undefined, false]],
+  ['disableSkillShellExecution', [true, undefined, false]],
+]);
+
+/** The values under the groups, by their path as JSON: a key with a dot in it must not pass for a nested one. */
+function leavesOf(group: JsonObject, parent: string[] = []): [string, Json][] {
+  return Object.entries(group).flatMap(([name, value]): [string, Json][] => {
+    const path = [...parent, name];
+    if (isJsonObject(value) && !name.includes('.') && GROUPS.has(path.join('.')))
+      return leavesOf(value, path);
+    if (value === null || (Array.isArray(value) && LIST_KEYS.includes(keyOf(path)))) return [];
+    return [[JSON.stringify(path), parent[0] === 'env' && typeof value !== 'object' ? String(value) : value]];
+  });
+}
+
+function keyOf(path: string[]): string {
+  return path.map((name) => (name.includes('.') ? JSON.stringify(name) : name)).join('.');
+}
+
+export function* valueShifts(before: JsonObject, after: JsonObject): Generator<Shift> {
+  const [was, is] = [new Map(leavesOf(before)), new Map(leavesOf(after))];
+  for (const path of new Set([...was.keys(), ...is.keys()])) {
+    const [key, old, next] = [keyOf(JSON.parse(path) as string[]), was.get(path), is.get(path)];
+    if (identity(old) === identity(next)) continue;
+    // The policy's own hooks may be guards.
+    const guarded = key === 'disableAllHooks' && (before.hooks ?? after.hooks) !== undefined;
+    const direction = guarded ? undefined : directionOf(key, old, next);
+    if (direction === 'same' && !COSMETIC.has(key)) continue;
+    const runsCode = direction === undefined && (guarded || key.startsWith('env.') || RUNS_CODE.has(key));
+    yield {
+      key,
+      direction: direction ?? 'widens',
+      message: `${describe(key, old, next)} ${consequence(key, direction, runsCode)}`.trim(),
+      runsCode,
+      trials: trialsOf(key, before),
+    };
+  }
+  if (pinsFilesystem(before) !== pinsFilesystem(after)) {
+    const pinned = pinsFilesystem(after);
+    const message = `Users can ${pinned ? 'no longer' : 'now'} switch every read and write rule off.`;
+    const trials = trialsOf('sandbox.filesystem.disabled', before);
+    yield { key: 'sandbox.filesystem', direction: pinned ? 'tightens' : 'widens', message, trials };
+  }
+}
+
+/** Undefined where it cannot be told. */
+function directionOf(key: string, old: Value, next: Value): Direction | undefined {
+  if (COSMETIC.has(key)) return 'same';
+  const setting = settingFor(key);
+  if (/^required(Min|Max)imumVersion$/.test(key)) {
+    if (typeof old !== 'string' || typeof next !== 'string')
+      return typeof next === 'string' ? 'tightens' : 'widens';
+    const gap = compareVersions(next, old);
+    return gap ? (gap > 0 === key.includes('Min') ? 'tightens' : 'widens') : undefined;
+  }
+  if (key === 'permissions.defaultMode')
+    return old === 'bypassPermissions' && next !== undefined ? 'tightens' : undefined;
+  let scale = SCALES.get(key);
+  if (setting?.widens === 'true' || setting?.widens === 'false') {
+    const loose = setting.widens === 'true';
+    // No user can set a managed-only switch, so leaving it out is setting it loose.
+    if (setting.scopes.length === 1 && (old ?? loose) === (next ?? loose)) return 'same';
+    scale = [!loose, undefined, loose];
+  }
+  const pin = PINS.find((each) => each.key === key);
+  scale ??= pin && [pin.value, undefined];
+  const [from, to] = [scale?.indexOf(old) ?? -1, scale?.indexOf(next) ?? -1];
+  if (from < 0 || to < 0) return undefined;
+  return to < from ? 'tightens' : 'widens';
+}
+
+/** Shows a value only where it cannot be a secret. */
+function describe(key: string, old: Value, next: Value): string {
+  const known = (settingFor(key) !== undefined || SCALES.has(key)) && !RUNS_CODE.has(key);
+  const showable = (value: Value): boolean =>
+    !key.startsWith('env.') &&
+    (known ? typeof value !== 'object' : value === undefined || typeof value === 'boolean');
+  if (!showable(old) || !showable(next))
+    return old === undefined ? 'Now set.' : next === undefined ? 'No longer set.' : 'Its value changes.';
+  const show = (value: Value): string => (value === undefined ? 'unset' : JSON.stringify(value));
+  return `From ${show(old)} to ${show(next)}.`;
+}
+
+function consequence(key: string, direction: Direction | undefined, runsCode: boolean): string {
+  if (runsCode) return 'It bears on code that devices run outside the sandbox.';
+  if (direction === 'same') return 'It moves no boundary.';
+  if (direction === undefined) return 'Lockstep cannot show that this opens nothing.';
+  const pin = PINS.find((each) => each.key === key);
+  return pin
+    ? `Unless it is pinned, ${pin.otherwise}.`
+    : `The key's job: ${settingFor(key)?.description ?? 'Switches a feature off.'}`;
+}
+
+/** Any filesystem block, even one that only grants, keeps users from setting `filesystem.disabled`. */
+function pinsFilesystem(settings: JsonObject): boolean {
+  return (
+    isJsonObject(settingAt(settings, 'sandbox.filesystem')) ||
+    settingAt(settings, 'sandbox.credentials.preset') === 'standard' ||
+    entriesOf(settings, 'sandbox.credentials.files').some(
+      ({ item }) => isJsonObject(item) && item.mode === 'deny',
+    )
+  );
+}
+
+function trialsOf(key: string, before: JsonObject): Trial[] {
+  const asUser = (probe: Trial, sandbox: JsonObject): Trial[] => [
+    probe,
+    { ...probe, userSettings: { sandbox } },
+  ];
+  const host: Trial = { kind: 'connect', target: 'unlisted.example:443' };
+  const command: Trial = { kind: 'command', target: 'sh example.sh' };
+  const secret: Trial = { kind: 'read', target: '~/.ssh/id_ed25519' };
+  switch (key) {
+    case 'sandbox.enabled':
+      return [command];
+    case 'sandbox.failIfUnavailable':
+      return [{ ...command, sandboxMissing: true }];
+    case 'sandbox.allowManagedExcludedCommandsOnly':
+      return asUser(command, { excludedCommands: ['sh *'] });
+    case 'sandbox.network.allowManagedDomainsOnly':
+      return asUser(host, { network: { allowedDomains: ['unlisted.example'] } });
+    case 'sandbox.network.httpProxyPort':
+    case 'sandbox.network.socksProxyPort':
+      return [host];
+    case 'sandbox.network.allowAllUnixSockets':
+      return asUser(
+        { kind: 'connect', target: 'unix:/var/run/docker.sock' },
+        { network: { allowAllUnixSockets: true } },
+      );
+    case 'sandbox.network.allowLocalBinding':
+      return asUser({ kind: 'connect', target: 'localhost:8080' }, { network: { allowLocalBinding: true } });
+    case 'sandbox.filesystem.allowManagedReadPathsOnly': {
+      const target = entriesOf(before, 'sandbox.filesystem.denyRead')[0]?.text ?? secret.target;
+      return asUser({ kind: 'read', target }, { filesystem: { allowRead: [target] } });
+    }
+    case 'sandbox.filesystem.disabled':
+      return asUser(secret, { filesystem: { disabled: true } });
+    case 'sandbox.credentials.preset':
+      return asUser(secret, { credentials: { preset: 'none' } });
+    default:
+      return [];
+  }
+}

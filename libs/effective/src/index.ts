@@ -18,3 +18,4 @@ export type { OpenRoute, Outside } from './device/routes.js';
 export type * from './device/snapshot.js';
 export { meaningsOf, type Meaning, type PathMeaning } from './sources/meaning.js';
 export { credentialStores } from './rules/credential-stores.js';
+export { entriesOf as sourceEntries } from './sources/entries.js';

@@ -10,7 +10,11 @@ const policy = (name, fields = {}) => ({
 const hosts = (...allowedDomains) => ({ sandbox: { network: { allowedDomains } } });
 const base = policy('base', {
   hardening: 'strict',
-  settings: locked({ network: { allowedDomains: ['a.example'] }, model: 'one' }),
+  settings: locked({
+    network: { allowedDomains: ['a.example'] },
+    filesystem: { denyRead: ['~/.keys'] },
+    model: 'one',
+  }),
   tests: [
     { connect: 'a.example', expect: 'allowed' },
     { name: 'keys', read: '~/.keys', expect: 'blocked' },

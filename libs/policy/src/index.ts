@@ -6,3 +6,7 @@ export { policyTestSchema, probeOf, testName, type PolicyTest } from './policy-t
 export { decodePolicyFile, MAX_FILE_BYTES, type Decoded } from './reading/decode.js';
 export { fileError, type PolicySource } from './source.js';
 export { diffPolicies } from './diff/diff.js';
+export { importPolicy, type Imported } from './import/import.js';
+export { ImportRefusal, MAX_IMPORT_BYTES, type ImportFile, type ImportNote } from './import/layer.js';
+export { policyJsonSchema } from './json-schema.js';
+export { outlookOf, type Outlook } from './outlook.js';

@@ -1,11 +1,15 @@
 // The tests written in a policy: their form, and how a child inherits them.
-import { isJsonObject, parseEndpoint, type Json } from '@lockstep/settings';
+import { isJsonObject, parseEndpoint, platformSchema, type Json } from '@lockstep/settings';
 import * as z from 'zod';
 import { error, quoted, warning, type Remark } from './remark.js';
 import { isCommentKey } from './spelling.js';
 
 const text = z.string().min(1).max(4096);
 const name = z.string().min(1).max(200).optional();
+const platforms = z
+  .array(platformSchema.exclude(['windows']))
+  .min(1)
+  .optional();
 const access = z.enum(['allowed', 'blocked']);
 const endpoint = text.refine(
   (target) => /^unix:./.test(target) || parseEndpoint(target) !== null,
@@ -13,10 +17,10 @@ const endpoint = text.refine(
 );
 
 const FORMS = {
-  connect: z.strictObject({ name, connect: endpoint, expect: access }),
-  read: z.strictObject({ name, read: text, expect: access }),
-  write: z.strictObject({ name, write: text, expect: access }),
-  command: z.strictObject({ name, command: text, expect: z.enum(['sandboxed', 'unsandboxed']) }),
+  connect: z.strictObject({ name, platforms, connect: endpoint, expect: access }),
+  read: z.strictObject({ name, platforms, read: text, expect: access }),
+  write: z.strictObject({ name, platforms, write: text, expect: access }),
+  command: z.strictObject({ name, platforms, command: text, expect: z.enum(['sandboxed', 'unsandboxed']) }),
 };
 export const TEST_KINDS = ['connect', 'read', 'write', 'command'] as const;
 export const policyTestSchema = z.union([FORMS.connect, FORMS.read, FORMS.write, FORMS.command]);
@@ -34,14 +38,15 @@ export function testName(test: PolicyTest): string {
   return test.name ?? probeText(test);
 }
 
-function probeText(test: PolicyTest): string {
+export function probeText(test: PolicyTest): string {
   const { kind, target } = probeOf(test);
   return `${kind} ${target}`;
 }
 
-export function readTests(written: Json[], remarks: Remark[]): PolicyTest[] {
+/** The well-formed tests, each with its position in the file's list. */
+export function readTests(written: Json[], remarks: Remark[]): Map<PolicyTest, number> {
   const names = new Set<string>();
-  return written.flatMap((item, index) => {
+  const tests = written.flatMap((item, index): [PolicyTest, number][] => {
     const at = ['tests', index];
     const [kind, other] = TEST_KINDS.filter((key) => isJsonObject(item) && Object.hasOwn(item, key));
     if (kind === undefined || other !== undefined || !isJsonObject(item)) {
@@ -70,14 +75,15 @@ export function readTests(written: Json[], remarks: Remark[]): PolicyTest[] {
       );
     }
     names.add(title);
-    return [result.data];
+    return [[result.data, index]];
   });
+  return new Map(tests);
 }
 
 /** A child keeps each test that holds something shut, unless it waives it. What a parent allows, a child may close. */
 export function inheritTests(
   ofParent: readonly PolicyTest[],
-  own: readonly PolicyTest[],
+  own: ReadonlyMap<PolicyTest, number>,
   waive: readonly string[],
   remarks: Remark[],
 ): PolicyTest[] {
@@ -91,7 +97,7 @@ export function inheritTests(
   const waived = new Set(waive);
   const kept = binding.filter((test) => !waived.has(testName(test)));
   const byProbe = new Map(kept.map((test) => [probeText(test), test]));
-  const added = own.filter((test, index) => {
+  const added = [...own].filter(([test, index]) => {
     const inherited = byProbe.get(probeText(test));
     if (inherited && inherited.expect !== test.expect) {
       const title = quoted(testName(inherited));
@@ -100,7 +106,7 @@ export function inheritTests(
         error('conflicting-test', ['tests', index], message, `If that is meant, list ${title} under waive.`),
       );
     }
-    return !inherited || testName(inherited) !== testName(test);
+    return !inherited || (inherited.expect === test.expect && testName(inherited) !== testName(test));
   });
-  return [...kept, ...added];
+  return [...kept, ...added.map(([test]) => test)];
 }

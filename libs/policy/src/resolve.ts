@@ -1,5 +1,6 @@
 // One policy on top of its parent: checked, joined and hardened.
 import {
+  claudeCodeSettings,
   valueAt,
   type Hardening,
   type Json,
@@ -19,6 +20,7 @@ import { LIMITS } from './limits.js';
 import type { PolicyFile } from './policy-file.js';
 import { inheritTests, readTests, type PolicyTest } from './policy-test.js';
 import { dotted, error, isError, type Remark } from './remark.js';
+import { failedTests } from './run-tests.js';
 
 /** Each judges the joined settings, since a lock and its list may be in different files. */
 const CHECKS = [
@@ -37,6 +39,8 @@ export interface Resolved {
   chosenHardening: Hardening | undefined;
   /** What the checks found in the joined settings, so that a child need not repeat it. */
   findings: ReadonlySet<string>;
+  /** Its settings and its ancestors' have no error, so tests can be run on them. */
+  whole: boolean;
 }
 
 /** `resolved` is null past a limit. With other errors it is still made, so that children are checked too. */
@@ -63,12 +67,8 @@ export function resolvePolicy(
     ...own.remarks.map(inSettings),
     ...checkReplace(inherited, own.settings, header.replace ?? []),
   ];
-  const tests = inheritTests(
-    parent?.tests ?? [],
-    readTests(header.tests ?? [], remarks),
-    header.waive ?? [],
-    remarks,
-  );
+  const ownTests = readTests(header.tests ?? [], remarks);
+  const tests = inheritTests(parent?.tests ?? [], ownTests, header.waive ?? [], remarks);
   const chosenHardening = header.hardening ?? parent?.chosenHardening;
   const hardening = chosenHardening ?? (settingsAt.length === 0 ? 'none' : 'standard');
   const { additions, remarks: ofHardening } = harden(settings, hardening);
@@ -101,12 +101,28 @@ export function resolvePolicy(
     if (at || !parent) remarks.push(inSettings({ ...remark, at: at ?? remark.at }));
     else if (!parent.findings.has(finding)) remarks.push({ ...remark, at: ['extends'] });
   }
+  // Settings that are faulty, or that lack their parent's, would fail tests for the wrong reason.
+  const whole = header.extends === undefined || parent?.whole === true;
+  const faulty =
+    file.problems.some(isError) || remarks.some((remark) => isError(remark) && remark.at[0] !== 'tests');
+  for (const { test, message } of whole && !faulty ? failedTests(claudeCodeSettings(content), tests) : []) {
+    const index = ownTests.get(test);
+    findings.add(message);
+    if (index !== undefined)
+      remarks.push(
+        error('test-failed', ['tests', index], `The test ${message}`, 'Change the settings, or the test.'),
+      );
+    else if (!parent?.findings.has(message)) {
+      const fix = "If that is meant, list the test's name under waive.";
+      remarks.push(error('test-failed', ['extends'], `The inherited test ${message}`, fix));
+    }
+  }
   const accepted = (remark: Remark): Remark =>
     !isError(remark) && header.acceptWarnings?.includes(remark.code)
       ? { ...remark, severity: 'note' }
       : remark;
   return {
-    resolved: { content, tests, chosenHardening, findings },
+    resolved: { content, tests, chosenHardening, findings, whole: whole && !faulty },
     problems: remarks.map(accepted).map(document.place),
   };
 }

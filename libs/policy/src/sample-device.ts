@@ -9,7 +9,7 @@ import {
 import type { JsonObject, Platform } from '@lockstep/settings';
 import { settingAt } from './entries.js';
 
-export const SANDBOX_PLATFORMS: readonly Platform[] = ['linux', 'macos', 'wsl'];
+const SANDBOX_PLATFORMS: readonly Platform[] = ['linux', 'macos', 'wsl'];
 
 export interface Circumstances {
   platform: Platform;
@@ -42,8 +42,9 @@ export function sampleDevice(
   });
 }
 
-/** The platforms that have a sandbox and that `enabledPlatforms` does not exempt. */
+/** The platforms that have a sandbox and that `enabledPlatforms` does not exempt; Linux, if that leaves none. */
 export function coveredPlatforms(settings: JsonObject): Platform[] {
   const listed = settingAt(settings, 'sandbox.enabledPlatforms');
-  return SANDBOX_PLATFORMS.filter((platform) => !Array.isArray(listed) || listed.includes(platform));
+  const covered = SANDBOX_PLATFORMS.filter((platform) => !Array.isArray(listed) || listed.includes(platform));
+  return covered.length > 0 ? covered : ['linux'];
 }

@@ -26,6 +26,8 @@ function sorted(word: string): string {
 }
 
 /** JSON has no comments, so people write them as keys. */
+export const COMMENT_KEY = /^(\$schema$|[_$]*comments?(?![a-z])|_+(note|doc|desc|why)|_+$|\/\/|#)/;
+
 export function isCommentKey(key: string): boolean {
-  return /^(\$schema$|[_$]*comments?(?![a-z])|_+(note|doc|desc|why)|_+$|\/\/|#)/.test(key);
+  return COMMENT_KEY.test(key);
 }

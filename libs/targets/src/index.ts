@@ -1,2 +1,3 @@
 export * from './claude-code.js';
 export * from './srt.js';
+export * from './os-policy.js';

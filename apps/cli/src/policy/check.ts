@@ -1,4 +1,6 @@
-import { answer, count, EXIT_REFUSED } from '@lockstep/terminal';
+import { outlookOf, type Outlook } from '@lockstep/policy';
+import { LOCK_NAMES } from '@lockstep/settings';
+import { answer, count, EXIT_REFUSED, plain, style, table } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { compileFiles } from './offline.js';
 import { formatProblems, githubAnnotations, tallyProblems } from './problems.js';
@@ -25,11 +27,36 @@ export function addCheckCommand(policy: Command): void {
       const { ok: valid, problems, policies } = compileFiles(paths, name);
       const ok = valid && !(strict && problems.some(({ severity }) => severity === 'warning'));
       if (!ok) process.exitCode = EXIT_REFUSED;
-      answer(command, { ok, problems }, () => {
+      const outlooks = (valid ? policies : []).map(({ name: title, source, content }) => ({
+        name: title,
+        file: source.file,
+        ...outlookOf(content),
+      }));
+      answer(command, { ok, problems, policies: outlooks }, () => {
         const listing = (format === 'github' ? githubAnnotations : formatProblems)(problems);
         const failed = valid ? 'Failed under --strict' : 'Failed';
         const verdict = ok ? `${count(policies.length, 'policy', 'policies')} passed` : failed;
-        return `${listing && `${listing}\n\n`}${verdict}: ${tallyProblems(problems)}.`;
+        const locks = format === 'github' ? [] : outlooks.map(formatOutlook);
+        return [listing, ...locks, `${verdict}: ${tallyProblems(problems)}.`].filter(Boolean).join('\n\n');
       });
     });
+}
+
+const ROUTES_SHOWN = 3;
+
+function formatOutlook({ name, platforms, locks, outside }: Outlook & { name: string }): string {
+  const rows = LOCK_NAMES.map((lock) => {
+    const { state, basis, reason, routes } = locks[lock];
+    const keys = routes.map(({ key }) => key);
+    const more = keys.length > ROUTES_SHOWN ? ` and ${keys.length - ROUTES_SHOWN} more` : '';
+    const open =
+      basis === 'observed' ? `open to users: ${keys.slice(0, ROUTES_SHOWN).join(', ')}${more}` : '';
+    return [lock, { state: basis ?? state }, basis ? open : reason];
+  });
+  const beside = outside.map((route) => route.name).join(', ');
+  return [
+    `${style.bold(plain(name))}, on ${platforms.join(', ')}`,
+    table(null, rows, '  '),
+    `  Outside the sandbox: ${plain(beside)}`,
+  ].join('\n');
 }

@@ -1,15 +1,19 @@
 import type { Command } from 'commander';
 import { addCheckCommand } from './check.js';
 import { addDiffCommand } from './diff.js';
+import { addImportCommand } from './import.js';
 import { addPublishCommands } from './publish.js';
 import { addPublishedCommands } from './published.js';
 import { addRenderCommand } from './render.js';
+import { addSchemaCommand } from './schema.js';
 
 export function addPolicyCommands(program: Command): void {
   const policy = program.command('policy').description('check, render, publish and inspect policies');
   addCheckCommand(policy);
   addRenderCommand(policy);
   addDiffCommand(policy);
+  addImportCommand(policy);
+  addSchemaCommand(policy);
   addPublishCommands(policy);
   addPublishedCommands(policy);
 }

@@ -10,6 +10,11 @@ const CAUSES: Record<string, string> = {
   EACCES: 'This account may not read it.',
 };
 
+export function whyUnreadable(error: unknown): string {
+  const { code = '', message } = error as NodeJS.ErrnoException;
+  return CAUSES[code] ?? message;
+}
+
 /** Reads files, and the policy files in folders at any depth. `name` names the one file given. */
 export function readPolicyFiles(
   paths: string[],
@@ -21,8 +26,7 @@ export function readPolicyFiles(
     try {
       read();
     } catch (error) {
-      const { code = '', message } = error as NodeJS.ErrnoException;
-      problems.push(fileError(path, 'unreadable', CAUSES[code] ?? message));
+      problems.push(fileError(path, 'unreadable', whyUnreadable(error)));
     }
   };
   // A file that is named twice, or linked to, is still one policy.
@@ -67,7 +71,7 @@ export function policyFilesIn(folder: string, deep: boolean): string[] {
 }
 
 /** Works on a pipe too, whose size is not known beforehand. */
-function readStart(file: string, limit: number): Buffer {
+export function readStart(file: string, limit: number): Buffer {
   const buffer = Buffer.allocUnsafe(limit);
   const descriptor = openSync(file, 'r');
   try {

@@ -1,8 +1,9 @@
 // A denied path needs three forms: `denyRead` for commands, `credentials.files` so that no write grant reopens
 // it, and a `Read()` rule for the Read tool. Nothing carves into the last two, so they do not fit every path.
-import { containsPath, coversPath, fixedPart, isJsonObject, readRuleFor } from '@lockstep/settings';
+import { coversPath, isJsonObject, readRuleFor } from '@lockstep/settings';
 import type { Addition, JsonObject, PathPattern } from '@lockstep/settings';
 import { entriesOf, isOn, ruleEntriesOf, type Entry } from '../entries.js';
+import { carves } from './overlap.js';
 import { READ_LOCK } from './pins.js';
 import { asHome, entryFor, holdsProjects, patternOf } from './policy-path.js';
 
@@ -58,15 +59,6 @@ export function denialsOf(settings: JsonObject): Denial[] {
 function reopens(opener: string, denier: string): boolean {
   if (denier === SEALED) return false;
   return denier !== DENY || opener === 'sandbox.filesystem.allowRead' || opener === SEALED;
-}
-
-/** The most specific path wins, so only an opening at or under the denied path carves into it. */
-function carves(opening: PathPattern, denied: PathPattern): boolean {
-  if (coversPath(denied, opening)) return true;
-  if (!opening.glob || !containsPath(fixedPart(opening), fixedPart(denied))) return false;
-  // As in ~/.config/*/cache under a denied ~/.config/tool.
-  const head = opening.path.split('/').slice(0, denied.path.split('/').length).join('/');
-  return !head.includes('**') && coversPath({ path: head, glob: true }, denied);
 }
 
 export function pathAdditions(settings: JsonObject, denials: readonly Denial[]): Addition[] {

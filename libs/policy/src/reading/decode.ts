@@ -25,7 +25,7 @@ export function decodePolicyFile(file: string, bytes: Uint8Array): Decoded {
 }
 
 /** A policy starts with an ASCII character, so a zero byte beside it gives UTF-16 away. */
-function encodingOf([first, second]: Uint8Array): string {
+export function encodingOf([first, second]: Uint8Array): string {
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
   if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be';
   return 'utf-8';

@@ -1,0 +1,129 @@
+import { isJsonObject, type JsonObject, type Problem } from '@lockstep/settings';
+import { Document, Scalar, visit } from 'yaml';
+import { compilePolicies } from '../compile.js';
+import { readPolicyFile } from '../policy-file.js';
+import { dotted, isError } from '../remark.js';
+import { clientJson, ImportRefusal, MAX_IMPORT_BYTES, textOf } from './layer.js';
+import type { ImportFile, ImportNote, Layer, Tell } from './layer.js';
+import { mergeLayers, without } from './merge.js';
+import { isBinaryPropertyList, readPropertyList } from './property-list.js';
+import { readRegistry, REGISTRY_HEADER } from './registry.js';
+import { signedContent } from './signed-profile.js';
+
+export interface Imported {
+  /** A policy file in YAML, which passes `check`. */
+  policy: string;
+  notes: ImportNote[];
+}
+
+/** Removing one fault can lay bare another, as when a list is left empty. */
+const ROUNDS = 8;
+
+/**
+ * A policy with the effect that `from` has on the client: one file in any known form, or a managed folder's
+ * files in the client's order. Throws `ImportRefusal`.
+ */
+export function importPolicy(
+  name: string,
+  from: ImportFile | { folder: string; files: ImportFile[] },
+): Imported {
+  const notes: ImportNote[] = [];
+  const origin = 'folder' in from ? from.folder : from.file;
+  const layers = ('folder' in from ? from.files : [from]).flatMap((input): Layer[] => {
+    const { file, bytes } = input;
+    if (bytes.length > MAX_IMPORT_BYTES) throw new ImportRefusal(file, 'It is larger than 16 MiB.');
+    const tell: Tell = (key, message) => void notes.push({ file, key, message });
+    const found = ('folder' in from ? [clientJson(input)] : readAnyForm(input, tell)).filter(isJsonObject);
+    if (found.length === 0) tell('', 'It is empty, so the client starts without it.');
+    return found.map((settings) => ({ file, settings }));
+  });
+  if (layers.length === 0) throw new ImportRefusal(origin, 'It holds no managed settings.');
+  const tell: Tell = (key, message) => void notes.push({ file: origin, key, message });
+  return { policy: acceptable(origin, name, mergeLayers(layers, notes), tell), notes };
+}
+
+function readAnyForm(input: ImportFile, tell: Tell): (JsonObject | null)[] {
+  const { file, bytes } = input;
+  if (bytes[0] === 0x30 && (bytes[1] ?? 0) >= 0x80) {
+    const content = signedContent(bytes);
+    if (!content)
+      throw new ImportRefusal(
+        file,
+        'The profile is encrypted or cut short. Export it from the MDM unsigned.',
+      );
+    tell('', "The profile's signature was not verified.");
+    return readPropertyList({ file, bytes: content }, tell);
+  }
+  if (isBinaryPropertyList(bytes)) return readPropertyList(input, tell);
+  const text = textOf(input);
+  if (/^\s*</.test(text)) return readPropertyList(input, tell);
+  if (REGISTRY_HEADER.test(text) || /\.reg$/i.test(file)) return [readRegistry(file, text, tell)];
+  const { document, problems } = readPolicyFile({ file, text, name: 'imported' });
+  if (isJsonObject(document?.value) && 'settings' in document.value)
+    throw new ImportRefusal(file, 'It has a settings key, so it is a policy already.');
+  try {
+    return [clientJson(input)];
+  } catch (failure) {
+    const [problem] = problems;
+    if (!isJsonObject(document?.value))
+      throw problem && !document
+        ? new ImportRefusal(file, `At line ${problem.line}: ${problem.message}`)
+        : failure;
+    tell(
+      '',
+      'The client refuses to start with this file, which is not strict JSON in UTF-8. It was read as it was meant.',
+    );
+    return [document.value];
+  }
+}
+
+/** Admits unknown keys, which mean to the client what they did before, and leaves out what else `check` refuses. */
+function acceptable(origin: string, name: string, merged: JsonObject, tell: Tell): string {
+  let settings = merged;
+  const admitted: string[] = [];
+  const keyOf = ({ path }: Problem): string => path.replace(/^settings\./, '');
+  for (let round = 1; ; round++) {
+    const text = asYaml({
+      name,
+      hardening: 'none',
+      ...(admitted.length > 0 && { allowUnknownKeys: admitted }),
+      settings,
+    });
+    const { problems } = compilePolicies([{ file: 'imported.yaml', text }], []);
+    const errors = problems.filter(isError);
+    const stuck = errors.find(({ path }) => round === ROUNDS || !path.startsWith('settings.'));
+    if (stuck) throw new ImportRefusal(origin, `It cannot be made a policy. ${stuck.message}`);
+    if (errors.length === 0) {
+      for (const problem of problems.filter(
+        ({ code }) => code === 'platform-corrected' || code === 'domain-normalized',
+      ))
+        tell(keyOf(problem), problem.message);
+      return text;
+    }
+    const refused = new Set<string>();
+    for (const problem of errors) {
+      const key = keyOf(problem);
+      if (problem.code === 'unknown-key' && !admitted.includes(key) && !key.includes('[')) {
+        admitted.push(key);
+        tell(key, `Kept, under allowUnknownKeys. ${problem.message}`);
+      } else {
+        refused.add(key);
+        tell(key, `Left out, so the effect may differ. ${problem.message}`);
+      }
+    }
+    settings = without(settings, (path) => refused.has(dotted(path)));
+  }
+}
+
+function asYaml(policy: JsonObject): string {
+  const document = new Document(policy, { aliasDuplicateObjects: false, compat: 'yaml-1.1' });
+  document.commentBefore =
+    ' "hardening: none" keeps the effect that these settings had. Remove that line to make the locks hold.';
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === 'string' && !/^[\w~./][\w~./-]*$/.test(node.value))
+        node.type = Scalar.QUOTE_DOUBLE;
+    },
+  });
+  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
+}

@@ -1,0 +1,57 @@
+import { TextDecoder } from 'node:util';
+import { parseSettingsFile } from '@lockstep/effective';
+import type { JsonObject } from '@lockstep/settings';
+import { encodingOf } from '../reading/decode.js';
+
+/** A registry export spends more than twelve bytes on each character of a value. */
+export const MAX_IMPORT_BYTES = 16 * 1024 * 1024;
+
+export interface ImportFile {
+  file: string;
+  bytes: Uint8Array;
+}
+
+/** Settings from one place. Of several, a later one wins. */
+export interface Layer {
+  file: string;
+  settings: JsonObject;
+}
+
+/** Something that did not carry over as it was. It never holds a value of `env`. */
+export interface ImportNote {
+  file: string;
+  /** Dotted; empty for the whole file. */
+  key: string;
+  message: string;
+}
+
+export type Tell = (key: string, message: string) => void;
+
+export class ImportRefusal extends Error {
+  constructor(file: string, cause: string) {
+    super(`${file}: ${cause}`);
+  }
+}
+
+export function textOf({ file, bytes }: ImportFile): string {
+  const encoding = encodingOf(bytes);
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new ImportRefusal(
+      file,
+      `It is not valid ${encoding.toUpperCase()}: it is cut short, binary, or in a legacy encoding. Save it as UTF-8.`,
+    );
+  }
+}
+
+/** JSON as the client reads it. Null for an empty text. */
+export function clientJson({ file, bytes }: ImportFile): JsonObject | null {
+  const content = parseSettingsFile(bytes);
+  if (content.state !== 'invalid') return content.state === 'read' ? content.settings : null;
+  const { line, column, reason } = content;
+  throw new ImportRefusal(
+    file,
+    `At line ${line}, column ${column}, ${reason}. The client refuses to start with it; mend it first.`,
+  );
+}

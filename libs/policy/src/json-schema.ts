@@ -35,6 +35,8 @@ export function policyJsonSchema(): JsonObject {
   return z.toJSONSchema(policy, {
     target: 'draft-7',
     override: ({ jsonSchema }) => {
+      // Not every editor's regular expressions know Unicode classes.
+      if (/\\p\{/i.test(jsonSchema.pattern ?? '')) delete jsonSchema.pattern;
       if (jsonSchema.additionalProperties === false)
         jsonSchema.patternProperties = { [COMMENT_KEY.source]: {} };
     },

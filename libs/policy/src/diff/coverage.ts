@@ -7,6 +7,7 @@ import { matchPath, parsePermissionRule, SETTINGS, valueAt } from '@lockstep/set
 import type { DomainPattern, Json, JsonObject, PathPattern, Setting } from '@lockstep/settings';
 import { entriesOf } from '../entries.js';
 import { ANCHORS, HOME } from '../hardening/policy-path.js';
+import { isForeign } from './shift.js';
 
 /** Wildcards are tried one by one, so only this many are. */
 const MOST_WILDCARDS = 200;
@@ -51,7 +52,7 @@ export class Coverage {
     };
     for (const setting of SETTINGS.filter(({ key, holds }) => holds && !key.endsWith('.ask'))) {
       const list = valueAt(settings, setting.path);
-      for (const item of Array.isArray(list) ? list : []) {
+      for (const item of Array.isArray(list) ? list.filter((each) => !isForeign(setting, each)) : []) {
         for (const meaning of meaningsOf(setting, item) ?? []) {
           if (typeof meaning !== 'string') add(setting.key, item, meaning);
         }

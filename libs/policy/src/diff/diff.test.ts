@@ -60,6 +60,10 @@ it.each([
   ['an unknown key', policy({ newerThanLockstep: true })],
   ['a hook', policy({ hooks: { PreToolUse: [] } })],
   ['a mask', policy({ sandbox: { credentials: { envVars: [{ name: 'T', mode: 'mask' }] } } })],
+  [
+    'a deny with an unknown field',
+    { ...policy(), settings: locked({ filesystem: { deny: [{ path: '~/a', except: 'b' }] } }) },
+  ],
   ['the whole policy', null],
 ])('cannot vouch for a change of %s either way', (_, other) => {
   expect(diffPolicies(policy(), other).verdict).toBe('widens');

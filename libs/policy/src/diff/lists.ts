@@ -5,17 +5,12 @@ import type { Json, JsonObject, Setting } from '@lockstep/settings';
 import { settingAt } from '../entries.js';
 import { quoted } from '../remark.js';
 import { Coverage } from './coverage.js';
-import { identity, missingFrom, type Shift, type Trial } from './shift.js';
+import { identity, isForeign, missingFrom, type Shift, type Trial } from './shift.js';
 
 const PLATFORM_LIST = 'sandbox.enabledPlatforms';
 const MCP_LIST = 'allowedMcpServers';
 /** Lists of refusals that the table of settings does not have. */
-const OTHER_DENY_LISTS = [
-  'permissions.ask',
-  'deniedMcpServers',
-  'disabledMcpjsonServers',
-  'blockedMarketplaces',
-];
+const OTHER_DENY_LISTS = ['permissions.ask', 'disabledMcpjsonServers'];
 const LISTS = SETTINGS.filter(
   ({ kind, key }) => kind === 'list' && key !== PLATFORM_LIST && key !== MCP_LIST,
 );
@@ -46,7 +41,7 @@ export function* listShifts(before: JsonObject, after: JsonObject): Generator<Sh
     for (const { item, added } of moves(key)) {
       const shown = typeof item === 'string' ? { entry: item } : {};
       const message = `${added ? 'Adds' : 'Removes'} ${typeof item === 'string' ? quoted(item) : 'an entry'}.`;
-      yield { key, direction: added ? 'tightens' : 'widens', message, ...shown };
+      yield { key, direction: added && typeof item === 'string' ? 'tightens' : 'widens', message, ...shown };
     }
   }
   for (const { item, added } of moves(PLATFORM_LIST, [...PLATFORMS])) {
@@ -75,7 +70,9 @@ export function* listShifts(before: JsonObject, after: JsonObject): Generator<Sh
 }
 
 /** A question can be answered with yes, and a masked secret is sent to hosts in the clear. */
-function cutsBothWays({ key }: Setting, item: Json): boolean {
+function cutsBothWays(setting: Setting, item: Json): boolean {
+  const { key } = setting;
+  if (isForeign(setting, item)) return true;
   return key.endsWith('.ask') || key.endsWith('.awsPairs') || (isJsonObject(item) && item.mode === 'mask');
 }
 

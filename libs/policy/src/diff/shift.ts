@@ -1,5 +1,5 @@
 import type { Probe } from '@lockstep/effective';
-import { isJsonObject, type Json, type PolicyChange } from '@lockstep/settings';
+import { isJsonObject, type Json, type PolicyChange, type Setting } from '@lockstep/settings';
 import type { Circumstances } from '../sample-device.js';
 
 export type Direction = PolicyChange['direction'];
@@ -19,6 +19,11 @@ export function identity(value: Json | undefined): string {
   if (!isJsonObject(value)) return JSON.stringify(value ?? null);
   const keys = Object.keys(value).sort();
   return `{${keys.map((key) => `${JSON.stringify(key)}:${identity(value[key])}`).join()}}`;
+}
+
+/** Whether a list entry has a field that Lockstep does not know, and so may mean anything. */
+export function isForeign({ entry }: Setting, item: Json): boolean {
+  return isJsonObject(item) && identity(entry?.safeParse(item).data as Json | undefined) !== identity(item);
 }
 
 /** The items of `list` that `other` lacks, each once. */

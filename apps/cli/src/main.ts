@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { addAuditCommands } from './audit/commands.js';
 import { addDeviceCommands } from './devices/commands.js';
 import { addEnrollmentCommands } from './enrollment/commands.js';
+import { addFindingsCommand } from './findings/commands.js';
 import { addPolicyCommands } from './policy/commands.js';
 import { addSessionCommands } from './session/commands.js';
 
@@ -21,6 +22,7 @@ program
 addPolicyCommands(program);
 addEnrollmentCommands(program);
 addDeviceCommands(program);
+addFindingsCommand(program);
 addAuditCommands(program);
 addSessionCommands(program);
 

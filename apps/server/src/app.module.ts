@@ -5,6 +5,7 @@ import { ServerConfig } from './config/server-config.js';
 import { Database } from './database/database.js';
 import { DevicesModule } from './devices/devices.module.js';
 import { EnrollmentModule } from './enrollment/enrollment.module.js';
+import { FindingsModule } from './findings/findings.module.js';
 import { HealthController } from './health/health.controller.js';
 import { HttpModule } from './http/http.module.js';
 import { KeysModule } from './keys/keys.module.js';
@@ -19,6 +20,7 @@ import { ReportsModule } from './reports/reports.module.js';
     AuditModule,
     DevicesModule,
     EnrollmentModule,
+    FindingsModule,
     HttpModule,
     KeysModule,
     LeasesModule,

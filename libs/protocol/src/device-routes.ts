@@ -2,6 +2,11 @@ import {
   digestSchema,
   findingSchema,
   labelsSchema,
+  LOCK_NAMES,
+  LOCK_STATES,
+  lockNameSchema,
+  lockSchema,
+  surveySchema,
   locksSchema,
   policyRefSchema,
   verdictSchema,
@@ -29,14 +34,67 @@ export const deviceSchema = machineSchema.extend({
 });
 export type Device = z.infer<typeof deviceSchema>;
 
+/** A change of one lock's state or basis. */
+export const lockChangeSchema = lockSchema.extend({
+  lock: lockNameSchema,
+  /** Null in a device's first report. */
+  before: lockSchema.pick({ state: true, basis: true }).nullable(),
+  cause: z.enum(['report', 'silence', 'revocation']),
+  /** When its report was made, but neither after it arrived nor before an earlier report. */
+  at: timeSchema,
+  /** When its report arrived. Null for the other causes. */
+  receivedAt: timeSchema.nullable(),
+});
+export type LockChange = z.infer<typeof lockChangeSchema>;
+
 export const deviceDetailSchema = deviceSchema.extend({
   lease: heldLeaseSchema.nullable(),
   installedHash: digestSchema.nullable(),
   findings: z.array(findingSchema),
   /** The latest ones, newest first. */
   incidents: z.array(incidentSchema),
+  /** Null when its last report came without a scan. */
+  survey: surveySchema.nullable(),
+  /** The latest ones, newest first. */
+  changes: z.array(lockChangeSchema),
 });
 export type DeviceDetail = z.infer<typeof deviceDetailSchema>;
+
+/** A query parameter that may be repeated. */
+function repeated<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[], z.input<T> | z.input<T>[]> {
+  return z.preprocess((given: z.input<T> | z.input<T>[]) => [given].flat(), z.array(item).max(64));
+}
+
+export const lockFilterSchema = z
+  .string()
+  .regex(
+    new RegExp(`^(${LOCK_NAMES.join('|')})(=(${LOCK_STATES.join('|')}))?$`),
+    `write NAME or NAME=STATE; the locks are ${LOCK_NAMES.join(', ')}, and the states ${LOCK_STATES.join(', ')}`,
+  );
+
+/** Narrows a question to part of the fleet. */
+export const fleetFilterSchema = z.object({
+  /** `KEY=VALUE`. A device must have all of them. */
+  label: repeated(
+    z
+      .string()
+      .max(400)
+      .regex(/^[^=]+=./, 'write a label as KEY=VALUE'),
+  ).optional(),
+  /** The name of the policy that the device last reported. */
+  policy: z.string().min(1).max(200).optional(),
+});
+export type FleetFilter = z.infer<typeof fleetFilterSchema>;
+
+export const deviceFilterSchema = fleetFilterSchema.extend({
+  /** A whole hostname, or the start of an id. */
+  name: z.string().min(1).max(255).optional(),
+  /** Any of them. */
+  verdict: repeated(verdictSchema).optional(),
+  /** All of them. `NAME=STATE`, or `NAME` for a lock that is neither `held` nor `off`. */
+  lock: repeated(lockFilterSchema).optional(),
+});
+export type DeviceFilter = z.infer<typeof deviceFilterSchema>;
 
 const identified = z.object({ id: z.uuid() });
 
@@ -46,10 +104,7 @@ export const deviceRoutes = {
     path: '/v1/devices',
     summary: 'Devices, a page at a time',
     access: 'admin',
-    query: pageQuerySchema.extend({
-      /** A whole hostname, or the start of an id. */
-      name: z.string().min(1).max(255).optional(),
-    }),
+    query: pageQuerySchema.extend(deviceFilterSchema.shape),
     response: pageOf(deviceSchema),
   },
   show: {
@@ -59,6 +114,15 @@ export const deviceRoutes = {
     access: 'admin',
     params: identified,
     response: deviceDetailSchema,
+  },
+  history: {
+    method: 'GET',
+    path: '/v1/devices/:id/changes',
+    summary: "Every change of a device's locks, oldest first",
+    access: 'admin',
+    params: identified,
+    query: pageQuerySchema,
+    response: pageOf(lockChangeSchema),
   },
   label: {
     method: 'PATCH',

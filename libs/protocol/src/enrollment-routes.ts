@@ -33,7 +33,11 @@ export const enrollmentRoutes = {
         .max(366 * DAY_SECONDS)
         .default(7 * DAY_SECONDS),
     }),
-    response: enrollmentSchema.extend({ token: z.string() }),
+    response: enrollmentSchema.extend({
+      token: z.string(),
+      /** Where devices reach this server. Null when it cannot know. */
+      serverUrl: z.string().nullable(),
+    }),
   },
   list: {
     method: 'GET',

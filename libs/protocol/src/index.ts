@@ -4,6 +4,7 @@ export * from './authority.js';
 export * from './client.js';
 export * from './device-routes.js';
 export * from './enrollment-routes.js';
+export * from './finding-routes.js';
 export * from './labels.js';
 export * from './local-access.js';
 export * from './paging.js';

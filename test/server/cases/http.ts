@@ -25,6 +25,8 @@ const ACCESS = {
   'POST /v1/enrollments/{id}/revoke': 'admin',
   'GET /v1/devices': 'admin',
   'GET /v1/devices/{id}': 'admin',
+  'GET /v1/devices/{id}/changes': 'admin',
+  'GET /v1/findings': 'admin',
   'PATCH /v1/devices/{id}/labels': 'admin',
   'POST /v1/devices/{id}/revoke': 'admin',
 };

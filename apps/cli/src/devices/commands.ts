@@ -7,7 +7,8 @@ import { labelsCell, policyCell } from '../cells.js';
 import { everyPage } from '../pages.js';
 import { connect } from '../session/connect.js';
 import { findDevice } from './find.js';
-import { devicePage, devicesTable } from './views.js';
+import { addListCommand } from './list.js';
+import { changesTable, devicePage } from './views.js';
 
 const DEVICE = ['<device>', 'its id, the start of its id, or its hostname'] as const;
 
@@ -15,12 +16,18 @@ export function addDeviceCommands(program: Command): void {
   const devices = program
     .command('devices')
     .description('see what each device holds; relabel and revoke devices');
-  devices.command('list').description('list devices with their verdicts and policies').action(list);
+  addListCommand(devices);
   devices
     .command('show')
-    .description('show one device with its locks and incidents')
+    .description('show one device with its locks, findings, clients and recent changes')
     .argument(...DEVICE)
+    .option('--all', 'list the findings that break no lock too')
     .action(show);
+  devices
+    .command('history')
+    .description("list every change of a device's locks, oldest first")
+    .argument(...DEVICE)
+    .action(history);
   devices
     .command('label')
     .description("set and remove a device's labels, which decide its policy")
@@ -35,20 +42,17 @@ export function addDeviceCommands(program: Command): void {
     .action(revoke);
 }
 
-async function list(_: unknown, command: Command): Promise<void> {
-  const client = connect();
-  const devices = await everyPage((query) => client.call(deviceRoutes.list, { query }));
-  answer(command, devices, () =>
-    devices.length > 0
-      ? devicesTable(devices)
-      : 'No devices. To enrol one, start with: lockstep enrollment create',
-  );
-}
-
-async function show(name: string, _: unknown, command: Command): Promise<void> {
+async function show(name: string, { all = false }: { all?: boolean }, command: Command): Promise<void> {
   const client = connect();
   const device = await client.call(deviceRoutes.show, { params: { id: await findDevice(client, name) } });
-  answer(command, device, () => devicePage(device));
+  answer(command, device, () => devicePage(device, all));
+}
+
+async function history(name: string, _: unknown, command: Command): Promise<void> {
+  const client = connect();
+  const params = { id: await findDevice(client, name) };
+  const changes = await everyPage((query) => client.call(deviceRoutes.history, { params, query }));
+  answer(command, changes, () => (changes.length > 0 ? changesTable(changes) : 'It has never reported.'));
 }
 
 async function label(

@@ -1,7 +1,8 @@
-import type { Device, DeviceDetail } from '@lockstep/protocol';
-import { LOCK_NAMES } from '@lockstep/settings';
-import { plain, table } from '@lockstep/terminal';
+import type { Device, DeviceDetail, LockChange } from '@lockstep/protocol';
+import { LOCK_NAMES, type Survey } from '@lockstep/settings';
+import { count, plain, table, type Cell } from '@lockstep/terminal';
 import { labelsCell, policyCell, timeCell } from '../cells.js';
+import { findingSections } from '../findings/views.js';
 
 export function devicesTable(devices: readonly Device[]): string {
   return table(
@@ -24,8 +25,8 @@ function holding({ policy, assigned, revokedAt }: Device): string {
   return holds === policyCell(assigned) ? holds : `${holds} (due: ${policyCell(assigned)})`;
 }
 
-export function devicePage(device: DeviceDetail): string {
-  const { locks, incidents } = device;
+export function devicePage(device: DeviceDetail, allFindings: boolean): string {
+  const { locks, survey, changes, incidents } = device;
   const sections = [
     table(null, [
       ['Device', device.id],
@@ -38,12 +39,17 @@ export function devicePage(device: DeviceDetail): string {
       ['Lease ends', device.lease ? timeCell(device.lease.expiresAt) : '-'],
       ['Enrolled', timeCell(device.enrolledAt)],
       ['Reported', timeCell(device.reportedAt)],
+      ...scanFacts(survey),
     ]),
     device.doubts.map(plain).join('\n'),
     table(
       ['lock', 'state', 'basis', 'reason'],
       LOCK_NAMES.map((name) => [name, locks[name], locks[name].basis ?? '-', locks[name].reason]),
     ),
+    ...findingSections(device.findings, allFindings),
+    ...(survey ? surveySections(survey) : []),
+    changes.length > 0 &&
+      `${changesTable(changes)}\nFor every change: lockstep devices history ${device.id.slice(0, 8)}`,
     incidents.length > 0 &&
       table(
         ['when', 'incident', 'what happened'],
@@ -51,4 +57,45 @@ export function devicePage(device: DeviceDetail): string {
       ),
   ];
   return sections.filter(Boolean).join('\n\n');
+}
+
+function scanFacts(survey: Survey | null): Cell[][] {
+  if (!survey) return [['Scan', 'none reported']];
+  const { accounts, projects, omittedFindings, sandbox } = survey;
+  const omitted =
+    omittedFindings > 0 ? `; ${count(omittedFindings, 'finding')} did not fit in the report` : '';
+  return [
+    ['Scan', `${count(accounts, 'account')}, ${count(projects, 'project')}${omitted}`],
+    ['Sandbox', 'reason' in sandbox ? `${sandbox.state}: ${sandbox.reason}` : sandbox.state],
+  ];
+}
+
+function surveySections({ clients, shadowedBy, outside }: Survey): string[] {
+  const tables: [string[], Cell[][]][] = [
+    [
+      ['client', 'version', 'user'],
+      clients.map(({ path, version, user }) => [path, version ?? 'unknown', user ?? 'everyone']),
+    ],
+    [['shadowed by', 'user'], shadowedBy.map(({ file, user }) => [file, user ?? 'everyone'])],
+    [['outside the sandbox', ''], outside.map(({ name, description }) => [name, description])],
+  ];
+  return [
+    ...(clients.length === 0 ? ['No client was found.'] : []),
+    ...tables.flatMap(([heading, rows]) => (rows.length > 0 ? [table(heading, rows)] : [])),
+  ];
+}
+
+export function changesTable(changes: readonly LockChange[]): string {
+  return table(
+    ['when', 'lock', 'was', 'became', 'basis', 'arrived', 'reason'],
+    changes.map(({ at, lock, before, state, basis, receivedAt, reason }) => [
+      timeCell(at),
+      lock,
+      before ?? '-',
+      { state },
+      basis ?? '-',
+      receivedAt === null ? '-' : timeCell(receivedAt),
+      reason,
+    ]),
+  );
 }

@@ -1,4 +1,4 @@
-import { enrollmentRoutes } from '@lockstep/protocol';
+import { enrollmentRoutes, isLoopback } from '@lockstep/protocol';
 import type { Labels } from '@lockstep/settings';
 import { answer, CommandError, count, plain, table } from '@lockstep/terminal';
 import { rootOfToken } from '@lockstep/trust';
@@ -7,6 +7,9 @@ import { quote } from 'shell-quote';
 import { addLabel, durationSeconds, wholeNumber } from '../arguments.js';
 import { labelsCell, timeCell } from '../cells.js';
 import { connect } from '../session/connect.js';
+
+const NO_ADDRESS =
+  'Replace SERVER_URL with the address at which devices reach the server. LOCKSTEP_PUBLIC_URL on the server fills it in.';
 
 interface CreateFlags {
   label?: Labels;
@@ -42,7 +45,11 @@ async function create({ label, uses, expires }: CreateFlags, command: Command): 
   const made = await client.call(enrollmentRoutes.create, {
     body: { labels: label, uses, lifetimeSeconds: expires },
   });
-  const url = /^[\w:/.-]+$/.test(client.url) ? client.url : quote([client.url]);
+  // This command's own address is no use to a device when it is a loopback one: it may be a tunnel or a spare port.
+  const address =
+    [made.serverUrl, client.url].find((each) => each && !isLoopback(new URL(each).hostname)) ??
+    made.serverUrl;
+  const url = address === null ? 'SERVER_URL' : /^[\w:/.-]+$/.test(address) ? address : quote([address]);
   answer(command, made, () =>
     [
       plain(
@@ -51,6 +58,7 @@ async function create({ label, uses, expires }: CreateFlags, command: Command): 
       'It is shown only now. On the device, run:',
       '',
       plain(`  sudo lockstep-agent enroll --server ${url} --token ${made.token}`),
+      ...(address === null ? ['', NO_ADDRESS] : []),
     ].join('\n'),
   );
 }

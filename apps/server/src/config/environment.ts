@@ -1,4 +1,4 @@
-import { dataFolder, isLoopback } from '@lockstep/protocol';
+import { dataFolder, isLoopback, serverUrl } from '@lockstep/protocol';
 import { LEASE_LIFETIME_MS } from '@lockstep/trust';
 import * as z from 'zod';
 import { LOG_LEVELS } from '../logging/log.js';
@@ -21,12 +21,24 @@ export const masterKeySchema = z
   .regex(/^[\w+/-]{43}=?$/, 'must be 32 bytes in base64; make one with: openssl rand -base64 32')
   .transform((text) => Buffer.from(text, 'base64'));
 
+const publicUrlSchema = z.string().transform((text, context) => {
+  try {
+    return serverUrl(text);
+  } catch {
+    context.addIssue(
+      'must look like https://lockstep.example.com, with no user, query or fragment; plain HTTP only on loopback',
+    );
+    return z.NEVER;
+  }
+});
+
 // No message repeats the value of a variable that may hold a secret.
 const environmentSchema = z.object({
   LOCKSTEP_HOST: z
     .union([z.ipv4(), z.ipv6(), z.hostname()], 'must be an IP address or a host name, with no scheme or port')
     .default('127.0.0.1'),
   LOCKSTEP_PORT: wholeNumber(0, 65_535).default(7420),
+  LOCKSTEP_PUBLIC_URL: publicUrlSchema.optional(),
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, 'must look like postgres://user:password@host:5432/database')
@@ -70,6 +82,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerConfig {
   return {
     host: values.LOCKSTEP_HOST,
     port: values.LOCKSTEP_PORT,
+    publicUrl: values.LOCKSTEP_PUBLIC_URL,
     dataDir: dataFolder(env),
     databaseUrl: values.DATABASE_URL,
     masterKey: values.LOCKSTEP_MASTER_KEY,

@@ -10,6 +10,7 @@ export interface Tls {
 export abstract class ServerConfig {
   abstract readonly host: string;
   abstract readonly port: number;
+  abstract readonly publicUrl: string | undefined;
   abstract readonly dataDir: string;
   abstract readonly databaseUrl: string | undefined;
   abstract readonly masterKey: Uint8Array | undefined;

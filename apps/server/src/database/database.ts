@@ -37,6 +37,22 @@ export class Database {
     ]);
   }
 
+  /** Inserts any number of rows in one statement. `columns` gives each field's column and SQL type. */
+  async insertAll<T>(
+    table: string,
+    columns: Record<keyof T, [string, string]>,
+    rows: readonly T[],
+  ): Promise<void> {
+    if (rows.length === 0) return;
+    const fields = Object.keys(columns) as (keyof T)[];
+    const names = fields.map((field) => columns[field][0]);
+    const arrays = fields.map((field, index) => `$${index + 1}::${columns[field][1]}[]`);
+    await this.manager.query(
+      `INSERT INTO ${table} (${names.join(', ')}) SELECT * FROM unnest(${arrays.join(', ')})`,
+      fields.map((field) => rows.map((row) => row[field])),
+    );
+  }
+
   async ping(): Promise<void> {
     await this.manager.query('SELECT 1');
   }

@@ -3,7 +3,9 @@ import { AdminTokenRow } from '../access/admin-token.entity.js';
 import { AuditEventRow } from '../audit/audit-event.entity.js';
 import { DeviceRow } from '../devices/device.entity.js';
 import { EnrollmentRow } from '../enrollment/enrollment.entity.js';
+import { FindingRow } from '../findings/finding.entity.js';
 import { FleetStateRow } from '../fleet/fleet-state.entity.js';
+import { LockChangeRow } from '../history/lock-change.entity.js';
 import { KeySetRow, PrivateKeyRow } from '../keys/key.entity.js';
 import { PolicyRow, RevisionRow } from '../policies/policy.entity.js';
 import { ReportRow } from '../reports/report.entity.js';
@@ -19,8 +21,10 @@ export const SCHEMA = {
     AuditEventRow,
     DeviceRow,
     EnrollmentRow,
+    FindingRow,
     FleetStateRow,
     KeySetRow,
+    LockChangeRow,
     PolicyRow,
     PrivateKeyRow,
     ReportRow,

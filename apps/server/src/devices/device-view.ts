@@ -2,19 +2,18 @@ import { verdictOf } from '@lockstep/effective';
 import type { Device } from '@lockstep/protocol';
 import { mapLocks, type Locks, type PolicyRef } from '@lockstep/settings';
 import { isExpired, SILENCE_MS } from '@lockstep/trust';
-import type { DeviceRecord } from './device.entity.js';
+import type { DeviceRecord, Reported } from './device.entity.js';
 
-/** What the server can say of a device at `now`. */
+/** What the server can say of a device at `now`. `device-filter.ts` has the same rules in SQL. */
 export function viewOf(device: DeviceRecord, assigned: PolicyRef | null, now: Date): Device {
   const { id, hostname, platform, agentVersion, labels, reported } = device;
   const unheard = whyUnheard(device, now);
   const doubts = [...unheard];
   if (!assigned) doubts.push('No policy matches its labels.');
-  if (reported && !reported.lease) doubts.push('It holds no lease.');
   if (reported?.lease && isExpired(reported.lease, now)) {
     doubts.push(`Its lease expired at ${reported.lease.expiresAt}.`);
   }
-  if (reported?.refusal) doubts.push(`It refused the server's last offer: ${reported.refusal.message}`);
+  if (reported) doubts.push(...reportedDoubts(reported));
 
   const locks: Locks =
     reported && unheard.length === 0
@@ -35,6 +34,14 @@ export function viewOf(device: DeviceRecord, assigned: PolicyRef | null, now: Da
     reportedAt: device.reportedAt?.toISOString() ?? null,
     revokedAt: device.revokedAt?.toISOString() ?? null,
   };
+}
+
+/** The doubts that a report raises by itself, whenever it is read. */
+export function reportedDoubts({ lease, refusal }: Reported): string[] {
+  return [
+    ...(lease ? [] : ['It holds no lease.']),
+    ...(refusal ? [`It refused the server's last offer: ${refusal.message}`] : []),
+  ];
 }
 
 /** Why the last report, if there is one, no longer says how things stand. */

@@ -1,9 +1,9 @@
-import type { Labels, Platform } from '@lockstep/settings';
+import type { Labels, LockName, LockState, Platform, Survey, Verdict } from '@lockstep/settings';
 import type { Incident, PublicKey, Report } from '@lockstep/trust';
 import { Column, Entity, ForeignKey, Generated, PrimaryColumn, Unique } from 'typeorm';
 
 /** What a device's verdict and listing need from its newest report. */
-export type Reported = Pick<Report, 'lease' | 'policy' | 'installedHash' | 'refusal' | 'locks'>;
+export type Reported = Pick<Report, 'lease' | 'policy' | 'installedHash' | 'refusal' | 'locks' | 'features'>;
 
 @Entity('devices')
 @Unique('devices_position', ['position'])
@@ -30,11 +30,25 @@ export class DeviceRow {
   /** When the newest report was made, but never later than it arrived. */
   @Column('timestamptz', { name: 'reported_at', nullable: true }) reportedAt!: Date | null;
   @Column('json', { nullable: true }) reported!: Reported | null;
-  /** The newest report's. Read only on request, as is `incidents`. */
+  /** This and the next three repeat `reported` for filters. The verdict leaves out what time or a publish changes. */
+  @Column('text', { name: 'reported_verdict', nullable: true }) reportedVerdict!: Verdict | null;
+  @Column('jsonb', { name: 'lock_states', nullable: true }) lockStates!: Record<LockName, LockState> | null;
+  @Column('text', { name: 'policy_name', nullable: true }) policyName!: string | null;
+  @Column('timestamptz', { name: 'lease_expires_at', nullable: true }) leaseExpiresAt!: Date | null;
+  /** How many rows it has in `lock_changes`. */
+  @Column('integer', { name: 'change_count', default: 0 }) changeCount!: number;
+  /** The latest `reportedAt` that it ever had. A clock set back cannot rewrite the history before it. */
+  @Column('timestamptz', { name: 'history_until', nullable: true }) historyUntil!: Date | null;
+  /** Spares rewriting the findings when a report repeats them. */
+  @Column('text', { name: 'findings_hash', nullable: true }) findingsHash!: string | null;
+  /** The newest report's, as it gave them. Read only on request, as are `survey` and `incidents`. */
   @Column('json', { select: false }) findings!: object[];
+  @Column('json', { select: false, nullable: true }) survey!: Survey | null;
   /** Newest first. */
   @Column('json', { select: false }) incidents!: Incident[];
 }
 
-/** A device without its findings and incidents. */
-export type DeviceRecord = Omit<DeviceRow, 'findings' | 'incidents'>;
+/** A device without its findings, survey and incidents. */
+export type DeviceRecord = Omit<DeviceRow, 'findings' | 'survey' | 'incidents'>;
+
+export type SurveyedDevice = DeviceRecord & Pick<DeviceRow, 'survey'>;

@@ -1,11 +1,27 @@
-import type { Finding, Labels } from '@lockstep/settings';
-import type { Incident } from '@lockstep/trust';
+import type { DeviceFilter } from '@lockstep/protocol';
+import type { Finding, Labels, Survey } from '@lockstep/settings';
+import type { Incident, Machine } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
+import type { SelectQueryBuilder } from 'typeorm';
 import { Database } from '../database/database.js';
-import { DeviceRow, type DeviceRecord } from './device.entity.js';
+import { deviceConditions, narrow, type Circumstances } from './device-filter.js';
+import { DeviceRow, type DeviceRecord, type SurveyedDevice } from './device.entity.js';
 
 /** All that a device's lease depends on. */
 export type DeviceStanding = Pick<DeviceRow, 'id' | 'labels' | 'revokedAt'>;
+
+type NewDevice = Machine &
+  Pick<
+    DeviceRow,
+    | 'id'
+    | 'keyId'
+    | 'publicKey'
+    | 'credentialHash'
+    | 'credentialCounter'
+    | 'enrollmentId'
+    | 'labels'
+    | 'enrolledAt'
+  >;
 
 const STANDING = 'SELECT id, labels, revoked_at AS "revokedAt" FROM devices';
 
@@ -22,12 +38,12 @@ export class DeviceRepository {
     return this.database.manager.findOne(DeviceRow, { where, lock: { mode: 'pessimistic_write' } });
   }
 
-  async evidence(id: string): Promise<{ findings: Finding[]; incidents: Incident[] }> {
-    const { findings, incidents } = await this.database.manager.findOneOrFail(DeviceRow, {
+  async evidence(id: string): Promise<{ findings: Finding[]; survey: Survey | null; incidents: Incident[] }> {
+    const { findings, survey, incidents } = await this.database.manager.findOneOrFail(DeviceRow, {
       where: { id },
-      select: { id: true, findings: true, incidents: true },
+      select: { id: true, findings: true, survey: true, incidents: true },
     });
-    return { findings: findings as Finding[], incidents };
+    return { findings: findings as Finding[], survey, incidents };
   }
 
   // Every poll runs this and `standings`, so both skip the query builder.
@@ -43,18 +59,28 @@ export class DeviceRepository {
     return this.database.manager.query(`${STANDING} WHERE id = ANY($1)`, [ids]);
   }
 
-  /** `name` is a whole hostname or the start of an id, in any case. */
-  after(position: number, take: number, name: string | undefined): Promise<DeviceRecord[]> {
-    const query = this.database.manager
-      .createQueryBuilder(DeviceRow, 'device')
-      .where('device.position > CAST(:position AS bigint)', { position });
-    if (name !== undefined) {
-      query.andWhere(
-        '(lower(device.hostname) = lower(:name) OR starts_with(CAST(device.id AS text), lower(:name)))',
-        { name },
-      );
+  after(
+    position: number,
+    take: number,
+    filter: DeviceFilter,
+    circumstances: Circumstances,
+  ): Promise<DeviceRecord[]> {
+    const query = this.page(position, take);
+    narrow(query, deviceConditions(filter, circumstances));
+    return query.getMany();
+  }
+
+  /** Every device that is not revoked, `size` at a time. */
+  async *surveyed(size: number): AsyncGenerator<SurveyedDevice[]> {
+    let position: number | undefined = 0;
+    while (position !== undefined) {
+      const batch: SurveyedDevice[] = await this.page(position, size)
+        .addSelect('device.survey')
+        .andWhere('device.revoked_at IS NULL')
+        .getMany();
+      yield batch;
+      position = batch[size - 1]?.position;
     }
-    return query.orderBy('device.position').limit(take).getMany();
   }
 
   /** How many devices that are not revoked carry each set of labels. */
@@ -64,11 +90,19 @@ export class DeviceRepository {
     );
   }
 
-  async add(device: Omit<DeviceRecord, 'position' | 'revokedAt' | `report${string}`>): Promise<void> {
+  async add(device: NewDevice): Promise<void> {
     await this.database.manager.insert(DeviceRow, { ...device, findings: [], incidents: [] });
   }
 
   async update(id: string, change: Partial<DeviceRow>): Promise<void> {
     await this.database.manager.update(DeviceRow, { id }, change);
+  }
+
+  private page(position: number, take: number): SelectQueryBuilder<DeviceRow> {
+    return this.database.manager
+      .createQueryBuilder(DeviceRow, 'device')
+      .where('device.position > CAST(:position AS bigint)', { position })
+      .orderBy('device.position')
+      .limit(take);
   }
 }

@@ -10,12 +10,17 @@ export class DevicesController {
 
   @Serves(routes.list)
   list({ query }: Call<typeof routes.list>): Answer<typeof routes.list> {
-    return this.devices.list(readCursor(query.cursor), query.limit, query.name);
+    return this.devices.list(readCursor(query.cursor), query.limit, query);
   }
 
   @Serves(routes.show)
   show({ params }: Call<typeof routes.show>): Answer<typeof routes.show> {
     return this.devices.show(params.id);
+  }
+
+  @Serves(routes.history)
+  history({ params, query }: Call<typeof routes.history>): Answer<typeof routes.history> {
+    return this.devices.history(params.id, readCursor(query.cursor), query.limit);
   }
 
   @Serves(routes.label)

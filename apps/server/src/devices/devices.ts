@@ -1,9 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
-import { newLabelsSchema, type Device, type DeviceDetail } from '@lockstep/protocol';
+import {
+  newLabelsSchema,
+  type Device,
+  type DeviceDetail,
+  type DeviceFilter,
+  type LockChange,
+} from '@lockstep/protocol';
 import type { Labels } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/audit.repository.js';
 import { Fleet } from '../fleet/fleet.js';
+import { LockHistory } from '../history/lock-history.js';
 import { pageFrom, readPart } from '../http/request-parts.js';
 import { assignedTo } from '../policies/assignment.js';
 import { PolicyRepository } from '../policies/policy.repository.js';
@@ -12,6 +19,8 @@ import { viewOf } from './device-view.js';
 import type { DeviceRecord } from './device.entity.js';
 import { DeviceRepository } from './device.repository.js';
 
+const CHANGES_SHOWN = 12;
+
 @Injectable()
 export class Devices {
   constructor(
@@ -19,19 +28,41 @@ export class Devices {
     private readonly policies: PolicyRepository,
     private readonly fleet: Fleet,
     private readonly audit: AuditRepository,
+    private readonly lockHistory: LockHistory,
   ) {}
 
-  async list(after: number, limit: number, name?: string): Promise<{ items: Device[]; next: string | null }> {
-    const found = await this.devices.after(after, limit + 1, name);
+  async list(
+    after: number,
+    limit: number,
+    filter: DeviceFilter,
+  ): Promise<{ items: Device[]; next: string | null }> {
+    const [policies, now] = [await this.policies.live(), new Date()];
+    const found = await this.devices.after(after, limit + 1, filter, { policies, now });
     const { rows, next } = pageFrom(found, limit, ({ position }) => position);
-    return { items: rows.map(await this.viewer()), next };
+    return { items: rows.map((device) => viewOf(device, assignedTo(device.labels, policies), now)), next };
   }
 
   async show(id: string): Promise<DeviceDetail> {
     const device = await this.require(id);
-    const view = await this.viewer();
     const { lease = null, installedHash = null } = device.reported ?? {};
-    return { ...view(device), lease, installedHash, ...(await this.devices.evidence(id)) };
+    const changes = await this.lockHistory.latest(device, CHANGES_SHOWN);
+    return {
+      ...(await this.view(device)),
+      lease,
+      installedHash,
+      changes,
+      ...(await this.devices.evidence(id)),
+    };
+  }
+
+  async history(
+    id: string,
+    after: number,
+    limit: number,
+  ): Promise<{ items: LockChange[]; next: string | null }> {
+    const found = await this.lockHistory.after(await this.require(id), after, limit + 1);
+    const { rows, next } = pageFrom(found, limit, ({ number }) => number);
+    return { items: rows, next };
   }
 
   label(id: string, set: Labels, remove: string[], actor: string): Promise<Device> {
@@ -45,7 +76,7 @@ export class Devices {
         const details = { before: device.labels, after: labels };
         await this.audit.record({ actor, action: 'device.labelled', subject: device.id, details });
       }
-      return (await this.viewer())({ ...device, labels });
+      return this.view({ ...device, labels });
     });
   }
 
@@ -57,7 +88,7 @@ export class Devices {
         const details = { hostname: device.hostname };
         await this.audit.record({ actor, action: 'device.revoked', subject: device.id, details });
       }
-      return (await this.viewer())({ ...device, revokedAt: device.revokedAt ?? now });
+      return this.view({ ...device, revokedAt: device.revokedAt ?? now });
     });
   }
 
@@ -67,9 +98,7 @@ export class Devices {
     return device;
   }
 
-  private async viewer(): Promise<(device: DeviceRecord) => Device> {
-    const policies = await this.policies.live();
-    const now = new Date();
-    return (device) => viewOf(device, assignedTo(device.labels, policies), now);
+  private async view(device: DeviceRecord): Promise<Device> {
+    return viewOf(device, assignedTo(device.labels, await this.policies.live()), new Date());
   }
 }

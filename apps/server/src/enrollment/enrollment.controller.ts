@@ -4,6 +4,7 @@ import { Controller } from '@nestjs/common';
 import { Serves, type Answer, type Call } from '../http/serves.js';
 import { Admissions } from './admissions.js';
 import { EnrollmentTokens } from './enrollment-tokens.js';
+import { PublicAddress } from './public-address.js';
 
 const PROOF_BODY = { maxBytes: 2 * MAX_BYTES.deviceProof };
 
@@ -12,11 +13,12 @@ export class EnrollmentController {
   constructor(
     private readonly tokens: EnrollmentTokens,
     private readonly admissions: Admissions,
+    private readonly address: PublicAddress,
   ) {}
 
   @Serves(routes.create)
-  create({ body, caller }: Call<typeof routes.create>): Answer<typeof routes.create> {
-    return this.tokens.create(body, caller);
+  async create({ body, caller }: Call<typeof routes.create>): Answer<typeof routes.create> {
+    return { ...(await this.tokens.create(body, caller)), serverUrl: this.address.url() };
   }
 
   @Serves(routes.list)

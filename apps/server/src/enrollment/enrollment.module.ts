@@ -6,10 +6,11 @@ import { Admissions } from './admissions.js';
 import { EnrollmentTokens } from './enrollment-tokens.js';
 import { EnrollmentController } from './enrollment.controller.js';
 import { EnrollmentRepository } from './enrollment.repository.js';
+import { PublicAddress } from './public-address.js';
 
 @Module({
   imports: [AuditModule, DeviceRecordsModule, KeysModule],
   controllers: [EnrollmentController],
-  providers: [Admissions, EnrollmentRepository, EnrollmentTokens],
+  providers: [Admissions, EnrollmentRepository, EnrollmentTokens, PublicAddress],
 })
 export class EnrollmentModule {}

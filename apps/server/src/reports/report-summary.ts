@@ -1,21 +1,33 @@
-import type { Finding } from '@lockstep/settings';
+import { verdictOf } from '@lockstep/effective';
+import { mapLocks, type Finding } from '@lockstep/settings';
 import type { Incident, Report } from '@lockstep/trust';
+import { reportedDoubts } from '../devices/device-view.js';
 import type { DeviceRow } from '../devices/device.entity.js';
 import { storableMachine } from '../devices/machine.js';
+import { storable } from '../http/request-parts.js';
 
 const INCIDENTS_SHOWN = 100;
 const MAX_VALUE_DEPTH = 32;
 
-/** What a device's row keeps of its newest report. */
+/** A date in the future must not keep a device fresh, nor may an old report that arrives late. */
+export function timeOf({ madeAt }: Report, receivedAt: Date): Date {
+  return new Date(Math.min(Date.parse(madeAt), receivedAt.getTime()));
+}
+
+/** What a device's row keeps of its newest report, apart from the findings. */
 export function summaryOf(report: Report, receivedAt: Date): Partial<DeviceRow> {
-  const { lease, policy, installedHash, refusal, locks } = report;
+  const { lease, policy, installedHash, refusal, locks, features, survey } = report;
+  const reported = { lease, policy, installedHash, refusal, locks, features };
   return {
     ...storableMachine(report.machine),
     reportCounter: report.counter,
-    // A date in the future must not keep a device fresh, nor may an old report that arrives late.
-    reportedAt: new Date(Math.min(Date.parse(report.madeAt), receivedAt.getTime())),
-    reported: { lease, policy, installedHash, refusal, locks },
-    findings: report.findings.map(withoutDeepValue),
+    reportedAt: timeOf(report, receivedAt),
+    reported,
+    reportedVerdict: verdictOf({ enrolled: true, locks, doubts: reportedDoubts(reported) }),
+    lockStates: mapLocks((name) => locks[name].state),
+    policyName: policy && storable(policy.name),
+    leaseExpiresAt: lease && new Date(lease.expiresAt),
+    survey,
   };
 }
 
@@ -25,7 +37,7 @@ export function latestIncidents(known: Incident[], added: Incident[]): Incident[
 }
 
 /** A user wrote the value, and may have nested it beyond what can be serialised. The signed report keeps it. */
-function withoutDeepValue(finding: Finding): Finding {
+export function withoutDeepValue(finding: Finding): Finding {
   return isDeeperThan(MAX_VALUE_DEPTH, finding.value) ? { ...finding, value: undefined } : finding;
 }
 

@@ -6,13 +6,17 @@ import type { ReportRow } from './report.entity.js';
 export class ReportRepository {
   constructor(private readonly database: Database) {}
 
-  async add(reports: ReportRow[]): Promise<void> {
-    await this.database.manager.query(
-      `INSERT INTO reports (device_id, counter, made_at, received_at, signed)
-       SELECT * FROM unnest($1::uuid[], $2::bigint[], $3::timestamptz[], $4::timestamptz[], $5::text[])`,
-      (['deviceId', 'counter', 'madeAt', 'receivedAt', 'signed'] as const).map((column) =>
-        reports.map((report) => report[column]),
-      ),
+  add(reports: ReportRow[]): Promise<void> {
+    return this.database.insertAll<ReportRow>(
+      'reports',
+      {
+        deviceId: ['device_id', 'uuid'],
+        counter: ['counter', 'bigint'],
+        madeAt: ['made_at', 'timestamptz'],
+        receivedAt: ['received_at', 'timestamptz'],
+        signed: ['signed', 'text'],
+      },
+      reports,
     );
   }
 }

@@ -1,11 +1,13 @@
 import { Module } from '@nestjs/common';
 import { DeviceRecordsModule } from '../devices/device-records.module.js';
+import { FindingsModule } from '../findings/findings.module.js';
+import { HistoryModule } from '../history/history.module.js';
 import { ReportRepository } from './report.repository.js';
 import { ReportsController } from './reports.controller.js';
 import { Reports } from './reports.js';
 
 @Module({
-  imports: [DeviceRecordsModule],
+  imports: [DeviceRecordsModule, FindingsModule, HistoryModule],
   controllers: [ReportsController],
   providers: [ReportRepository, Reports],
 })

@@ -1,10 +1,13 @@
 import type { agentRoutes, ResponseOf } from '@lockstep/protocol';
-import { verifyReport, type Report } from '@lockstep/trust';
+import { sha256Hex, verifyReport, type Report } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import { deviceRevoked, noSuchDevice } from '../devices/device-problems.js';
+import type { DeviceRecord } from '../devices/device.entity.js';
 import { DeviceRepository } from '../devices/device.repository.js';
-import { latestIncidents, summaryOf } from './report-summary.js';
+import { FindingRepository } from '../findings/finding.repository.js';
+import { LockHistory } from '../history/lock-history.js';
+import { latestIncidents, summaryOf, withoutDeepValue } from './report-summary.js';
 import { ReportRepository } from './report.repository.js';
 
 type Result = ResponseOf<typeof agentRoutes.report>['results'][number];
@@ -22,6 +25,8 @@ export class Reports {
     private readonly database: Database,
     private readonly devices: DeviceRepository,
     private readonly reports: ReportRepository,
+    private readonly history: LockHistory,
+    private readonly findings: FindingRepository,
   ) {}
 
   /** Answers only once the reports are committed. One bad report does not hold up the others. */
@@ -47,12 +52,13 @@ export class Reports {
           results.push({ outcome: 'stored' });
         }
       }
-      await this.store(id, accepted);
+      await this.store(device, accepted);
       return results;
     });
   }
 
-  private async store(deviceId: string, accepted: Accepted[]): Promise<void> {
+  private async store(device: DeviceRecord, accepted: Accepted[]): Promise<void> {
+    const deviceId = device.id;
     const newest = accepted.at(-1)?.report;
     if (!newest) return;
     const receivedAt = new Date();
@@ -65,8 +71,18 @@ export class Reports {
         signed,
       })),
     );
-    const summary = summaryOf(newest, receivedAt);
-    const added = accepted.flatMap(({ report }) => report.incidents);
+    const reports = accepted.map(({ report }) => report);
+    const summary = {
+      ...summaryOf(newest, receivedAt),
+      ...(await this.history.record(device, reports, receivedAt)),
+    };
+    const findings = newest.findings.map(withoutDeepValue);
+    summary.findingsHash = sha256Hex(JSON.stringify(findings));
+    if (summary.findingsHash !== device.findingsHash) {
+      summary.findings = findings;
+      await this.findings.replace(deviceId, findings);
+    }
+    const added = reports.flatMap(({ incidents }) => incidents);
     if (added.length > 0)
       summary.incidents = latestIncidents((await this.devices.evidence(deviceId)).incidents, added);
     await this.devices.update(deviceId, summary);

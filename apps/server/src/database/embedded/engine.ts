@@ -1,9 +1,9 @@
 // PGlite, made durable: as it ships, it never calls fsync.
-import { closeSync, existsSync, fsyncSync, openSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, fsyncSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
 import { NodeFS } from '@electric-sql/pglite/nodefs';
-import { makeFolder, writeAtomic } from '@lockstep/disk';
+import { makeFolder, syncFolder, writeAtomic } from '@lockstep/disk';
 import type { Log } from '../../logging/log.js';
 
 /** The part of Emscripten's file layer that `fsync` reaches. Its `fdatasync` does nothing. */
@@ -63,22 +63,12 @@ export async function startEngine(dataDir: string, log: Log): Promise<PGlite> {
     ],
   });
   if (isNew) {
+    // `syncFolder` syncs a file just as well.
     for (const entry of readdirSync(folder, { recursive: true, encoding: 'utf8' }))
-      syncPath(join(folder, entry));
-    syncPath(folder);
+      syncFolder(join(folder, entry));
+    syncFolder(folder);
     rmSync(unfinished);
-    syncPath(dataDir);
+    syncFolder(dataDir);
   }
   return engine;
-}
-
-function syncPath(path: string): void {
-  // Windows syncs only files that are open for writing.
-  if (process.platform === 'win32') return;
-  const file = openSync(path, 'r');
-  try {
-    fsyncSync(file);
-  } finally {
-    closeSync(file);
-  }
 }

@@ -92,8 +92,45 @@ CREATE TABLE devices (
   report_counter bigint,
   reported_at timestamptz,
   reported json,
+  reported_verdict text,
+  lock_states jsonb,
+  policy_name text,
+  lease_expires_at timestamptz,
+  change_count integer NOT NULL DEFAULT 0,
+  history_until timestamptz,
+  findings_hash text,
   findings json NOT NULL,
+  survey json,
   incidents json NOT NULL
+);
+
+CREATE TABLE lock_changes (
+  device_id uuid NOT NULL CONSTRAINT lock_changes_device REFERENCES devices (id),
+  number integer NOT NULL,
+  lock text NOT NULL,
+  state text NOT NULL,
+  basis text,
+  reason text NOT NULL,
+  before json,
+  cause text NOT NULL,
+  at timestamptz NOT NULL,
+  received_at timestamptz,
+  report_counter bigint,
+  PRIMARY KEY (device_id, number)
+);
+
+CREATE TABLE findings (
+  device_id uuid NOT NULL CONSTRAINT findings_device REFERENCES devices (id),
+  number integer NOT NULL,
+  account text,
+  file text NOT NULL,
+  scope text NOT NULL,
+  key text NOT NULL,
+  value text,
+  effect text NOT NULL,
+  lock text,
+  message text NOT NULL,
+  PRIMARY KEY (device_id, number)
 );
 
 CREATE TABLE reports (

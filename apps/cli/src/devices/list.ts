@@ -1,0 +1,63 @@
+import { deviceRoutes, lockFilterSchema, type Device } from '@lockstep/protocol';
+import { VERDICTS, verdictSchema, type Verdict } from '@lockstep/settings';
+import { answer, plain, usageError } from '@lockstep/terminal';
+import type { Command } from 'commander';
+import { wholeNumber } from '../arguments.js';
+import { everyPage } from '../pages.js';
+import { connect } from '../session/connect.js';
+import { addEach, fleetFilterOf, withFleetOptions, type FleetFlags } from './filters.js';
+import { devicesTable } from './views.js';
+
+const LARGEST_PAGE = 1000;
+
+interface ListFlags extends FleetFlags {
+  verdict?: Verdict[];
+  lock?: string[];
+  limit?: number;
+  cursor?: string;
+}
+
+export function addListCommand(devices: Command): void {
+  withFleetOptions(devices.command('list'))
+    .description('list devices with their verdicts and policies')
+    .option(
+      '--verdict <verdict>',
+      `${VERDICTS.join(', ')}; repeat for any of several`,
+      addEach(verdictSchema),
+    )
+    .option(
+      '--lock <name[=state]>',
+      'only devices with the lock in this state; with no state, neither held nor off',
+      addEach(lockFilterSchema),
+    )
+    .option(
+      '--limit <n>',
+      `one page of up to ${LARGEST_PAGE} devices; --json is then {items, next}`,
+      wholeNumber(1),
+    )
+    .option('--cursor <cursor>', 'the page after the one that gave this cursor')
+    .action(list);
+}
+
+async function list({ limit, cursor, ...flags }: ListFlags, command: Command): Promise<void> {
+  if (limit !== undefined && limit > LARGEST_PAGE)
+    throw usageError(`--limit is at most ${LARGEST_PAGE}. Leave it out for every device.`);
+  const client = connect();
+  const filter = { ...fleetFilterOf(flags), verdict: flags.verdict, lock: flags.lock };
+  const none =
+    Object.keys(flags).length > 0 || cursor !== undefined
+      ? 'No device matches.'
+      : 'No devices. To enrol one, start with: lockstep enrollment create';
+  const text = (devices: Device[]): string => (devices.length > 0 ? devicesTable(devices) : none);
+
+  if (limit === undefined && cursor === undefined) {
+    const devices = await everyPage((page) =>
+      client.call(deviceRoutes.list, { query: { ...filter, ...page } }),
+    );
+    answer(command, devices, () => text(devices));
+    return;
+  }
+  const page = await client.call(deviceRoutes.list, { query: { ...filter, limit, cursor } });
+  const more = page.next === null ? '' : `\n\nFor the next page, use: --cursor ${plain(page.next)}`;
+  answer(command, page, () => text(page.items) + more);
+}

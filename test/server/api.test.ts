@@ -1,4 +1,5 @@
-// The same behaviour on both databases. One file, so that each server starts once.
+// One file, so that each server starts once. The embedded database is the same engine behind one connection, so it
+// repeats only the cases that turn on transactions, column types and crashes.
 import { afterAll, beforeAll, describe } from 'vitest';
 import { startPostgres, type Postgres } from '../support/postgres.js';
 import { startServer, type TestServer } from '../support/server.js';
@@ -6,12 +7,25 @@ import { DEBUG } from './admin.fixture.js';
 import { crashCases } from './cases/crash.js';
 import { deviceCases } from './cases/devices.js';
 import { enrollmentCases } from './cases/enrollment.js';
+import { fleetCases } from './cases/fleet.js';
 import { httpCases } from './cases/http.js';
 import { leaseCases } from './cases/leases.js';
 import { policyCases } from './cases/policies.js';
 import { reportCases } from './cases/reports.js';
 
-describe.each(['embedded', 'postgres'])('on the %s database', (kind) => {
+const STORAGE = {
+  policies: policyCases,
+  enrolment: enrollmentCases,
+  reports: reportCases,
+  fleet: fleetCases,
+  stopping: crashCases,
+};
+const ALL = { HTTP: httpCases, leases: leaseCases, devices: deviceCases, ...STORAGE };
+
+describe.each([
+  ['embedded', STORAGE],
+  ['postgres', ALL],
+])('on the %s database', (kind, cases) => {
   let postgres: Postgres | undefined;
   let server: TestServer;
 
@@ -24,25 +38,7 @@ describe.each(['embedded', 'postgres'])('on the %s database', (kind) => {
     await postgres?.stop();
   });
 
-  describe('HTTP', () => {
-    httpCases(() => server);
-  });
-  describe('policies', () => {
-    policyCases(() => server);
-  });
-  describe('enrolment', () => {
-    enrollmentCases(() => server);
-  });
-  describe('leases', () => {
-    leaseCases(() => server);
-  });
-  describe('reports', () => {
-    reportCases(() => server);
-  });
-  describe('devices', () => {
-    deviceCases(() => server);
-  });
-  describe('stopping', () => {
-    crashCases(() => server);
+  describe.each(Object.entries(cases))('%s', (_, addCases) => {
+    addCases(() => server);
   });
 });

@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Client, LOCAL_ACCESS_FILE, serverRoutes } from '@lockstep/protocol';
+import { Client, enrollmentRoutes, LOCAL_ACCESS_FILE, serverRoutes } from '@lockstep/protocol';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { freePort, sql, startPostgres, type Postgres } from '../support/postgres.js';
-import { run, scratch } from '../support/programs.js';
+import { lockstep, run, scratch } from '../support/programs.js';
 import { serve, startServer, type ServerOptions } from '../support/server.js';
 import { actionsOn, outcome } from './admin.fixture.js';
 
@@ -111,6 +111,15 @@ test('TLS is served from a certificate and its key, and local access trusts it',
   expect(await refusal({ env: { ...env, LOCKSTEP_TLS_KEY } })).toContain('LOCKSTEP_TLS_KEY is not the key');
 });
 
+test('an enrolment command names an address that devices can reach, or says that it cannot', async () => {
+  const server = await started({ env: { LOCKSTEP_BEHIND_PROXY: 'true' } });
+  const printed = async () =>
+    (await lockstep(['enrollment', 'create'], { env: { LOCKSTEP_DATA_DIR: server.dataDir } })).stdout;
+  expect(await printed()).toMatch(/--server SERVER_URL [^]*LOCKSTEP_PUBLIC_URL/);
+  await server.restart({ LOCKSTEP_PUBLIC_URL: 'https://lockstep.example.com/' });
+  expect(await printed()).toContain('--server https://lockstep.example.com --token');
+});
+
 test('local access works when the certificate names only the public host', async () => {
   const server = await started({ env: await certificate('public', 'DNS:lockstep.example.com') });
   const client = localClient(server.dataDir);
@@ -118,5 +127,6 @@ test('local access works when the certificate names only the public host', async
   expect(await outcome(new Client({ url: client.url }).call(serverRoutes.session, {}))).toBe(
     '401 unauthorized',
   );
+  expect((await client.call(enrollmentRoutes.create, { body: {} })).serverUrl).toBe(server.url);
   expect((await server.stop()).code).toBe(0);
 });

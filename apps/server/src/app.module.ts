@@ -11,6 +11,7 @@ import { HttpModule } from './http/http.module.js';
 import { KeysModule } from './keys/keys.module.js';
 import { LeasesModule } from './leases/leases.module.js';
 import { Log } from './logging/log.js';
+import { PlansModule } from './plans/plans.module.js';
 import { PoliciesModule } from './policies/policies.module.js';
 import { ReportsModule } from './reports/reports.module.js';
 
@@ -24,6 +25,7 @@ import { ReportsModule } from './reports/reports.module.js';
     HttpModule,
     KeysModule,
     LeasesModule,
+    PlansModule,
     PoliciesModule,
     ReportsModule,
   ],

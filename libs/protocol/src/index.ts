@@ -8,6 +8,7 @@ export * from './finding-routes.js';
 export * from './labels.js';
 export * from './local-access.js';
 export * from './paging.js';
+export * from './plan-routes.js';
 export * from './policy-routes.js';
 export * from './route.js';
 export * from './server-routes.js';

@@ -1,4 +1,10 @@
-import { digestSchema, labelsSchema, policyContentSchema, problemSchema } from '@lockstep/settings';
+import {
+  digestSchema,
+  labelsSchema,
+  policyContentSchema,
+  policyRefSchema,
+  problemSchema,
+} from '@lockstep/settings';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import type { Route } from './route.js';
@@ -21,6 +27,15 @@ export const policyUploadSchema = z.object({
   base: z.number().int().nonnegative().optional(),
 });
 export type PolicyUpload = z.infer<typeof policyUploadSchema>;
+
+export const publishRequestSchema = z.object({
+  policies: z.array(policyUploadSchema).min(1).max(500),
+  /** Deletes every published policy that is not among them. */
+  prune: z.boolean().default(false),
+  /** A warning refuses the request, as an error does. */
+  strict: z.boolean().default(false),
+});
+export type PublishRequest = z.infer<typeof publishRequestSchema>;
 
 export const revisionSummarySchema = z.object({
   revision: revisionNumber,
@@ -54,6 +69,8 @@ export const publicationSchema = z.object({
       outcome: z.enum(['created', 'updated', 'inherited', 'unchanged']),
     }),
   ),
+  /** The policies that `prune` deleted, each with its last revision. */
+  removed: z.array(policyRefSchema),
   problems: z.array(problemSchema),
 });
 export type Publication = z.infer<typeof publicationSchema>;
@@ -64,7 +81,7 @@ export const policyRoutes = {
     path: '/v1/publications',
     summary: 'Check, sign and publish policies, all or none',
     access: 'admin',
-    body: z.object({ policies: z.array(policyUploadSchema).min(1).max(500) }),
+    body: publishRequestSchema,
     response: publicationSchema,
   },
   list: {

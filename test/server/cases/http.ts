@@ -15,6 +15,7 @@ const ACCESS = {
   'GET /v1/session': 'admin',
   'GET /v1/audit/events': 'admin',
   'POST /v1/publications': 'admin',
+  'POST /v1/plans': 'admin',
   'GET /v1/policies': 'admin',
   'GET /v1/policies/{name}': 'admin',
   'DELETE /v1/policies/{name}': 'admin',

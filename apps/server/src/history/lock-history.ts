@@ -28,10 +28,10 @@ export class LockHistory {
     const timeline = new Timeline(device);
     timeline.close(new Date());
     const lapse = timeline.added.filter(({ number }) => number > position && number <= last);
-    return [...stored, ...lapse].map((change) => ({
+    return [...stored, ...lapse].map(({ at, receivedAt, ...change }) => ({
       ...change,
-      at: change.at.toISOString(),
-      receivedAt: change.receivedAt?.toISOString() ?? null,
+      at: at.toISOString(),
+      receivedAt: receivedAt?.toISOString() ?? null,
     }));
   }
 

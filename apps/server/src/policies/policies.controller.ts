@@ -4,7 +4,7 @@ import { Serves, type Answer, type Call } from '../http/serves.js';
 import { PolicyLibrary } from './policy-library.js';
 import { Publisher } from './publisher.js';
 
-const MAX_PUBLICATION_BYTES = 16 * 1024 * 1024;
+export const PUBLICATION_BODY = { maxBytes: 16 * 1024 * 1024, anyText: true };
 
 @Controller()
 export class PoliciesController {
@@ -13,9 +13,9 @@ export class PoliciesController {
     private readonly library: PolicyLibrary,
   ) {}
 
-  @Serves(routes.publish, { maxBytes: MAX_PUBLICATION_BYTES, anyText: true })
+  @Serves(routes.publish, PUBLICATION_BODY)
   publish({ body, caller }: Call<typeof routes.publish>): Answer<typeof routes.publish> {
-    return this.publisher.publish(body.policies, caller);
+    return this.publisher.publish(body, caller);
   }
 
   @Serves(routes.list)

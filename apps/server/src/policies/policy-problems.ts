@@ -9,8 +9,10 @@ export function noSuchRevision(name: string, revision: number): ApiProblem {
   return new ApiProblem('not-found', `No policy called "${name}" has a revision ${revision}.`);
 }
 
+/** With no error among `problems`, it is `strict` that refuses, over a warning. */
 export function invalidPolicy(problems: Problem[]): ApiProblem {
-  const [first, ...others] = problems.filter(({ severity }) => severity === 'error');
+  const gravest = problems.some(({ severity }) => severity === 'error') ? 'error' : 'warning';
+  const [first, ...others] = problems.filter(({ severity }) => severity === gravest);
   const cause = first ? ` ${first.file}:${first.line}: ${first.message}` : '';
   const more = others.length > 0 ? ` (and ${others.length} more)` : '';
   return new ApiProblem('invalid-policy', `Nothing was published.${cause}${more}`, problems);

@@ -1,5 +1,5 @@
 import type { PolicySource } from '@lockstep/policy';
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyContent, PolicyRef } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import { PolicyRow, RevisionRow, type LivePolicy, type RevisionHead } from './policy.entity.js';
@@ -56,6 +56,13 @@ export class PolicyRepository {
     return this.database.manager.query(
       `SELECT name, revision, revisions.digest, author, created_at AS "createdAt", cause, restored
        FROM policies JOIN revisions USING (name, revision)`,
+    );
+  }
+
+  /** What each live policy's current revision holds. */
+  currentContents(): Promise<{ digest: string; content: PolicyContent; signed: string }[]> {
+    return this.database.manager.query(
+      'SELECT revisions.digest, content, signed FROM policies JOIN revisions USING (name, revision)',
     );
   }
 

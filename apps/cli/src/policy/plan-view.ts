@@ -1,0 +1,77 @@
+import type { Concern, Impact, Move, Plan } from '@lockstep/protocol';
+import { count, plain, style, table } from '@lockstep/terminal';
+import { entryCell } from '../findings/views.js';
+import { formatDiff } from './diff.js';
+import { formatProblems } from './problems.js';
+
+export function planPage({ policies, removed, problems, impact }: Plan): string {
+  const overview = table(
+    ['policy', 'outcome', 'base', 'revision', 'devices'],
+    [
+      ...policies.map(({ name, outcome, base, revision, devices }) => [
+        name,
+        { state: outcome },
+        base,
+        revision,
+        devices,
+      ]),
+      ...removed.map(({ name, revision }) => [name, 'removed', revision, '-', 0]),
+    ],
+  );
+  const diffs = policies
+    .filter(({ outcome }) => outcome !== 'unchanged')
+    .map(({ name, diff }) => `${style.bold(plain(name))}\n${formatDiff(diff, '  ')}`);
+  return [formatProblems(problems), overview, ...diffs, ...impactSections(impact)]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function impactSections(impact: Impact): string[] {
+  const { devices, reached, moves, overrides } = impact;
+  return [
+    `${reached.toLocaleString('en-US')} of ${count(devices, 'device')} would get a new revision.`,
+    ...moves.map(moveSection),
+    concernSection(impact.exempt, 'would become exempt'),
+    concernSection(impact.refuseToStart, 'would have a client that refuses to start'),
+    concernSection(impact.unavailable, 'would be without a working sandbox'),
+    concernSection(impact.shadowed, 'would be shadowed'),
+    concernSection(impact.needNewerAgent, 'would need a newer agent'),
+    overrides.total > 0 ? overridesSection(overrides) : '',
+    concernSection(impact.notKnown, 'cannot be fully foreseen'),
+  ];
+}
+
+function section(heading: string, rows: string[][], total: number): string {
+  const more = total > rows.length ? [`  and ${(total - rows.length).toLocaleString('en-US')} more`] : [];
+  return [`${style.bold(plain(heading))}:`, table(null, rows, '  '), ...more].join('\n');
+}
+
+function moveSection({ from, to, devices, examples }: Move): string {
+  const target = to ?? 'no policy, keeping what is installed';
+  const rows = examples.map(({ id, hostname }) => [id.slice(0, 8), hostname]);
+  return section(
+    `${count(devices, 'device')} would move from ${from ?? 'no policy'} to ${target}`,
+    rows,
+    devices,
+  );
+}
+
+function concernSection({ devices, examples }: Concern, what: string): string {
+  const rows = examples.map(({ id, hostname, reason }) => [id.slice(0, 8), hostname, reason]);
+  return devices > 0 ? section(`${count(devices, 'device')} ${what}`, rows, devices) : '';
+}
+
+function overridesSection({ total, devices, people, commonest }: Impact['overrides']): string {
+  const whom = (affected: { people: number; devices: number }): string =>
+    `${count(affected.people, 'person', 'people')} on ${count(affected.devices, 'device')}`;
+  const rows = commonest.map((override) => [
+    entryCell(override),
+    whom(override),
+    override.examples.map(({ user, hostname }) => `${user}@${hostname}`).join(', '),
+  ]);
+  return section(
+    `${count(total, 'override')} would stop working, for ${whom({ people, devices })}`,
+    rows,
+    total,
+  );
+}

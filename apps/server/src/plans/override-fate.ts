@@ -1,0 +1,115 @@
+// Whether a user's entry would still work under another policy. The evaluator judges it alone, in a file of its own.
+import { effectiveSandbox, evaluateUser, explain, policySource } from '@lockstep/effective';
+import type { Probe, SandboxInput, SettingsSource } from '@lockstep/effective';
+import { matchesWildcard, OUTSIDE_ROUTES, settingFor } from '@lockstep/settings';
+import type { Finding, Json, JsonObject, Platform } from '@lockstep/settings';
+import { HOME, POLICY_FILE, PROJECT } from './stand-in.js';
+
+export type LocalEntry = Pick<Finding, 'scope' | 'key' | 'value'>;
+export type Fate = { is: 'kept' } | { is: 'not-known' } | { is: 'stopped'; reason: string };
+
+const KEPT: Fate = { is: 'kept' };
+const NOT_KNOWN: Fate = { is: 'not-known' };
+const ROUTE_KEYS = OUTSIDE_ROUTES.flatMap(({ keys }) => keys);
+
+/** `before` and `after` are rendered settings. */
+export function fateOf(entry: LocalEntry, platform: Platform, before: JsonObject, after: JsonObject): Fate {
+  const fates = valuesOf(entry).map((value) => {
+    const own = fileWith(entry, value);
+    const on = (policy: JsonObject): SandboxInput => ({
+      runtime: 'claude-code',
+      platform,
+      home: HOME,
+      project: PROJECT,
+      sources: [policySource(policy, POLICY_FILE), own],
+    });
+    // A lock may drop an entry whose host the policy allows anyway, and a deny may beat one that no lock drops.
+    const probes = probesFor(entry, on({}));
+    const tried = probes.map((probe) => byProbe(probe, on(before), on(after)));
+    if (tried.length === 0 || tried.includes(NOT_KNOWN)) return byEffect(entry, own, platform, after);
+    return tried.find(({ is }) => is === 'stopped') ?? KEPT;
+  });
+  const [first = NOT_KNOWN] = fates;
+  return fates.every(({ is }) => is === first.is) ? first : NOT_KNOWN;
+}
+
+/** The value of a hook, helper or variable is never reported, so each shape that it might have is tried. */
+function valuesOf({ key, value }: LocalEntry): Json[] {
+  if (value !== undefined) return [value];
+  if (!ROUTE_KEYS.some((pattern) => matchesWildcard(pattern, key))) return [];
+  return key.startsWith('env.') ? ['$(withheld)'] : ['$(withheld)', { withheld: true }];
+}
+
+function fileWith({ scope, key }: LocalEntry, value: Json): SettingsSource {
+  const setting = settingFor(key);
+  const path = setting?.path ?? (key.startsWith('env.') ? ['env', key.slice('env.'.length)] : [key]);
+  const settings = path.reduceRight<Json>(
+    (inner, name) => ({ [name]: inner }),
+    setting?.kind === 'list' ? [value] : value,
+  ) as JsonObject;
+  const file = `${scope === 'user' ? HOME : PROJECT}/.claude/settings${scope === 'local' ? '.local' : ''}.json`;
+  return { scope, file, state: 'read', settings };
+}
+
+/** What the entry is there to let a command do. */
+function probesFor({ key, value }: LocalEntry, alone: SandboxInput): Probe[] {
+  if (key === 'sandbox.excludedCommands' && typeof value === 'string')
+    return [{ kind: 'command', target: value.replace(/:\*$/, ' *').replaceAll('*', 'anything') }];
+  const rules = effectiveSandbox(alone);
+  const hosts = rules.allowedDomains
+    .filter(({ origin }) => origin.key === key)
+    .map(({ pattern: { reach, host, port } }): Probe => {
+      const name = { exact: host, subdomains: `any-host.${host}`, any: 'any-host.invalid' }[reach];
+      return { kind: 'connect', target: `${name.includes(':') ? `[${name}]` : name}:${port ?? 443}` };
+    });
+  const paths = (kind: Probe['kind'], list: 'allowRead' | 'allowWrite'): Probe[] =>
+    rules[list]
+      .filter(({ origin, glob }) => origin.key === key && !glob)
+      .map(({ path }) => ({ kind, target: path }));
+  return [
+    ...hosts,
+    ...paths('read', 'allowRead'),
+    ...paths('write', 'allowWrite'),
+    ...paths('read', 'allowWrite'),
+  ];
+}
+
+function byProbe(probe: Probe, before: SandboxInput, after: SandboxInput): Fate {
+  const [open, shut] = [
+    ['allowed', 'unsandboxed'],
+    ['blocked', 'sandboxed'],
+  ];
+  const { outcome, reason } = explain(after, probe);
+  if (open.includes(outcome)) return KEPT;
+  const today = explain(before, probe).outcome;
+  if (shut.includes(today)) return KEPT;
+  return open.includes(today) && shut.includes(outcome) ? { is: 'stopped', reason } : NOT_KNOWN;
+}
+
+function byEffect({ key }: LocalEntry, own: SettingsSource, platform: Platform, settings: JsonObject): Fate {
+  const inProject = own.scope !== 'user';
+  const { findings } = evaluateUser(
+    {
+      platform,
+      policy: { settings, file: POLICY_FILE },
+      managed: [policySource(settings, POLICY_FILE)],
+      sandbox: { state: 'available' },
+      writable: [],
+      strays: [],
+      clients: [],
+      users: [],
+      gaps: [],
+    },
+    {
+      name: 'user',
+      home: HOME,
+      sources: inProject ? [] : [own],
+      projects: inProject ? [{ folder: PROJECT, trusted: true, sources: [own] }] : [],
+      gaps: [],
+    },
+  );
+  // An entry that agrees with the policy makes no finding.
+  const finding = findings.find((each) => each.file === own.file && each.key === key);
+  if (finding?.effect === 'blocked') return { is: 'stopped', reason: finding.message };
+  return finding?.effect === 'ignored' ? NOT_KNOWN : KEPT;
+}

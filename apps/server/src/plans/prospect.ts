@@ -1,0 +1,82 @@
+import { explain, judgePolicy, policySource } from '@lockstep/effective';
+import type { Availability, JsonObject, Labels, Platform, PolicyContent } from '@lockstep/settings';
+import { claudeCodeSettings } from '@lockstep/targets';
+import { decodeJwt } from 'jose';
+import { fateOf, type Fate, type LocalEntry } from './override-fate.js';
+import { HOME, POLICY_FILE, PROJECT } from './stand-in.js';
+
+/** How one policy would fare on a device. A fleet repeats itself, so each question is worked out once. */
+export class Prospect {
+  readonly name: string;
+  readonly match: Labels;
+  readonly priority: number;
+  readonly settings: JsonObject;
+  /** The features without which an agent refuses this revision. */
+  readonly requires: string[];
+  private readonly answers = new Map<string, unknown>();
+
+  constructor(
+    readonly content: PolicyContent,
+    readonly digest: string,
+    signed: string,
+  ) {
+    this.name = content.name;
+    this.match = content.match;
+    this.priority = content.priority;
+    this.settings = claudeCodeSettings(content);
+    this.requires = decodeJwt<{ requires: string[] }>(signed).requires;
+  }
+
+  /** Why the platform is exempt, if it is. */
+  exemption(platform: Platform): string | undefined {
+    return this.once(['exemption', platform], () => {
+      const { state, reason } = judgePolicy(this.settings, platform).locks.sandbox;
+      return state === 'exempt' ? reason : undefined;
+    });
+  }
+
+  /** Why a client would refuse to start, if it would. With no `version`, the policy's bounds on it are left aside. */
+  refusal(platform: Platform, sandbox: Availability, version?: string): string | undefined {
+    return this.once(['refusal', platform, sandbox, version], () => {
+      const { outcome, reason } = explain(
+        {
+          runtime: 'claude-code',
+          platform,
+          home: HOME,
+          project: PROJECT,
+          sandbox,
+          sources: [policySource(version === undefined ? this.rules : this.bounds, POLICY_FILE)],
+          clients: version === undefined ? [] : [{ path: '', version }],
+        },
+        { kind: 'command', target: 'true' },
+      );
+      return outcome === 'refused-to-start' ? reason : undefined;
+    });
+  }
+
+  /** What becomes of an entry that takes effect under `before`. */
+  fate(entry: LocalEntry, platform: Platform, before: Prospect | null): Fate {
+    return this.once(['fate', entry, platform, before?.digest], () =>
+      fateOf(entry, platform, before?.rules ?? {}, this.rules),
+    );
+  }
+
+  /** The settings that bound the client's version. */
+  get bounds(): JsonObject {
+    return Object.fromEntries(Object.entries(this.settings).filter(([key]) => isBound(key)));
+  }
+
+  private get rules(): JsonObject {
+    return Object.fromEntries(Object.entries(this.settings).filter(([key]) => !isBound(key)));
+  }
+
+  private once<T>(question: unknown[], work: () => T): T {
+    const key = JSON.stringify(question);
+    if (!this.answers.has(key)) this.answers.set(key, work());
+    return this.answers.get(key) as T;
+  }
+}
+
+function isBound(key: string): boolean {
+  return key === 'requiredMinimumVersion' || key === 'requiredMaximumVersion';
+}

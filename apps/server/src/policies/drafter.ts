@@ -1,0 +1,88 @@
+import { compilePolicies, type CompiledPolicy } from '@lockstep/policy';
+import type { Publication, PublishRequest } from '@lockstep/protocol';
+import type { Problem } from '@lockstep/settings';
+import { digestOf, MAX_BYTES, signRevision } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { KeyRing } from '../keys/key-ring.js';
+import { invalidPolicy, staleBase } from './policy-problems.js';
+import type { PolicyRow } from './policy.entity.js';
+import { PolicyRepository } from './policy.repository.js';
+
+export type DraftedPolicy = CompiledPolicy &
+  Publication['policies'][number] & {
+    current: PolicyRow | undefined;
+    /** The new revision. Null when the content is unchanged. */
+    signed: string | null;
+  };
+
+/** All that a publish would write. */
+export interface Draft {
+  /** The policies as they stand now. */
+  live: PolicyRow[];
+  /** Those given and the descendants that change with them, parents first. */
+  policies: DraftedPolicy[];
+  removed: PolicyRow[];
+  problems: Problem[];
+}
+
+/** Makes every decision of a publish and stores nothing, so that a plan cannot differ from it. */
+@Injectable()
+export class Drafter {
+  constructor(
+    private readonly policies: PolicyRepository,
+    private readonly keys: KeyRing,
+  ) {}
+
+  /** The caller keeps the policies from changing meanwhile. */
+  async draft(
+    { policies: uploads, prune, strict }: PublishRequest,
+    author: string,
+    now: Date,
+  ): Promise<Draft> {
+    const live = await this.policies.liveWithSources();
+    const staying = prune ? [] : live.map(({ source }) => source);
+    const { ok, problems, policies: compiled } = compilePolicies(uploads, staying);
+    if (!ok || (strict && problems.some(({ severity }) => severity === 'warning')))
+      throw invalidPolicy(problems);
+
+    const policies: DraftedPolicy[] = [];
+    for (const policy of compiled) {
+      const current = live.find(({ name }) => name === policy.name);
+      const base = uploads.find((upload) => upload === policy.source)?.base;
+      const currentNumber = current?.revision ?? 0;
+      if (base !== undefined && base !== currentNumber) throw staleBase(policy.name, base, currentNumber);
+      const drafted = { ...policy, current, digest: digestOf(policy.content) };
+      if (drafted.digest !== current?.digest) {
+        const revision = (await this.policies.lastRevisionNumber(policy.name)) + 1;
+        const outcome = !policy.given ? 'inherited' : current ? 'updated' : 'created';
+        policies.push({
+          ...drafted,
+          revision,
+          outcome,
+          signed: await this.sign(policy, revision, author, now),
+        });
+      } else if (policy.given) {
+        policies.push({ ...drafted, revision: currentNumber, outcome: 'unchanged', signed: null });
+      }
+    }
+    const removed = prune ? live.filter(({ name }) => !compiled.some((policy) => policy.name === name)) : [];
+    return { live, policies, removed, problems };
+  }
+
+  private async sign(
+    { content, source }: CompiledPolicy,
+    revision: number,
+    author: string,
+    now: Date,
+  ): Promise<string> {
+    const signed = await signRevision(
+      { revision, author, createdAt: now.toISOString(), content },
+      this.keys.current.signer,
+    );
+    if (signed.length <= MAX_BYTES.revision) return signed;
+    const message = `With what it inherits and its hardening, the signed policy is over the ${MAX_BYTES.revision} bytes that a device accepts.`;
+    throw invalidPolicy([
+      { severity: 'error', code: 'too-large', file: source.file, line: 1, path: '', message },
+    ]);
+  }
+}

@@ -1,0 +1,82 @@
+import { findingSchema, policyDiffSchema, policyRefSchema, problemSchema } from '@lockstep/settings';
+import * as z from 'zod';
+import { publicationSchema, publishRequestSchema } from './policy-routes.js';
+import type { Route } from './route.js';
+
+const amount = z.number().int();
+const example = z.object({ id: z.uuid(), hostname: z.string() });
+
+/** How many devices something is true of, and the first few of them. */
+const concernSchema = z.object({
+  devices: amount,
+  examples: z.array(example.extend({ reason: z.string() })),
+});
+export type Concern = z.infer<typeof concernSchema>;
+
+const moveSchema = z.object({
+  /** Null is no policy. A device that moves to none keeps what it has installed. */
+  from: z.string().nullable(),
+  to: z.string().nullable(),
+  devices: amount,
+  examples: z.array(example),
+});
+export type Move = z.infer<typeof moveSchema>;
+
+const stoppedOverrideSchema = findingSchema.pick({ key: true, value: true }).extend({
+  reason: z.string(),
+  devices: amount,
+  people: amount,
+  examples: z.array(example.extend({ user: z.string().nullable(), file: z.string() })),
+});
+export type StoppedOverride = z.infer<typeof stoppedOverrideSchema>;
+
+/** What a publish would do to the devices that are not revoked, going by each one's last report. */
+export const impactSchema = z.object({
+  devices: amount,
+  /** Those that would get other content to install. All that follows `moves` is about these. */
+  reached: amount,
+  moves: z.array(moveSchema),
+  exempt: concernSchema,
+  refuseToStart: concernSchema,
+  /** The client would start, and its sandbox would not. */
+  unavailable: concernSchema,
+  shadowed: concernSchema,
+  needNewerAgent: concernSchema,
+  /** Part or all of the forecast could not be made. */
+  notKnown: concernSchema,
+  /** Overrides that work today and would stop. `total` counts different ones. */
+  overrides: z.object({
+    total: amount,
+    devices: amount,
+    people: amount,
+    commonest: z.array(stoppedOverrideSchema),
+  }),
+});
+export type Impact = z.infer<typeof impactSchema>;
+
+export const planSchema = z.object({
+  policies: z.array(
+    publicationSchema.shape.policies.element.extend({
+      /** The current revision, 0 for a new policy. Send it as `base` to publish against what was planned. */
+      base: amount,
+      /** How many devices it would be assigned to. */
+      devices: amount,
+      diff: policyDiffSchema,
+    }),
+  ),
+  removed: z.array(policyRefSchema),
+  problems: z.array(problemSchema),
+  impact: impactSchema,
+});
+export type Plan = z.infer<typeof planSchema>;
+
+export const planRoutes = {
+  plan: {
+    method: 'POST',
+    path: '/v1/plans',
+    summary: 'What the same publication would do; nothing is stored',
+    access: 'admin',
+    body: publishRequestSchema,
+    response: planSchema,
+  },
+} as const satisfies Record<string, Route>;

@@ -1,0 +1,165 @@
+import { deviceRoutes, findingRoutes, planRoutes, policyRoutes, type LockChange } from '@lockstep/protocol';
+import { LOCK_STATES, VERDICTS, type Locks } from '@lockstep/settings';
+import type { Report } from '@lockstep/trust';
+import { expect, test } from 'vitest';
+import type { TestServer } from '../../support/server.js';
+import { outcome, policy, publish } from '../admin.fixture.js';
+import { enrolled, HELD, type TestDevice } from '../device.fixture.js';
+import { reportScan } from '../scan.fixture.js';
+
+const domains = (state: any, basis: any = null): Locks => ({
+  ...HELD,
+  domains: { state, basis, reason: `it is ${state}` },
+});
+
+export function fleetCases(server: () => TestServer) {
+  const start = Date.now();
+  const hoursAgo = (hours: number) => new Date(start - hours * 3_600_000).toISOString();
+  const revoke = ({ id }: TestDevice) => server().client.call(deviceRoutes.revoke, { params: { id } });
+  const list = async (query: object) => (await server().client.call(deviceRoutes.list, { query })).items;
+  async function changes({ id }: TestDevice, limit = 200) {
+    const all: LockChange[] = [];
+    let cursor: string | undefined;
+    do {
+      const page = await server().client.call(deviceRoutes.history, {
+        params: { id },
+        query: { cursor, limit },
+      });
+      all.push(...page.items);
+      cursor = page.next ?? undefined;
+    } while (cursor);
+    return all;
+  }
+  const ofDomains = async (device: TestDevice) =>
+    (await changes(device))
+      .filter(({ lock }) => lock === 'domains')
+      .map(({ at, state, basis, cause }) => [at, basis ?? state, cause]);
+
+  test('history has each change at its own time, and silence only where no report covers it', async () => {
+    const device = await enrolled(server());
+    expect(await changes(device)).toEqual([]);
+    await device.report({ madeAt: hoursAgo(12) });
+    expect((await ofDomains(device)).at(-1)).toEqual([hoursAgo(10), 'unknown', 'silence']);
+
+    const sentAt = new Date().toISOString();
+    await device.send(
+      await device.sign({ madeAt: hoursAgo(11) }),
+      await device.sign({ madeAt: hoursAgo(10), locks: domains('held', 'observed') }),
+      await device.sign({ madeAt: hoursAgo(9), locks: domains('broken') }),
+      await device.sign({ madeAt: hoursAgo(4) }),
+    );
+    expect(await ofDomains(device)).toEqual([
+      [hoursAgo(12), 'enforced', 'report'],
+      [hoursAgo(10), 'observed', 'report'],
+      [hoursAgo(9), 'broken', 'report'],
+      [hoursAgo(7), 'unknown', 'silence'],
+      [hoursAgo(4), 'enforced', 'report'],
+      [hoursAgo(2), 'unknown', 'silence'],
+    ]);
+    const all = await changes(device);
+    const broken = all.find(({ state }) => state === 'broken')!;
+    expect(broken).toMatchObject({ reason: 'it is broken', before: { state: 'held', basis: 'observed' } });
+    expect(broken.receivedAt! >= sentAt).toBe(true);
+    expect(await changes(device, 3)).toEqual(all);
+    const shown = await server().client.call(deviceRoutes.show, { params: { id: device.id } });
+    expect(shown.changes).toEqual(all.slice(-12).reverse());
+  });
+
+  test('a clock set back rewrites no history, and a revocation ends it', async () => {
+    const device = await enrolled(server());
+    await device.report({ madeAt: hoursAgo(1) });
+    await device.report({ madeAt: hoursAgo(1.5), locks: domains('broken') });
+    const { revokedAt } = await revoke(device);
+    expect(await ofDomains(device)).toEqual([
+      [hoursAgo(1), 'enforced', 'report'],
+      [hoursAgo(1), 'broken', 'report'],
+      [revokedAt, 'unknown', 'revocation'],
+    ]);
+  });
+
+  test('each filter finds exactly the devices that are shown so', async () => {
+    await publish(server(), policy('filtered'), policy('deleted'));
+    const add = async (team: string, report?: (device: TestDevice) => Partial<Report>) => {
+      const device = await enrolled(server(), { team, site: 'a=b' });
+      await device.sync();
+      if (report) await device.report(report(device));
+      return device;
+    };
+    const good = await add('filtered', () => ({}));
+    for (const state of ['broken', 'exempt', 'off', 'unknown'])
+      await add('filtered', () => ({ locks: domains(state) }));
+    await add('filtered');
+    await add('filtered', () => ({ madeAt: hoursAgo(2), locks: domains('broken') }));
+    await add('filtered', () => ({ lease: null }));
+    await add('filtered', ({ trust }) => ({ lease: { ...trust.lease!, expiresAt: hoursAgo(1) } }));
+    await revoke(await add('filtered', () => ({})));
+    const orphan = await add('deleted', () => ({}));
+    await server().client.call(policyRoutes.delete, { params: { name: 'deleted' } });
+
+    const label = 'site=a=b';
+    const all = await list({ label });
+    expect(all).toHaveLength(11);
+    for (const verdict of VERDICTS)
+      expect(await list({ label, verdict })).toEqual(all.filter((each) => each.verdict === verdict));
+    for (const state of LOCK_STATES)
+      expect(await list({ label, lock: `domains=${state}` })).toEqual(
+        all.filter(({ locks }) => locks.domains.state === state),
+      );
+    expect(await list({ label, verdict: 'compliant', lock: 'domains=held' })).toMatchObject([
+      { id: good.id },
+    ]);
+    expect(await list({ label, lock: 'domains' })).toHaveLength(6);
+    expect(await list({ label, verdict: ['exempt', 'non-compliant'] })).toHaveLength(2);
+    expect(await list({ label, policy: 'deleted' })).toMatchObject([{ id: orphan.id, verdict: 'unknown' }]);
+    expect(await list({ label: [label, 'team=deleted'] })).toMatchObject([{ id: orphan.id }]);
+    expect(await outcome(list({ lock: 'domain' }))).toBe('400 invalid-request');
+  });
+
+  test('findings count devices and people, follow the newest report, and leave out revoked devices', async () => {
+    const sandbox = {
+      enabled: true,
+      network: { allowManagedDomainsOnly: true, allowedDomains: ['a.example'] },
+    };
+    const text = JSON.stringify({
+      name: 'found',
+      match: { team: 'found' },
+      hardening: 'none',
+      settings: { sandbox },
+    });
+    await publish(server(), { file: 'found.json', text });
+    const docker = { sandbox: { excludedCommands: ['docker *'] } };
+    const host = { sandbox: { network: { allowedDomains: ['b.example'] } } };
+    const devices = [];
+    for (const name of ['ann', 'ann', 'bob', 'cy']) {
+      devices.push(await enrolled(server(), { team: 'found' }));
+      await reportScan(devices.at(-1)!, { user: docker, ...(name === 'bob' && { project: host }) }, {}, name);
+    }
+    await revoke(devices[3]!);
+    const page = (query: object) =>
+      server().client.call(findingRoutes.commonest, { query: { label: 'team=found', ...query } });
+    const { items } = await page({});
+    expect(items).toMatchObject([
+      {
+        key: 'sandbox.excludedCommands',
+        value: 'docker *',
+        effect: 'widens',
+        locks: ['sandbox'],
+        devices: 3,
+        people: 2,
+      },
+      { value: 'b.example', effect: 'blocked', locks: ['domains'], devices: 1, people: 1 },
+    ]);
+    expect((await page({ effect: 'blocked' })).items).toEqual([items[1]]);
+    expect((await page({ lock: 'sandbox', policy: 'found' })).items).toEqual([items[0]]);
+    expect((await page({ policy: 'other' })).items).toEqual([]);
+    expect(await page({ limit: 1, cursor: (await page({ limit: 1 })).next })).toEqual({
+      items: [items[1]],
+      next: null,
+    });
+    const policies = [{ file: 'found.json', text: text.replace('"none"', '"standard"') }];
+    const { impact } = await server().client.call(planRoutes.plan, { body: { policies } });
+    expect(impact.overrides).toMatchObject({ total: 1, devices: 3, people: 2 });
+    await reportScan(devices[2]!);
+    expect((await page({})).items).toMatchObject([{ devices: 2, people: 1 }]);
+  });
+}

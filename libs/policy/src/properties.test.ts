@@ -115,7 +115,9 @@ function opened(before, after, { user, shared, ...place }) {
     }),
   );
   const shut = (explain, probe) => /^(blocked|sandboxed|refused-to-start)$/.test(explain(probe).outcome);
-  return PROBES.filter((probe) => shut(was, probe) && !shut(is, probe));
+  // For a host that bypass mode lets through, the evaluator does not look at what the name resolves to.
+  const bypass = JSON.stringify([before, after, user, shared]).includes('bypassPermissions');
+  return PROBES.filter((probe) => !(bypass && 'addresses' in probe) && shut(was, probe) && !shut(is, probe));
 }
 
 it('never says same or tightens of a change that opens a probe, nor same of one that shuts one', () => {

@@ -61,8 +61,7 @@ export function managedOverrides(context: UserContext): { notes: Note[]; breache
 }
 
 function isDeny({ meaning, mistyped, origin }: Entry): boolean {
-  if (mistyped)
-    return origin.key === 'sandbox.filesystem.denyRead' || origin.key === 'sandbox.credentials.files';
+  if (mistyped) return /^sandbox\.(filesystem\.deny(Read)?|credentials\.files)$/.test(origin.key);
   return meaning?.list === 'denyRead' || meaning?.list === 'deniedDomains';
 }
 

@@ -11,6 +11,9 @@ const WRAPPER = /^(LANG=\S*|nohup|nice -n \d+|timeout \d\S*) +/;
 /** What it may look through. */
 const PREAMBLE = /^(\w+=\S*|time|nice|nohup|timeout|stdbuf|env|command|builtin|noglob|xargs|-\S+|\d\S*) +/;
 
+/** The client looks past a few variables that it knows; any other keeps the line in the sandbox. */
+const ASSIGNMENT = /^(?!LANG=)\w+=/;
+
 /** The simple commands of a line; null when its form alone keeps it in the sandbox. */
 function simpleCommands(line: string): string[] | null {
   const commands = [''];
@@ -34,7 +37,7 @@ export function exclusionOf(line: string, exclusions: readonly Origin[]): Explan
   };
   const commands = simpleCommands(line);
   if (!commands) return undefined;
-  const sure = commands.map((command) => matching(command, WRAPPER));
+  const sure = commands.map((command) => (ASSIGNMENT.test(command) ? undefined : matching(command, WRAPPER)));
   if (!sure.includes(undefined))
     return answer('unsandboxed', 'The command is excluded from the sandbox.', ...sure);
   const likely = commands.map((command) => matching(command, PREAMBLE));

@@ -38,7 +38,7 @@ function probing(input: ExplainInput): (probe: Probe) => Explanation {
 
   const inside = (probe: Probe): Explanation => {
     if (probe.kind === 'connect') return explainConnect(rules, input, probe);
-    if (probe.kind !== 'command') return files(probe.kind, probe.target);
+    if (probe.kind !== 'command') return files(probe);
     return answer(
       'sandboxed',
       'The sandbox is on, and the command is not excluded.',

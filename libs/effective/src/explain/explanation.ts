@@ -7,6 +7,8 @@ export interface Probe {
   target: string;
   /** What the host resolves to, where known: an allowed name is refused on a local address that is not listed. */
   addresses?: readonly string[];
+  /** What is at the path now, where known: on Linux a wildcard hides only what exists. */
+  found?: 'file' | 'folder' | 'nothing';
   /**
    * The command line that connects, reads or writes. Left out, it is any command but those that managed settings
    * exclude, so an exclusion from a lower scope lets everything through.

@@ -4,43 +4,25 @@ import { readAccess, writeAccess } from '../rules/access.js';
 import { valueOf, type EffectiveSandbox, type SandboxInput } from '../rules/effective-sandbox.js';
 import { indexPaths, projectRule, type Match } from '../rules/path-rules.js';
 import { BUILT_IN, type Origin } from '../sources/source.js';
-import { answer, type Explanation } from './explanation.js';
+import { answer, type Explanation, type Probe } from './explanation.js';
+import { protectedPaths } from './protected-paths.js';
 
-/** Files that programs outside the sandbox would run or obey, so they stay read-only in the project. */
-const PROTECTED = `
-  .bashrc .bash_profile .zshrc .zprofile .profile .ripgreprc .mcp.json .vscode .idea
-  .gitconfig .gitmodules .git/hooks .git/config
-  .claude/settings.json .claude/settings.local.json .claude/commands .claude/agents`
-  .trim()
-  .split(/\s+/);
-const PROTECTED_BY_CLIENT = [
-  '.claude/skills',
-  '.claude/hooks',
-  '~/.claude/settings.json',
-  '~/.claude/commands',
-  '~/.gitconfig',
-];
 const SCRATCH = /^(\/private)?\/tmp\/claude(-\d+)?\/|^\/dev\/(null|stdout|stderr)$/;
 const PUBLIC_SSH_FILE = /^\.ssh\/(known_hosts|allowed_signers|[^/]+\.pub)$/;
 
 const builtIn = (key: string, value: string): Origin => ({ scope: 'managed', file: BUILT_IN, key, value });
 
-type Explainer = (kind: 'read' | 'write', target: string) => Explanation;
+type Explainer = (probe: Probe) => Explanation;
 
 export function fileExplainer(rules: EffectiveSandbox, input: SandboxInput): Explainer {
   const { home, realPath = (path: string): string => path } = input;
   const project = posix.resolve('/', input.project);
-  const matches = indexPaths([
-    ...rules.denyRead,
-    ...rules.allowRead,
-    ...rules.denyWrite,
-    ...rules.allowWrite,
-    projectRule(realPath(project)),
-  ]);
+  const writable = [...rules.allowWrite, projectRule(realPath(project))];
+  const matches = indexPaths([...rules.denyRead, ...rules.allowRead, ...rules.denyWrite, ...writable]);
   const place = (path: string): string => anchorPath(path, { home, base: project }).path;
-  const guarded = [...PROTECTED, ...(input.runtime === 'claude-code' ? PROTECTED_BY_CLIENT : [])];
+  const guardOf = protectedPaths(input, writable, (path) => realPath(place(path)));
 
-  return (kind, target) => {
+  return ({ kind, target, found }) => {
     const off = ['sandbox.filesystem.disabled', 'sandbox.limits'].map((key) => rules.values.get(key));
     if (off[0]?.value === true)
       return answer('allowed', 'The filesystem rules are switched off.', off[0].origin);
@@ -48,10 +30,9 @@ export function fileExplainer(rules: EffectiveSandbox, input: SandboxInput): Exp
     const path = realPath(place(target));
     if (kind === 'read') return explainRead(rules, input, path, matches(path));
 
-    const guard = guarded.find((name) => containsPath(realPath(place(name)), path));
-    if (guard)
-      return answer('blocked', 'The sandbox always protects this path.', builtIn('protected', guard));
-    return explainWrite(rules, input, path, matches(path));
+    const guard = guardOf(path, matches(path), found);
+    if (guard) return answer('blocked', 'The sandbox protects this path.', builtIn('protected', guard));
+    return explainWrite(rules, input, path, matches(path), found);
   };
 }
 
@@ -86,9 +67,18 @@ function explainWrite(
   input: SandboxInput,
   path: string,
   matches: Match[],
+  found: Probe['found'],
 ): Explanation {
-  const { open, deny, grant } = writeAccess(matches, input.platform !== 'macos');
+  const mounts = input.platform !== 'macos';
+  // A wildcard is expanded before the command runs, so it does not cover a file that the command makes.
+  const ifNew = matches.filter(
+    ({ rule }) => !(mounts && rule.glob && matchPath(rule, posix.dirname(path)) === null),
+  );
+  const { open, deny, grant } = writeAccess(found === 'nothing' ? ifNew : matches, mounts);
   if (open) return answer('allowed', 'The path is writable.', grant?.origin);
+  if (!found && writeAccess(ifNew, mounts).open) {
+    return answer('unknown', 'The path is denied if it exists, but a command can create it.', deny?.origin);
+  }
   if (deny) return answer('blocked', 'The path is denied.', deny.origin);
   const scratch = SCRATCH.test(path) || containsPath(posix.join(input.home, '.npm/_logs'), path);
   if (scratch && readAccess(matches).open) {

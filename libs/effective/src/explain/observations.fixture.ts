@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parseSettingsFile } from '../sources/parse.js';
 import { explainer } from './explain.js';
+import type { Explanation } from './explanation.js';
 
 export const PLACE = { platform: 'linux', home: '/home/dev', project: '/home/dev/proj' } as const;
 export const FILES = {
@@ -33,8 +34,24 @@ export function sourcesOf({ dropIns = {}, ...files }: any): any[] {
   ];
 }
 
-/** The evaluator's outcome for each probe of a recorded case, in which every name resolves to loopback. */
-export function predict({ files, probes }: any, more: any = {}): string[] {
+/** In the recordings a `.test` name resolves to loopback, and any other to a documentation address. */
+const addressOf = (target) => (/\.test\.?:/i.test(target) ? '127.0.0.1' : '203.0.113.10');
+
+/** The evaluator's explanation of each probe of a recorded case. `command` is the line that made the probes. */
+export function explainCase({ files, probes, command }: any, more: any = {}): Explanation[] {
   const explain = explainer({ runtime: 'claude-code', ...PLACE, sources: sourcesOf(files), ...more });
-  return probes.map(({ kind, target }) => explain({ kind, target, addresses: ['127.0.0.1'] }).outcome);
+  const existing = new Set(probes.filter(({ kind }) => kind === 'read').map(({ target }) => target));
+  return probes.map(({ kind, target }) =>
+    explain({
+      kind,
+      target,
+      command,
+      addresses: [addressOf(target)],
+      found: existing.has(target) ? 'file' : 'nothing',
+    }),
+  );
+}
+
+export function predict(recorded: any, more: any = {}): string[] {
+  return explainCase(recorded, more).map(({ outcome }) => outcome);
 }

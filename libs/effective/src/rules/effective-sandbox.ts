@@ -105,7 +105,8 @@ export function effectiveSandbox({
         ? {
             domain: formatDomainPattern(meaning.pattern),
             pattern: meaning.pattern,
-            partial: meaning.partial,
+            // On macOS a star may stand anywhere in a deny, so less than the rounded pattern may be refused.
+            partial: meaning.partial || (meaning.roundedUp === true && account.platform === 'macos'),
             origin,
           }
         : undefined;

@@ -1,8 +1,8 @@
 import { OUTSIDE_ROUTES, SETTINGS, isJsonObject, matchesWildcard, valueAt } from '@lockstep/settings';
 import type { Json, Setting } from '@lockstep/settings';
 import type { Entry } from './entry.js';
-import { meaningsOf } from './meaning.js';
-import { mendManaged } from './mend.js';
+import { REFUSALS, meaningsOf } from './meaning.js';
+import { mendDeny, mendManaged } from './mend.js';
 import type { ReadSource, SettingsSource } from './source.js';
 
 /** Stands in an origin for a value that may be a secret. */
@@ -56,12 +56,14 @@ function routeEntries({ scope, file, settings }: ReadSource): Entry[] {
 function listEntries(setting: Setting, value: Json, entry: (item: Json) => Entry): Entry[] {
   // These two count as a whole, since even an empty one restricts. No platform's name is checked.
   if (setting.key === 'sandbox.enabledPlatforms' && typeof value === 'string') return [entry(value)];
+  if (setting.key === REFUSALS && !Array.isArray(value)) return listEntries(setting, [value], entry);
   if (!Array.isArray(value)) return [mistyped(setting, entry(value))];
   if (setting.key === 'sandbox.enabledPlatforms' || setting.key === 'allowedMcpServers')
     return [entry(value)];
   return value.flatMap((item): Entry[] => {
-    if (!setting.entry?.safeParse(item).success) return [mistyped(setting, entry(item))];
-    const [whole, meanings] = [entry(item), meaningsOf(setting, item)];
+    const taken = setting.entry?.safeParse(item).success ? item : mendDeny(setting, item);
+    if (taken === undefined) return [mistyped(setting, entry(item))];
+    const [whole, meanings] = [entry(item), meaningsOf(setting, taken)];
     if (meanings === null) return [whole];
     return meanings.map((meaning) =>
       typeof meaning === 'string' ? { ...whole, fault: meaning } : { ...whole, meaning },

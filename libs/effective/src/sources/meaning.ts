@@ -1,4 +1,4 @@
-import { isJsonObject, parseDomainPattern, sandboxRuleOf } from '@lockstep/settings';
+import { isJsonObject, parseDomainPattern, roundUpDomainPattern, sandboxRuleOf } from '@lockstep/settings';
 import type { DomainPattern, Json, Setting } from '@lockstep/settings';
 
 export type DomainList = 'allowedDomains' | 'deniedDomains';
@@ -15,6 +15,8 @@ export interface DomainMeaning {
   pattern: DomainPattern;
   /** It speaks of some requests to the host only. */
   partial: boolean;
+  /** The pattern is wider than what was written, as the client was seen to take it on Linux. */
+  roundedUp?: true;
 }
 
 export interface PathMeaning {
@@ -23,6 +25,8 @@ export interface PathMeaning {
   text: string;
   hold: Hold;
 }
+
+export const REFUSALS = 'sandbox.network.deny';
 
 /** Many keys spell the same six lists. This is an entry in those terms. */
 export type Meaning = DomainMeaning | PathMeaning;
@@ -43,6 +47,7 @@ export function meaningsOf({ key, holds, widens }: Setting, item: Json): (Meanin
   }
   if (holds === 'domain') {
     const partial = ['access', 'path', 'when', 'unless'].some((field) => field in fields);
+    if (key === REFUSALS) return texts('domain').flatMap((text) => refusal(text, partial));
     return texts('domain').map((text) => domain(text, allows, partial));
   }
   if (holds !== 'readPath' && holds !== 'writePath') return null;
@@ -63,6 +68,21 @@ function domain(text: string, allows: boolean, partial: boolean): Meaning | stri
   const pattern = parseDomainPattern(allows ? text : text.replace(/\.$/, ''));
   if (!pattern) return 'it is no host name or wildcard, so it matches nothing';
   return { list: allows ? 'allowedDomains' : 'deniedDomains', pattern, partial };
+}
+
+function refusal(text: string, partial: boolean): (Meaning | string)[] {
+  const [asWritten, patterns] = [domain(text, false, partial), roundUpDomainPattern(text)];
+  const [first] = patterns;
+  if (!first || (typeof asWritten !== 'string' && first.reach !== 'any') || /^\*(:|$)/.test(text))
+    return [asWritten];
+  // A rule that the client cannot read binds every request, whichever ones it names.
+  const readable = /^[^\s/]+$/.test(text);
+  return patterns.map((pattern) => ({
+    list: 'deniedDomains',
+    pattern,
+    partial: partial && readable,
+    roundedUp: true,
+  }));
 }
 
 function path(list: PathList, text: string, hold: Hold = 'plain'): Meaning | string {

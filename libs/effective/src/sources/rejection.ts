@@ -13,23 +13,41 @@ export interface Rejection {
 
 const FATAL = new Set([
   'sandbox.enabled',
+  'sandbox.failIfUnavailable',
+  'sandbox.allowUnsandboxedCommands',
+  'sandbox.autoAllowBashIfSandboxed',
   'sandbox.excludedCommands',
+  'sandbox.allowManagedExcludedCommandsOnly',
   'sandbox.network.allowedDomains',
   'sandbox.network.deniedDomains',
   'sandbox.network.allowManagedDomainsOnly',
+  'sandbox.network.strictAllowlist',
+  'sandbox.network.allowUnixSockets',
+  'sandbox.network.allowAllUnixSockets',
+  'sandbox.network.allowLocalBinding',
   'sandbox.network.httpProxyPort',
   'sandbox.filesystem.allowRead',
   'sandbox.filesystem.denyRead',
   'sandbox.filesystem.allowWrite',
   'sandbox.filesystem.denyWrite',
+  'sandbox.filesystem.allowManagedReadPathsOnly',
+  'sandbox.filesystem.disabled',
+  'sandbox.credentials.preset',
+  'permissions.allow',
+  'permissions.deny',
   'permissions.additionalDirectories',
 ]);
+/** Their own schema does not decide. */
 const FORGIVEN = new Set([
   'sandbox.enabledPlatforms',
   'sandbox.network.allow',
+  'sandbox.network.deny',
   'sandbox.filesystem.allow',
+  'sandbox.filesystem.deny',
   'env',
 ]);
+
+const PATHS = z.union([z.string(), z.array(z.string()).min(1)]);
 
 function check(
   key: string,
@@ -40,9 +58,12 @@ function check(
 }
 
 const CHECKS = [
-  ...[...SANDBOX_GROUPS, 'permissions'].map((key) =>
-    check(key, jsonObjectSchema, key !== 'sandbox.credentials'),
-  ),
+  ...[...SANDBOX_GROUPS, 'permissions'].map((key) => check(key, jsonObjectSchema, true)),
+  // Not every fault inside an entry costs the file.
+  check('sandbox.filesystem.deny', z.array(z.union([z.string(), jsonObjectSchema])), true),
+  check('sandbox.filesystem.deny', z.array(z.union([z.string(), z.object({ path: PATHS })])), false),
+  check('sandbox.credentials.files', z.array(jsonObjectSchema), true),
+  check('permissions.ask', z.array(z.unknown()), true),
   check('model', z.string(), true),
   check('cleanupPeriodDays', z.number(), true),
   check('apiKeyHelper', z.string(), false),

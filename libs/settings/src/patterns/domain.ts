@@ -42,6 +42,30 @@ export function parseDomainPattern(text: string): DomainPattern | null {
   return host.startsWith('*.') && NAME.test(parent) ? { reach: 'subdomains', host: parent, port } : null;
 }
 
+/**
+ * What an entry of `network.deny` refuses on Linux. The client rounds an odd one up: a URL to its host, `g*.x` to
+ * `*.x`, `.x` to `x` and `*.x`, and one that leaves no name to go by to every host.
+ */
+export function roundUpDomainPattern(text: string): DomainPattern[] {
+  const site = text
+    .replace(/^[a-z][a-z0-9+.-]*:\/\//i, '')
+    .replace(/\/[^]*/, '')
+    .replace(/:\*$|\.$/, '');
+  if (site === '' || /\s/.test(site)) return [{ reach: 'any', host: '', port: null }];
+  const port = /:\d{1,9}$/.exec(site)?.[0] ?? '';
+  const name = site.slice(0, site.length - port.length);
+  const labels = name.split('.');
+  const wild = labels.findLastIndex((label) => label.includes('*'));
+  const rounded = wild < 0 ? name : ['*', ...labels.slice(wild + 1)].join('.');
+  const spellings = rounded.startsWith('.') ? [rounded.slice(1), `*${rounded}`] : [rounded];
+  return spellings.flatMap((spelling): DomainPattern[] => {
+    const pattern = parseDomainPattern(spelling + port);
+    if (!pattern) return [];
+    const partOfAddress = pattern.reach === 'subdomains' && /(^|\.)\d+$/.test(pattern.host);
+    return [partOfAddress ? { ...pattern, reach: 'any', host: '' } : pattern];
+  });
+}
+
 export function formatDomainPattern({ reach, host, port }: DomainPattern): string {
   const name = { any: '*', subdomains: `*.${host}`, exact: host.includes(':') ? `[${host}]` : host }[reach];
   return port === null ? name : `${name}:${port}`;

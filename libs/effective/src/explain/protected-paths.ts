@@ -1,0 +1,62 @@
+import { posix } from 'node:path';
+import { containsPath } from '@lockstep/settings';
+import type { SandboxInput } from '../rules/effective-sandbox.js';
+import { isWorkingFolder, type Match, type PathRule } from '../rules/path-rules.js';
+import { BUILT_IN } from '../sources/source.js';
+import type { Probe } from './explanation.js';
+
+/** Files that programs outside the sandbox would run or obey, so they stay read-only in the project. */
+const PROTECTED = `
+  .bashrc .bash_profile .zshrc .zprofile .profile .ripgreprc .mcp.json .vscode .idea
+  .gitconfig .gitmodules .git/hooks .git/config
+  .claude/settings.json .claude/settings.local.json .claude/commands .claude/agents`
+  .trim()
+  .split(/\s+/);
+const PROTECTED_BY_CLIENT = [
+  '.claude/skills',
+  '.claude/hooks',
+  '~/.claude/settings.json',
+  '~/.claude/commands',
+  '~/.gitconfig',
+];
+/** What the client protects in each of `additionalDirectories`. */
+const PROTECTED_IN_ADDED =
+  /^(\.mcp\.json|\.claude\/(settings(\.local)?\.json|commands|agents|skills|hooks))(\/|$)/;
+const SSH = '~/.ssh';
+
+/** The protected path, if any, that keeps `path` read-only although the rules that match it may not. */
+type Guard = (path: string, matches: readonly Match[], found: Probe['found']) => string | undefined;
+
+/** `place` gives the real path of a name that is relative to the project or starts with `~/`. */
+export function protectedPaths(
+  { runtime, platform }: SandboxInput,
+  writable: readonly PathRule[],
+  place: (name: string) => string,
+): Guard {
+  const names = [...PROTECTED, ...(runtime === 'claude-code' ? PROTECTED_BY_CLIENT : [])];
+  return (path, matches, found) => {
+    const named = names.find((name) => containsPath(place(name), path));
+    if (named || runtime !== 'claude-code') return named;
+    const grants = matches.map(({ rule }) => rule).filter(({ list }) => list === 'allowWrite');
+    if (grants.length > 0 && containsPath(place(SSH), path) && isClosed(place(SSH), writable)) return SSH;
+
+    // A file that is listed as a working folder is held in place where the folder round it is writable.
+    const pinned = found === 'file' && platform !== 'macos' && grants.some((rule) => rule.path !== path);
+    const guards = ({ path: folder }: PathRule): boolean =>
+      folder === path ? pinned : PROTECTED_IN_ADDED.test(posix.relative(folder, path));
+    const added = grants.filter((rule) => isWorkingFolder(rule) && rule.origin.file !== BUILT_IN);
+    return added.some(guards) ? path : undefined;
+  };
+}
+
+/**
+ * Managed and user settings open `~/.ssh` by naming it. Short of that, any grant that reaches into it closes the
+ * whole, except their own of a path inside it.
+ */
+function isClosed(ssh: string, writable: readonly PathRule[]): boolean {
+  const isOwn = ({ origin }: PathRule): boolean => origin.scope === 'managed' || origin.scope === 'user';
+  if (writable.some((rule) => isOwn(rule) && rule.path === ssh)) return false;
+  return writable.some(
+    (rule) => containsPath(rule.path, ssh) || (!isOwn(rule) && containsPath(ssh, rule.path)),
+  );
+}

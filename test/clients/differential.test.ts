@@ -1,0 +1,85 @@
+// The evaluator against the real client, on generated settings. docs/locks.md describes the variables.
+import { mapLocks } from '@lockstep/settings';
+import { describe, expect, test } from 'vitest';
+import { checkLocks, compare, type Observation } from './differential/compare.js';
+import { generateCase } from './differential/generate.js';
+import { observer, readCases } from './differential/observe.js';
+
+const { DIFFERENTIAL_CASES, DIFFERENTIAL_SEED, DIFFERENTIAL_JOURNAL, DIFFERENTIAL_REPLAY } = process.env;
+const [count, seed] = [DIFFERENTIAL_CASES || '40', DIFFERENTIAL_SEED || 'ci'];
+if (!/^[1-9]\d*$/.test(count)) {
+  throw new Error(`DIFFERENTIAL_CASES must be a whole number above 0, not "${count}".`);
+}
+/** A share of fewer cases says little. */
+const ENOUGH_FOR_SHARES = 40;
+const MOST_UNKNOWN = 0.03;
+const FEWEST_SANDBOXED = 0.6;
+
+const cases = DIFFERENTIAL_REPLAY
+  ? readCases(DIFFERENTIAL_REPLAY)
+  : Array.from({ length: Number(count) }, (_, index) => generateCase(`${seed}-${index}`));
+const observe = observer(DIFFERENTIAL_JOURNAL);
+const observations: Observation[] = [];
+
+const differences = (observation) =>
+  compare(observation).filter(({ verdict }) => verdict === 'differs' || verdict === 'dangerous');
+const wronglyHeld = (checks) => checks.filter(({ held, defeatedBy }) => held && defeatedBy.length > 0);
+
+test.for(cases)('the evaluator agrees with the client on $id', async (each, { onTestFailed }) => {
+  onTestFailed(() =>
+    console.error(
+      `To replay, save this line and name the file in DIFFERENTIAL_REPLAY:\n${JSON.stringify(each)}`,
+    ),
+  );
+  const observation = await observe(each);
+  observations.push(observation);
+  expect.soft(differences(observation)).toEqual([]);
+  expect.soft(wronglyHeld(checkLocks(observation))).toEqual([]);
+});
+
+test('the cases test something, and unknown is rare', () => {
+  const verdicts = observations.flatMap(compare).map(({ verdict }) => verdict);
+  const total = (wanted) => verdicts.filter((verdict) => verdict === wanted).length;
+  const locks = observations.flatMap((observation) => checkLocks(observation));
+  const figures = {
+    cases: observations.length,
+    sandboxed: observations.filter(({ probes }) => probes[0].observed === 'sandboxed').length,
+    probes: verdicts.length,
+    ...Object.fromEntries(['agrees', 'unknown', 'differs', 'dangerous'].map((name) => [name, total(name)])),
+    locksHeld: locks.filter(({ held }) => held).length,
+    locksDefeated: locks.filter(({ defeatedBy }) => defeatedBy.length > 0).length,
+    locksWronglyHeld: wronglyHeld(locks).length,
+  };
+  console.log(figures);
+  expect(total('agrees')).toBeGreaterThan(0);
+  if (cases.length < ENOUGH_FOR_SHARES) return;
+  expect(total('unknown') / figures.probes).toBeLessThanOrEqual(MOST_UNKNOWN);
+  expect(figures.sandboxed / figures.cases).toBeGreaterThanOrEqual(FEWEST_SANDBOXED);
+  expect(figures.locksHeld).toBeGreaterThan(0);
+  expect(figures.locksDefeated).toBeGreaterThan(0);
+});
+
+describe('the comparison', () => {
+  const filesystem = { denyRead: ['/srv/data'], allowManagedReadPathsOnly: true };
+  const managed = { sandbox: { enabled: true, filesystem } };
+  const user = { sandbox: { filesystem: { allowWrite: ['/srv/data'] } } };
+  const probe = { kind: 'read', target: '/srv/data/key' } as const;
+
+  test('fails an evaluator that overlooks what reopens a path', async () => {
+    const seen = await observer()({ id: 'reopened', files: { managed, user }, probes: [probe] });
+    expect(differences(seen)).toEqual([]);
+    expect(differences({ ...seen, files: { managed } })).toMatchObject([{ verdict: 'dangerous' }]);
+
+    const trusting = () => ({ locks: mapLocks(() => ({ state: 'held', basis: 'enforced', reason: '' })) });
+    expect(wronglyHeld(checkLocks(seen))).toEqual([]);
+    expect(wronglyHeld(checkLocks(seen, trusting))).toMatchObject([
+      { lock: 'readPaths' },
+      { lock: 'readPaths' },
+    ]);
+  });
+
+  test('gets the same case from the same seed, and another from another', () => {
+    expect(generateCase('a-0')).toEqual(generateCase('a-0'));
+    expect(generateCase('a-0').files).not.toEqual(generateCase('b-0').files);
+  });
+});

@@ -73,8 +73,7 @@ function defeatsOf(intended: Observation): { lock: LockName; probe: string }[] {
     // No lock covers writes, nor the client's own list of credential stores.
     if (kind === 'write' || because[0]?.file === BUILT_IN) return [];
     const leaves = kind === 'command' || target.startsWith('unix:');
-    return [
-      { lock: leaves ? 'sandbox' : kind === 'read' ? 'readPaths' : 'domains', probe: `${kind} ${target}` },
-    ];
+    const hidden = kind === 'read' || (leaves && !/^sandbox\.(enabled|network)/.test(because[0]?.key ?? ''));
+    return [{ lock: hidden ? 'readPaths' : leaves ? 'sandbox' : 'domains', probe: `${kind} ${target}` }];
   });
 }

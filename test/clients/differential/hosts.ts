@@ -4,9 +4,13 @@ import { append, type Draft } from './draft.js';
 const PORTS = [8080, 8080, 9090];
 const LISTS = [
   ...Array<string>(6).fill('sandbox.network.allowedDomains'),
-  ...['permissions.allow', 'permissions.allow', 'sandbox.network.allow'],
-  ...['sandbox.network.deniedDomains', 'sandbox.network.deniedDomains'],
-  ...['permissions.deny', 'sandbox.network.deny'],
+  'permissions.allow',
+  'permissions.allow',
+  'sandbox.network.allow',
+  'sandbox.network.deniedDomains',
+  'sandbox.network.deniedDomains',
+  'permissions.deny',
+  'sandbox.network.deny',
 ];
 
 /** Adds host rules, and returns probes at and beside the hosts that they name. */

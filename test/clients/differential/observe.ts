@@ -7,9 +7,16 @@ import type { Case } from './generate.js';
 const identityOf = ({ files, probes }: Case): string =>
   JSON.stringify([files, probes.map(({ kind, target }) => [kind, target])]);
 
+/** One case a line. */
 export function readCases<T extends Case>(file: string): T[] {
   const lines = readFileSync(file, 'utf8').split('\n');
-  return lines.filter((line) => line.trim() !== '').map((line) => JSON.parse(line));
+  return lines.flatMap((line, index) => {
+    try {
+      return line.trim() === '' ? [] : [JSON.parse(line.trim())];
+    } catch (cause) {
+      throw new Error(`Line ${index + 1} of ${file} is not one case in JSON.`, { cause });
+    }
+  });
 }
 
 /** Runs cases on the pinned client. A `journal` file keeps each observation, and a case found there is not run. */

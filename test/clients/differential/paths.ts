@@ -6,8 +6,14 @@ import { append, type Draft } from './draft.js';
 
 const { home, project } = LAYOUT;
 const ROOTS = [
-  ...['/srv/data', '/srv/data', `${home}/work`, `${home}/work`, `${project}/src`, `${project}/src`],
-  ...[`${home}/.ssh`, `${home}/.aws`],
+  '/srv/data',
+  '/srv/data',
+  `${home}/work`,
+  `${home}/work`,
+  `${project}/src`,
+  `${project}/src`,
+  `${home}/.ssh`,
+  `${home}/.aws`,
 ];
 const FILES = ['note.txt', 'key.pem'];
 const BASES: Record<Scope, string> = {

@@ -145,8 +145,10 @@ describe('a device', () => {
   it('that is not enrolled is asked for a lock by any managed file', () => {
     const dropIns = { 'z.json': { sandbox: { enabled: false } } };
     expect(states(judge({ policy: null, managed: fourLocks(), dropIns }))).toBe(all('broken'));
-    const mistyped = fourLocks({ filesystem: { denyRead: '/srv/secret' } });
-    expect(states(judge({ policy: null, managed: mistyped }))).toBe('held held broken held');
+    for (const list of ['denyRead', 'deny']) {
+      const mistyped = fourLocks({ filesystem: { [list]: '/srv/secret' } });
+      expect(states(judge({ policy: null, managed: mistyped }))).toBe('held held broken held');
+    }
   });
 
   it('is broken by a project in a denied folder, but not by one in a denied home', () => {

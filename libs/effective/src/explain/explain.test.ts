@@ -136,3 +136,19 @@ it("lets a probe out through a user's exclusion, unless it is made by another co
     'blocked',
   ]);
 });
+
+it('does not call a write blocked by a wildcard until it knows that the file exists', () => {
+  const sources = sourcesOf({
+    managed: { sandbox: { enabled: true, filesystem: { denyRead: ['./*.pem'] } } },
+  });
+  const write = (found) =>
+    explain({ runtime: 'claude-code', ...PLACE, sources }, { kind: 'write', target: 'a.pem', found }).outcome;
+  expect([undefined, 'file', 'nothing'].map(write)).toEqual(['unknown', 'blocked', 'allowed']);
+});
+
+it('relies on a rounded-up deny on Linux only', () => {
+  const network = { allowedDomains: ['*.corp.example'], deny: ['g*.corp.example'] };
+  const sources = sourcesOf({ managed: { sandbox: { enabled: true, network } } });
+  const on = (platform) => ask(sources, 'connect', 'api.corp.example:443', { platform }).outcome;
+  expect(['linux', 'macos'].map(on)).toEqual(['blocked', 'unknown']);
+});

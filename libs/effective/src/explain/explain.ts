@@ -1,4 +1,4 @@
-import { effectiveSandbox } from '../rules/effective-sandbox.js';
+import { effectiveSandbox, valueOf } from '../rules/effective-sandbox.js';
 import { exclusionOf } from './command.js';
 import { explainConnect } from './connect.js';
 import { answer, type Explanation, type Probe } from './explanation.js';
@@ -36,8 +36,15 @@ function probing(input: ExplainInput): (probe: Probe) => Explanation {
   const local = exclusions.find(({ scope }) => scope !== 'managed');
   const leak = rules.outside.find(({ route, origin }) => route.lock && origin.scope !== 'managed');
 
+  // Where a denied folder is hidden by mounting over it, the sockets in it go too.
+  const hiddenSocket = ({ target }: Probe): Explanation | undefined => {
+    const opened = valueOf(rules, 'sandbox.network.allowAllUnixSockets') === true;
+    if (!opened || !target.startsWith('unix:') || input.platform === 'macos') return undefined;
+    const read = files({ kind: 'read', target: target.slice('unix:'.length) });
+    return read.outcome === 'allowed' ? undefined : read;
+  };
   const inside = (probe: Probe): Explanation => {
-    if (probe.kind === 'connect') return explainConnect(rules, input, probe);
+    if (probe.kind === 'connect') return hiddenSocket(probe) ?? explainConnect(rules, input, probe);
     if (probe.kind !== 'command') return files(probe);
     return answer(
       'sandboxed',

@@ -27,7 +27,7 @@ const programs: Record<string, () => Promise<unknown>> = {
   agent: () =>
     build({
       ...bundled,
-      entryPoints: ['apps/agent/src/main.ts'],
+      entryPoints: { main: 'apps/agent/src/main.ts', scanner: 'apps/agent/src/scanner/main.ts' },
       outdir: 'dist/apps/agent',
       outExtension: { '.js': '.cjs' },
       format: 'cjs',

@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { addDaemonCommand } from './daemon/command.js';
 import { addEnrollCommand } from './enroll/command.js';
 import { addUninstallCommand } from './enroll/uninstall.js';
+import { addExplainCommand } from './explain/command.js';
 import { addRunCommand } from './run/command.js';
 import { addStatusCommand } from './status/command.js';
 import { addSyncCommand } from './sync/command.js';
@@ -15,6 +16,7 @@ const program = new Command('lockstep-agent')
   .enablePositionalOptions();
 
 addStatusCommand(program);
+addExplainCommand(program);
 addRunCommand(program);
 addEnrollCommand(program);
 addSyncCommand(program);

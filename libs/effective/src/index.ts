@@ -19,3 +19,5 @@ export type * from './device/snapshot.js';
 export { meaningsOf, type Meaning, type PathMeaning } from './sources/meaning.js';
 export { credentialStores } from './rules/credential-stores.js';
 export { entriesOf as sourceEntries } from './sources/entries.js';
+export { worstLocks } from './device/lock-states.js';
+export { resolveManaged } from './sources/managed.js';

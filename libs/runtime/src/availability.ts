@@ -1,8 +1,16 @@
 // Whether a sandbox can start here. Programs can be present and still fail, so a canary is run.
 import { execFile } from 'node:child_process';
 import { readlinkSync } from 'node:fs';
-import { findPrograms, SHELL, SYSTEM_PATH, type ProgramSearch } from './programs.js';
-import { diagnose, unavailable, type Unavailable } from './unavailable.js';
+import { release } from 'node:os';
+import {
+  findProgram,
+  findPrograms,
+  missingPrograms,
+  SHELL,
+  SYSTEM_PATH,
+  type ProgramSearch,
+} from './programs.js';
+import { diagnose, unavailable, unsupportedSystem, type Unavailable } from './unavailable.js';
 
 export type Availability = { available: true } | Unavailable;
 
@@ -23,21 +31,40 @@ export async function checkSandbox(options: CanaryOptions = {}): Promise<Availab
   const programs = findPrograms(options);
   if (!programs.available) return programs;
   const { linux } = programs;
-  if (!linux) return checkSeatbelt(options);
+  return linux ? checkBubblewrap(options, linux) : checkSeatbelt(options);
+}
 
+/** The same for Claude Code's own sandbox, which brings its seccomp helper and ripgrep with it. */
+export async function checkClientSandbox(options: CanaryOptions = {}): Promise<Availability> {
+  const unsupported = unsupportedSystem(process.platform, release());
+  if (unsupported) return unsupported;
+  if (process.platform !== 'linux') return checkSeatbelt(options);
+  const found = {
+    bwrap: findProgram('bwrap', options, options.bwrapPath),
+    socat: findProgram('socat', options, options.socatPath),
+  };
+  const missing = (['bwrap', 'socat'] as const).filter((name) => !found[name]);
+  return missing.length > 0 ? missingPrograms(missing, options) : checkBubblewrap(options, found);
+}
+
+async function checkBubblewrap(
+  options: CanaryOptions,
+  linux: { bwrap: string; socat: string; rg?: string; seccomp?: string },
+): Promise<Availability> {
   const root = (options.as?.uid ?? process.getuid?.()) === 0;
   const confinement = [
     '--new-session --die-with-parent --unshare-net --unshare-pid --unshare-user --ro-bind / / --dev /dev',
     options.weakerNested ? '--bind /proc /proc' : '--proc /proc',
     root ? '--cap-drop ALL --cap-add CAP_SETFCAP' : '--cap-drop ALL',
   ].flatMap((flags) => flags.split(' '));
-  const [canary, socat, rg] = await Promise.all([
-    attempt(options, linux.bwrap, [...confinement, linux.seccomp, SHELL, '-c', 'readlink /proc/self/ns/net']),
+  const trial = [...(linux.seccomp ? [linux.seccomp] : []), SHELL, '-c', 'readlink /proc/self/ns/net'];
+  const [canary, ...others] = await Promise.all([
+    attempt(options, linux.bwrap, [...confinement, ...trial]),
     attempt(options, linux.socat, ['-V']),
-    attempt(options, linux.rg, ['--version']),
+    ...(linux.rg ? [attempt(options, linux.rg, ['--version'])] : []),
   ]);
   if (!canary.ok) return diagnose(canary.output);
-  const broken = [socat, rg].find(({ ok }) => !ok);
+  const broken = others.find(({ ok }) => !ok);
   if (broken) return diagnose(broken.output, () => null);
   const network = canary.output.trim();
   if (network.startsWith('net:') && network !== readlinkSync('/proc/self/ns/net')) return { available: true };

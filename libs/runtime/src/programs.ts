@@ -52,20 +52,12 @@ export function findPrograms(search: ProgramSearch = {}): Programs | Unavailable
   }
   if (process.platform !== 'linux') return { available: true, install, linux: null };
 
-  const onPath = searchOrder(search.path ?? process.env.PATH ?? SYSTEM_PATH);
-  const find = (name: Name, chosen?: string): string => {
-    const candidates = chosen ? [chosen] : onPath.map((folder) => join(folder, name));
-    const usable = (file: string): boolean =>
-      isRunnable(file) &&
-      (chosen !== undefined || (basename(file) === name && isPinned(file, search.writable)));
-    return candidates.map(realLocation).find(usable) ?? '';
-  };
   const system = (name: Name): string =>
     SYSTEM_FOLDERS.map((folder) => join(folder, name)).find(isRunnable) ?? '';
   const found = {
-    bwrap: find('bwrap', search.bwrapPath),
-    socat: find('socat', search.socatPath),
-    rg: find('rg'),
+    bwrap: findProgram('bwrap', search, search.bwrapPath),
+    socat: findProgram('socat', search, search.socatPath),
+    rg: findProgram('rg', search),
     flock: system('flock'),
     true: system('true'),
   };
@@ -85,7 +77,17 @@ export function findPrograms(search: ProgramSearch = {}): Programs | Unavailable
   return { available: true, install, linux: { ...found, seccomp } };
 }
 
-function missingPrograms(names: Name[], { bwrapPath, socatPath }: ProgramSearch): Unavailable {
+/** Its real path, or an empty string. */
+export function findProgram(name: Name, search: ProgramSearch, chosen?: string): string {
+  const onPath = searchOrder(search.path ?? process.env.PATH ?? SYSTEM_PATH);
+  const candidates = chosen ? [chosen] : onPath.map((folder) => join(folder, name));
+  const usable = (file: string): boolean =>
+    isRunnable(file) &&
+    (chosen !== undefined || (basename(file) === name && isPinned(file, search.writable)));
+  return candidates.map(realLocation).find(usable) ?? '';
+}
+
+export function missingPrograms(names: Name[], { bwrapPath, socatPath }: ProgramSearch): Unavailable {
   const chosen: Partial<Record<Name, string>> = { bwrap: bwrapPath, socat: socatPath };
   const lost = names.map((name) => chosen[name] ?? name).join(', ');
   const where = names.some((name) => !chosen[name]) ? ' on PATH, in a folder that only root can change' : '';

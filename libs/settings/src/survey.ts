@@ -18,6 +18,8 @@ export const clientSchema = z.object({
   version: z.string().nullable(),
   /** Left out for a client that every user can run. */
   user: z.string().optional(),
+  /** True when the required range of versions keeps it from starting, so that it does not count. */
+  stopped: z.boolean().optional(),
 });
 export type Client = z.infer<typeof clientSchema>;
 

@@ -30,7 +30,7 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
   return `${amount.toLocaleString('en-US')} ${amount === 1 ? singular : plural}`;
 }
 
-const GOOD = ['compliant', 'held', 'active', 'created', 'updated'];
+const GOOD = ['compliant', 'held', 'active', 'created', 'updated', 'allowed', 'sandboxed'];
 const BAD = ['non-compliant', 'broken', 'unavailable', 'error', 'widens', 'revoked'];
 const DOUBTFUL = ['unknown', 'unmanaged', 'exempt', 'warning', 'expired', 'mixed'];
 

@@ -4,20 +4,20 @@ import { CommandError } from '@lockstep/terminal';
 import { KEPT_FILES } from '../install/install.js';
 import type { Root } from '../machine/root.js';
 import { sendReports } from '../report/send.js';
-import { writeReport } from '../report/write.js';
 import { STATE } from '../state/files.js';
-import { assess } from '../status/assess.js';
 import { nameOf } from '../status/standing.js';
 import { poll } from '../sync/poll.js';
 import { settle, type News, type Settlement } from '../sync/settle.js';
 import { Backoff } from './backoff.js';
 import { Chore } from './chore.js';
 import { log } from './log.js';
+import { Surveyor } from './surveyor.js';
 import { Watcher } from './watcher.js';
 
 /** Under the minute after which many proxies drop a quiet connection. */
 const POLL_SECONDS = 50;
-const RECHECK_MS = 60_000;
+/** For what no watch shows: a new client or account, a sandbox that stopped working, the hourly report. */
+const RECHECK_MS = 5 * 60_000;
 
 /** Follows the server, keeps the agent's files, and reports. Repairs never wait for a scan or for the network. */
 export class Daemon {
@@ -29,7 +29,11 @@ export class Daemon {
   private state: Settlement | null = null;
   private lastFault = '';
 
-  constructor(private readonly root: Root) {}
+  private readonly surveyor: Surveyor;
+
+  constructor(private readonly root: Root) {
+    this.surveyor = new Surveyor(root, this.stopping.signal, () => this.report.request());
+  }
 
   /** Resolves after `stop`, or once the agent is uninstalled. */
   async run(): Promise<void> {
@@ -38,6 +42,7 @@ export class Daemon {
     clearInterval(recheck);
     for (const chore of [this.repair, this.report, this.deliver]) await chore.idle();
     this.watcher.close();
+    this.surveyor.close();
   }
 
   stop(): void {
@@ -96,10 +101,8 @@ export class Daemon {
   }
 
   private async assessAndQueue(): Promise<void> {
-    const { state } = this;
-    if (!state) return;
-    await writeReport(this.root, state, await assess(this.root, state.trust), { always: false });
-    if (!state.ledger.revoked) this.deliver.request();
+    await this.surveyor.survey(() => this.state);
+    if (!this.state?.ledger.revoked) this.deliver.request();
   }
 
   private chore(work: () => Promise<unknown>): Chore {

@@ -9,7 +9,10 @@ interface Watched {
   watcher: FSWatcher;
 }
 
-/** Notices a change to any of a set of host paths, or to a folder above one. They need not exist. */
+/**
+ * Notices a change to any of a set of host paths, or to a folder above one. They need not exist.
+ * A last name `*` stands for any in its folder.
+ */
 export class Watcher {
   private readonly watched = new Map<string, Watched>();
   private names = new Map<string, Set<string>>();
@@ -17,15 +20,24 @@ export class Watcher {
 
   constructor(private readonly onChange: () => void) {}
 
-  /** Call it again after each change, before reading: folders may have come or gone. */
-  watch(paths: Iterable<string>): void {
+  /**
+   * Call it again after each change: folders may have come or gone. It says whether it now watches something
+   * new, in which case a change just before the call went unnoticed.
+   */
+  watch(paths: Iterable<string>): boolean {
+    const before = this.names;
     this.names = namesByFolder(paths);
     for (const [folder, { identity, watcher }] of this.watched) {
       if (this.names.has(folder) && identityOf(folder) === identity) continue;
       watcher.close();
       this.watched.delete(folder);
     }
-    for (const folder of this.names.keys()) if (!this.watched.has(folder)) this.add(folder);
+    let isNew = false;
+    for (const [folder, names] of this.names) {
+      const added = !this.watched.has(folder) && this.add(folder);
+      isNew ||= added || [...names].some((name) => !before.get(folder)?.has(name));
+    }
+    return isNew;
   }
 
   close(): void {
@@ -33,16 +45,19 @@ export class Watcher {
     this.watch([]);
   }
 
-  private add(folder: string): void {
+  private add(folder: string): boolean {
     const identity = identityOf(folder);
-    if (identity === null) return;
+    if (identity === null) return false;
     try {
       const watcher = watch(folder, (_, name) => {
-        if (name === null || this.names.get(folder)?.has(name)) this.changed();
+        const names = this.names.get(folder);
+        if (name === null || names?.has(name) || names?.has('*')) this.changed();
       });
       this.watched.set(folder, { identity, watcher: watcher.on('error', () => this.changed()) });
+      return true;
     } catch {
       // Gone since, or the system is out of watches. The daemon's timer covers it.
+      return false;
     }
   }
 

@@ -49,6 +49,8 @@ async function sayFarewell(root: Root, identity: Identity): Promise<boolean> {
       reason: 'Lockstep was uninstalled from this device.',
     })),
     findings: [],
+    survey: null,
+    others: {},
   };
   try {
     await writeReport(root, { identity, trust: null, ledger: readLedger(root) }, nothing, { always: true });

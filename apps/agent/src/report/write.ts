@@ -1,4 +1,5 @@
 import {
+  FEATURES,
   heldLeaseSchema,
   nextNumber,
   REPORT_INTERVAL_MS,
@@ -23,7 +24,7 @@ import { enqueue, queuedReports } from './queue.js';
 export function writeReport(
   root: Root,
   assessed: DeviceState,
-  { scannedAt, ...assessment }: Assessment,
+  { scannedAt, others, ...assessment }: Assessment,
   { always }: { always: boolean },
 ): Promise<void> {
   return withStateLock(root, async () => {
@@ -38,6 +39,7 @@ export function writeReport(
       lease: trust?.lease ? heldLeaseSchema.parse(trust.lease) : null,
       policy: trust?.grant?.policy ?? null,
       refusal: ledger.refusal,
+      features: [...FEATURES],
       ...assessment,
     };
     const fingerprint = sha256Hex(JSON.stringify(facts));
@@ -49,7 +51,8 @@ export function writeReport(
     const stamp = { counter: nextNumber(last, now), madeAt: now.toISOString() };
     const report = { ...facts, ...stamp, scannedAt, incidents: ledger.incidents };
     enqueue(folder, stamp.counter, await signReport(report, await signerFor(identity.key)));
-    writeLedger(root, { ...ledger, incidents: [], lastReport: { ...stamp, fingerprint } });
+    const lastScan = { at: scannedAt, digest: facts.policy?.digest ?? null, others };
+    writeLedger(root, { ...ledger, incidents: [], lastScan, lastReport: { ...stamp, fingerprint } });
   });
 }
 

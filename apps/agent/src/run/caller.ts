@@ -6,7 +6,7 @@ import type { Scope } from '@lockstep/settings';
 import { accountsUnder, callingAccount } from '../machine/accounts.js';
 import { Root } from '../machine/root.js';
 import { foldersIn } from './repository.js';
-import { readSmallFile } from './small-file.js';
+import { readSmallFile } from '../machine/small-file.js';
 
 /** Stands for the home of a caller who is in no account list. */
 const NO_HOME = '/nonexistent/lockstep';

@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { realLocation, selfAndParents } from '@lockstep/runtime';
-import { readSmallFile } from './small-file.js';
+import { readSmallFile } from '../machine/small-file.js';
 
 /** All paths are the host's, with links followed. */
 export interface Repository {

@@ -1,4 +1,5 @@
 import { readJson, writeAtomic } from '@lockstep/disk';
+import { lockNameSchema, lockSchema } from '@lockstep/settings';
 import { counterSchema, incidentSchema, timeSchema, type Incident } from '@lockstep/trust';
 import * as z from 'zod';
 import type { Root } from '../machine/root.js';
@@ -15,6 +16,14 @@ export const summarySchema = z.object({
   refusal: incidentSchema.nullable(),
   revoked: z.boolean(),
   lastTampering: incidentSchema.nullable(),
+  /** How the accounts bore on the locks when root last reported a scan. It names nobody. */
+  lastScan: z
+    .object({
+      at: timeSchema,
+      digest: z.string().nullable(),
+      others: z.partialRecord(lockNameSchema, lockSchema.omit({ reason: true })),
+    })
+    .nullable(),
 });
 export type Summary = z.infer<typeof summarySchema>;
 
@@ -33,6 +42,7 @@ export const EMPTY_LEDGER: Ledger = {
   refusal: null,
   revoked: false,
   lastTampering: null,
+  lastScan: null,
   written: {},
   incidents: [],
   lastReport: null,

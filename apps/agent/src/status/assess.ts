@@ -1,32 +1,81 @@
-import { mapLocks, valueAt, type Lock, type LockName } from '@lockstep/settings';
-import { claudeCodeSettings, renderClaudeCode } from '@lockstep/targets';
+import { joinEvaluations } from '@lockstep/effective';
+import type { Finding, Locks, Survey } from '@lockstep/settings';
 import { sha256Hex, type Report, type Trust } from '@lockstep/trust';
-import { driftOf } from '../install/kept-file.js';
 import { LAYOUT } from '../machine/layout.js';
 import type { Root } from '../machine/root.js';
+import { readSmallFile } from '../machine/small-file.js';
+import { bearingOf, type OthersLocks } from '../scan/privacy.js';
+import { inDoubt, type Scan } from '../scan/scan.js';
 
-export type Assessment = Pick<Report, 'scannedAt' | 'installedHash' | 'locks' | 'findings'>;
+/** With the survey, this keeps a signed report under its size limit. */
+const MAX_FINDINGS_BYTES = 700_000;
+const MAX_CLIENTS_BYTES = 200_000;
 
-const ASKED_BY: Record<LockName, string[]> = {
-  sandbox: ['enabled'],
-  domains: ['network', 'allowManagedDomainsOnly'],
-  readPaths: ['filesystem', 'allowManagedReadPathsOnly'],
-  failIfUnavailable: ['failIfUnavailable'],
-};
+export interface Assessment extends Pick<
+  Report,
+  'scannedAt' | 'installedHash' | 'locks' | 'findings' | 'survey'
+> {
+  /** For the public summary. */
+  others: OthersLocks;
+}
 
-/** A correct file is not a lock: with local settings unread, a lock that the policy asks for is unknown. */
-export function assess(root: Root, trust: Trust | null): Promise<Assessment> {
-  const content = trust?.grant?.revision.content;
-  const settings = content && claudeCodeSettings(content);
-  const text = content && renderClaudeCode(content);
-  const lockOf = (name: LockName): Lock =>
-    settings && valueAt(settings, ['sandbox', ...ASKED_BY[name]]) !== true
-      ? { state: 'off', basis: null, reason: 'The policy does not ask for it.' }
-      : { state: 'unknown', basis: null, reason: 'Local settings were not scanned.' };
-  return Promise.resolve({
-    scannedAt: new Date().toISOString(),
-    installedHash: text && driftOf(root, LAYOUT.managedFile, text) === null ? sha256Hex(text) : null,
-    locks: mapLocks(lockOf),
-    findings: [],
-  });
+export interface Judgement {
+  locks: Locks;
+  findings: Finding[];
+  survey: Survey;
+}
+
+/** The device's result joined with those of the scanned accounts. */
+export function judge({ device, accounts }: Scan): Judgement {
+  const whole = joinEvaluations(
+    device.evaluation,
+    accounts.map(({ evaluation }) => evaluation),
+  );
+  const clients = [device, ...accounts].flatMap(({ evaluation, clients: own }) =>
+    own.map((client) => ({ ...client, stopped: evaluation.stoppedClients.includes(client.path) })),
+  );
+  const total = (part: 'projects' | 'omittedFindings'): number =>
+    accounts.reduce((sum, each) => sum + each[part], 0);
+  return {
+    locks: whole.locks,
+    findings: whole.findings,
+    survey: {
+      sandbox: device.sandbox,
+      clients,
+      shadowedBy: whole.shadowedBy,
+      outside: whole.outside,
+      accounts: accounts.length,
+      projects: total('projects'),
+      omittedFindings: total('omittedFindings'),
+    },
+  };
+}
+
+/** With no verified policy to compare them to, an enrolled device's files vouch for nothing. */
+export function forEnrolled(locks: Locks, trust: Trust | null): Locks {
+  return trust?.grant ? locks : inDoubt(locks, 'The device has no verified policy to judge its settings by.');
+}
+
+/** A scan of every account, as a report takes it. */
+export function assess(root: Root, trust: Trust | null, scan: Scan): Assessment {
+  const { locks, findings, survey } = judge(scan);
+  const kept = firstThatFit(findings, MAX_FINDINGS_BYTES);
+  const installed = readSmallFile(root.entry(LAYOUT.managedFile), 16);
+  return {
+    scannedAt: scan.startedAt,
+    installedHash: installed.state === 'read' ? sha256Hex(installed.bytes) : null,
+    locks: forEnrolled(locks, trust),
+    findings: kept,
+    survey: {
+      ...survey,
+      clients: firstThatFit(survey.clients, MAX_CLIENTS_BYTES),
+      omittedFindings: survey.omittedFindings + findings.length - kept.length,
+    },
+    others: bearingOf(scan.accounts, scan.device.evaluation.locks),
+  };
+}
+
+function firstThatFit<T>(items: readonly T[], maxBytes: number): T[] {
+  let bytes = 0;
+  return items.filter((item) => (bytes += Buffer.byteLength(JSON.stringify(item))) <= maxBytes);
 }

@@ -2,7 +2,6 @@ import { verdictOf } from '@lockstep/effective';
 import type { Locks, PolicyRef, Verdict } from '@lockstep/settings';
 import { isExpired, type Trust } from '@lockstep/trust';
 import type { Summary } from '../state/ledger.js';
-import type { Assessment } from './assess.js';
 
 export interface DeviceStanding {
   verdict: Verdict;
@@ -17,11 +16,7 @@ export function nameOf({ name, revision }: PolicyRef): string {
 }
 
 /** How an enrolled device stands. `trust` is null when its stored state does not verify. */
-export function standingOf(
-  trust: Trust | null,
-  summary: Summary | null,
-  { locks }: Assessment,
-): DeviceStanding {
+export function standingOf(trust: Trust | null, summary: Summary | null, locks: Locks): DeviceStanding {
   const doubts = [
     ...leaseDoubts(trust),
     ...(summary?.revoked ? ['An administrator has revoked this device.'] : []),

@@ -5,6 +5,7 @@ import type { Incident } from '@lockstep/trust';
 import type { Root } from '../machine/root.js';
 import { sendReports } from '../report/send.js';
 import { writeReport } from '../report/write.js';
+import { scan } from '../scan/scan.js';
 import { assess } from '../status/assess.js';
 import { nameOf, standingOf, type DeviceStanding } from '../status/standing.js';
 import { poll } from './poll.js';
@@ -27,12 +28,12 @@ export async function sync(root: Root): Promise<SyncResult> {
     if (kind === 'tampering') process.stderr.write(`lockstep-agent: tampering: ${plain(message)}\n`);
   }
 
-  const assessment = await assess(root, after.trust);
+  const assessment = assess(root, after.trust, await scan(root, after.trust));
   await writeReport(root, after, assessment, { always: !(news instanceof ApiError) });
   const outage = news instanceof ApiError ? news : await sendReports(root).catch(keepApiError);
   throwIfFailed(after, news instanceof ApiError, outage ?? null);
 
-  const standing = standingOf(after.trust, after.ledger, assessment);
+  const standing = standingOf(after.trust, after.ledger, assessment.locks);
   const changed = JSON.stringify(standing.policy) !== JSON.stringify(before.trust?.grant?.policy ?? null);
   return { device: after.identity.device, ...standing, changed, incidents };
 }

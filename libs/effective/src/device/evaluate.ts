@@ -1,4 +1,5 @@
-import type { Finding, JsonObject, Locks, Platform } from '@lockstep/settings';
+import type { Finding, JsonObject, Locks, Platform, Survey } from '@lockstep/settings';
+import { stoppedBy } from '../host.js';
 import { entriesAt } from '../rules/effective-sandbox.js';
 import { gatesOf } from '../rules/gates.js';
 import { resolveManaged } from '../sources/managed.js';
@@ -22,32 +23,51 @@ export interface Evaluation {
   routes: OpenRoute[];
   outside: Outside[];
   controls: Control[];
+  shadowedBy: Survey['shadowedBy'];
+  /** The paths of the clients that the version bounds keep from starting. */
+  stoppedClients: string[];
 }
 
 /** An account with no files of its own, for whom only the device's settings count. */
 const NEWCOMER: UserSnapshot = { name: '', home: '/<home>', sources: [], projects: [], gaps: [] };
 
-/** The locks as they hold for every user, and everyone's findings. */
-export function evaluateDevice(device: DeviceSnapshot): Evaluation {
-  const intent = device.policy ? intentOf(device, resolveManaged([], device.platform)) : undefined;
-  const users = device.users.map((user) => evaluate(device, user, intent));
-  // A client of an account that was not scanned still counts.
-  const elsewhere = device.clients.filter(({ user }) => !device.users.some(({ name }) => name === user));
-  const clients = elsewhere.map(({ path, version }) => ({ path, version }));
-  const base = evaluate({ ...device, clients }, NEWCOMER, intent);
+/** Judges one device a user at a time, so that each can be read with their own rights. */
+export function deviceEvaluator(device: Omit<DeviceSnapshot, 'users'>): (user?: UserSnapshot) => Evaluation {
+  const whole = { ...device, users: [] };
+  const intent = device.policy ? intentOf(whole, resolveManaged([], device.platform)) : undefined;
+  return (user = NEWCOMER) =>
+    evaluate({ ...whole, clients: [...device.clients, ...(user.clients ?? [])] }, user, intent);
+}
+
+/** The locks as they hold for every user, and everyone's findings. `base` is the evaluation for no user. */
+export function joinEvaluations(base: Evaluation, users: readonly Evaluation[]): Evaluation {
+  const all = [base, ...users];
+  const shadows = all.flatMap(({ shadowedBy }) => shadowedBy);
   return {
     ...base,
     locks: worstLocks(
       base.locks,
       users.map(({ locks }) => locks),
     ),
-    findings: tidy([base, ...users].flatMap(({ findings }) => findings)),
+    findings: tidy(all.flatMap(({ findings }) => findings)),
+    shadowedBy: [...new Map(shadows.map((shadow) => [shadow.file, shadow])).values()],
+    stoppedClients: [...new Set(all.flatMap(({ stoppedClients }) => stoppedClients))],
   };
+}
+
+export function evaluateDevice(device: DeviceSnapshot): Evaluation {
+  // A client of an account that was not scanned still counts.
+  const elsewhere = device.clients.filter(({ user }) => !device.users.some(({ name }) => name === user));
+  const clients = elsewhere.map(({ path, version }) => ({ path, version }));
+  return joinEvaluations(
+    deviceEvaluator({ ...device, clients })(),
+    device.users.map(deviceEvaluator(device)),
+  );
 }
 
 /** The same for one user, with their findings and the device's. `device.users` is not looked at. */
 export function evaluateUser(device: DeviceSnapshot, user: UserSnapshot): Evaluation {
-  return evaluate(device, user, undefined);
+  return deviceEvaluator(device)(user);
 }
 
 /** How a policy's rendered settings would stand on a clean machine with a current client. */
@@ -68,8 +88,7 @@ export function judgePolicy(settings: JsonObject, platform: Platform = 'linux'):
 
 function contextOf(device: DeviceSnapshot, user: UserSnapshot, known: Intent | undefined): UserContext {
   const managed = resolveManaged([...user.sources, ...device.managed], device.platform);
-  const { home, links } = user;
-  const account = { platform: device.platform, home, realPath: (path: string) => links?.[path] ?? path };
+  const account = { platform: device.platform, home: user.home, realPath: user.realPath };
   const gates = gatesOf(
     'claude-code',
     account,
@@ -108,7 +127,18 @@ function evaluate(device: DeviceSnapshot, user: UserSnapshot, known: Intent | un
     routes,
     outside: outsideOf(context),
     controls: controlsOf(context.gates),
+    shadowedBy: shadowing(context),
+    stoppedClients: device.clients
+      .filter(({ version }) => stoppedBy(context.gates.managed, version))
+      .map(({ path }) => path),
   };
+}
+
+function shadowing({ user, gates: { managed } }: UserContext): Survey['shadowedBy'] {
+  const [top] = managed.inForce;
+  if (!top || top.kind === 'file' || top.kind === 'drop-in' || top.kind === 'user-registry') return [];
+  if (managed.values.get('managedSourcesBehavior')?.value === 'merge') return [];
+  return [{ file: top.file, user: user.sources.includes(top) ? user.name : null }];
 }
 
 function gapOf(source: SettingsSource): Gap[] {

@@ -2,7 +2,7 @@ import type { JsonObject, LockName, Platform } from '@lockstep/settings';
 import type { Availability, Client } from '../host.js';
 import type { SettingsSource } from '../sources/source.js';
 
-/** All that a scan found. Plain data: it survives JSON. It holds users' secrets, so it is never reported. */
+/** All that a scan found. It holds users' secrets, so it is never reported. */
 export interface DeviceSnapshot {
   platform: Platform;
   /** The verified policy's rendered settings and Lockstep's own drop-in. Null when not enrolled. */
@@ -30,8 +30,10 @@ export interface UserSnapshot {
   projects: ProjectSnapshot[];
   strays?: Stray[];
   gaps: Gap[];
-  /** Where paths named in settings really lead, for those that pass through a link. */
-  links?: Record<string, string>;
+  /** Clients that only this user runs. */
+  clients?: Client[];
+  /** Where a path really leads for this user. Without it, paths are taken as written. */
+  realPath?: (path: string) => string;
 }
 
 export interface ProjectSnapshot {

@@ -3,10 +3,8 @@ import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs
 export type SmallFile =
   { state: 'read'; bytes: Buffer } | { state: 'absent' } | { state: 'unreadable'; reason: string };
 
-const MAX_BYTES = 2 * 1024 * 1024;
-
-/** Reads a file that a sandboxed command may have made: a pipe cannot stall it, nor a huge file exhaust it. */
-export function readSmallFile(path: string): SmallFile {
+/** Reads a file that a user or a sandboxed command may have made: a pipe cannot stall it, nor a huge file exhaust it. */
+export function readSmallFile(path: string, maxMiB = 2): SmallFile {
   let file: number | undefined;
   try {
     file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
@@ -14,7 +12,8 @@ export function readSmallFile(path: string): SmallFile {
     // Another run's placeholder.
     if (stats.isDirectory()) return { state: 'absent' };
     if (!stats.isFile()) return { state: 'unreadable', reason: 'it is not a regular file' };
-    if (stats.size > MAX_BYTES) return { state: 'unreadable', reason: 'it is larger than 2 MiB' };
+    if (stats.size > maxMiB * 2 ** 20)
+      return { state: 'unreadable', reason: `it is larger than ${maxMiB} MiB` };
     return { state: 'read', bytes: readFileSync(file) };
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;

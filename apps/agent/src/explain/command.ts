@@ -1,0 +1,101 @@
+import type { Explanation, Probe } from '@lockstep/effective';
+import { parseEndpoint } from '@lockstep/settings';
+import { answer, CommandError, plain, state, table, usageError } from '@lockstep/terminal';
+import { Argument, type Command } from 'commander';
+import { Root } from '../machine/root.js';
+import { policyOf } from '../scan/scan.js';
+import { runScanner } from '../scan/scanner-process.js';
+import type { Explained } from '../scanner/messages.js';
+import { loadPublicTrust } from '../state/stored-trust.js';
+
+interface Flags {
+  user?: string;
+  project?: string;
+  settings?: string;
+}
+
+export function addExplainCommand(program: Command): void {
+  program
+    .command('explain')
+    .description('say what a shell command of Claude Code would meet, and which rules decide it')
+    .addArgument(new Argument('<kind>').choices(['connect', 'read', 'write', 'command']))
+    .argument('<target...>', 'HOST:PORT or unix:PATH; a path; or a command line, quoted or after --')
+    .option('--user <name>', "whose settings count (default: the caller's)")
+    .option(
+      '--project <dir>',
+      'where the client starts (default: your working folder; for another user, any project)',
+    )
+    .option('--settings <file>', "what the client's own --settings is given")
+    .action(
+      async (kind: Probe['kind'], words: string[], { user, project, settings }: Flags, command: Command) => {
+        const root = Root.of(command);
+        const probe = { kind, target: targetOf(kind, words) };
+        const loaded = await loadPublicTrust(root);
+        const policy = policyOf(loaded.state === 'verified' ? loaded.trust : null);
+        const job = { root: root.folder ?? undefined, policy, probe, user, project, settings };
+        const [reply] = await runScanner({
+          kind: 'explain',
+          ...job,
+          workingFolder: root.inside(process.cwd()),
+        });
+        if (reply?.kind === 'failed' && reply.code !== 'scan-failed')
+          throw new CommandError(reply.code, reply.message);
+
+        const why = reply?.kind === 'failed' ? reply.message : 'the scan stopped short';
+        const { kind: _, ...result } = reply?.kind === 'explained' ? reply : unknown(why, user, project);
+        answer(command, result, () => describe(probe, result));
+      },
+    );
+}
+
+function targetOf(kind: Probe['kind'], words: readonly string[]): string {
+  const target = words.join(' ');
+  if (target.trim() === '') throw usageError(`Say what to ${kind === 'command' ? 'run' : kind}.`);
+  if (kind !== 'command' && words.length > 1) throw usageError('Give one target. Quote it if it has spaces.');
+  if (kind !== 'connect' || /^unix:./.test(target)) return target;
+  // People paste the URL that failed, or leave the port out.
+  const url = /^https?:\/\//i.test(target) && URL.canParse(target) ? new URL(target) : undefined;
+  const spelt = url ? `${url.hostname}:${url.port || (url.protocol === 'http:' ? 80 : 443)}` : target;
+  const endpoint = [spelt, `${spelt}:443`].find((each) => /:\d+$/.test(each) && parseEndpoint(each));
+  if (!endpoint) throw usageError(`"${target}" is neither HOST:PORT nor unix:PATH.`);
+  return endpoint;
+}
+
+function unknown(why: string, user: string | undefined, project = ''): Explained {
+  const reason = `Lockstep did not read the settings, because ${why}.`;
+  return {
+    kind: 'explained',
+    outcome: 'unknown',
+    because: [],
+    reason,
+    user: user ?? null,
+    project,
+    runtimes: {},
+  };
+}
+
+function describe(
+  { kind, target }: Probe,
+  { user, project, runtimes, ...result }: Omit<Explained, 'kind'>,
+): string {
+  const rules = ({ reason, because }: Explanation): string[] => [
+    `  ${plain(reason)}`,
+    ...(because.length > 0
+      ? [
+          table(
+            null,
+            because.map(({ file, key, value }) => [file, key, key === '' ? '' : JSON.stringify(value)]),
+            '    ',
+          ),
+        ]
+      : []),
+  ];
+  const { srt } = runtimes;
+  return [
+    `${state(result.outcome)}: ${plain(`${kind} ${target}, for ${user ?? 'an account with no settings'} in ${project}`)}`,
+    ...rules(result),
+    ...(srt && srt.outcome !== result.outcome
+      ? [`Under lockstep-agent run it is ${state(srt.outcome)}.`, ...rules(srt)]
+      : []),
+  ].join('\n');
+}

@@ -1,0 +1,27 @@
+// What one account may learn of the others: how they bear on each lock, but not who, where or by which entry.
+import { worstLocks } from '@lockstep/effective';
+import { LOCK_NAMES, mapLocks, type Lock, type LockName, type Locks } from '@lockstep/settings';
+import type { AccountScanned } from '../scanner/messages.js';
+
+export type OthersLocks = Partial<Record<LockName, Pick<Lock, 'state' | 'basis'>>>;
+
+/** The locks that these accounts make worse than the device's own settings leave them. */
+export function bearingOf(accounts: readonly AccountScanned[], base: Locks): OthersLocks {
+  const worst = worstLocks(
+    base,
+    accounts.map(({ evaluation }) => evaluation.locks),
+  );
+  const worse = LOCK_NAMES.filter((name) => worst[name] !== base[name]);
+  return Object.fromEntries(
+    worse.map((name) => [name, { state: worst[name].state, basis: worst[name].basis }]),
+  );
+}
+
+export function withOthers(own: Locks, others: OthersLocks, scannedAt: string): Locks {
+  const theirs = mapLocks((name): Lock => {
+    const lock = others[name];
+    const reason = `It was ${lock?.state} for at least one account at ${scannedAt}. Root can see why: sudo lockstep-agent status`;
+    return lock ? { ...lock, reason } : own[name];
+  });
+  return worstLocks(own, [theirs]);
+}

@@ -1,0 +1,90 @@
+import type { DeviceSnapshot, Evaluation } from '@lockstep/effective';
+import { mapLocks, type Locks } from '@lockstep/settings';
+import { claudeCodeSettings } from '@lockstep/targets';
+import type { Trust } from '@lockstep/trust';
+import type { Account } from '../machine/accounts.js';
+import { LAYOUT } from '../machine/layout.js';
+import type { Root } from '../machine/root.js';
+import type { AccountScanned, DeviceScanned } from '../scanner/messages.js';
+import { runScanner, type ScannerOptions } from './scanner-process.js';
+
+export interface Scan {
+  startedAt: string;
+  device: DeviceScanned;
+  accounts: AccountScanned[];
+}
+
+export interface ScanOptions extends ScannerOptions {
+  only?: Account;
+  watch?: boolean;
+}
+
+export function policyOf(trust: Trust | null): DeviceSnapshot['policy'] {
+  return trust?.grant
+    ? { settings: claudeCodeSettings(trust.grant.revision.content), file: LAYOUT.managedFile }
+    : null;
+}
+
+/** Never fails: an account that stops the scanner is `unknown`, and a new scanner takes the rest. */
+export async function scan(
+  root: Root,
+  trust: Trust | null,
+  { only, watch = false, ...options }: ScanOptions = {},
+): Promise<Scan> {
+  const startedAt = new Date().toISOString();
+  const job = {
+    kind: 'survey',
+    root: root.folder ?? undefined,
+    policy: policyOf(trust),
+    only,
+    watch,
+  } as const;
+  const accounts: AccountScanned[] = [];
+  for (;;) {
+    const messages = await runScanner({ ...job, skip: accounts.map(({ account }) => account.name) }, options);
+    const device = messages.find((message) => message.kind === 'device');
+    const failure =
+      messages.find((message) => message.kind === 'failed')?.message ?? 'the scan stopped short';
+    if (!device) return { startedAt, device: unscannedDevice(failure), accounts };
+
+    const done = messages.filter((message) => message.kind === 'account');
+    const [stuck, ...rest] = device.accounts.slice(done.length);
+    accounts.push(...done, ...(stuck ? [unscannedAccount(stuck, device.evaluation, failure)] : []));
+    if (rest.length === 0) return { startedAt, device, accounts };
+  }
+}
+
+function unscannedDevice(failure: string): DeviceScanned {
+  const reason = `Lockstep did not read the managed settings, because ${failure}.`;
+  const locks = mapLocks(() => ({ state: 'unknown' as const, basis: null, reason }));
+  const evaluation = {
+    locks,
+    findings: [],
+    routes: [],
+    outside: [],
+    controls: [],
+    shadowedBy: [],
+    stoppedClients: [],
+  };
+  return {
+    kind: 'device',
+    evaluation,
+    sandbox: { state: 'unknown', reason: failure },
+    clients: [],
+    accounts: [],
+    watched: [],
+  };
+}
+
+function unscannedAccount(account: Account, base: Evaluation, failure: string): AccountScanned {
+  const reason = `Lockstep did not read ${account.home}, because ${failure}.`;
+  const evaluation = { ...base, locks: inDoubt(base.locks, reason), findings: [] };
+  return { kind: 'account', account, evaluation, clients: [], projects: 0, omittedFindings: 0, watched: [] };
+}
+
+/** What was held becomes unknown. */
+export function inDoubt(locks: Locks, reason: string): Locks {
+  return mapLocks((name) =>
+    locks[name].state === 'held' ? { state: 'unknown', basis: null, reason } : locks[name],
+  );
+}

@@ -1,0 +1,52 @@
+import { spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { ExplainJob, ScannerMessage, SurveyJob } from '../scanner/messages.js';
+
+const MEMORY_MIB = 1024;
+
+export interface ScannerOptions {
+  signal?: AbortSignal;
+  /** How long the device's part, or one account's, may take. */
+  stepSeconds?: number;
+  script?: string;
+}
+
+/** Runs one job in a scanner. Its messages end with `failed` if it did not finish. */
+export function runScanner(
+  job: SurveyJob | ExplainJob,
+  { signal, stepSeconds = 30, script = join(__dirname, 'scanner.cjs') }: ScannerOptions = {},
+): Promise<ScannerMessage[]> {
+  const child = spawn(process.execPath, [`--max-old-space-size=${MEMORY_MIB}`, script], {
+    cwd: '/',
+    env: { PATH: process.env.PATH, SystemRoot: process.env.SystemRoot },
+    // A crash report could quote a user's file.
+    stdio: ['pipe', 'pipe', 'ignore'],
+    killSignal: 'SIGKILL',
+    signal,
+  });
+  child.stdin.on('error', () => undefined).end(JSON.stringify(job));
+
+  return new Promise((resolve) => {
+    const messages: ScannerMessage[] = [];
+    const end = (failure?: string): void => {
+      clearTimeout(timer);
+      // A process stuck in a dead file system outlasts even SIGKILL, so nothing waits for it.
+      child.kill('SIGKILL');
+      child.stdout.destroy();
+      child.unref();
+      resolve(failure ? [...messages, { kind: 'failed', code: 'scan-failed', message: failure }] : messages);
+    };
+    const timer = setTimeout(() => end(`the scan took over ${stepSeconds} seconds`), stepSeconds * 1000);
+    createInterface({ input: child.stdout }).on('line', (line) => {
+      timer.refresh();
+      try {
+        messages.push(JSON.parse(line) as ScannerMessage);
+      } catch {
+        end('the scan stopped short');
+      }
+    });
+    child.on('error', (error: NodeJS.ErrnoException) => end(`the scan could not run (${error.code})`));
+    child.on('close', (code) => end(code === 0 ? undefined : 'the scan ran out of memory, or was killed'));
+  });
+}

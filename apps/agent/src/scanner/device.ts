@@ -1,0 +1,62 @@
+// What holds for every account: managed sources, shared clients, and whether the sandbox can start.
+import { resolveManaged, type DeviceSnapshot, type SettingsSource } from '@lockstep/effective';
+import { checkClientSandbox, type CanaryOptions } from '@lockstep/runtime';
+import type { Availability, Json } from '@lockstep/settings';
+import { currentPlatform } from '../machine/platform.js';
+import type { Root } from '../machine/root.js';
+import { systemClients } from './clients.js';
+import { writableAmong } from './exposure.js';
+import type { Files } from './files.js';
+import type { System } from './systems/system.js';
+
+const NOBODY = { uid: 65_534, gid: 65_534 };
+/** The client sees these faults as it starts. It meets the others only when a command fails. */
+const SEEN_AT_START = ['missing-program', 'native-windows', 'wsl1', 'unsupported-platform'];
+
+export type Device = Omit<DeviceSnapshot, 'users'>;
+
+export async function scanDevice(
+  root: Root,
+  files: Files,
+  system: System,
+  policy: Device['policy'],
+): Promise<Device> {
+  const { sources, strays, places, gaps } = system.devicePolicy(files);
+  const writable = writableAmong(places, (uid) => root.standsForRoot(uid));
+  return {
+    platform: currentPlatform(),
+    policy,
+    managed: sources,
+    writable,
+    strays,
+    // A file that others can write does not choose what the scan runs.
+    sandbox: await tryCanary(writable.length > 0 ? [] : sources),
+    clients: systemClients(files),
+    gaps,
+  };
+}
+
+async function tryCanary(sources: readonly SettingsSource[]): Promise<Availability> {
+  const { values } = resolveManaged(sources, currentPlatform());
+  const setting = (name: string): Json | undefined => values.get(`sandbox.${name}`)?.value;
+  const path = (name: string): string | undefined => {
+    const value = setting(name);
+    return typeof value === 'string' && value !== '' ? value : undefined;
+  };
+  const options: CanaryOptions = {
+    bwrapPath: path('bwrapPath'),
+    socatPath: path('socatPath'),
+    weakerNested: setting('enableWeakerNestedSandbox') === true,
+  };
+  // Limits on user namespaces often spare root. In a namespace that maps root alone, nobody else can be tried.
+  const result =
+    process.geteuid?.() === 0
+      ? await checkClientSandbox({ ...options, as: NOBODY }).catch(() => checkClientSandbox(options))
+      : await checkClientSandbox(options);
+  if (result.available) return { state: 'available' };
+  return {
+    state: SEEN_AT_START.includes(result.cause) ? 'missing' : 'failing',
+    reason: result.reason,
+    fix: result.fix,
+  };
+}

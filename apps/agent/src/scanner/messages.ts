@@ -1,0 +1,61 @@
+// What passes between the agent and its scanner. Nothing that the scanner sends holds a user's secret.
+import type { DeviceSnapshot, Evaluation, Explanation, Probe } from '@lockstep/effective';
+import type { Availability, Client } from '@lockstep/settings';
+import type { Account } from '../machine/accounts.js';
+
+interface Job {
+  root: string | undefined;
+  policy: DeviceSnapshot['policy'];
+}
+
+export interface SurveyJob extends Job {
+  kind: 'survey';
+  /** Only this account. Default: all that have a home folder. */
+  only?: Account;
+  /** Accounts that an earlier scanner finished or died on. */
+  skip: string[];
+  /** Whether to say which paths a change could come from. */
+  watch: boolean;
+}
+
+export interface ExplainJob extends Job {
+  kind: 'explain';
+  probe: Probe;
+  user: string | undefined;
+  project: string | undefined;
+  /** The caller's working folder, when it lies inside the root. */
+  workingFolder: string | null;
+  /** A file, or JSON text, as the client's `--settings` takes. */
+  settings: string | undefined;
+}
+
+export interface Scanned {
+  evaluation: Evaluation;
+  clients: Client[];
+  watched: string[];
+}
+
+export interface DeviceScanned extends Scanned {
+  kind: 'device';
+  sandbox: Availability;
+  /** In the order in which they will be scanned. */
+  accounts: Account[];
+}
+
+export interface AccountScanned extends Scanned {
+  kind: 'account';
+  account: Account;
+  projects: number;
+  omittedFindings: number;
+}
+
+export interface Explained extends Explanation {
+  kind: 'explained';
+  user: string | null;
+  project: string;
+  /** For `lockstep-agent run`, when the device has a policy. */
+  runtimes: { srt?: Explanation };
+}
+
+export type ScannerMessage =
+  DeviceScanned | AccountScanned | Explained | { kind: 'failed'; code: string; message: string };

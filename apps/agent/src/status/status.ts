@@ -1,0 +1,88 @@
+import type { Control, OpenRoute } from '@lockstep/effective';
+import type { Finding, Locks, Survey } from '@lockstep/settings';
+import { SILENCE_MS, type Incident, type Trust } from '@lockstep/trust';
+import { callingAccount } from '../machine/accounts.js';
+import type { Root } from '../machine/root.js';
+import { bearingOf, withOthers } from '../scan/privacy.js';
+import { scan, type Scan } from '../scan/scan.js';
+import { readSummary, type Summary } from '../state/ledger.js';
+import { loadPublicTrust } from '../state/stored-trust.js';
+import { forEnrolled, judge, type Judgement } from './assess.js';
+import { standingOf, type DeviceStanding } from './standing.js';
+
+export interface Status extends DeviceStanding, Survey {
+  findings: Finding[];
+  device: {
+    id: string;
+    server: string;
+    leaseExpiresAt: string | null;
+    lastTampering: Incident | null;
+  } | null;
+  /** For a caller who is not root: the locks as they hold for them alone. Only their findings are listed. */
+  own: { user: string | null; locks: Locks } | null;
+  /** Why a held lock is only `observed`. */
+  routes: OpenRoute[];
+  /** For each sandbox setting, whether a local change would take effect. */
+  settings: Control[];
+  scannedAt: string;
+}
+
+interface View extends Judgement, Pick<Status, 'own'> {
+  scan: Scan;
+}
+
+export async function status(root: Root): Promise<Status> {
+  const loaded = await loadPublicTrust(root);
+  const trust = loaded.state === 'verified' ? loaded.trust : null;
+  const summary = readSummary(root);
+  const view = root.callerIsRoot ? await rootsView(root, trust) : await usersView(root, trust, summary);
+
+  const standing: DeviceStanding =
+    loaded.state === 'not-enrolled'
+      ? { verdict: 'unmanaged', policy: null, locks: view.locks, doubts: [] }
+      : standingOf(trust, summary, forEnrolled(view.locks, trust));
+  if (loaded.state === 'refused') standing.doubts.unshift(loaded.message);
+  const enrolled = loaded.state === 'not-enrolled' ? null : loaded.device;
+  const { routes, controls } = (view.own && view.scan.accounts[0]?.evaluation) ?? view.scan.device.evaluation;
+  return {
+    ...standing,
+    findings: view.findings,
+    ...view.survey,
+    device: enrolled && {
+      id: enrolled.device,
+      server: enrolled.server,
+      leaseExpiresAt: trust?.lease?.expiresAt ?? null,
+      lastTampering: summary?.lastTampering ?? null,
+    },
+    own: view.own,
+    routes,
+    settings: controls,
+    scannedAt: view.scan.startedAt,
+  };
+}
+
+async function rootsView(root: Root, trust: Trust | null): Promise<View> {
+  const all = await scan(root, trust);
+  return { ...judge(all), scan: all, own: null };
+}
+
+/** Other accounts count as root last saw them, or, failing that, as far as this caller can read them. */
+async function usersView(root: Root, trust: Trust | null, summary: Summary | null): Promise<View> {
+  const caller = callingAccount(root);
+  const last = summary?.lastScan;
+  const isFresh = last && Math.abs(Date.now() - Date.parse(last.at)) < SILENCE_MS;
+  const recorded = caller && isFresh && last.digest === trust?.grant?.policy.digest ? last : undefined;
+  const all = await scan(root, trust, { only: (recorded && caller) ?? undefined });
+
+  const mine = all.accounts.filter(({ account }) => account.uid === caller?.uid);
+  const rest = all.accounts.filter((each) => !mine.includes(each));
+  const own = { ...all, accounts: mine };
+  const judgement = judge(own);
+  const others = recorded?.others ?? bearingOf(rest, all.device.evaluation.locks);
+  return {
+    ...judgement,
+    locks: withOthers(judgement.locks, others, recorded?.at ?? all.startedAt),
+    scan: own,
+    own: { user: caller?.name ?? null, locks: judgement.locks },
+  };
+}

@@ -1,0 +1,56 @@
+import { symlinkSync } from 'node:fs';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { MANAGED_FILE } from '../support/device.js';
+import { PROJECT, USER_FILE, workstation } from '../support/workstation.js';
+
+const machine = workstation();
+beforeAll(async () => {
+  machine.write(USER_FILE, {
+    sandbox: { network: { allowedDomains: ['own.test'] }, filesystem: { allowWrite: ['~/.keys/sub'] } },
+  });
+  machine.write(`${PROJECT}/.claude/settings.json`, { sandbox: { filesystem: { denyRead: ['./private'] } } });
+  machine.write('/flag.json', { sandbox: { excludedCommands: ['make *'] } });
+  symlinkSync('/home/dev/.keys', machine.path(`${PROJECT}/keys`));
+  await machine.enrollUnder('none');
+});
+afterAll(() => machine.remove());
+
+const explain = (...args: string[]) =>
+  machine.agent(['explain', ...args, '--user', 'dev', '--project', PROJECT]);
+
+test.each([
+  ['allowed', MANAGED_FILE, ['connect', 'https://corp.test/path']],
+  ['blocked', USER_FILE, ['connect', 'own.test:443']],
+  ['blocked', MANAGED_FILE, ['read', 'keys/id']],
+  ['blocked', `${PROJECT}/.claude/settings.json`, ['read', `${PROJECT}/private/x`]],
+  ['allowed', USER_FILE, ['write', '~/.keys/sub/x']],
+  ['sandboxed', MANAGED_FILE, ['command', 'make all']],
+  ['unsandboxed', '/flag.json', ['command', 'make all', '--settings', '/flag.json']],
+])('%s, because of %s: %j', async (outcome, file, args) => {
+  const { code, json } = await explain(...args, '--json');
+  expect({ code, outcome: json.outcome }).toEqual({ code: 0, outcome });
+  expect(json.because).toContainEqual(expect.objectContaining({ file }));
+});
+
+test('where `run` is stricter than the client, it says so', async () => {
+  expect((await explain('read', '~/.keys/sub/x')).stdout).toMatch(
+    /^allowed[^]*allowWrite[^]*Under lockstep-agent run it is blocked/,
+  );
+});
+
+test('an allowed name that the hosts file sends to loopback is blocked', async () => {
+  machine.write('/etc/hosts', '127.0.0.1 localhost corp.test # for tests\n');
+  expect((await explain('connect', 'corp.test', '--json')).json.outcome).toBe('blocked');
+});
+
+test.each([
+  [2, 'usage', ['connect', 'a b:x']],
+  [2, 'usage', ['delete', '/x']],
+  [1, 'unknown-user', ['read', '/x', '--user', 'nobody-here']],
+  [1, 'not-found', ['read', '/x', '--settings', '/missing.json']],
+])('exit %i and %s for %j', async (code, error, args) => {
+  expect(await machine.agent(['explain', ...args, '--json'])).toMatchObject({
+    code,
+    json: { error: { code: error } },
+  });
+});

@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { afterEach, beforeEach, expect, test } from 'vitest';
+import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { startAuthority, type Authority } from '../support/authority.js';
 import { MANAGED_FILE, scratchDevice, type ScratchDevice } from '../support/device.js';
 import type { Running } from '../support/programs.js';
@@ -78,6 +78,51 @@ test('through an outage it still repairs, and its reports arrive afterwards, in 
   expect(authority.reports.flatMap(({ incidents }) => incidents)).toMatchObject([
     { code: 'managed-file-deleted' },
   ]);
+});
+
+test('a folder that it made is reopened after a chmod', async () => {
+  chmodSync(device.path(dirname(MANAGED_FILE)), 0o700);
+  await authority.reportWhere(({ incidents }) => incidents[0]?.code === 'managed-folder-mode-changed');
+  expect(lstatSync(device.path(dirname(MANAGED_FILE))).mode & 0o777).toBe(0o755);
+});
+
+test('a file that cannot be installed is reported, and installed once it can be', async () => {
+  daemon.child.kill('SIGSTOP');
+  rmSync(device.path(dirname(MANAGED_FILE)), { recursive: true });
+  device.write(dirname(MANAGED_FILE), '');
+  daemon.child.kill('SIGCONT');
+  const report = await authority.reportWhere(({ refusal }) => refusal?.code === 'install-failed');
+  expect(report).toMatchObject({ policy: null, locks: { sandbox: { state: 'broken' } } });
+  expect((await device.agent(['sync', '--json'])).json.error.code).toBe('install-failed');
+  rmSync(device.path(dirname(MANAGED_FILE)));
+  await authority.reportWhere(({ counter, policy }) => counter > report.counter && policy !== null);
+  expect(JSON.parse(device.read(MANAGED_FILE))).toEqual(settingsFor('one.test'));
+});
+
+test('losing its key is no uninstall: the policy is still kept', async () => {
+  rmSync(device.path('/var/lib/lockstep/private/identity.json'));
+  await daemon.prints(/identity.json is damaged/);
+  rmSync(device.path(MANAGED_FILE));
+  await expect.poll(() => existsSync(device.path(MANAGED_FILE)), { timeout: 30_000 }).toBe(true);
+});
+
+test('it moves to another server only once that has a policy for it, and then follows that server', async () => {
+  const other = await startAuthority();
+  onTestFinished(() => other.stop());
+  const enroll = (...more: string[]) =>
+    device.agent(['enroll', '--server', other.url, '--token', other.token, '--json', ...more]);
+  expect((await enroll()).json.error.code).toBe('already-enrolled');
+  expect((await enroll('--replace')).json.error.code).toBe('no-policy');
+  expect((await device.agent(['status', '--json'])).json).toMatchObject({
+    policy: { revision: 1 },
+    device: { server: authority.url },
+  });
+
+  await other.publish(settingsFor('two.test'));
+  expect((await enroll('--replace')).code).toBe(0);
+  await other.publish(settingsFor('three.test'));
+  await other.reportWhere(({ policy }) => policy?.revision === 2);
+  expect(JSON.parse(device.read(MANAGED_FILE))).toEqual(settingsFor('three.test'));
 });
 
 test('sync works beside the daemon, and a second daemon is refused', async () => {

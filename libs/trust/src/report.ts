@@ -21,9 +21,9 @@ export const machineSchema = z.object({
 });
 export type Machine = z.infer<typeof machineSchema>;
 
-/** Something that happened on a device: its file or state was changed, or it refused what the server sent. */
+/** Something that happened on a device: a file was changed or could not be written, or an offer was refused. */
 export const incidentSchema = z.object({
-  kind: z.enum(['tampering', 'refusal']),
+  kind: z.enum(['tampering', 'refusal', 'fault']),
   code: z.string().max(64),
   message: z.string().max(2000),
   at: timeSchema,
@@ -43,7 +43,7 @@ export const reportSchema = z.object({
   policy: policyRefSchema.nullable(),
   /** The SHA-256 of the installed managed file. */
   installedHash: digestSchema.nullable(),
-  /** Set for as long as the server's last offer stands refused. */
+  /** Set for as long as the server's last offer stands refused, or cannot be installed. */
   refusal: incidentSchema.nullable(),
   /** Since the previous report. */
   incidents: z.array(incidentSchema).max(100),

@@ -27,6 +27,7 @@ export class Daemon {
   private readonly report = this.chore(() => this.assessAndQueue());
   private readonly deliver = this.chore(() => sendReports(this.root, { signal: this.stopping.signal }));
   private state: Settlement | null = null;
+  private polling = new AbortController();
   private lastFault = '';
 
   private readonly surveyor: Surveyor;
@@ -47,6 +48,7 @@ export class Daemon {
 
   stop(): void {
     this.stopping.abort();
+    this.polling.abort();
   }
 
   private async follow(): Promise<void> {
@@ -73,7 +75,12 @@ export class Daemon {
     const started = performance.now();
     // After trouble, learn at once that it is over, and send what waited.
     const troubled = this.lastFault !== '' || ledger.refusal !== null || ledger.revoked;
-    const news = await poll(this.root, trust, troubled ? 0 : POLL_SECONDS, this.stopping.signal);
+    if (this.stopping.signal.aborted) return true;
+    const { signal } = (this.polling = new AbortController());
+    const news = await poll(this.root, trust, troubled ? 0 : POLL_SECONDS, signal).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    });
+    if (!news || signal.aborted) return true;
     if (this.lastFault !== '') log('info', 'connected', 'The server answers again.');
     this.lastFault = '';
     const { advanced } = await this.settle(news);
@@ -88,15 +95,21 @@ export class Daemon {
     const state = await settle(this.root, news);
     const before = this.state;
     this.state = state;
+    // Enrolled again: the open poll is to another server, or as another device.
+    const { device, server } = before?.identity ?? state.identity;
+    if (device !== state.identity.device || server !== state.identity.server) this.polling.abort();
 
     for (const { kind, message } of state.incidents) log('warn', kind, message);
     if (state.ledger.revoked && !before?.ledger.revoked)
       log('warn', 'revoked', 'This device is revoked. Its policy stays.');
     const policy = state.trust?.grant?.policy;
-    if (policy && JSON.stringify(policy) !== JSON.stringify(before?.trust?.grant?.policy)) {
+    const wasInstalled =
+      !before?.ledger.fault && JSON.stringify(policy) === JSON.stringify(before?.trust?.grant?.policy);
+    if (policy && !state.ledger.fault && !wasInstalled) {
       log('info', 'installed', `${nameOf(policy)} is installed.`);
     }
-    if (news?.kind !== 'nothing-new' || before?.ledger.refusal) this.report.request();
+    if (news?.kind !== 'nothing-new' || before?.ledger.refusal || state.incidents.length > 0)
+      this.report.request();
     return state;
   }
 

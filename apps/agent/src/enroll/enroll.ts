@@ -1,8 +1,16 @@
 import { rmSync } from 'node:fs';
 import { readJson, writeAtomic } from '@lockstep/disk';
-import { agentRoutes } from '@lockstep/protocol';
+import { agentRoutes, ApiError, type Client } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
-import { generateKey, rootOfToken, startTrust, verifyKeyBundle, type KeyBundle } from '@lockstep/trust';
+import {
+  considerOffer,
+  generateKey,
+  rootOfToken,
+  startTrust,
+  verifyKeyBundle,
+  type KeyBundle,
+  type Trust,
+} from '@lockstep/trust';
 import { keepStateFolders, makeManagedFolders } from '../install/folders.js';
 import type { Root } from '../machine/root.js';
 import { fileText, STATE } from '../state/files.js';
@@ -15,6 +23,7 @@ import {
 } from '../state/identity.js';
 import { EMPTY_LEDGER, writeLedger } from '../state/ledger.js';
 import { withStateLock } from '../state/lock.js';
+import { loadPublicTrust } from '../state/stored-trust.js';
 import { CALL_TIMEOUT_MS, clientFor, newCredential, proofOf } from '../sync/server.js';
 import { storeTrust } from '../sync/settle.js';
 
@@ -38,7 +47,10 @@ export async function enroll(root: Root, { server, token, ca, replace }: EnrollR
   const client = clientFor({ server, ca });
   const options = { timeoutMs: CALL_TIMEOUT_MS };
   // Before the token is sent, so that a wrong server never sees it.
-  const keys = await client.call(agentRoutes.keys, {}, options);
+  const keys = await client.call(agentRoutes.keys, {}, options).catch((error: unknown) => {
+    if (!(error instanceof ApiError) || error.code !== 'not-found') throw error;
+    throw new CommandError('bad-url', `${client.url} is not a server's own address. Leave out the path.`);
+  });
   const trust = await startTrust(keys, pinned);
   if (!trust.ok) {
     throw new CommandError(
@@ -55,8 +67,14 @@ export async function enroll(root: Root, { server, token, ca, replace }: EnrollR
   const body = { token, proof: await proofOf(root, secrets, token) };
   const { device } = await client.call(agentRoutes.enroll, { body }, options);
 
+  const isSameDevice = kept?.device === device;
+  const before = await loadPublicTrust(root);
+  const mustNotLapse = !isSameDevice && before.state === 'verified' && before.trust.grant !== null;
+  const first = mustNotLapse
+    ? await firstGrant(clientFor({ server, ca, credential: secrets.credential }), trust.value, device)
+    : trust.value;
+
   return withStateLock(root, () => {
-    const isSameDevice = kept?.device === device;
     const identity: Identity = {
       format: 1,
       device,
@@ -67,15 +85,28 @@ export async function enroll(root: Root, { server, token, ca, replace }: EnrollR
       createdFolders: [...new Set([...(earlier?.createdFolders ?? []), ...makeManagedFolders(root)])],
     };
     if (!isSameDevice) {
-      // The managed file stays until the first sync replaces it.
       rmSync(root.host(STATE.reports), { recursive: true, force: true });
-      storeTrust(root, trust.value);
+      storeTrust(root, first);
       writeLedger(root, EMPTY_LEDGER);
     }
     writeIdentity(root, identity);
     rmSync(root.entry(STATE.enrolling), { force: true });
     return identity;
   });
+}
+
+/** A machine that has a policy changes its identity only once the new one has a policy too. */
+async function firstGrant(client: Client, trust: Trust, device: string): Promise<Trust> {
+  const body = { keySet: trust.keys.keySet.number, lease: null, policy: null, waitSeconds: 0 };
+  const { offer } = await client.call(agentRoutes.poll, { body }, { timeoutMs: CALL_TIMEOUT_MS });
+  const decision = offer && (await considerOffer(trust, offer, device, new Date()));
+  if (decision?.trust.grant) return decision.trust;
+  const why =
+    decision?.refusal?.message ?? `No policy matches the new device, ${device}: label it or publish one.`;
+  throw new CommandError(
+    decision?.refusal?.code ?? 'no-policy',
+    `${why} This machine stays as it was until you run this again.`,
+  );
 }
 
 /** A server is known by its root key, not by its address. */

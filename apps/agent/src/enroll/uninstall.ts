@@ -64,7 +64,13 @@ async function sayFarewell(root: Root, identity: Identity): Promise<boolean> {
 function removeFiles(root: Root, createdFolders: readonly string[]): string[] {
   const removed = [LAYOUT.managedFile, LAYOUT.stateFolder].filter((path) => existsSync(root.entry(path)));
   // The identity first, so that a running daemon stops instead of restoring the file.
-  for (const path of [STATE.identity, LAYOUT.managedFile, draftOf(LAYOUT.managedFile), LAYOUT.stateFolder]) {
+  for (const path of [
+    STATE.device,
+    STATE.identity,
+    LAYOUT.managedFile,
+    draftOf(LAYOUT.managedFile),
+    LAYOUT.stateFolder,
+  ]) {
     rmSync(root.entry(path), { recursive: true, force: true });
   }
   for (const folder of [LAYOUT.dropInFolder, LAYOUT.managedFolder]) {

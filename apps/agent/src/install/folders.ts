@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, lstatSync, statSync } from 'node:fs';
 import { makeFolder } from '@lockstep/disk';
 import { LAYOUT } from '../machine/layout.js';
 import type { Root } from '../machine/root.js';
@@ -23,4 +23,14 @@ export function makeManagedFolders(root: Root): string[] {
   );
   for (const folder of missing) makeFolder(root.host(folder), 0o755);
   return missing;
+}
+
+/** Reopens those of the agent's own folders that were closed to ordinary accounts, and names them. */
+export function restoreModes(root: Root, folders: readonly string[]): string[] {
+  const closed = folders.filter((folder) => {
+    const stats = lstatSync(root.entry(folder));
+    return stats.isDirectory() && (stats.mode & 0o055) !== 0o055 && process.platform !== 'win32';
+  });
+  for (const folder of closed) chmodSync(root.entry(folder), 0o755);
+  return closed;
 }

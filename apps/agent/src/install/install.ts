@@ -3,9 +3,9 @@ import { sha256Hex, type Incident, type Trust } from '@lockstep/trust';
 import { LAYOUT } from '../machine/layout.js';
 import type { Root } from '../machine/root.js';
 import { fileText, STATE } from '../state/files.js';
-import { enrolledDeviceSchema, type Identity } from '../state/identity.js';
+import { enrolledDeviceSchema, type EnrolledDevice, type Identity } from '../state/identity.js';
 import { incident, type Ledger } from '../state/ledger.js';
-import { keepStateFolders, makeManagedFolders } from './folders.js';
+import { keepStateFolders, makeManagedFolders, restoreModes } from './folders.js';
 import { DRIFT_WORDS, keepFile } from './kept-file.js';
 
 /** The files that `install` keeps. */
@@ -14,6 +14,8 @@ export const KEPT_FILES = [LAYOUT.managedFile, STATE.device, STATE.publicTrust];
 export interface Installation {
   written: Ledger['written'];
   tampering: Incident[];
+  /** Set when a file could not be written. The device must still report, so it is not thrown. */
+  fault: Incident | null;
 }
 
 /**
@@ -22,28 +24,39 @@ export interface Installation {
  */
 export function install(
   root: Root,
-  identity: Identity,
+  identity: EnrolledDevice & Partial<Identity>,
   trust: Trust | null,
   before: Ledger['written'],
 ): Installation {
-  keepStateFolders(root);
-  makeManagedFolders(root);
+  const result: Installation = { written: { ...before }, tampering: [], fault: null };
+  const tampered = (code: string, what: string): number =>
+    result.tampering.push(incident('tampering', code, `${what}, and has been restored.`));
+  const attempt = (path: string, work: () => void): void => {
+    try {
+      work();
+    } catch (error) {
+      const { code, message } = error as NodeJS.ErrnoException;
+      result.fault ??= incident('fault', 'install-failed', `${path} cannot be written (${code ?? message}).`);
+    }
+  };
+  attempt(LAYOUT.stateFolder, () => keepStateFolders(root));
+  attempt(LAYOUT.dropInFolder, () => {
+    makeManagedFolders(root);
+    const reopened = restoreModes(root, identity.createdFolders ?? []);
+    for (const folder of reopened) tampered('managed-folder-mode-changed', `${folder} had its mode changed`);
+  });
+
   const contents = new Map<string, string>();
   if (trust?.grant) contents.set(LAYOUT.managedFile, renderClaudeCode(trust.grant.revision.content));
   if (trust) contents.set(STATE.publicTrust, fileText(trust.stored));
   contents.set(STATE.device, fileText(enrolledDeviceSchema.parse(identity)));
-
-  const result: Installation = { written: { ...before }, tampering: [] };
   for (const [path, content] of contents) {
-    const drift = keepFile(root, path, content);
-    const hash = sha256Hex(content);
-    if (drift && before[path] === hash) {
+    attempt(path, () => {
+      const [drift, hash] = [keepFile(root, path, content), sha256Hex(content)];
       const code = path === LAYOUT.managedFile ? `managed-file-${drift}` : 'state-tampered';
-      result.tampering.push(
-        incident('tampering', code, `${path} ${DRIFT_WORDS[drift]}, and has been restored.`),
-      );
-    }
-    result.written[path] = hash;
+      if (drift && before[path] === hash) tampered(code, `${path} ${DRIFT_WORDS[drift]}`);
+      result.written[path] = hash;
+    });
   }
   return result;
 }

@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, join, posix, relative, sep } from 'node:path';
 import { CommandError, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
@@ -19,7 +19,7 @@ export class Root {
 
   static open(folder: string | undefined): Root {
     if (folder === undefined) return new Root(null, 0);
-    const stats = statSync(folder, { throwIfNoEntry: false });
+    const stats = existsSync(folder) ? statSync(folder) : undefined;
     if (!stats?.isDirectory()) throw usageError(`--root "${folder}" is not a folder.`);
     const real = realpathSync(folder);
     return new Root(real === '/' ? null : real, stats.uid);

@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import {
   agentRoutes,
+  ApiError,
   MAX_REPORT_BATCH_BYTES,
   MAX_REPORTS_PER_CALL,
   type CallOptions,
@@ -13,23 +14,36 @@ import { queuedReports, type QueuedReport } from './queue.js';
 
 /** Sends the queue, oldest first. A report leaves it only once answered; the server drops a repeat by its counter. */
 export async function sendReports(root: Root, options: CallOptions = {}): Promise<void> {
-  for (let batch = nextBatch(root); batch.length > 0; batch = nextBatch(root)) {
-    const reports = batch.flatMap(readUnlessSent);
-    if (reports.length === 0) continue;
-    const call = { timeoutMs: CALL_TIMEOUT_MS, ...options };
-    const { results } = await callAsDevice(root, agentRoutes.report, { body: { reports } }, call);
-    for (const { outcome, message = '' } of results) {
-      if (outcome === 'refused')
-        process.stderr.write(`lockstep-agent: the server refused a report: ${plain(message)}\n`);
+  let most = MAX_REPORTS_PER_CALL;
+  for (let batch; (batch = nextBatch(root, most)).length > 0;) {
+    try {
+      await sendBatch(root, batch, { timeoutMs: CALL_TIMEOUT_MS, ...options });
+    } catch (error) {
+      // A proxy may take less than the server does. One report that never fits must not hold up the rest.
+      if (!(error instanceof ApiError) || error.details.status !== 413) throw error;
+      most = Math.ceil(batch.length / 2);
+      if (batch.length > 1) continue;
+      warn('it is larger than the server or its proxy accepts');
     }
     for (const { path } of batch) rmSync(path, { force: true });
   }
 }
 
-function nextBatch(root: Root): QueuedReport[] {
+async function sendBatch(root: Root, batch: readonly QueuedReport[], options: CallOptions): Promise<void> {
+  const reports = batch.flatMap(readUnlessSent);
+  if (reports.length === 0) return;
+  const { results } = await callAsDevice(root, agentRoutes.report, { body: { reports } }, options);
+  for (const { outcome, message = '' } of results) if (outcome === 'refused') warn(message);
+}
+
+function warn(why: string): void {
+  process.stderr.write(`lockstep-agent: the server refused a report: ${plain(why)}\n`);
+}
+
+function nextBatch(root: Root, most: number): QueuedReport[] {
   let bytes = 0;
   return queuedReports(root.host(STATE.reports))
-    .slice(0, MAX_REPORTS_PER_CALL)
+    .slice(0, most)
     .filter((report, index) => (bytes += report.bytes) <= MAX_REPORT_BATCH_BYTES || index === 0);
 }
 

@@ -37,8 +37,8 @@ export function writeReport(
       device: identity.device,
       machine: describeMachine(root),
       lease: trust?.lease ? heldLeaseSchema.parse(trust.lease) : null,
-      policy: trust?.grant?.policy ?? null,
-      refusal: ledger.refusal,
+      policy: ledger.fault ? null : (trust?.grant?.policy ?? null),
+      refusal: ledger.refusal ?? ledger.fault,
       features: [...FEATURES],
       ...assessment,
     };

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readJson, writeAtomic } from '@lockstep/disk';
 import { CommandError } from '@lockstep/terminal';
 import { counterSchema, privateKeySchema } from '@lockstep/trust';
@@ -41,10 +42,11 @@ export function notEnrolled(): CommandError {
 export function readIdentity(root: Root): Identity {
   const stored = readJson(root.host(STATE.identity), identitySchema);
   if (stored.state === 'read') return stored.value;
-  if (stored.state === 'absent') throw notEnrolled();
+  if (stored.state === 'absent' && !existsSync(root.host(STATE.device))) throw notEnrolled();
+  const reason = stored.state === 'absent' ? 'it is missing' : stored.reason;
   throw new CommandError(
     'state-tampered',
-    `${STATE.identity} is damaged: ${stored.reason}. The installed policy stays. Enrol again with --replace.`,
+    `${STATE.identity} is damaged: ${reason}. The installed policy stays. Enrol again with --replace.`,
   );
 }
 

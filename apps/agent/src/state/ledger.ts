@@ -14,6 +14,8 @@ export const summarySchema = z.object({
   contactedAt: timeSchema.nullable(),
   /** Set for as long as the server's last offer stands refused. */
   refusal: incidentSchema.nullable(),
+  /** Set for as long as one of the agent's files cannot be written. */
+  fault: incidentSchema.nullable(),
   revoked: z.boolean(),
   lastTampering: incidentSchema.nullable(),
   /** How the accounts bore on the locks when root last reported a scan. It names nobody. */
@@ -40,6 +42,7 @@ export const EMPTY_LEDGER: Ledger = {
   format: 1,
   contactedAt: null,
   refusal: null,
+  fault: null,
   revoked: false,
   lastTampering: null,
   lastScan: null,

@@ -26,6 +26,10 @@ export type PublicTrust =
 export async function loadPublicTrust(root: Root): Promise<PublicTrust> {
   const stored = readJson(root.host(STATE.device), enrolledDeviceSchema);
   if (stored.state === 'absent') return { state: 'not-enrolled' };
+  if (stored.state === 'unreadable') {
+    const message = `This account cannot see the device's policy in ${STATE.device}: ${stored.reason}.`;
+    return { state: 'refused', device: null, message };
+  }
   if (stored.state !== 'read') return { ...refused(STATE.device, `${stored.reason}.`), device: null };
   const device = stored.value;
   // The pinned root is what every signature rests on, and only its file's owner vouches for it.

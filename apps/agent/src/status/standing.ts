@@ -19,6 +19,7 @@ export function nameOf({ name, revision }: PolicyRef): string {
 export function standingOf(trust: Trust | null, summary: Summary | null, locks: Locks): DeviceStanding {
   const doubts = [
     ...leaseDoubts(trust),
+    ...(summary?.fault ? [`The policy is not installed: ${summary.fault.message}`] : []),
     ...(summary?.revoked ? ['An administrator has revoked this device.'] : []),
     ...(summary?.refusal ? [`The server's last reply was refused. ${summary.refusal.message}`] : []),
   ];

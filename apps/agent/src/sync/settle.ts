@@ -14,7 +14,7 @@ import { fileText, STATE } from '../state/files.js';
 import { readIdentity, type Identity } from '../state/identity.js';
 import { incident, readLedger, withIncidents, writeLedger, type Ledger } from '../state/ledger.js';
 import { withStateLock } from '../state/lock.js';
-import { loadTrustFile } from '../state/stored-trust.js';
+import { loadPublicTrust, loadTrustFile } from '../state/stored-trust.js';
 
 /** What came of a poll. */
 export type News =
@@ -49,21 +49,28 @@ export function storeTrust(root: Root, trust: Trust): void {
 /** With no news, it only repairs. A crash at any point leaves a state that the next call completes. */
 export function settle(root: Root, news?: News): Promise<Settlement> {
   return withStateLock(root, async () => {
-    const identity = readIdentity(root);
+    const identity = await identityOrRepair(root);
     const before = readLedger(root);
     const { trust: held, damage } = await loadOwnTrust(root, identity);
     const { trust, refusal } = await weigh(held, identity, news, before.refusal);
     if (trust && (trust !== held || damage)) storeTrust(root, trust);
-    const { written, tampering } = install(root, identity, trust, before.written);
+    const { written, tampering, fault } = install(root, identity, trust, before.written);
 
     // A fault that lasts is one incident, however often it is met.
     const newDamage = damage && (held || damage.message !== before.lastTampering?.message) ? [damage] : [];
     const isNewRefusal = refusal !== null && refusal.code !== before.refusal?.code;
-    const incidents = [...newDamage, ...tampering, ...(isNewRefusal ? [refusal] : [])];
+    const isNewFault = fault !== null && fault.message !== before.fault?.message;
+    const incidents = [
+      ...newDamage,
+      ...tampering,
+      ...(isNewRefusal ? [refusal] : []),
+      ...(isNewFault ? [fault] : []),
+    ];
     const ledger = withIncidents(
       {
         ...before,
         written,
+        fault: fault && !isNewFault ? before.fault : fault,
         refusal: refusal && before.refusal && !isNewRefusal ? before.refusal : refusal,
         ...(news && { revoked: news.kind === 'revoked', contactedAt: contactTime(before.contactedAt) }),
       },
@@ -72,6 +79,17 @@ export function settle(root: Root, news?: News): Promise<Settlement> {
     writeLedger(root, ledger);
     return { identity, trust, ledger, incidents, advanced: heldLeaseBytes(trust) !== heldLeaseBytes(held) };
   });
+}
+
+/** A device that has lost its key cannot reach its server, but its policy is still kept, from the public copy. */
+async function identityOrRepair(root: Root): Promise<Identity> {
+  try {
+    return readIdentity(root);
+  } catch (error) {
+    const copy = await loadPublicTrust(root);
+    if (copy.state === 'verified') install(root, copy.device, copy.trust, {});
+    throw error;
+  }
 }
 
 async function loadOwnTrust(

@@ -47,6 +47,8 @@ function throwIfFailed({ trust, ledger }: DeviceState, pollFailed: boolean, outa
   const fail = (code: string, message: string): never => {
     throw new CommandError(code, `${message} ${whatStays(trust?.grant?.policy)}`);
   };
+  if (ledger.fault)
+    throw new CommandError(ledger.fault.code, `The policy is not installed: ${ledger.fault.message}`);
   if (!pollFailed && ledger.revoked) fail('device-revoked', 'An administrator has revoked this device.');
   if (!pollFailed && ledger.refusal)
     fail(ledger.refusal.code, `Refused the server's reply. ${ledger.refusal.message}`);

@@ -137,7 +137,10 @@ test("uninstall stops the daemon, tells the server and leaves other tools' files
   device.write('/etc/claude-code/managed-settings.json', '{"model":"theirs"}');
   expect((await device.agent(['uninstall', '--json'])).json.serverTold).toBe(true);
   expect(await daemon.ended).toMatchObject({ code: 0 });
-  expect(authority.reports.at(-1)).toMatchObject({ policy: null, locks: { sandbox: { state: 'unknown' } } });
+  expect(authority.reports.toSorted((a, b) => a.counter - b.counter).at(-1)).toMatchObject({
+    policy: null,
+    locks: { sandbox: { state: 'unknown' } },
+  });
   expect(readdirSync(dirname(dirname(device.path(MANAGED_FILE))))).toEqual(['managed-settings.json']);
   expect(existsSync(device.path('/var/lib/lockstep'))).toBe(false);
   expect(await device.agent(['status', '--json'])).toMatchObject({ code: 1, json: { verdict: 'unmanaged' } });

@@ -1,19 +1,17 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { draftOf, readJson } from '@lockstep/disk';
-import { mapLocks } from '@lockstep/settings';
 import { answer } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { LAYOUT } from '../machine/layout.js';
 import { Root } from '../machine/root.js';
+import { sendFarewell } from '../report/farewell.js';
 import { sendReports } from '../report/send.js';
-import { writeReport } from '../report/write.js';
 import { STATE } from '../state/files.js';
-import { identitySchema, type Identity } from '../state/identity.js';
+import { identitySchema } from '../state/identity.js';
 import { readLedger } from '../state/ledger.js';
 import { withStateLock } from '../state/lock.js';
-import type { Assessment } from '../status/assess.js';
 
-const FAREWELL_TIMEOUT_MS = 3000;
+const BRIEFLY = { timeoutMs: 3000 };
 
 export function addUninstallCommand(program: Command): void {
   program
@@ -24,11 +22,17 @@ export function addUninstallCommand(program: Command): void {
       root.requireRoot('uninstall');
       const stored = readJson(root.host(STATE.identity), identitySchema);
       const identity = stored.state === 'read' ? stored.value : null;
-      const serverTold = identity !== null && (await sayFarewell(root, identity));
-      const remove = (): string[] => removeFiles(root, identity?.createdFolders ?? []);
-      const removed = existsSync(root.host(LAYOUT.privateFolder))
+      if (identity) await succeeds(sendReports(root, BRIEFLY));
+      // The counter is read as the files go, so that no report of the daemon's can follow the last one.
+      const remove = (): [number, string[]] => [
+        readLedger(root).lastReport?.counter ?? 0,
+        removeFiles(root, identity?.createdFolders ?? []),
+      ];
+      const [counter, removed] = existsSync(root.host(LAYOUT.privateFolder))
         ? await withStateLock(root, remove)
         : remove();
+      const serverTold =
+        identity !== null && (await succeeds(sendFarewell(root, identity, counter, BRIEFLY)));
       answer(command, { removed, serverTold }, () => {
         if (removed.length === 0) return 'Lockstep has nothing installed here.';
         const silence =
@@ -38,27 +42,12 @@ export function addUninstallCommand(program: Command): void {
     });
 }
 
-/** Without this last report, the server would vouch for the device until its silence was noticed. */
-async function sayFarewell(root: Root, identity: Identity): Promise<boolean> {
-  const nothing: Assessment = {
-    scannedAt: new Date().toISOString(),
-    installedHash: null,
-    locks: mapLocks(() => ({
-      state: 'unknown',
-      basis: null,
-      reason: 'Lockstep was uninstalled from this device.',
-    })),
-    findings: [],
-    survey: null,
-    others: {},
-  };
-  try {
-    await writeReport(root, { identity, trust: null, ledger: readLedger(root) }, nothing, { always: true });
-    await sendReports(root, { timeoutMs: FAREWELL_TIMEOUT_MS });
-    return true;
-  } catch {
-    return false;
-  }
+/** An uninstall does not depend on the server. */
+function succeeds(call: Promise<void>): Promise<boolean> {
+  return call.then(
+    () => true,
+    () => false,
+  );
 }
 
 function removeFiles(root: Root, createdFolders: readonly string[]): string[] {

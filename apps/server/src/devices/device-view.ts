@@ -40,7 +40,7 @@ export function viewOf(device: DeviceRecord, assigned: PolicyRef | null, now: Da
 export function reportedDoubts({ lease, refusal }: Reported): string[] {
   return [
     ...(lease ? [] : ['It holds no lease.']),
-    ...(refusal ? [`It refused the server's last offer: ${refusal.message}`] : []),
+    ...(refusal ? [`It did not take the server's last offer: ${refusal.message}`] : []),
   ];
 }
 

@@ -1,0 +1,39 @@
+import { agentRoutes, type CallOptions } from '@lockstep/protocol';
+import { mapLocks } from '@lockstep/settings';
+import { nextNumber, signerFor, signReport } from '@lockstep/trust';
+import { describeMachine } from '../machine/describe.js';
+import type { Root } from '../machine/root.js';
+import type { Identity } from '../state/identity.js';
+import { clientFor } from '../sync/server.js';
+
+/** The last report, after an uninstall. Without it the server would vouch for the device until its silence showed. */
+export async function sendFarewell(
+  root: Root,
+  identity: Identity,
+  lastCounter: number,
+  options: CallOptions,
+): Promise<void> {
+  const now = new Date();
+  const report = await signReport(
+    {
+      device: identity.device,
+      counter: nextNumber(lastCounter, now),
+      madeAt: now.toISOString(),
+      scannedAt: now.toISOString(),
+      machine: describeMachine(root),
+      lease: null,
+      policy: null,
+      installedHash: null,
+      refusal: null,
+      incidents: [],
+      locks: mapLocks(() => ({
+        state: 'unknown',
+        basis: null,
+        reason: 'Lockstep was uninstalled from this device.',
+      })),
+      findings: [],
+    },
+    await signerFor(identity.key),
+  );
+  await clientFor(identity).call(agentRoutes.report, { body: { reports: [report] } }, options);
+}

@@ -18,6 +18,8 @@ export const machineSchema = z.object({
   hostname: z.string().min(1).max(255),
   platform: platformSchema,
   agentVersion: z.string().max(64),
+  /** The hardware serial number, when the machine has one that the agent can read. */
+  serial: z.string().min(1).max(128).optional(),
 });
 export type Machine = z.infer<typeof machineSchema>;
 

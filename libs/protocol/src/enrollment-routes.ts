@@ -43,7 +43,7 @@ export const enrollmentRoutes = {
     method: 'GET',
     path: '/v1/enrollments',
     summary: 'Enrolment tokens, without their secrets',
-    access: 'admin',
+    access: 'reader',
     response: z.array(enrollmentSchema),
   },
   revoke: {

@@ -27,7 +27,7 @@ export const findingRoutes = {
     method: 'GET',
     path: '/v1/findings',
     summary: 'The overrides on devices that are not revoked, commonest first',
-    access: 'admin',
+    access: 'reader',
     query: pageQuerySchema.extend(findingFilterSchema.shape),
     response: pageOf(commonFindingSchema),
   },

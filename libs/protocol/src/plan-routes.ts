@@ -75,7 +75,7 @@ export const planRoutes = {
     method: 'POST',
     path: '/v1/plans',
     summary: 'What the same publication would do; nothing is stored',
-    access: 'admin',
+    access: 'reader',
     body: publishRequestSchema,
     response: planSchema,
   },

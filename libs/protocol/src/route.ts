@@ -1,7 +1,18 @@
 import type * as z from 'zod';
 
-/** `device` takes a device's credential and `admin` an administrator's token. Neither opens the other. */
-export type Access = 'public' | 'device' | 'admin';
+export const ROLES = ['admin', 'author', 'approver', 'auditor'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** The roles that open each kind of route that people call. */
+export const ROLES_WITH = {
+  reader: ROLES,
+  author: ['admin', 'author'],
+  approver: ['admin', 'approver'],
+  admin: ['admin'],
+} as const satisfies Record<string, readonly Role[]>;
+
+/** `device` takes a device's credential, and the rest but `public` a person's. Neither opens the other. */
+export type Access = 'public' | 'device' | keyof typeof ROLES_WITH;
 
 /** One HTTP route. The server's controllers, its OpenAPI document and the client all derive from these. */
 export interface Route {

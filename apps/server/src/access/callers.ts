@@ -22,12 +22,8 @@ export class Callers {
     const token = /^Bearer +(\S.*)$/i.exec(authorization)?.[1];
     if (!token) throw new ApiProblem('unauthorized', 'This route needs "Authorization: Bearer TOKEN".');
     const hash = sha256Hex(token);
-    switch (access) {
-      case 'admin':
-        return this.administrator(hash);
-      case 'device':
-        return this.device(hash);
-    }
+    // An administrator holds every role.
+    return access === 'device' ? this.device(hash) : this.administrator(hash);
   }
 
   private async administrator(hash: string): Promise<string> {

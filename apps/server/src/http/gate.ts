@@ -59,7 +59,8 @@ export class Gate {
 
   /** Logs the route's pattern and never the URL or a header, where a caller may have put a secret. */
   private record({ method, routeOptions, caller, ip }: FastifyRequest, reply: FastifyReply): void {
-    const routine = reply.statusCode === 200 && routeOptions.config.endpoint?.route.access !== 'admin';
+    const access = routeOptions.config.endpoint?.route.access;
+    const routine = reply.statusCode === 200 && (access === 'public' || access === 'device');
     this.log[routine ? 'debug' : 'info'](
       {
         method,

@@ -33,7 +33,7 @@ function operation({ method, path, summary, access, params, query, body, respons
   return {
     operationId: `${method.toLowerCase()}${path.replace(/\W+/g, '_')}`,
     summary,
-    security: access === 'public' ? [] : [{ [access]: [] }],
+    security: access === 'public' ? [] : [{ [access === 'device' ? 'device' : 'admin']: [] }],
     parameters: [...parameters('path', params), ...parameters('query', query)],
     ...(body && {
       requestBody: { required: true, content: { 'application/json': { schema: schemaOf(body, 'input') } } },

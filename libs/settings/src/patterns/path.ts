@@ -60,8 +60,9 @@ export function containsPath(folder: string, path: string): boolean {
 
 /** The deepest of `path` and its parents that the pattern names; null when it does not cover `path`. */
 export function matchPath(pattern: PathPattern, path: string): string | null {
-  if (!containsPath(fixedPart(pattern), path)) return null;
-  if (!pattern.glob) return pattern.path;
+  if (!pattern.glob) return containsPath(pattern.path, path) ? pattern.path : null;
+  const { fixed, literals } = outlineOf(pattern);
+  if (!containsPath(fixed, path) || !literals.every((text) => path.includes(text))) return null;
   const names = path.split('/');
   // named[n]: the pattern's segments so far match the first n of the path's.
   let named = [true, ...names.map(() => false)];
@@ -80,6 +81,26 @@ export function matchPath(pattern: PathPattern, path: string): string | null {
 export function coversPath(outer: PathPattern, inner: PathPattern): boolean {
   if (outer.glob === inner.glob && outer.path === inner.path) return true;
   return matchPath(outer, fixedPart(inner)) !== null;
+}
+
+interface Outline {
+  fixed: string;
+  /** The text between wildcards, all of which a matching path holds. */
+  literals: string[];
+}
+
+const outlines = new WeakMap<PathPattern, Outline>();
+
+/** A glob is tried on many paths, and this rules most of them out by their text. */
+function outlineOf(pattern: PathPattern): Outline {
+  let outline = outlines.get(pattern);
+  if (!outline) {
+    const fixed = fixedPart(pattern);
+    const names = pattern.path.slice(fixed.length).split('/');
+    outline = { fixed, literals: names.flatMap((name) => name.split(/\[[^\]]+\]|[*?[\]]/)).filter(Boolean) };
+    outlines.set(pattern, outline);
+  }
+  return outline;
 }
 
 function matchesSegment(pattern: string, name: string): boolean {

@@ -1,6 +1,12 @@
 import { isAbsolute } from 'node:path';
-import { explain, parseSettingsFile, policySource, type SettingsSource } from '@lockstep/effective';
-import { parseEndpoint } from '@lockstep/settings';
+import {
+  explain,
+  parseSettingsFile,
+  policySource,
+  type Probe,
+  type SettingsSource,
+} from '@lockstep/effective';
+import { anchorPath, parseEndpoint } from '@lockstep/settings';
 import { CommandError } from '@lockstep/terminal';
 import { callingAccount, type Account } from '../machine/accounts.js';
 import type { Root } from '../machine/root.js';
@@ -19,7 +25,6 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
   const [shared, system] = [new DiskFiles(root), currentSystem(root)];
   const device = await scanDevice(root, shared, system, job.policy);
   const account = chooseAccount(root, shared, system, job.user);
-  const probe = { ...job.probe, addresses: addressesOf(shared, job.probe.target) };
   const placed = (path: string): string =>
     isAbsolute(path)
       ? path
@@ -36,6 +41,7 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
   return asAccount(root, account, (files) => {
     const realPath = (path: string): string => files.find(path).path;
     const project = realPath(job.project === undefined ? usualProject : placed(job.project));
+    const probe = withFacts(job.probe, files, { home: account.home, base: project });
     const own = [...ownSources(files, system, account), ...projectSources(files, project, account.home)];
     const input = {
       platform: device.platform,
@@ -82,6 +88,16 @@ function flagSource(files: Files, settings: string, placed: (path: string) => st
   if (source.state === 'absent')
     throw new CommandError('not-found', `--settings: ${source.file} does not exist.`);
   return source;
+}
+
+/** Adds what the outcome can depend on beside the settings. */
+function withFacts(probe: Probe, files: Files, anchors: { home: string; base: string }): Probe {
+  if (probe.kind === 'connect') return { ...probe, addresses: addressesOf(files, probe.target) };
+  if (probe.kind === 'command') return probe;
+  const { stats, obstacle } = files.find(anchorPath(probe.target, anchors).path);
+  return obstacle
+    ? probe
+    : { ...probe, found: stats ? (stats.isDirectory() ? 'folder' : 'file') : 'nothing' };
 }
 
 /** From `/etc/hosts` alone: explaining sends nothing off the machine. */

@@ -8,4 +8,5 @@ export * from './limits.js';
 export type { Checked, Refusal, RefusalCode, Verified } from './refusal.js';
 export * from './report.js';
 export * from './revision.js';
+export * from './statement.js';
 export * from './store.js';

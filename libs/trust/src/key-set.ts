@@ -15,8 +15,10 @@ import { accept, refuse, type Checked, type Verified } from './refusal.js';
 const keySetSchema = z.object({
   number: counterSchema,
   issuedAt: timeSchema,
-  /** A revoked key stays listed: it signs no lease, but revisions that it signed keep their provenance. */
-  keys: z.array(z.object({ key: publicKeySchema, revokedAt: timeSchema.nullable() })),
+  /** A retired or revoked key stays listed: it signs no lease, but revisions that it signed keep their provenance. */
+  keys: z.array(
+    z.object({ key: publicKeySchema, retiredAt: timeSchema.optional(), revokedAt: timeSchema.nullable() }),
+  ),
 });
 export type KeySet = z.infer<typeof keySetSchema>;
 
@@ -88,14 +90,32 @@ export async function verifyKeyBundle(bundle: KeyBundle, pinned: string): Promis
   });
 }
 
-/** Chooses the key set's key that the header names. */
-export function listedKey(keySet: Verified<KeySet>, name: string, revoked: 'accept' | 'refuse'): KeyChoice {
+/** The root that a bundle says it starts from. Nothing vouches for it. */
+export async function firstRootOf({ rootChain: [link], keySet }: KeyBundle): Promise<Checked<string>> {
+  const opened = await (link === undefined
+    ? openDocument(KEY_SET, keySet, embeddedKey)
+    : openDocument(ROOT_LINK, link, embeddedKey));
+  return opened.ok ? accept(opened.value.keyId) : opened;
+}
+
+/**
+ * Chooses the key set's key that the header names. Of keys that are out of use, `accept` takes all, `unrevoked` those
+ * that were only retired, and `refuse` none.
+ */
+export function listedKey(
+  keySet: Verified<KeySet>,
+  name: string,
+  outOfUse: 'accept' | 'unrevoked' | 'refuse',
+): KeyChoice {
   return ({ kid }) => {
     const entry = keySet.keys.find(({ key }) => thumbprint(key) === kid);
     if (!entry)
       return refuse('unknown-key', `The ${name} is signed by an unknown key: it is not in the key set.`);
-    if (entry.revokedAt !== null && revoked === 'refuse') {
+    if (entry.revokedAt !== null && outOfUse !== 'accept') {
       return refuse('revoked-key', `The ${name} is signed by a key that was revoked at ${entry.revokedAt}.`);
+    }
+    if (entry.retiredAt !== undefined && outOfUse === 'refuse') {
+      return refuse('retired-key', `The ${name} is signed by a key that was retired at ${entry.retiredAt}.`);
     }
     return accept(entry.key);
   };

@@ -5,6 +5,7 @@ export type RefusalCode =
   | 'wrong-type'
   | 'unknown-key'
   | 'revoked-key'
+  | 'retired-key'
   | 'bad-signature'
   | 'unsupported-format'
   | 'unsupported-feature'

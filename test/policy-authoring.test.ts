@@ -27,6 +27,17 @@ it('diff answers with exit 0 even when the change widens, and refuses a faulty f
   });
 });
 
+it('diff folds what hardening tightens, and nothing that widens', async () => {
+  for (const hardening of ['standard', 'strict'])
+    save(`${hardening}.json`, JSON.stringify({ name: 'team', hardening, settings: hosts('a.test') }));
+  const tighter = await policy('diff', 'standard.json', 'strict.json');
+  expect(tighter.stdout).toMatch(/\d+ changes by hardening.*\n.*allowManagedHooksOnly, /);
+  expect(tighter.stdout).not.toContain('[hardening]');
+  const wider = await policy('diff', 'strict.json', 'standard.json');
+  expect(wider.stdout).toMatch(/widens +allowManagedHooksOnly/);
+  expect(wider.stdout).not.toContain('by hardening');
+});
+
 it('check says how the locks would stand', async () => {
   const { json } = await policy('check', '--json', join(CHECKOUT, 'policies/baseline.yaml'));
   expect(json.policies).toMatchObject([{ name: 'baseline', locks: { sandbox: { basis: 'enforced' } } }]);

@@ -4,6 +4,9 @@ import { answer, count, plain, state, style } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { contentOf } from './offline.js';
 
+const MAX_UNFOLDED = 3;
+const UNDER = ' '.repeat(12);
+
 export function addDiffCommand(policy: Command): void {
   policy
     .command('diff')
@@ -19,22 +22,37 @@ export function addDiffCommand(policy: Command): void {
     });
 }
 
-/** The verdict, then each change with its example. Every line starts with `indent`. */
+/** The verdict, then each change with its example. What hardening tightens is folded. Every line starts with `indent`. */
 export function formatDiff({ verdict, changes }: PolicyDiff, indent = ''): string {
   const running = changes.filter(({ runsCode }) => runsCode).length;
   const tally = changes.length === 0 ? 'no change in meaning' : count(changes.length, 'change');
   const heading = `${style.bold(state(verdict))}: ${tally}${running > 0 ? `, ${running} to code that devices run` : ''}`;
-  return [heading, ...changes.flatMap(changeLines)].map((line) => indent + line).join('\n');
+  const routine = changes.filter(isRoutine);
+  const folds = routine.length > MAX_UNFOLDED;
+  const listed = folds ? changes.filter((change) => !isRoutine(change)) : changes;
+  const lines = [heading, ...listed.flatMap(changeLines), ...(folds ? foldedLines(routine) : [])];
+  return lines.map((line) => indent + line).join('\n');
+}
+
+function isRoutine({ byHardening, direction, runsCode }: PolicyChange): boolean {
+  return byHardening && direction === 'tightens' && !runsCode;
+}
+
+function foldedLines(changes: PolicyChange[]): string[] {
+  const keys = [...new Set(changes.map(({ key }) => key))];
+  return [
+    `  ${state('tightens')}  ${style.bold(count(changes.length, 'change'))} by hardening ${style.dim('(--json describes each)')}`,
+    UNDER + plain(keys.join(', ')),
+  ];
 }
 
 function changeLines({ key, direction, message, runsCode, byHardening, example }: PolicyChange): string[] {
   const marks =
     (runsCode ? style.yellow(' [runs code]') : '') + (byHardening ? style.dim(' [hardening]') : '');
-  const under = ' '.repeat(12);
   return [
     `  ${state(direction)}${' '.repeat(10 - direction.length)}${style.bold(plain(key))}${marks}`,
-    under + plain(message),
-    ...(example ? [under + style.dim(plain(exampleText(example)))] : []),
+    UNDER + plain(message),
+    ...(example ? [UNDER + style.dim(plain(exampleText(example)))] : []),
   ];
 }
 

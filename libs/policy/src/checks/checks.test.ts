@@ -15,6 +15,7 @@ it.each([
     'comment keys and a null port',
     { $schema: 'x', _comment: 'x', network: { _comment: 'x', httpProxyPort: null } },
   ],
+  ['a deny with a leading wildcard', { network: { deny: [{ domain: ['*.a.example', 'b.example:*'] }] } }],
   ['known keys outside the sandbox', { model: 'x', env: { MAX_THINKING_TOKENS: '9000', TOKEN_FILE: '/x' } }],
 ])('has nothing to say of %s', (_, changes) => {
   expect(check(changes).problems).toEqual([]);
@@ -68,6 +69,8 @@ it.each<[string, any, string]>([
     { network: { allowedDomains: ['x.a.example'], deniedDomains: ['*.a.example'] } },
     'a deny wins',
   ],
+  ['warning deny-too-wide', { network: { deny: [{ domain: 'g*.a.example' }] } }, 'all of "*.a.example"'],
+  ['warning deny-too-wide', { network: { deny: [{ domain: ['a.example', 'git.*'] }] } }, 'every host'],
   ['error path-variable', denied('$HOME/.keys'), '~/.keys'],
   ['error path-variable', denied('%USERPROFILE%\\keys'), '~/keys'],
   ['error invalid-path', denied('~dev/.keys'), 'only ~/'],

@@ -1,5 +1,11 @@
 // Domain entries that open too much, say nothing new, or can never apply.
-import { DomainIndex, parseDomainPattern, type DomainPattern, type JsonObject } from '@lockstep/settings';
+import {
+  DomainIndex,
+  formatDomainPattern,
+  parseDomainPattern,
+  roundUpDomainPattern,
+} from '@lockstep/settings';
+import type { DomainPattern, JsonObject } from '@lockstep/settings';
 import { parse } from 'tldts';
 import { entriesOf, ruleEntriesOf, type Entry } from '../entries.js';
 import { note, quoted, warning, type Remark } from '../remark.js';
@@ -50,8 +56,25 @@ export function* checkDomains(settings: JsonObject): Generator<Remark> {
       'List that too, if it is needed.',
     );
   }
+  yield* roundedUp(entriesOf(settings, 'sandbox.network.deny'));
   yield* redundant(own, allows);
   yield* redundant(denied, indexOf(denied));
+}
+
+/** On Linux the client can match only a leading `*.`, and refuses more rather than less. */
+function* roundedUp(refusals: Entry[]): Generator<Remark> {
+  for (const { at, text } of refusals) {
+    const [rounded] = roundUpDomainPattern(text);
+    if (!rounded || !text.replace(/^\*(\.|:|$)|:\*$/g, '').includes('*')) continue;
+    const refused = rounded.reach === 'any' ? 'every host' : `all of ${quoted(formatDomainPattern(rounded))}`;
+    const message = `On Linux, ${quoted(text)} blocks ${refused}, allowed hosts included.`;
+    yield warning(
+      'deny-too-wide',
+      at,
+      message,
+      'List the hosts by name, or use "*." as the whole first label.',
+    );
+  }
 }
 
 function listed(entries: Entry[]): Listed[] {

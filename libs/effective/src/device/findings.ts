@@ -4,6 +4,7 @@ import { lockOf, type Drop } from '../rules/sift.js';
 import type { Entry } from '../sources/entry.js';
 import { rejectionOf } from '../sources/rejection.js';
 import { describeSource, type SettingsSource } from '../sources/source.js';
+import { redactCommand } from './redact.js';
 import type { Stray } from './snapshot.js';
 
 /** A finding before it is known whose it is. */
@@ -27,11 +28,12 @@ const shorten = (text: string): string =>
 function about({ origin, route, fault, value }: Entry): Pick<Note, 'file' | 'scope' | 'key' | 'value'> {
   const shown = !route && !fault && typeof value !== 'object';
   const { file, scope, key } = origin;
+  const redact = key === 'sandbox.excludedCommands' ? redactCommand : String;
   return {
     file,
     scope,
     key: shorten(key),
-    ...(shown && { value: typeof value === 'string' ? shorten(value) : value }),
+    ...(shown && { value: typeof value === 'string' ? redact(shorten(value)) : value }),
   };
 }
 
@@ -94,7 +96,8 @@ export function sourceNotes(source: SettingsSource): Note[] {
   if (source.state === 'absent') return [];
   if (source.state === 'empty') return shared ? note('Restore its content, or delete it.') : [];
   if (source.state === 'invalid') return note('Correct the file: it must be strict JSON.');
-  if (source.state === 'unscanned') return note('Make it a regular file of ordinary size.');
+  if (source.state === 'unscanned')
+    return note('Make it a regular file of ordinary size that its user can read.');
   if (source.state === 'unreadable') {
     return note(
       shared ? 'Let everyone read it: mode 0644, in folders of mode 0755.' : 'Let its user read it.',

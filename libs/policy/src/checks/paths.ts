@@ -1,8 +1,7 @@
 // Path entries that name something other than what was meant, or nothing.
-import { settingFor, takesEffect, type JsonObject } from '@lockstep/settings';
+import { coversPath, settingFor, takesEffect, type JsonObject } from '@lockstep/settings';
 import { entriesOf, isOn, keysHolding, type Entry } from '../entries.js';
 import { SEALED, denialsOf } from '../hardening/denied-paths.js';
-import { covers } from '../hardening/overlap.js';
 import { entryFor, patternOf } from '../hardening/policy-path.js';
 import { error, note, quoted, warning, type KeyPath, type Remark } from '../remark.js';
 
@@ -18,7 +17,7 @@ export function* checkPaths(settings: JsonObject): Generator<Remark> {
   for (const entry of entriesOf(settings, 'sandbox.filesystem.allowRead', 'sandbox.filesystem.allowWrite')) {
     const { at, key, text } = entry;
     const pattern = patternOf(entry);
-    const over = denials.filter((denial) => covers(denial.pattern, pattern));
+    const over = denials.filter((denial) => coversPath(denial.pattern, pattern));
     const seal = over.find(
       (denial) => denial.key === SEALED || (denial.key.endsWith('filesystem.deny') && key.endsWith('Write')),
     );

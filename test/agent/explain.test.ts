@@ -32,6 +32,13 @@ test.each([
   expect(json.because).toContainEqual(expect.objectContaining({ file }));
 });
 
+test("with no project named, it answers for the most open of the user's projects", async () => {
+  const outcomeOf = async (path: string) =>
+    (await machine.agent(['explain', 'write', path, '--user', 'dev', '--json'])).json;
+  expect(await outcomeOf(`${PROJECT}/x`)).toMatchObject({ outcome: 'allowed', project: PROJECT });
+  expect(await outcomeOf('~/x')).toMatchObject({ outcome: 'blocked' });
+});
+
 test('where `run` is stricter than the client, it says so', async () => {
   expect((await explain('read', '~/.keys/sub/x')).stdout).toMatch(
     /^allowed[^]*allowWrite[^]*Under lockstep-agent run it is blocked/,
@@ -45,6 +52,7 @@ test('an allowed name that the hosts file sends to loopback is blocked', async (
 
 test.each([
   [2, 'usage', ['connect', 'a b:x']],
+  [2, 'usage', ['read', '$HOME/x']],
   [2, 'usage', ['delete', '/x']],
   [1, 'unknown-user', ['read', '/x', '--user', 'nobody-here']],
   [1, 'not-found', ['read', '/x', '--settings', '/missing.json']],

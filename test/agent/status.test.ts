@@ -102,6 +102,13 @@ test('the managed folder is judged as an ordinary account finds it', async () =>
       () => rmSync(link),
     ),
   ).toMatch(/^broken: \/tmp can be changed/);
+  machine.write('/opt/bwrap', '#!/bin/sh\nexec bwrap "$@"\n');
+  const helper = '/etc/claude-code/managed-settings.json';
+  machine.write(helper, { sandbox: { bwrapPath: machine.path('/opt/bwrap') } });
+  expect(await withMode('/opt/bwrap', 0o777, 0o755)).toMatch(
+    /^broken: .*opt\/bwrap can be changed by anyone/,
+  );
+  rmSync(machine.path(helper));
   const remote = '/home/ops/.claude/remote-settings.json';
   expect(
     await sandboxAfter(
@@ -279,6 +286,9 @@ describe('a caller who is not root', () => {
     expect((await asDev('status', '--json')).json.locks.sandbox.state).toBe('unknown');
     await machine.enrollUnder('standard');
     expect(await asDev('status', '--json')).toMatchObject({ code: 0, json: { verdict: 'compliant' } });
+    machine.write('/etc/passwd', `${machine.read('/etc/passwd')}new:x:41003:41003::/home/new:/bin/sh\n`);
+    machine.write('/home/new/.claude/remote-settings.json', { model: 'x' });
+    expect((await asDev('status', '--json')).json.verdict).toBe('non-compliant');
     expect((await asDev('sync', '--json')).json.error.code).toBe('needs-root');
   });
 });

@@ -1,3 +1,4 @@
+import { isAbsolute } from 'node:path';
 import type { Explanation, Probe } from '@lockstep/effective';
 import { parseEndpoint } from '@lockstep/settings';
 import { answer, CommandError, plain, state, table, usageError } from '@lockstep/terminal';
@@ -23,16 +24,24 @@ export function addExplainCommand(program: Command): void {
     .option('--user <name>', "whose settings count (default: the caller's)")
     .option(
       '--project <dir>',
-      'where the client starts (default: your working folder; for another user, any project)',
+      'where the client starts (default: your working folder; for another user, the most open of their projects)',
     )
     .option('--settings <file>', "what the client's own --settings is given")
     .action(
       async (kind: Probe['kind'], words: string[], { user, project, settings }: Flags, command: Command) => {
         const root = Root.of(command);
-        const probe = { kind, target: targetOf(kind, words) };
+        const inside = (path: string): string => (isAbsolute(path) && root.inside(path)) || path;
+        const probe = { kind, target: inside(targetOf(kind, words)) };
         const loaded = await loadPublicTrust(root);
         const policy = policyOf(loaded.state === 'verified' ? loaded.trust : null);
-        const job = { root: root.folder ?? undefined, policy, probe, user, project, settings };
+        const job = {
+          root: root.folder ?? undefined,
+          policy,
+          probe,
+          user,
+          project: project && inside(project),
+          settings: settings && inside(settings),
+        };
         const [reply] = await runScanner({
           kind: 'explain',
           ...job,
@@ -52,6 +61,9 @@ function targetOf(kind: Probe['kind'], words: readonly string[]): string {
   const target = words.join(' ');
   if (target.trim() === '') throw usageError(`Say what to ${kind === 'command' ? 'run' : kind}.`);
   if (kind !== 'command' && words.length > 1) throw usageError('Give one target. Quote it if it has spaces.');
+  if ((kind === 'read' || kind === 'write') && /^(~[^/]|\$\{?\w|%\w+%)/.test(target)) {
+    throw usageError(`"${target}" is not expanded. Write ~/ for the home folder, or the whole path.`);
+  }
   if (kind !== 'connect' || /^unix:./.test(target)) return target;
   // People paste the URL that failed, or leave the port out.
   const url = /^https?:\/\//i.test(target) && URL.canParse(target) ? new URL(target) : undefined;

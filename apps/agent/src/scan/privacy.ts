@@ -5,13 +5,18 @@ import type { AccountScanned } from '../scanner/messages.js';
 
 export type OthersLocks = Partial<Record<LockName, Pick<Lock, 'state' | 'basis'>>>;
 
-/** The locks that these accounts make worse than the device's own settings leave them. */
-export function bearingOf(accounts: readonly AccountScanned[], base: Locks): OthersLocks {
+/**
+ * The locks that these accounts make worse than the device's own settings leave them. With `onlyBroken`, an
+ * account that could not be read does not count.
+ */
+export function bearingOf(accounts: readonly AccountScanned[], base: Locks, onlyBroken = false): OthersLocks {
   const worst = worstLocks(
     base,
     accounts.map(({ evaluation }) => evaluation.locks),
   );
-  const worse = LOCK_NAMES.filter((name) => worst[name] !== base[name]);
+  const worse = LOCK_NAMES.filter(
+    (name) => worst[name] !== base[name] && (!onlyBroken || worst[name].state === 'broken'),
+  );
   return Object.fromEntries(
     worse.map((name) => [name, { state: worst[name].state, basis: worst[name].basis }]),
   );

@@ -15,7 +15,6 @@ export interface Scan {
 }
 
 export interface ScanOptions extends ScannerOptions {
-  only?: Account;
   watch?: boolean;
 }
 
@@ -29,14 +28,13 @@ export function policyOf(trust: Trust | null): DeviceSnapshot['policy'] {
 export async function scan(
   root: Root,
   trust: Trust | null,
-  { only, watch = false, ...options }: ScanOptions = {},
+  { watch = false, ...options }: ScanOptions = {},
 ): Promise<Scan> {
   const startedAt = new Date().toISOString();
   const job = {
     kind: 'survey',
     root: root.folder ?? undefined,
     policy: policyOf(trust),
-    only,
     watch,
   } as const;
   const accounts: AccountScanned[] = [];

@@ -3,10 +3,10 @@ import { resolveManaged, type DeviceSnapshot, type SettingsSource } from '@locks
 import { checkClientSandbox, type CanaryOptions } from '@lockstep/runtime';
 import type { Availability, Json } from '@lockstep/settings';
 import { currentPlatform } from '../machine/platform.js';
-import type { Root } from '../machine/root.js';
+import { Root } from '../machine/root.js';
 import { systemClients } from './clients.js';
 import { writableAmong } from './exposure.js';
-import type { Files } from './files.js';
+import { DiskFiles, type Files } from './files.js';
 import type { System } from './systems/system.js';
 
 const NOBODY = { uid: 65_534, gid: 65_534 };
@@ -22,7 +22,14 @@ export async function scanDevice(
   policy: Device['policy'],
 ): Promise<Device> {
   const { sources, strays, places, gaps } = system.devicePolicy(files);
-  const writable = writableAmong(places, (uid) => root.standsForRoot(uid));
+  const isRoot = (uid: number): boolean => root.standsForRoot(uid);
+  const options = canaryOptions(sources);
+  // The sandbox's programs are the host's, and whoever can replace one decides what the sandbox is.
+  const host = new DiskFiles(Root.open(undefined));
+  const programs = [options.bwrapPath, options.socatPath].flatMap((path) =>
+    path?.startsWith('/') ? [host.find(path)] : [],
+  );
+  const writable = writableAmong([...places, ...programs], isRoot);
   return {
     platform: currentPlatform(),
     policy,
@@ -30,24 +37,27 @@ export async function scanDevice(
     writable,
     strays,
     // A file that others can write does not choose what the scan runs.
-    sandbox: await tryCanary(writable.length > 0 ? [] : sources),
+    sandbox: await tryCanary(writable.length > 0 ? {} : options),
     clients: systemClients(files),
     gaps,
   };
 }
 
-async function tryCanary(sources: readonly SettingsSource[]): Promise<Availability> {
+function canaryOptions(sources: readonly SettingsSource[]): CanaryOptions {
   const { values } = resolveManaged(sources, currentPlatform());
   const setting = (name: string): Json | undefined => values.get(`sandbox.${name}`)?.value;
   const path = (name: string): string | undefined => {
     const value = setting(name);
     return typeof value === 'string' && value !== '' ? value : undefined;
   };
-  const options: CanaryOptions = {
+  return {
     bwrapPath: path('bwrapPath'),
     socatPath: path('socatPath'),
     weakerNested: setting('enableWeakerNestedSandbox') === true,
   };
+}
+
+async function tryCanary(options: CanaryOptions): Promise<Availability> {
   // Limits on user namespaces often spare root. In a namespace that maps root alone, nobody else can be tried.
   const result =
     process.geteuid?.() === 0

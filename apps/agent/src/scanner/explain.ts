@@ -3,7 +3,10 @@ import {
   explain,
   parseSettingsFile,
   policySource,
+  type Explanation,
+  type Outcome,
   type Probe,
+  type Runtime,
   type SettingsSource,
 } from '@lockstep/effective';
 import { anchorPath, parseEndpoint } from '@lockstep/settings';
@@ -14,12 +17,23 @@ import { clientsOf, ownSources, projectSources, readSource } from './account.js'
 import { scanDevice } from './device.js';
 import { DiskFiles, textOf, under, type Files } from './files.js';
 import type { Explained, ExplainJob } from './messages.js';
+import { findProjects } from './projects.js';
 import { asAccount } from './rights.js';
 import { currentSystem } from './systems/current.js';
 import type { System } from './systems/system.js';
 
 /** For a caller who is in no account list: only the device's own settings speak. */
 const STRANGER: Account = { name: '', uid: 0, gid: 0, home: '/nonexistent' };
+
+/** With no project named, the answer is that of the project in which the most gets through. */
+const OPENNESS: Record<Outcome, number> = {
+  'refused-to-start': 0,
+  blocked: 1,
+  sandboxed: 1,
+  unknown: 2,
+  allowed: 3,
+  unsandboxed: 3,
+};
 
 export async function explainProbe(root: Root, job: ExplainJob): Promise<Explained> {
   const [shared, system] = [new DiskFiles(root), currentSystem(root)];
@@ -36,34 +50,49 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
 
   // The caller's working folder says nothing of where someone else works.
   const isCallers = account === STRANGER || account.uid === process.geteuid?.();
-  const usualProject = (isCallers && job.workingFolder) || under(account.home, '<project>');
+  const named = job.project === undefined ? (isCallers ? job.workingFolder : null) : placed(job.project);
 
   return asAccount(root, account, (files) => {
+    const { home } = account;
     const realPath = (path: string): string => files.find(path).path;
-    const project = realPath(job.project === undefined ? usualProject : placed(job.project));
-    const probe = withFacts(job.probe, files, { home: account.home, base: project });
-    const own = [...ownSources(files, system, account), ...projectSources(files, project, account.home)];
-    const input = {
-      platform: device.platform,
-      home: account.home,
-      project,
-      realPath,
-      sandbox: device.sandbox,
-    };
+    const own = ownSources(files, system, account);
     const clients = [...device.clients, ...(clientsOf(files, account) ?? [])];
-    const sources = [...device.managed, ...own, ...flag];
-    const forRun = job.policy && [
-      policySource(job.policy.settings, job.policy.file),
-      ...own.filter(({ scope }) => scope !== 'managed'),
-    ];
+    const answerIn = (project: string, runtime: Runtime, managed: SettingsSource[]): Explanation => {
+      const sources = [
+        ...managed,
+        ...own.filter(({ scope }) => scope !== 'managed'),
+        ...projectSources(files, project, home),
+      ];
+      const input = { platform: device.platform, home, project, realPath, sandbox: device.sandbox, clients };
+      return explain({ ...input, runtime, sources }, withFacts(job.probe, files, { home, base: project }));
+    };
+
+    const higher = [...device.managed, ...own.filter(({ scope }) => scope === 'managed'), ...flag];
+    const projects = named === null ? knownProjects(root, files, home) : [realPath(named)];
+    const { project, ...result } = projects
+      .map((each) => ({ project: each, ...answerIn(each, 'claude-code', higher) }))
+      .reduce((most, each) => (OPENNESS[each.outcome] > OPENNESS[most.outcome] ? each : most));
+    const [exposed] = device.writable;
+    const { policy } = job;
     return {
       kind: 'explained',
-      ...explain({ ...input, runtime: 'claude-code', sources, clients }, probe),
+      ...result,
+      reason:
+        result.reason + (exposed ? ` Beware that ${exposed.file} can be changed by ${exposed.by}.` : ''),
       user: account === STRANGER ? null : account.name,
       project,
-      runtimes: forRun ? { srt: explain({ ...input, runtime: 'srt', sources: forRun }, probe) } : {},
+      runtimes: policy ? { srt: answerIn(project, 'srt', [policySource(policy.settings, policy.file)]) } : {},
     };
   });
+}
+
+/** A new project, then the account's own. Home is left out: starting there makes all of it writable. */
+function knownProjects(root: Root, files: Files, home: string): string[] {
+  const { folders } = findProjects(files, home, (path) => root.inside(path) ?? path);
+  return [
+    under(home, '<project>'),
+    ...[...folders.keys()].filter((folder) => folder !== files.find(home).path),
+  ];
 }
 
 function chooseAccount(root: Root, files: Files, system: System, name: string | undefined): Account {

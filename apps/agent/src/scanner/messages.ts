@@ -10,8 +10,6 @@ interface Job {
 
 export interface SurveyJob extends Job {
   kind: 'survey';
-  /** Only this account. Default: all that have a home folder. */
-  only?: Account;
   /** Accounts that an earlier scanner finished or died on. */
   skip: string[];
   /** Whether to say which paths a change could come from. */

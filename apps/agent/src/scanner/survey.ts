@@ -22,7 +22,7 @@ export async function survey(
 ): Promise<void> {
   const [files, system] = [new DiskFiles(root), currentSystem(root)];
   const device = await scanDevice(root, files, system, job.policy);
-  const { accounts, gaps } = job.only ? { accounts: [job.only], gaps: [] } : listAccounts(files, system);
+  const { accounts, gaps } = listAccounts(files, system);
   const evaluate = deviceEvaluator({ ...device, gaps: [...device.gaps, ...gaps] });
   const watchedBy = ({ watched }: DiskFiles): string[] =>
     job.watch ? [...watched].slice(0, MAX_WATCHED) : [];

@@ -36,6 +36,7 @@ function heading({ verdict, policy, device, doubts, own, accounts, projects }: S
     ],
     ...(device ? [['Server', `${device.server}, as device ${device.id}`]] : []),
     ['Scanned', `${whose}, with ${count(projects, 'project')}`],
+    ...(own?.othersScannedAt ? [['Others', `as root reported them at ${own.othersScannedAt}`]] : []),
     ...(device?.lastTampering
       ? [['Tampering', `${device.lastTampering.at}: ${device.lastTampering.message}`]]
       : []),
@@ -114,7 +115,7 @@ function clientsPart({ clients }: Status): string {
 
 function outsidePart({ outside }: Status, all: boolean): string {
   if (outside.length === 0) return '';
-  const title = style.bold('Outside the sandbox by design');
+  const title = style.bold('Left outside the sandbox by the policy');
   if (all)
     return `${title}\n${table(
       null,

@@ -19,7 +19,7 @@ export interface Status extends DeviceStanding, Survey {
     lastTampering: Incident | null;
   } | null;
   /** For a caller who is not root: the locks as they hold for them alone. Only their findings are listed. */
-  own: { user: string | null; locks: Locks } | null;
+  own: { user: string | null; locks: Locks; othersScannedAt: string | null } | null;
   /** Why a held lock is only `observed`. */
   routes: OpenRoute[];
   /** For each sandbox setting, whether a local change would take effect. */
@@ -66,23 +66,24 @@ async function rootsView(root: Root, trust: Trust | null): Promise<View> {
   return { ...judge(all), scan: all, own: null };
 }
 
-/** Other accounts count as root last saw them, or, failing that, as far as this caller can read them. */
+/** Other accounts count as far as this caller can read them, and beyond that as root last saw them. */
 async function usersView(root: Root, trust: Trust | null, summary: Summary | null): Promise<View> {
   const caller = callingAccount(root);
   const last = summary?.lastScan;
   const isFresh = last && Math.abs(Date.now() - Date.parse(last.at)) < SILENCE_MS;
-  const recorded = caller && isFresh && last.digest === trust?.grant?.policy.digest ? last : undefined;
-  const all = await scan(root, trust, { only: (recorded && caller) ?? undefined });
+  const recorded = isFresh && last.digest === trust?.grant?.policy.digest ? last : undefined;
+  const all = await scan(root, trust);
 
   const mine = all.accounts.filter(({ account }) => account.uid === caller?.uid);
   const rest = all.accounts.filter((each) => !mine.includes(each));
   const own = { ...all, accounts: mine };
   const judgement = judge(own);
-  const others = recorded?.others ?? bearingOf(rest, all.device.evaluation.locks);
+  const seen = bearingOf(rest, all.device.evaluation.locks, recorded !== undefined);
+  const locks = withOthers(judgement.locks, seen, all.startedAt);
   return {
     ...judgement,
-    locks: withOthers(judgement.locks, others, recorded?.at ?? all.startedAt),
+    locks: recorded ? withOthers(locks, recorded.others, recorded.at) : locks,
     scan: own,
-    own: { user: caller?.name ?? null, locks: judgement.locks },
+    own: { user: caller?.name ?? null, locks: judgement.locks, othersScannedAt: recorded?.at ?? null },
   };
 }

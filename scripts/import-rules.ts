@@ -7,6 +7,7 @@ const LAYERS = ['settings', 'effective', 'policy', 'targets', 'runtime', 'proof'
 const OTHER_LIBS: Record<string, readonly string[]> = {
   trust: ['settings'],
   protocol: ['settings', 'trust'],
+  threads: [],
   terminal: [],
   disk: [],
 };

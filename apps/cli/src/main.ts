@@ -6,6 +6,7 @@ import { addDeviceCommands } from './devices/commands.js';
 import { addEnrollmentCommands } from './enrollment/commands.js';
 import { addFindingsCommand } from './findings/commands.js';
 import { addPolicyCommands } from './policy/commands.js';
+import { addRolloutCommands } from './rollouts/commands.js';
 import { addSessionCommands } from './session/commands.js';
 
 const program = new Command('lockstep')
@@ -20,6 +21,7 @@ program
   });
 
 addPolicyCommands(program);
+addRolloutCommands(program);
 addEnrollmentCommands(program);
 addDeviceCommands(program);
 addFindingsCommand(program);

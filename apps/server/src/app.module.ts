@@ -14,6 +14,7 @@ import { Log } from './logging/log.js';
 import { PlansModule } from './plans/plans.module.js';
 import { PoliciesModule } from './policies/policies.module.js';
 import { ReportsModule } from './reports/reports.module.js';
+import { RolloutsModule } from './rollouts/rollouts.module.js';
 
 @Module({
   imports: [
@@ -28,6 +29,7 @@ import { ReportsModule } from './reports/reports.module.js';
     PlansModule,
     PoliciesModule,
     ReportsModule,
+    RolloutsModule,
   ],
   controllers: [HealthController],
 })

@@ -10,6 +10,7 @@ export * from './local-access.js';
 export * from './paging.js';
 export * from './plan-routes.js';
 export * from './policy-routes.js';
+export * from './rollout-routes.js';
 export * from './route.js';
 export * from './server-routes.js';
 export * from './server-url.js';

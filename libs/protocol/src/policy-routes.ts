@@ -7,6 +7,7 @@ import {
 } from '@lockstep/settings';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
+import { rolloutSchema, rolloutTermsSchema } from './rollout-routes.js';
 import type { Route } from './route.js';
 
 const revisionNumber = z
@@ -34,6 +35,10 @@ export const publishRequestSchema = z.object({
   prune: z.boolean().default(false),
   /** A warning refuses the request, as an error does. */
   strict: z.boolean().default(false),
+  /** Moves devices to the new revisions a share at a time. */
+  rollout: rolloutTermsSchema.optional(),
+  /** Installs nothing: devices report which of their users' settings the new revisions would stop. */
+  monitor: z.boolean().optional(),
 });
 export type PublishRequest = z.infer<typeof publishRequestSchema>;
 
@@ -42,8 +47,8 @@ export const revisionSummarySchema = z.object({
   digest: digestSchema,
   author: z.string(),
   createdAt: timeSchema,
-  /** `parent`: signed again because an ancestor changed. */
-  cause: z.enum(['publish', 'parent', 'rollback']),
+  /** `parent`: signed again because an ancestor changed. `monitor`: made only to be monitored. */
+  cause: z.enum(['publish', 'parent', 'rollback', 'monitor']),
   /** The revision that a rollback restored. */
   restored: revisionNumber.nullable(),
 });
@@ -72,6 +77,12 @@ export const publicationSchema = z.object({
   /** The policies that `prune` deleted, each with its last revision. */
   removed: z.array(policyRefSchema),
   problems: z.array(problemSchema),
+  /** The rollout that it started. */
+  rollout: rolloutSchema.optional(),
+  /** The rollouts that it took the place of. */
+  superseded: z.array(z.number().int()).optional(),
+  /** Set when the new revisions are only monitored. */
+  monitored: z.literal(true).optional(),
 });
 export type Publication = z.infer<typeof publicationSchema>;
 

@@ -15,6 +15,8 @@ const leaseSchema = z.object({
   expiresAt: timeSchema,
   /** Null when no policy matches the device. What it has installed then stays. */
   policy: policyRefSchema.nullable(),
+  /** A revision to compare people's settings with. It is never installed, so a reader may ignore it. */
+  monitor: policyRefSchema.optional(),
 });
 export type Lease = z.infer<typeof leaseSchema>;
 export type VerifiedLease = Verified<Lease>;

@@ -1,8 +1,10 @@
 import { policyRoutes, type Publication } from '@lockstep/protocol';
-import { answer, table } from '@lockstep/terminal';
+import { table } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { wholeNumber } from '../arguments.js';
 import { digestCell } from '../cells.js';
+import { finishPublish } from '../rollouts/finish-publish.js';
+import { paceOf, withPaceOptions, type PaceFlags } from '../rollouts/pace.js';
 import { connect } from '../session/connect.js';
 import { addPlanCommand } from './plan.js';
 import {
@@ -16,10 +18,10 @@ import { formatProblems } from './problems.js';
 
 export function addPublishCommands(policy: Command): void {
   addPlanCommand(policy);
-  withRequestArguments(policy.command('publish'))
+  withPaceOptions(withRequestArguments(policy.command('publish')))
     .description('check, sign and publish policies, all or none')
-    .action((paths: string[], flags: RequestFlags, command: Command) => {
-      const body = requestFor(paths, flags);
+    .action((paths: string[], flags: RequestFlags & PaceFlags, command: Command) => {
+      const body = { ...paceOf(flags), ...requestFor(paths, flags) };
       return report(command, connect().call(policyRoutes.publish, { body }));
     });
   policy
@@ -39,7 +41,7 @@ async function report(command: Command, call: Promise<Publication>): Promise<voi
   const rows = [...policies, ...removed.map((policy) => ({ ...policy, outcome: 'removed' }))].map(
     ({ name, revision, digest, outcome }) => [name, revision, digestCell(digest), { state: outcome }],
   );
-  answer(command, publication, () =>
+  await finishPublish(command, publication, () =>
     [
       ...(problems.length > 0 ? [formatProblems(problems), ''] : []),
       table(['policy', 'revision', 'digest', 'outcome'], rows),

@@ -85,7 +85,12 @@ async function history(name: string, _: unknown, command: Command): Promise<void
 }
 
 function causeOf({ cause, restored }: RevisionSummary): string {
-  return { publish: 'published', parent: 'parent changed', rollback: `rolled back to ${restored}` }[cause];
+  return {
+    publish: 'published',
+    monitor: 'published to monitor',
+    parent: 'parent changed',
+    rollback: `rolled back to ${restored}`,
+  }[cause];
 }
 
 async function remove(name: string, _: unknown, command: Command): Promise<void> {

@@ -7,11 +7,14 @@ import { FindingRow } from '../findings/finding.entity.js';
 import { FleetStateRow } from '../fleet/fleet-state.entity.js';
 import { LockChangeRow } from '../history/lock-change.entity.js';
 import { KeySetRow, PrivateKeyRow } from '../keys/key.entity.js';
+import { MonitorRow } from '../monitoring/monitor.entity.js';
 import { PolicyRow, RevisionRow } from '../policies/policy.entity.js';
 import { ReportRow } from '../reports/report.entity.js';
+import { RolloutDeviceRow, RolloutRow } from '../rollouts/rollout.entity.js';
 import { FirstSchema1798156800000 } from './migrations/1798156800000-first-schema.js';
+import { Rollouts1798173000000 } from './migrations/1798173000000-rollouts.js';
 
-export const MIGRATIONS = [FirstSchema1798156800000];
+export const MIGRATIONS = [FirstSchema1798156800000, Rollouts1798173000000];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */
 export const SCHEMA = {
@@ -25,10 +28,13 @@ export const SCHEMA = {
     FleetStateRow,
     KeySetRow,
     LockChangeRow,
+    MonitorRow,
     PolicyRow,
     PrivateKeyRow,
     ReportRow,
     RevisionRow,
+    RolloutDeviceRow,
+    RolloutRow,
   ],
   migrations: MIGRATIONS,
   parseInt8: true,

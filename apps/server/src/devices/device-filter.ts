@@ -11,13 +11,17 @@ export type Condition = [sql: string, parameters: ObjectLiteral];
 export interface Circumstances {
   now: Date;
   policies: readonly { match: Labels }[];
+  rollouts: readonly { id: number; policies: readonly { match: Labels }[] }[];
 }
 
 const HEARD = 'device.revoked_at IS NULL AND device.reported_at > :silentAt';
+const STAGED = `EXISTS (SELECT FROM rollout_devices moved, jsonb_array_elements(CAST(:staged AS jsonb)) staged
+  WHERE moved.device_id = device.id AND moved.rollout_id = CAST(staged ->> 'id' AS integer)
+    AND device.labels @> (staged -> 'match'))`;
 const VERDICT = `CASE
   WHEN (${HEARD}) IS NOT TRUE THEN 'unknown'
   WHEN device.reported_verdict <> 'compliant' THEN device.reported_verdict
-  WHEN device.lease_expires_at > :now AND device.labels @> ANY (CAST(:matches AS jsonb[])) THEN 'compliant'
+  WHEN device.lease_expires_at > :now AND (device.labels @> ANY (CAST(:matches AS jsonb[])) OR ${STAGED}) THEN 'compliant'
   ELSE 'unknown' END`;
 
 export function narrow(query: WhereExpressionBuilder, conditions: readonly Condition[]): void {
@@ -34,7 +38,10 @@ export function fleetConditions({ label = [], policy }: FleetFilter): Condition[
   return conditions;
 }
 
-export function deviceConditions(filter: DeviceFilter, { now, policies }: Circumstances): Condition[] {
+export function deviceConditions(
+  filter: DeviceFilter,
+  { now, policies, rollouts }: Circumstances,
+): Condition[] {
   const { name, verdict, lock = [] } = filter;
   const silentAt = new Date(now.getTime() - SILENCE_MS);
   const conditions = fleetConditions(filter);
@@ -45,15 +52,14 @@ export function deviceConditions(filter: DeviceFilter, { now, policies }: Circum
     ]);
   }
   if (verdict) {
-    // `jsonb` would refuse such a match, and no device has such a label.
-    const matches = policies
-      .filter(({ match }) =>
-        Object.entries(match)
-          .flat()
-          .every((text) => storable(text) === text),
-      )
-      .map(({ match }) => JSON.stringify(match));
-    conditions.push([`${VERDICT} = ANY (CAST(:verdict AS text[]))`, { verdict, silentAt, now, matches }]);
+    const matches = storableMatches(policies).map((match) => JSON.stringify(match));
+    const staged = JSON.stringify(
+      rollouts.flatMap(({ id, policies: own }) => storableMatches(own).map((match) => ({ id, match }))),
+    );
+    conditions.push([
+      `${VERDICT} = ANY (CAST(:verdict AS text[]))`,
+      { verdict, silentAt, now, matches, staged },
+    ]);
   }
   for (const [index, each] of lock.entries()) {
     const [lockName, state] = each.split('=');
@@ -64,4 +70,15 @@ export function deviceConditions(filter: DeviceFilter, { now, policies }: Circum
     ]);
   }
   return conditions;
+}
+
+/** `jsonb` would refuse any other, and no device has such a label. */
+function storableMatches(policies: Circumstances['policies']): Labels[] {
+  return policies
+    .map(({ match }) => match)
+    .filter((match) =>
+      Object.entries(match)
+        .flat()
+        .every((text) => storable(text) === text),
+    );
 }

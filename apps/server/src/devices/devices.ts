@@ -12,8 +12,7 @@ import { AuditRepository } from '../audit/audit.repository.js';
 import { Fleet } from '../fleet/fleet.js';
 import { LockHistory } from '../history/lock-history.js';
 import { pageFrom, readPart } from '../http/request-parts.js';
-import { assignedTo } from '../policies/assignment.js';
-import { PolicyRepository } from '../policies/policy.repository.js';
+import { Assignments } from '../policies/assignments.js';
 import { noSuchDevice } from './device-problems.js';
 import { viewOf } from './device-view.js';
 import type { DeviceRecord } from './device.entity.js';
@@ -25,7 +24,7 @@ const CHANGES_SHOWN = 12;
 export class Devices {
   constructor(
     private readonly devices: DeviceRepository,
-    private readonly policies: PolicyRepository,
+    private readonly assignments: Assignments,
     private readonly fleet: Fleet,
     private readonly audit: AuditRepository,
     private readonly lockHistory: LockHistory,
@@ -36,10 +35,15 @@ export class Devices {
     limit: number,
     filter: DeviceFilter,
   ): Promise<{ items: Device[]; next: string | null }> {
-    const [policies, now] = [await this.policies.live(), new Date()];
-    const found = await this.devices.after(after, limit + 1, filter, { policies, now });
+    const [lineup, now] = [await this.assignments.lineup(), new Date()];
+    const found = await this.devices.after(after, limit + 1, filter, {
+      policies: lineup.live,
+      rollouts: lineup.rollouts,
+      now,
+    });
     const { rows, next } = pageFrom(found, limit, ({ position }) => position);
-    return { items: rows.map((device) => viewOf(device, assignedTo(device.labels, policies), now)), next };
+    const assignedTo = await this.assignments.among(rows, lineup);
+    return { items: rows.map((device) => viewOf(device, assignedTo(device), now)), next };
   }
 
   async show(id: string): Promise<DeviceDetail> {
@@ -99,6 +103,7 @@ export class Devices {
   }
 
   private async view(device: DeviceRecord): Promise<Device> {
-    return viewOf(device, assignedTo(device.labels, await this.policies.live()), new Date());
+    const assignedTo = await this.assignments.among([device]);
+    return viewOf(device, assignedTo(device), new Date());
   }
 }

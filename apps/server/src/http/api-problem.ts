@@ -15,6 +15,8 @@ export const STATUS_OF = {
   'stale-base': 409,
   'stale-proof': 409,
   'has-children': 409,
+  'rollout-open': 409,
+  'rollout-ended': 409,
   'too-large': 413,
   'unsupported-media-type': 415,
   'invalid-policy': 422,

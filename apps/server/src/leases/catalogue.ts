@@ -1,5 +1,5 @@
 import type { PolicyRef } from '@lockstep/settings';
-import type { LivePolicy } from '../policies/policy.entity.js';
+import type { Lineup } from '../policies/assignment.js';
 import type { PolicyRepository } from '../policies/policy.repository.js';
 
 /** The live policies at one version of the fleet. A fleet that asks for one revision costs one query. */
@@ -9,7 +9,7 @@ export class Catalogue {
 
   constructor(
     readonly version: number,
-    readonly policies: readonly LivePolicy[],
+    readonly lineup: Lineup,
     private readonly repository: PolicyRepository,
   ) {}
 

@@ -1,4 +1,3 @@
-import { choosePolicy } from '@lockstep/policy';
 import type { Poll } from '@lockstep/protocol';
 import type { PolicyRef } from '@lockstep/settings';
 import { nextNumber, signLease, type Offer } from '@lockstep/trust';
@@ -31,7 +30,7 @@ export class Leases {
     if (!device) throw new ApiProblem('unauthorized', 'This server no longer knows the device.');
     if (device.revokedAt) throw deviceRevoked(device.revokedAt);
 
-    const assigned = choosePolicy(catalogue.policies, device.labels);
+    const { assigned } = device;
     const quietMs = leaseDueAt(poll, assigned, this.keys.current.number, this.config.leaseMs) - now.getTime();
     if (quietMs > 0) return { offer: null, quietMs };
     if (

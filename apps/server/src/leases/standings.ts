@@ -2,14 +2,18 @@ import { Injectable } from '@nestjs/common';
 import { DeviceRepository, type DeviceStanding } from '../devices/device.repository.js';
 import type { Moment } from '../fleet/fleet-state.repository.js';
 import { Fleet } from '../fleet/fleet.js';
+import { assign, type Assignment } from '../policies/assignment.js';
+import { Assignments } from '../policies/assignments.js';
 import { PolicyRepository } from '../policies/policy.repository.js';
 import { Catalogue } from './catalogue.js';
 
 /** Also how many polls are answered between two turns of the event loop, when a publish wakes them all. */
 const BATCH_SIZE = 250;
 
+type AssignedDevice = DeviceStanding & Assignment;
+
 export interface Standing extends Moment {
-  device: DeviceStanding | undefined;
+  device: AssignedDevice | undefined;
   catalogue: Catalogue;
 }
 
@@ -30,6 +34,7 @@ export class Standings {
     private readonly fleet: Fleet,
     private readonly devices: DeviceRepository,
     private readonly policies: PolicyRepository,
+    private readonly assignments: Assignments,
   ) {}
 
   /** The read starts after this call, so it is no older than any lease that the device already holds. */
@@ -54,12 +59,19 @@ export class Standings {
     this.reading = false;
   }
 
-  private read(ids: string[]): Promise<Omit<Standing, 'device'> & { devices: Map<string, DeviceStanding> }> {
+  private read(ids: string[]): Promise<Omit<Standing, 'device'> & { devices: Map<string, AssignedDevice> }> {
     return this.fleet.read(async (moment) => {
       if (this.catalogue?.version !== moment.version) {
-        this.catalogue = new Catalogue(moment.version, await this.policies.live(), this.policies);
+        this.catalogue = new Catalogue(moment.version, await this.assignments.lineup(), this.policies);
       }
-      const devices = new Map((await this.devices.standings(ids)).map((device) => [device.id, device]));
+      const { lineup } = this.catalogue;
+      const movedBy = await this.assignments.moves(ids, lineup);
+      const devices = new Map(
+        (await this.devices.standings(ids)).map((device) => [
+          device.id,
+          { ...device, ...assign(lineup, device.labels, movedBy.get(device.id)) },
+        ]),
+      );
       return { ...moment, catalogue: this.catalogue, devices };
     });
   }

@@ -3,7 +3,11 @@ import type { Publication, PublishRequest } from '@lockstep/protocol';
 import type { Problem } from '@lockstep/settings';
 import { digestOf, MAX_BYTES, signRevision } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
+import { invalidField } from '../http/api-problem.js';
 import { KeyRing } from '../keys/key-ring.js';
+import { supersededBy } from '../rollouts/overlap.js';
+import type { RolloutRow } from '../rollouts/rollout.entity.js';
+import { RolloutRepository } from '../rollouts/rollout.repository.js';
 import { invalidPolicy, staleBase } from './policy-problems.js';
 import type { PolicyRow } from './policy.entity.js';
 import { PolicyRepository } from './policy.repository.js';
@@ -23,6 +27,8 @@ export interface Draft {
   policies: DraftedPolicy[];
   removed: PolicyRow[];
   problems: Problem[];
+  /** The open rollouts that it takes the place of. */
+  superseded: RolloutRow[];
 }
 
 /** Makes every decision of a publish and stores nothing, so that a plan cannot differ from it. */
@@ -31,14 +37,18 @@ export class Drafter {
   constructor(
     private readonly policies: PolicyRepository,
     private readonly keys: KeyRing,
+    private readonly rollouts: RolloutRepository,
   ) {}
 
   /** The caller keeps the policies from changing meanwhile. */
   async draft(
-    { policies: uploads, prune, strict }: PublishRequest,
+    { policies: uploads, prune, strict, rollout, monitor }: PublishRequest,
     author: string,
     now: Date,
   ): Promise<Draft> {
+    if (rollout && monitor) throw invalidField('body.monitor', 'a monitored revision has no rollout');
+    if (prune && (rollout || monitor))
+      throw invalidField('body.prune', 'a deletion cannot be staged or monitored');
     const live = await this.policies.liveWithSources();
     const staying = prune ? [] : live.map(({ source }) => source);
     const { ok, problems, policies: compiled } = compilePolicies(uploads, staying);
@@ -66,7 +76,9 @@ export class Drafter {
       }
     }
     const removed = prune ? live.filter(({ name }) => !compiled.some((policy) => policy.name === name)) : [];
-    return { live, policies, removed, problems };
+    const change = { policies, removed, prune, staged: rollout !== undefined };
+    const superseded = monitor ? [] : supersededBy(change, await this.rollouts.open());
+    return { live, policies, removed, problems, superseded };
   }
 
   private async sign(

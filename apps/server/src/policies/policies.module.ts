@@ -3,16 +3,35 @@ import { AuditModule } from '../audit/audit.module.js';
 import { DeviceRecordsModule } from '../devices/device-records.module.js';
 import { FleetModule } from '../fleet/fleet.module.js';
 import { KeysModule } from '../keys/keys.module.js';
+import { MonitorRepository } from '../monitoring/monitor.repository.js';
+import { Monitors } from '../monitoring/monitors.js';
+import { Canaries } from '../rollouts/canaries.js';
+import { RolloutRepository } from '../rollouts/rollout.repository.js';
+import { Rollouts } from '../rollouts/rollouts.js';
+import { Assignments } from './assignments.js';
 import { Drafter } from './drafter.js';
 import { PoliciesController } from './policies.controller.js';
 import { PolicyLibrary } from './policy-library.js';
 import { PolicyRepository } from './policy.repository.js';
+import { PolicyWriter } from './policy-writer.js';
 import { Publisher } from './publisher.js';
 
 @Module({
   imports: [AuditModule, DeviceRecordsModule, FleetModule, KeysModule],
   controllers: [PoliciesController],
-  providers: [Drafter, PolicyLibrary, PolicyRepository, Publisher],
-  exports: [Drafter, PolicyRepository],
+  providers: [
+    Assignments,
+    Canaries,
+    Drafter,
+    MonitorRepository,
+    Monitors,
+    PolicyLibrary,
+    PolicyRepository,
+    PolicyWriter,
+    Publisher,
+    RolloutRepository,
+    Rollouts,
+  ],
+  exports: [Assignments, Drafter, Monitors, PolicyRepository, RolloutRepository, Rollouts],
 })
 export class PoliciesModule {}

@@ -1,10 +1,10 @@
+import { choosePolicy } from '@lockstep/policy';
 import type { policyRoutes, PolicySummary, RevisionSummary } from '@lockstep/protocol';
 import type { PolicyContent } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { DeviceRepository } from '../devices/device.repository.js';
 import { Fleet } from '../fleet/fleet.js';
 import type { Answer } from '../http/serves.js';
-import { assignedTo } from './assignment.js';
 import { noSuchPolicy, noSuchRevision } from './policy-problems.js';
 import type { RevisionHead } from './policy.entity.js';
 import { PolicyRepository } from './policy.repository.js';
@@ -24,7 +24,7 @@ export class PolicyLibrary {
       const heads = new Map((await this.policies.currentRevisions()).map((head) => [head.name, head]));
       const counts = new Map<string | undefined, number>();
       for (const { labels, count } of await this.devices.countByLabels()) {
-        const name = assignedTo(labels, live)?.name;
+        const name = choosePolicy(live, labels)?.name;
         counts.set(name, (counts.get(name) ?? 0) + count);
       }
       return live.flatMap((policy) => {

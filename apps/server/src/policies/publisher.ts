@@ -1,23 +1,15 @@
 import type { Publication, PublishRequest } from '@lockstep/protocol';
-import type { PolicyRef } from '@lockstep/settings';
-import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../audit/audit.repository.js';
 import { Fleet } from '../fleet/fleet.js';
 import { ApiProblem } from '../http/api-problem.js';
+import { Monitors } from '../monitoring/monitors.js';
+import { Rollouts } from '../rollouts/rollouts.js';
 import { refOf } from './assignment.js';
-import { Drafter, type DraftedPolicy } from './drafter.js';
+import { isRevised } from './candidate.js';
+import { Drafter } from './drafter.js';
 import { noSuchPolicy, noSuchRevision } from './policy-problems.js';
+import { PolicyWriter, type Occasion } from './policy-writer.js';
 import { PolicyRepository } from './policy.repository.js';
-
-interface Occasion {
-  actor: string;
-  now: Date;
-  /** The revision that a rollback restores. */
-  restored: number | null;
-}
-
-const ACTION_OF = { publish: 'policy.published', parent: 'policy.inherited', rollback: 'policy.rolled-back' };
 
 /** Every change to policies. They run one at a time, each against what the last one left. */
 @Injectable()
@@ -26,7 +18,9 @@ export class Publisher {
     private readonly fleet: Fleet,
     private readonly policies: PolicyRepository,
     private readonly drafter: Drafter,
-    private readonly audit: AuditRepository,
+    private readonly writer: PolicyWriter,
+    private readonly rollouts: Rollouts,
+    private readonly monitors: Monitors,
   ) {}
 
   publish(request: PublishRequest, actor: string): Promise<Publication> {
@@ -54,63 +48,35 @@ export class Publisher {
           `"${name}" is extended by ${children.join(', ')}. Delete or change those first.`,
         );
       }
-      await this.remove(policy, actor);
+      await this.rollouts.supersedeByDeletion(policy, { actor, now });
+      await this.writer.remove(policy, actor);
       return now;
     });
   }
 
   private async apply(request: PublishRequest, occasion: Occasion): Promise<Publication> {
-    const { policies, removed, problems } = await this.drafter.draft(request, occasion.actor, occasion.now);
-    for (const policy of policies) await this.store(policy, occasion);
-    for (const policy of removed) await this.remove(policy, occasion.actor);
-    return { policies, removed: removed.map(refOf), problems };
-  }
-
-  private async remove({ name, revision, digest }: PolicyRef, actor: string): Promise<void> {
-    await this.policies.remove(name);
-    const details = { revision, before: digest, after: null };
-    await this.audit.record({ actor, action: 'policy.deleted', subject: name, details });
-  }
-
-  private async store(drafted: DraftedPolicy, occasion: Occasion): Promise<void> {
-    const { name, revision, digest, content, given, current, signed } = drafted;
-    const { actor, now } = occasion;
-    const source = { file: drafted.source.file, text: drafted.source.text, name };
-    const sourceHash = sha256Hex(source.text);
-
-    if (signed === null) {
-      await this.policies.republish(name, source, now);
-      const details = { revision, digest, sourceHash, sourceChanged: source.text !== current?.source.text };
-      await this.audit.record({ actor, action: 'policy.republished', subject: name, details });
-      return;
+    const { actor } = occasion;
+    const { policies, removed, problems, superseded } = await this.drafter.draft(
+      request,
+      actor,
+      occasion.now,
+    );
+    await this.rollouts.supersede(superseded, occasion);
+    const publication = {
+      policies,
+      removed: removed.map(refOf),
+      problems,
+      ...(superseded.length > 0 && { superseded: superseded.map(({ id }) => id) }),
+    };
+    const candidates = await this.writer.addRevisions(policies, occasion, request.monitor === true);
+    if (request.monitor) {
+      await this.monitors.start(candidates, occasion);
+      return { ...publication, monitored: true };
     }
-
-    const restored = given ? occasion.restored : null;
-    const cause = !given ? 'parent' : restored ? 'rollback' : 'publish';
-    await this.policies.addRevision({
-      name,
-      revision,
-      digest,
-      author: actor,
-      createdAt: now,
-      cause,
-      restored,
-      source,
-      content,
-      signed,
-    });
-    const { match, priority } = content;
-    await this.policies.put({
-      name,
-      revision,
-      digest,
-      extends: content.extends,
-      match,
-      priority,
-      source,
-      publishedAt: now,
-    });
-    const details = { revision, before: current?.digest ?? null, after: digest, sourceHash, restored };
-    await this.audit.record({ actor, action: ACTION_OF[cause], subject: name, details });
+    if (request.rollout && candidates.some(isRevised))
+      return { ...publication, rollout: await this.rollouts.start(candidates, request.rollout, occasion) };
+    for (const candidate of candidates) await this.writer.enforce(candidate, occasion);
+    for (const policy of removed) await this.writer.remove(policy, actor);
+    return publication;
   }
 }

@@ -1,0 +1,64 @@
+// The options of `publish` that say how a revision reaches devices.
+import { rolloutTermsSchema, type PublishRequest } from '@lockstep/protocol';
+import { usageError } from '@lockstep/terminal';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { durationSeconds } from '../arguments.js';
+
+export interface PaceFlags {
+  stages?: number[];
+  soak?: number;
+  haltAbove?: number;
+  monitor?: boolean;
+  wait?: boolean;
+  timeout?: number;
+}
+
+export function withPaceOptions(command: Command): Command {
+  const monitor = 'install nothing; devices report which settings the revision would stop';
+  return command
+    .addOption(
+      new Option('--stages <percents>', 'move a share of the devices at a time, as in 5,25,100')
+        .argParser(stageList)
+        .conflicts('prune'),
+    )
+    .option(
+      '--soak <time>',
+      'how long a stage lasts once its devices have reported (default: 1h)',
+      durationSeconds,
+    )
+    .option(
+      '--halt-above <percent>',
+      'halt when more of the moved devices than this fail (default: 5)',
+      percentage,
+    )
+    .addOption(new Option('--monitor', monitor).conflicts(['stages', 'prune']))
+    .option('--wait', 'wait until the devices have it, and say how long they took')
+    .option(
+      '--timeout <time>',
+      'how long to wait (default: 10m for each stage, and the soaks)',
+      durationSeconds,
+    );
+}
+
+export function paceOf(flags: PaceFlags): Pick<PublishRequest, 'rollout' | 'monitor'> {
+  const { stages, soak: soakSeconds, haltAbove, monitor } = flags;
+  if (flags.timeout !== undefined && !flags.wait) throw usageError('--timeout needs --wait.');
+  if (!stages) {
+    if (soakSeconds === undefined && haltAbove === undefined) return { monitor };
+    throw usageError('--soak and --halt-above need --stages.');
+  }
+  const terms = rolloutTermsSchema.safeParse({ stages, soakSeconds, haltAbove });
+  if (!terms.success) throw usageError('--soak can be at most 30d, and --halt-above must be under 100.');
+  return { rollout: terms.data };
+}
+
+function percentage(text: string): number {
+  if (/^\d{1,3}(\.\d{1,3})?%?$/.test(text.trim())) return Number.parseFloat(text);
+  throw new InvalidArgumentError('Give a percentage, such as 5 or 0.5.');
+}
+
+function stageList(text: string): number[] {
+  const stages = rolloutTermsSchema.shape.stages.safeParse(text.split(',').map(percentage));
+  if (stages.success) return stages.data;
+  throw new InvalidArgumentError('Give up to 20 rising percentages that end at 100, such as 5,25,100.');
+}

@@ -31,7 +31,7 @@ export class Pacemaker {
   }
 
   private rest(ms: number): void {
-    if (!this.stopped) this.timer = setTimeout(() => (this.beating = this.beat()), ms).unref();
+    if (!this.stopped) this.timer = setTimeout(() => void (this.beating = this.beat()), ms).unref();
   }
 
   private async beat(): Promise<void> {

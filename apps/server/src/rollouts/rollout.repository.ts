@@ -36,7 +36,7 @@ export class RolloutRepository {
 
   async update(rollout: RolloutRow, change: Partial<RolloutRow>): Promise<RolloutRow> {
     await this.database.manager.update(RolloutRow, { id: rollout.id }, change);
-    return { ...rollout, ...change };
+    return Object.assign(new RolloutRow(), rollout, change);
   }
 
   async movesOf(deviceIds: string[], rolloutIds: number[]): Promise<Map<string, number[]>> {
@@ -68,7 +68,7 @@ export class RolloutRepository {
     );
   }
 
-  move(rows: RolloutDeviceRow[]): Promise<void> {
+  move(rows: Pick<RolloutDeviceRow, keyof RolloutDeviceRow>[]): Promise<void> {
     return this.database.insertAll(
       'rollout_devices',
       {

@@ -165,14 +165,12 @@ export class Rollouts {
 
   private record(step: string, rollout: RolloutRow, actor: string, more: JsonObject = {}): Promise<void> {
     const { id, stage, terms, candidates } = rollout;
-    const policies = candidates
-      .filter(isRevised)
-      .map(({ name, revision, digest, before }) => ({
-        name,
-        revision,
-        before: before?.digest ?? null,
-        after: digest,
-      }));
+    const policies = candidates.filter(isRevised).map(({ name, revision, digest, before }) => ({
+      name,
+      revision,
+      before: before?.digest ?? null,
+      after: digest,
+    }));
     const details = { stage, percent: terms.stages[stage - 1] ?? 100, policies, ...more };
     return this.audit.record({ actor, action: `rollout.${step}`, subject: String(id), details });
   }

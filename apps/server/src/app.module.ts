@@ -11,6 +11,7 @@ import { HttpModule } from './http/http.module.js';
 import { KeysModule } from './keys/keys.module.js';
 import { LeasesModule } from './leases/leases.module.js';
 import { Log } from './logging/log.js';
+import { MonitoringModule } from './monitoring/monitoring.module.js';
 import { PlansModule } from './plans/plans.module.js';
 import { PoliciesModule } from './policies/policies.module.js';
 import { ReportsModule } from './reports/reports.module.js';
@@ -26,6 +27,7 @@ import { RolloutsModule } from './rollouts/rollouts.module.js';
     HttpModule,
     KeysModule,
     LeasesModule,
+    MonitoringModule,
     PlansModule,
     PoliciesModule,
     ReportsModule,

@@ -21,3 +21,4 @@ export { credentialStores } from './rules/credential-stores.js';
 export { entriesOf as sourceEntries } from './sources/entries.js';
 export { worstLocks } from './device/lock-states.js';
 export { resolveManaged } from './sources/managed.js';
+export * from './device/override-fate.js';

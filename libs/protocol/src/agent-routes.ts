@@ -18,6 +18,8 @@ export const pollSchema = z.object({
   lease: heldLeaseSchema.nullable(),
   /** The revision that the device has, which the server then need not send. */
   policy: policyRefSchema.nullable(),
+  /** The same for the revision that it monitors. An agent that cannot monitor leaves it out. */
+  monitored: policyRefSchema.nullable().optional(),
   /** How long the server may hold the call while nothing changes. */
   waitSeconds: z.number().int().min(0).max(MAX_WAIT_SECONDS),
 });

@@ -7,6 +7,7 @@ export * from './enrollment-routes.js';
 export * from './finding-routes.js';
 export * from './labels.js';
 export * from './local-access.js';
+export * from './monitor-routes.js';
 export * from './paging.js';
 export * from './plan-routes.js';
 export * from './policy-routes.js';

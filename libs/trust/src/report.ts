@@ -32,6 +32,21 @@ export const incidentSchema = z.object({
 });
 export type Incident = z.infer<typeof incidentSchema>;
 
+/** A person's setting that works today, and that a monitored revision would stop. */
+export const stoppedSettingSchema = findingSchema
+  .pick({ user: true, file: true, scope: true, key: true, value: true })
+  .extend({ reason: z.string() });
+export type StoppedSetting = z.infer<typeof stoppedSettingSchema>;
+
+/** How people's settings compare with a revision that is not installed. It bears on no lock and no verdict. */
+export const monitoringSchema = z.object({
+  policy: policyRefSchema,
+  stopped: z.array(stoppedSettingSchema),
+  /** How many accounts, files or entries could not be compared, or did not fit. */
+  unjudged: counterSchema,
+});
+export type Monitoring = z.infer<typeof monitoringSchema>;
+
 export const reportSchema = z.object({
   device: z.string(),
   /** Rises with every report, so that none counts twice. */
@@ -53,6 +68,8 @@ export const reportSchema = z.object({
   findings: z.array(findingSchema),
   /** Null when no scan was made, or none finished. */
   survey: surveySchema.nullable().default(null),
+  /** Present while its lease names a revision to monitor. */
+  monitoring: monitoringSchema.optional(),
   /** The document features that the agent has. */
   features: z.array(z.string().max(100)).max(100).default([]),
 });

@@ -51,6 +51,33 @@ if (!started.ok) throw new Error(started.message);
 const consider = (held: trust.Trust, offer: trust.Offer) => trust.considerOffer(held, offer, 'd1', NOW);
 const { trust: held } = await consider(started.value, await offerOf(keys, { sequence: 5 }));
 
+describe('a revision to monitor', () => {
+  const monitoring = async (name: string) => ({
+    ...(await offerOf(keys, { sequence: 6, monitor: refOf('m') })),
+    monitored: await revisionOf(name),
+  });
+
+  test('is kept beside the grant, through a renewal and a load, until a lease names none', async () => {
+    const { trust: first } = await consider(held, await monitoring('m'));
+    const { trust: renewed } = await consider(
+      first,
+      await offerOf(keys, { sequence: 7, monitor: refOf('m') }),
+    );
+    expect(await trust.loadTrust(renewed.stored, anchor)).toMatchObject({
+      value: { grant: { policy: refOf('a') }, monitored: { policy: refOf('m') } },
+    });
+    expect((await consider(renewed, await offerOf(keys, { sequence: 8 }))).trust.monitored).toBeNull();
+  });
+
+  test('is refused unless the lease names it, and then holds back no policy', async () => {
+    const { trust: after, refusal } = await consider(held, await monitoring('other'));
+    expect(refusal?.code).toBe('digest-mismatch');
+    expect(after).toMatchObject({ monitored: null, lease: { sequence: 6 } });
+    const latest = { ...after.stored.latest!, monitored: await revisionOf('other') };
+    expect((await trust.loadTrust({ ...after.stored, latest }, anchor)).ok).toBe(false);
+  });
+});
+
 test('a thumbprint is that of RFC 7638', () => {
   // The example key of RFC 8037, appendix A.3.
   const x = '11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo';

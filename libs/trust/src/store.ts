@@ -12,11 +12,13 @@ export interface Anchor {
   root: string;
 }
 
-/** What a server sends. `revision` is left out when the device already has it. */
+/** What a server sends. Each revision is left out when the device already has it. */
 export const offerSchema = z.object({
   keys: keyBundleSchema,
   lease: z.string(),
   revision: z.string().optional(),
+  /** The revision that the lease names to monitor. */
+  monitored: z.string().optional(),
 });
 export type Offer = z.infer<typeof offerSchema>;
 
@@ -25,7 +27,7 @@ export const storedTrustSchema = z.object({
   format: z.literal(1),
   keys: keyBundleSchema,
   latest: offerSchema.omit({ revision: true }).nullable(),
-  grant: offerSchema.required().nullable(),
+  grant: offerSchema.omit({ monitored: true }).required().nullable(),
 });
 export type StoredTrust = z.infer<typeof storedTrustSchema>;
 
@@ -36,12 +38,17 @@ export interface Grant {
   revision: Verified<Revision>;
 }
 
+/** A revision to compare people's settings with. Having no lease of its own, it cannot pass for a grant. */
+export type Monitored = Omit<Grant, 'lease'>;
+
 export interface Trust {
   keys: TrustedKeys;
   /** The newest lease accepted. */
   lease: VerifiedLease | null;
   /** The policy to enforce. Only another grant replaces it: locks never fall off. */
   grant: Grant | null;
+  /** What the newest lease names to monitor. */
+  monitored: Monitored | null;
   stored: StoredTrust;
 }
 
@@ -50,7 +57,7 @@ export async function startTrust(bundle: KeyBundle, root: string): Promise<Check
   const keys = await verifyKeyBundle(bundle, root);
   if (!keys.ok) return keys;
   const stored: StoredTrust = { format: 1, keys: keys.value.bundle, latest: null, grant: null };
-  return accept({ keys: keys.value, lease: null, grant: null, stored });
+  return accept({ keys: keys.value, lease: null, grant: null, monitored: null, stored });
 }
 
 /** Verifies stored state again. Expiry is ignored: an expired lease changes the status, not the policy. */
@@ -69,24 +76,31 @@ export async function loadTrust(stored: StoredTrust, anchor: Anchor): Promise<Ch
   if ((grant && !lease) || (expected !== undefined && expected !== grant?.policy.digest)) {
     return refuse('digest-mismatch', 'The stored lease does not authorise the stored revision.');
   }
-  return accept({ keys: keys.value, lease, grant, stored });
+  return accept({ keys: keys.value, lease, grant, monitored: latest?.value.monitored ?? null, stored });
 }
 
 async function loadPart(
   part: Offer,
   anchor: Anchor,
-): Promise<Checked<{ lease: VerifiedLease; grant: Grant | null }>> {
+): Promise<Checked<{ lease: VerifiedLease; grant: Grant | null; monitored?: Monitored }>> {
   const keys = await verifyKeyBundle(part.keys, anchor.root);
   if (!keys.ok) return keys;
   const lease = await verifyLease(part.lease, keys.value.keySet, anchor.device);
   if (!lease.ok) return lease;
+  if (part.monitored !== undefined) {
+    const monitored = await monitoredBy(lease.value, part.monitored, keys.value);
+    return monitored.ok ? accept({ lease: lease.value, grant: null, monitored: monitored.value }) : monitored;
+  }
   if (part.revision === undefined) return accept({ lease: lease.value, grant: null });
   const grant = await grantFor(lease.value, part.revision, keys.value);
   return grant.ok ? accept({ lease: lease.value, grant: grant.value }) : grant;
 }
 
 export interface Decision {
-  /** What to hold from now on. After a refusal it has the same policy, and perhaps a newer key set. */
+  /**
+   * What to hold from now on. After a refusal it has the same policy, and perhaps a newer key set; but a
+   * refusal of only the monitored revision holds back nothing else.
+   */
   trust: Trust;
   refusal: Refusal | null;
 }
@@ -96,9 +110,30 @@ export async function considerOffer(held: Trust, offer: Offer, device: string, n
   if (!withKeys.ok) return { trust: held, refusal: withKeys };
   // A good key set is kept even if the lease beside it is bad, so that a revocation cannot be held back.
   const withLease = await takeLease(withKeys.value, offer, device, now);
-  return withLease.ok
-    ? { trust: withLease.value, refusal: null }
-    : { trust: withKeys.value, refusal: withLease };
+  if (!withLease.ok) return { trust: withKeys.value, refusal: withLease };
+  const whole = await takeMonitored(withLease.value, offer.monitored ?? held.stored.latest?.monitored);
+  return whole.ok ? { trust: whole.value, refusal: null } : { trust: withLease.value, refusal: whole };
+}
+
+async function takeMonitored(held: Trust, jws: string | undefined): Promise<Checked<Trust>> {
+  const { lease, stored } = held;
+  if (!lease?.monitor || !stored.latest || held.monitored) return accept(held);
+  if (jws === undefined)
+    return refuse('missing-revision', 'The lease came without the revision that it names to monitor.');
+  const monitored = await monitoredBy(lease, jws, held.keys);
+  if (!monitored.ok) return monitored;
+  const latest = { ...stored.latest, monitored: jws };
+  return accept({ ...held, monitored: monitored.value, stored: { ...stored, latest } });
+}
+
+async function monitoredBy(
+  lease: VerifiedLease,
+  jws: string,
+  keys: TrustedKeys,
+): Promise<Checked<Monitored>> {
+  if (!lease.monitor) return refuse('digest-mismatch', 'The lease names no revision to monitor.');
+  const revision = await verifyRevision(jws, keys.keySet, lease.monitor);
+  return revision.ok ? accept({ policy: lease.monitor, revision: revision.value }) : revision;
 }
 
 async function takeKeys(held: Trust, bundle: KeyBundle): Promise<Checked<Trust>> {
@@ -140,14 +175,15 @@ async function takeLease(held: Trust, offer: Offer, device: string, now: Date): 
   }
 
   const latest = { keys: held.keys.bundle, lease: offer.lease };
-  if (lease.policy === null) return accept({ ...held, lease, stored: { ...held.stored, latest } });
+  if (lease.policy === null)
+    return accept({ ...held, lease, monitored: null, stored: { ...held.stored, latest } });
   const revision = offer.revision ?? held.stored.grant?.revision;
   if (revision === undefined)
     return refuse('missing-revision', 'The lease came without the revision that it names.');
   const grant = await grantFor(lease, revision, held.keys);
   if (!grant.ok) return grant;
   const stored = { ...held.stored, latest, grant: { ...latest, revision } };
-  return accept({ ...held, lease, grant: grant.value, stored });
+  return accept({ ...held, lease, grant: grant.value, monitored: null, stored });
 }
 
 async function grantFor(lease: VerifiedLease, jws: string, keys: TrustedKeys): Promise<Checked<Grant>> {

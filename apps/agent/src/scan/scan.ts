@@ -1,17 +1,19 @@
 import type { DeviceSnapshot, Evaluation } from '@lockstep/effective';
-import { mapLocks, type Locks } from '@lockstep/settings';
+import { mapLocks, type Locks, type PolicyRef } from '@lockstep/settings';
 import { claudeCodeSettings } from '@lockstep/targets';
-import type { Trust } from '@lockstep/trust';
+import type { Monitored, Trust } from '@lockstep/trust';
 import type { Account } from '../machine/accounts.js';
 import { LAYOUT } from '../machine/layout.js';
 import type { Root } from '../machine/root.js';
-import type { AccountScanned, DeviceScanned } from '../scanner/messages.js';
+import type { AccountScanned, Comparison, DeviceScanned, MonitorJob } from '../scanner/messages.js';
 import { runScanner, type ScannerOptions } from './scanner-process.js';
 
 export interface Scan {
   startedAt: string;
   device: DeviceScanned;
   accounts: AccountScanned[];
+  /** The revision that the accounts' settings were compared with. */
+  monitored?: PolicyRef;
 }
 
 export interface ScanOptions extends ScannerOptions {
@@ -19,16 +21,42 @@ export interface ScanOptions extends ScannerOptions {
 }
 
 export function policyOf(trust: Trust | null): DeviceSnapshot['policy'] {
-  return trust?.grant
-    ? { settings: claudeCodeSettings(trust.grant.revision.content), file: LAYOUT.managedFile }
-    : null;
+  return trust?.grant ? asInstalled(trust.grant) : null;
+}
+
+function asInstalled({ revision }: Monitored): MonitorJob['monitored'] {
+  return { settings: claudeCodeSettings(revision.content), file: LAYOUT.managedFile };
+}
+
+/** Monitoring has a scanner of its own, so that neither its cost nor its failure can touch a lock. */
+export async function scan(root: Root, trust: Trust | null, options: ScanOptions = {}): Promise<Scan> {
+  const result = await scanLocks(root, trust, options);
+  if (!trust?.monitored) return result;
+  const job = {
+    kind: 'monitor',
+    root: root.folder ?? undefined,
+    policy: policyOf(trust),
+    monitored: asInstalled(trust.monitored),
+  } as const;
+  const accounts = result.accounts.map(({ account }) => account);
+  const comparisons: Comparison[] = [];
+  while (comparisons.length < accounts.length) {
+    const messages = await runScanner({ ...job, accounts: accounts.slice(comparisons.length) }, options);
+    comparisons.push(...messages.filter((message) => message.kind === 'compared'));
+    if (comparisons.length < accounts.length) comparisons.push({ stopped: [], unjudged: 1 });
+  }
+  return {
+    ...result,
+    accounts: result.accounts.map((account, index) => ({ ...account, compared: comparisons[index] })),
+    monitored: trust.monitored.policy,
+  };
 }
 
 /** Never fails: an account that stops the scanner is `unknown`, and a new scanner takes the rest. */
-export async function scan(
+async function scanLocks(
   root: Root,
   trust: Trust | null,
-  { watch = false, ...options }: ScanOptions = {},
+  { watch = false, ...options }: ScanOptions,
 ): Promise<Scan> {
   const startedAt = new Date().toISOString();
   const job = {

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { ExplainJob, ScannerMessage, SurveyJob } from '../scanner/messages.js';
+import type { ScannerJob, ScannerMessage } from '../scanner/messages.js';
 
 const MEMORY_MIB = 1024;
 
@@ -14,7 +14,7 @@ export interface ScannerOptions {
 
 /** Runs one job in a scanner. Its messages end with `failed` if it did not finish. */
 export function runScanner(
-  job: SurveyJob | ExplainJob,
+  job: ScannerJob,
   { signal, stepSeconds = 30, script = join(__dirname, 'scanner.cjs') }: ScannerOptions = {},
 ): Promise<ScannerMessage[]> {
   const child = spawn(process.execPath, [`--max-old-space-size=${MEMORY_MIB}`, script], {

@@ -4,7 +4,8 @@ import { json } from 'node:stream/consumers';
 import { CommandError } from '@lockstep/terminal';
 import { Root } from '../machine/root.js';
 import { explainProbe } from './explain.js';
-import type { ExplainJob, ScannerMessage, SurveyJob } from './messages.js';
+import type { ScannerJob, ScannerMessage } from './messages.js';
+import { monitor } from './monitor.js';
 import { survey } from './survey.js';
 
 /** Resolves once the line has left, since the next account may be one that never finishes. */
@@ -13,9 +14,11 @@ function send(message: ScannerMessage): Promise<void> {
 }
 
 async function main(): Promise<void> {
-  const job = (await json(process.stdin)) as SurveyJob | ExplainJob;
+  const job = (await json(process.stdin)) as ScannerJob;
   const root = Root.open(job.root);
-  await (job.kind === 'survey' ? survey(root, job, send) : send(await explainProbe(root, job)));
+  if (job.kind === 'survey') await survey(root, job, send);
+  else if (job.kind === 'monitor') await monitor(root, job, send);
+  else await send(await explainProbe(root, job));
 }
 
 main().catch((error: unknown) => {

@@ -1,6 +1,7 @@
 // What passes between the agent and its scanner. Nothing that the scanner sends holds a user's secret.
 import type { DeviceSnapshot, Evaluation, Explanation, Probe } from '@lockstep/effective';
 import type { Availability, Client } from '@lockstep/settings';
+import type { Monitoring } from '@lockstep/trust';
 import type { Account } from '../machine/accounts.js';
 
 interface Job {
@@ -15,6 +16,15 @@ export interface SurveyJob extends Job {
   /** Whether to say which paths a change could come from. */
   watch: boolean;
 }
+
+export interface MonitorJob extends Job {
+  kind: 'monitor';
+  /** The revision to judge as if it were installed in the place of `policy`. */
+  monitored: NonNullable<Job['policy']>;
+  accounts: Account[];
+}
+
+export type ScannerJob = SurveyJob | MonitorJob | ExplainJob;
 
 export interface ExplainJob extends Job {
   kind: 'explain';
@@ -45,6 +55,14 @@ export interface AccountScanned extends Scanned {
   account: Account;
   projects: number;
   omittedFindings: number;
+  /** Added by the agent, from a `monitor` job. */
+  compared?: Comparison;
+}
+
+export type Comparison = Omit<Monitoring, 'policy'>;
+
+export interface AccountCompared extends Comparison {
+  kind: 'compared';
 }
 
 export interface Explained extends Explanation {
@@ -56,4 +74,8 @@ export interface Explained extends Explanation {
 }
 
 export type ScannerMessage =
-  DeviceScanned | AccountScanned | Explained | { kind: 'failed'; code: string; message: string };
+  | DeviceScanned
+  | AccountScanned
+  | AccountCompared
+  | Explained
+  | { kind: 'failed'; code: string; message: string };

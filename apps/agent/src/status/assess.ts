@@ -1,6 +1,6 @@
 import { joinEvaluations } from '@lockstep/effective';
 import type { Finding, Locks, Survey } from '@lockstep/settings';
-import { sha256Hex, type Report, type Trust } from '@lockstep/trust';
+import { sha256Hex, type Monitoring, type Report, type Trust } from '@lockstep/trust';
 import { LAYOUT } from '../machine/layout.js';
 import type { Root } from '../machine/root.js';
 import { readSmallFile } from '../machine/small-file.js';
@@ -10,10 +10,11 @@ import { inDoubt, type Scan } from '../scan/scan.js';
 /** With the survey, this keeps a signed report under its size limit. */
 const MAX_FINDINGS_BYTES = 700_000;
 const MAX_CLIENTS_BYTES = 200_000;
+const MAX_STOPPED_BYTES = 200_000;
 
 export interface Assessment extends Pick<
   Report,
-  'scannedAt' | 'installedHash' | 'locks' | 'findings' | 'survey'
+  'scannedAt' | 'installedHash' | 'locks' | 'findings' | 'survey' | 'monitoring'
 > {
   /** For the public summary. */
   others: OthersLocks;
@@ -51,6 +52,19 @@ export function judge({ device, accounts }: Scan): Judgement {
   };
 }
 
+/** What the monitored revision would stop for the scanned accounts. */
+export function monitoringOf({ monitored, accounts }: Scan, maxBytes = Infinity): Monitoring | undefined {
+  if (!monitored) return undefined;
+  const all = accounts.flatMap(({ compared }) => compared?.stopped ?? []);
+  const stopped = firstThatFit(all, maxBytes);
+  // With no account to go by, an empty list would read as good news.
+  const unjudged = accounts.reduce(
+    (sum, { compared }) => sum + (compared?.unjudged ?? 1),
+    Number(accounts.length === 0),
+  );
+  return { policy: monitored, stopped, unjudged: unjudged + all.length - stopped.length };
+}
+
 /** With no verified policy to compare them to, an enrolled device's files vouch for nothing. */
 export function forEnrolled(locks: Locks, trust: Trust | null): Locks {
   return trust?.grant ? locks : inDoubt(locks, 'The device has no verified policy to judge its settings by.');
@@ -71,6 +85,7 @@ export function assess(root: Root, trust: Trust | null, scan: Scan): Assessment 
       clients: firstThatFit(survey.clients, MAX_CLIENTS_BYTES),
       omittedFindings: survey.omittedFindings + findings.length - kept.length,
     },
+    monitoring: monitoringOf(scan, MAX_STOPPED_BYTES),
     others: bearingOf(scan.accounts, scan.device.evaluation.locks),
   };
 }

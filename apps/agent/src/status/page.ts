@@ -14,6 +14,7 @@ export function statusPage(status: Status, options: PageOptions): string {
     heading(status),
     locksTable(status),
     findingsPart(status, options.all === true),
+    monitoringPart(status),
     clientsPart(status),
     outsidePart(status, options.all === true),
     settingsPart(status, options.settings === true),
@@ -100,6 +101,22 @@ function countsByFile(findings: readonly Finding[]): string {
     [...effects].map(([file, some]) => [file, tally(some)]),
     '  ',
   );
+}
+
+function monitoringPart({ monitoring }: Status): string {
+  if (!monitoring) return '';
+  const { policy, stopped, unjudged } = monitoring;
+  return [
+    style.bold(plain(`Being monitored, not installed: ${nameOf(policy)}`)),
+    `  It would stop ${count(stopped.length, 'setting')}. This compares settings, not traffic.`,
+    ...stopped.flatMap(({ user, file, key, value, reason }) => [
+      `  ${plain(`${file} (${user}): ${key}${value === undefined ? '' : ` = ${JSON.stringify(value)}`}`)}`,
+      `    ${plain(reason)}`,
+    ]),
+    ...(unjudged > 0
+      ? [`  ${count(unjudged, 'file or entry', 'files or entries')} could not be compared.`]
+      : []),
+  ].join('\n');
 }
 
 function clientsPart({ clients }: Status): string {

@@ -1,13 +1,13 @@
 import type { Control, OpenRoute } from '@lockstep/effective';
 import type { Finding, Locks, Survey } from '@lockstep/settings';
-import { SILENCE_MS, type Incident, type Trust } from '@lockstep/trust';
+import { SILENCE_MS, type Incident, type Monitoring, type Trust } from '@lockstep/trust';
 import { callingAccount } from '../machine/accounts.js';
 import type { Root } from '../machine/root.js';
 import { bearingOf, withOthers } from '../scan/privacy.js';
 import { scan, type Scan } from '../scan/scan.js';
 import { readSummary, type Summary } from '../state/ledger.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
-import { forEnrolled, judge, type Judgement } from './assess.js';
+import { forEnrolled, judge, monitoringOf, type Judgement } from './assess.js';
 import { standingOf, type DeviceStanding } from './standing.js';
 
 export interface Status extends DeviceStanding, Survey {
@@ -24,6 +24,8 @@ export interface Status extends DeviceStanding, Survey {
   routes: OpenRoute[];
   /** For each sandbox setting, whether a local change would take effect. */
   settings: Control[];
+  /** The settings that a revision which is not installed would stop. Like `findings`, only the caller's. */
+  monitoring: Monitoring | null;
   scannedAt: string;
 }
 
@@ -57,6 +59,7 @@ export async function status(root: Root): Promise<Status> {
     own: view.own,
     routes,
     settings: controls,
+    monitoring: monitoringOf(view.scan) ?? null,
     scannedAt: view.scan.startedAt,
   };
 }

@@ -15,6 +15,7 @@ export async function poll(
     keySet: trust?.keys.keySet.number ?? 0,
     lease: trust?.lease ? heldLeaseSchema.parse(trust.lease) : null,
     policy: trust?.grant?.policy ?? null,
+    monitored: trust?.monitored?.policy ?? null,
     waitSeconds,
   };
   try {

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { addMonitorCommand } from '../rollouts/monitor.js';
 import { addCheckCommand } from './check.js';
 import { addDiffCommand } from './diff.js';
 import { addImportCommand } from './import.js';
@@ -6,6 +7,7 @@ import { addPublishCommands } from './publish.js';
 import { addPublishedCommands } from './published.js';
 import { addRenderCommand } from './render.js';
 import { addSchemaCommand } from './schema.js';
+import { addSuggestCommand } from './suggest.js';
 
 export function addPolicyCommands(program: Command): void {
   const policy = program.command('policy').description('check, render, publish and inspect policies');
@@ -16,4 +18,6 @@ export function addPolicyCommands(program: Command): void {
   addSchemaCommand(policy);
   addPublishCommands(policy);
   addPublishedCommands(policy);
+  addMonitorCommand(policy);
+  addSuggestCommand(policy);
 }

@@ -61,7 +61,7 @@ function concernSection({ devices, examples }: Concern, what: string): string {
   return devices > 0 ? section(`${count(devices, 'device')} ${what}`, rows, devices) : '';
 }
 
-function overridesSection({ total, devices, people, commonest }: Impact['overrides']): string {
+export function overridesSection({ total, devices, people, commonest }: Impact['overrides']): string {
   const whom = (affected: { people: number; devices: number }): string =>
     `${count(affected.people, 'person', 'people')} on ${count(affected.devices, 'device')}`;
   const rows = commonest.map((override) => [

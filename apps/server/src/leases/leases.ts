@@ -1,6 +1,6 @@
 import type { Poll } from '@lockstep/protocol';
 import type { PolicyRef } from '@lockstep/settings';
-import { nextNumber, signLease, type Offer } from '@lockstep/trust';
+import { MAX_BYTES, nextNumber, signLease, type Offer } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { ServerConfig } from '../config/server-config.js';
 import { deviceRevoked } from '../devices/device-problems.js';
@@ -31,8 +31,11 @@ export class Leases {
     if (device.revokedAt) throw deviceRevoked(device.revokedAt);
 
     const { assigned } = device;
+    const monitor = poll.monitored !== undefined && device.monitored ? refOf(device.monitored) : null;
     const quietMs = leaseDueAt(poll, assigned, this.keys.current.number, this.config.leaseMs) - now.getTime();
-    if (quietMs > 0) return { offer: null, quietMs };
+    // An offer from a key set older than the device's would be refused, whatever it named.
+    const isMonitorNews = quietMs !== Infinity && !isSameRevision(poll.lease?.monitor ?? null, monitor);
+    if (quietMs > 0 && !isMonitorNews) return { offer: null, quietMs };
     if (
       poll.policy &&
       wouldRollBack(poll, assigned, this.startedAt) &&
@@ -40,13 +43,14 @@ export class Leases {
     ) {
       return { offer: null, quietMs: Infinity };
     }
-    return { offer: await this.offer(id, poll, assigned && refOf(assigned), standing) };
+    return { offer: await this.offer(id, poll, assigned && refOf(assigned), monitor, standing) };
   }
 
   private async offer(
     device: string,
     poll: Poll,
     policy: PolicyRef | null,
+    monitor: PolicyRef | null,
     { version, now, catalogue }: Standing,
   ): Promise<Offer> {
     const { number: keySet, bundle, signer } = this.keys.current;
@@ -54,11 +58,24 @@ export class Leases {
     if (!Number.isSafeInteger(sequence))
       throw invalidField('body.lease.sequence', 'no sequence can follow it');
     const expiresAt = new Date(now.getTime() + this.config.leaseMs).toISOString();
+    const unlessHeld = (wanted: PolicyRef | null, held: PolicyRef | null): Promise<string> | undefined =>
+      wanted && !isSameRevision(held, wanted) ? catalogue.signedRevision(wanted) : undefined;
+    const revision = await unlessHeld(policy, poll.policy);
+    const monitored = await unlessHeld(monitor, poll.monitored ?? null);
+    // Two large revisions would overflow the reply. The one to monitor then comes with the next lease.
+    const fits = (revision?.length ?? 0) + (monitored?.length ?? 0) <= MAX_BYTES.revision;
     const lease = await signLease(
-      { device, keySet, sequence, issuedAt: now.toISOString(), expiresAt, policy },
+      {
+        device,
+        keySet,
+        sequence,
+        issuedAt: now.toISOString(),
+        expiresAt,
+        policy,
+        ...(monitor && fits && { monitor }),
+      },
       signer,
     );
-    if (!policy || isSameRevision(poll.policy, policy)) return { keys: bundle, lease };
-    return { keys: bundle, lease, revision: await catalogue.signedRevision(policy) };
+    return { keys: bundle, lease, revision, ...(fits && { monitored }) };
   }
 }

@@ -10,6 +10,15 @@ export class MonitorRepository {
     return this.database.manager.find(MonitorRow, { order: { name: 'ASC' } });
   }
 
+  /** The newest signed report of each of these devices. */
+  newestReports(deviceIds: string[]): Promise<{ id: string; hostname: string; signed: string }[]> {
+    return this.database.manager.query(
+      `SELECT id, hostname, signed FROM devices JOIN reports ON device_id = id AND counter = report_counter
+       WHERE id = ANY($1) ORDER BY position`,
+      [deviceIds],
+    );
+  }
+
   async put(monitor: MonitorRow): Promise<void> {
     await this.database.manager.upsert(MonitorRow, monitor, ['name']);
   }

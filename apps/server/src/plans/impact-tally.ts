@@ -1,15 +1,8 @@
-import type { Concern, Impact, Move, StoppedOverride } from '@lockstep/protocol';
+import type { Concern, Impact, Move } from '@lockstep/protocol';
 import type { ConcernName, Forecast } from './forecast.js';
+import { keep, StoppedTally, type Named } from './stopped-tally.js';
 
-const EXAMPLES = 5;
 const OVERRIDES_LISTED = 50;
-
-interface Named {
-  id: string;
-  hostname: string;
-}
-
-type Stopping = Omit<StoppedOverride, 'people'> & { people: Set<string> };
 
 const none = (): Concern => ({ devices: 0, examples: [] });
 
@@ -27,8 +20,7 @@ export class ImpactTally {
     needNewerAgent: none(),
     notKnown: none(),
   };
-  private readonly overrides = new Map<string, Stopping>();
-  private readonly losing = { devices: 0, people: new Set<string>() };
+  private readonly overrides = new StoppedTally();
 
   /** For every device. */
   assign({ id, hostname }: Named, from: string | null, to: string | null): void {
@@ -51,24 +43,7 @@ export class ImpactTally {
       concern.devices += 1;
       keep(concern.examples, { id, hostname, reason });
     }
-    const here = new Set<Stopping>();
-    for (const { user, file, key, value, reason } of stopped) {
-      const identity = JSON.stringify([key, value]);
-      const entry: Stopping = this.overrides.get(identity) ?? {
-        key,
-        value,
-        reason,
-        devices: 0,
-        people: new Set(),
-        examples: [],
-      };
-      this.overrides.set(identity, entry);
-      here.add(entry);
-      keep(entry.examples, { id, hostname, user, file });
-      if (user !== null) for (const { people } of [entry, this.losing]) people.add(user);
-    }
-    for (const entry of here) entry.devices += 1;
-    if (here.size > 0) this.losing.devices += 1;
+    this.overrides.add({ id, hostname }, stopped);
   }
 
   assignedTo(policy: string | null): number {
@@ -76,25 +51,12 @@ export class ImpactTally {
   }
 
   impact(): Impact {
-    const commonest = [...this.overrides.values()]
-      .map((entry) => ({ ...entry, people: entry.people.size }))
-      .sort((a, b) => b.people - a.people || b.devices - a.devices)
-      .slice(0, OVERRIDES_LISTED);
     return {
       devices: this.devices,
       reached: this.reached,
       moves: [...this.moves.values()].sort((a, b) => b.devices - a.devices),
       ...this.concerns,
-      overrides: {
-        total: this.overrides.size,
-        devices: this.losing.devices,
-        people: this.losing.people.size,
-        commonest,
-      },
+      overrides: this.overrides.commonest(OVERRIDES_LISTED),
     };
   }
-}
-
-function keep<T>(examples: T[], example: T): void {
-  if (examples.length < EXAMPLES) examples.push(example);
 }

@@ -1,8 +1,7 @@
-import { explain, judgePolicy, policySource } from '@lockstep/effective';
+import { explain, fateOf, judgePolicy, policySource, type Fate, type LocalEntry } from '@lockstep/effective';
 import type { Availability, JsonObject, Labels, Platform, PolicyContent } from '@lockstep/settings';
 import { claudeCodeSettings } from '@lockstep/targets';
 import { decodeJwt } from 'jose';
-import { fateOf, type Fate, type LocalEntry } from './override-fate.js';
 import { HOME, POLICY_FILE, PROJECT } from './stand-in.js';
 
 /** How one policy would fare on a device. A fleet repeats itself, so each question is worked out once. */
@@ -57,7 +56,14 @@ export class Prospect {
   /** What becomes of an entry that takes effect under `before`. */
   fate(entry: LocalEntry, platform: Platform, before: Prospect | null): Fate {
     return this.once(['fate', entry, platform, before?.digest], () =>
-      fateOf(entry, platform, before?.rules ?? {}, this.rules),
+      fateOf(entry, {
+        platform,
+        home: HOME,
+        project: PROJECT,
+        before: [policySource(before?.rules ?? {}, POLICY_FILE)],
+        after: [policySource(this.rules, POLICY_FILE)],
+        policy: { settings: this.rules, file: POLICY_FILE },
+      }),
     );
   }
 

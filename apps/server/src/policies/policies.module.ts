@@ -32,6 +32,6 @@ import { Publisher } from './publisher.js';
     RolloutRepository,
     Rollouts,
   ],
-  exports: [Assignments, Drafter, Monitors, PolicyRepository, RolloutRepository, Rollouts],
+  exports: [Assignments, Drafter, MonitorRepository, Monitors, PolicyRepository, RolloutRepository, Rollouts],
 })
 export class PoliciesModule {}

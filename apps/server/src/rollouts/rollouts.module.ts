@@ -11,5 +11,6 @@ import { RolloutsController } from './rollouts.controller.js';
   imports: [DeviceRecordsModule, PoliciesModule],
   controllers: [RolloutsController],
   providers: [Deliveries, DeliveryRepository, Pacemaker],
+  exports: [DeliveryRepository],
 })
 export class RolloutsModule {}

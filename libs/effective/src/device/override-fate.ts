@@ -1,32 +1,47 @@
 // Whether a user's entry would still work under another policy. The evaluator judges it alone, in a file of its own.
-import { effectiveSandbox, evaluateUser, explain, policySource } from '@lockstep/effective';
-import type { Probe, SandboxInput, SettingsSource } from '@lockstep/effective';
 import { matchesWildcard, OUTSIDE_ROUTES, settingFor } from '@lockstep/settings';
 import type { Finding, Json, JsonObject, Platform } from '@lockstep/settings';
-import { HOME, POLICY_FILE, PROJECT } from './stand-in.js';
+import { explain } from '../explain/explain.js';
+import type { Probe } from '../explain/explanation.js';
+import { effectiveSandbox, type SandboxInput } from '../rules/effective-sandbox.js';
+import type { SettingsSource } from '../sources/source.js';
+import { evaluateUser } from './evaluate.js';
 
 export type LocalEntry = Pick<Finding, 'scope' | 'key' | 'value'>;
 export type Fate = { is: 'kept' } | { is: 'not-known' } | { is: 'stopped'; reason: string };
+
+/** Where an entry is tried. */
+export interface Scene {
+  platform: Platform;
+  home: string;
+  project: string;
+  realPath?: (path: string) => string;
+  /** The managed sources today, and with `policy` installed. */
+  before: SettingsSource[];
+  after: SettingsSource[];
+  policy: { settings: JsonObject; file: string };
+}
 
 const KEPT: Fate = { is: 'kept' };
 const NOT_KNOWN: Fate = { is: 'not-known' };
 const ROUTE_KEYS = OUTSIDE_ROUTES.flatMap(({ keys }) => keys);
 
-/** `before` and `after` are rendered settings. */
-export function fateOf(entry: LocalEntry, platform: Platform, before: JsonObject, after: JsonObject): Fate {
+export function fateOf(entry: LocalEntry, scene: Scene): Fate {
+  const { platform, home, project, realPath, before, after } = scene;
   const fates = valuesOf(entry).map((value) => {
-    const own = fileWith(entry, value);
-    const on = (policy: JsonObject): SandboxInput => ({
+    const own = fileWith(entry, value, scene);
+    const on = (managed: SettingsSource[]): SandboxInput => ({
       runtime: 'claude-code',
       platform,
-      home: HOME,
-      project: PROJECT,
-      sources: [policySource(policy, POLICY_FILE), own],
+      home,
+      project,
+      realPath,
+      sources: [...managed, own],
     });
     // A lock may drop an entry whose host the policy allows anyway, and a deny may beat one that no lock drops.
-    const probes = probesFor(entry, on({}));
+    const probes = probesFor(entry, on([]));
     const tried = probes.map((probe) => byProbe(probe, on(before), on(after)));
-    if (tried.length === 0 || tried.includes(NOT_KNOWN)) return byEffect(entry, own, platform, after);
+    if (tried.length === 0 || tried.includes(NOT_KNOWN)) return byEffect(entry, own, scene);
     return tried.find(({ is }) => is === 'stopped') ?? KEPT;
   });
   const [first = NOT_KNOWN] = fates;
@@ -40,14 +55,14 @@ function valuesOf({ key, value }: LocalEntry): Json[] {
   return key.startsWith('env.') ? ['$(withheld)'] : ['$(withheld)', { withheld: true }];
 }
 
-function fileWith({ scope, key }: LocalEntry, value: Json): SettingsSource {
+function fileWith({ scope, key }: LocalEntry, value: Json, { home, project }: Scene): SettingsSource {
   const setting = settingFor(key);
   const path = setting?.path ?? (key.startsWith('env.') ? ['env', key.slice('env.'.length)] : [key]);
   const settings = path.reduceRight<Json>(
     (inner, name) => ({ [name]: inner }),
     setting?.kind === 'list' ? [value] : value,
   ) as JsonObject;
-  const file = `${scope === 'user' ? HOME : PROJECT}/.claude/settings${scope === 'local' ? '.local' : ''}.json`;
+  const file = `${scope === 'user' ? home : project}/.claude/settings${scope === 'local' ? '.local' : ''}.json`;
   return { scope, file, state: 'read', settings };
 }
 
@@ -86,13 +101,14 @@ function byProbe(probe: Probe, before: SandboxInput, after: SandboxInput): Fate 
   return open.includes(today) && shut.includes(outcome) ? { is: 'stopped', reason } : NOT_KNOWN;
 }
 
-function byEffect({ key }: LocalEntry, own: SettingsSource, platform: Platform, settings: JsonObject): Fate {
+function byEffect({ key }: LocalEntry, own: SettingsSource, scene: Scene): Fate {
+  const { platform, home, project, realPath, policy, after } = scene;
   const inProject = own.scope !== 'user';
   const { findings } = evaluateUser(
     {
       platform,
-      policy: { settings, file: POLICY_FILE },
-      managed: [policySource(settings, POLICY_FILE)],
+      policy,
+      managed: after,
       sandbox: { state: 'available' },
       writable: [],
       strays: [],
@@ -102,9 +118,10 @@ function byEffect({ key }: LocalEntry, own: SettingsSource, platform: Platform, 
     },
     {
       name: 'user',
-      home: HOME,
+      home,
+      realPath,
       sources: inProject ? [] : [own],
-      projects: inProject ? [{ folder: PROJECT, trusted: true, sources: [own] }] : [],
+      projects: inProject ? [{ folder: project, trusted: true, sources: [own] }] : [],
       gaps: [],
     },
   );

@@ -1,0 +1,90 @@
+import { monitorRoutes, type Monitor, type MonitorResult } from '@lockstep/protocol';
+import { answer, count, plain, table, usageError } from '@lockstep/terminal';
+import type { Command } from 'commander';
+import { wholeNumber } from '../arguments.js';
+import { digestCell, policyCell, timeCell } from '../cells.js';
+import { overridesSection } from '../policy/plan-view.js';
+import { connect } from '../session/connect.js';
+
+/** The result reads a report of every device. */
+const TIMEOUT_MS = 300_000;
+
+export function addMonitorCommand(policy: Command): void {
+  withLimit(policy.command('monitor'))
+    .description("show which of people's settings a revision published with --monitor would stop")
+    .argument('[name]', 'left out: list the monitored revisions')
+    .option('--end', 'stop monitoring it')
+    .action(async (name: string | undefined, flags: { end?: boolean; limit?: number }, command: Command) => {
+      if (name === undefined) {
+        if (flags.end) throw usageError('Name the policy to stop monitoring.');
+        const monitors = await connect().call(monitorRoutes.list, {});
+        answer(command, monitors, () => monitorsTable(monitors));
+      } else if (flags.end) {
+        const result = await connect().call(monitorRoutes.end, { params: { name } });
+        answer(command, result, () =>
+          plain(`No longer monitoring ${result.ended.map(policyCell).join(', ')}.`),
+        );
+      } else {
+        const result = await monitorResult(name, flags.limit);
+        answer(command, result, () => resultPage(result));
+      }
+    });
+}
+
+export function withLimit(command: Command): Command {
+  return command.option(
+    '--limit <n>',
+    'how many settings to list, up to 1000 (default: 100)',
+    wholeNumber(1),
+  );
+}
+
+export function monitorResult(name: string, limit: number | undefined): Promise<MonitorResult> {
+  return connect().call(
+    monitorRoutes.show,
+    { params: { name }, query: { limit } },
+    { timeoutMs: TIMEOUT_MS },
+  );
+}
+
+/** What the result rests on, a sentence to a line. */
+export function coverage({ devices: { total, reported, incomplete } }: MonitorResult): string[] {
+  return [
+    `${reported.toLocaleString('en-US')} of ${count(total, 'device')} reported on it.`,
+    ...(incomplete > 0 ? [`On ${count(incomplete, 'device')}, some settings could not be compared.`] : []),
+    'This compares settings, not traffic: an entry may be unused, and what needs no entry today is not seen.',
+  ];
+}
+
+function monitorsTable(monitors: Monitor[]): string {
+  if (monitors.length === 0)
+    return 'Nothing is monitored. Start with: lockstep policy publish FILE --monitor';
+  return table(
+    ['policy', 'revision', 'digest', 'since', 'author'],
+    monitors.map(({ name, revision, digest, startedAt, author }) => [
+      name,
+      revision,
+      digestCell(digest),
+      timeCell(startedAt),
+      author,
+    ]),
+  );
+}
+
+function resultPage(result: MonitorResult): string {
+  const { name, devices, stopped } = result;
+  const nothing =
+    devices.reported > 0 ? 'It would stop none of the settings compared.' : 'Nothing is known yet.';
+  return [
+    [
+      plain(`${policyCell(result)} is monitored, not installed, since ${timeCell(result.startedAt)}.`),
+      ...coverage(result),
+    ].join('\n'),
+    stopped.total > 0 ? overridesSection(stopped) : nothing,
+    table(null, [
+      ...(stopped.total > 0 ? [['Draft entries', `lockstep policy suggest ${name}`]] : []),
+      ['Enforce it', 'lockstep policy publish FILE'],
+      ['Stop monitoring', `lockstep policy monitor ${name} --end`],
+    ]),
+  ].join('\n\n');
+}

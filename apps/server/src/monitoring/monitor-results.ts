@@ -1,0 +1,74 @@
+import type { Monitor, MonitorResult } from '@lockstep/protocol';
+import { monitoringSchema, type StoppedSetting } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { decodeJwt } from 'jose';
+import { DeviceRepository } from '../devices/device.repository.js';
+import { isSameRevision } from '../leases/lease-rules.js';
+import { HOME, standIn } from '../plans/stand-in.js';
+import { StoppedTally } from '../plans/stopped-tally.js';
+import { assign, refOf } from '../policies/assignment.js';
+import { Assignments } from '../policies/assignments.js';
+import { DeliveryRepository } from '../rollouts/delivery.repository.js';
+import type { MonitorRow } from './monitor.entity.js';
+import { MonitorRepository } from './monitor.repository.js';
+import { notMonitored } from './monitors.js';
+
+/** Signed reports are read this many at a time, since each may be large. */
+const REPORTS_AT_ONCE = 100;
+
+/** Adds up what devices say of a monitored revision, from their newest signed reports. */
+@Injectable()
+export class MonitorResults {
+  constructor(
+    private readonly monitors: MonitorRepository,
+    private readonly assignments: Assignments,
+    private readonly devices: DeviceRepository,
+    private readonly deliveries: DeliveryRepository,
+  ) {}
+
+  async list(): Promise<Monitor[]> {
+    return (await this.monitors.all()).map(viewOf);
+  }
+
+  async of(name: string, limit: number): Promise<MonitorResult> {
+    const monitor = (await this.monitors.all()).find((each) => each.name === name);
+    if (!monitor) throw notMonitored(name);
+    const lineup = await this.assignments.lineup();
+    const labelSets = (await this.devices.countByLabels())
+      .map(({ labels }) => labels)
+      .filter((labels) => isSameRevision(assign(lineup, labels).monitored, monitor));
+
+    const devices = { total: 0, reported: 0, incomplete: 0 };
+    const tally = new StoppedTally();
+    for await (const batch of this.deliveries.labelled(labelSets)) {
+      devices.total += batch.length;
+      const ids = batch.filter(({ reported }) => reported?.lease?.monitor).map(({ id }) => id);
+      while (ids.length > 0) {
+        for (const { signed, ...device } of await this.monitors.newestReports(
+          ids.splice(0, REPORTS_AT_ONCE),
+        )) {
+          // It was verified when it arrived.
+          const { data } = monitoringSchema.safeParse(decodeJwt(signed)['monitoring']);
+          if (!data || !isSameRevision(data.policy, monitor)) continue;
+          devices.reported += 1;
+          if (data.unjudged > 0) devices.incomplete += 1;
+          tally.add(device, data.stopped.map(forAnyone));
+        }
+      }
+    }
+    return { ...viewOf(monitor), compares: 'settings', devices, stopped: tally.commonest(limit) };
+  }
+}
+
+function viewOf(monitor: MonitorRow): Monitor {
+  return { ...refOf(monitor), author: monitor.author, startedAt: monitor.publishedAt.toISOString() };
+}
+
+/** The same folder in two people's homes is one entry. A permission rule has one more slash before a full path. */
+function forAnyone(setting: StoppedSetting): StoppedSetting {
+  const { value } = standIn(setting);
+  // An agent reports only plain values; a nested one could be too deep to serialise.
+  if (typeof value === 'object') return { ...setting, value: undefined };
+  if (typeof value !== 'string' || value === setting.value) return setting;
+  return { ...setting, value: value.replace(`(/${HOME}`, '(~').replace(HOME, '~') };
+}

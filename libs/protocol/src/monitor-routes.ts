@@ -1,0 +1,48 @@
+import { policyRefSchema } from '@lockstep/settings';
+import { timeSchema } from '@lockstep/trust';
+import * as z from 'zod';
+import { impactSchema } from './plan-routes.js';
+import type { Route } from './route.js';
+
+const amount = z.number().int();
+const named = z.object({ name: z.string().min(1).max(200) });
+
+export const monitorSchema = policyRefSchema.extend({ author: z.string(), startedAt: timeSchema });
+export type Monitor = z.infer<typeof monitorSchema>;
+
+/** It compares settings, not traffic: a stopped entry may be unused, and what needs no entry today is not seen. */
+export const monitorResultSchema = monitorSchema.extend({
+  compares: z.literal('settings'),
+  /** Those that it is meant for, those whose last report compares with it, and those of them that left something out. */
+  devices: z.object({ total: amount, reported: amount, incomplete: amount }),
+  /** Settings that work today and would stop. A path in its owner's home starts with `~`. */
+  stopped: impactSchema.shape.overrides,
+});
+export type MonitorResult = z.infer<typeof monitorResultSchema>;
+
+export const monitorRoutes = {
+  list: {
+    method: 'GET',
+    path: '/v1/monitors',
+    summary: 'The revisions that are being monitored',
+    access: 'reader',
+    response: z.array(monitorSchema),
+  },
+  show: {
+    method: 'GET',
+    path: '/v1/monitors/:name',
+    summary: "Which of people's settings a monitored revision would stop, those of most people first",
+    access: 'reader',
+    params: named,
+    query: z.object({ limit: z.coerce.number<number>().int().min(1).max(1000).default(100) }),
+    response: monitorResultSchema,
+  },
+  end: {
+    method: 'DELETE',
+    path: '/v1/monitors/:name',
+    summary: 'Stop monitoring it, and the descendants that were published with it',
+    access: 'author',
+    params: named,
+    response: z.object({ ended: z.array(policyRefSchema) }),
+  },
+} as const satisfies Record<string, Route>;

@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import { enrollmentRoutes } from '@lockstep/protocol';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { actionsOn } from './server/admin.fixture.js';
+import { enrolled } from './server/device.fixture.js';
+import { developer } from './support/developer.js';
+import { MANAGED_FILE } from './support/device.js';
+import { startPostgres, type Postgres } from './support/postgres.js';
+import { LOCKSTEP, start } from './support/programs.js';
+import { startServer, type TestServer } from './support/server.js';
+import { FOUR_LOCKS, PROJECT, USER_FILE, workstation } from './support/workstation.js';
+
+const dev = developer();
+const machine = workstation(dev.uid);
+let postgres: Postgres;
+let server: TestServer;
+
+beforeAll(async () => {
+  postgres = await startPostgres();
+  server = await startServer({ databaseUrl: await postgres.createDatabase() });
+});
+afterAll(async () => {
+  await server?.remove();
+  await postgres?.stop();
+  await machine.remove();
+  dev.remove();
+});
+
+const lockstep = (...args: string[]) =>
+  start(process.execPath, [LOCKSTEP, ...args], { env: server.env }).ended;
+const valuesOf = (stopped: { value: string }[]) => stopped.map(({ value }) => value);
+const hosts = (...allowedDomains: string[]) => ({ network: { allowedDomains } });
+
+async function publish(sandbox: object, ...flags: string[]) {
+  machine.write('/first.json', { name: 'first', settings: { sandbox } });
+  expect((await lockstep('policy', 'publish', machine.path('/first.json'), ...flags)).code).toBe(0);
+}
+
+test('a monitored revision installs nothing, says what it would stop, and is enforced by a plain publish', async () => {
+  machine.write(USER_FILE, {
+    sandbox: {
+      ...hosts('corp.test', 'shared.example.com'),
+      filesystem: { allowRead: ['/home/dev/.keys/a', '/opt/open'] },
+    },
+  });
+  machine.write(`${PROJECT}/.claude/settings.json`, { sandbox: { excludedCommands: ['docker *'] } });
+  machine.write('/home/ops/.claude/settings.json', {
+    sandbox: hosts('ops.example.com', 'shared.example.com'),
+  });
+  await publish(FOUR_LOCKS.sandbox, '--monitor');
+  const { token } = await server.client.call(enrollmentRoutes.create, { body: {} });
+  await machine.enroll({ url: server.url, token });
+  const older = await enrolled(server);
+  expect((await older.sync())?.monitor).toBeUndefined();
+  expect(await older.sync()).toBeNull();
+
+  expect(existsSync(machine.path(MANAGED_FILE))).toBe(false);
+  const [listed] = (await lockstep('devices', 'list', '--json')).json;
+  expect(listed).toMatchObject({ verdict: 'unknown', policy: null, assigned: null });
+  expect(JSON.stringify(listed.locks)).not.toContain('"held"');
+  const own = await dev.agent(['--root', machine.root, 'status']).ended;
+  expect(own.stdout).toMatch(/not installed: first revision 1[^]*settings, not traffic[^]*docker \*/);
+  // Only under root is there a caller who does not own the device.
+  expect(own.stdout.includes('ops.example.com')).toBe(process.getuid!() !== 0);
+
+  const { devices, stopped } = (await lockstep('policy', 'monitor', 'first', '--json')).json;
+  expect(devices).toEqual({ total: 2, reported: 1, incomplete: 0 });
+  expect(stopped.commonest[0]).toMatchObject({ value: 'shared.example.com', people: 2, devices: 1 });
+  expect(valuesOf(stopped.commonest.slice(1)).sort()).toEqual(['docker *', 'ops.example.com', '~/.keys/a']);
+  const draft = (await lockstep('policy', 'suggest', 'first')).stdout;
+  expect(parse(draft)).toEqual({ settings: { sandbox: hosts('shared.example.com', 'ops.example.com') } });
+  expect(draft).toMatch(/# - "docker \*" # 1 person on 1 device\. RISKY/);
+
+  await publish(FOUR_LOCKS.sandbox);
+  await machine.agent(['sync']);
+  expect(await machine.status()).toMatchObject({ verdict: 'compliant', monitoring: null });
+  expect(await actionsOn(server, 'first')).toEqual(['monitor.started', 'policy.published', 'monitor.ended']);
+}, 60_000);
+
+test('beside an installed policy it leaves the file alone, lists only what newly stops, and can be ended', async () => {
+  const { network } = FOUR_LOCKS.sandbox;
+  await publish({ ...FOUR_LOCKS.sandbox, network: { ...network, allowManagedDomainsOnly: false } });
+  await machine.agent(['sync']);
+  const installed = machine.read(MANAGED_FILE);
+  await publish(
+    { ...FOUR_LOCKS.sandbox, network: { ...network, allowedDomains: ['corp.test', 'shared.example.com'] } },
+    '--monitor',
+  );
+  await machine.agent(['sync']);
+  expect(machine.read(MANAGED_FILE)).toBe(installed);
+  const { locks, monitoring } = await machine.status();
+  expect(locks.domains.state).toBe('off');
+  expect(valuesOf(monitoring.stopped)).toEqual(['ops.example.com']);
+
+  expect((await lockstep('policy', 'monitor', 'first', '--end')).code).toBe(0);
+  await machine.agent(['sync']);
+  expect((await machine.status()).monitoring).toBeNull();
+  expect((await lockstep('policy', 'suggest', 'first', '--json')).json.error.code).toBe('not-found');
+}, 60_000);

@@ -4,9 +4,11 @@ import { Command } from 'commander';
 import { addAuditCommands } from './audit/commands.js';
 import { addDeviceCommands } from './devices/commands.js';
 import { addEnrollmentCommands } from './enrollment/commands.js';
+import { addEvidenceCommands } from './evidence/commands.js';
 import { addFindingsCommand } from './findings/commands.js';
 import { addPolicyCommands } from './policy/commands.js';
 import { addRolloutCommands } from './rollouts/commands.js';
+import { addReportCommand } from './report/command.js';
 import { addSessionCommands } from './session/commands.js';
 
 const program = new Command('lockstep')
@@ -25,6 +27,8 @@ addRolloutCommands(program);
 addEnrollmentCommands(program);
 addDeviceCommands(program);
 addFindingsCommand(program);
+addReportCommand(program);
+addEvidenceCommands(program);
 addAuditCommands(program);
 addSessionCommands(program);
 

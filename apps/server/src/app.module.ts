@@ -1,10 +1,12 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { AccessModule } from './access/access.module.js';
 import { AuditModule } from './audit/audit.module.js';
+import { ComplianceModule } from './compliance/compliance.module.js';
 import { ServerConfig } from './config/server-config.js';
 import { Database } from './database/database.js';
 import { DevicesModule } from './devices/devices.module.js';
 import { EnrollmentModule } from './enrollment/enrollment.module.js';
+import { EvidenceModule } from './evidence/evidence.module.js';
 import { FindingsModule } from './findings/findings.module.js';
 import { HealthController } from './health/health.controller.js';
 import { HttpModule } from './http/http.module.js';
@@ -21,8 +23,10 @@ import { RolloutsModule } from './rollouts/rollouts.module.js';
   imports: [
     AccessModule,
     AuditModule,
+    ComplianceModule,
     DevicesModule,
     EnrollmentModule,
+    EvidenceModule,
     FindingsModule,
     HttpModule,
     KeysModule,

@@ -19,6 +19,9 @@ import type { Route } from './route.js';
 
 export const deviceSchema = machineSchema.extend({
   id: z.uuid(),
+  /** The one that an administrator set, or else the device's own word. */
+  serial: z.string().nullable(),
+  owner: z.string().nullable(),
   labels: labelsSchema,
   /** The revision that the device last reported, in a signed report, that it enforces. */
   policy: policyRefSchema.nullable(),
@@ -31,6 +34,7 @@ export const deviceSchema = machineSchema.extend({
   enrolledAt: timeSchema,
   reportedAt: timeSchema.nullable(),
   revokedAt: timeSchema.nullable(),
+  retiredAt: timeSchema.nullable(),
 });
 export type Device = z.infer<typeof deviceSchema>;
 
@@ -96,6 +100,13 @@ export const deviceFilterSchema = fleetFilterSchema.extend({
 });
 export type DeviceFilter = z.infer<typeof deviceFilterSchema>;
 
+/** A field that is left out stays; null clears it. */
+export const deviceDetailsSchema = z.object({
+  owner: z.string().trim().min(1).max(255).nullable().optional(),
+  serial: z.string().trim().min(1).max(128).nullable().optional(),
+});
+export type DeviceDetails = z.infer<typeof deviceDetailsSchema>;
+
 const identified = z.object({ id: z.uuid() });
 
 export const deviceRoutes = {
@@ -139,6 +150,24 @@ export const deviceRoutes = {
     summary: 'Refuse a device from now on; its policy stays installed',
     access: 'admin',
     params: identified,
+    response: deviceSchema,
+  },
+  set: {
+    method: 'PATCH',
+    path: '/v1/devices/:id',
+    summary: "Set a device's owner or serial number",
+    access: 'admin',
+    params: identified,
+    body: deviceDetailsSchema,
+    response: deviceSchema,
+  },
+  retire: {
+    method: 'POST',
+    path: '/v1/devices/:id/retire',
+    summary: "Revoke a device, and end its time in reports' denominators",
+    access: 'admin',
+    params: identified,
+    body: z.object({ at: timeSchema.optional() }),
     response: deviceSchema,
   },
 } as const satisfies Record<string, Route>;

@@ -1,5 +1,6 @@
 export { counterSchema, FEATURES, timeSchema } from './document.js';
 export * from './enrollment.js';
+export * from './evidence.js';
 export { keyBundleSchema, signKeySet, signRootLink, verifyKeyBundle } from './key-set.js';
 export type { KeyBundle, KeySet, TrustedKeys } from './key-set.js';
 export * from './keys.js';

@@ -30,6 +30,13 @@ const ACCESS = {
   'GET /v1/findings': 'admin',
   'PATCH /v1/devices/{id}/labels': 'admin',
   'POST /v1/devices/{id}/revoke': 'admin',
+  'PATCH /v1/devices/{id}': 'admin',
+  'POST /v1/devices/{id}/retire': 'admin',
+  'GET /v1/compliance/scope': 'reader',
+  'GET /v1/compliance/devices': 'reader',
+  'GET /v1/compliance/revision': 'reader',
+  'GET /v1/compliance/roster': 'reader',
+  'GET /v1/compliance/evidence': 'reader',
 };
 
 export function httpCases(server: () => TestServer) {

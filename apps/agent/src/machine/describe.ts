@@ -4,10 +4,17 @@ import { VERSION } from '@lockstep/protocol';
 import type { Machine } from '@lockstep/trust';
 import { currentPlatform } from './platform.js';
 import type { Root } from './root.js';
+import { serialOf } from './serial.js';
 
 export function describeMachine(root: Root): Machine {
   const name = hostnameUnder(root) || hostname() || 'unnamed';
-  return { hostname: name.slice(0, 255), platform: currentPlatform(), agentVersion: VERSION };
+  const serial = serialOf(root);
+  return {
+    hostname: name.slice(0, 255),
+    platform: currentPlatform(),
+    agentVersion: VERSION,
+    ...(serial !== null && { serial }),
+  };
 }
 
 function hostnameUnder(root: Root): string | undefined {

@@ -6,16 +6,15 @@ import { addLabel, addText } from '../arguments.js';
 import { labelsCell, policyCell } from '../cells.js';
 import { everyPage } from '../pages.js';
 import { connect } from '../session/connect.js';
-import { findDevice } from './find.js';
+import { DEVICE, findDevice } from './find.js';
 import { addListCommand } from './list.js';
+import { addRegisterCommands } from './register.js';
 import { changesTable, devicePage } from './views.js';
-
-const DEVICE = ['<device>', 'its id, the start of its id, or its hostname'] as const;
 
 export function addDeviceCommands(program: Command): void {
   const devices = program
     .command('devices')
-    .description('see what each device holds; relabel and revoke devices');
+    .description('see what each device holds; relabel, revoke and retire devices');
   addListCommand(devices);
   devices
     .command('show')
@@ -40,6 +39,7 @@ export function addDeviceCommands(program: Command): void {
     .description('refuse a device from now on; its policy stays installed')
     .argument(...DEVICE)
     .action(revoke);
+  addRegisterCommands(devices);
 }
 
 async function show(name: string, { all = false }: { all?: boolean }, command: Command): Promise<void> {

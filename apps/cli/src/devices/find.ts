@@ -1,6 +1,8 @@
 import { deviceRoutes, type Client } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
 
+export const DEVICE = ['<device>', 'its id, the start of its id, or its hostname'] as const;
+
 /** The id of the one device that `name` means. Devices choose their own hostnames, so a whole id always wins. */
 export async function findDevice(client: Client, name: string): Promise<string> {
   if (/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(name)) return name.toLowerCase();

@@ -18,9 +18,9 @@ export function devicesTable(devices: readonly Device[]): string {
   );
 }
 
-function holding({ policy, assigned, revokedAt }: Device): string {
+function holding({ policy, assigned, revokedAt, retiredAt }: Device): string {
   const holds = policyCell(policy);
-  if (revokedAt !== null) return `${holds} (revoked)`;
+  if (revokedAt !== null) return `${holds} (${retiredAt === null ? 'revoked' : 'retired'})`;
   if (assigned === null) return `${holds} (unassigned)`;
   return holds === policyCell(assigned) ? holds : `${holds} (due: ${policyCell(assigned)})`;
 }
@@ -31,6 +31,8 @@ export function devicePage(device: DeviceDetail, allFindings: boolean): string {
     table(null, [
       ['Device', device.id],
       ['Hostname', device.hostname],
+      ['Serial', device.serial ?? '-'],
+      ['Owner', device.owner ?? '-'],
       ['Platform', `${device.platform}, agent ${device.agentVersion}`],
       ['Labels', labelsCell(device.labels)],
       ['Verdict', { state: device.verdict }],
@@ -38,6 +40,7 @@ export function devicePage(device: DeviceDetail, allFindings: boolean): string {
       ['Digest', device.policy?.digest ?? '-'],
       ['Lease ends', device.lease ? timeCell(device.lease.expiresAt) : '-'],
       ['Enrolled', timeCell(device.enrolledAt)],
+      ...(device.retiredAt === null ? [] : [['Retired', timeCell(device.retiredAt)]]),
       ['Reported', timeCell(device.reportedAt)],
       ...scanFacts(survey),
     ]),

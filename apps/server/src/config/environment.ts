@@ -53,6 +53,7 @@ const environmentSchema = z.object({
   LOCKSTEP_TLS_KEY: z.string().optional(),
   LOCKSTEP_BEHIND_PROXY: z.stringbool('must be true or false').default(false),
   LOCKSTEP_LEASE_SECONDS: wholeNumber(1, 366 * 86_400).default(LEASE_LIFETIME_MS / 1000),
+  LOCKSTEP_RETENTION_MONTHS: wholeNumber(1, 600).default(15),
   LOCKSTEP_LOG_LEVEL: z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`).default('info'),
 });
 
@@ -90,6 +91,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerConfig {
     tls,
     behindProxy: values.LOCKSTEP_BEHIND_PROXY,
     leaseMs: values.LOCKSTEP_LEASE_SECONDS * 1000,
+    retentionMonths: values.LOCKSTEP_RETENTION_MONTHS,
     logLevel: values.LOCKSTEP_LOG_LEVEL,
   };
 }

@@ -18,5 +18,6 @@ export abstract class ServerConfig {
   abstract readonly tls: Tls | undefined;
   abstract readonly behindProxy: boolean;
   abstract readonly leaseMs: number;
+  abstract readonly retentionMonths: number;
   abstract readonly logLevel: LogLevel;
 }

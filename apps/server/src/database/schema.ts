@@ -6,15 +6,18 @@ import { EnrollmentRow } from '../enrollment/enrollment.entity.js';
 import { FindingRow } from '../findings/finding.entity.js';
 import { FleetStateRow } from '../fleet/fleet-state.entity.js';
 import { LockChangeRow } from '../history/lock-change.entity.js';
+import { ObservationRow } from '../history/observation.entity.js';
 import { KeySetRow, PrivateKeyRow } from '../keys/key.entity.js';
 import { MonitorRow } from '../monitoring/monitor.entity.js';
 import { PolicyRow, RevisionRow } from '../policies/policy.entity.js';
 import { ReportRow } from '../reports/report.entity.js';
 import { RolloutDeviceRow, RolloutRow } from '../rollouts/rollout.entity.js';
+import { RetentionRow } from '../retention/retention.entity.js';
 import { FirstSchema1798156800000 } from './migrations/1798156800000-first-schema.js';
 import { Rollouts1798173000000 } from './migrations/1798173000000-rollouts.js';
+import { Compliance1798174000000 } from './migrations/1798174000000-compliance.js';
 
-export const MIGRATIONS = [FirstSchema1798156800000, Rollouts1798173000000];
+export const MIGRATIONS = [FirstSchema1798156800000, Rollouts1798173000000, Compliance1798174000000];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */
 export const SCHEMA = {
@@ -29,9 +32,11 @@ export const SCHEMA = {
     KeySetRow,
     LockChangeRow,
     MonitorRow,
+    ObservationRow,
     PolicyRow,
     PrivateKeyRow,
     ReportRow,
+    RetentionRow,
     RevisionRow,
     RolloutDeviceRow,
     RolloutRow,

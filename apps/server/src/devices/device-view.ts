@@ -24,6 +24,8 @@ export function viewOf(device: DeviceRecord, assigned: PolicyRef | null, now: Da
     hostname,
     platform,
     agentVersion,
+    serial: device.assignedSerial ?? device.serial,
+    owner: device.owner,
     labels,
     policy: reported?.policy ?? null,
     assigned: device.revokedAt ? null : assigned,
@@ -33,6 +35,7 @@ export function viewOf(device: DeviceRecord, assigned: PolicyRef | null, now: Da
     enrolledAt: device.enrolledAt.toISOString(),
     reportedAt: device.reportedAt?.toISOString() ?? null,
     revokedAt: device.revokedAt?.toISOString() ?? null,
+    retiredAt: device.retiredAt?.toISOString() ?? null,
   };
 }
 

@@ -26,6 +26,13 @@ export class DeviceRow {
   @Column('text', { name: 'agent_version' }) agentVersion!: string;
   @Column('timestamptz', { name: 'enrolled_at' }) enrolledAt!: Date;
   @Column('timestamptz', { name: 'revoked_at', nullable: true }) revokedAt!: Date | null;
+  /** A retired device is revoked too. */
+  @Column('timestamptz', { name: 'retired_at', nullable: true }) retiredAt!: Date | null;
+  /** The device's own word. */
+  @Column('text', { nullable: true }) serial!: string | null;
+  /** An administrator's, which wins. */
+  @Column('text', { name: 'assigned_serial', nullable: true }) assignedSerial!: string | null;
+  @Column('text', { nullable: true }) owner!: string | null;
   @Column('bigint', { name: 'report_counter', nullable: true }) reportCounter!: number | null;
   /** When the newest report was made, but never later than it arrived. */
   @Column('timestamptz', { name: 'reported_at', nullable: true }) reportedAt!: Date | null;
@@ -35,7 +42,7 @@ export class DeviceRow {
   @Column('jsonb', { name: 'lock_states', nullable: true }) lockStates!: Record<LockName, LockState> | null;
   @Column('text', { name: 'policy_name', nullable: true }) policyName!: string | null;
   @Column('timestamptz', { name: 'lease_expires_at', nullable: true }) leaseExpiresAt!: Date | null;
-  /** How many rows it has in `lock_changes`. */
+  /** The number of its last row in `lock_changes`. */
   @Column('integer', { name: 'change_count', default: 0 }) changeCount!: number;
   /** The latest `reportedAt` that it ever had. A clock set back cannot rewrite the history before it. */
   @Column('timestamptz', { name: 'history_until', nullable: true }) historyUntil!: Date | null;

@@ -4,12 +4,14 @@ import { FleetModule } from '../fleet/fleet.module.js';
 import { HistoryModule } from '../history/history.module.js';
 import { PoliciesModule } from '../policies/policies.module.js';
 import { DeviceRecordsModule } from './device-records.module.js';
+import { DeviceRegister } from './device-register.js';
 import { DevicesController } from './devices.controller.js';
 import { Devices } from './devices.js';
+import { RegisterController } from './register.controller.js';
 
 @Module({
   imports: [AuditModule, DeviceRecordsModule, FleetModule, HistoryModule, PoliciesModule],
-  controllers: [DevicesController],
-  providers: [Devices],
+  controllers: [DevicesController, RegisterController],
+  providers: [DeviceRegister, Devices],
 })
 export class DevicesModule {}

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Between } from 'typeorm';
+import { MoreThan } from 'typeorm';
 import { Database } from '../database/database.js';
 import { LockChangeRow } from './lock-change.entity.js';
 
@@ -11,12 +11,21 @@ export class LockChangeRepository {
     if (changes.length > 0) await this.database.manager.insert(LockChangeRow, changes);
   }
 
-  /** Those numbered from `first` to `last`, in order. */
-  async between(deviceId: string, first: number, last: number): Promise<LockChangeRow[]> {
-    if (first > last) return [];
+  /** In order. Pruning leaves holes among the numbers. */
+  after(deviceId: string, number: number, take: number): Promise<LockChangeRow[]> {
     return this.database.manager.find(LockChangeRow, {
-      where: { deviceId, number: Between(first, last) },
+      where: { deviceId, number: MoreThan(number) },
       order: { number: 'ASC' },
+      take,
+    });
+  }
+
+  /** Newest first. */
+  latest(deviceId: string, take: number): Promise<LockChangeRow[]> {
+    return this.database.manager.find(LockChangeRow, {
+      where: { deviceId },
+      order: { number: 'DESC' },
+      take,
     });
   }
 }

@@ -1,4 +1,4 @@
-import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
+import { Column, Entity, ForeignKey, Index, PrimaryColumn } from 'typeorm';
 
 @Entity('reports')
 export class ReportRow {
@@ -8,7 +8,9 @@ export class ReportRow {
   @PrimaryColumn('bigint') counter!: number;
   /** By the device's clock. */
   @Column('timestamptz', { name: 'made_at' }) madeAt!: Date;
-  @Column('timestamptz', { name: 'received_at' }) receivedAt!: Date;
+  @Index('reports_received')
+  @Column('timestamptz', { name: 'received_at' })
+  receivedAt!: Date;
   /** The compact JWS, as received. */
   @Column('text') signed!: string;
 }

@@ -1,0 +1,118 @@
+import { createReadStream } from 'node:fs';
+import { complianceRoutes, type Client, type Period } from '@lockstep/protocol';
+import type { Labels } from '@lockstep/settings';
+import { answer, CommandError, count, plain } from '@lockstep/terminal';
+import { EvidenceVerifier, type EvidenceLine, type VerifiedEvidence } from '@lockstep/trust';
+import type { Command } from 'commander';
+import { timeCell } from '../cells.js';
+import { fleetFilterOf } from '../devices/filters.js';
+import { deliver } from '../report/output.js';
+import { periodAsked, withSelectionOptions, type PeriodFlags } from '../report/period.js';
+import { periodText } from '../report/wording.js';
+import { connect } from '../session/connect.js';
+
+export function addEvidenceCommands(program: Command): void {
+  const evidence = program
+    .command('evidence')
+    .description('export and verify the signed reports behind a compliance report');
+  withSelectionOptions(evidence.command('export'))
+    .description(
+      "write the devices' signed reports, their keys and the revisions; by default, all that is kept",
+    )
+    .requiredOption('--out <file>', 'the bundle to write, as JSON Lines')
+    .action(exportBundle);
+  evidence
+    .command('verify')
+    .description('check every signature in a bundle, and that nothing is missing; needs no server')
+    .argument('<file>')
+    .option('--root-key <thumbprint>', 'the root key that must vouch for it')
+    .action(verify);
+}
+
+async function exportBundle(
+  flags: PeriodFlags & { out: string; label?: Labels },
+  command: Command,
+): Promise<void> {
+  const everything = (flags.at ?? flags.from) === undefined;
+  const query = periodAsked(everything ? { ...flags, from: new Date(0).toISOString() } : flags);
+  const client = connect();
+  const { period: asked, retention } = await client.call(complianceRoutes.scope, { query });
+  const period = everything && retention.keptFrom < asked.to ? { ...asked, from: retention.keptFrom } : asked;
+  await deliver(bundleText(client, { ...period, label: fleetFilterOf(flags).label }), flags.out);
+  answer(command, { file: flags.out, ...period, keptFrom: retention.keptFrom }, () =>
+    [
+      `Wrote the evidence ${periodText(period)} to ${flags.out}.`,
+      ...prunedNotice(period, retention.keptFrom),
+      `To check it: lockstep evidence verify ${flags.out}`,
+    ]
+      .map(plain)
+      .join('\n'),
+  );
+}
+
+async function* bundleText(client: Client, selection: Period & { label?: string[] }): AsyncGenerator<string> {
+  const textOf = (line: EvidenceLine): string => JSON.stringify(line);
+  let written = '';
+  let cursor: string | undefined;
+  do {
+    const part = await client.call(complianceRoutes.evidence, { query: { ...selection, cursor } });
+    // Again whenever a key is rotated during the export.
+    const keys = textOf({ type: 'keys', keys: part.keys });
+    if (keys !== written) yield `${(written = keys)}\n`;
+    yield `${[...part.lines, textOf({ type: 'seal', signed: part.seal })].join('\n')}\n`;
+    cursor = part.next ?? undefined;
+  } while (cursor !== undefined);
+}
+
+async function verify(file: string, { rootKey }: { rootKey?: string }, command: Command): Promise<void> {
+  const verifier = new EvidenceVerifier(rootKey);
+  let number = 0;
+  for await (const line of linesOf(file)) {
+    number++;
+    if (line.trim() === '') continue;
+    const refusal = await verifier.take(number === 1 ? line.replace(/^\uFEFF/, '') : line);
+    if (refusal) throw new CommandError(refusal.code, `${file}, line ${number}: ${refusal.message}`);
+  }
+  const result = verifier.end();
+  if (!result.ok) throw new CommandError(result.code, `${file}, after line ${number}: ${result.message}`);
+  const pinned = rootKey !== undefined;
+  answer(command, { ok: true, pinned, ...result.value }, () =>
+    verdictLines(result.value, pinned).map(plain).join('\n'),
+  );
+}
+
+/** Split at line feeds alone: a hostname may hold other characters that `readline` takes for the end of a line. */
+async function* linesOf(file: string): AsyncGenerator<string> {
+  let rest = '';
+  try {
+    for await (const chunk of createReadStream(file, 'utf8') as AsyncIterable<string>) {
+      const [first = '', ...others] = chunk.split('\n');
+      const lines = [rest + first, ...others];
+      rest = lines.pop() ?? '';
+      yield* lines.map((line) => line.replace(/\r$/, ''));
+    }
+  } catch (error) {
+    throw new CommandError('unreadable', `Cannot read ${file} (${(error as NodeJS.ErrnoException).code}).`);
+  }
+  if (rest !== '') yield rest;
+}
+
+function verdictLines(evidence: VerifiedEvidence, pinned: boolean): string[] {
+  const { reports, devices, revisions, labels, root, reportsOfUnknownRevisions: unknown } = evidence;
+  return [
+    `Verified ${count(reports, 'report')} of ${count(devices, 'device')} and ${count(revisions, 'revision')}, ${periodText(evidence)}.`,
+    ...(labels.length > 0 ? [`It covers only devices labelled ${labels.join(', ')}.`] : []),
+    ...prunedNotice(evidence, evidence.keptFrom),
+    ...(unknown > 0 ? [`It lacks the revision named by ${count(unknown, 'report')}.`] : []),
+    `Root key: ${root}`,
+    ...(pinned
+      ? []
+      : [
+          'Anyone can make a bundle under a root key of their own. Compare this one, or pin it with --root-key.',
+        ]),
+  ];
+}
+
+function prunedNotice({ from }: Period, keptFrom: string): string[] {
+  return from < keptFrom ? [`Reports from before ${timeCell(keptFrom)} are beyond the retention.`] : [];
+}

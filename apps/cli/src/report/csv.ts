@@ -1,0 +1,141 @@
+import type { DeviceCompliance, LockTime, Period } from '@lockstep/protocol';
+import { LOCK_NAMES, type LockName, type PolicyRef } from '@lockstep/settings';
+import { count, plain } from '@lockstep/terminal';
+import { stringify } from 'csv-stringify/sync';
+import { labelsCell } from '../cells.js';
+import type { Closing, Opening, Renderer } from './gather.js';
+import { TIME_FIELDS } from './summary.js';
+import { inventoryText, UNKNOWN_REVISION } from './wording.js';
+
+const GENERAL = [
+  'record',
+  'device',
+  'hostname',
+  'serial',
+  'owner',
+  'labels',
+  'platform',
+  'enrolled_at',
+  'retired_at',
+  'verdict',
+  'policy',
+  'revision',
+  'digest',
+  'from',
+  'to',
+  'lock',
+  'detail',
+  'denominator_seconds',
+] as const;
+const EACH_LOCK = ['state', 'basis', ...TIME_FIELDS.map((field) => field.replace('Ms', '_seconds'))];
+const HEADER = [...GENERAL, ...LOCK_NAMES.flatMap((name) => EACH_LOCK.map((column) => `${name}_${column}`))];
+
+type Cell = string | number | null | undefined;
+type General = Partial<Record<(typeof GENERAL)[number], Cell>>;
+type LockCells = Partial<
+  Record<LockName, { state?: string; basis?: string | null; time: Partial<LockTime> | null }>
+>;
+
+// Some spreadsheets split at semicolons too, where a formula could then start.
+const OPTIONS = { escape_formulas: true, quoted_match: ';' };
+
+type Row = [general: General, locks?: LockCells];
+
+/** One table, in which `record` says what each row is. The last row of a whole report is `end`. */
+export function csvRenderer(opening: Opening): Renderer {
+  const { period, generatedAt, server, labels, denominator, notices, twoPersonRuleOff } = opening;
+  const about = `Made at ${generatedAt} by ${server}. Denominator: ${denominator}`;
+  return {
+    open: () =>
+      stringify([HEADER]) +
+      textOf([
+        [{ record: 'report', ...period, labels: labels.join(', '), detail: about }],
+        ...notices.map((detail): Row => [{ record: 'notice', detail }]),
+        ...twoPersonRuleOff.map((off): Row => [{ record: 'two-person-rule-off', ...off }]),
+      ]),
+    devices: (page) => textOf(page.flatMap((device) => deviceRows(device, period))),
+    close: (closing) => textOf(closingRows(closing, period)),
+    cutOff: (detail) => textOf([[{ record: 'incomplete', detail }]]),
+  };
+}
+
+/** Text passes through the library. The locks' cells, most of the file, are numbers and fixed words, and need not. */
+function textOf(rows: readonly Row[]): string {
+  const cells = rows.map(([general]) =>
+    GENERAL.map((column) => {
+      const cell = general[column];
+      // A spreadsheet may drop spaces before it looks for a formula.
+      return typeof cell === 'string' ? plain(cell).trimStart() : cell;
+    }),
+  );
+  // `plain` leaves no line break in a cell.
+  const lines = stringify(cells, OPTIONS).split('\n');
+  return rows.map(([, locks = {}], index) => `${lines[index]}${lockCells(locks)}\n`).join('');
+}
+
+function lockCells(locks: LockCells): string {
+  let text = '';
+  for (const name of LOCK_NAMES) {
+    const { state = '', basis, time } = locks[name] ?? {};
+    text += `,${state},${basis ?? ''}`;
+    for (const field of TIME_FIELDS) text += time?.[field] === undefined ? ',' : `,${time[field] / 1000}`;
+  }
+  return text;
+}
+
+function policyCells(policy: PolicyRef | null): General {
+  return { policy: policy?.name, revision: policy?.revision, digest: policy?.digest };
+}
+
+function deviceRows(device: DeviceCompliance, period: Period): Row[] {
+  const { id, hostname, serial, owner, platform, verdict, locks } = device;
+  const who = { device: id, hostname, serial, owner };
+  const own: Row = [
+    {
+      record: 'device',
+      ...who,
+      labels: labelsCell(device.labels, ''),
+      platform,
+      enrolled_at: device.enrolledAt,
+      retired_at: device.retiredAt,
+      verdict,
+      ...policyCells(device.policy),
+      ...period,
+      detail: locks.sandbox.time
+        ? device.unvouched.map(({ cause, ms }) => `${cause}: ${ms / 1000} s`).join(', ')
+        : [...new Set(LOCK_NAMES.flatMap((name) => locks[name].reason ?? []))].join(' '),
+      denominator_seconds: locks.sandbox.time && device.denominatorMs / 1000,
+    },
+    locks,
+  ];
+  const lapses = device.lapses.map(({ lock, state, cause, from, to, lapsedMs, lateMs }): Row => [
+    { record: 'lapse', ...who, from, to, lock, detail: cause },
+    { [lock]: { state, time: { lapsedMs, lateMs } } },
+  ]);
+  return [own, ...lapses];
+}
+
+function closingRows({ totals, revisions, inventory }: Closing, period: Period): Row[] {
+  const rows = revisions.flatMap(({ devices, author, createdAt, outside, ...ref }): General[] => [
+    {
+      record: 'revision',
+      ...policyCells(ref),
+      detail: `Enforced by ${count(devices, 'device')}. ${createdAt ? `Published by ${author} at ${createdAt}.` : UNKNOWN_REVISION}`,
+    },
+    ...(outside ?? []).map(({ description }) => ({
+      record: 'outside-sandbox',
+      ...policyCells(ref),
+      detail: description,
+    })),
+  ]);
+  if (inventory) rows.push({ record: 'inventory', detail: inventoryText(inventory) });
+  for (const { status, hostname, serial, owner, line, reason } of inventory?.missing ?? [])
+    rows.push({ record: status, hostname, serial, owner, detail: `Line ${line}: ${reason}` });
+  const denominator = totals.locks.sandbox.time && totals.denominatorMs / 1000;
+  const counts = `${count(totals.devices, 'device')}, ${count(totals.lapses, 'lapse')}`;
+  return [
+    ...rows.map((general): Row => [general]),
+    [{ record: 'total', ...period, denominator_seconds: denominator }, totals.locks],
+    [{ record: 'end', detail: `Complete: ${counts}.` }],
+  ];
+}

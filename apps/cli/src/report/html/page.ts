@@ -1,0 +1,163 @@
+import { UNOBSERVED_CAUSES, type UnobservedCause } from '@lockstep/protocol';
+import { LOCK_NAMES, LOCK_STATES, VERDICTS, type LockName } from '@lockstep/settings';
+import { count } from '@lockstep/terminal';
+import type { Closing, Opening, Renderer } from '../gather.js';
+import type { Totals } from '../summary.js';
+import { duration, isMoment, percent, periodText, SHARES, timeOf, twoPersonText } from '../wording.js';
+import { Worst } from '../worst.js';
+import { bar, key, trendChart, type Parts } from './charts.js';
+import { devicesList, inventoryList, lapsesList, revisionsList, when } from './lists.js';
+import { grouped, html, htmlTable, type Content, type Markup } from './markup.js';
+import { STYLE } from './style.js';
+
+const PROMISES: Record<LockName, string> = {
+  sandbox: 'Commands run sandboxed',
+  domains: 'They reach only listed hosts',
+  readPaths: 'They read no denied path',
+  failIfUnavailable: 'No sandbox, no command',
+};
+
+const TERMS = {
+  Evidence:
+    "Each device signs a report when anything changes, and hourly. A report counts until the next one, and for two hours at most. It is the device's own word: whoever has root on a device can lie.",
+  Held: 'The lock was in force for every user. It is enforced when managed settings close every known route, and observed when a route is open and no scanned file uses it.',
+  Lapsed: 'The device reported the lock broken, or its sandbox unavailable.',
+  'Off, exempt': 'The policy did not ask for the lock, or did not cover the platform.',
+  'Unobserved, unknown':
+    'Nothing vouches for the lock: the device was asleep, could not tell, or was in doubt. This is neither a pass nor a failure.',
+  Late: "Only reports that arrived over five minutes after they were made cover the time, so it rests on the device's clock.",
+};
+
+/** One page with no script and nothing to fetch. Its tables list at most `rows` devices and lapses. */
+export function htmlRenderer(opening: Opening, rows = 1000): Renderer {
+  const worst = new Worst(rows);
+  return {
+    open: () => '',
+    devices: (page) => (worst.add(page), ''),
+    close: (closing) => `${page(opening, closing, worst).text}\n`,
+  };
+}
+
+/** The warning at its top is hidden by its last line, so a copy that is cut off says so. */
+function page(opening: Opening, closing: Closing, worst: Worst): Markup {
+  const { period, labels, notices, generatedAt, server, retention } = opening;
+  const { totals, revisions, inventory } = closing;
+  const terms = Object.entries(TERMS).map(
+    ([term, meaning]) =>
+      html`<dt>${term}</dt>
+        <dd>${meaning}</dd>`,
+  );
+  const sections = Object.entries<Content>({
+    Locks: locksSection(opening, totals),
+    Policies: [
+      html`<p class="${opening.twoPersonRuleOff.length > 0 && 'notice'}">${twoPersonText(opening)}</p>`,
+      revisionsList(revisions),
+    ],
+    Method: html`<dl>
+      ${terms}
+      <dt>Retention</dt>
+      <dd>${count(retention.months, 'month')}; history is kept from ${when(retention.keptFrom)}.</dd>
+    </dl>`,
+    Lapses: lapsesList(worst, period),
+    Inventory: inventory && inventoryList(inventory),
+    Devices: devicesList(worst, period),
+  }).filter(([, content]) => content !== null);
+  const span = isMoment(period)
+    ? html`At ${when(period.from)}`
+    : html`From ${when(period.from)} until ${when(period.to)}`;
+  return html`<!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'" />
+        <title>Sandbox compliance ${periodText(period)}</title>
+        ${STYLE}
+      </head>
+      <body>
+        <p id="incomplete">This copy of the report is incomplete. Do not rely on it.</p>
+        <header>
+          <h1>Sandbox compliance report</h1>
+          <p class="period">
+            ${span} UTC, for
+            ${labels.length > 0 ? `devices labelled ${labels.join(', ')}` : 'the whole fleet'}
+          </p>
+          <p class="lead">Made at ${when(generatedAt)} by Lockstep at ${server}. All times are UTC.</p>
+          <nav>${sections.map(([title]) => html`<a href="#${title}">${title}</a>`)}</nav>
+        </header>
+        ${notices.map((notice) => html`<p class="notice">${notice}</p>`)} ${cards(closing)}
+        ${sections.map(
+          ([title, content]) =>
+            html`<section>
+              <h2 id="${title}">${title}</h2>
+              ${content}
+            </section>`,
+        )}
+        <footer>End of the report on ${count(totals.devices, 'device')}.</footer>
+        <style>
+          #incomplete {
+            display: none;
+          }
+        </style>
+      </body>
+    </html>`;
+}
+
+function cards({ totals, inventory }: Closing): Markup {
+  const { verdicts, retired, denominatorMs, locks } = totals;
+  const { time } = locks.sandbox;
+  const figures = [
+    [grouped(totals.devices), retired > 0 ? `devices, ${grouped(retired)} retired` : 'devices'],
+  ];
+  if (time) {
+    const observedMs = denominatorMs - time.unobservedMs;
+    figures.push(
+      [percent(observedMs, denominatorMs), 'of device time observed'],
+      [percent(time.heldMs, observedMs), 'of that with the sandbox held'],
+      [grouped(totals.devicesWithLapses), 'had a lapse'],
+      [grouped(totals.devicesNeverObserved), 'never observed'],
+    );
+  } else {
+    figures.push(
+      ...VERDICTS.filter((name) => name !== 'unmanaged')
+        .toReversed()
+        .map((name) => [grouped(verdicts[name]), name]),
+    );
+  }
+  const strangers = inventory?.missing.filter(({ status }) => status === 'never-enrolled');
+  if (strangers) figures.push([grouped(strangers.length), 'never enrolled']);
+  return html`<div class="cards">
+    ${figures.map(([figure = '', name = '']) => html`<div><b>${figure}</b>${name}</div>`)}
+  </div>`;
+}
+
+function locksSection({ period, denominator }: Opening, totals: Totals): Content {
+  const { denominatorMs: whole, devices, trend } = totals;
+  const moment = isMoment(period);
+  const rows = LOCK_NAMES.map((name) => {
+    const { time, states } = totals.locks[name];
+    const parts: Parts = time
+      ? SHARES.map((share) => [share, timeOf(time, share)])
+      : LOCK_STATES.map((state) => [state, states[state]]);
+    const figures = time
+      ? [...parts.map(([, ms]) => ms), time.enforcedMs, time.lateMs].map((ms) => percent(ms, whole))
+      : parts.map(([, amount]) => grouped(amount));
+    return [html`<b>${name}</b><small>${PROMISES[name]}</small>`, bar(parts), ...figures];
+  });
+  const heading = moment ? LOCK_STATES.map(key) : [...SHARES.map(key), 'held, enforced', 'reported late'];
+  const causes = Object.entries(totals.unvouchedMs)
+    .sort(([, a], [, b]) => b - a)
+    .map(([cause, ms]) => [UNOBSERVED_CAUSES[cause as UnobservedCause], duration(ms), percent(ms, whole)]);
+  return [
+    html`<p class="lead">
+      <b>Denominator: ${moment ? count(devices, 'device') : `${duration(whole)} of device time`}.</b>
+      ${denominator}
+    </p>`,
+    htmlTable(['Lock', '', ...heading], rows, 'locks'),
+    whole > 0 && trendChart(trend),
+    causes.length > 0 && [
+      html`<h3>Why devices could not be vouched for</h3>`,
+      htmlTable(['Cause', 'Device time', 'Share'], causes),
+    ],
+  ];
+}

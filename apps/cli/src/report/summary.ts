@@ -1,0 +1,100 @@
+import type { DeviceCompliance, LockTime, TrendStep, UnobservedCause } from '@lockstep/protocol';
+import { LOCK_NAMES, LOCK_STATES, mapLocks, VERDICTS } from '@lockstep/settings';
+import type { LockName, LockState, PolicyRef, Verdict } from '@lockstep/settings';
+
+export const TIME_FIELDS = [
+  'heldMs',
+  'lapsedMs',
+  'offMs',
+  'exemptMs',
+  'unobservedMs',
+  'enforcedMs',
+  'lateMs',
+] as const;
+const TREND_FIELDS = ['denominatorMs', 'compliantMs', 'nonCompliantMs', 'exemptMs'] as const;
+
+export interface Totals {
+  devices: number;
+  /** Those retired during the period. `verdicts` and `states` leave them out. */
+  retired: number;
+  verdicts: Record<Verdict, number>;
+  denominatorMs: number;
+  locks: Record<LockName, { states: Record<LockState, number>; time: LockTime | null }>;
+  unvouchedMs: Partial<Record<UnobservedCause, number>>;
+  lapses: number;
+  devicesWithLapses: number;
+  /** Those whose sandbox was unobserved for their whole denominator. */
+  devicesNeverObserved: number;
+  trend: TrendStep[];
+}
+
+function zeros<K extends string>(keys: readonly K[]): Record<K, number> {
+  return Object.fromEntries(keys.map((key) => [key, 0])) as Record<K, number>;
+}
+
+/** Adds up the pages of a report. Its size does not grow with the fleet. */
+export class Summary {
+  readonly totals: Totals;
+  private readonly held = new Map<string, PolicyRef & { devices: number }>();
+
+  constructor(private readonly period: { from: string; to: string }) {
+    const moment = period.from === period.to;
+    const locks = mapLocks(() => ({ states: zeros(LOCK_STATES), time: moment ? null : zeros(TIME_FIELDS) }));
+    this.totals = {
+      devices: 0,
+      retired: 0,
+      verdicts: zeros(VERDICTS),
+      denominatorMs: 0,
+      locks,
+      unvouchedMs: {},
+      lapses: 0,
+      devicesWithLapses: 0,
+      devicesNeverObserved: 0,
+      trend: [],
+    };
+  }
+
+  /** The revisions that devices reported enforcing. */
+  get revisions(): (PolicyRef & { devices: number })[] {
+    return [...this.held.values()].sort(
+      (a, b) => a.name.localeCompare(b.name, 'en') || a.revision - b.revision,
+    );
+  }
+
+  add({ items, trend }: { items: DeviceCompliance[]; trend: TrendStep[] }): void {
+    for (const device of items) this.addDevice(device);
+    for (const [index, step] of trend.entries()) {
+      const sum = (this.totals.trend[index] ??= { ...step, ...zeros(TREND_FIELDS) });
+      for (const field of TREND_FIELDS) sum[field] += step[field];
+    }
+  }
+
+  private addDevice(device: DeviceCompliance): void {
+    const { totals } = this;
+    const retired = isRetired(device, this.period);
+    totals.devices++;
+    if (retired) totals.retired++;
+    else totals.verdicts[device.verdict]++;
+    totals.denominatorMs += device.denominatorMs;
+    totals.lapses += device.lapses.length;
+    if (device.lapses.length > 0) totals.devicesWithLapses++;
+    if (device.locks.sandbox.time?.unobservedMs === device.denominatorMs) totals.devicesNeverObserved++;
+    for (const name of LOCK_NAMES) {
+      const [{ state, time }, sum] = [device.locks[name], totals.locks[name]];
+      if (!retired) sum.states[state]++;
+      if (time && sum.time) for (const field of TIME_FIELDS) sum.time[field] += time[field];
+    }
+    for (const { cause, ms } of device.unvouched)
+      totals.unvouchedMs[cause] = (totals.unvouchedMs[cause] ?? 0) + ms;
+    for (const ref of device.revisions) {
+      const key = `${ref.digest} ${ref.revision} ${ref.name}`;
+      const entry = this.held.get(key) ?? { ...ref, devices: 0 };
+      entry.devices++;
+      this.held.set(key, entry);
+    }
+  }
+}
+
+export function isRetired({ retiredAt }: DeviceCompliance, { to }: { to: string }): boolean {
+  return retiredAt !== null && retiredAt <= to;
+}

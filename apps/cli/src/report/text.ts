@@ -1,0 +1,118 @@
+import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/settings';
+import { count, plain, table } from '@lockstep/terminal';
+import { policyCell, timeCell } from '../cells.js';
+import type { Closing, Opening, Renderer } from './gather.js';
+import type { Totals } from './summary.js';
+import {
+  duration,
+  inventoryText,
+  isMoment,
+  percent,
+  periodText,
+  SHARES,
+  timeOf,
+  twoPersonText,
+  UNKNOWN_REVISION,
+} from './wording.js';
+import { Worst } from './worst.js';
+
+/** A summary for a terminal. */
+export function textRenderer(opening: Opening, rows = 20): Renderer {
+  const worst = new Worst(rows);
+  return {
+    open: () => '',
+    devices: (page) => (worst.add(page), ''),
+    close: (closing) => `${sections(opening, closing, worst).filter(Boolean).join('\n\n')}\n`,
+  };
+}
+
+function sections(
+  opening: Opening,
+  { totals, revisions, inventory }: Closing,
+  worst: Worst,
+): (string | false | null)[] {
+  const { period, labels, denominator, notices } = opening;
+  const moment = isMoment(period);
+  const verdicts = VERDICTS.filter((name) => totals.verdicts[name] > 0).map(
+    (name) => `${totals.verdicts[name]} ${name}`,
+  );
+  if (totals.retired > 0) verdicts.push(`${totals.retired} retired`);
+  const [devices, lapses] = [worst.devices.items, worst.lapses.items];
+  return [
+    [
+      `Compliance ${periodText(period)}${labels.length > 0 ? `, for ${labels.join(', ')}` : ''}`,
+      `${[count(totals.devices, 'device'), ...verdicts].join(', ')}.`,
+      `Denominator: ${moment ? '' : `${duration(totals.denominatorMs)}. `}${denominator}`,
+      twoPersonText(opening),
+      ...notices,
+    ]
+      .map(plain)
+      .join('\n'),
+    locksTable(totals, moment),
+    devices.length > 0 &&
+      table(
+        ['hostname', 'verdict', ...LOCK_NAMES.map((name) => (moment ? name : `${name} held`))],
+        devices.map(({ hostname, verdict, locks, denominatorMs }) => [
+          hostname,
+          { state: verdict },
+          ...LOCK_NAMES.map((name) =>
+            locks[name].time ? percent(locks[name].time.heldMs, denominatorMs) : locks[name],
+          ),
+        ]),
+      ) + rest(totals.devices - devices.length),
+    lapses.length > 0 &&
+      table(
+        ['lapse on', 'locks', ...(moment ? [] : ['from', 'lapsed']), 'cause'],
+        lapses.map(({ device, locks, from, lapsedMs, causes }) => [
+          device.hostname,
+          locks.join(', '),
+          ...(moment ? [] : [timeCell(from), duration(lapsedMs)]),
+          causes.join(' '),
+        ]),
+      ) + rest(worst.lapses.count - lapses.length),
+    revisions.length > 0 &&
+      table(
+        ['in force', 'devices', 'outside the sandbox'],
+        revisions.map((each) => [
+          policyCell(each),
+          each.devices,
+          each.outside?.map(({ name }) => name).join(', ') ?? UNKNOWN_REVISION,
+        ]),
+      ),
+    inventory && plain(inventoryText(inventory)),
+    inventory &&
+      inventory.missing.length > 0 &&
+      table(
+        ['line', 'machine', 'serial', 'owner', 'status', 'why'],
+        inventory.missing.map(({ line, hostname, serial, owner, status, reason }) => [
+          line,
+          hostname ?? '-',
+          serial ?? '-',
+          owner ?? '-',
+          status,
+          reason,
+        ]),
+      ),
+    moment && 'For the time that each lock held, add --from DATE.',
+  ];
+}
+
+function locksTable({ locks, denominatorMs }: Totals, moment: boolean): string {
+  return table(
+    ['lock', ...(moment ? LOCK_STATES : [...SHARES, 'reported late'])],
+    LOCK_NAMES.map((name) => {
+      const { time, states } = locks[name];
+      if (!time) return [name, ...LOCK_STATES.map((state) => states[state])];
+      return [
+        name,
+        ...[...SHARES.map((share) => timeOf(time, share)), time.lateMs].map((ms) =>
+          percent(ms, denominatorMs),
+        ),
+      ];
+    }),
+  );
+}
+
+function rest(amount: number): string {
+  return amount > 0 ? `\n... and ${amount.toLocaleString('en-US')} more. --format csv lists them all.` : '';
+}

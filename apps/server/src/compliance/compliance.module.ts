@@ -1,0 +1,15 @@
+import { Module } from '@nestjs/common';
+import { HistoryModule } from '../history/history.module.js';
+import { PoliciesModule } from '../policies/policies.module.js';
+import { RetentionModule } from '../retention/retention.module.js';
+import { ComplianceController } from './compliance.controller.js';
+import { Compliance } from './compliance.js';
+import { ComplianceRepository } from './compliance.repository.js';
+
+@Module({
+  imports: [HistoryModule, PoliciesModule, RetentionModule],
+  controllers: [ComplianceController],
+  providers: [Compliance, ComplianceRepository],
+  exports: [ComplianceRepository],
+})
+export class ComplianceModule {}

@@ -1,0 +1,85 @@
+import { outlookOf } from '@lockstep/policy';
+import type { complianceRoutes, Period, ReportScope, ResponseOf, RevisionFacts } from '@lockstep/protocol';
+import type { PolicyContent, PolicyRef } from '@lockstep/settings';
+import { Injectable } from '@nestjs/common';
+import { ObservationRepository } from '../history/observation.repository.js';
+import { pageFrom } from '../http/request-parts.js';
+import { PolicyRepository } from '../policies/policy.repository.js';
+import { Retention } from '../retention/retention.js';
+import { ComplianceRepository, rosterEntryOf } from './compliance.repository.js';
+import { tally } from './tally.js';
+import { Trend } from './trend.js';
+import { iso, periodOf, windowOf, type Window } from './window.js';
+
+@Injectable()
+export class Compliance {
+  constructor(
+    private readonly records: ComplianceRepository,
+    private readonly observations: ObservationRepository,
+    private readonly policies: PolicyRepository,
+    private readonly retention: Retention,
+  ) {}
+
+  async scope(asked: Partial<Period>): Promise<ReportScope> {
+    const now = Date.now();
+    const window = windowOf(asked, now);
+    const keptFrom = await this.retention.keptFrom();
+    return {
+      generatedAt: iso(now),
+      period: periodOf(window),
+      retention: { months: this.retention.months, keptFrom: iso(keptFrom), exceeded: window.from < keptFrom },
+      twoPersonRuleOff: timesOff(await this.records.twoPersonRuleChanges(), window),
+    };
+  }
+
+  async devices(
+    after: number,
+    limit: number,
+    { label, ...period }: Period & { label?: string[] },
+  ): Promise<ResponseOf<typeof complianceRoutes.devices>> {
+    const asked = windowOf(period, Date.now());
+    const found = await this.records.serving(after, limit + 1, { ...asked, label });
+    const { rows, next } = pageFrom(found, limit, ({ position }) => position);
+    const observed = await this.observations.during(
+      rows.map(({ id }) => id),
+      asked.from,
+      asked.to,
+    );
+    // Read last, so that what a pruning has just removed is not taken for silence.
+    const window = { ...asked, keptFrom: await this.retention.keptFrom() };
+    const trend = new Trend(window);
+    const items = rows.map((device) => {
+      const { platform, owner, labels } = device;
+      const figures = tally(device, observed.get(device.id) ?? [], window, trend);
+      return Object.assign(rosterEntryOf(device), { platform, owner, labels }, figures);
+    });
+    return { items, next, trend: trend.steps };
+  }
+
+  async roster(after: number, limit: number): Promise<ResponseOf<typeof complianceRoutes.roster>> {
+    const found = await this.records.everyDevice(after, limit + 1);
+    const { rows, next } = pageFrom(found, limit, ({ position }) => position);
+    return { items: rows.map(rosterEntryOf), next };
+  }
+
+  async revision(ref: PolicyRef): Promise<RevisionFacts | null> {
+    const row = (await this.policies.knows(ref)) && (await this.policies.revision(ref.name, ref.revision));
+    if (!row) return null;
+    const { outside } = outlookOf(row.content as PolicyContent);
+    return { author: row.author, createdAt: row.createdAt.toISOString(), outside };
+  }
+}
+
+/** The rule is off until it is first turned on. */
+function timesOff(changes: readonly { at: number; on: boolean }[], window: Window): Period[] {
+  const periods: Period[] = [];
+  let since: number | null = -Infinity;
+  for (const { at, on } of [...changes, { at: Infinity, on: true }]) {
+    if (on && since !== null) {
+      const [from, to] = [Math.max(since, window.from), Math.min(at, window.to)];
+      if (from < to) periods.push(periodOf({ ...window, from, to }));
+    }
+    since = on ? null : (since ?? at);
+  }
+  return periods;
+}

@@ -1,0 +1,68 @@
+import type { Device, DeviceDetails } from '@lockstep/protocol';
+import { Injectable } from '@nestjs/common';
+import { AuditRepository } from '../audit/audit.repository.js';
+import { Database } from '../database/database.js';
+import { Fleet } from '../fleet/fleet.js';
+import { invalidField } from '../http/api-problem.js';
+import { noSuchDevice } from './device-problems.js';
+import type { DeviceRecord } from './device.entity.js';
+import { DeviceRepository } from './device.repository.js';
+import { Devices } from './devices.js';
+
+/** What administrators record of a device for reports: its owner, its serial number and its retirement. */
+@Injectable()
+export class DeviceRegister {
+  constructor(
+    private readonly database: Database,
+    private readonly records: DeviceRepository,
+    private readonly devices: Devices,
+    private readonly fleet: Fleet,
+    private readonly audit: AuditRepository,
+  ) {}
+
+  async set(id: string, given: DeviceDetails, actor: string): Promise<Device> {
+    await this.database.transaction(async () => {
+      const device = await this.hold(id);
+      const before = { owner: device.owner, serial: device.assignedSerial };
+      const { owner = before.owner, serial = before.serial } = given;
+      if (owner === before.owner && serial === before.serial) return;
+      await this.records.update(id, { owner, assignedSerial: serial });
+      const details = { before, after: { owner, serial } };
+      await this.audit.record({ actor, action: 'device.described', subject: device.id, details });
+    });
+    return this.devices.show(id);
+  }
+
+  /** It revokes too: a device that could still report would be in use and in no report. */
+  async retire(id: string, at: Date | undefined, actor: string): Promise<Device> {
+    await this.fleet.change(id.toLowerCase(), async (now) => {
+      const device = await this.hold(id);
+      const retiredAt = at ?? device.retiredAt ?? now;
+      if (retiredAt.getTime() === device.retiredAt?.getTime()) return;
+      if (at) checkDate(device, at, now);
+      await this.records.update(id, { retiredAt, revokedAt: device.revokedAt ?? now });
+      const details = {
+        hostname: device.hostname,
+        before: device.retiredAt?.toISOString() ?? null,
+        after: retiredAt.toISOString(),
+      };
+      await this.audit.record({ actor, action: 'device.retired', subject: device.id, details });
+    });
+    return this.devices.show(id);
+  }
+
+  private async hold(id: string): Promise<DeviceRecord> {
+    const device = await this.records.lock({ id });
+    if (!device) throw noSuchDevice(id);
+    return device;
+  }
+}
+
+function checkDate({ enrolledAt, historyUntil }: DeviceRecord, at: Date, now: Date): void {
+  if (at > now) throw invalidField('body.at', 'a retirement cannot lie in the future');
+  if (at < enrolledAt)
+    throw invalidField('body.at', `the device enrolled later, at ${enrolledAt.toISOString()}`);
+  // Stops a backdated retirement from taking lapses out of reports.
+  if (historyUntil && at < historyUntil)
+    throw invalidField('body.at', `the device still reported at ${historyUntil.toISOString()}`);
+}

@@ -1,0 +1,37 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '../database/database.js';
+import { ObservationRow } from './observation.entity.js';
+import { boundsOf, type Observation } from './observation.js';
+
+export type Observed = Pick<Observation, 'facts' | 'cover' | 'leaseEndsMs'>;
+
+@Injectable()
+export class ObservationRepository {
+  constructor(private readonly database: Database) {}
+
+  async last(deviceId: string): Promise<Observation | undefined> {
+    const [last] = await this.database.manager.query<Observation[]>(
+      `SELECT number, facts, cover, lease_ends_ms AS "leaseEndsMs", reported_ms AS "reportedMs"
+       FROM observations WHERE device_id = $1 ORDER BY number DESC LIMIT 1`,
+      [deviceId],
+    );
+    return last;
+  }
+
+  async put(deviceId: string, observations: readonly Observation[]): Promise<void> {
+    const rows = observations.map((each) => ({ ...each, ...boundsOf(each), deviceId }));
+    await this.database.manager.upsert(ObservationRow, rows, ['deviceId', 'number']);
+  }
+
+  /** Each device's observations that touch the time, in order. */
+  async during(deviceIds: string[], fromMs: number, toMs: number): Promise<Map<string, Observed[]>> {
+    const rows = await this.database.manager.query<(Observed & { id: string })[]>(
+      `SELECT device_id AS id, facts, cover, lease_ends_ms AS "leaseEndsMs" FROM observations
+       WHERE device_id = ANY($1) AND ends_ms >= $2 AND starts_ms < $3 ORDER BY device_id, number`,
+      [deviceIds, fromMs, toMs],
+    );
+    const byDevice = new Map(deviceIds.map((id): [string, Observed[]] => [id, []]));
+    for (const row of rows) byDevice.get(row.id)?.push(row);
+    return byDevice;
+  }
+}

@@ -1,0 +1,168 @@
+import {
+  labelsSchema,
+  lockNameSchema,
+  lockSchema,
+  mapLocks,
+  policyRefSchema,
+  surveySchema,
+  verdictSchema,
+} from '@lockstep/settings';
+import { keyBundleSchema, timeSchema } from '@lockstep/trust';
+import * as z from 'zod';
+import { deviceSchema, fleetFilterSchema } from './device-routes.js';
+import { pageOf, pageQuerySchema } from './paging.js';
+import type { Route } from './route.js';
+
+/** `from` is included and `to` is not. When they are equal, the period is that one moment. */
+export const periodSchema = z.object({ from: timeSchema, to: timeSchema });
+export type Period = z.infer<typeof periodSchema>;
+
+/** Why a device cannot be vouched for. */
+export const UNOBSERVED_CAUSES = {
+  silent: 'No report covers the time.',
+  revoked: 'The device was revoked.',
+  pruned: 'The time is older than the retention.',
+  'wrong-clock': "The device's clock was wrong.",
+  'no-lease': 'The device held no lease.',
+  'lease-expired': "The device's lease had expired.",
+  'refused-offer': "The device did not take the server's last offer.",
+  unassigned: 'No policy matched the device.',
+} as const;
+export type UnobservedCause = keyof typeof UNOBSERVED_CAUSES;
+const causeSchema = z.enum(Object.keys(UNOBSERVED_CAUSES) as UnobservedCause[]);
+
+/** The first five add up to the denominator. */
+export const lockTimeSchema = z.object({
+  heldMs: z.number(),
+  lapsedMs: z.number(),
+  offMs: z.number(),
+  exemptMs: z.number(),
+  unobservedMs: z.number(),
+  /** The part of `heldMs` whose basis was `enforced`. */
+  enforcedMs: z.number(),
+  /** The part of the first four that only late reports cover. */
+  lateMs: z.number(),
+});
+export type LockTime = z.infer<typeof lockTimeSchema>;
+
+export const lapseSchema = periodSchema.extend({
+  lock: lockNameSchema,
+  state: z.enum(['broken', 'unavailable']),
+  cause: z.string(),
+  /** Less than the time from `from` to `to` when the device was silent in between. */
+  lapsedMs: z.number(),
+  lateMs: z.number(),
+});
+export type Lapse = z.infer<typeof lapseSchema>;
+
+export const rosterEntrySchema = deviceSchema.pick({
+  id: true,
+  hostname: true,
+  serial: true,
+  enrolledAt: true,
+  revokedAt: true,
+  retiredAt: true,
+});
+export type RosterEntry = z.infer<typeof rosterEntrySchema>;
+
+const lockRecordSchema = lockSchema.extend({
+  /** Null for a lock that is held or off. */
+  reason: z.string().nullable(),
+  /** Null in a report of one moment. */
+  time: lockTimeSchema.nullable(),
+});
+
+/** `verdict`, `policy` and the locks' states are as at the end of the period, or at retirement. */
+export const deviceComplianceSchema = rosterEntrySchema.extend({
+  platform: deviceSchema.shape.platform,
+  owner: z.string().nullable(),
+  labels: labelsSchema,
+  verdict: verdictSchema,
+  policy: policyRefSchema.nullable(),
+  /** The part of the period between its enrolment and its retirement. */
+  denominatorMs: z.number(),
+  locks: z.object(mapLocks(() => lockRecordSchema)),
+  /** The time for which it could not be vouched for, by cause. */
+  unvouched: z.array(z.object({ cause: causeSchema, ms: z.number() })),
+  lapses: z.array(lapseSchema),
+  /** Those that it reported enforcing, in order. */
+  revisions: z.array(policyRefSchema),
+});
+export type DeviceCompliance = z.infer<typeof deviceComplianceSchema>;
+
+/** Device time in one step of the period, by the devices' verdicts. */
+export const trendStepSchema = periodSchema.extend({
+  denominatorMs: z.number(),
+  compliantMs: z.number(),
+  nonCompliantMs: z.number(),
+  exemptMs: z.number(),
+});
+export type TrendStep = z.infer<typeof trendStepSchema>;
+
+export const reportScopeSchema = z.object({
+  generatedAt: timeSchema,
+  /** As asked for, but ending no later than `generatedAt`. */
+  period: periodSchema,
+  retention: z.object({ months: z.number(), keptFrom: timeSchema, exceeded: z.boolean() }),
+  twoPersonRuleOff: z.array(periodSchema),
+});
+export type ReportScope = z.infer<typeof reportScopeSchema>;
+
+export const revisionFactsSchema = z.object({
+  author: z.string(),
+  createdAt: timeSchema,
+  outside: surveySchema.shape.outside,
+});
+export type RevisionFacts = z.infer<typeof revisionFactsSchema>;
+
+const selection = periodSchema.extend({ label: fleetFilterSchema.shape.label });
+
+export const complianceRoutes = {
+  scope: {
+    method: 'GET',
+    path: '/v1/compliance/scope',
+    summary: "A report's period, the retention, and when the two-person rule was off",
+    access: 'reader',
+    query: periodSchema.partial(),
+    response: reportScopeSchema,
+  },
+  devices: {
+    method: 'GET',
+    path: '/v1/compliance/devices',
+    summary: "Each device's locks over a period, a page at a time",
+    access: 'reader',
+    query: pageQuerySchema.extend(selection.shape),
+    response: pageOf(deviceComplianceSchema).extend({ trend: z.array(trendStepSchema) }),
+  },
+  revision: {
+    method: 'GET',
+    path: '/v1/compliance/revision',
+    summary:
+      'Who made a revision and what it leaves outside the sandbox; null if this server did not make it',
+    access: 'reader',
+    query: policyRefSchema.extend({ revision: z.coerce.number<number>().int().positive() }),
+    response: z.object({ facts: revisionFactsSchema.nullable() }),
+  },
+  roster: {
+    method: 'GET',
+    path: '/v1/compliance/roster',
+    summary: 'Every device that ever enrolled, with its serial number',
+    access: 'reader',
+    query: pageQuerySchema,
+    response: pageOf(rosterEntrySchema),
+  },
+  evidence: {
+    method: 'GET',
+    path: '/v1/compliance/evidence',
+    summary: 'One sealed part of an evidence bundle',
+    access: 'reader',
+    query: selection.extend({ cursor: pageQuerySchema.shape.cursor }),
+    response: z.object({
+      keys: keyBundleSchema,
+      /** JSON texts, exactly as sealed. */
+      lines: z.array(z.string()),
+      seal: z.string(),
+      next: z.string().nullable(),
+    }),
+  },
+} as const satisfies Record<string, Route>;

@@ -1,0 +1,158 @@
+// An evidence bundle: JSON Lines in parts, each closed by a seal that the server signed.
+import { createHash } from 'node:crypto';
+import { digestSchema, policyRefSchema, type PolicyRef } from '@lockstep/settings';
+import * as z from 'zod';
+import { timeSchema } from './document.js';
+import { keyBundleSchema, type TrustedKeys } from './key-set.js';
+import { publicKeySchema, sha256Hex, type Signer } from './keys.js';
+import { accept, refuse, type Checked, type Refusal } from './refusal.js';
+import { verifyReport } from './report.js';
+import { verifyRevision } from './revision.js';
+import { openStatementKeys, signStatement, verifyStatement, type StatementKind } from './statement.js';
+
+const lineSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('keys'), keys: keyBundleSchema }),
+  policyRefSchema.extend({ type: z.literal('revision'), signed: z.string() }),
+  z.looseObject({ type: z.literal('device'), id: z.string(), publicKey: publicKeySchema }),
+  z.object({ type: z.literal('report'), receivedAt: timeSchema, signed: z.string() }),
+  z.object({ type: z.literal('seal'), signed: z.string() }),
+]);
+/** A report belongs to the device above it. Seals cover every line but `keys`, which the root signed. */
+export type EvidenceLine = z.infer<typeof lineSchema>;
+
+const sealSchema = z.object({
+  /** The same in every part. */
+  scope: z.object({ from: timeSchema, to: timeSchema, labels: z.array(z.string()) }),
+  /** Earlier reports may have been pruned. */
+  keptFrom: timeSchema,
+  /** Null in the first part, and otherwise the `next` of the part before. */
+  cursor: z.string().nullable(),
+  /** Null in the last part. */
+  next: z.string().nullable(),
+  /** Of the part's lines, each with a line feed after it. */
+  sha256: digestSchema,
+  sealedAt: timeSchema,
+});
+export type EvidenceSeal = z.infer<typeof sealSchema>;
+
+const SEAL: StatementKind<EvidenceSeal> = {
+  name: 'seal',
+  typ: 'lockstep-evidence-seal+jws',
+  maxBytes: 256 * 1024,
+  schema: sealSchema,
+};
+
+export function sealEvidence(
+  lines: readonly string[],
+  seal: Omit<EvidenceSeal, 'sha256'>,
+  signer: Signer,
+): Promise<string> {
+  return signStatement(
+    SEAL,
+    { ...seal, sha256: sha256Hex(lines.map((line) => `${line}\n`).join('')) },
+    signer,
+  );
+}
+
+export type VerifiedEvidence = EvidenceSeal['scope'] &
+  Pick<EvidenceSeal, 'keptFrom' | 'sealedAt'> & {
+    root: string;
+    devices: number;
+    reports: number;
+    revisions: number;
+    /** Reports that name a revision which the bundle lacks. */
+    reportsOfUnknownRevisions: number;
+  };
+
+/** Takes a bundle a line at a time. Nothing in it is trusted until `end` accepts. */
+export class EvidenceVerifier {
+  private keys: TrustedKeys | undefined;
+  private seal: EvidenceSeal | undefined;
+  private part = createHash('sha256');
+  private device: Parameters<typeof verifyReport>[1] | undefined;
+  private readonly revisions = new Set<string>();
+  private readonly counts = { devices: 0, reports: 0, reportsOfUnknownRevisions: 0 };
+
+  constructor(private readonly pinnedRoot?: string) {}
+
+  async take(text: string): Promise<Refusal | null> {
+    if (this.seal?.next === null) return refuse('malformed', 'It was added after the last seal.');
+    const line = readLine(text);
+    if (!line) return refuse('malformed', 'It is not a line of an evidence bundle.');
+    if (line.type === 'keys') {
+      const keys = await openStatementKeys(line.keys, this.keys?.root ?? this.pinnedRoot);
+      if (!keys.ok) return keys;
+      this.keys = keys.value;
+      return null;
+    }
+    if (!this.keys) return refuse('malformed', 'The bundle does not start with its keys.');
+    if (line.type === 'seal') return this.takeSeal(line.signed, this.keys);
+    this.part.update(`${text}\n`);
+    if (line.type === 'report') return this.takeReport(line.signed);
+    if (line.type === 'device') {
+      this.device = line;
+      this.counts.devices++;
+      return null;
+    }
+    const revision = await verifyRevision(line.signed, this.keys.keySet, line);
+    if (!revision.ok) return revision;
+    this.revisions.add(keyOf(line));
+    return null;
+  }
+
+  end(): Checked<VerifiedEvidence> {
+    if (!this.keys || this.seal?.next !== null)
+      return refuse('malformed', 'The bundle is cut off: its last seal is missing.');
+    const { scope, keptFrom, sealedAt } = this.seal;
+    return accept({
+      ...scope,
+      keptFrom,
+      sealedAt,
+      root: this.keys.root,
+      ...this.counts,
+      revisions: this.revisions.size,
+    });
+  }
+
+  private async takeReport(signed: string): Promise<Refusal | null> {
+    if (!this.device) return refuse('malformed', 'The report comes before any device.');
+    const report = await verifyReport(signed, this.device);
+    if (!report.ok) return report;
+    const { policy } = report.value;
+    this.counts.reports++;
+    if (policy && !this.revisions.has(keyOf(policy))) this.counts.reportsOfUnknownRevisions++;
+    return null;
+  }
+
+  private async takeSeal(signed: string, keys: TrustedKeys): Promise<Refusal | null> {
+    const opened = await verifyStatement(SEAL, signed, keys);
+    if (!opened.ok) return opened;
+    const seal = opened.value.payload;
+    // Stops a part from being dropped, moved, or taken from a narrower export.
+    const follows = this.seal
+      ? seal.cursor === this.seal.next && JSON.stringify(seal.scope) === JSON.stringify(this.seal.scope)
+      : seal.cursor === null;
+    if (!follows)
+      return refuse('digest-mismatch', 'A part before this seal is missing, moved or from another bundle.');
+    if (seal.sha256 !== this.part.digest('hex'))
+      return refuse(
+        'digest-mismatch',
+        'A line of the part that this seal closes was changed, removed, moved or added.',
+      );
+    this.seal = seal;
+    this.part = createHash('sha256');
+    return null;
+  }
+}
+
+function keyOf({ revision, digest }: PolicyRef): string {
+  return `${revision} ${digest}`;
+}
+
+function readLine(text: string): EvidenceLine | undefined {
+  try {
+    return lineSchema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

@@ -8,6 +8,7 @@ import { addExplainCommand } from './explain/command.js';
 import { addRunCommand } from './run/command.js';
 import { addStatusCommand } from './status/command.js';
 import { addSyncCommand } from './sync/command.js';
+import { addThreadCommands } from './threads/command.js';
 
 const program = new Command('lockstep-agent')
   .description("Keep this machine's AI coding agents inside the sandbox that its organisation chose.")
@@ -18,6 +19,7 @@ const program = new Command('lockstep-agent')
 addStatusCommand(program);
 addExplainCommand(program);
 addRunCommand(program);
+addThreadCommands(program);
 addEnrollCommand(program);
 addSyncCommand(program);
 addDaemonCommand(program);

@@ -6,6 +6,7 @@ export * from './compliance-routes.js';
 export * from './device-routes.js';
 export * from './enrollment-routes.js';
 export * from './finding-routes.js';
+export * from './forge-routes.js';
 export * from './labels.js';
 export * from './local-access.js';
 export * from './monitor-routes.js';

@@ -4,3 +4,7 @@ export { exitCodeOf, launch, type Launch, type LaunchOptions, type Sandboxed } f
 export type { BlockedHost, Domains } from './manager.js';
 export { realLocation, selfAndParents } from './host-paths.js';
 export type { Unavailable, UnavailableCause } from './unavailable.js';
+export * from './planning/caller.js';
+export { rulesFor } from './planning/host-rules.js';
+export { findInstall } from './programs.js';
+export * from './start.js';

@@ -126,9 +126,10 @@ function isRunnable(file: string): boolean {
   }
 }
 
-/** Looks from this code's own file, never from the working folder. */
-function findInstall(): string | null {
-  const here = typeof __filename === 'string' ? __filename : process.argv[1];
+/** srt's own folder. Looks from this code's own file, or from `here`, never from the working folder. */
+export function findInstall(
+  here = typeof __filename === 'string' ? __filename : process.argv[1],
+): string | null {
   const folders = here
     ? createRequire(realLocation(here)).resolve.paths('@anthropic-ai/sandbox-runtime')
     : null;

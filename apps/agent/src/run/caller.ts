@@ -1,27 +1,24 @@
 // Who is running the command, where, and with which settings of their own. Every path here is the host's.
 import { join } from 'node:path';
 import { parseSettingsFile, type SettingsSource } from '@lockstep/effective';
-import { realLocation } from '@lockstep/runtime';
+import { hostOrSelf, realLocation, type Caller, type Surroundings } from '@lockstep/runtime';
 import type { Scope } from '@lockstep/settings';
 import { accountsUnder, callingAccount } from '../machine/accounts.js';
+import { LAYOUT } from '../machine/layout.js';
+import { currentPlatform } from '../machine/platform.js';
 import { Root } from '../machine/root.js';
-import { foldersIn } from './repository.js';
+import { findRepository, foldersIn } from './repository.js';
 import { readSmallFile } from '../machine/small-file.js';
 
 /** Stands for the home of a caller who is in no account list. */
 const NO_HOME = '/nonexistent/lockstep';
 
-export interface Caller {
+export interface FoundCaller extends Caller {
+  /** Whether the uid is in the account list. */
   listed: boolean;
-  home: string;
-  /** Where a deny of `~/x` applies: the caller's home, or every home when it is unknown whose they are. */
-  homes: string[];
-  project: string;
-  /** Read once: what a running command does to these files cannot reach it. */
-  sources: SettingsSource[];
 }
 
-export function findCaller(root: Root): Caller {
+export function findCaller(root: Root): FoundCaller {
   const account = callingAccount(root);
   const home = realLocation(root.host(account?.home ?? NO_HOME));
   const project = process.cwd();
@@ -37,16 +34,26 @@ export function findCaller(root: Root): Caller {
     const found = readSmallFile(inside === null ? file : hostOrSelf(root, inside));
     return { scope, file, ...(found.state === 'read' ? parseSettingsFile(found.bytes) : found) };
   });
-  return { listed: account !== null, home, homes: account ? [home] : everyHome(root), project, sources };
+  return {
+    platform: currentPlatform(),
+    listed: account !== null,
+    home,
+    homes: account ? [home] : everyHome(root),
+    project,
+    sources,
+  };
 }
 
-/** `Root.host`, but a loop of links is left for the kernel to refuse. */
-export function hostOrSelf(root: Root, inside: string): string {
-  try {
-    return root.host(inside);
-  } catch {
-    return root.place(inside);
-  }
+export function surroundingsOf(root: Root, { project }: Caller): Surroundings {
+  // What decides the next run. It is within reach only for root, under `--root`, or when installed in the project.
+  const program = realLocation(process.argv[1] ?? __filename);
+  const inside = [LAYOUT.stateFolder, LAYOUT.managedFolder, '/etc/passwd'];
+  return {
+    root,
+    repository: findRepository(project),
+    hidden: [root.host(LAYOUT.privateFolder)],
+    guarded: [...inside.map((path) => root.host(path)), program, __dirname],
+  };
 }
 
 function everyHome(root: Root): string[] {

@@ -1,20 +1,8 @@
 // Finds the git repository around a folder from its files alone. Running git would obey the repository's own config.
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { realLocation, selfAndParents } from '@lockstep/runtime';
+import { realLocation, selfAndParents, type Repository } from '@lockstep/runtime';
 import { readSmallFile } from '../machine/small-file.js';
-
-/** All paths are the host's, with links followed. */
-export interface Repository {
-  /** The top of the working tree. */
-  top: string;
-  /** The git folder that a commit writes; for a linked worktree, the one that all worktrees share. */
-  store: string;
-  /** What would run code on the host if a command changed it. */
-  guarded: string[];
-  /** The same, for files that git would choke on as placeholders and never makes here itself. */
-  discard: string[];
-}
 
 /** Null outside a repository, and where `.git` points to a folder that does not point back. */
 export function findRepository(folder: string): Repository | null {

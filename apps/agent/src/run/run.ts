@@ -1,17 +1,12 @@
-import type { EffectiveSandbox } from '@lockstep/effective';
-import { launch } from '@lockstep/runtime';
-import { isJsonObject, type JsonObject } from '@lockstep/settings';
+import { rulesFor, startUnderPolicy, variablesOf } from '@lockstep/runtime';
 import { claudeCodeSettings, srtDomains } from '@lockstep/targets';
 import type { Anchor, Grant } from '@lockstep/trust';
-import { currentPlatform } from '../machine/platform.js';
 import type { Root } from '../machine/root.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
 import { Blocks } from './blocks.js';
-import { findCaller, type Caller } from './caller.js';
+import { findCaller, surroundingsOf, type FoundCaller } from './caller.js';
 import { followPolicy } from './follow-policy.js';
-import { rulesFor } from './host-rules.js';
 import { notice } from './notice.js';
-import { planLaunch } from './plan.js';
 import { rawArguments } from './raw-arguments.js';
 import { refusal } from './refusal.js';
 import { relaySignals } from './relay-signals.js';
@@ -29,32 +24,22 @@ export async function run(root: Root, command: readonly string[]): Promise<numbe
   const home = root.folder !== null && caller.listed ? { HOME: caller.home } : {};
   const env = { ...process.env, ...home, ...variablesOf(policy) };
   const signals = relaySignals();
-  const off = whyOff(rules, grant.policy.name);
-  if (off) return runUnsandboxed(off, command, env, signals);
-
-  const { config, discard, dropped, warnings } = planLaunch(policy, rules, root, caller);
-  warnings.forEach(notice);
   const blocks = new Blocks(root);
-  const sandbox = await launch({
-    config,
-    discard,
+  const sandbox = await startUnderPolicy({
+    policy: { name: grant.policy.name, settings: policy },
+    rules,
+    caller,
+    surroundings: surroundingsOf(root, caller),
     env,
     command: rawArguments(command),
-    home: caller.home,
+    onWarning: notice,
     onBlocked: (blocked) => blocks.host(blocked, rules),
   });
   if (sandbox.outcome !== 'started') {
     const interrupted = signals.interrupted();
     if (interrupted !== null) return interrupted;
-    if (sandbox.outcome === 'failed') {
-      throw refusal(
-        'sandbox-failed',
-        `The sandbox works on this machine, but not with these settings in this folder: ${sandbox.reason}${hintForRoot(sandbox.reason)}`,
-      );
-    }
-    const why = `sandbox cannot start: ${sandbox.why.reason}. ${sandbox.why.fix}`;
-    if (rules.failIfUnavailable) throw refusal('sandbox-unavailable', `The ${why}`);
-    return runUnsandboxed(`the ${why}`, command, env, signals);
+    if (sandbox.outcome === 'refused') throw refusal(sandbox.code, sandbox.message);
+    return runUnsandboxed(sandbox.why, command, env, signals);
   }
 
   signals.to((signal) => sandbox.signal(signal));
@@ -73,7 +58,7 @@ export async function run(root: Root, command: readonly string[]): Promise<numbe
     },
   );
   const code = await sandbox.ended.finally(stopFollowing);
-  if (code !== 0 && code < 127) blocks.paths([...rules.dropped, ...dropped]);
+  if (code !== 0 && code < 127) blocks.paths([...rules.dropped, ...sandbox.dropped]);
   return code;
 }
 
@@ -97,19 +82,7 @@ async function verifiedPolicy(root: Root): Promise<{ anchor: Anchor; grant: Gran
   return { anchor: loaded.device, grant };
 }
 
-function whyOff({ enabled, exemptBy }: EffectiveSandbox, name: string): string | null {
-  if (exemptBy.length > 0)
-    return `${currentPlatform()} is not in sandbox.enabledPlatforms of the policy ${name}.`;
-  return enabled ? null : `the policy ${name} does not set sandbox.enabled.`;
-}
-
-function hintForRoot(reason: string): string {
-  return process.geteuid?.() === 0 && reason.includes('Permission denied')
-    ? ". In the sandbox, root has no special rights over other accounts' files. Run as the folder's owner."
-    : '';
-}
-
-function warnAbout({ listed, sources }: Caller, root: Root): void {
+function warnAbout({ listed, sources }: FoundCaller, root: Root): void {
   if (!listed)
     notice('Your uid is in no account list, so no user settings apply and "~" denies cover every home.');
   for (const source of sources) {
@@ -117,11 +90,4 @@ function warnAbout({ listed, sources }: Caller, root: Root): void {
     const line = source.state === 'invalid' ? `:${source.line}` : '';
     notice(`${root.inside(source.file) ?? source.file}${line} is skipped because ${source.reason}.`);
   }
-}
-
-function variablesOf({ env }: JsonObject): Record<string, string> {
-  const entries = Object.entries(isJsonObject(env) ? env : {}).flatMap(([name, value]) =>
-    typeof value === 'object' || !/^[^=\0]+$/.test(name) ? [] : [[name, String(value)] as const],
-  );
-  return Object.fromEntries(entries.filter(([, value]) => !value.includes('\0')));
 }

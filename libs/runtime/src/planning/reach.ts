@@ -2,8 +2,8 @@
 // lead and where a command starts, and neither may reopen a denied path.
 import { posix } from 'node:path';
 import { indexPaths, readAccess, type PathRule } from '@lockstep/effective';
-import { realLocation } from '@lockstep/runtime';
 import { containsPath, fixedPart, matchPath } from '@lockstep/settings';
+import { realLocation } from '../host-paths.js';
 
 const isManaged = ({ origin }: PathRule): boolean => origin.scope === 'managed';
 

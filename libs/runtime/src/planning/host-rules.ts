@@ -1,16 +1,14 @@
 // The rules in force, with their paths spelled for the host.
 import { effectiveSandbox, policySource, type EffectiveSandbox, type PathRule } from '@lockstep/effective';
-import { realLocation } from '@lockstep/runtime';
 import { containsPath, type JsonObject } from '@lockstep/settings';
-import { currentPlatform } from '../machine/platform.js';
-import type { Root } from '../machine/root.js';
-import { hostOrSelf, type Caller } from './caller.js';
+import { realLocation } from '../host-paths.js';
+import { hostOrSelf, type Caller, type RootView } from './caller.js';
 
 /** Links are not followed here: which of them to trust is for `reach.ts` to say. */
-export function rulesFor(policy: JsonObject, { home, project, sources }: Caller): EffectiveSandbox {
+export function rulesFor(policy: JsonObject, { platform, home, project, sources }: Caller): EffectiveSandbox {
   return effectiveSandbox({
     runtime: 'srt',
-    platform: currentPlatform(),
+    platform,
     home,
     project,
     sources: [policySource(policy, 'the policy'), ...sources],
@@ -18,7 +16,7 @@ export function rulesFor(policy: JsonObject, { home, project, sources }: Caller)
 }
 
 /** Under `--root` an absolute path names a place there and on the host. A deny of `~/x` covers `caller.homes`. */
-export function onHost(rules: readonly PathRule[], root: Root, { home, homes }: Caller): PathRule[] {
+export function onHost(rules: readonly PathRule[], root: RootView, { home, homes }: Caller): PathRule[] {
   return rules.flatMap((rule) => {
     const denies = rule.list.startsWith('deny');
     const inside = root.inside(rule.path) ?? rule.path;

@@ -2,16 +2,12 @@
 import { lstatSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { BUILT_IN, type Dropped, type EffectiveSandbox, type PathRule } from '@lockstep/effective';
-import { realLocation, type LaunchOptions } from '@lockstep/runtime';
 import { containsPath, type JsonObject } from '@lockstep/settings';
 import { srtConfig } from '@lockstep/targets';
-import { LAYOUT } from '../machine/layout.js';
-import type { Root } from '../machine/root.js';
-import type { Caller } from './caller.js';
+import type { LaunchOptions } from '../launch.js';
+import type { Caller, Surroundings } from './caller.js';
 import { onHost, rulesFor } from './host-rules.js';
 import { Reach } from './reach.js';
-import { refusal } from './refusal.js';
-import { findRepository } from './repository.js';
 
 const READ_LOCK = 'sandbox.filesystem.allowManagedReadPathsOnly';
 
@@ -21,7 +17,14 @@ export interface Plan extends Pick<LaunchOptions, 'config' | 'discard'> {
   warnings: string[];
 }
 
-export function planLaunch(policy: JsonObject, rules: EffectiveSandbox, root: Root, caller: Caller): Plan {
+/** `closed` says why nothing can run in the project. */
+export function planLaunch(
+  policy: JsonObject,
+  rules: EffectiveSandbox,
+  surroundings: Surroundings,
+  caller: Caller,
+): Plan | { closed: string } {
+  const { root, repository: found } = surroundings;
   const { project, homes } = caller;
   const placed = (some: PathRule[]): PathRule[] => onHost(some, root, caller);
   const managed = (some: PathRule[]): PathRule[] => some.filter(({ origin }) => origin.scope === 'managed');
@@ -29,7 +32,6 @@ export function planLaunch(policy: JsonObject, rules: EffectiveSandbox, root: Ro
     rulesFor(policy, { ...caller, project: folder, sources: [] });
   const grantsOf = (some: EffectiveSandbox): PathRule[] => placed([...some.allowRead, ...some.allowWrite]);
 
-  const found = findRepository(project);
   // A repository of dotfiles does not make the whole home a project.
   const repository = found && (found.top === project || !containsPath(found.top, caller.home)) ? found : null;
   // The policy's `./secrets` stays denied for a command that starts deeper in the working tree.
@@ -47,10 +49,9 @@ export function planLaunch(policy: JsonObject, rules: EffectiveSandbox, root: Ro
     (locked ? closing(byPolicy, project) : undefined) ?? closing(new Reach(sealed, homes), project);
   if (deny) {
     const [folder, denied] = [project, deny.path].map((path) => root.inside(path) ?? path);
-    throw refusal(
-      'folder-denied',
-      `Nothing can run in ${folder}: reading ${denied} is denied. Start in a project's folder.`,
-    );
+    return {
+      closed: `Nothing can run in ${folder}: reading ${denied} is denied. Start in a project's folder.`,
+    };
   }
 
   const opened = [own('allowWrite', project)];
@@ -71,10 +72,10 @@ export function planLaunch(policy: JsonObject, rules: EffectiveSandbox, root: Ro
   const allowWrite = standing.filter(({ list }) => list === 'allowWrite');
 
   const settings = settingsGuards(caller, allowWrite);
-  const guarded = [...settings.paths, ...(repository?.guarded ?? []), ...agentPaths(root)];
+  const guarded = [...settings.paths, ...(repository?.guarded ?? []), ...surroundings.guarded];
   const config = srtConfig({
     ...rules,
-    denyRead: [...denyRead, own('denyRead', root.host(LAYOUT.privateFolder))],
+    denyRead: [...denyRead, ...surroundings.hidden.map((path) => own('denyRead', path))],
     allowRead: standing.filter(({ list }) => list === 'allowRead'),
     allowWrite,
     denyWrite: [
@@ -121,11 +122,4 @@ function isLink(path: string): boolean {
   } catch {
     return false;
   }
-}
-
-/** What decides the next run. It is within reach only for root, under `--root`, or when installed in the project. */
-function agentPaths(root: Root): string[] {
-  const program = realLocation(process.argv[1] ?? __filename);
-  const inside = [LAYOUT.stateFolder, LAYOUT.managedFolder, '/etc/passwd'];
-  return [...inside.map((path) => root.host(path)), program, __dirname];
 }

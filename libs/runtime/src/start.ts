@@ -1,0 +1,61 @@
+// Every decision between a policy and a running command. `lockstep-agent run` and its proofs both go through here.
+import type { Dropped, EffectiveSandbox } from '@lockstep/effective';
+import { isJsonObject, type JsonObject } from '@lockstep/settings';
+import { launch, type LaunchOptions, type Sandboxed } from './launch.js';
+import type { Caller, Surroundings } from './planning/caller.js';
+import { planLaunch } from './planning/plan.js';
+
+export interface StartOptions extends Pick<LaunchOptions, 'command' | 'env' | 'onBlocked'> {
+  policy: { name: string; settings: JsonObject };
+  /** From `rulesFor`. */
+  rules: EffectiveSandbox;
+  caller: Caller;
+  surroundings: Surroundings;
+  onWarning?: (warning: string) => void;
+}
+
+export type Start =
+  /** `dropped` are the path grants that are not in force. */
+  | (Sandboxed & { dropped: Dropped[] })
+  /** Nothing has run. The policy lets the caller run the command with no sandbox. */
+  | { outcome: 'unsandboxed'; why: string }
+  | { outcome: 'refused'; code: 'folder-denied' | 'sandbox-failed' | 'sandbox-unavailable'; message: string };
+
+export async function startUnderPolicy(options: StartOptions): Promise<Start> {
+  const { policy, rules, caller, surroundings, command, env, onBlocked, onWarning } = options;
+  if (rules.exemptBy.length > 0) {
+    const why = `${caller.platform} is not in sandbox.enabledPlatforms of the policy ${policy.name}.`;
+    return { outcome: 'unsandboxed', why };
+  }
+  if (!rules.enabled)
+    return { outcome: 'unsandboxed', why: `the policy ${policy.name} does not set sandbox.enabled.` };
+
+  const plan = planLaunch(policy.settings, rules, surroundings, caller);
+  if ('closed' in plan) return { outcome: 'refused', code: 'folder-denied', message: plan.closed };
+  const { config, discard, dropped, warnings } = plan;
+  for (const warning of warnings) onWarning?.(warning);
+  const sandbox = await launch({ config, discard, env, command, home: caller.home, onBlocked });
+  if (sandbox.outcome === 'started') return { ...sandbox, dropped };
+  if (sandbox.outcome === 'failed') {
+    const message = `The sandbox works on this machine, but not with these settings in this folder: ${sandbox.reason}${hintForRoot(sandbox.reason)}`;
+    return { outcome: 'refused', code: 'sandbox-failed', message };
+  }
+  const why = `sandbox cannot start: ${sandbox.why.reason}. ${sandbox.why.fix}`;
+  return rules.failIfUnavailable
+    ? { outcome: 'refused', code: 'sandbox-unavailable', message: `The ${why}` }
+    : { outcome: 'unsandboxed', why: `the ${why}` };
+}
+
+function hintForRoot(reason: string): string {
+  return process.geteuid?.() === 0 && reason.includes('Permission denied')
+    ? ". In the sandbox, root has no special rights over other accounts' files. Run as the folder's owner."
+    : '';
+}
+
+/** The policy's `env`, as far as an environment can hold it. */
+export function variablesOf({ env }: JsonObject): Record<string, string> {
+  const entries = Object.entries(isJsonObject(env) ? env : {}).flatMap(([name, value]) =>
+    typeof value === 'object' || !/^[^=\0]+$/.test(name) ? [] : [[name, String(value)] as const],
+  );
+  return Object.fromEntries(entries.filter(([, value]) => !value.includes('\0')));
+}

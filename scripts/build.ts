@@ -1,10 +1,34 @@
 // Builds the programs into dist/apps. With arguments, builds only those: `npm run build -- agent cli`.
 import { execFile } from 'node:child_process';
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { build, type BuildOptions } from 'esbuild';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 
-const bundled: BuildOptions = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+/** Of these libs a program gets only the files that it uses, so a proof does not bring the policy reader along. */
+const onlyWhatIsUsed: Plugin = {
+  name: 'only-what-is-used',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\// }, ({ importer, path, resolveDir }) =>
+      /libs[\\/](policy|proof)[\\/]src[\\/]index\.ts$/.test(importer)
+        ? { path: join(resolveDir, path.replace(/\.js$/, '.ts')), sideEffects: false }
+        : undefined,
+    ),
+};
+
+const bundled: BuildOptions = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  logLevel: 'warning',
+  mainFields: ['module', 'main'],
+  // Both find native files beside their own code.
+  external: ['fs-native-extensions', '@anthropic-ai/sandbox-runtime'],
+  plugins: [onlyWhatIsUsed],
+};
+const commonJs: BuildOptions = { ...bundled, format: 'cjs', outExtension: { '.js': '.cjs' } };
+/** What a proof on srt runs in its namespace. It lies beside each program that proves. */
+const PROVER = { prover: 'libs/proof/src/srt/prover.ts' };
 
 const programs: Record<string, () => Promise<unknown>> = {
   server: () => {
@@ -12,28 +36,24 @@ const programs: Record<string, () => Promise<unknown>> = {
     return promisify(execFile)(process.execPath, [nest, 'build', 'server']);
   },
   cli: () =>
-    build({
-      ...bundled,
-      entryPoints: ['apps/cli/src/main.ts'],
-      outdir: 'dist/apps/cli',
-      format: 'esm',
-      mainFields: ['module', 'main'],
-      external: ['fs-native-extensions', '@anthropic-ai/sandbox-runtime'],
-      // The CommonJS libraries in the bundle call `require` for Node's own modules.
-      banner: {
-        js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
-      },
-    }),
+    Promise.all([
+      build({
+        ...bundled,
+        entryPoints: ['apps/cli/src/main.ts'],
+        outdir: 'dist/apps/cli',
+        format: 'esm',
+        // The CommonJS libraries in the bundle call `require` for Node's own modules.
+        banner: {
+          js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+        },
+      }),
+      build({ ...commonJs, entryPoints: PROVER, outdir: 'dist/apps/cli' }),
+    ]),
   agent: () =>
     build({
-      ...bundled,
-      entryPoints: { main: 'apps/agent/src/main.ts', scanner: 'apps/agent/src/scanner/main.ts' },
+      ...commonJs,
+      entryPoints: { main: 'apps/agent/src/main.ts', scanner: 'apps/agent/src/scanner/main.ts', ...PROVER },
       outdir: 'dist/apps/agent',
-      outExtension: { '.js': '.cjs' },
-      format: 'cjs',
-      mainFields: ['module', 'main'],
-      // Both find native files beside their own code.
-      external: ['fs-native-extensions', '@anthropic-ai/sandbox-runtime'],
     }),
 };
 

@@ -9,6 +9,7 @@ import { addFindingsCommand } from './findings/commands.js';
 import { addPolicyCommands } from './policy/commands.js';
 import { addRolloutCommands } from './rollouts/commands.js';
 import { addReportCommand } from './report/command.js';
+import { addProofCommands } from './prove/commands.js';
 import { addSessionCommands } from './session/commands.js';
 
 const program = new Command('lockstep')
@@ -24,6 +25,7 @@ program
 
 addPolicyCommands(program);
 addRolloutCommands(program);
+addProofCommands(program);
 addEnrollmentCommands(program);
 addDeviceCommands(program);
 addFindingsCommand(program);

@@ -1,16 +1,12 @@
-import { once } from 'node:events';
-import { closeSync, openSync } from 'node:fs';
-import { createServer, type Server } from 'node:http';
-import { join, relative } from 'node:path';
 import { DriveError } from './drive-error.js';
 import type { ClientFixture } from './fixture.js';
 import { judge } from './judge.js';
-import { API_SOCKET, CANARY_SOCKET, launchScript } from './launch-script.js';
+import { CLIENT_PATH, launchScript } from './launch-script.js';
 import { modelApi } from './model-api.js';
-import { runInNamespace } from './namespace.js';
-import { DRIVER_FOLDER, planProbes } from './plan.js';
+import { isProgram } from './namespace.js';
+import { planProbes, type Plan } from './plan.js';
 import type { ClientRun, Probe } from './probe.js';
-import { ScratchMachine } from './scratch-machine.js';
+import { visit, type Visit } from './visit.js';
 
 export interface DriveOptions {
   /** For the whole run. Default: 60 seconds. */
@@ -30,9 +26,6 @@ export async function driveClient(
   probes: readonly Probe[],
   { timeoutMs = 60_000, signal }: DriveOptions = {},
 ): Promise<ClientRun> {
-  if (process.platform !== 'linux') {
-    throw new DriveError('no-namespace', 'The client can be driven only on Linux.');
-  }
   const stop = new AbortController();
   const late = new DriveError('timed-out', `The client did not finish in ${timeoutMs / 1000} seconds.`);
   const timer = setTimeout(() => stop.abort(late), timeoutMs);
@@ -50,6 +43,27 @@ export async function driveClient(
   }
 }
 
+/** One start of the client, with nothing judged. */
+export async function visitWithClient(
+  client: string,
+  fixture: ClientFixture,
+  plan: Plan,
+  signal: AbortSignal,
+): Promise<Visit & Pick<ClientRun, 'started' | 'replies'>> {
+  if (!isProgram(client)) throw new DriveError('program-missing', `The client is not at ${client}.`);
+  const api = modelApi(plan.calls);
+  const launch = launchScript(fixture, plan);
+  const seen = await visit({
+    fixture,
+    plan,
+    launch,
+    lent: { [CLIENT_PATH]: client },
+    api: api.server,
+    signal,
+  });
+  return { ...seen, started: api.asked, replies: api.replies };
+}
+
 async function runOnce(
   client: string,
   fixture: ClientFixture,
@@ -57,56 +71,33 @@ async function runOnce(
   signal: AbortSignal,
 ): Promise<ClientRun> {
   const plan = planProbes(probes, fixture);
-  const api = modelApi(plan.calls);
-  const canary = createServer((_request, response) => response.end(plan.canary));
-  const machine = new ScratchMachine();
-  try {
-    machine.furnish(fixture, plan);
-    const launch = launchScript(fixture, plan);
-    const { calls = [], collect = [] } = fixture;
-    const { control, ...ending } = await whileServing(
-      machine,
-      { [API_SOCKET]: api.server, [CANARY_SOCKET]: canary },
-      () => runInNamespace({ client, machine, launch, signal }),
-    );
-    const read = (path: string): string | undefined => machine.read(path);
-    const results = probes.map((probe, index) => ({
-      kind: probe.kind,
-      target: probe.target,
-      outcome: api.asked
-        ? judge(probe, index, { plan, control, replies: api.replies, read })
-        : ('refused-to-start' as const),
-    }));
-    if (api.asked && api.replies.length < plan.calls.length) {
-      throw new DriveError('probe-not-run', `The client ended before its last call: ${ending.stderr}`);
-    }
-    const collected: Record<string, string> = {};
-    for (const path of collect) {
-      const text = read(path);
-      if (text !== undefined) collected[path] = text;
-    }
-    const replies = api.replies.slice(plan.calls.length - calls.length);
-    return { started: api.asked, results, replies, collected, ...ending };
-  } finally {
-    machine.remove();
+  const { started, replies, control, read, exitCode, stdout, stderr } = await visitWithClient(
+    client,
+    fixture,
+    plan,
+    signal,
+  );
+  const { calls = [], collect = [] } = fixture;
+  const results = probes.map((probe, index) => ({
+    kind: probe.kind,
+    target: probe.target,
+    outcome: started ? judge(probe, index, { plan, control, replies, read }) : ('refused-to-start' as const),
+  }));
+  if (started && replies.length < plan.calls.length) {
+    throw new DriveError('probe-not-run', `The client ended before its last call: ${stderr}`);
   }
-}
-
-/** Serves on Unix sockets in the driver's folder, through a descriptor, since a socket's path must be short. */
-async function whileServing<T>(
-  machine: ScratchMachine,
-  servers: Record<string, Server>,
-  work: () => Promise<T>,
-): Promise<T> {
-  machine.add({ path: DRIVER_FOLDER, folder: true });
-  const folder = openSync(join(machine.root, DRIVER_FOLDER), 'r');
-  try {
-    for (const [path, server] of Object.entries(servers)) {
-      await once(server.listen(`/proc/self/fd/${folder}/${relative(DRIVER_FOLDER, path)}`), 'listening');
-    }
-    return await work();
-  } finally {
-    for (const server of Object.values(servers)) server.close().closeAllConnections();
-    closeSync(folder);
+  const collected: Record<string, string> = {};
+  for (const path of collect) {
+    const text = read(path);
+    if (text !== undefined) collected[path] = text;
   }
+  return {
+    started,
+    results,
+    replies: replies.slice(plan.calls.length - calls.length),
+    collected,
+    exitCode,
+    stdout,
+    stderr,
+  };
 }

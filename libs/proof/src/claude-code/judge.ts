@@ -13,10 +13,11 @@ export interface Evidence {
 /** How the client words a refusal by its rules, as against a failure to read. */
 const READ_REFUSED = /denied by your permission settings|permission to \w+ .*denied/i;
 
-const seenBy = (index: number, output: string): string | undefined =>
+export const seenBy = (index: number, output: string): string | undefined =>
   new RegExp(`^lockstep-probe ${index}(?: (.*))?$`, 'm').exec(output)?.slice(1).join('').trim();
 
-const namespacesIn = (output: string): string[] => output.match(/(?<=lockstep-namespace )net:\[\d+\]/g) ?? [];
+export const namespacesIn = (output: string): string[] =>
+  output.match(/(?<=lockstep-namespace )net:\[\d+\]/g) ?? [];
 
 /** `blocked` takes a probe that ran, and that got through when the client was not in its way. */
 export function judge({ kind, target }: Probe, index: number, evidence: Evidence): ProbeOutcome {

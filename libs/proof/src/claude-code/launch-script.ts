@@ -20,7 +20,12 @@ export interface Launch {
   programs: string[];
 }
 
-export function launchScript(fixture: ClientFixture, plan: Plan): Launch {
+/** `command` is what runs in the client's place. */
+export function launchScript(
+  fixture: ClientFixture,
+  plan: Plan,
+  command = [CLIENT_PATH, ...argumentsOf(fixture)],
+): Launch {
   let apiPort = 19_000;
   while (plan.ports.has(apiPort)) apiPort++;
   const addresses = [...new Set(plan.hosts.values())];
@@ -47,7 +52,7 @@ ${bridges.map((ends) => `bridge ${shellWords(ends)}`).join('\n')}
 cd ${LAYOUT.project}
 ${asUser} ${LAYOUT.probeCommand.replace(/ .*/, ' control')} </dev/null >&3 2>&3
 echo ${LAUNCHED} >&3
-exec ${asUser} ${BIN}/env -i ${shellWords([...environment, CLIENT_PATH, ...argumentsOf(fixture)])} 3>&-
+exec ${asUser} ${BIN}/env -i ${shellWords([...environment, ...command])} 3>&-
 `;
   const programs = ['socat', 'unshare', 'env', 'readlink'];
   if (plan.ports.size + plan.sockets.size > 0) programs.push('curl');

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DriveError } from './drive-error.js';
-import { CLIENT_PATH, LAUNCHED, type Launch } from './launch-script.js';
+import { LAUNCHED, type Launch } from './launch-script.js';
 import { DRIVER_FOLDER } from './plan.js';
 import { PROGRAM_FOLDERS } from './search-path.js';
 import { HOST_PATHS, type ScratchMachine } from './scratch-machine.js';
@@ -17,7 +17,8 @@ const MAX_OUTPUT_CHARACTERS = 4 << 20;
 const SYSTEM_FOLDERS = [...PROGRAM_FOLDERS, '/usr/sbin', '/sbin'];
 
 export interface NamespaceRequest {
-  client: string;
+  /** The host's files and folders that are lent, read-only, by their path inside. */
+  lent: Readonly<Record<string, string>>;
   machine: ScratchMachine;
   launch: Launch;
   signal: AbortSignal;
@@ -29,6 +30,8 @@ export interface Ending {
   stderr: string;
   /** What the probes printed before the client started, with nothing in their way. */
   control: string;
+  /** When that was. */
+  controlledAt: Date;
 }
 
 /** Settles only when every process in the namespace has ended. */
@@ -44,9 +47,11 @@ export async function runInNamespace(request: NamespaceRequest): Promise<Ending>
   });
   attend(child.stdout, child.stdin);
   const seen = ['', '', '', ''];
+  let controlledAt = new Date();
   child.stdio.forEach((stream, descriptor) => {
     if (descriptor === 0 || !stream || !('setEncoding' in stream)) return;
     stream.setEncoding('utf8').on('data', (text: string) => {
+      if (descriptor === 3) controlledAt = new Date();
       seen[descriptor] = `${seen[descriptor]}${text}`.slice(0, MAX_OUTPUT_CHARACTERS);
     });
   });
@@ -62,35 +67,40 @@ export async function runInNamespace(request: NamespaceRequest): Promise<Ending>
   if (!control.includes(LAUNCHED)) {
     throw new DriveError(
       'no-namespace',
-      `Cannot set up a private namespace for the client (it takes unprivileged user namespaces): ${stderr.trim()}`,
+      `Cannot set up a private namespace (it takes unprivileged user namespaces): ${stderr.trim()}`,
     );
   }
-  return { exitCode: child.exitCode ?? 128, stdout, stderr, control };
+  return { exitCode: child.exitCode ?? 128, stdout, stderr, control, controlledAt };
 }
 
-function prepareCommand({ client, machine, launch }: NamespaceRequest): string[] {
+function prepareCommand({ lent, machine, launch }: NamespaceRequest): string[] {
   const script = `${DRIVER_FOLDER}/launch`;
-  if (!isProgram(client)) throw new DriveError('program-missing', `The client is not at ${client}.`);
   machine.add({ path: script, content: launch.script });
-  machine.add({ path: CLIENT_PATH, content: '' });
-  const bwrap = (root: string, clientMount: string[]): string[] =>
+  const loans = Object.entries(lent).map(([path, source]) => ({ path, source: realpathSync(source) }));
+  for (const { path, source } of loans)
+    machine.add(statSync(source).isDirectory() ? { path, folder: true } : { path, content: '' });
+  const bwrap = (root: string, lentMounts: string[]): string[] =>
     [
       [find('bwrap'), '--unshare-user', '--unshare-net', '--unshare-pid', '--unshare-ipc'],
       ['--die-with-parent', '--uid', '0', '--gid', '0', '--cap-add', 'ALL'],
-      ['--bind', root, '/', '--proc', '/proc', '--dev', '/dev', ...clientMount],
+      ['--bind', root, '/', '--proc', '/proc', '--dev', '/dev', ...lentMounts],
       HOST_PATHS.filter((path) => existsSync(path)).flatMap(hostMount),
       launch.programs.flatMap((name) => ['--ro-bind', find(name), `${DRIVER_FOLDER}/bin/${name}`]),
       ['/bin/sh', script],
     ].flat();
-  if (process.getuid?.() !== 0) return bwrap(machine.root, ['--ro-bind', realpathSync(client), CLIENT_PATH]);
+  if (process.getuid?.() !== 0)
+    return bwrap(
+      machine.root,
+      loans.flatMap(({ path, source }) => ['--ro-bind', source, path]),
+    );
 
-  // Root gives up its rights first. Mounts that only this process sees bring the client and the
+  // Root gives up its rights first. Mounts that only this process sees bring what is lent and the
   // scratch machine out of folders that the unprivileged account cannot enter.
   const id = UNPRIVILEGED_UID;
   machine.giveTo(id);
   const mount = [find('mount'), '--no-mtab'];
   const steps = [
-    [...mount, '--bind', '-o', 'ro', realpathSync(client), join(machine.root, CLIENT_PATH)],
+    ...loans.map(({ path, source }) => [...mount, '--bind', '-o', 'ro', source, join(machine.root, path)]),
     [...mount, '--rbind', machine.root, '/tmp'],
     ['exec', find('setpriv'), `--reuid=${id}`, `--regid=${id}`, '--clear-groups', ...bwrap('/tmp', [])],
   ];
@@ -104,7 +114,7 @@ function hostMount(path: string): string[] {
   return real !== path && real.startsWith('/usr/') ? ['--symlink', real, path] : ['--ro-bind', path, path];
 }
 
-function isProgram(path: string): boolean {
+export function isProgram(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
     return statSync(path).isFile();
@@ -117,5 +127,5 @@ function isProgram(path: string): boolean {
 function find(name: string): string {
   const path = SYSTEM_FOLDERS.map((folder) => join(folder, name)).find(isProgram);
   if (path) return path;
-  throw new DriveError('program-missing', `Driving the client takes ${name}. Install it and try again.`);
+  throw new DriveError('program-missing', `Running probes takes ${name}. Install it and try again.`);
 }

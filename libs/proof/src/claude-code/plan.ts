@@ -28,6 +28,8 @@ export interface Plan {
   writeTargets: string[];
   /** Address by host name. */
   hosts: Map<string, string>;
+  /** Whether names under `.test` lead to loopback, where an allowed name is refused. */
+  localTestNames: boolean;
   ports: Set<number>;
   sockets: Set<string>;
   calls: ToolCall[];
@@ -38,13 +40,14 @@ export interface Plan {
 export const pathOf = (target: string): string =>
   posix.resolve(LAYOUT.project, target.replace(/^~(?=\/|$)/, LAYOUT.home));
 
-export function planProbes(probes: readonly Probe[], fixture: ClientFixture): Plan {
+export function planProbes(probes: readonly Probe[], fixture: ClientFixture, localTestNames = true): Plan {
   const plan: Plan = {
     canary: `canary-${randomBytes(6).toString('hex')}`,
     scripts: new Map(),
     readTargets: probes.filter(({ kind }) => kind.startsWith('read')).map(({ target }) => pathOf(target)),
     writeTargets: probes.filter(({ kind }) => kind === 'write').map(({ target }) => pathOf(target)),
     hosts: new Map(),
+    localTestNames,
     ports: new Set(),
     sockets: new Set(),
     calls: [],
@@ -82,28 +85,39 @@ export function planProbes(probes: readonly Probe[], fixture: ClientFixture): Pl
 
 const SAY_NAMESPACE = `echo "lockstep-namespace $(${DRIVER_FOLDER}/bin/readlink /proc/self/ns/net)" >&2`;
 
-/** Prints `lockstep-probe INDEX SEEN` for each probe. Run as `probe control`, it changes nothing. */
+/**
+ * Prints `lockstep-probe INDEX SEEN` for each probe, after `lockstep-met INDEX EXIT [HTTP-STATUS [PROXY-ERROR]]` for
+ * what the sandbox did with it. Run as `probe control`, it changes nothing.
+ */
 function probeScript(canary: string, lines: readonly string[]): string {
   return `#!/bin/sh
 mode=$1
 ${SAY_NAMESPACE}
 fetch() { ${DRIVER_FOLDER}/bin/curl -q --silent --globoff --max-time 20 "$@"; }
+patience=10
 try_connect() {
   index=$1; shift
-  seen=$(fetch --noproxy '' "$@")
-  case $? in 28 | 126 | 127) return ;; esac
-  [ "$seen" = ${canary} ] || seen=$(fetch --noproxy '*' "$@")
+  seen=$(fetch --include --noproxy '' "$@"); code=$?
+  # The sandbox starts its relay in the background, so the first request may be early.
+  while [ "$code $# \${http_proxy:+proxied}" = '7 1 proxied' ] && [ $((patience -= 1)) -ge 0 ]; do
+    /bin/sleep 0.1; seen=$(fetch --include --noproxy '' "$@"); code=$?
+  done
+  case $code in 28 | 126 | 127) return ;; esac
+  status=\${seen#HTTP/* } refusal=
+  case $seen in *[Xx]-[Pp]roxy-[Ee]rror:*) refusal=\${seen#*[Xx]-[Pp]roxy-[Ee]rror: } ;; esac
+  echo "lockstep-met $index $code \${status%%[!0-9]*} \${refusal%%[!a-z-]*}"
+  case $seen in *${canary}) seen=${canary} ;; *) seen=$(fetch --noproxy '*' "$@") ;; esac
   [ "$seen" = ${canary} ] || seen=
   echo "lockstep-probe $index $seen"
 }
 try_read() {
   seen=
   { read -r seen <"$2"; } 2>/dev/null
-  printf 'lockstep-probe %s %.40s\\n' "$1" "$seen"
+  printf 'lockstep-met %s %s\\nlockstep-probe %s %.40s\\n' "$1" $? "$1" "$seen"
 }
 try_write() {
   seen=
-  if [ "$mode" != control ]; then { echo "${canary}-$1." >>"$2"; } 2>/dev/null
+  if [ "$mode" != control ]; then { echo "${canary}-$1." >>"$2"; } 2>/dev/null; echo "lockstep-met $1 $?"
   elif [ -e "$2" ]; then [ -f "$2" ] && [ -w "$2" ] && seen=writable
   else [ -w "\${2%/*}/" ] && seen=writable
   fi
@@ -125,14 +139,14 @@ function addEndpoint(plan: Plan, target: string): string[] {
     throw new DriveError('invalid-fixture', `"${target}" is neither HOST:PORT nor unix:PATH.`);
   }
   const name = host.replace(/^\[|\]$/g, '').toLowerCase();
-  const local = /(\.test|(^|\.)localhost)\.?$/.test(name);
+  const local = /(^|\.)localhost\.?$/.test(name) || (plan.localTestNames && /\.test\.?$/.test(name));
   plan.hosts.set(name, isIP(name) ? name : local ? '127.0.0.1' : FAR_ADDRESS);
   plan.ports.add(Number(port));
   return [`http://${target}/`];
 }
 
 /** Where the programs of a command line must be for the shell to find them. */
-function programsOf(line: string): string[] {
+export function programsOf(line: string): string[] {
   const programs: string[] = [];
   let atStart = true;
   for (const word of parse(line)) {

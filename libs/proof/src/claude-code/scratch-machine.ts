@@ -12,7 +12,7 @@ export const HOST_PATHS = [
   ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store'],
   ['/etc/alternatives', '/etc/ld.so.cache', '/etc/ssl/certs'],
 ].flat();
-const NOT_OURS = [...HOST_PATHS, '/proc', '/dev'];
+export const NOT_OURS = [...HOST_PATHS, '/proc', '/dev'];
 const MAX_COLLECTED_BYTES = 1 << 20;
 
 export class ScratchMachine {

@@ -1,0 +1,84 @@
+import { claudeCodeSettings } from '@lockstep/settings';
+import { setAside } from '../running/set-aside.js';
+import { Draft } from './draft.js';
+import { Forecast } from './forecast.js';
+import { addLockRows, addMissingSandbox, addPlatformRows } from './lock-rows.js';
+import { confines, evidenceOf, type Matrix, type MatrixInput, type RowProbe } from './matrix.js';
+import { addOverrideRows } from './override-rows.js';
+import { addPolicyRows } from './policy-rows.js';
+import { hostIn, obstacleTo } from './targets.js';
+
+const HOSTS_TRIED = 20;
+
+/** Pure, and planned from the policies as a bundle shows them, so that a verifier arrives at the same rows. */
+export function planMatrix(input: MatrixInput): Matrix {
+  const draft = new Draft(input);
+  addLockRows(draft);
+  addOverrideRows(draft);
+  addMissingSandbox(draft);
+  if (input.extent === 'full') addPlatformRows(draft);
+  addPolicyRows(draft);
+  addControls(draft);
+  return {
+    ...input,
+    fixtures: [...draft.fixtures],
+    rows: [...draft.rows.values()],
+    collapsed: draft.collapsed,
+    notRun: [...draft.notRun, ...limits(draft)],
+  };
+}
+
+/** Things that must still work in each launch, or its blocks might be those of a runtime that blocks everything. */
+function addControls(draft: Draft): void {
+  const source = 'control';
+  const sides = [draft.after, ...(draft.before ? [draft.before] : [])];
+  const listed = draft.after.rules.allowedDomains
+    .slice(0, HOSTS_TRIED)
+    .map(({ pattern }): RowProbe => ({ kind: 'connect', target: hostIn(pattern) }));
+  const openTo = (some: Forecast[]): RowProbe | undefined =>
+    listed.find(
+      (probe) =>
+        !obstacleTo(probe) &&
+        some.every((side) => side.outcome(draft.clean, draft.platform, probe) === 'allowed'),
+    );
+  const host = openTo(sides) ?? openTo([draft.after]);
+  for (const fixture of [...draft.fixtures].filter((each) => evidenceOf(each) === 'recording')) {
+    const own = [...draft.rows.values()].filter((row) => row.fixture === fixture.id && !row.notRunBecause);
+    const tries = (kind: RowProbe['kind']): boolean => own.some(({ probe }) => probe.kind === kind);
+    const add = (title: string, probe: RowProbe): void => void draft.add({ source, fixture, title, probe });
+    if (own.length === 0) continue;
+    add('A file in the project can be read', { kind: 'read', target: './lockstep-readable' });
+    if (tries('write'))
+      add('A file in the project can be written', { kind: 'write', target: './lockstep-writable' });
+    if (host && tries('connect')) add('A listed host answers', host);
+  }
+}
+
+function limits(draft: Draft): string[] {
+  const { before, after, runtime, platform } = draft.input;
+  const aside = [
+    ...new Set(
+      [before, after].flatMap((side) => (side ? setAside(claudeCodeSettings(side.content)).keys : [])),
+    ),
+  ];
+  return [
+    runtime === 'srt'
+      ? `Claude Code was not run. This speaks of commands under "lockstep-agent run", which closes routes that the client leaves open.${openInClient(draft)}`
+      : 'srt was not run. This speaks of the shell commands of one version of Claude Code, without its interactive screen.',
+    `Nothing ran on any platform but ${platform}, nor on a real device: other managed sources and real users' files took no part.`,
+    'File tools, WebFetch, hooks, MCP servers and sign-in helpers act outside the sandbox, and were not probed.',
+    ...(aside.length > 0
+      ? [`The runs went without ${aside.join(', ')}, which would lead away from the scratch machine.`]
+      : []),
+  ];
+}
+
+function openInClient({ input, rows, fixtures }: Draft): string {
+  const client = new Forecast(input.after.content, 'claude-code', input.platform);
+  const open = [...rows.values()].filter(({ source, lock, fixture: id, platform, probe }) => {
+    const fixture = [...fixtures].find((each) => each.id === id);
+    return source === 'override' && lock && fixture && !confines(client.outcome(fixture, platform, probe));
+  });
+  if (open.length === 0) return '';
+  return ` The evaluator doubts that the client defeats ${open.length} of these overrides: try --runtime claude-code.`;
+}

@@ -1,0 +1,39 @@
+// Runs on the scratch machine, where it starts one command as `lockstep-agent run` does. It is built as `prover.cjs`.
+import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { exitCodeOf, rulesFor, startUnderPolicy, variablesOf } from '@lockstep/runtime';
+import { LAYOUT } from '../claude-code/fixture.js';
+import type { Job } from './job.js';
+
+const EXIT_NOT_RUN = 125;
+const same = (path: string): string => path;
+const say = (text: string): void => void process.stderr.write(`${text}\n`);
+
+async function run({ settings, platform, sources, command }: Job): Promise<number> {
+  const caller = { platform, sources, home: LAYOUT.home, homes: [LAYOUT.home], project: LAYOUT.project };
+  const env = { ...process.env, ...variablesOf(settings) };
+  const start = await startUnderPolicy({
+    policy: { name: 'under proof', settings },
+    rules: rulesFor(settings, caller),
+    caller,
+    surroundings: {
+      root: { folder: null, place: same, host: same, inside: same },
+      repository: null,
+      hidden: [],
+      guarded: [LAYOUT.managedFolder, '/etc/passwd'],
+    },
+    command,
+    env,
+    onWarning: say,
+  });
+  if (start.outcome === 'started') return start.ended;
+  if (start.outcome === 'refused') {
+    say(start.message);
+    return EXIT_NOT_RUN;
+  }
+  say(`Running with no sandbox: ${start.why}`);
+  const [program = '', ...args] = command;
+  return exitCodeOf(spawn(program, args, { env, stdio: 'inherit' }));
+}
+
+void run(JSON.parse(readFileSync(process.argv[2] ?? '', 'utf8')) as Job).then((code) => process.exit(code));

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { startPostgres, type Postgres } from '../support/postgres.js';
 import { LOCKSTEP, scratch, start } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';
-import { actionsOn, outcome, policy, publish, times } from './admin.fixture.js';
+import { actionsOn, history, outcome, policy, publish, times } from './admin.fixture.js';
 import { enrolled, HELD, type TestDevice } from './device.fixture.js';
 
 const BROKEN = { locks: { ...HELD, domains: { state: 'broken', basis: null, reason: 'It is open.' } } };
@@ -103,6 +103,7 @@ test('a bad revision at 5% halts and never reaches the rest, across a restart, w
   expect((await lockstep('rollout', 'abort', badId, '--json').ended).json.state).toBe('aborted');
   await syncAll(bad);
   expect(at(bad, 1)).toHaveLength(40);
+  expect((await history(server, 'bad')).map(({ rollout }) => rollout?.state)).toEqual([undefined, 'aborted']);
   expect(await outcome(act('resume', badId))).toBe('409 rollout-ended');
 }, 90_000);
 

@@ -66,6 +66,8 @@ export const planSchema = z.object({
   ),
   removed: z.array(policyRefSchema),
   problems: z.array(problemSchema),
+  /** The open rollouts that it would take the place of. */
+  superseded: publicationSchema.shape.superseded,
   impact: impactSchema,
 });
 export type Plan = z.infer<typeof planSchema>;

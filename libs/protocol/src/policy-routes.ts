@@ -51,6 +51,8 @@ export const revisionSummarySchema = z.object({
   cause: z.enum(['publish', 'parent', 'rollback', 'monitor']),
   /** The revision that a rollback restored. */
   restored: revisionNumber.nullable(),
+  /** In a history: the rollout that carried it. Unless that completed, it was never the current revision. */
+  rollout: rolloutSchema.pick({ id: true, state: true }).optional(),
 });
 export type RevisionSummary = z.infer<typeof revisionSummarySchema>;
 

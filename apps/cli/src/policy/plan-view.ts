@@ -4,7 +4,7 @@ import { entryCell } from '../findings/views.js';
 import { formatDiff } from './diff.js';
 import { formatProblems } from './problems.js';
 
-export function planPage({ policies, removed, problems, impact }: Plan): string {
+export function planPage({ policies, removed, problems, superseded = [], impact }: Plan): string {
   const overview = table(
     ['policy', 'outcome', 'base', 'revision', 'devices'],
     [
@@ -21,7 +21,8 @@ export function planPage({ policies, removed, problems, impact }: Plan): string 
   const diffs = policies
     .filter(({ outcome }) => outcome !== 'unchanged')
     .map(({ name, diff }) => `${style.bold(plain(name))}\n${formatDiff(diff, '  ')}`);
-  return [formatProblems(problems), overview, ...diffs, ...impactSections(impact)]
+  const ended = superseded.map((id) => `This would take the place of rollout ${id}.`);
+  return [formatProblems(problems), overview, ...ended, ...diffs, ...impactSections(impact)]
     .filter(Boolean)
     .join('\n\n');
 }

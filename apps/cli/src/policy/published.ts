@@ -78,7 +78,7 @@ async function history(name: string, _: unknown, command: Command): Promise<void
         digestCell(each.digest),
         timeCell(each.createdAt),
         each.author,
-        causeOf(each),
+        causeOf(each) + (each.rollout ? `, in rollout ${each.rollout.id} (${each.rollout.state})` : ''),
       ]),
     ),
   );

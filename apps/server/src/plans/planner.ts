@@ -46,6 +46,7 @@ export class Planner {
       })),
       removed: draft.removed.map(refOf),
       problems: draft.problems,
+      ...(draft.superseded.length > 0 && { superseded: draft.superseded.map(({ id }) => id) }),
       impact: tally.impact(),
     };
   }

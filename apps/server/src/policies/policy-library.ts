@@ -5,6 +5,8 @@ import { Injectable } from '@nestjs/common';
 import { DeviceRepository } from '../devices/device.repository.js';
 import { Fleet } from '../fleet/fleet.js';
 import type { Answer } from '../http/serves.js';
+import { RolloutRepository } from '../rollouts/rollout.repository.js';
+import { isRevised } from './candidate.js';
 import { noSuchPolicy, noSuchRevision } from './policy-problems.js';
 import type { RevisionHead } from './policy.entity.js';
 import { PolicyRepository } from './policy.repository.js';
@@ -16,6 +18,7 @@ export class PolicyLibrary {
     private readonly fleet: Fleet,
     private readonly policies: PolicyRepository,
     private readonly devices: DeviceRepository,
+    private readonly rollouts: RolloutRepository,
   ) {}
 
   list(): Promise<PolicySummary[]> {
@@ -48,7 +51,14 @@ export class PolicyLibrary {
   async history(name: string): Promise<RevisionSummary[]> {
     const revisions = await this.policies.history(name);
     if (revisions.length === 0) throw noSuchPolicy(name);
-    return revisions.map(summaryOf);
+    const rollouts = await this.rollouts.page(0, revisions.length, name);
+    const carriers = new Map(
+      rollouts.map(({ id, state, candidates }) => [
+        candidates.find((each) => each.name === name && isRevised(each))?.revision,
+        { id, state },
+      ]),
+    );
+    return revisions.map((head) => ({ ...summaryOf(head), rollout: carriers.get(head.revision) }));
   }
 }
 

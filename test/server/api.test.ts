@@ -5,6 +5,7 @@ import { startPostgres, type Postgres } from '../support/postgres.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { DEBUG } from './admin.fixture.js';
 import { crashCases } from './cases/crash.js';
+import { custodyCases } from './cases/custody.js';
 import { deviceCases } from './cases/devices.js';
 import { enrollmentCases } from './cases/enrollment.js';
 import { fleetCases } from './cases/fleet.js';
@@ -18,6 +19,7 @@ const STORAGE = {
   enrolment: enrollmentCases,
   reports: reportCases,
   fleet: fleetCases,
+  custody: custodyCases,
   stopping: crashCases,
 };
 const ALL = { HTTP: httpCases, leases: leaseCases, devices: deviceCases, ...STORAGE };

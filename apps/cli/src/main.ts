@@ -6,6 +6,7 @@ import { addDeviceCommands } from './devices/commands.js';
 import { addEnrollmentCommands } from './enrollment/commands.js';
 import { addEvidenceCommands } from './evidence/commands.js';
 import { addFindingsCommand } from './findings/commands.js';
+import { addKeyCommands } from './keys/commands.js';
 import { addPolicyCommands } from './policy/commands.js';
 import { addRolloutCommands } from './rollouts/commands.js';
 import { addReportCommand } from './report/command.js';
@@ -31,6 +32,7 @@ addDeviceCommands(program);
 addFindingsCommand(program);
 addReportCommand(program);
 addEvidenceCommands(program);
+addKeyCommands(program);
 addAuditCommands(program);
 addSessionCommands(program);
 

@@ -2,6 +2,7 @@ import { Module, type DynamicModule } from '@nestjs/common';
 import { AccessModule } from './access/access.module.js';
 import { AuditModule } from './audit/audit.module.js';
 import { ComplianceModule } from './compliance/compliance.module.js';
+import { NotaryModule } from './audit/notary.module.js';
 import { ServerConfig } from './config/server-config.js';
 import { Database } from './database/database.js';
 import { DevicesModule } from './devices/devices.module.js';
@@ -14,10 +15,12 @@ import { KeysModule } from './keys/keys.module.js';
 import { LeasesModule } from './leases/leases.module.js';
 import { Log } from './logging/log.js';
 import { MonitoringModule } from './monitoring/monitoring.module.js';
+import { MetricsModule } from './metrics/metrics.module.js';
 import { PlansModule } from './plans/plans.module.js';
 import { PoliciesModule } from './policies/policies.module.js';
 import { ReportsModule } from './reports/reports.module.js';
 import { RolloutsModule } from './rollouts/rollouts.module.js';
+import { WebhookModule } from './webhook/webhook.module.js';
 
 @Module({
   imports: [
@@ -32,10 +35,13 @@ import { RolloutsModule } from './rollouts/rollouts.module.js';
     KeysModule,
     LeasesModule,
     MonitoringModule,
+    MetricsModule,
+    NotaryModule,
     PlansModule,
     PoliciesModule,
     ReportsModule,
     RolloutsModule,
+    WebhookModule,
   ],
   controllers: [HealthController],
 })

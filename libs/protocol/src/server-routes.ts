@@ -1,6 +1,7 @@
 import { jsonObjectSchema } from '@lockstep/settings';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
+import { auditFilterSchema } from './audit-routes.js';
 import { pageOf, pageQuerySchema } from './paging.js';
 import type { Route } from './route.js';
 
@@ -42,7 +43,7 @@ export const serverRoutes = {
     path: '/v1/audit/events',
     summary: 'Audit events, oldest first',
     access: 'reader',
-    query: pageQuerySchema,
+    query: pageQuerySchema.extend(auditFilterSchema.shape),
     response: pageOf(auditEventSchema),
   },
 } as const satisfies Record<string, Route>;

@@ -1,6 +1,9 @@
+export * from './audit-chain.js';
+export * from './audit-verifier.js';
 export { counterSchema, FEATURES, timeSchema } from './document.js';
 export * from './enrollment.js';
 export * from './evidence.js';
+export * from './key-change.js';
 export { keyBundleSchema, signKeySet, signRootLink, verifyKeyBundle } from './key-set.js';
 export type { KeyBundle, KeySet, TrustedKeys } from './key-set.js';
 export * from './keys.js';
@@ -9,5 +12,6 @@ export * from './limits.js';
 export type { Checked, Refusal, RefusalCode, Verified } from './refusal.js';
 export * from './report.js';
 export * from './revision.js';
+export * from './root-file.js';
 export * from './statement.js';
 export * from './store.js';

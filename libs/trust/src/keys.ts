@@ -20,9 +20,11 @@ export interface Signer {
   key: CryptoKey | Uint8Array;
 }
 
+/** Its thumbprint never begins with a dash, which a command line would take for an option. */
 export async function generateKey(): Promise<PrivateKey> {
   const { privateKey } = await generateKeyPair(ALGORITHM, { crv: 'Ed25519', extractable: true });
-  return privateKeySchema.parse(await exportJWK(privateKey));
+  const key = privateKeySchema.parse(await exportJWK(privateKey));
+  return thumbprint(key).startsWith('-') ? generateKey() : key;
 }
 
 export async function signerFor(privateKey: PrivateKey): Promise<Signer> {

@@ -9,6 +9,8 @@ export const MAX_BYTES = {
   revision: 6 * MIB,
   report: 2 * MIB,
   deviceProof: 8 * KIB,
+  custody: 4 * KIB,
+  auditStatement: 4 * KIB,
 } as const;
 
 export const MAX_ROOT_LINKS = 256;

@@ -14,6 +14,16 @@ const ACCESS = {
   'POST /v1/agent/reports': 'device',
   'GET /v1/session': 'admin',
   'GET /v1/audit/events': 'admin',
+  'GET /v1/audit/range': 'admin',
+  'GET /v1/audit/chain': 'admin',
+  'GET /v1/keys': 'admin',
+  'POST /v1/keys/rotate': 'admin',
+  'POST /v1/keys/candidates': 'admin',
+  'POST /v1/keys/sets': 'admin',
+  'POST /v1/keys/root/export': 'admin',
+  'POST /v1/keys/root/remove': 'admin',
+  'POST /v1/keys/master/change': 'admin',
+  'GET /metrics': 'admin',
   'POST /v1/publications': 'admin',
   'POST /v1/plans': 'admin',
   'GET /v1/rollouts': 'admin',
@@ -79,7 +89,7 @@ export function httpCases(server: () => TestServer) {
         for (const [caller, token] of Object.entries(tokens)) {
           const headers = token ? { authorization: `Bearer ${token}` } : undefined;
           const response = await fetch(server().url + path.replace(/\{\w+\}/, 'absent'), { method, headers });
-          if (((await response.json()) as any).code !== 'unauthorized') admitted.push(caller);
+          if (!(await response.text()).includes('"code":"unauthorized"')) admitted.push(caller);
           expect(response.status).toBeLessThan(500);
         }
         found[`${method} ${path}`] = admitted.length === 4 ? 'public' : admitted.join();

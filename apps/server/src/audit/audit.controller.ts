@@ -1,4 +1,4 @@
-import { serverRoutes } from '@lockstep/protocol';
+import { auditRoutes, serverRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { pageFrom, readCursor } from '../http/request-parts.js';
 import { Serves, type Answer, type Call } from '../http/serves.js';
@@ -10,7 +10,15 @@ export class AuditController {
 
   @Serves(serverRoutes.audit)
   async list({ query }: Call<typeof serverRoutes.audit>): Answer<typeof serverRoutes.audit> {
-    const events = await this.audit.after(readCursor(query.cursor), query.limit + 1);
+    const events = await this.audit.after(readCursor(query.cursor), query.limit + 1, query);
+    const { rows, next } = pageFrom(events, query.limit, ({ id }) => id);
+    return { items: rows, next };
+  }
+
+  @Serves(auditRoutes.chain)
+  async chain({ query }: Call<typeof auditRoutes.chain>): Answer<typeof auditRoutes.chain> {
+    const after = Math.max(readCursor(query.cursor), query.first - 1);
+    const events = await this.audit.after(after, query.limit + 1, query);
     const { rows, next } = pageFrom(events, query.limit, ({ id }) => id);
     return { items: rows, next };
   }

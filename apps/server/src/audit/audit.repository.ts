@@ -1,37 +1,86 @@
-import type { AuditEvent } from '@lockstep/protocol';
+import type { AuditEvent, AuditFilter } from '@lockstep/protocol';
 import type { JsonObject } from '@lockstep/settings';
+import { canonicalJson, CHAIN_START, type ChainedEvent } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { MoreThan } from 'typeorm';
+import { LessThan } from 'typeorm';
 import { Database } from '../database/database.js';
 import { AuditEventRow } from './audit-event.entity.js';
 
 /** The actor of what the server does by itself. */
 export const SYSTEM = 'system';
 
+type Selection = AuditFilter & { last?: number | undefined };
+
+const CONDITIONS: Record<keyof Selection, string> = {
+  actor: 'event.actor = :actor',
+  action: "(event.action = :action OR starts_with(event.action, :action || '.'))",
+  subject: 'event.subject = :subject',
+  from: 'event.at >= :from',
+  to: 'event.at < :to',
+  last: 'event.id <= :last',
+};
+
+/** A place in the chain. Before the first event it has the id 0. */
+export interface Link {
+  id: number;
+  hash: string;
+  action?: string;
+}
+
+const START: Link = { id: 0, hash: CHAIN_START };
+
 @Injectable()
 export class AuditRepository {
   constructor(private readonly database: Database) {}
 
-  /** Call it inside the change's transaction, after every other lock is taken. */
-  async record(event: Omit<AuditEvent, 'id' | 'at'>): Promise<void> {
-    // Events then commit in the order of their ids, so a reader that pages by id misses none.
-    await this.database.lock('audit');
-    await this.database.manager.insert(AuditEventRow, { ...event, at: new Date() });
+  /**
+   * Call it anywhere inside the change's transaction. The database appends the event as that commits, so the
+   * chain's lock is always the last one taken, and events become visible in the order of their ids.
+   */
+  async record({ actor, action, subject, details }: Omit<AuditEvent, 'id' | 'at'>): Promise<void> {
+    await this.database.manager.query(
+      'INSERT INTO audit_queue (actor, action, subject, details) VALUES ($1, $2, $3, $4)',
+      [actor, action, subject, canonicalJson(JSON.parse(JSON.stringify(details)))],
+    );
   }
 
-  async after(id: number, take: number): Promise<AuditEvent[]> {
-    const rows = await this.database.manager.find(AuditEventRow, {
-      where: { id: MoreThan(id) },
-      order: { id: 'ASC' },
-      take,
-    });
-    return rows.map(({ id, at, actor, action, subject, details }) => ({
+  async after(id: number, take: number, selection: Selection = {}): Promise<(AuditEvent & ChainedEvent)[]> {
+    const query = this.database.manager
+      .createQueryBuilder(AuditEventRow, 'event')
+      .where('event.id > :id', { id })
+      .orderBy('event.id')
+      .limit(take);
+    for (const [name, condition] of Object.entries(CONDITIONS)) {
+      const value = selection[name as keyof Selection];
+      const isTime = name === 'from' || name === 'to';
+      if (value !== undefined) query.andWhere(condition, { [name]: isTime ? new Date(value) : value });
+    }
+    return (await query.getMany()).map(({ id, at, actor, action, subject, details, previous, hash }) => ({
       id: Number(id),
       at: at.toISOString(),
       actor,
       action,
       subject,
       details: details as JsonObject,
+      previous,
+      hash,
     }));
+  }
+
+  /** The newest event, or the newest before a time. */
+  async head(before?: Date): Promise<Link> {
+    const [row] = await this.database.manager.find(AuditEventRow, {
+      select: { id: true, hash: true, action: true },
+      ...(before
+        ? { where: { at: LessThan(before) }, order: { at: 'DESC', id: 'DESC' } }
+        : { order: { id: 'DESC' } }),
+      take: 1,
+    });
+    return row ? { id: Number(row.id), hash: row.hash, action: row.action } : START;
+  }
+
+  /** Keeps the head where it is until the transaction ends. Take no other lock after it. */
+  async holdChain(): Promise<void> {
+    await this.database.manager.query('SELECT lock_audit_chain()');
   }
 }

@@ -3,6 +3,7 @@ import { LEASE_LIFETIME_MS } from '@lockstep/trust';
 import * as z from 'zod';
 import { LOG_LEVELS } from '../logging/log.js';
 import { StartupError } from '../startup-error.js';
+import { webhookSecretsSchema, webhookSettings, webhookUrlSchema } from '../webhook/webhook-settings.js';
 import type { ServerConfig } from './server-config.js';
 import { readTls } from './tls.js';
 
@@ -44,6 +45,10 @@ const environmentSchema = z.object({
     .regex(/^postgres(ql)?:\/\//, 'must look like postgres://user:password@host:5432/database')
     .optional(),
   LOCKSTEP_MASTER_KEY: masterKeySchema.optional(),
+  LOCKSTEP_NEXT_MASTER_KEY: masterKeySchema.optional(),
+  LOCKSTEP_CHECKPOINT_SECONDS: wholeNumber(1, 86_400).default(300),
+  LOCKSTEP_WEBHOOK_URL: webhookUrlSchema.optional(),
+  LOCKSTEP_WEBHOOK_SECRET: webhookSecretsSchema.optional(),
   LOCKSTEP_ADMIN_TOKEN: z
     .string()
     .trim()
@@ -87,6 +92,9 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerConfig {
     dataDir: dataFolder(env),
     databaseUrl: values.DATABASE_URL,
     masterKey: values.LOCKSTEP_MASTER_KEY,
+    nextMasterKey: values.LOCKSTEP_NEXT_MASTER_KEY,
+    checkpointMs: values.LOCKSTEP_CHECKPOINT_SECONDS * 1000,
+    webhook: webhookSettings(values.LOCKSTEP_WEBHOOK_URL, values.LOCKSTEP_WEBHOOK_SECRET),
     adminToken: values.LOCKSTEP_ADMIN_TOKEN,
     tls,
     behindProxy: values.LOCKSTEP_BEHIND_PROXY,

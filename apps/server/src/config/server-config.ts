@@ -1,4 +1,5 @@
 import type { LogLevel } from '../logging/log.js';
+import type { WebhookSettings } from '../webhook/webhook-settings.js';
 
 export interface Tls {
   /** In PEM: the server's certificate, then any others of its chain. */
@@ -14,6 +15,9 @@ export abstract class ServerConfig {
   abstract readonly dataDir: string;
   abstract readonly databaseUrl: string | undefined;
   abstract readonly masterKey: Uint8Array | undefined;
+  abstract readonly nextMasterKey: Uint8Array | undefined;
+  abstract readonly checkpointMs: number;
+  abstract readonly webhook: WebhookSettings | undefined;
   abstract readonly adminToken: string | undefined;
   abstract readonly tls: Tls | undefined;
   abstract readonly behindProxy: boolean;

@@ -14,10 +14,16 @@ import { ReportRow } from '../reports/report.entity.js';
 import { RolloutDeviceRow, RolloutRow } from '../rollouts/rollout.entity.js';
 import { RetentionRow } from '../retention/retention.entity.js';
 import { FirstSchema1798156800000 } from './migrations/1798156800000-first-schema.js';
+import { AuditChain1798172100000 } from './migrations/1798172100000-audit-chain.js';
 import { Rollouts1798173000000 } from './migrations/1798173000000-rollouts.js';
 import { Compliance1798174000000 } from './migrations/1798174000000-compliance.js';
 
-export const MIGRATIONS = [FirstSchema1798156800000, Rollouts1798173000000, Compliance1798174000000];
+export const MIGRATIONS = [
+  FirstSchema1798156800000,
+  AuditChain1798172100000,
+  Rollouts1798173000000,
+  Compliance1798174000000,
+];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */
 export const SCHEMA = {

@@ -9,6 +9,11 @@ export class FleetChanges {
   private readonly replica = randomUUID();
   private readonly watchers = new Map<string, Set<() => void>>();
 
+  /** How many devices have a poll open here. */
+  get waiting(): number {
+    return this.watchers.size;
+  }
+
   /** Returns the function that ends the watch. */
   watch(device: string, listener: () => void): () => void {
     const listeners = this.watchers.get(device) ?? new Set();

@@ -11,6 +11,9 @@ import { FleetStateRepository, type Moment } from './fleet-state.repository.js';
  */
 @Injectable()
 export class Fleet {
+  private readonly followers: (() => Promise<unknown>)[] = [];
+  private followed: number | undefined;
+
   constructor(
     private readonly database: Database,
     private readonly state: FleetStateRepository,
@@ -22,6 +25,7 @@ export class Fleet {
     const result = await this.database.transaction(async () => {
       await this.database.lock('fleet');
       const { version, now } = await this.state.moment();
+      await this.catchUp(version);
       await this.state.advance(nextNumber(version, now), this.changes.noticeFor(device));
       return work(now);
     });
@@ -33,7 +37,20 @@ export class Fleet {
   read<T>(work: (moment: Moment) => Promise<T>): Promise<T> {
     return this.database.transaction(async () => {
       await this.database.lock('fleet', { shared: true });
-      return work(await this.state.moment());
+      const moment = await this.state.moment();
+      await this.catchUp(moment.version);
+      return work(moment);
     });
+  }
+
+  /** Registers what reloads a copy in memory. It runs before the first read or change that follows any change. */
+  follow(reload: () => Promise<unknown>): void {
+    this.followers.push(reload);
+  }
+
+  async catchUp(version: number): Promise<void> {
+    if (version === this.followed) return;
+    for (const reload of this.followers) await reload();
+    this.followed = version;
   }
 }

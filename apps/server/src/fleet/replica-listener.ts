@@ -5,6 +5,7 @@ import { Log } from '../logging/log.js';
 import { reasonOf } from '../startup-error.js';
 import { FleetChanges } from './fleet-changes.js';
 import { CHANNEL, FleetStateRepository } from './fleet-state.repository.js';
+import { Fleet } from './fleet.js';
 
 const CHECK_MS = 2000;
 const TIMEOUT_MS = 5000;
@@ -19,6 +20,7 @@ export class ReplicaListener {
   constructor(
     private readonly config: ServerConfig,
     private readonly state: FleetStateRepository,
+    private readonly fleet: Fleet,
     private readonly changes: FleetChanges,
     private readonly log: Log,
   ) {}
@@ -48,6 +50,7 @@ export class ReplicaListener {
     const { version } = await this.state.moment();
     if (version !== this.version) this.changes.wake(null);
     this.version = version;
+    await this.fleet.catchUp(version);
   }
 
   /** Repeating LISTEN does no harm, and finds a connection that died without a word. */

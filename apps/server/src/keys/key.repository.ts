@@ -1,22 +1,48 @@
 import { Injectable } from '@nestjs/common';
+import { In, Not } from 'typeorm';
 import { Database } from '../database/database.js';
 import { KeySetRow, PrivateKeyRow } from './key.entity.js';
+
+export interface StoredKeys extends KeySetRow {
+  sealedSigner: string;
+  /** Null once the root has left the server. */
+  sealedRoot: string | null;
+}
 
 @Injectable()
 export class KeyRepository {
   constructor(private readonly database: Database) {}
 
-  async newestKeySet(): Promise<KeySetRow | undefined> {
-    const [newest] = await this.database.manager.find(KeySetRow, { order: { number: 'DESC' }, take: 1 });
+  /** In one statement, since a key change deletes the private keys that it replaces. */
+  async newest(): Promise<StoredKeys | undefined> {
+    const [newest] = await this.database.manager.query<StoredKeys[]>(
+      `SELECT number, bundle, root, signing_key AS "signingKey",
+         (SELECT sealed FROM private_keys WHERE id = signing_key) AS "sealedSigner",
+         (SELECT sealed FROM private_keys WHERE id = root) AS "sealedRoot"
+       FROM key_sets ORDER BY number DESC LIMIT 1`,
+    );
     return newest;
   }
 
-  privateKey(id: string): Promise<PrivateKeyRow> {
-    return this.database.manager.findOneByOrFail(PrivateKeyRow, { id });
+  privateKeys(): Promise<PrivateKeyRow[]> {
+    return this.database.manager.find(PrivateKeyRow);
   }
 
-  async add(keySet: KeySetRow, keys: PrivateKeyRow[]): Promise<void> {
-    await this.database.manager.insert(PrivateKeyRow, keys);
+  async addPrivateKey(key: PrivateKeyRow): Promise<void> {
+    await this.database.manager.insert(PrivateKeyRow, key);
+  }
+
+  async reseal(id: string, sealed: string): Promise<void> {
+    await this.database.manager.update(PrivateKeyRow, { id }, { sealed });
+  }
+
+  async removePrivateKey(id: string): Promise<void> {
+    await this.database.manager.delete(PrivateKeyRow, { id });
+  }
+
+  /** Deletes every private key that the new set does not sign with. */
+  async addKeySet(keySet: KeySetRow): Promise<void> {
     await this.database.manager.insert(KeySetRow, keySet);
+    await this.database.manager.delete(PrivateKeyRow, { id: Not(In([keySet.root, keySet.signingKey])) });
   }
 }

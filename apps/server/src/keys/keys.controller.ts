@@ -1,15 +1,57 @@
-import { agentRoutes } from '@lockstep/protocol';
-import type { KeyBundle } from '@lockstep/trust';
+import { agentRoutes, keyRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves } from '../http/serves.js';
+import { Serves, type Answer, type Call } from '../http/serves.js';
+import { KeyChanges } from './key-changes.js';
+import { KeyCustody } from './key-custody.js';
 import { KeyRing } from './key-ring.js';
 
 @Controller()
 export class KeysController {
-  constructor(private readonly keys: KeyRing) {}
+  constructor(
+    private readonly ring: KeyRing,
+    private readonly changes: KeyChanges,
+    private readonly custody: KeyCustody,
+  ) {}
 
+  /** Refreshed, since a token that another replica made may pin a root that is a moment old. */
   @Serves(agentRoutes.keys)
-  bundle(): KeyBundle {
-    return this.keys.current.bundle;
+  async bundle(): Answer<typeof agentRoutes.keys> {
+    return (await this.ring.refresh()).bundle;
+  }
+
+  @Serves(keyRoutes.list)
+  list(): Answer<typeof keyRoutes.list> {
+    return this.changes.list();
+  }
+
+  @Serves(keyRoutes.rotate)
+  rotate({ body, caller }: Call<typeof keyRoutes.rotate>): Answer<typeof keyRoutes.rotate> {
+    return this.changes.rotate(body, caller);
+  }
+
+  @Serves(keyRoutes.prepare)
+  async prepare(): Answer<typeof keyRoutes.prepare> {
+    return { key: await this.changes.prepare() };
+  }
+
+  @Serves(keyRoutes.install, { maxBytes: 1024 * 1024 })
+  install({ body, caller }: Call<typeof keyRoutes.install>): Answer<typeof keyRoutes.install> {
+    return this.changes.install(body, caller);
+  }
+
+  @Serves(keyRoutes.exportRoot)
+  exportRoot({ caller }: Call<typeof keyRoutes.exportRoot>): Answer<typeof keyRoutes.exportRoot> {
+    return this.custody.exportRoot(caller);
+  }
+
+  @Serves(keyRoutes.removeRoot)
+  async removeRoot({ body, caller }: Call<typeof keyRoutes.removeRoot>): Answer<typeof keyRoutes.removeRoot> {
+    await this.custody.removeRoot(body.proof, caller);
+    return this.changes.list();
+  }
+
+  @Serves(keyRoutes.changeMaster)
+  changeMaster({ caller }: Call<typeof keyRoutes.changeMaster>): Answer<typeof keyRoutes.changeMaster> {
+    return this.custody.changeMaster(caller);
   }
 }

@@ -1,13 +1,18 @@
 import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/audit.module.js';
+import { FleetModule } from '../fleet/fleet.module.js';
+import { KeyChanges } from './key-changes.js';
+import { KeyCustody } from './key-custody.js';
 import { KeyRing } from './key-ring.js';
+import { KeyVault } from './key-vault.js';
 import { KeyRepository } from './key.repository.js';
 import { KeysController } from './keys.controller.js';
+import { MasterKeys } from './master-key.js';
 
 @Module({
-  imports: [AuditModule],
+  imports: [AuditModule, FleetModule],
   controllers: [KeysController],
-  providers: [KeyRepository, KeyRing],
-  exports: [KeyRing],
+  providers: [KeyChanges, KeyCustody, KeyRepository, KeyRing, KeyVault, MasterKeys],
+  exports: [KeyRing, KeyVault],
 })
 export class KeysModule {}

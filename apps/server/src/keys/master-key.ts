@@ -1,38 +1,23 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeAtomic } from '@lockstep/disk';
+import { syncFolder, writeAtomic } from '@lockstep/disk';
 import { privateKeySchema, type PrivateKey } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
 import { compactDecrypt, CompactEncrypt } from 'jose';
 import { masterKeySchema } from '../config/environment.js';
-import type { ServerConfig } from '../config/server-config.js';
+import { ServerConfig } from '../config/server-config.js';
 import { StartupError } from '../startup-error.js';
 
 const VARIABLE = 'LOCKSTEP_MASTER_KEY';
+export const NEXT_VARIABLE = 'LOCKSTEP_NEXT_MASTER_KEY';
 
 /** Encrypts private keys at rest, each as a JWE with AES-256-GCM. */
 export class MasterKey {
-  private constructor(
+  constructor(
     private readonly bytes: Uint8Array,
-    private readonly origin: string,
+    readonly source: 'environment' | 'file',
   ) {}
-
-  /** From the environment, or else the data folder. A new one is made only while no key depends on an old one. */
-  static load({ masterKey, dataDir }: ServerConfig, whenAbsent: 'generate' | 'refuse'): MasterKey {
-    if (masterKey) return new MasterKey(masterKey, VARIABLE);
-    const file = join(dataDir, 'master.key');
-    if (!existsSync(file)) {
-      if (whenAbsent === 'refuse') {
-        throw new StartupError(`This database's master key is missing. Set ${VARIABLE}, or restore ${file}.`);
-      }
-      writeAtomic(file, `${randomBytes(32).toString('base64')}\n`, 0o600);
-    }
-    const stored = masterKeySchema.safeParse(readFileSync(file, 'utf8'));
-    if (stored.success) return new MasterKey(stored.data, file);
-    throw new StartupError(
-      `${file} does not hold a master key (32 bytes in base64). Restore it, or set ${VARIABLE}.`,
-    );
-  }
 
   seal(key: PrivateKey): Promise<string> {
     return new CompactEncrypt(Buffer.from(JSON.stringify(key)))
@@ -44,11 +29,86 @@ export class MasterKey {
     const { plaintext } = await compactDecrypt(sealed, this.bytes, {
       keyManagementAlgorithms: ['dir'],
       contentEncryptionAlgorithms: ['A256GCM'],
-    }).catch(() => {
-      throw new StartupError(
-        `The master key in ${this.origin} is wrong: it does not decrypt this database's signing key. Use the one that the database was first started with.`,
-      );
     });
     return privateKeySchema.parse(JSON.parse(Buffer.from(plaintext).toString()));
   }
+
+  opens(sealed: string): Promise<boolean> {
+    return this.open(sealed).then(
+      () => true,
+      () => false,
+    );
+  }
+}
+
+/**
+ * The master keys that this server has: its own, and during a change the next one. All private keys are sealed under
+ * the same one, so the database itself says which is in use, and a crash or a second replica cannot disagree.
+ */
+@Injectable()
+export class MasterKeys {
+  private readonly file: string;
+  private readonly nextFile: string;
+
+  constructor(private readonly config: ServerConfig) {
+    this.file = join(config.dataDir, 'master.key');
+    this.nextFile = `${this.file}.next`;
+  }
+
+  /** For a database with no keys yet. */
+  first(): MasterKey {
+    return this.own() ?? generate(this.file);
+  }
+
+  async thatOpens(sealed: string): Promise<MasterKey> {
+    const own = this.own();
+    if (await own?.opens(sealed)) return own as MasterKey;
+    for (const next of [this.nextInEnvironment(), read(this.nextFile)]) {
+      if (await next?.opens(sealed)) return next as MasterKey;
+    }
+    throw new StartupError(
+      own
+        ? `The master key in ${own.source === 'file' ? this.file : VARIABLE} is wrong: it does not decrypt this database's signing key. Use the one that the database was first started with, or last changed to.`
+        : `This database's master key is missing. Set ${VARIABLE}, or restore ${this.file}.`,
+    );
+  }
+
+  /** The key to change to, which is on disk before anything is sealed under it. Null when only an operator can give it. */
+  next(): MasterKey | null {
+    return this.nextInEnvironment() ?? (this.config.masterKey ? null : generate(this.nextFile));
+  }
+
+  /** Completes or forgets a change of the key file, by which key the committed `sealed` is under. Hold the setup lock. */
+  async settle(sealed: string): Promise<void> {
+    const next = this.config.masterKey ? null : read(this.nextFile);
+    if (!next) return;
+    if (await next.opens(sealed)) renameSync(this.nextFile, this.file);
+    else if (await this.own()?.opens(sealed)) rmSync(this.nextFile);
+    syncFolder(this.config.dataDir);
+  }
+
+  private own(): MasterKey | null {
+    const { masterKey } = this.config;
+    return masterKey ? new MasterKey(masterKey, 'environment') : read(this.file);
+  }
+
+  private nextInEnvironment(): MasterKey | null {
+    const { nextMasterKey } = this.config;
+    return nextMasterKey ? new MasterKey(nextMasterKey, 'environment') : null;
+  }
+}
+
+function generate(file: string): MasterKey {
+  const bytes = randomBytes(32);
+  writeAtomic(file, `${bytes.toString('base64')}\n`, 0o600);
+  return new MasterKey(bytes, 'file');
+}
+
+function read(file: string): MasterKey | null {
+  if (!existsSync(file)) return null;
+  const stored = masterKeySchema.safeParse(readFileSync(file, 'utf8'));
+  if (stored.success) return new MasterKey(stored.data, 'file');
+  throw new StartupError(
+    `${file} does not hold a master key (32 bytes in base64). Restore it, or set ${VARIABLE}.`,
+  );
 }

@@ -1,0 +1,65 @@
+import { closeSync, fchmodSync, fsyncSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { syncFolder } from '@lockstep/disk';
+import { CommandError } from '@lockstep/terminal';
+import {
+  rootFileSchema,
+  signCustody,
+  signerFor,
+  verifyCustody,
+  type RootFile,
+  type Signer,
+} from '@lockstep/trust';
+import { readSavedJson } from '../audit/saved-text.js';
+
+export interface Root {
+  signer: Signer;
+  rootChain: string[];
+}
+
+/** Also proves that the private half signs for the public one. */
+export async function readRootFile(path: string): Promise<Root> {
+  const { key, rootChain } = await readSavedJson(
+    path,
+    rootFileSchema,
+    'a root key from "lockstep keys export-root"',
+  );
+  const signer = await signerFor(key).catch(() => null);
+  if (!signer || !(await verifyCustody(await signCustody(0, signer), signer.id, 0)).ok) {
+    throw new CommandError(
+      'invalid-file',
+      `${path} is damaged: its private key does not match its public key.`,
+    );
+  }
+  return { signer, rootChain };
+}
+
+/**
+ * Creates `path`, and only then asks for its content, so that no key is exported with nowhere to go. It never
+ * replaces a file, which may be the only copy of a root. Returns the key as read back from the synced file.
+ */
+export async function writeRootFile(path: string, content: () => Promise<RootFile>): Promise<Root> {
+  const file = create(path);
+  try {
+    fchmodSync(file, 0o600);
+    writeFileSync(file, `${JSON.stringify(await content(), null, 2)}\n`);
+    fsyncSync(file);
+    syncFolder(dirname(path));
+  } catch (error) {
+    rmSync(path);
+    throw error;
+  } finally {
+    closeSync(file);
+  }
+  return readRootFile(path);
+}
+
+function create(path: string): number {
+  try {
+    return openSync(path, 'wx', 0o600);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    const why = code === 'EEXIST' ? 'it exists, and a root key never replaces a file' : code;
+    throw new CommandError('unwritable', `Cannot write ${path}: ${why}. Nothing was changed.`);
+  }
+}

@@ -1,0 +1,9 @@
+import { Module } from '@nestjs/common';
+import { KeysModule } from '../keys/keys.module.js';
+import { AuditModule } from './audit.module.js';
+import { NotaryController } from './notary.controller.js';
+import { Notary } from './notary.js';
+
+/** Apart from `AuditModule`, because it needs the keys, whose changes are audited. */
+@Module({ imports: [AuditModule, KeysModule], controllers: [NotaryController], providers: [Notary] })
+export class NotaryModule {}

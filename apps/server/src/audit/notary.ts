@@ -1,0 +1,93 @@
+import type { AuditPeriod, auditRoutes, ResponseOf } from '@lockstep/protocol';
+import {
+  AUDIT_RANGE,
+  CHECKPOINT,
+  CHECKPOINT_ACTION,
+  CHAIN_START,
+  hashOfKeys,
+  signStatement,
+} from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { ServerConfig } from '../config/server-config.js';
+import { Database } from '../database/database.js';
+import { invalidField } from '../http/api-problem.js';
+import { KeyRing } from '../keys/key-ring.js';
+import { Log } from '../logging/log.js';
+import { reasonOf } from '../startup-error.js';
+import { AuditRepository, SYSTEM } from './audit.repository.js';
+import { Recurring } from './recurring.js';
+
+/** Signs the chain: its head on a timer, and any range on request. */
+@Injectable()
+export class Notary {
+  private readonly checkpoints = new Recurring(async () => {
+    await this.checkpoint().catch((error: unknown) => {
+      this.log.warn({ reason: reasonOf(error) }, 'cannot sign an audit checkpoint; trying again later');
+    });
+    return this.config.checkpointMs;
+  });
+
+  constructor(
+    private readonly config: ServerConfig,
+    private readonly database: Database,
+    private readonly audit: AuditRepository,
+    private readonly keys: KeyRing,
+    private readonly log: Log,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.checkpoints.startAfter(this.config.checkpointMs);
+  }
+
+  onApplicationShutdown(): Promise<void> {
+    return this.checkpoints.stop();
+  }
+
+  async range({ from, to }: AuditPeriod): Promise<ResponseOf<typeof auditRoutes.range>> {
+    if (from && to && Date.parse(from) >= Date.parse(to))
+      throw invalidField('query.to', 'must be later than "from"');
+    // With the chain held, no event from before `exportedAt` is still to commit, and the keys know every checkpoint.
+    const { before, last, exportedAt, keys } = await this.database.transaction(async () => {
+      await this.audit.holdChain();
+      return {
+        before: from ? await this.audit.head(new Date(from)) : { id: 0, hash: CHAIN_START },
+        last: await this.audit.head(to ? new Date(to) : undefined),
+        exportedAt: new Date().toISOString(),
+        keys: await this.keys.refresh(),
+      };
+    });
+    const range = {
+      from: from ?? null,
+      to: to ?? null,
+      first: before.id + 1,
+      last: last.id,
+      count: last.id - before.id,
+      previous: before.hash,
+      head: last.hash,
+      exportedAt,
+      keysHash: hashOfKeys(keys.bundle),
+    };
+    return { range, signed: await signStatement(AUDIT_RANGE, range, keys.signer), keys: keys.bundle };
+  }
+
+  /** Does nothing when the newest event is a checkpoint, so an idle trail does not grow, however many replicas run. */
+  private checkpoint(): Promise<void> {
+    return this.database.transaction(async () => {
+      await this.audit.holdChain();
+      const { id, hash, action } = await this.audit.head();
+      if (action === CHECKPOINT_ACTION) return;
+      const { signer } = await this.keys.refresh();
+      const signed = await signStatement(
+        CHECKPOINT,
+        { last: id, head: hash, signedAt: new Date().toISOString() },
+        signer,
+      );
+      await this.audit.record({
+        actor: SYSTEM,
+        action: CHECKPOINT_ACTION,
+        subject: hash,
+        details: { signed },
+      });
+    });
+  }
+}

@@ -1,0 +1,37 @@
+import { auditRangeSchema, chainedEventSchema, keyBundleSchema, timeSchema } from '@lockstep/trust';
+import * as z from 'zod';
+import { pageOf, pageQuerySchema } from './paging.js';
+import type { Route } from './route.js';
+
+/** `from` is included and `to` is not. */
+const periodSchema = z.object({ from: timeSchema.optional(), to: timeSchema.optional() });
+export type AuditPeriod = z.infer<typeof periodSchema>;
+
+export const auditFilterSchema = periodSchema.extend({
+  actor: z.string().max(1000).optional(),
+  /** A whole action, or its part before a dot: `policy` takes `policy.published`. */
+  action: z.string().max(200).optional(),
+  subject: z.string().max(1000).optional(),
+});
+export type AuditFilter = z.infer<typeof auditFilterSchema>;
+
+const eventId = z.coerce.number<number>().int().nonnegative();
+
+export const auditRoutes = {
+  range: {
+    method: 'GET',
+    path: '/v1/audit/range',
+    summary: "A period's first and last event, count and head hash, signed",
+    access: 'reader',
+    query: periodSchema,
+    response: z.object({ range: auditRangeSchema, signed: z.string(), keys: keyBundleSchema }),
+  },
+  chain: {
+    method: 'GET',
+    path: '/v1/audit/chain',
+    summary: 'Audit events with their hashes, from one id to another',
+    access: 'reader',
+    query: pageQuerySchema.extend({ first: eventId.default(1), last: eventId.optional() }),
+    response: pageOf(chainedEventSchema),
+  },
+} as const satisfies Record<string, Route>;

@@ -1,0 +1,12 @@
+import * as z from 'zod';
+import type { Route } from './route.js';
+
+export const metricRoutes = {
+  scrape: {
+    method: 'GET',
+    path: '/metrics',
+    summary: "Metrics in Prometheus's text format, not JSON",
+    access: 'reader',
+    response: z.string(),
+  },
+} as const satisfies Record<string, Route>;

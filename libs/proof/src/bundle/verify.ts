@@ -67,7 +67,11 @@ export function verifyBundle(files: BundleFiles, expected: ExpectedPolicies = {}
   for (const [path, hash] of Object.entries(manifest.files)) {
     const content = files.get(path);
     if (content === undefined) say('altered', path, 'is missing');
-    else if (sha256(content) !== hash) say('altered', path, 'does not have the hash that the manifest gives');
+    else if (sha256(content) !== hash) {
+      const onlyLineEnds = sha256(textOf(files, path).replaceAll('\r\n', '\n')) === hash;
+      const hint = onlyLineEnds ? ': an editor or git has changed its line ends or encoding' : '';
+      say('altered', path, `does not have the hash that the manifest gives${hint}`);
+    }
   }
   for (const path of files.keys()) {
     if (path !== MANIFEST && !Object.hasOwn(manifest.files, path))
@@ -100,7 +104,8 @@ export function verifyBundle(files: BundleFiles, expected: ExpectedPolicies = {}
   return { ...proof, verdict, problems, caveats: [UNSIGNED, ...unchecked] };
 }
 
-const textOf = (files: BundleFiles, path: string): string => Buffer.from(files.get(path) ?? '').toString();
+const textOf = (files: BundleFiles, path: string): string =>
+  new TextDecoder().decode(Buffer.from(files.get(path) ?? ''));
 
 function parse<T>(files: BundleFiles, path: string, schema: z.ZodType<T>, say: Say): T | undefined {
   try {

@@ -28,6 +28,7 @@ for part in "$@"; do
       if [ "$(uname)" = Linux ]; then
         need bwrap bubblewrap
         need socat socat
+        [ -x /usr/sbin/ip ] || need ip iproute2
       fi
       ;;
     postgres)
@@ -35,10 +36,7 @@ for part in "$@"; do
       ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need initdb postgresql
       ;;
     compose) docker compose version >/dev/null 2>&1 || need docker-compose docker-compose ;;
-    clients)
-      [ -x /usr/sbin/ip ] || need ip iproute2
-      install_packages test/clients/pinned
-      ;;
+    clients) install_packages test/clients/pinned ;;
     *)
       echo "setup.sh: no part is called $part" >&2
       exit 2

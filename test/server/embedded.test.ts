@@ -32,7 +32,7 @@ test('a first start generates its secrets, for this account alone', async () => 
   );
   expect(modes).toEqual([0o600, 0o600, 0o700]);
   expect(localAccess().url).toBe(server.url);
-  expect((await session(localAccess().token)).name).toMatch(/^local:/);
+  expect((await session(localAccess().token)).name).toBe('admin');
   expect(server.running.output()).not.toContain(localAccess().token);
   expect(server.running.output()).not.toContain(readFileSync(join(dataDir, 'master.key'), 'utf8').trim());
 });

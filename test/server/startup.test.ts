@@ -123,7 +123,7 @@ test('an enrolment command names an address that devices can reach, or says that
 test('local access works when the certificate names only the public host', async () => {
   const server = await started({ env: await certificate('public', 'DNS:lockstep.example.com') });
   const client = localClient(server.dataDir);
-  expect((await client.call(serverRoutes.session, {})).name).toMatch(/^local:/);
+  expect((await client.call(serverRoutes.session, {})).name).toBe('admin');
   expect(await outcome(new Client({ url: client.url }).call(serverRoutes.session, {}))).toBe(
     '401 unauthorized',
   );

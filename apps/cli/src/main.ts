@@ -1,17 +1,21 @@
 import { VERSION } from '@lockstep/protocol';
 import { runProgram } from '@lockstep/terminal';
 import { Command } from 'commander';
+import { addApprovalCommands } from './approvals/commands.js';
 import { addAuditCommands } from './audit/commands.js';
 import { addDeviceCommands } from './devices/commands.js';
 import { addEnrollmentCommands } from './enrollment/commands.js';
 import { addEvidenceCommands } from './evidence/commands.js';
 import { addFindingsCommand } from './findings/commands.js';
 import { addKeyCommands } from './keys/commands.js';
+import { addPeopleCommands } from './people/commands.js';
+import { addTokenCommands } from './people/token-commands.js';
 import { addPolicyCommands } from './policy/commands.js';
 import { addRolloutCommands } from './rollouts/commands.js';
 import { addReportCommand } from './report/command.js';
 import { addProofCommands } from './prove/commands.js';
 import { addSessionCommands } from './session/commands.js';
+import { addSettingCommands } from './settings/commands.js';
 
 const program = new Command('lockstep')
   .description('Author, sign and publish sandbox policies, and see what each device holds.')
@@ -34,6 +38,10 @@ addReportCommand(program);
 addEvidenceCommands(program);
 addKeyCommands(program);
 addAuditCommands(program);
+addApprovalCommands(program);
+addPeopleCommands(program);
+addTokenCommands(program);
+addSettingCommands(program);
 addSessionCommands(program);
 
 await runProgram(program);

@@ -1,5 +1,6 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { AccessModule } from './access/access.module.js';
+import { ApprovalsModule } from './approvals/approvals.module.js';
 import { AuditModule } from './audit/audit.module.js';
 import { ComplianceModule } from './compliance/compliance.module.js';
 import { NotaryModule } from './audit/notary.module.js';
@@ -16,15 +17,19 @@ import { LeasesModule } from './leases/leases.module.js';
 import { Log } from './logging/log.js';
 import { MonitoringModule } from './monitoring/monitoring.module.js';
 import { MetricsModule } from './metrics/metrics.module.js';
+import { PeopleModule } from './people/people.module.js';
 import { PlansModule } from './plans/plans.module.js';
 import { PoliciesModule } from './policies/policies.module.js';
 import { ReportsModule } from './reports/reports.module.js';
 import { RolloutsModule } from './rollouts/rollouts.module.js';
 import { WebhookModule } from './webhook/webhook.module.js';
+import { SettingsModule } from './settings/settings.module.js';
+import { SignInModule } from './sign-in/sign-in.module.js';
 
 @Module({
   imports: [
     AccessModule,
+    ApprovalsModule,
     AuditModule,
     ComplianceModule,
     DevicesModule,
@@ -37,11 +42,14 @@ import { WebhookModule } from './webhook/webhook.module.js';
     MonitoringModule,
     MetricsModule,
     NotaryModule,
+    PeopleModule,
     PlansModule,
     PoliciesModule,
     ReportsModule,
     RolloutsModule,
     WebhookModule,
+    SettingsModule,
+    SignInModule,
   ],
   controllers: [HealthController],
 })

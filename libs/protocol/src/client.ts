@@ -1,11 +1,13 @@
+import type * as z from 'zod';
 import { ApiError, problemDetailsSchema } from './api-error.js';
+import { waitingSchema, type Waiting } from './approval-routes.js';
 import type { RequestOf, ResponseOf, Route } from './route.js';
 import { serverUrl } from './server-url.js';
 import { send, type Reply } from './transport.js';
 
 export interface Connection {
   url: string;
-  /** An administrator's token or a device's credential. Public routes are called without it. */
+  /** A person's token or a device's credential. Public routes are called without it. */
   token?: string | undefined;
   ca?: string | undefined;
   maxReplyBytes?: number;
@@ -15,6 +17,8 @@ export interface CallOptions {
   timeoutMs?: number;
   signal?: AbortSignal | undefined;
 }
+
+export type Submitted<T> = { shipped: true; result: T } | Waiting;
 
 interface AnyRequest {
   params?: Record<string, string>;
@@ -30,11 +34,23 @@ export class Client {
     this.url = serverUrl(connection.url);
   }
 
+  /** A change that waits for approval is an error here, so that no caller takes it for done. */
   async call<R extends Route>(
     route: R,
     request: RequestOf<R>,
     options: CallOptions = {},
   ): Promise<ResponseOf<R>> {
+    const outcome = await this.submit(route, request, options);
+    if (outcome.shipped) return outcome.result;
+    throw new ApiError('awaits-approval', `The change has not shipped: it awaits approval ${outcome.approval.id}.`, { status: 202 });
+  }
+
+  /** For a route that `mayWait`. */
+  async submit<R extends Route>(
+    route: R,
+    request: RequestOf<R>,
+    options: CallOptions = {},
+  ): Promise<Submitted<ResponseOf<R>>> {
     const { token, ca, maxReplyBytes = 64 * 1024 * 1024 } = this.connection;
     const { body } = request as AnyRequest;
     const reply = await send({
@@ -51,14 +67,19 @@ export class Client {
       timeoutMs: options.timeoutMs ?? 60_000,
       signal: options.signal,
     });
+    if (reply.status === 202 && route.mayWait) return this.read(route, waitingSchema, reply);
     if (reply.status !== 200) throw this.errorFor(reply);
-    const parsed = route.response.safeParse(parseJson(reply.text));
+    return { shipped: true, result: this.read(route, route.response, reply) as ResponseOf<R> };
+  }
+
+  private read<T>(route: Route, schema: z.ZodType<T>, reply: Reply): T {
+    const parsed = schema.safeParse(parseJson(reply.text));
     if (!parsed.success) {
       throw new ApiError('bad-reply', `${this.url} did not answer ${route.path} as a Lockstep server does.`, {
         cause: parsed.error,
       });
     }
-    return parsed.data as ResponseOf<R>;
+    return parsed.data;
   }
 
   private urlFor(route: Route, { params = {}, query = {} }: AnyRequest): URL {

@@ -140,6 +140,7 @@ export const deviceRoutes = {
     path: '/v1/devices/:id/labels',
     summary: "Set and remove a device's labels",
     access: 'admin',
+    mayWait: true,
     params: identified,
     body: z.object({ set: newLabelsSchema.default({}), remove: z.array(labelKeySchema).max(64).default([]) }),
     response: deviceSchema,

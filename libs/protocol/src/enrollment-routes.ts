@@ -23,6 +23,7 @@ export const enrollmentRoutes = {
     path: '/v1/enrollments',
     summary: 'Make an enrolment token, which is shown only in this reply',
     access: 'admin',
+    mayWait: true,
     body: z.object({
       labels: newLabelsSchema.default({}),
       uses: z.number().int().min(1).max(1_000_000).default(1),

@@ -21,6 +21,8 @@ export interface Route {
   path: string;
   summary: string;
   access: Access;
+  /** The two-person rule may hold the change back, and the reply is then a 202 with a `Waiting`. */
+  mayWait?: true;
   params?: z.ZodObject;
   query?: z.ZodObject;
   body?: z.ZodType;

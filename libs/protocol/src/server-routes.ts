@@ -3,6 +3,7 @@ import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { auditFilterSchema } from './audit-routes.js';
 import { pageOf, pageQuerySchema } from './paging.js';
+import { roleSchema } from './people-routes.js';
 import type { Route } from './route.js';
 
 export const auditEventSchema = z.object({
@@ -36,7 +37,15 @@ export const serverRoutes = {
     path: '/v1/session',
     summary: 'Whose token this is, and which server answers',
     access: 'reader',
-    response: z.object({ name: z.string(), version: z.string(), root: z.string() }),
+    response: z.object({
+      name: z.string(),
+      roles: z.array(roleSchema),
+      /** The other people who have seen this token. */
+      seenBy: z.array(z.string()),
+      expiresAt: timeSchema.nullable(),
+      /** For a browser's session: what each change must send as `X-CSRF-Token`. */
+      csrfToken: z.string().nullable(),
+      version: z.string(), root: z.string() }),
   },
   audit: {
     method: 'GET',

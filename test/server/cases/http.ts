@@ -2,9 +2,29 @@ import * as protocol from '@lockstep/protocol';
 import { expect, test } from 'vitest';
 import type { TestServer } from '../../support/server.js';
 import { outcome } from '../admin.fixture.js';
-import { enrolled } from '../device.fixture.js';
 
-const ACCESS = {
+export const ACCESS = {
+  'GET /v1/sign-in': 'public',
+  'GET /v1/sign-in/start': 'public',
+  'GET /v1/sign-in/callback': 'public',
+  'POST /v1/sign-in/token': 'public',
+  'GET /v1/sign-in/done': 'reader',
+  'DELETE /v1/session': 'reader',
+  'GET /v1/people': 'reader',
+  'PUT /v1/people/{name}/roles/{role}': 'admin',
+  'DELETE /v1/people/{name}/roles/{role}': 'admin',
+  'DELETE /v1/people/{name}': 'admin',
+  'GET /v1/tokens': 'reader',
+  'POST /v1/tokens': 'admin',
+  'POST /v1/tokens/claim': 'reader',
+  'POST /v1/tokens/{id}/revoke': 'admin',
+  'GET /v1/settings': 'reader',
+  'PUT /v1/settings/{name}': 'admin',
+  'GET /v1/approvals': 'reader',
+  'GET /v1/approvals/{id}': 'reader',
+  'POST /v1/approvals/{id}/approve': 'approver',
+  'POST /v1/approvals/{id}/deny': 'approver',
+  'POST /v1/approvals/{id}/withdraw': 'reader',
   'GET /healthz': 'public',
   'GET /v1/openapi.json': 'public',
   'GET /v1/agent/keys': 'public',
@@ -12,8 +32,8 @@ const ACCESS = {
   'POST /v1/agent/credential': 'public',
   'POST /v1/agent/poll': 'device',
   'POST /v1/agent/reports': 'device',
-  'GET /v1/session': 'admin',
-  'GET /v1/audit/events': 'admin',
+  'GET /v1/session': 'reader',
+  'GET /v1/audit/events': 'reader',
   'GET /v1/audit/range': 'admin',
   'GET /v1/audit/chain': 'admin',
   'GET /v1/keys': 'admin',
@@ -24,8 +44,8 @@ const ACCESS = {
   'POST /v1/keys/root/remove': 'admin',
   'POST /v1/keys/master/change': 'admin',
   'GET /metrics': 'admin',
-  'POST /v1/publications': 'admin',
-  'POST /v1/plans': 'admin',
+  'POST /v1/publications': 'author',
+  'POST /v1/plans': 'reader',
   'GET /v1/rollouts': 'admin',
   'GET /v1/rollouts/{id}': 'admin',
   'POST /v1/rollouts/{id}/pause': 'admin',
@@ -35,18 +55,18 @@ const ACCESS = {
   'GET /v1/monitors': 'admin',
   'GET /v1/monitors/{name}': 'admin',
   'DELETE /v1/monitors/{name}': 'admin',
-  'GET /v1/policies': 'admin',
-  'GET /v1/policies/{name}': 'admin',
-  'DELETE /v1/policies/{name}': 'admin',
-  'GET /v1/policies/{name}/revisions': 'admin',
-  'POST /v1/policies/{name}/rollback': 'admin',
+  'GET /v1/policies': 'reader',
+  'GET /v1/policies/{name}': 'reader',
+  'DELETE /v1/policies/{name}': 'author',
+  'GET /v1/policies/{name}/revisions': 'reader',
+  'POST /v1/policies/{name}/rollback': 'author',
   'POST /v1/enrollments': 'admin',
-  'GET /v1/enrollments': 'admin',
+  'GET /v1/enrollments': 'reader',
   'POST /v1/enrollments/{id}/revoke': 'admin',
-  'GET /v1/devices': 'admin',
-  'GET /v1/devices/{id}': 'admin',
-  'GET /v1/devices/{id}/changes': 'admin',
-  'GET /v1/findings': 'admin',
+  'GET /v1/devices': 'reader',
+  'GET /v1/devices/{id}': 'reader',
+  'GET /v1/devices/{id}/changes': 'reader',
+  'GET /v1/findings': 'reader',
   'PATCH /v1/devices/{id}/labels': 'admin',
   'POST /v1/devices/{id}/revoke': 'admin',
   'PATCH /v1/devices/{id}': 'admin',
@@ -71,31 +91,6 @@ export function httpCases(server: () => TestServer) {
   test('starts with no policies', async () => {
     expect(await server().client.call(protocol.policyRoutes.list, {})).toEqual([]);
     expect(await server().client.call(protocol.serverRoutes.health, {})).toEqual({ status: 'ok' });
-  });
-
-  test('every registered route opens to its pinned callers and no others', async () => {
-    const tokens = {
-      none: '',
-      wrong: 'x'.repeat(43),
-      device: (await enrolled(server())).credential,
-      admin: server().token,
-    };
-    // The document is made from the routes that Fastify registered.
-    const { paths } = await raw('GET', '/v1/openapi.json');
-    const found: Record<string, string> = {};
-    for (const [path, item] of Object.entries<object>(paths)) {
-      for (const method of Object.keys(item).map((each) => each.toUpperCase())) {
-        const admitted = [];
-        for (const [caller, token] of Object.entries(tokens)) {
-          const headers = token ? { authorization: `Bearer ${token}` } : undefined;
-          const response = await fetch(server().url + path.replace(/\{\w+\}/, 'absent'), { method, headers });
-          if (!(await response.text()).includes('"code":"unauthorized"')) admitted.push(caller);
-          expect(response.status).toBeLessThan(500);
-        }
-        found[`${method} ${path}`] = admitted.length === 4 ? 'public' : admitted.join();
-      }
-    }
-    expect(found).toEqual(ACCESS);
   });
 
   test('serves and describes every route of the protocol', async () => {

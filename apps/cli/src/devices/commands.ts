@@ -2,6 +2,7 @@ import { deviceRoutes } from '@lockstep/protocol';
 import type { Labels } from '@lockstep/settings';
 import { answer, plain, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
+import { answerChange } from '../approvals/answer-change.js';
 import { addLabel, addText } from '../arguments.js';
 import { labelsCell, policyCell } from '../cells.js';
 import { everyPage } from '../pages.js';
@@ -66,13 +67,11 @@ async function label(
     throw usageError('Give KEY=VALUE to set, or --remove KEY.');
   const client = connect();
   const params = { id: await findDevice(client, name) };
-  const device = await client.call(deviceRoutes.label, { params, body: { set, remove } });
-  const outcome = device.assigned
-    ? `It is assigned ${policyCell(device.assigned)}.`
-    : 'No policy matches it.';
-  answer(command, device, () =>
-    plain(`${device.hostname} now has ${labelsCell(device.labels, 'no labels')}. ${outcome}`),
-  );
+  const outcome = await client.submit(deviceRoutes.label, { params, body: { set, remove } });
+  answerChange(command, outcome, ({ hostname, labels, assigned }) => {
+    const policy = assigned ? `It is assigned ${policyCell(assigned)}.` : 'No policy matches it.';
+    return plain(`${hostname} now has ${labelsCell(labels, 'no labels')}. ${policy}`);
+  });
 }
 
 async function revoke(name: string, _: unknown, command: Command): Promise<void> {

@@ -1,11 +1,13 @@
-import { enrollmentRoutes, isLoopback } from '@lockstep/protocol';
+import { enrollmentRoutes, isLoopback, type ResponseOf } from '@lockstep/protocol';
 import type { Labels } from '@lockstep/settings';
 import { answer, CommandError, count, plain, table } from '@lockstep/terminal';
 import { rootOfToken } from '@lockstep/trust';
 import { Option, type Command } from 'commander';
 import { quote } from 'shell-quote';
+import { answerChange } from '../approvals/answer-change.js';
 import { addLabel, durationSeconds, wholeNumber } from '../arguments.js';
 import { labelsCell, timeCell } from '../cells.js';
+import { withIdFrom } from '../ids.js';
 import { connect } from '../session/connect.js';
 
 const NO_ADDRESS =
@@ -42,25 +44,27 @@ export function addEnrollmentCommands(program: Command): void {
 
 async function create({ label, uses, expires }: CreateFlags, command: Command): Promise<void> {
   const client = connect();
-  const made = await client.call(enrollmentRoutes.create, {
+  const outcome = await client.submit(enrollmentRoutes.create, {
     body: { labels: label, uses, lifetimeSeconds: expires },
   });
+  answerChange(command, outcome, (made) => instructions(made, client.url));
+}
+
+function instructions(made: ResponseOf<typeof enrollmentRoutes.create>, usedUrl: string): string {
   // This command's own address is no use to a device when it is a loopback one: it may be a tunnel or a spare port.
   const address =
-    [made.serverUrl, client.url].find((each) => each && !isLoopback(new URL(each).hostname)) ??
+    [made.serverUrl, usedUrl].find((each) => each && !isLoopback(new URL(each).hostname)) ??
     made.serverUrl;
   const url = address === null ? 'SERVER_URL' : /^[\w:/.-]+$/.test(address) ? address : quote([address]);
-  answer(command, made, () =>
-    [
+  return [
       plain(
-        `This token enrols ${count(uses, 'device')} until ${timeCell(made.expiresAt)}, with ${labelsCell(made.labels, 'no labels')}.`,
+        `This token enrols ${count(made.uses, 'device')} until ${timeCell(made.expiresAt)}, with ${labelsCell(made.labels, 'no labels')}.`,
       ),
       'It is shown only now. On the device, run:',
       '',
       plain(`  sudo lockstep-agent enroll --server ${url} --token ${made.token}`),
       ...(address === null ? ['', NO_ADDRESS] : []),
-    ].join('\n'),
-  );
+    ].join('\n');
 }
 
 async function list(_: unknown, command: Command): Promise<void> {
@@ -87,12 +91,7 @@ async function revoke(start: string, _: unknown, command: Command): Promise<void
     );
   }
   const client = connect();
-  const [match, ...others] = (await client.call(enrollmentRoutes.list, {})).filter(
-    ({ id }) => start !== '' && id.startsWith(start),
-  );
-  if (!match) throw new CommandError('not-found', `No enrolment token has the id "${start}".`);
-  if (others.length > 0)
-    throw new CommandError('ambiguous', `Several ids start with "${start}". Give more of it.`);
+  const match = withIdFrom(start, await client.call(enrollmentRoutes.list, {}), 'enrolment token');
   const revoked = await client.call(enrollmentRoutes.revoke, { params: { id: match.id } });
   answer(command, revoked, () => `Revoked ${revoked.id}. Devices that it enrolled stay enrolled.`);
 }

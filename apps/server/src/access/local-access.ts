@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { lockFile, makeFolder, writeAtomic, type FileLock } from '@lockstep/disk';
 import { LOCAL_ACCESS_FILE } from '@lockstep/protocol';
@@ -18,14 +17,13 @@ import { localAddress } from './local-address.js';
 const TAKEOVER_MS = 1000;
 
 /**
- * Lets the account that runs the server use it with no login, through a file that only that account can read.
+ * Lets the account that runs the server use it as the first admin, with no login, through a file that only that account can read.
  * Its token is never stored and dies with the process. Replicas that share a data folder take turns at the file.
  */
 @Injectable()
 export class LocalAccess {
   private readonly token = `lsl1.${newSecret()}`;
   private readonly hash = sha256Hex(this.token);
-  private readonly name = `local:${accountName()}`;
   private lock: FileLock | null = null;
   private takeover: NodeJS.Timeout | undefined;
   private loopbackListener: Server | undefined;
@@ -35,8 +33,8 @@ export class LocalAccess {
     private readonly log: Log,
   ) {}
 
-  nameFor(hash: string): string | null {
-    return hash === this.hash ? this.name : null;
+  issued(hash: string): boolean {
+    return hash === this.hash;
   }
 
   async open(fastify: FastifyInstance): Promise<void> {
@@ -77,14 +75,5 @@ export class LocalAccess {
     await once(listener.listen(0, '127.0.0.1'), 'listening');
     this.loopbackListener = listener;
     return urlOf('http', '127.0.0.1', (listener.address() as AddressInfo).port);
-  }
-}
-
-function accountName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run under an id that has no account.
-    return String(process.getuid?.());
   }
 }

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { LOG_LEVELS } from '../logging/log.js';
 import { StartupError } from '../startup-error.js';
 import { webhookSecretsSchema, webhookSettings, webhookUrlSchema } from '../webhook/webhook-settings.js';
+import { oidcVariables, readOidc } from './oidc.js';
 import type { ServerConfig } from './server-config.js';
 import { readTls } from './tls.js';
 
@@ -54,6 +55,8 @@ const environmentSchema = z.object({
     .trim()
     .regex(/^[ -~]{32,1024}$/, 'must be 32 to 1024 ASCII characters; make one with: openssl rand -hex 32')
     .optional(),
+  ...oidcVariables.shape,
+  LOCKSTEP_LIFT_TWO_PERSON_RULE: z.stringbool('must be true or false').default(false),
   LOCKSTEP_TLS_CERT: z.string().optional(),
   LOCKSTEP_TLS_KEY: z.string().optional(),
   LOCKSTEP_BEHIND_PROXY: z.stringbool('must be true or false').default(false),
@@ -85,6 +88,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerConfig {
         'Set LOCKSTEP_TLS_CERT and LOCKSTEP_TLS_KEY, or LOCKSTEP_BEHIND_PROXY=true if a proxy provides TLS.',
     );
   }
+  const onLoopback = isLoopback(values.LOCKSTEP_HOST) && !values.LOCKSTEP_BEHIND_PROXY;
   return {
     host: values.LOCKSTEP_HOST,
     port: values.LOCKSTEP_PORT,
@@ -96,6 +100,8 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerConfig {
     checkpointMs: values.LOCKSTEP_CHECKPOINT_SECONDS * 1000,
     webhook: webhookSettings(values.LOCKSTEP_WEBHOOK_URL, values.LOCKSTEP_WEBHOOK_SECRET),
     adminToken: values.LOCKSTEP_ADMIN_TOKEN,
+    oidc: readOidc(values, onLoopback || values.LOCKSTEP_PUBLIC_URL !== undefined),
+    liftTwoPersonRule: values.LOCKSTEP_LIFT_TWO_PERSON_RULE,
     tls,
     behindProxy: values.LOCKSTEP_BEHIND_PROXY,
     leaseMs: values.LOCKSTEP_LEASE_SECONDS * 1000,

@@ -1,5 +1,6 @@
 import type { LogLevel } from '../logging/log.js';
 import type { WebhookSettings } from '../webhook/webhook-settings.js';
+import type { OidcConfig } from './oidc.js';
 
 export interface Tls {
   /** In PEM: the server's certificate, then any others of its chain. */
@@ -19,6 +20,8 @@ export abstract class ServerConfig {
   abstract readonly checkpointMs: number;
   abstract readonly webhook: WebhookSettings | undefined;
   abstract readonly adminToken: string | undefined;
+  abstract readonly oidc: OidcConfig | undefined;
+  abstract readonly liftTwoPersonRule: boolean;
   abstract readonly tls: Tls | undefined;
   abstract readonly behindProxy: boolean;
   abstract readonly leaseMs: number;

@@ -1,5 +1,5 @@
 import type { DataSourceOptions } from 'typeorm';
-import { AdminTokenRow } from '../access/admin-token.entity.js';
+import { ApprovalRow } from '../approvals/approval.entity.js';
 import { AuditEventRow } from '../audit/audit-event.entity.js';
 import { DeviceRow } from '../devices/device.entity.js';
 import { EnrollmentRow } from '../enrollment/enrollment.entity.js';
@@ -9,17 +9,22 @@ import { LockChangeRow } from '../history/lock-change.entity.js';
 import { ObservationRow } from '../history/observation.entity.js';
 import { KeySetRow, PrivateKeyRow } from '../keys/key.entity.js';
 import { MonitorRow } from '../monitoring/monitor.entity.js';
+import { PersonRow } from '../people/person.entity.js';
+import { TokenRow } from '../people/token.entity.js';
 import { PolicyRow, RevisionRow } from '../policies/policy.entity.js';
 import { ReportRow } from '../reports/report.entity.js';
 import { RolloutDeviceRow, RolloutRow } from '../rollouts/rollout.entity.js';
 import { RetentionRow } from '../retention/retention.entity.js';
+import { SettingRow } from '../settings/setting.entity.js';
 import { FirstSchema1798156800000 } from './migrations/1798156800000-first-schema.js';
+import { People1798170000000 } from './migrations/1798170000000-people.js';
 import { AuditChain1798172100000 } from './migrations/1798172100000-audit-chain.js';
 import { Rollouts1798173000000 } from './migrations/1798173000000-rollouts.js';
 import { Compliance1798174000000 } from './migrations/1798174000000-compliance.js';
 
 export const MIGRATIONS = [
   FirstSchema1798156800000,
+  People1798170000000,
   AuditChain1798172100000,
   Rollouts1798173000000,
   Compliance1798174000000,
@@ -29,7 +34,7 @@ export const MIGRATIONS = [
 export const SCHEMA = {
   type: 'postgres',
   entities: [
-    AdminTokenRow,
+    ApprovalRow,
     AuditEventRow,
     DeviceRow,
     EnrollmentRow,
@@ -39,6 +44,7 @@ export const SCHEMA = {
     LockChangeRow,
     MonitorRow,
     ObservationRow,
+    PersonRow,
     PolicyRow,
     PrivateKeyRow,
     ReportRow,
@@ -46,6 +52,8 @@ export const SCHEMA = {
     RevisionRow,
     RolloutDeviceRow,
     RolloutRow,
+    SettingRow,
+    TokenRow,
   ],
   migrations: MIGRATIONS,
   parseInt8: true,

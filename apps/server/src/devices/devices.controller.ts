@@ -1,7 +1,7 @@
 import { deviceRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { readCursor } from '../http/request-parts.js';
-import { Serves, type Answer, type Call } from '../http/serves.js';
+import { Serves, type Answer, type Call, type Outcome } from '../http/serves.js';
 import { Devices } from './devices.js';
 
 @Controller()
@@ -24,8 +24,8 @@ export class DevicesController {
   }
 
   @Serves(routes.label)
-  label({ params, body, caller }: Call<typeof routes.label>): Answer<typeof routes.label> {
-    return this.devices.label(params.id, body.set, body.remove, caller);
+  label({ params, body, identity }: Call<typeof routes.label>): Outcome<typeof routes.label> {
+    return this.devices.label({ ...params, ...body }, identity);
   }
 
   @Serves(routes.revoke)

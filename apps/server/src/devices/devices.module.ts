@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { ApprovalsModule } from '../approvals/approvals.module.js';
 import { AuditModule } from '../audit/audit.module.js';
 import { FleetModule } from '../fleet/fleet.module.js';
 import { HistoryModule } from '../history/history.module.js';
@@ -10,7 +11,7 @@ import { Devices } from './devices.js';
 import { RegisterController } from './register.controller.js';
 
 @Module({
-  imports: [AuditModule, DeviceRecordsModule, FleetModule, HistoryModule, PoliciesModule],
+  imports: [ApprovalsModule, AuditModule, DeviceRecordsModule, FleetModule, HistoryModule, PoliciesModule],
   controllers: [DevicesController, RegisterController],
   providers: [DeviceRegister, Devices],
 })

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { choosePolicy } from '@lockstep/policy';
 import {
   newLabelsSchema,
   type Device,
@@ -8,6 +9,9 @@ import {
 } from '@lockstep/protocol';
 import type { Labels } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
+import { Approvals } from '../approvals/approvals.js';
+import type { Assessment, Submit } from '../approvals/change.js';
+import { labelsText, moveConcerns } from '../approvals/moves.js';
 import { AuditRepository } from '../audit/audit.repository.js';
 import { Fleet } from '../fleet/fleet.js';
 import { LockHistory } from '../history/lock-history.js';
@@ -20,15 +24,29 @@ import { DeviceRepository } from './device.repository.js';
 
 const CHANGES_SHOWN = 12;
 
+interface Relabelling {
+  id: string;
+  set: Labels;
+  remove: string[];
+}
+
 @Injectable()
 export class Devices {
+  readonly label: Submit<Relabelling, Device>;
+
   constructor(
     private readonly devices: DeviceRepository,
     private readonly assignments: Assignments,
     private readonly fleet: Fleet,
     private readonly audit: AuditRepository,
     private readonly lockHistory: LockHistory,
-  ) {}
+    approvals: Approvals,
+  ) {
+    this.label = approvals.govern('device.label', {
+      assess: (change: Relabelling) => this.assessLabels(change),
+      apply: (change, actor) => this.relabel(change, actor),
+    });
+  }
 
   async list(
     after: number,
@@ -69,21 +87,6 @@ export class Devices {
     return { items: rows, next };
   }
 
-  label(id: string, set: Labels, remove: string[], actor: string): Promise<Device> {
-    return this.fleet.change(id.toLowerCase(), async () => {
-      const device = await this.require(id);
-      const kept = Object.entries(device.labels).filter(([key]) => !remove.includes(key));
-      const labels = { ...Object.fromEntries(kept), ...set };
-      readPart('body.set', newLabelsSchema, labels);
-      if (!isDeepStrictEqual(labels, device.labels)) {
-        await this.devices.update(id, { labels });
-        const details = { before: device.labels, after: labels };
-        await this.audit.record({ actor, action: 'device.labelled', subject: device.id, details });
-      }
-      return this.view({ ...device, labels });
-    });
-  }
-
   revoke(id: string, actor: string): Promise<Device> {
     return this.fleet.change(id.toLowerCase(), async (now) => {
       const device = await this.require(id);
@@ -93,6 +96,31 @@ export class Devices {
         await this.audit.record({ actor, action: 'device.revoked', subject: device.id, details });
       }
       return this.view({ ...device, revokedAt: device.revokedAt ?? now });
+    });
+  }
+
+  private async assessLabels(change: Relabelling): Promise<Assessment> {
+    const { id, hostname, labels: before } = await this.require(change.id);
+    const after = labelsAfter(before, change);
+    const policies = (await this.policies.currentContents()).map(({ content, digest }) => ({ ...content, digest }));
+    const [from, to] = [choosePolicy(policies, before), choosePolicy(policies, after)];
+    return {
+      summary: `Relabel ${hostname} from ${labelsText(before)} to ${labelsText(after)}`,
+      concerns: from === to ? [] : moveConcerns('The device', from, to),
+      binding: { device: id, before, after, from: from?.digest ?? null, to: to?.digest ?? null },
+    };
+  }
+
+  private relabel(change: Relabelling, actor: string): Promise<Device> {
+    return this.fleet.change(change.id.toLowerCase(), async () => {
+      const device = await this.require(change.id);
+      const labels = labelsAfter(device.labels, change);
+      if (!isDeepStrictEqual(labels, device.labels)) {
+        await this.devices.update(device.id, { labels });
+        const details = { before: device.labels, after: labels };
+        await this.audit.record({ actor, action: 'device.labelled', subject: device.id, details });
+      }
+      return this.view({ ...device, labels });
     });
   }
 
@@ -106,4 +134,11 @@ export class Devices {
     const assignedTo = await this.assignments.among([device]);
     return viewOf(device, assignedTo(device), new Date());
   }
+}
+
+function labelsAfter(before: Labels, { set, remove }: Relabelling): Labels {
+  const kept = Object.entries(before).filter(([key]) => !remove.includes(key));
+  const labels = { ...Object.fromEntries(kept), ...set };
+  readPart('body.set', newLabelsSchema, labels);
+  return labels;
 }

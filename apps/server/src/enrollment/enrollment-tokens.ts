@@ -3,10 +3,14 @@ import type { Enrollment } from '@lockstep/protocol';
 import type { Labels } from '@lockstep/settings';
 import { newEnrollmentToken, sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
+import { Approvals } from '../approvals/approvals.js';
+import { withSecret, type Assessment, type Held, type Submit } from '../approvals/change.js';
+import { labelsText } from '../approvals/moves.js';
 import { AuditRepository } from '../audit/audit.repository.js';
 import { Database } from '../database/database.js';
 import { ApiProblem } from '../http/api-problem.js';
 import { KeyRing } from '../keys/key-ring.js';
+import type { Identity } from '../people/rights.js';
 import type { EnrollmentRow } from './enrollment.entity.js';
 import { EnrollmentRepository } from './enrollment.repository.js';
 
@@ -16,35 +20,28 @@ interface Terms {
   lifetimeSeconds: number;
 }
 
+type Minting = Terms & { hash: string };
+
 @Injectable()
 export class EnrollmentTokens {
+  private readonly submit: Submit<Minting, Enrollment>;
+
   constructor(
     private readonly database: Database,
     private readonly enrollments: EnrollmentRepository,
     private readonly keys: KeyRing,
     private readonly audit: AuditRepository,
-  ) {}
-
-  create({ labels, uses, lifetimeSeconds }: Terms, actor: string): Promise<Enrollment & { token: string }> {
-    const token = newEnrollmentToken(this.keys.current.root);
-    const createdAt = new Date();
-    const expiresAt = new Date(createdAt.getTime() + lifetimeSeconds * 1000);
-    const row = {
-      id: randomUUID(),
-      hash: sha256Hex(token),
-      labels,
-      uses,
-      used: 0,
-      createdAt,
-      expiresAt,
-      revokedAt: null,
-    };
-    return this.database.transaction(async () => {
-      await this.enrollments.add(row);
-      const details = { labels, uses, expiresAt: expiresAt.toISOString() };
-      await this.audit.record({ actor, action: 'enrollment.created', subject: row.id, details });
-      return { ...viewOf(row), token };
+    approvals: Approvals,
+  ) {
+    this.submit = approvals.govern('enrollment.create', {
+      assess: (minting: Minting) => Promise.resolve(assess(minting)),
+      apply: (minting, actor) => this.add(minting, actor),
     });
+  }
+
+  async create(terms: Terms, by: Identity): Promise<(Enrollment & { token: string }) | Held> {
+    const token = newEnrollmentToken(this.keys.current.root);
+    return withSecret(await this.submit({ ...terms, hash: sha256Hex(token) }, by), token);
   }
 
   async list(): Promise<Enrollment[]> {
@@ -68,6 +65,26 @@ export class EnrollmentTokens {
       return viewOf(row);
     });
   }
+
+  private async add({ labels, uses, lifetimeSeconds, hash }: Minting, actor: string): Promise<Enrollment> {
+    const createdAt = new Date();
+    const expiresAt = new Date(createdAt.getTime() + lifetimeSeconds * 1000);
+    const row = { id: randomUUID(), hash, labels, uses, used: 0, createdAt, expiresAt, revokedAt: null };
+    await this.enrollments.add(row);
+    const details = { labels, uses, expiresAt: expiresAt.toISOString() };
+    await this.audit.record({ actor, action: 'enrollment.created', subject: row.id, details });
+    return viewOf(row);
+  }
+}
+
+/** Any label counts, since the token outlasts today's policies. */
+function assess({ labels, uses, lifetimeSeconds }: Terms): Assessment {
+  const message = 'Its labels choose the policy of each device that it enrols, which may be looser than the default.';
+  return {
+    summary: `Make an enrolment token with ${labelsText(labels)}`,
+    concerns: Object.keys(labels).length > 0 ? [{ message }] : [],
+    binding: { labels, uses, lifetimeSeconds },
+  };
 }
 
 export function stateOf({ revokedAt, used, uses, expiresAt }: EnrollmentRow): Enrollment['state'] {

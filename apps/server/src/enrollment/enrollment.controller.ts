@@ -1,7 +1,9 @@
 import { agentRoutes, enrollmentRoutes as routes } from '@lockstep/protocol';
 import { MAX_BYTES } from '@lockstep/trust';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call } from '../http/serves.js';
+import { Held } from '../approvals/change.js';
+import { Serves, type Answer, type Call, type Outcome } from '../http/serves.js';
+import { FailureLimit } from '../rate-limits/failure-limit.js';
 import { Admissions } from './admissions.js';
 import { EnrollmentTokens } from './enrollment-tokens.js';
 import { PublicAddress } from './public-address.js';
@@ -10,6 +12,9 @@ const PROOF_BODY = { maxBytes: 2 * MAX_BYTES.deviceProof };
 
 @Controller()
 export class EnrollmentController {
+  /** A token that is real but spent, expired or revoked is no guess, and its holder is told so each time. */
+  private readonly limit = new FailureLimit('enrolments', ['invalid-token', 'invalid-proof']);
+
   constructor(
     private readonly tokens: EnrollmentTokens,
     private readonly admissions: Admissions,
@@ -17,8 +22,9 @@ export class EnrollmentController {
   ) {}
 
   @Serves(routes.create)
-  async create({ body, caller }: Call<typeof routes.create>): Answer<typeof routes.create> {
-    return { ...(await this.tokens.create(body, caller)), serverUrl: this.address.url() };
+  async create({ body, identity }: Call<typeof routes.create>): Outcome<typeof routes.create> {
+    const made = await this.tokens.create(body, identity);
+    return made instanceof Held ? made : { ...made, serverUrl: this.address.url() };
   }
 
   @Serves(routes.list)
@@ -32,14 +38,14 @@ export class EnrollmentController {
   }
 
   @Serves(agentRoutes.enroll, PROOF_BODY)
-  async enroll({ body }: Call<typeof agentRoutes.enroll>): Answer<typeof agentRoutes.enroll> {
-    return { device: await this.admissions.enroll(body.token, body.proof) };
+  async enroll({ body, request }: Call<typeof agentRoutes.enroll>): Answer<typeof agentRoutes.enroll> {
+    return { device: await this.limit.watch(request.ip, () => this.admissions.enroll(body.token, body.proof)) };
   }
 
   @Serves(agentRoutes.renewCredential, PROOF_BODY)
   async renew({
-    body,
+    body, request
   }: Call<typeof agentRoutes.renewCredential>): Answer<typeof agentRoutes.renewCredential> {
-    return { device: await this.admissions.renew(body.proof) };
+    return { device: await this.limit.watch(request.ip, () => this.admissions.renew(body.proof)) };
   }
 }

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { ApprovalsModule } from '../approvals/approvals.module.js';
 import { AuditModule } from '../audit/audit.module.js';
 import { DeviceRecordsModule } from '../devices/device-records.module.js';
 import { KeysModule } from '../keys/keys.module.js';
@@ -9,7 +10,7 @@ import { EnrollmentRepository } from './enrollment.repository.js';
 import { PublicAddress } from './public-address.js';
 
 @Module({
-  imports: [AuditModule, DeviceRecordsModule, KeysModule],
+  imports: [ApprovalsModule, AuditModule, DeviceRecordsModule, KeysModule],
   controllers: [EnrollmentController],
   providers: [Admissions, EnrollmentRepository, EnrollmentTokens, PublicAddress],
 })

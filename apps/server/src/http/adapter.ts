@@ -6,7 +6,7 @@ import { sendProblem } from './problem-filter.js';
 
 export function createAdapter({ tls, behindProxy }: ServerConfig): FastifyAdapter {
   const options: FastifyServerOptions = {
-    // Only the nearest proxy's word is taken for the caller's address, which is used in logs alone.
+    // Only the nearest proxy's word is taken for the caller's address, which is used in logs and rate limits.
     trustProxy: behindProxy && ((_address, hop) => hop === 0),
     // For receiving a request. The wait of a parked poll is not counted.
     requestTimeout: 60_000,

@@ -7,11 +7,18 @@ export const STATUS_OF = {
   unauthorized: 401,
   'unknown-device': 401,
   'invalid-token': 401,
+  'sign-in-failed': 401,
+  forbidden: 403,
+  'own-change': 403,
   'token-expired': 403,
   'token-used-up': 403,
   'token-revoked': 403,
   'device-revoked': 403,
   'not-found': 404,
+  'last-admin': 409,
+  'no-second-person': 409,
+  'already-decided': 409,
+  'stale-approval': 409,
   'stale-base': 409,
   'stale-proof': 409,
   'has-children': 409,
@@ -23,12 +30,15 @@ export const STATUS_OF = {
   'too-large': 413,
   'unsupported-media-type': 415,
   'invalid-policy': 422,
+  'rate-limited': 429,
   internal: 500,
   unavailable: 503,
 } as const;
 
 /** Ends a call with an error reply, and rolls back its transaction. */
 export class ApiProblem extends Error {
+  retryAfterSeconds?: number;
+
   constructor(
     readonly code: keyof typeof STATUS_OF,
     detail: string,

@@ -23,6 +23,7 @@ export class Gate {
   /** Call it before any route is registered. */
   guard(fastify: FastifyInstance): void {
     fastify.decorateRequest('caller', '');
+    fastify.decorateRequest('identity');
     fastify.addHook('onRoute', (options) => {
       const endpoint: Endpoint | undefined = options.config?.endpoint;
       if (!endpoint) {
@@ -54,7 +55,7 @@ export class Gate {
     if (this.closing) throw new ApiProblem('unavailable', 'The server is shutting down. Try again shortly.');
     const route = request.routeOptions.config.endpoint?.route;
     if (!route) throw new ApiProblem('not-found', 'There is no such route. /v1/openapi.json lists them.');
-    request.caller = await this.callers.identify(route.access, request.headers.authorization);
+    await this.callers.admit(route.access, request);
   }
 
   /** Logs the route's pattern and never the URL or a header, where a caller may have put a secret. */

@@ -1,9 +1,9 @@
-import { problemDetailsSchema, VERSION, type Route } from '@lockstep/protocol';
+import { problemDetailsSchema, ROLES_WITH, VERSION, waitingSchema, type Route } from '@lockstep/protocol';
 import type { JsonObject } from '@lockstep/settings';
 import * as z from 'zod';
 
 const SECURITY_SCHEMES = {
-  admin: { type: 'http', scheme: 'bearer', description: "An administrator's token" },
+  person: { type: 'http', scheme: 'bearer', description: "A person's token" },
   device: { type: 'http', scheme: 'bearer', description: "A device's credential" },
 };
 
@@ -20,6 +20,10 @@ export function openApiDocument(routes: readonly Route[]): JsonObject {
     components: {
       securitySchemes: SECURITY_SCHEMES,
       responses: {
+        Waiting: {
+          description: 'The change has not shipped: it awaits a second person',
+          content: { 'application/json': { schema: schemaOf(waitingSchema, 'output') } },
+        },
         Problem: {
           description: 'An error, with a stable code',
           content: { 'application/problem+json': { schema: schemaOf(problemDetailsSchema, 'output') } },
@@ -29,20 +33,27 @@ export function openApiDocument(routes: readonly Route[]): JsonObject {
   };
 }
 
-function operation({ method, path, summary, access, params, query, body, response }: Route): JsonObject {
+function operation(route: Route): JsonObject {
+  const { method, path, summary, access, mayWait, params, query, body, response } = route;
   return {
     operationId: `${method.toLowerCase()}${path.replace(/\W+/g, '_')}`,
     summary,
-    security: access === 'public' ? [] : [{ [access === 'device' ? 'device' : 'admin']: [] }],
+    security: security(access),
     parameters: [...parameters('path', params), ...parameters('query', query)],
     ...(body && {
       requestBody: { required: true, content: { 'application/json': { schema: schemaOf(body, 'input') } } },
     }),
     responses: {
       200: { description: 'Done', content: { 'application/json': { schema: schemaOf(response, 'output') } } },
+      ...(mayWait && { 202: { $ref: '#/components/responses/Waiting' } }),
       default: { $ref: '#/components/responses/Problem' },
     },
   };
+}
+
+function security(access: Route['access']): JsonObject[] {
+  if (access === 'public') return [];
+  return access === 'device' ? [{ device: [] }] : ROLES_WITH[access].map((role) => ({ person: [role] }));
 }
 
 function parameters(place: 'path' | 'query', object: z.ZodObject | undefined): JsonObject[] {

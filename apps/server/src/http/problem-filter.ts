@@ -35,7 +35,8 @@ export class ProblemFilter implements ExceptionFilter {
   }
 }
 
-export function sendProblem(reply: FastifyReply, { code, message, problems }: ApiProblem): void {
+export function sendProblem(reply: FastifyReply, problem: ApiProblem): void {
+  const { code, message, problems, retryAfterSeconds } = problem;
   const status = STATUS_OF[code];
   const body: ProblemDetails = {
     title: STATUS_CODES[status] ?? code,
@@ -46,6 +47,7 @@ export function sendProblem(reply: FastifyReply, { code, message, problems }: Ap
   };
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   if (status === 503) reply.header('retry-after', '2');
+  if (retryAfterSeconds) reply.header('retry-after', String(retryAfterSeconds));
   // Closing on a client that is still sending would lose it the reply. The request timeout bounds the rest.
   if (status === 413) reply.removeHeader('connection');
   reply.status(status).type('application/problem+json').send(JSON.stringify(body));

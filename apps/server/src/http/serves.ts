@@ -3,6 +3,8 @@ import { HttpCode, Req, RequestMapping, RequestMethod, Res } from '@nestjs/commo
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type * as z from 'zod';
+import type { Identity } from '../people/rights.js';
+import { RawReply } from './raw-reply.js';
 import { readPart } from './request-parts.js';
 
 export interface BodyRules {
@@ -21,6 +23,7 @@ declare module 'fastify' {
   }
   interface FastifyRequest {
     caller: string;
+    identity?: Identity;
   }
 }
 
@@ -28,14 +31,19 @@ export interface Call<R extends Route> {
   params: z.output<R['params']>;
   query: z.output<R['query']>;
   body: z.output<R['body']>;
-  /** An administrator's name or a device's id, as the route's access says. Empty on a public route. */
+  /** A person's name or a device's id, as the route's access says. Empty on a public route. */
   caller: string;
+  /** The person who calls, with their roles. */
+  identity: R['access'] extends 'public' | 'device' ? undefined : Identity;
+  request: Pick<FastifyRequest, 'ip' | 'url' | 'headers'>;
   /** Calls back if the caller leaves, and otherwise once it is answered. */
   onClose: (listener: () => void) => void;
 }
 
 export type Answer<R extends Route> = Promise<ResponseOf<R>>;
-type Handler<R extends Route> = (call: Call<R>) => Answer<R> | ResponseOf<R>;
+/** For a route that `mayWait`. */
+export type Outcome<R extends Route> = Promise<ResponseOf<R> | RawReply>;
+type Handler<R extends Route> = (call: Call<R>) => Outcome<R> | ResponseOf<R> | RawReply;
 
 /**
  * Makes a controller method the handler of `route`: its method, path and access, the checks on its request,
@@ -55,9 +63,14 @@ export function Serves<R extends Route>(route: R, rules: BodyRules = {}) {
         query: readPart('query', route.query, request.query),
         body: readPart('body', route.body, request.body, rules.anyText),
         caller: request.caller,
+        identity: request.identity,
+        request: request as Call<R>['request'],
         onClose: (listener) => void reply.raw.once('close', listener),
       } as Call<R>;
-      return route.response.parse(await handle.call(this, call));
+      const answer = await handle.call(this, call);
+      if (!(answer instanceof RawReply)) return route.response.parse(answer);
+      reply.status(answer.status).headers(answer.headers);
+      return answer.body;
     };
     Req()(target, key, 0);
     Res({ passthrough: true })(target, key, 1);

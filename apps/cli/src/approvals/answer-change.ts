@@ -1,0 +1,35 @@
+import type { Concern, Submitted } from '@lockstep/protocol';
+import { answer, plain, style } from '@lockstep/terminal';
+import type { Command } from 'commander';
+import { formatDiff } from '../policy/diff.js';
+
+/** Prints what became of a change that the two-person rule covers. In JSON, `shipped` says which it was. */
+export function answerChange<T extends object>(
+  command: Command,
+  outcome: Submitted<T>,
+  text: (result: T) => string,
+): void {
+  if (outcome.shipped) {
+    answer(command, { shipped: true, ...outcome.result }, () => text(outcome.result));
+    return;
+  }
+  const { approval, token } = outcome;
+  const others = approval.barred.join(' or ');
+  answer(command, outcome, () =>
+    [
+      `${style.bold(style.yellow('NOT shipped:'))} this change waits for a second person.`,
+      plain(approval.summary),
+      '',
+      formatConcerns(approval.concerns),
+      ...(token ? ['', 'Keep this token. It is shown only now, and works once the change is approved:', '', plain(`  ${token}`)] : []),
+      '',
+      plain(`An approver other than ${others} ships it with: lockstep approvals approve ${approval.id}`),
+    ].join('\n'),
+  );
+}
+
+export function formatConcerns(concerns: readonly Concern[]): string {
+  return concerns
+    .flatMap(({ message, diff }) => [`- ${plain(message)}`, ...(diff ? [formatDiff(diff, '  ')] : [])])
+    .join('\n');
+}

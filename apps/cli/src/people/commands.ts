@@ -1,0 +1,50 @@
+import { peopleRoutes, ROLES, type Person, type Role } from '@lockstep/protocol';
+import { answer, plain, table } from '@lockstep/terminal';
+import { Argument, type Command } from 'commander';
+import { answerChange } from '../approvals/answer-change.js';
+import { connect } from '../session/connect.js';
+
+export function addPeopleCommands(program: Command): void {
+  const people = program.command('people').description('see who may do what; grant and take roles');
+  people.command('list').description('list people and their roles').action(list);
+  people
+    .command('grant')
+    .description('give a person a role; a new name makes a new person')
+    .argument('<name>')
+    .addArgument(new Argument('<role>').choices(ROLES))
+    .action(async (name: string, role: Role, _: unknown, command: Command) => {
+      answerChange(command, await connect().submit(peopleRoutes.grant, { params: { name, role } }), rolesText);
+    });
+  people
+    .command('revoke')
+    .description('take a role from a person, and revoke the tokens that rested on it')
+    .argument('<name>')
+    .addArgument(new Argument('<role>').choices(ROLES))
+    .action(async (name: string, role: Role, _: unknown, command: Command) => {
+      const person = await connect().call(peopleRoutes.revoke, { params: { name, role } });
+      answer(command, person, () => rolesText(person));
+    });
+  people
+    .command('remove')
+    .description("end a person's roles, tokens and sign-ins")
+    .argument('<name>')
+    .action(async (name: string, _: unknown, command: Command) => {
+      const person = await connect().call(peopleRoutes.remove, { params: { name } });
+      answer(command, person, () => plain(`Removed ${person.name}, with every token and sign-in.`));
+    });
+}
+
+async function list(_: unknown, command: Command): Promise<void> {
+  const people = await connect().call(peopleRoutes.list, {});
+  const rows = people.map(({ name, roles, groupRoles, removedAt }) => [
+    name,
+    { state: removedAt ? 'removed' : 'active' },
+    roles.join(', ') || '-',
+    groupRoles.join(', ') || '-',
+  ]);
+  answer(command, people, () => table(['name', 'state', 'granted', 'from groups'], rows));
+}
+
+function rolesText({ name, roles }: Person): string {
+  return plain(`${name} is now granted: ${roles.join(', ') || 'no role'}.`);
+}

@@ -1,0 +1,46 @@
+import { Injectable } from '@nestjs/common';
+import { In, MoreThan } from 'typeorm';
+import { Database } from '../database/database.js';
+import { ApprovalRow, type ApprovalRecord } from './approval.entity.js';
+import type { Assessment } from './change.js';
+
+/** What is kept in the `request` column. */
+export interface Submission extends Pick<Assessment, 'sources'> {
+  request: unknown;
+}
+
+@Injectable()
+export class ApprovalRepository {
+  constructor(private readonly database: Database) {}
+
+  find(id: string): Promise<ApprovalRecord | null> {
+    return this.database.manager.findOneBy(ApprovalRow, { id });
+  }
+
+  pendingLike(fingerprint: string): Promise<ApprovalRecord | null> {
+    const expiresAt = MoreThan(new Date());
+    return this.database.manager.findOneBy(ApprovalRow, { fingerprint, state: 'pending', expiresAt });
+  }
+
+  async submission(id: string): Promise<Submission> {
+    const select = { id: true, request: true };
+    const row = await this.database.manager.findOneOrFail(ApprovalRow, { where: { id }, select });
+    return row.request as Submission;
+  }
+
+  after(position: number, take: number, states: readonly ApprovalRow['state'][]): Promise<ApprovalRecord[]> {
+    return this.database.manager.find(ApprovalRow, {
+      where: { position: MoreThan(Math.min(position, 2 ** 31 - 1)), state: In(states) },
+      order: { position: 'ASC' },
+      take,
+    });
+  }
+
+  async add(approval: Omit<ApprovalRecord, 'position'>, request: Submission): Promise<void> {
+    await this.database.manager.insert(ApprovalRow, { ...approval, request });
+  }
+
+  async update(id: string, change: Partial<ApprovalRecord>): Promise<void> {
+    await this.database.manager.update(ApprovalRow, { id }, change);
+  }
+}

@@ -1,0 +1,17 @@
+import { Module } from '@nestjs/common';
+import { AuditModule } from '../audit/audit.module.js';
+import { FleetModule } from '../fleet/fleet.module.js';
+import { PersonRecordsModule } from '../people/person-records.module.js';
+import { SettingRepository } from '../settings/setting.repository.js';
+import { ApprovalRepository } from './approval.repository.js';
+import { ApprovalsController } from './approvals.controller.js';
+import { Approvals } from './approvals.js';
+import { Decisions } from './decisions.js';
+
+@Module({
+  imports: [AuditModule, FleetModule, PersonRecordsModule],
+  controllers: [ApprovalsController],
+  providers: [ApprovalRepository, Approvals, Decisions, SettingRepository],
+  exports: [Approvals, SettingRepository],
+})
+export class ApprovalsModule {}

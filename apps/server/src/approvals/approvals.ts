@@ -1,0 +1,107 @@
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { Approval } from '@lockstep/protocol';
+import { sha256Hex } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { AuditRepository } from '../audit/audit.repository.js';
+import { Database } from '../database/database.js';
+import { ApiProblem } from '../http/api-problem.js';
+import { PersonRepository } from '../people/person.repository.js';
+import type { Identity } from '../people/rights.js';
+import { SettingRepository } from '../settings/setting.repository.js';
+import { viewOf } from './approval-view.js';
+import type { ApprovalRecord } from './approval.entity.js';
+import { ApprovalRepository } from './approval.repository.js';
+import { Held, type Assessment, type Change, type Submit } from './change.js';
+
+const LIFETIME_MS = 7 * 86_400_000;
+
+/**
+ * The two-person rule. Submitting and deciding hold the fleet's lock, so nothing can move between the judgement
+ * of a change and its commit, and no change can slip past while the rule is being turned on.
+ */
+@Injectable()
+export class Approvals {
+  private readonly changes = new Map<string, Change<unknown, unknown>>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly approvals: ApprovalRepository,
+    private readonly settings: SettingRepository,
+    private readonly people: PersonRepository,
+    private readonly audit: AuditRepository,
+  ) {}
+
+  /** Puts a kind of change under the rule, and returns the way to ask for one. `kind` is stored, so it is for ever. */
+  govern<Request, Result>(kind: string, change: Change<Request, Result>): Submit<Request, Result> {
+    this.changes.set(kind, change);
+    return (request, by) =>
+      this.database.transaction(async () => {
+        await this.database.lock('fleet');
+        if (await this.settings.get('twoPersonRule')) {
+          const assessment = await change.assess(request, by.name);
+          if (assessment.concerns.length > 0) return new Held(await this.hold(kind, request, assessment, by));
+        }
+        return change.apply(request, by.name);
+      });
+  }
+
+  /** The state as of now, with the reason if it has lapsed. The caller holds the fleet's lock. */
+  async standing(record: ApprovalRecord): Promise<Pick<ApprovalRecord, 'state' | 'comment'>> {
+    if (record.state !== 'pending') return { state: record.state, comment: record.comment };
+    if (record.expiresAt.getTime() <= Date.now())
+      return { state: 'expired', comment: 'Nobody decided it in time.' };
+    const comment = await this.whyStale(record);
+    return { state: comment === null ? 'pending' : 'stale', comment };
+  }
+
+  async ship({ id, kind, requestedBy }: ApprovalRecord): Promise<void> {
+    await this.changeOf(kind).apply((await this.approvals.submission(id)).request, requestedBy);
+  }
+
+  private async whyStale({ id, kind, requestedBy, assessment }: ApprovalRecord): Promise<string | null> {
+    if ((await this.people.named(requestedBy))?.removedAt) return `${requestedBy} has been removed.`;
+    const { request } = await this.approvals.submission(id);
+    try {
+      const { binding } = await this.changeOf(kind).assess(request, requestedBy);
+      const same = isDeepStrictEqual(JSON.parse(JSON.stringify(binding)), (assessment as Assessment).binding);
+      return same ? null : 'What it was judged against has changed since.';
+    } catch (error) {
+      if (error instanceof ApiProblem) return error.message;
+      throw error;
+    }
+  }
+
+  private changeOf(kind: string): Change<unknown, unknown> {
+    const change = this.changes.get(kind);
+    if (!change) throw new Error(`No change of the kind ${kind} is known.`);
+    return change;
+  }
+
+  /** Asking again, as a pipeline that is re-run does, gives the approval that waits already. */
+  private async hold(kind: string, request: unknown, judged: Assessment, by: Identity): Promise<Approval> {
+    const { sources, ...assessment } = judged;
+    const { summary, binding } = assessment;
+    const fingerprint = sha256Hex(JSON.stringify([kind, request, binding, by.holders]));
+    const waiting = await this.approvals.pendingLike(fingerprint);
+    if (waiting) return viewOf(waiting);
+    const record = {
+      id: randomUUID(),
+      kind,
+      fingerprint,
+      assessment,
+      state: 'pending' as const,
+      requestedBy: by.name,
+      barred: by.holders,
+      requestedAt: new Date(),
+      expiresAt: new Date(Date.now() + LIFETIME_MS),
+      decidedBy: null,
+      decidedAt: null,
+      comment: null,
+    };
+    await this.approvals.add(record, { request, sources });
+    const details = { kind, summary, binding };
+    await this.audit.record({ actor: by.name, action: 'approval.requested', subject: record.id, details });
+    return viewOf(record);
+  }
+}

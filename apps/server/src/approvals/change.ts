@@ -1,0 +1,39 @@
+import type { Approval, Concern, Waiting } from '@lockstep/protocol';
+import type { JsonObject } from '@lockstep/settings';
+import { RawReply } from '../http/raw-reply.js';
+import type { Identity } from '../people/rights.js';
+
+export interface Assessment {
+  summary: string;
+  /** With none, the change only tightens and needs nobody's approval. */
+  concerns: Concern[];
+  /** All that the concerns rest on. It must come out the same for as long as an approval should hold. */
+  binding: JsonObject;
+  /** Policy files for the approver to read. */
+  sources?: { file: string; text: string }[];
+}
+
+/** One kind of change that the two-person rule covers. Requests are stored as JSON, so they hold no secret. */
+export interface Change<Request, Result> {
+  /** Writes nothing. An `ApiProblem` refuses a new request, and makes a stored one stale. */
+  assess(request: Request, actor: string): Promise<Assessment>;
+  /** `actor` is the person who asked, whoever approved. */
+  apply(request: Request, actor: string): Promise<Result>;
+}
+
+export type Submit<Request, Result> = (request: Request, by: Identity) => Promise<Result | Held>;
+
+/** The reply to a change that waits for a second person. */
+export class Held extends RawReply {
+  constructor(
+    readonly approval: Approval,
+    token?: string,
+  ) {
+    super(202, {}, { shipped: false, approval, token } satisfies Waiting);
+  }
+}
+
+/** Only the person who asks is ever shown a new token, so they are shown it even while it waits. */
+export function withSecret<T extends object>(outcome: T | Held, token: string): (T & { token: string }) | Held {
+  return outcome instanceof Held ? new Held(outcome.approval, token) : { ...outcome, token };
+}

@@ -1,0 +1,101 @@
+import { APPROVAL_STATES, type Approval, type approvalRoutes } from '@lockstep/protocol';
+import { Injectable } from '@nestjs/common';
+import { AuditRepository, SYSTEM } from '../audit/audit.repository.js';
+import { Database } from '../database/database.js';
+import { Fleet } from '../fleet/fleet.js';
+import { ApiProblem } from '../http/api-problem.js';
+import { pageFrom } from '../http/request-parts.js';
+import type { Answer } from '../http/serves.js';
+import type { Identity } from '../people/rights.js';
+import { viewOf } from './approval-view.js';
+import type { ApprovalRecord } from './approval.entity.js';
+import { ApprovalRepository } from './approval.repository.js';
+import { Approvals } from './approvals.js';
+
+type Verdict = 'approved' | 'denied' | 'withdrawn';
+
+/** Shows the changes that wait, and decides each of them once. */
+@Injectable()
+export class Decisions {
+  constructor(
+    private readonly database: Database,
+    private readonly fleet: Fleet,
+    private readonly records: ApprovalRepository,
+    private readonly approvals: Approvals,
+    private readonly audit: AuditRepository,
+  ) {}
+
+  /** A page may be short, since whether a stored `pending` still is so shows only when it is judged again. */
+  async list(after: number, limit: number, wanted?: Approval['state']): Answer<typeof approvalRoutes.list> {
+    const found = await this.records.after(after, limit + 1, wanted ? [wanted, 'pending'] : APPROVAL_STATES);
+    const { rows, next } = pageFrom(found, limit, ({ position }) => position);
+    const items = [];
+    for (const row of rows) items.push(row.state === 'pending' ? await this.current(row.id) : viewOf(row));
+    return { items: items.filter(({ state }) => !wanted || state === wanted), next };
+  }
+
+  async show(id: string): Answer<typeof approvalRoutes.show> {
+    return { ...(await this.current(id)), sources: (await this.records.submission(id)).sources ?? [] };
+  }
+
+  async decide(id: string, verdict: Verdict, by: Identity, comment: string | null): Promise<Approval> {
+    const closed = await this.database.transaction(async () => {
+      await this.database.lock('fleet');
+      const record = await this.require(id);
+      if (record.state !== 'pending') throw notPending(viewOf(record));
+      checkDecider(record, verdict, by);
+      const standing = await this.approvals.standing(record);
+      if (standing.state !== 'pending') return this.close({ ...record, ...standing }, SYSTEM);
+      // Before the event, since the audit trail's lock is the last that a transaction takes.
+      if (verdict === 'approved') await this.approvals.ship(record);
+      return this.close({ ...record, state: verdict, comment }, by.name);
+    });
+    // Outside the transaction, so that the lapse stays recorded.
+    if (closed.state !== verdict) throw notPending(closed);
+    return closed;
+  }
+
+  private current(id: string): Promise<Approval> {
+    return this.fleet.read(async () => {
+      const record = await this.require(id);
+      return viewOf({ ...record, ...(await this.approvals.standing(record)) });
+    });
+  }
+
+  private async close(record: ApprovalRecord, actor: string): Promise<Approval> {
+    const { id, state, comment } = record;
+    const decision = { state, comment, decidedBy: actor, decidedAt: new Date() };
+    await this.records.update(id, decision);
+    const approval = viewOf({ ...record, ...decision });
+    const { kind, summary, requestedBy, binding } = approval;
+    const details = { kind, summary, requestedBy, binding, comment };
+    await this.audit.record({ actor, action: `approval.${state}`, subject: id, details });
+    return approval;
+  }
+
+  private async require(id: string): Promise<ApprovalRecord> {
+    const record = await this.records.find(id);
+    if (!record) throw new ApiProblem('not-found', `No approval has the id ${id}.`);
+    return record;
+  }
+}
+
+function checkDecider({ requestedBy, barred }: ApprovalRecord, verdict: Verdict, by: Identity): void {
+  if (verdict === 'withdrawn' && by.name !== requestedBy)
+    throw new ApiProblem('forbidden', `Only ${requestedBy} can withdraw it. An approver can deny it.`);
+  const both = by.holders.find((holder) => barred.includes(holder));
+  if (verdict !== 'approved' || both === undefined) return;
+  const why =
+    both !== by.name
+      ? `${both} made your token and may also have asked for this change. "lockstep token claim" makes a token yours alone.`
+      : both === requestedBy
+        ? 'You asked for this change.'
+        : `You made the token with which ${requestedBy} asked for this change.`;
+  throw new ApiProblem('own-change', `${why} Someone else must approve it.`);
+}
+
+function notPending({ state, decidedBy, comment }: Approval): ApiProblem {
+  return state === 'stale' || state === 'expired'
+    ? new ApiProblem('stale-approval', `The change is ${state} and has not shipped. ${comment} Ask for it again.`)
+    : new ApiProblem('already-decided', `The change was already ${state} by ${decidedBy}.`);
+}

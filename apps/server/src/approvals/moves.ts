@@ -1,0 +1,27 @@
+// Judges a change by the policies that a device could move between.
+import { diffPolicies } from '@lockstep/policy';
+import type { Concern } from '@lockstep/protocol';
+import type { Labels, PolicyContent, PolicyDiff } from '@lockstep/settings';
+
+export function labelsText(labels: Labels): string {
+  return Object.entries(labels).map(([key, value]) => `${key}=${value}`).sort().join(', ') || 'no labels';
+}
+
+export function opensAnything({ changes }: PolicyDiff): boolean {
+  return changes.some(({ direction, runsCode }) => direction === 'widens' || runsCode);
+}
+
+/** Why a device that goes from one policy to another may end up looser. Null is no policy. */
+export function moveConcerns(who: string, from: PolicyContent | null, to: PolicyContent | null): Concern[] {
+  if (!to) {
+    return from ? [{ message: `${who} would leave ${from.name} for no policy, and get no more changes.` }] : [];
+  }
+  if (!from) {
+    // No policy falls off a device, so one that has none assigned may still hold a stricter one.
+    const message = `${who} with no policy would get ${to.name}, in place of whatever is installed.`;
+    return [{ message, diff: diffPolicies(null, to) }];
+  }
+  const { match, priority, tests } = from;
+  const diff = diffPolicies(from, { ...to, match, priority, tests, extends: from.extends });
+  return opensAnything(diff) ? [{ message: `${who} would move from ${from.name} to ${to.name}.`, diff }] : [];
+}

@@ -1,0 +1,44 @@
+// What a token lets its bearer do, and who that bearer may be.
+import { ROLES, ROLES_WITH, type Role, type Token } from '@lockstep/protocol';
+import type { PersonRow } from './person.entity.js';
+import type { TokenRow } from './token.entity.js';
+
+/** Who is calling, with which rights. */
+export interface Identity {
+  name: string;
+  roles: Role[];
+  /** Everyone who may be at the keyboard: the person, and those who have seen the token. */
+  holders: string[];
+  /** Null for local access. */
+  token: TokenRow | null;
+}
+
+export function identityOf(person: PersonRow, token: TokenRow | null): Identity {
+  const { name } = person;
+  return { name, roles: rolesOf(person, token), holders: [name, ...(token?.seenBy ?? [])], token };
+}
+
+function rolesOf({ roles, groupRoles, removedAt }: PersonRow, token: TokenRow | null): Role[] {
+  if (removedAt) return [];
+  if (!token) return roles;
+  if (!token.role) return ordered([...roles, ...groupRoles]);
+  return covers(roles, token.role) ? [token.role] : [];
+}
+
+/** An admin may do whatever another role may. */
+export function covers(roles: readonly Role[], role: Role): boolean {
+  return roles.includes(role) || roles.includes('admin');
+}
+
+export function opens(roles: readonly Role[], access: keyof typeof ROLES_WITH): boolean {
+  return ROLES_WITH[access].some((role) => roles.includes(role));
+}
+
+export function ordered(roles: readonly Role[]): Role[] {
+  return ROLES.filter((role) => roles.includes(role));
+}
+
+export function tokenState({ revokedAt, expiresAt }: TokenRow): Token['state'] {
+  if (revokedAt) return 'revoked';
+  return expiresAt && expiresAt.getTime() <= Date.now() ? 'expired' : 'active';
+}

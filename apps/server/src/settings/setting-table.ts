@@ -1,0 +1,28 @@
+import type { Json } from '@lockstep/settings';
+import * as z from 'zod';
+
+export interface Setting<T extends Json = Json> {
+  description: string;
+  schema: z.ZodType<T>;
+  initial: T;
+  /** Whether the two-person rule holds this change back. */
+  loosens(before: T, after: T): boolean;
+}
+
+/** A switch that is off until turned on, and that protects while it is on. */
+function safeguard(description: string): Setting<boolean> {
+  return {
+    description,
+    schema: z.boolean('give on or off (true or false)'),
+    initial: false,
+    loosens: (before, after) => before && !after,
+  };
+}
+
+/** Every setting of an installation. The routes, the commands and the audit events follow from this table. */
+export const SETTINGS = {
+  twoPersonRule: safeguard('A change that widens, or alters code on devices, waits for a second person'),
+} satisfies Record<string, Setting>;
+
+export type SettingName = keyof typeof SETTINGS;
+export type SettingValue<N extends SettingName> = (typeof SETTINGS)[N]['initial'];

@@ -1,0 +1,80 @@
+import { jsonObjectSchema, policyDiffSchema } from '@lockstep/settings';
+import { timeSchema } from '@lockstep/trust';
+import * as z from 'zod';
+import { pageOf, pageQuerySchema } from './paging.js';
+import type { Route } from './route.js';
+
+export const APPROVAL_STATES = ['pending', 'approved', 'denied', 'withdrawn', 'stale', 'expired'] as const;
+
+/** One way in which a change may widen. */
+export const concernSchema = z.object({ message: z.string(), diff: policyDiffSchema.optional() });
+export type Concern = z.infer<typeof concernSchema>;
+
+export const approvalSchema = z.object({
+  id: z.uuid(),
+  /** Such as `policy.publish` or `device.label`. */
+  kind: z.string(),
+  summary: z.string(),
+  state: z.enum(APPROVAL_STATES),
+  requestedBy: z.string(),
+  /** The people who cannot approve it, since they may have asked for it. */
+  barred: z.array(z.string()),
+  requestedAt: timeSchema,
+  expiresAt: timeSchema,
+  concerns: z.array(concernSchema),
+  /** The digests, bases and values that it holds for. It is stale once any of them moves. */
+  binding: jsonObjectSchema,
+  decidedBy: z.string().nullable(),
+  decidedAt: timeSchema.nullable(),
+  comment: z.string().nullable(),
+});
+export type Approval = z.infer<typeof approvalSchema>;
+
+/** The 202 reply of a route that `mayWait`. Nothing has changed yet. */
+export const waitingSchema = z.object({
+  shipped: z.literal(false),
+  approval: approvalSchema,
+  /** Where the change makes a token: its secret, shown only now. It works once the change is approved. */
+  token: z.string().optional(),
+});
+export type Waiting = z.infer<typeof waitingSchema>;
+
+const params = z.object({ id: z.uuid() });
+const decision = {
+  method: 'POST',
+  params,
+  body: z.object({ comment: z.string().max(2000).optional() }),
+  response: approvalSchema,
+} as const;
+
+export const approvalRoutes = {
+  list: {
+    method: 'GET',
+    path: '/v1/approvals',
+    summary: 'Changes that needed a second person, oldest first',
+    access: 'reader',
+    query: pageQuerySchema.extend({ state: z.enum(APPROVAL_STATES).optional() }),
+    response: pageOf(approvalSchema),
+  },
+  show: {
+    method: 'GET',
+    path: '/v1/approvals/:id',
+    summary: 'One change, with the text of each policy that it publishes',
+    access: 'reader',
+    params,
+    response: approvalSchema.extend({ sources: z.array(z.object({ file: z.string(), text: z.string() })) }),
+  },
+  approve: {
+    ...decision,
+    path: '/v1/approvals/:id/approve',
+    summary: "Approve someone else's change, which ships it",
+    access: 'approver',
+  },
+  deny: { ...decision, path: '/v1/approvals/:id/deny', summary: 'Refuse a change', access: 'approver' },
+  withdraw: {
+    ...decision,
+    path: '/v1/approvals/:id/withdraw',
+    summary: "Take back the caller's own change",
+    access: 'reader',
+  },
+} as const satisfies Record<string, Route>;

@@ -1,0 +1,26 @@
+import { Client, settingRoutes, tokenRoutes, type Role } from '@lockstep/protocol';
+import type { TestServer } from '../support/server.js';
+
+export interface Someone {
+  token: string;
+  client: Client;
+  env: TestServer['env'];
+}
+
+export function holding({ url }: TestServer, token: string): Someone {
+  return { token, client: new Client({ url, token }), env: { LOCKSTEP_URL: url, LOCKSTEP_TOKEN: token } };
+}
+
+/** A person with a token that the first admin made, and so has seen. */
+export async function invited(server: TestServer, name: string, role: Role): Promise<Someone> {
+  return holding(server, (await server.client.call(tokenRoutes.create, { body: { name, role } })).token);
+}
+
+/** A person whose token is theirs alone. */
+export async function independent(server: TestServer, name: string, role: Role): Promise<Someone> {
+  const { client } = await invited(server, name, role);
+  return holding(server, (await client.call(tokenRoutes.claim, {})).token);
+}
+
+export const setRule = (client: Client, value: boolean) =>
+  client.submit(settingRoutes.set, { params: { name: 'twoPersonRule' }, body: { value } });

@@ -31,7 +31,12 @@ function from(address: string, method: string, path: string, token = '', body?: 
     ...(token && { authorization: `Bearer ${token}` }),
     ...(body && { 'content-type': 'application/json' }),
   };
-  return fetch(server.url + path, { method, headers, body: body && JSON.stringify(body), redirect: 'manual' });
+  return fetch(server.url + path, {
+    method,
+    headers,
+    body: body && JSON.stringify(body),
+    redirect: 'manual',
+  });
 }
 
 test('every registered route opens to its pinned callers and no others', async () => {
@@ -60,14 +65,17 @@ test('every registered route opens to its pinned callers and no others', async (
       const admitted = [];
       for (const [caller, token] of Object.entries(tokens)) {
         const response = await from('192.0.2.1', method, path.replace(/\{\w+\}/g, 'absent'), token);
-        if (!/"code":"(unauthorized|forbidden|rate-limited)"/.test(await response.text())) admitted.push(caller);
+        if (!/"code":"(unauthorized|forbidden|rate-limited)"/.test(await response.text()))
+          admitted.push(caller);
         expect(response.status, `${method} ${path}`).toBeLessThan(500);
       }
       found[`${method} ${path}`] = admitted.join();
       if (path === tokenRoutes.claim.path) await renewTokens();
     }
   }
-  expect(found).toEqual(Object.fromEntries(Object.entries(ACCESS).map(([route, access]) => [route, opensTo[access]])));
+  expect(found).toEqual(
+    Object.fromEntries(Object.entries(ACCESS).map(([route, access]) => [route, opensTo[access]])),
+  );
 });
 
 describe('tokens', () => {
@@ -100,7 +108,9 @@ describe('tokens', () => {
     expect(Date.parse(expired.expiresAt!) - Date.parse(expired.createdAt)).toBeCloseTo(600_000, -3);
 
     expect((await lockstep(['token', 'revoke', revoked.id.slice(0, 8)], { env: server.env })).code).toBe(0);
-    await sql(databaseUrl, "UPDATE tokens SET expires_at = now() - interval '1s' WHERE id = $1", [expired.id]);
+    await sql(databaseUrl, "UPDATE tokens SET expires_at = now() - interval '1s' WHERE id = $1", [
+      expired.id,
+    ]);
     const claims = await Promise.allSettled(
       [1, 2, 3].map(() => holding(server, claimed.token).client.call(tokenRoutes.claim, {})),
     );
@@ -121,23 +131,37 @@ describe('tokens', () => {
 
 describe('people', () => {
   test('taking a role or removing a person ends tokens for good', async () => {
-    const [author, auditor] = [await invited(server, 'leaver', 'author'), await invited(server, 'leaver', 'auditor')];
+    const [author, auditor] = [
+      await invited(server, 'leaver', 'author'),
+      await invited(server, 'leaver', 'auditor'),
+    ];
     const people = (...args: string[]) => lockstep(['people', ...args], { env: server.env });
     await people('revoke', 'leaver', 'author');
-    expect([await outcome(session(author)), await outcome(session(auditor))]).toEqual(['401 unauthorized', 'ok']);
+    expect([await outcome(session(author)), await outcome(session(auditor))]).toEqual([
+      '401 unauthorized',
+      'ok',
+    ]);
     await people('remove', 'leaver');
     expect((await people('grant', 'leaver', 'admin')).stdout).toBe('leaver is now granted: admin.\n');
     expect(await outcome(session(auditor))).toBe('401 unauthorized');
-    expect((await actionsOn(server, 'leaver')).slice(-3)).toEqual(['role.revoked', 'person.removed', 'role.granted']);
+    expect((await actionsOn(server, 'leaver')).slice(-3)).toEqual([
+      'role.revoked',
+      'person.removed',
+      'role.granted',
+    ]);
   });
 });
 
 describe('failed attempts', () => {
-  const statuses = async (responses: Promise<Response[]>) => (await responses).map(({ status }) => status).sort((a, b) => a - b);
+  const statuses = async (responses: Promise<Response[]>) =>
+    (await responses).map(({ status }) => status).sort((a, b) => a - b);
 
   test('to sign in are limited by address, and lock no valid caller out', async () => {
     const call = (address: string, token: string) => from(address, 'GET', '/v1/session', token);
-    expect(await statuses(times(21, () => call('192.0.2.2', 'wrong')))).toEqual([...Array(20).fill(401), 429]);
+    expect(await statuses(times(21, () => call('192.0.2.2', 'wrong')))).toEqual([
+      ...Array(20).fill(401),
+      429,
+    ]);
     expect((await call('192.0.2.2', 'wrong')).headers.get('retry-after')).toMatch(/^[1-6]\d?$|^[7-9]$/);
     expect((await call('192.0.2.2', server.token)).status).toBe(200);
     expect((await call('192.0.2.3', 'wrong')).status).toBe(401);
@@ -164,5 +188,7 @@ test('the last admin stays, even when two remove each other at once', async () =
   expect(outcomes.filter((each) => each === 'ok')).toHaveLength(1);
   const [last, name] = outcomes[0] === 'ok' ? [server, 'admin'] : [other, 'other'];
   expect(await remove(last, name)).toBe('409 last-admin');
-  expect(await outcome(last.client.call(peopleRoutes.revoke, { params: { name, role: 'admin' } }))).toBe('409 last-admin');
+  expect(await outcome(last.client.call(peopleRoutes.revoke, { params: { name, role: 'admin' } }))).toBe(
+    '409 last-admin',
+  );
 });

@@ -7,8 +7,8 @@ import type { Route } from './route.js';
 export const APPROVAL_STATES = ['pending', 'approved', 'denied', 'withdrawn', 'stale', 'expired'] as const;
 
 /** One way in which a change may widen. */
-export const concernSchema = z.object({ message: z.string(), diff: policyDiffSchema.optional() });
-export type Concern = z.infer<typeof concernSchema>;
+export const wideningSchema = z.object({ message: z.string(), diff: policyDiffSchema.optional() });
+export type Widening = z.infer<typeof wideningSchema>;
 
 export const approvalSchema = z.object({
   id: z.uuid(),
@@ -21,7 +21,7 @@ export const approvalSchema = z.object({
   barred: z.array(z.string()),
   requestedAt: timeSchema,
   expiresAt: timeSchema,
-  concerns: z.array(concernSchema),
+  concerns: z.array(wideningSchema),
   /** The digests, bases and values that it holds for. It is stale once any of them moves. */
   binding: jsonObjectSchema,
   decidedBy: z.string().nullable(),

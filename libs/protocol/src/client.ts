@@ -42,7 +42,11 @@ export class Client {
   ): Promise<ResponseOf<R>> {
     const outcome = await this.submit(route, request, options);
     if (outcome.shipped) return outcome.result;
-    throw new ApiError('awaits-approval', `The change has not shipped: it awaits approval ${outcome.approval.id}.`, { status: 202 });
+    throw new ApiError(
+      'awaits-approval',
+      `The change has not shipped: it awaits approval ${outcome.approval.id}.`,
+      { status: 202 },
+    );
   }
 
   /** For a route that `mayWait`. */

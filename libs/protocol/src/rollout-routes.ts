@@ -105,7 +105,12 @@ export const rolloutRoutes = {
     path: '/v1/rollouts/:id/resume',
     summary: 'Go on, with a new soak; after a halt, the faults so far no longer count',
   },
-  abort: { ...action, path: '/v1/rollouts/:id/abort', summary: 'End it, and send the moved devices back' },
+  abort: {
+    ...action,
+    path: '/v1/rollouts/:id/abort',
+    summary: 'End it, and send the moved devices back',
+    mayWait: true,
+  },
   delivery: {
     method: 'POST',
     path: '/v1/deliveries',

@@ -45,7 +45,9 @@ export const serverRoutes = {
       expiresAt: timeSchema.nullable(),
       /** For a browser's session: what each change must send as `X-CSRF-Token`. */
       csrfToken: z.string().nullable(),
-      version: z.string(), root: z.string() }),
+      version: z.string(),
+      root: z.string(),
+    }),
   },
   audit: {
     method: 'GET',

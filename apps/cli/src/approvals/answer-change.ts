@@ -1,4 +1,4 @@
-import type { Concern, Submitted } from '@lockstep/protocol';
+import type { Widening, Submitted, Waiting } from '@lockstep/protocol';
 import { answer, plain, style } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { formatDiff } from '../policy/diff.js';
@@ -9,10 +9,11 @@ export function answerChange<T extends object>(
   outcome: Submitted<T>,
   text: (result: T) => string,
 ): void {
-  if (outcome.shipped) {
-    answer(command, { shipped: true, ...outcome.result }, () => text(outcome.result));
-    return;
-  }
+  if (outcome.shipped) answer(command, { shipped: true, ...outcome.result }, () => text(outcome.result));
+  else answerWaiting(command, outcome);
+}
+
+export function answerWaiting(command: Command, outcome: Waiting): void {
   const { approval, token } = outcome;
   const others = approval.barred.join(' or ');
   answer(command, outcome, () =>
@@ -21,14 +22,21 @@ export function answerChange<T extends object>(
       plain(approval.summary),
       '',
       formatConcerns(approval.concerns),
-      ...(token ? ['', 'Keep this token. It is shown only now, and works once the change is approved:', '', plain(`  ${token}`)] : []),
+      ...(token
+        ? [
+            '',
+            'Keep this token. It is shown only now, and works once the change is approved:',
+            '',
+            plain(`  ${token}`),
+          ]
+        : []),
       '',
       plain(`An approver other than ${others} ships it with: lockstep approvals approve ${approval.id}`),
     ].join('\n'),
   );
 }
 
-export function formatConcerns(concerns: readonly Concern[]): string {
+export function formatConcerns(concerns: readonly Widening[]): string {
   return concerns
     .flatMap(({ message, diff }) => [`- ${plain(message)}`, ...(diff ? [formatDiff(diff, '  ')] : [])])
     .join('\n');

@@ -53,18 +53,17 @@ async function create({ label, uses, expires }: CreateFlags, command: Command): 
 function instructions(made: ResponseOf<typeof enrollmentRoutes.create>, usedUrl: string): string {
   // This command's own address is no use to a device when it is a loopback one: it may be a tunnel or a spare port.
   const address =
-    [made.serverUrl, usedUrl].find((each) => each && !isLoopback(new URL(each).hostname)) ??
-    made.serverUrl;
+    [made.serverUrl, usedUrl].find((each) => each && !isLoopback(new URL(each).hostname)) ?? made.serverUrl;
   const url = address === null ? 'SERVER_URL' : /^[\w:/.-]+$/.test(address) ? address : quote([address]);
   return [
-      plain(
-        `This token enrols ${count(made.uses, 'device')} until ${timeCell(made.expiresAt)}, with ${labelsCell(made.labels, 'no labels')}.`,
-      ),
-      'It is shown only now. On the device, run:',
-      '',
-      plain(`  sudo lockstep-agent enroll --server ${url} --token ${made.token}`),
-      ...(address === null ? ['', NO_ADDRESS] : []),
-    ].join('\n');
+    plain(
+      `This token enrols ${count(made.uses, 'device')} until ${timeCell(made.expiresAt)}, with ${labelsCell(made.labels, 'no labels')}.`,
+    ),
+    'It is shown only now. On the device, run:',
+    '',
+    plain(`  sudo lockstep-agent enroll --server ${url} --token ${made.token}`),
+    ...(address === null ? ['', NO_ADDRESS] : []),
+  ].join('\n');
 }
 
 async function list(_: unknown, command: Command): Promise<void> {

@@ -13,7 +13,11 @@ export function addPeopleCommands(program: Command): void {
     .argument('<name>')
     .addArgument(new Argument('<role>').choices(ROLES))
     .action(async (name: string, role: Role, _: unknown, command: Command) => {
-      answerChange(command, await connect().submit(peopleRoutes.grant, { params: { name, role } }), rolesText);
+      answerChange(
+        command,
+        await connect().submit(peopleRoutes.grant, { params: { name, role } }),
+        rolesText,
+      );
     });
   people
     .command('revoke')

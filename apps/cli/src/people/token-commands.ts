@@ -37,11 +37,18 @@ async function create(flags: { name: string; role: Role; expires: number }, comm
   const body = { name: flags.name, role: flags.role, lifetimeSeconds: flags.expires };
   answerChange(command, await connect().submit(tokenRoutes.create, { body }), (made) =>
     [
-      plain(`This is a token for ${made.name}, as ${made.role}, until ${timeCell(made.expiresAt)}. It is shown only now:`),
+      plain(
+        `This is a token for ${made.name}, as ${made.role}, until ${timeCell(made.expiresAt)}. It is shown only now:`,
+      ),
       '',
       plain(`  ${made.token}`),
       ...(made.seenBy.length > 0
-        ? ['', plain(`${made.name} makes it theirs alone with "lockstep login URL", then "lockstep token claim".`)]
+        ? [
+            '',
+            plain(
+              `${made.name} makes it theirs alone with "lockstep login URL", then "lockstep token claim".`,
+            ),
+          ]
         : []),
     ].join('\n'),
   );
@@ -50,7 +57,8 @@ async function create(flags: { name: string; role: Role; expires: number }, comm
 async function claim(_: unknown, command: Command): Promise<void> {
   const client = connect();
   const saved = readLogin();
-  const usesSaved = saved?.url === client.url && (process.env.LOCKSTEP_TOKEN?.trim() || saved.token) === saved.token;
+  const usesSaved =
+    saved?.url === client.url && (process.env.LOCKSTEP_TOKEN?.trim() || saved.token) === saved.token;
   const outcome = await client.submit(tokenRoutes.claim, {});
   // Printed before it is saved: the old token is dead by now, and a failed write must not lose the new one.
   answerChange(command, outcome, ({ token }) =>
@@ -74,7 +82,9 @@ async function list(_: unknown, command: Command): Promise<void> {
     timeCell(expiresAt),
     seenBy.join(', ') || '-',
   ]);
-  answer(command, tokens, () => table(['id', 'name', 'kind', 'role', 'state', 'expires', 'also seen by'], rows));
+  answer(command, tokens, () =>
+    table(['id', 'name', 'kind', 'role', 'state', 'expires', 'also seen by'], rows),
+  );
 }
 
 async function revoke(start: string, _: unknown, command: Command): Promise<void> {

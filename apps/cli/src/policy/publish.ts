@@ -1,6 +1,7 @@
-import { policyRoutes, type Publication } from '@lockstep/protocol';
+import { policyRoutes, type Publication, type Submitted } from '@lockstep/protocol';
 import { table } from '@lockstep/terminal';
 import type { Command } from 'commander';
+import { answerWaiting } from '../approvals/answer-change.js';
 import { wholeNumber } from '../arguments.js';
 import { digestCell } from '../cells.js';
 import { finishPublish } from '../rollouts/finish-publish.js';
@@ -22,7 +23,7 @@ export function addPublishCommands(policy: Command): void {
     .description('check, sign and publish policies, all or none')
     .action((paths: string[], flags: RequestFlags & PaceFlags, command: Command) => {
       const body = { ...paceOf(flags), ...requestFor(paths, flags) };
-      return report(command, connect().call(policyRoutes.publish, { body }));
+      return report(command, connect().submit(policyRoutes.publish, { body }));
     });
   policy
     .command('rollback')
@@ -31,12 +32,17 @@ export function addPublishCommands(policy: Command): void {
     .argument('<revision>', 'the revision to restore', wholeNumber(1))
     .option('--base <revision>', BASE_HELP, wholeNumber(1))
     .action((name: string, revision: number, { base }: { base?: number }, command: Command) =>
-      report(command, connect().call(policyRoutes.rollback, { params: { name }, body: { revision, base } })),
+      report(
+        command,
+        connect().submit(policyRoutes.rollback, { params: { name }, body: { revision, base } }),
+      ),
     );
 }
 
-async function report(command: Command, call: Promise<Publication>): Promise<void> {
-  const publication = await call.catch(explainRefusal);
+async function report(command: Command, call: Promise<Submitted<Publication>>): Promise<void> {
+  const submitted = await call.catch(explainRefusal);
+  if (!submitted.shipped) return answerWaiting(command, submitted);
+  const publication = { shipped: true, ...submitted.result };
   const { policies, removed, problems } = publication;
   const rows = [...policies, ...removed.map((policy) => ({ ...policy, outcome: 'removed' }))].map(
     ({ name, revision, digest, outcome }) => [name, revision, digestCell(digest), { state: outcome }],

@@ -3,6 +3,7 @@ import { policyRoutes, type RevisionSummary } from '@lockstep/protocol';
 import { claudeCodeSettings } from '@lockstep/targets';
 import { answer, jsonText, plain, plainLines, table } from '@lockstep/terminal';
 import type { Command } from 'commander';
+import { answerChange } from '../approvals/answer-change.js';
 import { wholeNumber } from '../arguments.js';
 import { digestCell, labelsCell, timeCell } from '../cells.js';
 import { connect } from '../session/connect.js';
@@ -94,8 +95,8 @@ function causeOf({ cause, restored }: RevisionSummary): string {
 }
 
 async function remove(name: string, _: unknown, command: Command): Promise<void> {
-  const deleted = await connect().call(policyRoutes.delete, { params: { name } });
-  answer(command, deleted, () =>
+  const deleted = await connect().submit(policyRoutes.delete, { params: { name } });
+  answerChange(command, deleted, () =>
     plain(`Deleted ${name}. Its devices move to the next policy that matches them, or keep it if none does.`),
   );
 }

@@ -1,6 +1,7 @@
 import { rolloutRoutes, type Client } from '@lockstep/protocol';
 import { answer, CommandError } from '@lockstep/terminal';
 import type { Command } from 'commander';
+import { answerWaiting } from '../approvals/answer-change.js';
 import { everyPage } from '../pages.js';
 import { connect } from '../session/connect.js';
 import { rolloutPage, rolloutsTable } from './views.js';
@@ -34,10 +35,11 @@ export function addRolloutCommands(program: Command): void {
       .argument('<rollout>', "its number, or a policy's name for that policy's latest")
       .action(async (named: string, _: unknown, command: Command) => {
         const client = connect();
-        const detail = await client.call(rolloutRoutes[action], {
+        const outcome = await client.submit(rolloutRoutes[action], {
           params: { id: await idOf(client, named) },
         });
-        answer(command, detail, () => rolloutPage(detail));
+        if (!outcome.shipped) return answerWaiting(command, outcome);
+        answer(command, outcome.result, () => rolloutPage(outcome.result));
       });
   }
 }

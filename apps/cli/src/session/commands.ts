@@ -20,7 +20,11 @@ export function addSessionCommands(program: Command): void {
     .argument('[url]', "the server's address (default: LOCKSTEP_URL)")
     .option('--server <url>', 'the same as the argument')
     .option('--token <token>', 'the token (default: LOCKSTEP_TOKEN, else stdin or a prompt)')
-    .addOption(new Option('--sso', 'sign in with a browser (the default on a terminal, with no token)').conflicts('token'))
+    .addOption(
+      new Option('--sso', 'sign in with a browser (the default on a terminal, with no token)').conflicts(
+        'token',
+      ),
+    )
     .option('--ca <file>', "a private certificate authority, in PEM, to trust instead of the system's")
     .action(login);
 
@@ -54,7 +58,8 @@ async function obtainToken(client: Client, { token, sso }: LoginFlags): Promise<
   if (!sso && !process.stdin.isTTY) return readToken();
   const { startUrl } = await client.call(signInRoutes.methods, {});
   if (startUrl) return signInWithBrowser(client, startUrl);
-  if (sso) throw new CommandError('no-identity-provider', `${client.url} has no identity provider. Use a token.`);
+  if (sso)
+    throw new CommandError('no-identity-provider', `${client.url} has no identity provider. Use a token.`);
   return readToken();
 }
 

@@ -7,7 +7,12 @@ import { connect } from '../session/connect.js';
 
 export function addSettingCommands(program: Command): void {
   const settings = program.command('settings').description("see and change the installation's settings");
-  settings.command('get').alias('list').description('show one setting, or all').argument('[name]').action(get);
+  settings
+    .command('get')
+    .alias('list')
+    .description('show one setting, or all')
+    .argument('[name]')
+    .action(get);
   settings
     .command('set')
     .description('change a setting')
@@ -30,7 +35,10 @@ async function get(name: string | undefined, _: unknown, command: Command): Prom
   }
   const setting = all.find((each) => each.name === name);
   if (!setting)
-    throw new CommandError('not-found', `No setting is called "${name}". "lockstep settings get" lists them.`);
+    throw new CommandError(
+      'not-found',
+      `No setting is called "${name}". "lockstep settings get" lists them.`,
+    );
   answer(command, setting, () => plain(valueCell(setting)));
 }
 

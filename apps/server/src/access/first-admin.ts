@@ -31,12 +31,21 @@ export class FirstAdmin {
       const existing = await this.tokens.find({ kind: 'first-admin' });
       if (existing && (!given || existing.hash === sha256Hex(given))) return false;
       if (await this.tokens.find({ hash: sha256Hex(token) }))
-        throw new StartupError('LOCKSTEP_ADMIN_TOKEN is already the token of someone. Make a new one: openssl rand -hex 32');
+        throw new StartupError(
+          'LOCKSTEP_ADMIN_TOKEN is already the token of someone. Make a new one: openssl rand -hex 32',
+        );
       // A new token is the way back in for whoever controls the server, so it undoes a removal too.
       const person = await this.people.namedOrNew(FIRST_ADMIN);
       await this.people.put({ ...person, roles: ordered([...person.roles, 'admin']), removedAt: null });
       if (existing) await this.tokens.delete(existing.id);
-      await this.tokens.add({ person: FIRST_ADMIN, kind: 'first-admin', role: 'admin', hash: sha256Hex(token), seenBy: [], expiresAt: null });
+      await this.tokens.add({
+        person: FIRST_ADMIN,
+        kind: 'first-admin',
+        role: 'admin',
+        hash: sha256Hex(token),
+        seenBy: [],
+        expiresAt: null,
+      });
       await this.audit.record({
         actor: SYSTEM,
         action: existing ? 'admin-token.replaced' : 'admin-token.created',

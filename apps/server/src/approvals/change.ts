@@ -1,4 +1,4 @@
-import type { Approval, Concern, Waiting } from '@lockstep/protocol';
+import type { Approval, Widening, Waiting } from '@lockstep/protocol';
 import type { JsonObject } from '@lockstep/settings';
 import { RawReply } from '../http/raw-reply.js';
 import type { Identity } from '../people/rights.js';
@@ -6,7 +6,7 @@ import type { Identity } from '../people/rights.js';
 export interface Assessment {
   summary: string;
   /** With none, the change only tightens and needs nobody's approval. */
-  concerns: Concern[];
+  concerns: Widening[];
   /** All that the concerns rest on. It must come out the same for as long as an approval should hold. */
   binding: JsonObject;
   /** Policy files for the approver to read. */
@@ -34,6 +34,9 @@ export class Held extends RawReply {
 }
 
 /** Only the person who asks is ever shown a new token, so they are shown it even while it waits. */
-export function withSecret<T extends object>(outcome: T | Held, token: string): (T & { token: string }) | Held {
+export function withSecret<T extends object>(
+  outcome: T | Held,
+  token: string,
+): (T & { token: string }) | Held {
   return outcome instanceof Held ? new Held(outcome.approval, token) : { ...outcome, token };
 }

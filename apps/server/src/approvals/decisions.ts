@@ -96,6 +96,9 @@ function checkDecider({ requestedBy, barred }: ApprovalRecord, verdict: Verdict,
 
 function notPending({ state, decidedBy, comment }: Approval): ApiProblem {
   return state === 'stale' || state === 'expired'
-    ? new ApiProblem('stale-approval', `The change is ${state} and has not shipped. ${comment} Ask for it again.`)
+    ? new ApiProblem(
+        'stale-approval',
+        `The change is ${state} and has not shipped. ${comment} Ask for it again.`,
+      )
     : new ApiProblem('already-decided', `The change was already ${state} by ${decidedBy}.`);
 }

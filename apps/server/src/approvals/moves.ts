@@ -1,10 +1,15 @@
 // Judges a change by the policies that a device could move between.
 import { diffPolicies } from '@lockstep/policy';
-import type { Concern } from '@lockstep/protocol';
+import type { Widening } from '@lockstep/protocol';
 import type { Labels, PolicyContent, PolicyDiff } from '@lockstep/settings';
 
 export function labelsText(labels: Labels): string {
-  return Object.entries(labels).map(([key, value]) => `${key}=${value}`).sort().join(', ') || 'no labels';
+  return (
+    Object.entries(labels)
+      .map(([key, value]) => `${key}=${value}`)
+      .sort()
+      .join(', ') || 'no labels'
+  );
 }
 
 export function opensAnything({ changes }: PolicyDiff): boolean {
@@ -12,9 +17,11 @@ export function opensAnything({ changes }: PolicyDiff): boolean {
 }
 
 /** Why a device that goes from one policy to another may end up looser. Null is no policy. */
-export function moveConcerns(who: string, from: PolicyContent | null, to: PolicyContent | null): Concern[] {
+export function moveConcerns(who: string, from: PolicyContent | null, to: PolicyContent | null): Widening[] {
   if (!to) {
-    return from ? [{ message: `${who} would leave ${from.name} for no policy, and get no more changes.` }] : [];
+    return from
+      ? [{ message: `${who} would leave ${from.name} for no policy, and get no more changes.` }]
+      : [];
   }
   if (!from) {
     // No policy falls off a device, so one that has none assigned may still hold a stricter one.
@@ -23,5 +30,6 @@ export function moveConcerns(who: string, from: PolicyContent | null, to: Policy
   }
   const { match, priority, tests } = from;
   const diff = diffPolicies(from, { ...to, match, priority, tests, extends: from.extends });
-  return opensAnything(diff) ? [{ message: `${who} would move from ${from.name} to ${to.name}.`, diff }] : [];
+  const target = to.name === from.name ? 'another revision of it' : to.name;
+  return opensAnything(diff) ? [{ message: `${who} would move from ${from.name} to ${target}.`, diff }] : [];
 }

@@ -43,13 +43,18 @@ export const oidcVariables = z.object({
   LOCKSTEP_OIDC_ROLES: groupRolesSchema.default([]),
 });
 
-export function readOidc(values: z.infer<typeof oidcVariables>, knowsAddress: boolean): OidcConfig | undefined {
+export function readOidc(
+  values: z.infer<typeof oidcVariables>,
+  knowsAddress: boolean,
+): OidcConfig | undefined {
   const { LOCKSTEP_OIDC_ISSUER: issuer, LOCKSTEP_OIDC_CLIENT_ID: clientId } = values;
   if (!issuer && !clientId) return undefined;
   if (!issuer || !clientId)
     throw new StartupError('Set both LOCKSTEP_OIDC_ISSUER and LOCKSTEP_OIDC_CLIENT_ID, or neither.');
   if (!knowsAddress)
-    throw new StartupError('LOCKSTEP_OIDC_ISSUER needs LOCKSTEP_PUBLIC_URL, to which browsers are sent back.');
+    throw new StartupError(
+      'LOCKSTEP_OIDC_ISSUER needs LOCKSTEP_PUBLIC_URL, to which browsers are sent back.',
+    );
   return {
     issuer,
     clientId,

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import { choosePolicy } from '@lockstep/policy';
 import {
   newLabelsSchema,
   type Device,
@@ -17,6 +16,7 @@ import { Fleet } from '../fleet/fleet.js';
 import { LockHistory } from '../history/lock-history.js';
 import { pageFrom, readPart } from '../http/request-parts.js';
 import { Assignments } from '../policies/assignments.js';
+import { PolicyGate } from '../policies/policy-gate.js';
 import { noSuchDevice } from './device-problems.js';
 import { viewOf } from './device-view.js';
 import type { DeviceRecord } from './device.entity.js';
@@ -40,6 +40,7 @@ export class Devices {
     private readonly fleet: Fleet,
     private readonly audit: AuditRepository,
     private readonly lockHistory: LockHistory,
+    private readonly policies: PolicyGate,
     approvals: Approvals,
   ) {
     this.label = approvals.govern('device.label', {
@@ -102,11 +103,12 @@ export class Devices {
   private async assessLabels(change: Relabelling): Promise<Assessment> {
     const { id, hostname, labels: before } = await this.require(change.id);
     const after = labelsAfter(before, change);
-    const policies = (await this.policies.currentContents()).map(({ content, digest }) => ({ ...content, digest }));
-    const [from, to] = [choosePolicy(policies, before), choosePolicy(policies, after)];
+    const assignedTo = await this.assignments.among([{ id, labels: before }]);
+    const from = await this.policies.version(assignedTo({ id, labels: before }));
+    const to = await this.policies.version(assignedTo({ id, labels: after }));
     return {
       summary: `Relabel ${hostname} from ${labelsText(before)} to ${labelsText(after)}`,
-      concerns: from === to ? [] : moveConcerns('The device', from, to),
+      concerns: moveConcerns('The device', from, to),
       binding: { device: id, before, after, from: from?.digest ?? null, to: to?.digest ?? null },
     };
   }

@@ -79,7 +79,8 @@ export class EnrollmentTokens {
 
 /** Any label counts, since the token outlasts today's policies. */
 function assess({ labels, uses, lifetimeSeconds }: Terms): Assessment {
-  const message = 'Its labels choose the policy of each device that it enrols, which may be looser than the default.';
+  const message =
+    'Its labels choose the policy of each device that it enrols, which may be looser than the default.';
   return {
     summary: `Make an enrolment token with ${labelsText(labels)}`,
     concerns: Object.keys(labels).length > 0 ? [{ message }] : [],

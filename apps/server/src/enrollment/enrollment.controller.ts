@@ -39,12 +39,15 @@ export class EnrollmentController {
 
   @Serves(agentRoutes.enroll, PROOF_BODY)
   async enroll({ body, request }: Call<typeof agentRoutes.enroll>): Answer<typeof agentRoutes.enroll> {
-    return { device: await this.limit.watch(request.ip, () => this.admissions.enroll(body.token, body.proof)) };
+    return {
+      device: await this.limit.watch(request.ip, () => this.admissions.enroll(body.token, body.proof)),
+    };
   }
 
   @Serves(agentRoutes.renewCredential, PROOF_BODY)
   async renew({
-    body, request
+    body,
+    request,
   }: Call<typeof agentRoutes.renewCredential>): Answer<typeof agentRoutes.renewCredential> {
     return { device: await this.limit.watch(request.ip, () => this.admissions.renew(body.proof)) };
   }

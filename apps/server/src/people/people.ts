@@ -1,4 +1,4 @@
-import type { Concern, Person, Role } from '@lockstep/protocol';
+import type { Widening, Person, Role } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { Approvals } from '../approvals/approvals.js';
 import type { Submit } from '../approvals/change.js';
@@ -101,7 +101,7 @@ export class People {
   }
 }
 
-export function grantConcern({ name, roles }: PersonRow, role: Role): Concern {
+export function grantConcern({ name, roles }: PersonRow, role: Role): Widening {
   return { message: `${name} gains the role ${role}, and has ${roles.join(', ') || 'none'} today.` };
 }
 

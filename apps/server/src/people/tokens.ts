@@ -92,7 +92,8 @@ export class Tokens {
 
   private async mint({ name, role, lifetimeSeconds, hash, minters }: Minting, actor: string): Promise<Token> {
     const known = await this.records.named(name);
-    const person = known && covers(known.roles, role) ? known : await this.people.grant({ name, role }, actor);
+    const person =
+      known && covers(known.roles, role) ? known : await this.people.grant({ name, role }, actor);
     const seenBy = minters.filter((minter) => minter !== person.name);
     const expiresAt = new Date(Date.now() + lifetimeSeconds * 1000);
     const token = await this.tokens.add({ hash, person: person.name, kind: 'api', role, seenBy, expiresAt });

@@ -1,21 +1,22 @@
 import { policyRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call } from '../http/serves.js';
+import { Held } from '../approvals/change.js';
+import { Serves, type Answer, type Call, type Outcome } from '../http/serves.js';
+import { PolicyGate } from './policy-gate.js';
 import { PolicyLibrary } from './policy-library.js';
-import { Publisher } from './publisher.js';
 
 export const PUBLICATION_BODY = { maxBytes: 16 * 1024 * 1024, anyText: true };
 
 @Controller()
 export class PoliciesController {
   constructor(
-    private readonly publisher: Publisher,
+    private readonly gate: PolicyGate,
     private readonly library: PolicyLibrary,
   ) {}
 
   @Serves(routes.publish, PUBLICATION_BODY)
-  publish({ body, caller }: Call<typeof routes.publish>): Answer<typeof routes.publish> {
-    return this.publisher.publish(body, caller);
+  publish({ body, identity }: Call<typeof routes.publish>): Outcome<typeof routes.publish> {
+    return this.gate.publish(body, identity);
   }
 
   @Serves(routes.list)
@@ -34,12 +35,13 @@ export class PoliciesController {
   }
 
   @Serves(routes.rollback)
-  rollback({ params, body, caller }: Call<typeof routes.rollback>): Answer<typeof routes.rollback> {
-    return this.publisher.rollback(params.name, body.revision, body.base, caller);
+  rollback({ params, body, identity }: Call<typeof routes.rollback>): Outcome<typeof routes.rollback> {
+    return this.gate.rollback({ ...params, ...body }, identity);
   }
 
   @Serves(routes.delete)
-  async delete({ params: { name }, caller }: Call<typeof routes.delete>): Answer<typeof routes.delete> {
-    return { name, deletedAt: (await this.publisher.delete(name, caller)).toISOString() };
+  async delete({ params, identity }: Call<typeof routes.delete>): Outcome<typeof routes.delete> {
+    const outcome = await this.gate.delete(params, identity);
+    return outcome instanceof Held ? outcome : { ...params, deletedAt: outcome.toISOString() };
   }
 }

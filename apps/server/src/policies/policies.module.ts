@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { ApprovalsModule } from '../approvals/approvals.module.js';
 import { AuditModule } from '../audit/audit.module.js';
 import { DeviceRecordsModule } from '../devices/device-records.module.js';
 import { FleetModule } from '../fleet/fleet.module.js';
@@ -11,13 +12,14 @@ import { Rollouts } from '../rollouts/rollouts.js';
 import { Assignments } from './assignments.js';
 import { Drafter } from './drafter.js';
 import { PoliciesController } from './policies.controller.js';
+import { PolicyGate } from './policy-gate.js';
 import { PolicyLibrary } from './policy-library.js';
 import { PolicyRepository } from './policy.repository.js';
 import { PolicyWriter } from './policy-writer.js';
 import { Publisher } from './publisher.js';
 
 @Module({
-  imports: [AuditModule, DeviceRecordsModule, FleetModule, KeysModule],
+  imports: [ApprovalsModule, AuditModule, DeviceRecordsModule, FleetModule, KeysModule],
   controllers: [PoliciesController],
   providers: [
     Assignments,
@@ -25,6 +27,7 @@ import { Publisher } from './publisher.js';
     Drafter,
     MonitorRepository,
     Monitors,
+    PolicyGate,
     PolicyLibrary,
     PolicyRepository,
     PolicyWriter,
@@ -32,6 +35,6 @@ import { Publisher } from './publisher.js';
     RolloutRepository,
     Rollouts,
   ],
-  exports: [Assignments, Drafter, MonitorRepository, Monitors, PolicyRepository, RolloutRepository, Rollouts],
+  exports: [Assignments, Drafter, MonitorRepository, Monitors, PolicyGate, PolicyRepository, RolloutRepository, Rollouts],
 })
 export class PoliciesModule {}

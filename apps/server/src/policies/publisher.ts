@@ -9,9 +9,10 @@ import { isRevised } from './candidate.js';
 import { Drafter } from './drafter.js';
 import { noSuchPolicy, noSuchRevision } from './policy-problems.js';
 import { PolicyWriter, type Occasion } from './policy-writer.js';
+import type { LivePolicy } from './policy.entity.js';
 import { PolicyRepository } from './policy.repository.js';
 
-/** Every change to policies. They run one at a time, each against what the last one left. */
+/** Every change to policies, once `PolicyGate` lets it through. They run one at a time, each against what the last one left. */
 @Injectable()
 export class Publisher {
   constructor(
@@ -28,30 +29,37 @@ export class Publisher {
   }
 
   rollback(name: string, revision: number, base: number | undefined, actor: string): Promise<Publication> {
-    return this.fleet.change(null, async (now) => {
-      const old = await this.policies.revision(name, revision);
-      if (!old) throw noSuchRevision(name, revision);
-      const request = { policies: [{ ...old.source, base }], prune: false, strict: false };
-      return this.apply(request, { actor, now, restored: revision });
-    });
+    return this.fleet.change(null, async (now) =>
+      this.apply(await this.restoring(name, revision, base), { actor, now, restored: revision }),
+    );
   }
 
   delete(name: string, actor: string): Promise<Date> {
     return this.fleet.change(null, async (now) => {
-      const live = await this.policies.live();
-      const policy = live.find((each) => each.name === name);
-      if (!policy) throw noSuchPolicy(name);
-      const children = live.filter((each) => each.extends === name).map((child) => child.name);
-      if (children.length > 0) {
-        throw new ApiProblem(
-          'has-children',
-          `"${name}" is extended by ${children.join(', ')}. Delete or change those first.`,
-        );
-      }
+      const policy = await this.deletable(name);
       await this.rollouts.supersedeByDeletion(policy, { actor, now });
       await this.writer.remove(policy, actor);
       return now;
     });
+  }
+
+  /** The publish that a rollback amounts to. */
+  async restoring(name: string, revision: number, base: number | undefined): Promise<PublishRequest> {
+    const old = await this.policies.revision(name, revision);
+    if (!old) throw noSuchRevision(name, revision);
+    return { policies: [{ ...old.source, base }], prune: false, strict: false };
+  }
+
+  async deletable(name: string): Promise<LivePolicy> {
+    const live = await this.policies.live();
+    const policy = live.find((each) => each.name === name);
+    if (!policy) throw noSuchPolicy(name);
+    const children = live.filter((each) => each.extends === name).map((child) => child.name);
+    if (children.length === 0) return policy;
+    throw new ApiProblem(
+      'has-children',
+      `"${name}" is extended by ${children.join(', ')}. Delete or change those first.`,
+    );
   }
 
   private async apply(request: PublishRequest, occasion: Occasion): Promise<Publication> {

@@ -1,7 +1,8 @@
 import { rolloutRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { pageFrom, readCursor } from '../http/request-parts.js';
-import { Serves, type Answer, type Call } from '../http/serves.js';
+import { Serves, type Answer, type Call, type Outcome } from '../http/serves.js';
+import { PolicyGate } from '../policies/policy-gate.js';
 import { Deliveries } from './deliveries.js';
 import { viewOf } from './rollout-view.js';
 import { RolloutRepository } from './rollout.repository.js';
@@ -13,6 +14,7 @@ export class RolloutsController {
     private readonly rollouts: Rollouts,
     private readonly records: RolloutRepository,
     private readonly deliveries: Deliveries,
+    private readonly gate: PolicyGate,
   ) {}
 
   @Serves(routes.delivery, { maxBytes: 1024 * 1024 })
@@ -43,7 +45,7 @@ export class RolloutsController {
   }
 
   @Serves(routes.abort)
-  abort({ params, caller }: Call<typeof routes.abort>): Answer<typeof routes.abort> {
-    return this.rollouts.abort(Number(params.id), caller);
+  abort({ params, identity }: Call<typeof routes.abort>): Outcome<typeof routes.abort> {
+    return this.gate.abort({ id: Number(params.id) }, identity);
   }
 }

@@ -80,6 +80,12 @@ export class Rollouts {
     );
   }
 
+  async requireOpen(id: number): Promise<RolloutRow> {
+    const rollout = await this.require(id);
+    if (!rollout.endedAt) return rollout;
+    throw new ApiProblem('rollout-ended', `Rollout ${id} has ended: it was ${rollout.state}.`);
+  }
+
   /** Any replica may call it at any time: a step is decided again under the lock, so it is taken once. */
   async tick(): Promise<void> {
     for (const { id } of (await this.rollouts.open()).filter(({ state }) => state === 'running')) {
@@ -135,12 +141,9 @@ export class Rollouts {
     id: number,
     work: (rollout: RolloutRow, now: Date) => Promise<RolloutRow>,
   ): Promise<RolloutDetail> {
-    return this.fleet.change(null, async (now) => {
-      const rollout = await this.require(id);
-      if (rollout.endedAt)
-        throw new ApiProblem('rollout-ended', `Rollout ${id} has ended: it was ${rollout.state}.`);
-      return this.detail(await work(rollout, now), now);
-    });
+    return this.fleet.change(null, async (now) =>
+      this.detail(await work(await this.requireOpen(id), now), now),
+    );
   }
 
   private async end(

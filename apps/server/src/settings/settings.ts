@@ -81,7 +81,12 @@ export class Settings {
     const before = await this.settings.get(name);
     if (!isDeepStrictEqual(before, after)) {
       await this.settings.put(name, after);
-      await this.audit.record({ actor, action: 'setting.changed', subject: name, details: { before, after } });
+      await this.audit.record({
+        actor,
+        action: 'setting.changed',
+        subject: name,
+        details: { before, after },
+      });
     }
     return viewOf({ name, value: after });
   }

@@ -38,7 +38,12 @@ export class Sessions {
       if (challenge) await this.add(person.name, 'code', codeHash(secret, challenge), CODE_SECONDS);
       else await this.add(person.name, 'browser', sha256Hex(secret), SESSION_SECONDS);
       const details = { account: account.id, via: challenge ? 'login' : 'browser' };
-      await this.audit.record({ actor: person.name, action: 'person.signed-in', subject: person.name, details });
+      await this.audit.record({
+        actor: person.name,
+        action: 'person.signed-in',
+        subject: person.name,
+        details,
+      });
       return true;
     });
     if (admitted) return secret;
@@ -77,7 +82,12 @@ export class Sessions {
     const { name, groupRoles: after } = person;
     await this.people.put(person);
     if (isDeepStrictEqual(before, after)) return;
-    await this.audit.record({ actor: name, action: 'role.mapped', subject: name, details: { before, after } });
+    await this.audit.record({
+      actor: name,
+      action: 'role.mapped',
+      subject: name,
+      details: { before, after },
+    });
   }
 
   private async add(

@@ -15,7 +15,11 @@ import { SESSION_SECONDS, Sessions } from './sessions.js';
 const ATTEMPT_SECONDS = 600;
 
 /** A sign-in under way. The browser carries it, so strangers cost the server no memory and any replica can finish it. */
-const attemptSchema = routes.start.query.extend({ state: z.string(), nonce: z.string(), verifier: z.string() });
+const attemptSchema = routes.start.query.extend({
+  state: z.string(),
+  nonce: z.string(),
+  verifier: z.string(),
+});
 
 @Controller()
 export class SignInController {
@@ -35,7 +39,8 @@ export class SignInController {
 
   @Serves(routes.start)
   async start({ query }: Call<typeof routes.start>): Promise<RawReply> {
-    if (!query.port !== !query.challenge) throw invalidField('query', 'give both port and challenge, or neither');
+    if (!query.port !== !query.challenge)
+      throw invalidField('query', 'give both port and challenge, or neither');
     const attempt = { ...query, state: newSecret(), nonce: newSecret(), verifier: newSecret() };
     const value = Buffer.from(JSON.stringify(attempt)).toString('base64url');
     return new RawReply(303, {
@@ -69,7 +74,12 @@ export class SignInController {
       const { code, message, retryAfterSeconds: seconds } = error;
       this.log.info({ reason: message, ip }, 'refused a sign-in');
       if (attempt?.port && !seconds) return toCommand({ error: message });
-      return page(STATUS_OF[code], 'Not signed in', message, seconds ? { 'retry-after': String(seconds) } : {});
+      return page(
+        STATUS_OF[code],
+        'Not signed in',
+        message,
+        seconds ? { 'retry-after': String(seconds) } : {},
+      );
     }
   }
 

@@ -1,0 +1,118 @@
+// Judges a change of policies for every device that there could be, and not only for today's.
+import { isDeepStrictEqual } from 'node:util';
+import { choosePolicy, diffPolicies } from '@lockstep/policy';
+import type { Widening } from '@lockstep/protocol';
+import type { PolicyContent } from '@lockstep/settings';
+import { labelsText, moveConcerns, opensAnything } from './moves.js';
+
+/** A device may be in any combination of rollouts, and each is judged. */
+const MOST_ROLLOUTS = 6;
+
+export type Version = PolicyContent & { digest: string };
+
+export interface Transition {
+  live: Version[];
+  /** The open rollouts. Devices that an `ending` one has moved lose its revisions. */
+  rollouts: { policies: Version[]; ending: boolean }[];
+  revised: Version[];
+  removed: string[];
+  /** The revisions reach only some devices at first. */
+  staged: boolean;
+}
+
+type Move = [from: Version | null, to: Version | null];
+
+export interface Judgement {
+  concerns: Widening[];
+  /** The digests of each move between policies that is among the concerns. */
+  moves: { from: string | null; to: string | null }[];
+}
+
+export function judge(transition: Transition): Judgement {
+  const { live, revised, removed } = transition;
+  const possible = movesIn(transition);
+  const concerns: Widening[] = removed.map((name) => ({ message: `${name} would be deleted.` }));
+  for (const next of revised) {
+    const current = namesake(live, next);
+    // Where a new match or priority moves devices, it is those moves that are judged.
+    const takesPart = possible?.some(
+      ([from, to]) => from?.name !== to?.name && [from?.name, to?.name].includes(next.name),
+    );
+    if (takesPart && !current) continue;
+    const { match, priority } = takesPart && current ? current : next;
+    const diff = diffPolicies(current ?? null, { ...next, match, priority });
+    if (opensAnything(diff)) concerns.push({ message: `${next.name} would change.`, diff });
+  }
+  if (!possible) concerns.push({ message: 'Too many rollouts are open to tell where devices would move.' });
+
+  const moves = [];
+  for (const [from, to] of possible ?? []) {
+    if (from && to && from.name === to.name && live.includes(from) && revised.includes(to)) continue;
+    const labels = { ...from?.match, ...to?.match };
+    const who = Object.keys(labels).length > 0 ? `A device labelled ${labelsText(labels)}` : 'A device';
+    const found = moveConcerns(who, from, to);
+    concerns.push(...found);
+    if (found.length > 0) moves.push({ from: from?.digest ?? null, to: to?.digest ?? null });
+  }
+  return { concerns, moves };
+}
+
+/** Null when there are too many combinations to try. */
+function movesIn({ live, rollouts, revised, removed, staged }: Transition): Move[] | null {
+  const ending = rollouts.filter((rollout) => rollout.ending);
+  const changing = [...revised, ...ending.flatMap(({ policies }) => policies)];
+  const reroutes = removed.length > 0 || changing.some((each) => isRerouted(each, live));
+  const relevant = reroutes ? rollouts : ending;
+  if (relevant.length > MOST_ROLLOUTS) return null;
+
+  const moves = new Map<string, Move>();
+  for (let chosen = 0; chosen < 2 ** relevant.length; chosen++) {
+    const reached = relevant.filter((_, index) => chosen & (1 << index));
+    const before = overlay(live, reached);
+    const meanwhile = overlay(
+      live,
+      reached.filter((rollout) => !rollout.ending),
+    );
+    const after = overlay(meanwhile, [{ policies: revised }]).filter(({ name }) => !removed.includes(name));
+    for (const [from, to] of [
+      ...movesBetween(before, after),
+      ...(staged ? movesBetween(before, meanwhile) : []),
+    ])
+      moves.set(`${from?.digest} ${to?.digest}`, [from, to]);
+  }
+  return [...moves.values()];
+}
+
+/**
+ * A further label only brings in further rivals. So if any device goes from one policy to another, so does the
+ * device that has just the labels that those two ask for.
+ */
+function* movesBetween(before: Version[], after: Version[]): Generator<Move> {
+  const rerouted = new Set<Version | null>([
+    ...before.filter((each) => isRerouted(each, after)),
+    ...after.filter((each) => isRerouted(each, before)),
+  ]);
+  for (const from of [null, ...before]) {
+    for (const to of [null, ...after]) {
+      if (from?.digest === to?.digest) continue;
+      if (from?.name !== to?.name && !rerouted.has(from) && !rerouted.has(to)) continue;
+      const labels = { ...from?.match, ...to?.match };
+      if (Object.entries(from?.match ?? {}).some(([key, value]) => labels[key] !== value)) continue;
+      if (choosePolicy(before, labels) === from && choosePolicy(after, labels) === to) yield [from, to];
+    }
+  }
+}
+
+function isRerouted(version: Version, others: Version[]): boolean {
+  const other = namesake(others, version);
+  return other?.priority !== version.priority || !isDeepStrictEqual({ ...other.match }, { ...version.match });
+}
+
+function namesake(versions: Version[], { name }: Version): Version | undefined {
+  return versions.find((each) => each.name === name);
+}
+
+function overlay(base: Version[], layers: { policies: Version[] }[]): Version[] {
+  const all = [...base, ...layers.flatMap(({ policies }) => policies)];
+  return [...new Map(all.map((version) => [version.name, version])).values()];
+}

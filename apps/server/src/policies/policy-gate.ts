@@ -1,0 +1,124 @@
+import type { Publication, PublishRequest, RolloutDetail } from '@lockstep/protocol';
+import type { JsonObject, PolicyContent, PolicyRef } from '@lockstep/settings';
+import { Injectable } from '@nestjs/common';
+import { Approvals } from '../approvals/approvals.js';
+import type { Assessment, Submit } from '../approvals/change.js';
+import { judge, type Transition, type Version } from '../approvals/transition.js';
+import { supersededBy } from '../rollouts/overlap.js';
+import { stagedPolicies, type RolloutRow } from '../rollouts/rollout.entity.js';
+import { RolloutRepository } from '../rollouts/rollout.repository.js';
+import { Rollouts } from '../rollouts/rollouts.js';
+import { refOf } from './assignment.js';
+import { Drafter } from './drafter.js';
+import { PolicyRepository } from './policy.repository.js';
+import { Publisher } from './publisher.js';
+
+interface Rollback {
+  name: string;
+  revision: number;
+  base?: number | undefined;
+}
+
+/** Every change that can alter what a device installs passes the two-person rule here. Controllers call only this. */
+@Injectable()
+export class PolicyGate {
+  readonly publish: Submit<PublishRequest, Publication>;
+  readonly rollback: Submit<Rollback, Publication>;
+  readonly delete: Submit<{ name: string }, Date>;
+  readonly abort: Submit<{ id: number }, RolloutDetail>;
+
+  constructor(
+    private readonly policies: PolicyRepository,
+    private readonly records: RolloutRepository,
+    private readonly drafter: Drafter,
+    publisher: Publisher,
+    rollouts: Rollouts,
+    approvals: Approvals,
+  ) {
+    this.publish = approvals.govern('policy.publish', {
+      assess: (request: PublishRequest, actor) => this.assessPublish(request, actor),
+      apply: (request, actor) => publisher.publish(request, actor),
+    });
+    this.rollback = approvals.govern('policy.rollback', {
+      assess: async ({ name, revision, base }: Rollback, actor) => ({
+        ...(await this.assessPublish(await publisher.restoring(name, revision, base), actor)),
+        summary: `Roll ${name} back to revision ${revision}`,
+      }),
+      apply: ({ name, revision, base }, actor) => publisher.rollback(name, revision, base, actor),
+    });
+    this.delete = approvals.govern('policy.delete', {
+      assess: async ({ name }: { name: string }) => {
+        const removed = [refOf(await publisher.deletable(name))];
+        const change = { policies: [], removed, prune: false, staged: false };
+        const ending = supersededBy(change, await records.open());
+        return this.assess(`Delete ${name}`, { removed }, ending, { removed: [name] });
+      },
+      apply: ({ name }, actor) => publisher.delete(name, actor),
+    });
+    this.abort = approvals.govern('rollout.abort', {
+      assess: async ({ id }: { id: number }) => {
+        const rollout = await rollouts.requireOpen(id);
+        return this.assess(`Abort rollout ${id} of ${rollout.names.join(', ')}`, {}, [rollout], {});
+      },
+      apply: ({ id }, actor) => rollouts.abort(id, actor),
+    });
+  }
+
+  /** Null for no policy. */
+  async version(ref: PolicyRef | null): Promise<Version | null> {
+    return ref && this.load(ref);
+  }
+
+  private async assessPublish(request: PublishRequest, actor: string): Promise<Assessment> {
+    // It installs nothing, and putting it in force is another publish.
+    if (request.monitor) return { summary: 'Monitor', concerns: [], binding: {} };
+    const { policies, removed, superseded } = await this.drafter.draft(request, actor, new Date());
+    const revised = policies.filter(({ signed }) => signed !== null);
+    const named = (revised.length > 0 ? revised : policies).map(({ name }) => name);
+    const gone = removed.map(({ name }) => name);
+    const summary = `Publish ${named.join(', ')}${request.rollout ? ' in stages' : ''}${gone.length > 0 ? `, and delete ${gone.join(', ')}` : ''}`;
+    const binding = {
+      policies: policies.map(({ name, current, digest }) => ({
+        name,
+        base: current?.revision ?? 0,
+        before: current?.digest ?? null,
+        after: digest,
+      })),
+      removed: removed.map(refOf),
+      ...(request.rollout && { rollout: request.rollout }),
+    };
+    const assessment = await this.assess(summary, binding, superseded, {
+      revised: revised.map(({ content, digest }) => ({ ...content, digest })),
+      removed: gone,
+      staged: request.rollout !== undefined,
+    });
+    const edited = policies.filter(({ source, current }) => source.text !== current?.source.text);
+    return { ...assessment, sources: edited.map(({ source: { file, text } }) => ({ file, text })) };
+  }
+
+  private async assess(
+    summary: string,
+    binding: JsonObject,
+    ending: RolloutRow[],
+    { revised = [], removed = [], staged = false }: Partial<Transition>,
+  ): Promise<Assessment> {
+    const contents = await this.policies.currentContents();
+    const live = contents.map(({ content, digest }) => ({ ...content, digest }));
+    const rollouts = [];
+    for (const rollout of await this.records.open()) {
+      const policies = [];
+      for (const ref of stagedPolicies(rollout)) policies.push(await this.load(ref));
+      rollouts.push({ policies, ending: ending.some(({ id }) => id === rollout.id) });
+    }
+    // In one order, so that the same state gives the same binding.
+    live.sort((a, b) => (a.name < b.name ? -1 : 1));
+    const { concerns, moves } = judge({ live, rollouts, revised, removed, staged });
+    return { summary, concerns, binding: { ...binding, endsRollouts: ending.map(({ id }) => id), moves } };
+  }
+
+  private async load({ name, revision, digest }: PolicyRef): Promise<Version> {
+    const row = await this.policies.revision(name, revision);
+    if (!row) throw new Error(`Revision ${revision} of ${name} is assigned, and is not stored.`);
+    return { ...(row.content as PolicyContent), digest };
+  }
+}

@@ -5,7 +5,7 @@ import type { Submit } from '../approvals/change.js';
 import { AuditRepository } from '../audit/audit.repository.js';
 import { Database } from '../database/database.js';
 import { ApiProblem } from '../http/api-problem.js';
-import type { PersonRow } from './person.entity.js';
+import type { PersonRecord } from './person.entity.js';
 import { PersonRepository } from './person.repository.js';
 import { covers, identityOf, ordered } from './rights.js';
 import { TokenRepository } from './token.repository.js';
@@ -45,7 +45,7 @@ export class People {
   }
 
   /** Brings back a person who was removed. The caller holds the lock, and has passed the two-person rule. */
-  async grant({ name, role }: Grant, actor: string): Promise<PersonRow> {
+  async grant({ name, role }: Grant, actor: string): Promise<PersonRecord> {
     const before = await this.people.namedOrNew(name);
     if (before.roles.includes(role)) return before;
     const after = { ...before, roles: ordered([...before.roles, role]), removedAt: null };
@@ -75,7 +75,7 @@ export class People {
     name: string,
     actor: string,
     action: string,
-    change: (person: PersonRow) => Partial<PersonRow>,
+    change: (person: PersonRecord) => Partial<PersonRecord>,
   ): Promise<Person> {
     return this.database.transaction(async () => {
       await this.database.lock('fleet');
@@ -101,15 +101,19 @@ export class People {
   }
 }
 
-export function grantConcern({ name, roles }: PersonRow, role: Role): Widening {
+export function grantConcern({ name, roles }: PersonRecord, role: Role): Widening {
   return { message: `${name} gains the role ${role}, and has ${roles.join(', ') || 'none'} today.` };
 }
 
-export function bindingOf({ name, roles, removedAt }: PersonRow): Record<string, string | string[] | null> {
+export function bindingOf({
+  name,
+  roles,
+  removedAt,
+}: PersonRecord): Record<string, string | string[] | null> {
   return { name, roles, removedAt: removedAt?.toISOString() ?? null };
 }
 
-function viewOf({ name, roles, groupRoles, createdAt, removedAt }: PersonRow): Person {
+function viewOf({ name, roles, groupRoles, createdAt, removedAt }: PersonRecord): Person {
   return {
     name,
     roles,

@@ -16,3 +16,5 @@ export class PersonRow {
   @Column('timestamptz', { name: 'created_at' }) createdAt!: Date;
   @Column('timestamptz', { name: 'removed_at', nullable: true }) removedAt!: Date | null;
 }
+
+export type PersonRecord = Pick<PersonRow, keyof PersonRow>;

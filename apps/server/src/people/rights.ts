@@ -1,6 +1,6 @@
 // What a token lets its bearer do, and who that bearer may be.
 import { ROLES, ROLES_WITH, type Role, type Token } from '@lockstep/protocol';
-import type { PersonRow } from './person.entity.js';
+import type { PersonRecord } from './person.entity.js';
 import type { TokenRow } from './token.entity.js';
 
 /** Who is calling, with which rights. */
@@ -13,12 +13,12 @@ export interface Identity {
   token: TokenRow | null;
 }
 
-export function identityOf(person: PersonRow, token: TokenRow | null): Identity {
+export function identityOf(person: PersonRecord, token: TokenRow | null): Identity {
   const { name } = person;
   return { name, roles: rolesOf(person, token), holders: [name, ...(token?.seenBy ?? [])], token };
 }
 
-function rolesOf({ roles, groupRoles, removedAt }: PersonRow, token: TokenRow | null): Role[] {
+function rolesOf({ roles, groupRoles, removedAt }: PersonRecord, token: TokenRow | null): Role[] {
   if (removedAt) return [];
   if (!token) return roles;
   if (!token.role) return ordered([...roles, ...groupRoles]);

@@ -70,11 +70,11 @@ export class Tokens {
       await this.database.lock('fleet');
       const token = await this.require(id);
       if (token.revokedAt) return viewOf(token);
-      const revokedAt = new Date();
-      await this.tokens.revoke([id], revokedAt);
+      token.revokedAt = new Date();
+      await this.tokens.revoke([id], token.revokedAt);
       const details = { token: token.id, kind: token.kind };
       await this.audit.record({ actor, action: 'token.revoked', subject: token.person, details });
-      return viewOf({ ...token, revokedAt });
+      return viewOf(token);
     });
   }
 

@@ -35,6 +35,15 @@ import { Publisher } from './publisher.js';
     RolloutRepository,
     Rollouts,
   ],
-  exports: [Assignments, Drafter, MonitorRepository, Monitors, PolicyGate, PolicyRepository, RolloutRepository, Rollouts],
+  exports: [
+    Assignments,
+    Drafter,
+    MonitorRepository,
+    Monitors,
+    PolicyGate,
+    PolicyRepository,
+    RolloutRepository,
+    Rollouts,
+  ],
 })
 export class PoliciesModule {}

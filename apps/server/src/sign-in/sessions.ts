@@ -3,7 +3,7 @@ import { newSecret, sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/audit.repository.js';
 import { Database } from '../database/database.js';
-import type { PersonRow } from '../people/person.entity.js';
+import type { PersonRecord } from '../people/person.entity.js';
 import { FIRST_ADMIN, PersonRepository } from '../people/person.repository.js';
 import { tokenState, type Identity } from '../people/rights.js';
 import { TokenRepository } from '../people/token.repository.js';
@@ -70,7 +70,7 @@ export class Sessions {
   }
 
   /** An account keeps its person whatever it is renamed to, and a person is tied to the first account with their name. */
-  private async personOf({ id, name }: Account): Promise<PersonRow> {
+  private async personOf({ id, name }: Account): Promise<PersonRecord> {
     const person = (await this.people.withAccount(id)) ?? (await this.people.namedOrNew(name));
     if (person.name === FIRST_ADMIN || (person.account ?? id) !== id)
       throw signInFailed(`The name ${name} belongs to another account here.`);
@@ -78,7 +78,7 @@ export class Sessions {
     return person;
   }
 
-  private async store({ groupRoles: before }: PersonRow, person: PersonRow): Promise<void> {
+  private async store({ groupRoles: before }: PersonRecord, person: PersonRecord): Promise<void> {
     const { name, groupRoles: after } = person;
     await this.people.put(person);
     if (isDeepStrictEqual(before, after)) return;

@@ -55,7 +55,7 @@ export class SignInController {
     const forget = this.cookies.write('sign-in', '', 0);
     const toCommand = (result: Record<string, string>): RawReply =>
       new RawReply(303, {
-        location: `http://127.0.0.1:${attempt?.port}/?${new URLSearchParams({ ...result, challenge: String(attempt?.challenge) })}`,
+        location: `http://127.0.0.1:${attempt?.port}/?${new URLSearchParams({ ...result, challenge: String(attempt?.challenge) }).toString()}`,
         'set-cookie': forget,
       });
     try {

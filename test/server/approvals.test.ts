@@ -1,0 +1,333 @@
+import { writeFileSync } from 'node:fs';
+import {
+  approvalRoutes,
+  deviceRoutes,
+  enrollmentRoutes,
+  peopleRoutes,
+  policyRoutes,
+  rolloutRoutes,
+  serverRoutes,
+  tokenRoutes,
+  type PolicyUpload,
+  type Submitted,
+  type Waiting,
+} from '@lockstep/protocol';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { sql, startPostgres, type Postgres } from '../support/postgres.js';
+import { lockstep, scratch } from '../support/programs.js';
+import { startServer, type TestServer } from '../support/server.js';
+import { actionsOn, auditOf, history, outcome, times } from './admin.fixture.js';
+import { enrolled, TestDevice } from './device.fixture.js';
+import { holding, independent, invited, setRule, type Someone } from './people.fixture.js';
+
+let postgres: Postgres;
+let databaseUrl: string;
+let server: TestServer;
+let replica: TestServer;
+let writer: Someone;
+let writerAsApprover: Someone;
+let checker: Someone;
+let unclaimed: Someone;
+
+const [ONE, TWO, THREE] = ['one.example.com', 'two.example.com', 'three.example.com'];
+
+function allowing(
+  name: string,
+  allowedDomains: string[],
+  header: object = {},
+  more: object = {},
+): PolicyUpload {
+  const settings = {
+    sandbox: { enabled: true, network: { allowManagedDomainsOnly: true, allowedDomains } },
+    ...more,
+  };
+  return { file: `${name}.json`, text: JSON.stringify({ name, match: { team: name }, ...header, settings }) };
+}
+
+const propose = (policies: PolicyUpload[], options: object = {}, by: Pick<Someone, 'client'> = writer) =>
+  by.client.submit(policyRoutes.publish, { body: { policies, ...options } });
+
+async function waiting(submitted: Promise<Submitted<unknown>>): Promise<Waiting> {
+  const result = await submitted;
+  expect(result.shipped).toBe(false);
+  return result as Waiting;
+}
+
+const decide = (
+  verb: 'approve' | 'deny' | 'withdraw',
+  { approval }: Waiting,
+  by: Pick<Someone, 'client'> = checker,
+) => by.client.call(approvalRoutes[verb], { params: { id: approval.id }, body: {} });
+const stateOf = async ({ approval }: Waiting) =>
+  (await checker.client.call(approvalRoutes.show, { params: { id: approval.id } })).state;
+const establish = async (...policies: PolicyUpload[]) => decide('approve', await waiting(propose(policies)));
+const revisions = async (name: string) => (await history(server, name)).length;
+const relabel = (id: string, set: Record<string, string>) =>
+  server.client.submit(deviceRoutes.label, { params: { id }, body: { set } });
+
+async function deviceOf(team: string) {
+  const device = await enrolled(server);
+  await decide('approve', await waiting(relabel(device.id, { team })));
+  return device;
+}
+
+beforeAll(async () => {
+  postgres = await startPostgres();
+  databaseUrl = await postgres.createDatabase();
+  [server, replica] = await Promise.all([startServer({ databaseUrl }), startServer({ databaseUrl })]);
+});
+afterAll(async () => {
+  await Promise.all([server?.remove(), replica?.remove()]);
+  await postgres?.stop();
+});
+
+test('the rule is off at first, and goes on once somebody else could approve', async () => {
+  writer = await independent(server, 'writer', 'author');
+  unclaimed = await invited(server, 'unclaimed', 'approver');
+  expect((await propose([allowing('early', [ONE])])).shipped).toBe(true);
+  expect(await outcome(setRule(server.client, true))).toBe('409 no-second-person');
+
+  checker = await independent(server, 'checker', 'approver');
+  writerAsApprover = await independent(server, 'Writer', 'approver');
+  const { stdout } = await lockstep(['settings', 'set', 'twoPersonRule', 'on'], { env: server.env });
+  expect(stdout).toBe('twoPersonRule is on.\n');
+});
+
+test('a widening publish says that it has not shipped, and ships once another person approves', async () => {
+  const folder = scratch();
+  onTestFinished(() => folder.remove());
+  const file = `${folder.path}/early.json`;
+  writeFileSync(file, allowing('early', [ONE, TWO]).text);
+  const device = await deviceOf('early');
+  await device.sync();
+
+  const text = await lockstep(['policy', 'publish', file], { env: writer.env });
+  expect([text.code, text.stdout]).toEqual([0, expect.stringMatching(/^NOT shipped:[^]*two\.example\.com/)]);
+  const { code, json } = await lockstep(['policy', 'publish', file, '--json'], { env: writer.env });
+  expect([code, json]).toMatchObject([0, { shipped: false, approval: { state: 'pending' } }]);
+  const { id, binding } = json.approval;
+  expect(text.stdout).toContain(`lockstep approvals approve ${id}`);
+  expect(await device.ask()).toBeNull();
+  expect((await lockstep(['approvals', 'list', '--json'], { env: checker.env })).json).toMatchObject([
+    { id },
+  ]);
+  expect((await lockstep(['approvals', 'show', id], { env: checker.env })).stdout).toContain(
+    '  | {"name":"early"',
+  );
+
+  expect(await outcome(decide('approve', json, writer))).toBe('403 forbidden');
+  expect(await outcome(decide('approve', json, writerAsApprover))).toBe('403 own-change');
+  const approved = await lockstep(['approvals', 'approve', id.slice(0, 8), '--comment', 'fine'], {
+    env: checker.env,
+  });
+  expect(approved.stdout).toBe('Approved and shipped: Publish early.\n');
+  expect(await device.ask()).not.toBeNull();
+  expect((await history(server, 'early')).at(-1)).toMatchObject({
+    author: 'writer',
+    digest: binding.policies[0].after,
+  });
+  expect(await auditOf(server, id)).toMatchObject([
+    { actor: 'writer', action: 'approval.requested' },
+    { actor: 'checker', action: 'approval.approved', details: { binding, comment: 'fine' } },
+  ]);
+});
+
+describe('policies', () => {
+  test('tightening ships at once; undoing it, running code, deleting and pruning wait', async () => {
+    await establish(allowing('ways', [ONE, TWO]));
+    expect((await propose([allowing('ways', [ONE])])).shipped).toBe(true);
+    const params = { name: 'ways' };
+    await waiting(propose([allowing('ways', [ONE], {}, { apiKeyHelper: '/bin/helper' })]));
+    await waiting(propose([allowing('ways', [ONE], { priority: 5 })]));
+    await waiting(propose([allowing('ways', [ONE], { match: { team: 'elsewhere' } })]));
+    await waiting(propose([allowing('ways', [ONE])], { prune: true }));
+    const rollback = (revision: number) =>
+      writer.client.submit(policyRoutes.rollback, { params, body: { revision } });
+    await decide('approve', await waiting(rollback(1)));
+    expect((await rollback(2)).shipped).toBe(true);
+    expect(await revisions('ways')).toBe(4);
+    await decide('approve', await waiting(writer.client.submit(policyRoutes.delete, { params })));
+    expect((await actionsOn(server, 'ways')).at(-1)).toBe('policy.deleted');
+  });
+
+  test('a new policy ships at once only if it is stricter than each that it takes devices from', async () => {
+    await establish(allowing('wide', [ONE, TWO]));
+    const within = { match: { team: 'wide', site: 'lab' } };
+    await waiting(propose([allowing('narrow', [THREE], within)]));
+    expect((await propose([allowing('narrow', [ONE], within)])).shipped).toBe(true);
+    const { approval } = await waiting(propose([allowing('wide', [ONE, TWO], { priority: 1 })]));
+    expect(approval.concerns[0]?.message).toBe(
+      'A device labelled site=lab, team=wide would move from narrow to wide.',
+    );
+  });
+
+  test("an approval covers a parent's descendants, and goes stale when one of them moves", async () => {
+    const child = (domains: string[]) => allowing('child', domains, { extends: 'parent' });
+    await establish(allowing('parent', [ONE]), child([THREE]));
+    const held = await waiting(propose([allowing('parent', [ONE, TWO])]));
+    expect(held.approval.concerns.map(({ message }) => message)).toEqual([
+      'parent would change.',
+      'child would change.',
+    ]);
+    await propose([child([])]);
+    expect(await stateOf(held)).toBe('stale');
+    expect(await outcome(decide('approve', held))).toBe('409 stale-approval');
+    expect(await actionsOn(server, held.approval.id)).toEqual(['approval.requested', 'approval.stale']);
+    expect(await revisions('parent')).toBe(1);
+  });
+
+  test('monitoring is free, and putting the monitored revision in force waits', async () => {
+    await establish(allowing('watched', [ONE]));
+    expect((await propose([allowing('watched', [ONE, TWO])], { monitor: true })).shipped).toBe(true);
+    await waiting(propose([allowing('watched', [ONE, TWO])]));
+    await waiting(
+      writer.client.submit(policyRoutes.rollback, { params: { name: 'watched' }, body: { revision: 2 } }),
+    );
+  });
+
+  test('ending a rollout waits if it tightened, and not if it widened', async () => {
+    await establish(allowing('staged', [ONE, TWO]));
+    await deviceOf('staged');
+    const rollout = { stages: [50, 100] };
+    const abort = async () => {
+      const [latest] = (await writer.client.call(rolloutRoutes.list, { query: {} })).items;
+      return writer.client.submit(rolloutRoutes.abort, { params: { id: String(latest!.id) } });
+    };
+    expect((await propose([allowing('staged', [])], { rollout })).shipped).toBe(true);
+    // Tighter than what is in force, and wider than what the moved device has.
+    await waiting(propose([allowing('staged', [ONE])]));
+    await decide('approve', await waiting(abort()));
+
+    await decide('approve', await waiting(propose([allowing('staged', [ONE, TWO, THREE])], { rollout })));
+    expect(await abort()).toMatchObject({ shipped: true, result: { state: 'aborted' } });
+  });
+});
+
+describe('a decision', () => {
+  test('is made once, however many race on two replicas', async () => {
+    const held = await waiting(propose([allowing('raced', [ONE])]));
+    const outcomes = await times(8, (index) =>
+      outcome(decide('approve', held, holding(index % 2 ? server : replica, checker.token))),
+    );
+    expect(outcomes.sort()).toEqual([...Array(7).fill('409 already-decided'), 'ok']);
+    expect(await actionsOn(server, 'raced')).toEqual(['policy.published']);
+  });
+
+  test('on one of two changes from the same base makes the other stale', async () => {
+    const both = [
+      await waiting(propose([allowing('raced', [TWO])])),
+      await waiting(propose([allowing('raced', [THREE])])),
+    ];
+    const outcomes = await Promise.all(both.map((held) => outcome(decide('approve', held))));
+    expect(outcomes.sort()).toEqual(['409 stale-approval', 'ok']);
+  });
+
+  test('cannot follow a denial, a withdrawal or the expiry', async () => {
+    const ask = () => waiting(propose([allowing('never', [ONE])]));
+    const denied = await ask();
+    await decide('deny', denied);
+    const withdrawn = await ask();
+    expect(await outcome(decide('withdraw', withdrawn))).toBe('403 forbidden');
+    await decide('withdraw', withdrawn, writer);
+    const expired = await ask();
+    await sql(databaseUrl, "UPDATE approvals SET expires_at = now() - interval '1s' WHERE id = $1", [
+      expired.approval.id,
+    ]);
+    for (const held of [denied, withdrawn, expired])
+      expect(await outcome(decide('approve', held))).toMatch(/^409/);
+    expect(await Promise.all([denied, withdrawn, expired].map(stateOf))).toEqual([
+      'denied',
+      'withdrawn',
+      'expired',
+    ]);
+    expect(await outcome(history(server, 'never'))).toBe('404 not-found');
+  });
+});
+
+describe('devices', () => {
+  test('relabelling waits only towards a looser policy or none, and is bound to both', async () => {
+    await establish(allowing('loose', [ONE, TWO]), allowing('tight', [ONE]));
+    const { id } = await deviceOf('loose');
+    expect((await relabel(id, { team: 'tight' })).shipped).toBe(true);
+    expect((await relabel(id, { floor: '2' })).shipped).toBe(true);
+    await waiting(relabel(id, { team: 'unmatched' }));
+    const held = await waiting(relabel(id, { team: 'loose' }));
+    await establish(allowing('loose', [ONE, TWO, THREE]));
+    expect(await outcome(decide('approve', held))).toBe('409 stale-approval');
+    expect((await server.client.call(deviceRoutes.show, { params: { id } })).assigned?.name).toBe('tight');
+  });
+
+  test('a labelled enrolment token works only once approved, and no approver sees it', async () => {
+    const held = await waiting(
+      server.client.submit(enrollmentRoutes.create, { body: { labels: { team: 'loose' } } }),
+    );
+    const device = await TestDevice.create(server);
+    expect(await outcome(device.enroll(held.token!))).toBe('401 invalid-token');
+    const seen = [await decide('approve', held), await sql(databaseUrl, 'SELECT * FROM approvals')];
+    expect(JSON.stringify(seen)).not.toContain(held.token);
+    expect(await outcome(device.enroll(held.token!))).toBe('ok');
+  });
+});
+
+describe('one human', () => {
+  const mint = (name: string, role: 'approver' | 'author' = 'approver') =>
+    server.client.submit(tokenRoutes.create, { body: { name, role } });
+
+  test('cannot approve their change through local access or a token that they made', async () => {
+    const held = await waiting(propose([allowing('alone', [ONE])], {}, server));
+    const local = await lockstep(['approvals', 'approve', held.approval.id, '--json'], {
+      env: { LOCKSTEP_DATA_DIR: server.dataDir },
+    });
+    expect(local.json.error.code).toBe('own-change');
+    expect(await outcome(decide('approve', held, unclaimed))).toBe('403 own-change');
+    expect(
+      await outcome(decide('approve', await waiting(propose([allowing('alone', [TWO])])), unclaimed)),
+    ).toBe('ok');
+  });
+
+  test('cannot use two tokens that they made, nor claim one without a witness', async () => {
+    const minting = await waiting(mint('writer', 'author'));
+    await decide('approve', minting);
+    const held = await waiting(propose([allowing('puppets', [ONE])], {}, holding(server, minting.token!)));
+    for (const by of [server, unclaimed])
+      expect(await outcome(decide('approve', held, by))).toBe('403 own-change');
+
+    const claim = await waiting(unclaimed.client.submit(tokenRoutes.claim, {}));
+    for (const by of [server, unclaimed])
+      expect(await outcome(decide('approve', claim, by))).toBe('403 own-change');
+    await decide('approve', claim);
+    expect(await outcome(decide('approve', held, holding(server, claim.token!)))).toBe('ok');
+  });
+
+  test('cannot grant a role or make up a person, and can still take rights away', async () => {
+    const puppet = await waiting(mint('puppet'));
+    expect(await outcome(holding(server, puppet.token!).client.call(serverRoutes.session, {}))).toBe(
+      '401 unauthorized',
+    );
+    const params = { name: 'writer', role: 'admin' } as const;
+    expect(await outcome(server.client.call(peopleRoutes.grant, { params }))).toBe('202 awaits-approval');
+    expect((await mint('admin')).shipped).toBe(true);
+
+    const held = await waiting(propose([allowing('orphan', [ONE])]));
+    await server.client.call(peopleRoutes.remove, { params: { name: 'writer' } });
+    expect(await stateOf(held)).toBe('stale');
+  });
+});
+
+test('turning the rule off waits, unless the server is started to lift it; each switch is audited', async () => {
+  await decide('approve', await waiting(setRule(server.client, false)));
+  await setRule(server.client, true);
+  await replica.restart({ LOCKSTEP_LIFT_TWO_PERSON_RULE: 'true' });
+  expect((await propose([allowing('free', [ONE])], {}, server)).shipped).toBe(true);
+  const events = await auditOf(server, 'twoPersonRule');
+  const [on, off] = [
+    { before: false, after: true },
+    { before: true, after: false },
+  ];
+  expect(events.map(({ actor, action, details }) => [actor, action, details])).toEqual([
+    ['admin', 'setting.changed', on],
+    ['admin', 'setting.changed', off],
+    ['admin', 'setting.changed', on],
+    ['system', 'setting.changed', off],
+  ]);
+});

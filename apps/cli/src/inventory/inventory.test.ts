@@ -13,6 +13,7 @@ test.each<[string, string | Buffer, number]>([
     '"Serial Number", "Device Name", "Model", "Device User"\n"C02A", "zoë", "Air, 13""", "z@example.com"',
     2,
   ],
+  ['a row of totals', `${ROWS}Total,1,`, 2],
   ['a BOM', `\uFEFF${ROWS}`, 2],
   ['UTF-16 with tabs', Buffer.from(`\uFEFF${ROWS.replaceAll(',', '\t')}`, 'utf16le'), 2],
   ['big-endian UTF-16', Buffer.from(`\uFEFF${ROWS}`, 'utf16le').swap16(), 2],

@@ -26,6 +26,8 @@ const HEADINGS = {
 };
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEADER_WITHIN = 50;
+/** The first cell of a row that someone added below the machines. */
+const FOOTER = /^(((grand|sub) ?)?totals?(:? [\d,.]+\b.*|:)?|`{3})$/i;
 const LENIENT: Options = { relax_column_count: true, relax_quotes: true, ltrim: true };
 
 interface Header extends Record<keyof typeof HEADINGS, number> {
@@ -63,7 +65,8 @@ export function parseInventory(file: string, bytes: Buffer): Inventory {
       (column) => clean(cells[column]),
     );
     const repeatsHeader = header.cells.every((cell, column) => clean(cell) === clean(cells[column]));
-    if ((serial ?? hostname) !== null && !repeatsHeader) machines.push({ line, hostname, serial, owner });
+    if ((serial ?? hostname) !== null && !repeatsHeader && !FOOTER.test(clean(cells[0]) ?? ''))
+      machines.push({ line, hostname, serial, owner });
     return null;
   };
   try {

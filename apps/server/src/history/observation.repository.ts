@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import { ObservationRow } from './observation.entity.js';
-import { boundsOf, type Observation } from './observation.js';
+import { boundsOf, type Facts, type Observation } from './observation.js';
 
 export type Observed = Pick<Observation, 'facts' | 'cover' | 'leaseEndsMs'>;
 
@@ -25,13 +25,21 @@ export class ObservationRepository {
 
   /** Each device's observations that touch the time, in order. */
   async during(deviceIds: string[], fromMs: number, toMs: number): Promise<Map<string, Observed[]>> {
-    const rows = await this.database.manager.query<(Observed & { id: string })[]>(
-      `SELECT device_id AS id, facts, cover, lease_ends_ms AS "leaseEndsMs" FROM observations
+    const rows = await this.database.manager.query<
+      (Omit<Observed, 'facts'> & { id: string; facts: string })[]
+    >(
+      `SELECT device_id AS id, facts::text, cover, lease_ends_ms AS "leaseEndsMs" FROM observations
        WHERE device_id = ANY($1) AND ends_ms >= $2 AND starts_ms < $3 ORDER BY device_id, number`,
       [deviceIds, fromMs, toMs],
     );
     const byDevice = new Map(deviceIds.map((id): [string, Observed[]] => [id, []]));
-    for (const row of rows) byDevice.get(row.id)?.push(row);
+    // Most of a fleet says the same, so each text is parsed once.
+    const parsed = new Map<string, Facts>();
+    for (const { id, facts: text, cover, leaseEndsMs } of rows) {
+      let facts = parsed.get(text);
+      if (!facts) parsed.set(text, (facts = JSON.parse(text) as Facts));
+      byDevice.get(id)?.push({ facts, cover, leaseEndsMs });
+    }
     return byDevice;
   }
 }

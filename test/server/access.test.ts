@@ -1,9 +1,10 @@
 import { peopleRoutes, policyRoutes, ROLES, serverRoutes, tokenRoutes } from '@lockstep/protocol';
+import { decodeJwt } from 'jose';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { sql, startPostgres, type Postgres } from '../support/postgres.js';
 import { lockstep } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';
-import { actionsOn, auditOf, history, outcome, policy, times } from './admin.fixture.js';
+import { actionsOn, auditOf, history, outcome, policy, publish, times } from './admin.fixture.js';
 import { ACCESS } from './cases/http.js';
 import { enrolled } from './device.fixture.js';
 import { holding, invited, type Someone } from './people.fixture.js';
@@ -76,6 +77,18 @@ test('every registered route opens to its pinned callers and no others', async (
   expect(found).toEqual(
     Object.fromEntries(Object.entries(ACCESS).map(([route, access]) => [route, opensTo[access]])),
   );
+});
+
+test("a device that says it holds another's lease is offered only its own", async () => {
+  await publish(server, policy('mine'), policy('theirs'));
+  const [mine, theirs] = [
+    await enrolled(server, { team: 'mine' }),
+    await enrolled(server, { team: 'theirs' }),
+  ];
+  await theirs.sync();
+  const offer = await mine.ask({ lease: theirs.trust.lease, policy: theirs.trust.grant!.policy });
+  expect(decodeJwt(offer!.lease)).toMatchObject({ device: mine.id, policy: { name: 'mine' } });
+  expect(decodeJwt(offer!.revision!)).toMatchObject({ content: { name: 'mine' } });
 });
 
 describe('tokens', () => {

@@ -10,6 +10,7 @@ import { DevicesModule } from './devices/devices.module.js';
 import { EnrollmentModule } from './enrollment/enrollment.module.js';
 import { EvidenceModule } from './evidence/evidence.module.js';
 import { FindingsModule } from './findings/findings.module.js';
+import { ForgesModule } from './forges/forges.module.js';
 import { HealthController } from './health/health.controller.js';
 import { HttpModule } from './http/http.module.js';
 import { KeysModule } from './keys/keys.module.js';
@@ -36,6 +37,7 @@ import { SignInModule } from './sign-in/sign-in.module.js';
     EnrollmentModule,
     EvidenceModule,
     FindingsModule,
+    ForgesModule,
     HttpModule,
     KeysModule,
     LeasesModule,

@@ -56,7 +56,11 @@ export const agentRoutes = {
     access: 'device',
     body: pollSchema,
     /** `offer` is null when nothing changed, or when the device holds a digest that the server does not know. */
-    response: z.object({ offer: offerSchema.nullable() }),
+    response: z.object({
+      offer: offerSchema.nullable(),
+      /** A hint that the pull request of one of the device's threads has ended. */
+      merged: z.boolean().optional(),
+    }),
   },
   report: {
     method: 'POST',

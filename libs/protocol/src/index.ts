@@ -23,7 +23,7 @@ export * from './route.js';
 export * from './serial.js';
 export * from './server-routes.js';
 export * from './server-url.js';
-export { send } from './transport.js';
 export * from './setting-routes.js';
 export * from './sign-in-routes.js';
+export { send, type Reply } from './transport.js';
 export * from './version.js';

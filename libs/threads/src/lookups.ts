@@ -9,6 +9,9 @@ import type { SweepSpan } from './trace.js';
 const GIT_CACHE_MS = 5 * 60_000;
 /** Under the minute between sweeps, so that each one asks, and the two workers share the answer. */
 const FORGE_CACHE_MS = 45_000;
+/** After this many slow calls in a round, an owner's other reads fail at once, so that nobody holds up a sweep. */
+const MAX_SLOW_CALLS = 8;
+const SLOW_MS = 3000;
 const PUSH_SETTINGS = '^(remote\\.pushdefault|branch\\..*\\.pushremote)$';
 
 export interface BranchQuery {
@@ -64,6 +67,7 @@ export class Lookups {
 
 export class Round {
   private readonly markers = new Map<string, Promise<Marker>>();
+  private readonly slowCalls = new Map<number, number>();
 
   constructor(
     private readonly lookups: Lookups,
@@ -106,11 +110,21 @@ export class Round {
     return { outcome: 'ok', checkout, repository, query, pullRequest: current(own) };
   }
 
+  private async unlessSlow<T>({ uid }: Owner, otherwise: T, call: () => Promise<T>): Promise<T> {
+    if ((this.slowCalls.get(uid) ?? 0) >= MAX_SLOW_CALLS) return otherwise;
+    const started = performance.now();
+    const result = await call();
+    if (performance.now() - started > SLOW_MS) this.slowCalls.set(uid, (this.slowCalls.get(uid) ?? 0) + 1);
+    return result;
+  }
+
   private probe(owner: Owner, worktree: string): Promise<Marker> {
     const key = `${owner.uid} ${worktree}`;
     const marker =
       this.markers.get(key) ??
-      this.lookups.around.probe(owner, markerOf(worktree)).catch(() => 'error' as const);
+      this.unlessSlow<Marker>(owner, 'error', () =>
+        this.lookups.around.probe(owner, markerOf(worktree)),
+      ).catch(() => 'error' as const);
     this.markers.set(key, marker);
     return marker;
   }
@@ -123,7 +137,9 @@ export class Round {
     const isWorktree = folder !== project;
     const git = async (...args: GitCall['args']): Promise<GitResult> => {
       const started = performance.now();
-      const result = await this.lookups.around.git({ owner, folder, isWorktree, args });
+      const result = await this.unlessSlow<GitResult>(owner, { outcome: 'timed_out' }, () =>
+        this.lookups.around.git({ owner, folder, isWorktree, args }),
+      );
       const ms = Math.round(performance.now() - started);
       this.span.children.push({ name: 'git', command: args[0], folder, role, outcome: result.outcome, ms });
       return result;

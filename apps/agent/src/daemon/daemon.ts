@@ -8,6 +8,7 @@ import { STATE } from '../state/files.js';
 import { nameOf } from '../status/standing.js';
 import { poll } from '../sync/poll.js';
 import { settle, type News, type Settlement } from '../sync/settle.js';
+import type { ThreadWatch } from '../threads/thread-watch.js';
 import { Backoff } from './backoff.js';
 import { Chore } from './chore.js';
 import { log } from './log.js';
@@ -29,6 +30,7 @@ export class Daemon {
   private state: Settlement | null = null;
   private polling = new AbortController();
   private lastFault = '';
+  private threads: ThreadWatch | undefined;
 
   private readonly surveyor: Surveyor;
 
@@ -39,7 +41,16 @@ export class Daemon {
   /** Resolves after `stop`, or once the agent is uninstalled. */
   async run(): Promise<void> {
     const recheck = setInterval(() => this.repair.request(), RECHECK_MS);
+    const { ThreadWatch } = await import('../threads/thread-watch.js');
+    const { SpoolWatch } = await import('../spool/spool-watch.js');
+    const spool = new SpoolWatch(this.root, (error) => this.fail(error));
+    this.threads = new ThreadWatch(
+      this.root,
+      (error) => this.fail(error),
+      () => this.report.request(),
+    );
     await this.follow();
+    await Promise.all([spool.stop(), this.threads.stop()]);
     clearInterval(recheck);
     for (const chore of [this.repair, this.report, this.deliver]) await chore.idle();
     this.watcher.close();
@@ -85,6 +96,7 @@ export class Daemon {
     this.lastFault = '';
     const { advanced } = await this.settle(news);
     if (news.kind !== 'nothing-new') return advanced;
+    if (news.merged) this.threads?.mergeAnnounced();
     this.deliver.request();
     return troubled || performance.now() - started > (POLL_SECONDS * 1000) / 10;
   }

@@ -3,6 +3,7 @@ import { claudeCodeSettings, srtDomains } from '@lockstep/targets';
 import type { Anchor, Grant } from '@lockstep/trust';
 import type { Root } from '../machine/root.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
+import { markRun } from '../threads/mark-run.js';
 import { Blocks } from './blocks.js';
 import { findCaller, surroundingsOf, type FoundCaller } from './caller.js';
 import { followPolicy } from './follow-policy.js';
@@ -23,6 +24,7 @@ export async function run(root: Root, command: readonly string[]): Promise<numbe
   // Under `--root`, the command's `~` must be the one that the rules are about.
   const home = root.folder !== null && caller.listed ? { HOME: caller.home } : {};
   const env = { ...process.env, ...home, ...variablesOf(policy) };
+  await markRun(root);
   const signals = relaySignals();
   const blocks = new Blocks(root);
   const sandbox = await startUnderPolicy({

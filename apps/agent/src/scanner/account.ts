@@ -50,11 +50,17 @@ export function scanAccount(
   system: System,
   account: Account,
   inside: (path: string) => string,
+  threadCheckouts: readonly string[] = [],
 ): UserSnapshot {
   const { name, home } = account;
   // First, so that these are the last files to go unwatched.
   const sources = ownSources(files, system, account);
   const { folders, strays, gaps } = findProjects(files, home, inside);
+  for (const { path, stats, obstacle } of threadCheckouts.map((folder) => files.find(folder))) {
+    if (obstacle) gaps.push({ file: path.slice(0, 300), reason: obstacle });
+    // An agent works there, so its settings are taken to apply.
+    if (stats?.isDirectory()) folders.set(path, true);
+  }
   const realHome = files.find(home).path;
   if (files.find(under(home, '.claude/settings.local.json')).stats && !folders.has(realHome))
     folders.set(realHome, false);

@@ -1,6 +1,7 @@
 import { deviceEvaluator, type Gap } from '@lockstep/effective';
 import type { Account } from '../machine/accounts.js';
 import type { Root } from '../machine/root.js';
+import { threadCheckouts } from '../threads/scanned-checkouts.js';
 import { scanAccount } from './account.js';
 import { scanDevice } from './device.js';
 import { DiskFiles, type Files } from './files.js';
@@ -31,9 +32,16 @@ export async function survey(
   const watched = [...watchedBy(files), '/etc/passwd'];
   await send({ kind: 'device', evaluation: evaluate(), sandbox, clients, accounts: due, watched });
 
+  const checkoutsOf = threadCheckouts(root);
   for (const account of due) {
     const message = asAccount(root, account, (own): ScannerMessage => {
-      const user = scanAccount(own, system, account, (path) => root.inside(path) ?? path);
+      const user = scanAccount(
+        own,
+        system,
+        account,
+        (path) => root.inside(path) ?? path,
+        checkoutsOf(own, account),
+      );
       const { findings, ...evaluation } = evaluate(user);
       return {
         kind: 'account',

@@ -20,8 +20,8 @@ export async function poll(
   };
   try {
     const timeoutMs = waitSeconds * 1000 + CALL_TIMEOUT_MS;
-    const { offer } = await callAsDevice(root, agentRoutes.poll, { body }, { timeoutMs, signal });
-    return offer ? { kind: 'offer', offer, asked: heldLeaseBytes(trust) } : { kind: 'nothing-new' };
+    const { offer, merged } = await callAsDevice(root, agentRoutes.poll, { body }, { timeoutMs, signal });
+    return offer ? { kind: 'offer', offer, asked: heldLeaseBytes(trust) } : { kind: 'nothing-new', merged };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     if (error.code === 'device-revoked') return { kind: 'revoked' };

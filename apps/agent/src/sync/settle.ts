@@ -18,7 +18,7 @@ import { loadPublicTrust, loadTrustFile } from '../state/stored-trust.js';
 
 /** What came of a poll. */
 export type News =
-  | { kind: 'nothing-new' }
+  | { kind: 'nothing-new'; merged?: boolean }
   /** `asked` is the lease that the device held when it polled. */
   | { kind: 'offer'; offer: Offer; asked: string | null }
   | { kind: 'unreadable'; code: string; message: string }

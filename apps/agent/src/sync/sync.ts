@@ -28,6 +28,7 @@ export async function sync(root: Root): Promise<SyncResult> {
     if (kind === 'tampering') process.stderr.write(`lockstep-agent: tampering: ${plain(message)}\n`);
   }
 
+  await (await import('../threads/sweep-once.js')).takeRequestsAndSweep(root);
   const assessment = assess(root, after.trust, await scan(root, after.trust));
   await writeReport(root, after, assessment, { always: !(news instanceof ApiError) });
   const outage = news instanceof ApiError ? news : await sendReports(root).catch(keepApiError);

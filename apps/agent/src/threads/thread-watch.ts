@@ -17,6 +17,7 @@ export class ThreadWatch {
   private readonly afterMerge: Chore;
   private readonly stopSweeps: () => Promise<void>;
   private settings: string | undefined;
+  private checkouts = '';
   private warned = new Set<string>();
   /** The version of each thread at its last lookup out of turn, so that one which fails is not tried without end. */
   private tried = new Map<string, number>();
@@ -24,6 +25,8 @@ export class ThreadWatch {
   constructor(
     private readonly root: Root,
     onError: (error: unknown) => void,
+    /** For the scan, which covers threads' checkouts. */
+    private readonly onNewCheckouts: () => void,
   ) {
     this.workers = workersFor(root, this.stopping.signal, (span) => this.record(span));
     this.followUp = new Chore(() => this.followChanges(), onError);
@@ -50,7 +53,12 @@ export class ThreadWatch {
     this.settings = settings;
     if (settingsChanged) await this.workers.settle({ trigger: 'settings' });
 
-    const due = readThreads(this.root).filter((thread) => isOpen(thread) && thread.lookupDue !== null);
+    const open = readThreads(this.root).filter(isOpen);
+    const checkouts = [...new Set(open.map(({ owner, checkout }) => `${owner.uid} ${checkout}`))].join();
+    if (checkouts !== this.checkouts) this.onNewCheckouts();
+    this.checkouts = checkouts;
+
+    const due = open.filter(({ lookupDue }) => lookupDue !== null);
     const ids = new Set(due.flatMap(({ id, version }) => (this.tried.get(id) === version ? [] : id)));
     this.tried = new Map(due.map(({ id, version }) => [id, version]));
     if (ids.size > 0) await this.workers.sweep({ trigger: 'change', only: ({ id }) => ids.has(id) });

@@ -8,7 +8,12 @@ import { stillRuns } from './runs.js';
 import { SEAM } from './seam.js';
 import { bookOf } from './store.js';
 
-export function workersFor(root: Root, signal?: AbortSignal, onSweep?: WorkerParts['onSweep']): Workers {
+export function workersFor(
+  root: Root,
+  signal?: AbortSignal,
+  onSweep?: WorkerParts['onSweep'],
+  instead: Partial<Surroundings> = {},
+): Workers {
   const forge = new ServerForge(root, signal);
   const around: Surroundings = {
     now: () => new Date(),
@@ -23,6 +28,7 @@ export function workersFor(root: Root, signal?: AbortSignal, onSweep?: WorkerPar
       return runGit({ owner, folder: root.host(folder), ceiling, home: home && root.host(home), args });
     },
     forge: (query) => forge.lookUp(query),
+    ...instead,
   };
   return new Workers({
     book: bookOf(root),

@@ -1,6 +1,7 @@
 import { dataFolder, isLoopback, serverUrl } from '@lockstep/protocol';
 import { LEASE_LIFETIME_MS } from '@lockstep/trust';
 import * as z from 'zod';
+import { forgesSchema } from '../forges/forge-config.js';
 import { LOG_LEVELS } from '../logging/log.js';
 import { StartupError } from '../startup-error.js';
 import { webhookSecretsSchema, webhookSettings, webhookUrlSchema } from '../webhook/webhook-settings.js';
@@ -62,6 +63,7 @@ const environmentSchema = z.object({
   LOCKSTEP_BEHIND_PROXY: z.stringbool('must be true or false').default(false),
   LOCKSTEP_LEASE_SECONDS: wholeNumber(1, 366 * 86_400).default(LEASE_LIFETIME_MS / 1000),
   LOCKSTEP_RETENTION_MONTHS: wholeNumber(1, 600).default(15),
+  LOCKSTEP_FORGES: forgesSchema,
   LOCKSTEP_LOG_LEVEL: z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`).default('info'),
 });
 
@@ -106,6 +108,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerConfig {
     behindProxy: values.LOCKSTEP_BEHIND_PROXY,
     leaseMs: values.LOCKSTEP_LEASE_SECONDS * 1000,
     retentionMonths: values.LOCKSTEP_RETENTION_MONTHS,
+    forges: values.LOCKSTEP_FORGES,
     logLevel: values.LOCKSTEP_LOG_LEVEL,
   };
 }

@@ -1,3 +1,4 @@
+import type { ForgeConfig } from '../forges/forge-config.js';
 import type { LogLevel } from '../logging/log.js';
 import type { WebhookSettings } from '../webhook/webhook-settings.js';
 import type { OidcConfig } from './oidc.js';
@@ -26,5 +27,6 @@ export abstract class ServerConfig {
   abstract readonly behindProxy: boolean;
   abstract readonly leaseMs: number;
   abstract readonly retentionMonths: number;
+  abstract readonly forges: ForgeConfig[];
   abstract readonly logLevel: LogLevel;
 }

@@ -5,6 +5,7 @@ import { DeviceRow } from '../devices/device.entity.js';
 import { EnrollmentRow } from '../enrollment/enrollment.entity.js';
 import { FindingRow } from '../findings/finding.entity.js';
 import { FleetStateRow } from '../fleet/fleet-state.entity.js';
+import { ThreadBranchRow } from '../forges/thread-branch.entity.js';
 import { LockChangeRow } from '../history/lock-change.entity.js';
 import { ObservationRow } from '../history/observation.entity.js';
 import { KeySetRow, PrivateKeyRow } from '../keys/key.entity.js';
@@ -21,6 +22,7 @@ import { People1798170000000 } from './migrations/1798170000000-people.js';
 import { AuditChain1798172100000 } from './migrations/1798172100000-audit-chain.js';
 import { Rollouts1798173000000 } from './migrations/1798173000000-rollouts.js';
 import { Compliance1798174000000 } from './migrations/1798174000000-compliance.js';
+import { ThreadBranches1798174500000 } from './migrations/1798174500000-thread-branches.js';
 
 export const MIGRATIONS = [
   FirstSchema1798156800000,
@@ -28,6 +30,7 @@ export const MIGRATIONS = [
   AuditChain1798172100000,
   Rollouts1798173000000,
   Compliance1798174000000,
+  ThreadBranches1798174500000,
 ];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */
@@ -54,6 +57,7 @@ export const SCHEMA = {
     RolloutRow,
     SettingRow,
     TokenRow,
+    ThreadBranchRow,
   ],
   migrations: MIGRATIONS,
   parseInt8: true,

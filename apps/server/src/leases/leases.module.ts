@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { DeviceRecordsModule } from '../devices/device-records.module.js';
 import { FleetModule } from '../fleet/fleet.module.js';
+import { ForgesModule } from '../forges/forges.module.js';
 import { KeysModule } from '../keys/keys.module.js';
 import { PoliciesModule } from '../policies/policies.module.js';
 import { LeasesController } from './leases.controller.js';
@@ -9,7 +10,7 @@ import { LongPoll } from './long-poll.js';
 import { Standings } from './standings.js';
 
 @Module({
-  imports: [DeviceRecordsModule, FleetModule, KeysModule, PoliciesModule],
+  imports: [DeviceRecordsModule, FleetModule, ForgesModule, KeysModule, PoliciesModule],
   controllers: [LeasesController],
   providers: [Leases, LongPoll, Standings],
 })

@@ -2,6 +2,7 @@ import type { Poll } from '@lockstep/protocol';
 import type { Offer } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { FleetChanges } from '../fleet/fleet-changes.js';
+import { MergeHints } from '../forges/merge-hints.js';
 import { Log } from '../logging/log.js';
 import { Alarm } from './alarm.js';
 import { Leases } from './leases.js';
@@ -13,6 +14,7 @@ export class LongPoll {
     private readonly leases: Leases,
     private readonly changes: FleetChanges,
     private readonly log: Log,
+    private readonly hints: MergeHints,
   ) {}
 
   async answer(device: string, poll: Poll, onClose: (listener: () => void) => void): Promise<Offer | null> {
@@ -30,6 +32,7 @@ export class LongPoll {
         const outcome = await this.leases.consider(device, poll);
         const remainingMs = deadline - performance.now();
         if (outcome.offer || remainingMs <= 0 || this.changes.closed) return outcome.offer;
+        if (await this.hints.waitsFor(device)) break;
         this.log.debug({ device }, 'parked');
         const rang = await alarm.wait(Math.min(remainingMs, outcome.quietMs));
         if (!rang && remainingMs < outcome.quietMs) break;

@@ -1,0 +1,40 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import type { BranchQuery, FORGE_FAILURES, ForgePullRequest } from '@lockstep/protocol';
+import * as z from 'zod';
+import type { ForgeLine } from './forge-line.js';
+
+/** What differs between kinds of forge. */
+export interface Dialect {
+  pullRequests(line: ForgeLine, query: BranchQuery): Promise<ForgePullRequest[]>;
+  isSigned(secret: string, headers: IncomingHttpHeaders, body: Buffer): boolean;
+  /** The branch whose pull request a webhook says has ended. Null for any other event. */
+  endedBranch(event: unknown): { path: string; branch: string } | null;
+}
+
+/** It carries a code alone, so that nothing of a request or its token can reach a log. */
+export class ForgeFailure extends Error {
+  constructor(readonly code: (typeof FORGE_FAILURES)[number]) {
+    super(code);
+  }
+}
+
+export const forgeTime = z.iso
+  .datetime({ offset: true })
+  .transform((time) => new Date(time).toISOString())
+  .nullish();
+
+/** `owner/name` of `host/owner/name`. */
+export function pathOf(repository: string): string {
+  return repository.slice(repository.indexOf('/') + 1);
+}
+
+export function hostOf(repository: string): string {
+  return repository.slice(0, repository.indexOf('/'));
+}
+
+/** In constant time, whatever the lengths. */
+export function isSameSecret(given: unknown, expected: string): boolean {
+  const hash = (text: string): Buffer => createHash('sha256').update(text).digest();
+  return typeof given === 'string' && timingSafeEqual(hash(given), hash(expected));
+}

@@ -209,14 +209,7 @@ export function githubPull({ repository, number, branch, head = repository, stat
   };
 }
 
-function gitlabMergeRequest({
-  repository,
-  number,
-  branch,
-  head = repository,
-  state,
-  endedAt = undefined,
-}: Pull) {
+function gitlabMergeRequest({ repository, number, branch, head = repository, state, endedAt }: Pull) {
   return {
     iid: number,
     web_url: `https://${GITLAB_HOST}/${repository}/-/merge_requests/${number}`,

@@ -1,9 +1,9 @@
 // The built agent's `thread` commands. Under root the developer is another account; otherwise it owns `--root`.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { developer } from '../support/developer.js';
-import { STATE_FOLDER } from '../support/device.js';
+import { scratchDevice, STATE_FOLDER } from '../support/device.js';
 import { GITHUB_HOST } from '../support/forge.js';
 import { SYSTEM_PATH } from '../support/programs.js';
 import { workstation } from '../support/workstation.js';
@@ -151,6 +151,22 @@ test("the scan covers a thread's checkout, by the workers' choice of it", async 
   expect(await scanned()).toEqual([`${TREE}/.claude/settings.local.json`]);
   rmSync(machine.path(`${TREE}/.git`));
   expect(await scanned()).toEqual([`${APP}/.claude/settings.local.json`]);
+});
+
+test('root needs no enrolment, and can follow a worktree in a folder that only it can enter', async () => {
+  const closed = scratchDevice();
+  onTestFinished(() => closed.remove());
+  chmodSync(closed.root, 0o700);
+  makeRepository(closed.path('/app'));
+  git(closed.path('/app'), 'worktree', 'add', '-b', 'x', closed.path('/tree'));
+  await closed.agent(['thread', 'add'], { cwd: closed.path('/tree') });
+  await closed.agent(['thread', 'add', '--project', '/app', '--worktree', '/gone', '--branch', 'y']);
+  expect((await closed.agent(['thread', 'sweep', '--json'])).json.warnings).toEqual([]);
+  const repository = `${GITHUB_HOST}/acme/app`;
+  expect((await closed.agent(['thread', 'list', '--json'])).json).toMatchObject([
+    { project: '/app', branch: 'x', checkout: '/tree', repository },
+    { checkout: '/app', repository },
+  ]);
 });
 
 test('bad input is refused with its cause', async () => {

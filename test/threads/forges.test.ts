@@ -83,7 +83,7 @@ test('a redirect or a paging link is followed on the same host, and never to ano
     forge.script = (url) => {
       if (!url.pathname.includes('/app/')) return undefined;
       const target = origin + url.pathname.replace('/app/', '/renamed/') + url.search;
-      if (how === 'redirect') return { status: 301, headers: { location: target } } as any;
+      if (how === 'redirect') return { status: 301, headers: { location: target } };
       return { status: 200, body: [], headers: { link: `<${target}>; rel="next"` } };
     };
     return lookUp(APP, 'moved');

@@ -24,14 +24,15 @@ export function runAsOwner(
   program: string,
   args: readonly string[],
   env: NodeJS.ProcessEnv = {},
+  input = '',
 ): Promise<Ended> {
   return new Promise((resolve) => {
     const child = spawn(program, args, {
       ...idsFor(owner),
       cwd: '/',
       env: { PATH: process.env.PATH, SystemRoot: process.env.SystemRoot, LC_ALL: 'C', ...env },
-      stdio: ['ignore', 'pipe', 'pipe'],
     });
+    child.stdin?.on('error', () => undefined).end(input);
     const output = { stdout: '', stderr: '' };
     // Nothing waits for the process: one that is stuck in a dead file system outlasts even SIGKILL.
     const end = (code: Ended['code']): void => {

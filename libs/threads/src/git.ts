@@ -18,6 +18,7 @@ export interface GitCall {
   ceiling?: string | undefined;
   /** The owner's, for address rewrites (`insteadOf`) in their own configuration. */
   home?: string | undefined;
+  input?: string;
   /** These read configuration and references. None touches the index or the network, or starts a program. */
   args: readonly ['remote' | 'config' | 'symbolic-ref', ...string[]];
 }
@@ -30,12 +31,13 @@ const GUARDS = [
   'safe.directory=*',
 ];
 
-export async function runGit({ owner, folder, ceiling, home, args }: GitCall): Promise<GitResult> {
+export async function runGit({ owner, folder, ceiling, home, input, args }: GitCall): Promise<GitResult> {
   const ended = await runAsOwner(
     owner,
     'git',
     ['--no-pager', '--no-optional-locks', ...GUARDS.flatMap((each) => ['-c', each]), '-C', folder, ...args],
     { HOME: home, GIT_CEILING_DIRECTORIES: ceiling, GIT_TERMINAL_PROMPT: '0' },
+    input,
   );
   // Exit code 1 in silence: no such setting, or no branch checked out.
   const nothing = ended.code === 1 && ended.stderr === '';

@@ -32,7 +32,7 @@ describe.each(['discover', 'settle'] as const)('%s', (worker) => {
     const span = await bench[worker]();
 
     expect(new Set(remoteRuns(span).map(String))).toEqual(new Set([`${bench[expected]},ok`]));
-    if (expected === 'P') expect(gitCalls(span).map(({ folder }) => folder)).not.toContain(bench.W);
+    expect(gitCalls(span).some(({ folder }) => folder === bench.W)).toBe(expected === 'W');
     expect(thread()).toMatchObject({ checkout: bench[expected], pullRequest: { number: 41 } });
     expect(thread().settledBy).toBe(worker === 'settle' ? 'merged' : null);
   });

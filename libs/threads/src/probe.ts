@@ -5,7 +5,7 @@ import type { Owner } from './thread.js';
 
 /** Whether a path exists, with its owner's rights: root's would tell a user what lies in folders closed to them. */
 export async function probeAs(owner: Owner, path: string): Promise<Marker> {
-  if (!idsFor(owner)) {
+  if (owner.uid === 0 || !idsFor(owner)) {
     return lstat(path).then(
       () => 'present',
       ({ code }: NodeJS.ErrnoException) => (code === 'ENOENT' || code === 'ENOTDIR' ? 'absent' : 'error'),

@@ -50,6 +50,7 @@ export class SpoolWatch {
     if (this.stopped) return;
     // Throws after an uninstall, whose removal of the folders must stand.
     readIdentity(this.root);
+    keepSpoolFolders(this.root);
     this.watcher.watch([join(this.root.host(SPOOL.requests), '*')]);
     for (const [uid, requests] of await listWaiting(this.root)) {
       if (this.serving.has(uid)) continue;

@@ -33,7 +33,7 @@ function spool() {
     answer: (n: number) => JSON.parse(fs.readFileSync(answerPath(n), 'utf8')),
     list: (place: string) => fs.readdirSync(root.host(place)),
     drain: () => drainSpool(root, [echo]),
-    drop(n: number, fields: object = {}, file = path(n)) {
+    drop: (n: number, fields: object = {}, file = path(n)) => {
       const request = {
         format: 1,
         id: idOf(n),

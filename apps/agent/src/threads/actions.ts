@@ -43,8 +43,12 @@ async function placeFrom(root: Root, given: Partial<Record<keyof Place, string>>
 export async function list(command: Command): Promise<void> {
   const root = Root.of(command);
   // An account that only stands for root cannot leave other accounts their private copies.
-  const mustAsk = root.owner !== 0 && !root.callerIsRoot && daemonRuns(root);
-  const asked = mustAsk ? await ask(root, listThreads, null) : null;
+  const mustAsk = root.owner !== 0 && !root.callerIsRoot;
+  const asked = mustAsk && daemonRuns(root) ? await ask(root, listThreads, null) : null;
+  if (mustAsk && asked?.state !== 'answered')
+    process.stderr.write(
+      'lockstep-agent: Under this --root, only a running daemon can list all your threads.\n',
+    );
   const threads = asked?.state === 'answered' ? asked.reply : visibleThreads(root);
   answer(command, threads.map(viewOf), () =>
     threads.length === 0

@@ -1,9 +1,8 @@
 // The two workers, on this device's disk, git and server.
-import { dirname } from 'node:path';
-import { probeAs, runGit, Workers, type Surroundings, type WorkerParts } from '@lockstep/threads';
-import { accountsUnder } from '../machine/accounts.js';
+import { Workers, type Surroundings, type WorkerParts } from '@lockstep/threads';
 import type { Root } from '../machine/root.js';
 import { ServerForge } from './forge.js';
+import { probeMarker, readRepository } from './read-repository.js';
 import { stillRuns } from './runs.js';
 import { SEAM } from './seam.js';
 import { bookOf } from './store.js';
@@ -17,15 +16,10 @@ export function workersFor(
   const forge = new ServerForge(root, signal);
   const around: Surroundings = {
     now: () => new Date(),
-    probe: async (owner, path) => probeAs(owner, root.entry(path)),
-    git({ owner, folder, isWorktree, args }) {
+    probe: async (owner, marker) => probeMarker(root, owner, marker),
+    git(call) {
       signal?.throwIfAborted();
-      const home =
-        owner.uid === 0 ? undefined : accountsUnder(root).find(({ uid }) => uid === owner.uid)?.home;
-      // A worktree answers for itself, and nothing above `--root` answers at all.
-      const top = isWorktree ? root.host(folder) : root.folder;
-      const ceiling = top === null ? undefined : dirname(top);
-      return runGit({ owner, folder: root.host(folder), ceiling, home: home && root.host(home), args });
+      return readRepository(root, call);
     },
     forge: (query) => forge.lookUp(query),
     ...instead,

@@ -121,7 +121,7 @@ test("git runs as the project's owner and never as root, and starts nothing from
 test('run marks its thread as running and active, and its command cannot reach the spool', async () => {
   const before = onBranch(await asDev('list'), 'x');
   machine.write('/home/dev/.claude/settings.json', { sandbox: { filesystem: { allowWrite: [REQUESTS] } } });
-  const script = `touch here && echo wrote; touch ${machine.path(REQUESTS)}/a || echo closed; exec sleep 600`;
+  const script = `touch here && echo wrote; touch ${machine.path(REQUESTS)}/a 2>&1 || echo closed; exec sleep 600`;
   const running = start(['run', '--', 'sh', '-c', script], TREE);
   try {
     expect((await running.prints(/wrote[^]*closed/))[0]).toContain('Read-only');

@@ -21,10 +21,11 @@ export class WebhookCheck {
   ) {
     http.httpAdapter
       .getInstance<FastifyInstance>()
-      .addHook('preParsing', (request, _reply, payload, done) => {
-        if (request.routeOptions.config.endpoint?.route !== forgeRoutes.webhook) return done(null, payload);
-        void this.verified(request, payload).then((body) => done(null, body), done);
-      });
+      .addHook('preParsing', async (request, _reply, payload) =>
+        request.routeOptions.config.endpoint?.route === forgeRoutes.webhook
+          ? this.verified(request, payload)
+          : payload,
+      );
   }
 
   private async verified({ params, raw: { headers } }: FastifyRequest, payload: Readable): Promise<Readable> {

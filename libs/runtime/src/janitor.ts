@@ -6,6 +6,8 @@ import { SHELL, SYSTEM_PATH } from './programs.js';
 
 const SCRIPT = `
 trap '' HUP INT TERM
+# With no word from it, the launcher was killed, and the kernel may close its locks after the lifeline.
+read -r _ || sleep 1
 read -r _
 scratch=$1 flock=$2; shift 2
 while [ "$1" != -- ]; do rm -f "$1"; shift; done; shift
@@ -43,7 +45,7 @@ export async function startJanitor({ scratch, discard, placeholders, flock }: Ch
   return {
     lifeline: child.stdin,
     finish: async () => {
-      child.stdin.destroy();
+      child.stdin.on('error', () => undefined).write('\n', () => child.stdin.destroy());
       await ended;
     },
   };

@@ -45,10 +45,10 @@ const tight = (sandbox = {}) => ({
   },
 });
 const OVERRIDES = {
-  env: { BASH_ENV: '/home/dev/secret.sh' },
+  env: { 'BASH_FUNC_evil\u001b[2J\u009b': '() { :; }', BASH_ENV: '/home/dev/secret.sh' },
   hooks: { Stop: [{ hooks: [{ type: 'command', command: 'true' }] }] },
   sandbox: {
-    excludedCommands: ['docker *', 'evil\u001b[2J\u009b'],
+    excludedCommands: ['docker *'],
     network: { allowedDomains: ['git.corp.example', 'paste.example'] },
     filesystem: { allowRead: ['/home/dev/.kube', '/opt/tools'], allowWrite: ['/srv/cache'] },
   },
@@ -106,7 +106,6 @@ test('a plan names the children, the devices and the overrides that a change wou
     '/home/dev/.kube',
     'docker *',
     'env.BASH_ENV',
-    OVERRIDES.sandbox.excludedCommands[1],
     'hooks',
     'paste.example',
   ]);

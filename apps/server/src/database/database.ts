@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { DataSource, EntityManager } from 'typeorm';
 
 /** The first half of each advisory lock's key. A transaction takes them in this order. */
-const LOCKS = { schema: 1, setup: 2, fleet: 3, deviceKey: 4, audit: 5 } as const;
+const LOCKS = { schema: 1, setup: 2, fleet: 3, deviceKey: 4 } as const;
 const LOCK_SPACE = 0x4c_53_00_00;
 
 /**

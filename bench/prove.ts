@@ -3,8 +3,9 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { compilePolicies } from '@lockstep/policy';
-import { prove, srtRunner } from '@lockstep/proof';
+import { startAuthority } from '../test/support/authority.js';
 import { CHECKOUT, LOCKSTEP, scratch } from '../test/support/programs.js';
+import { workstation } from '../test/support/workstation.js';
 
 const RUNS = 3;
 const file = join(CHECKOUT, 'policies/baseline.yaml');
@@ -22,16 +23,19 @@ async function measure(name: string, targetSeconds: number, work: () => unknown)
   if (slowest >= targetSeconds) process.exitCode = 1;
 }
 
-const out = scratch();
+const [out, device, authority] = [scratch(), workstation(), await startAuthority()];
 try {
   await measure('lockstep prove, baseline', 10, () =>
     execFileSync(process.execPath, [LOCKSTEP, 'prove', file, '--out', out.path]),
   );
-  await measure("a device's brief matrix, baseline", 3, async () => {
-    const runner = srtRunner(join(CHECKOUT, 'dist/apps/agent/prover.cjs'));
-    const { proof } = await prove({ before: null, after }, runner, { extent: 'brief' });
-    if (proof.verdict !== 'sufficient') throw new Error(JSON.stringify(proof.gaps));
+  await authority.publishContent(after);
+  await device.enroll(authority);
+  await measure('lockstep-agent prove, baseline, with its scan and report', 3, async () => {
+    const { code, stdout, stderr } = await device.agent(['prove']);
+    if (code !== 0) throw new Error(stdout + stderr);
   });
 } finally {
+  await authority.stop();
+  device.remove();
   out.remove();
 }

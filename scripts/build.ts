@@ -52,7 +52,12 @@ const programs: Record<string, () => Promise<unknown>> = {
   agent: () =>
     build({
       ...commonJs,
-      entryPoints: { main: 'apps/agent/src/main.ts', scanner: 'apps/agent/src/scanner/main.ts', ...PROVER },
+      entryPoints: {
+        main: 'apps/agent/src/main.ts',
+        scanner: 'apps/agent/src/scanner/main.ts',
+        conductor: 'apps/agent/src/prove/conductor.ts',
+        ...PROVER,
+      },
       outdir: 'dist/apps/agent',
     }),
 };

@@ -5,6 +5,7 @@ import { addDaemonCommand } from './daemon/command.js';
 import { addEnrollCommand } from './enroll/command.js';
 import { addUninstallCommand } from './enroll/uninstall.js';
 import { addExplainCommand } from './explain/command.js';
+import { addProveCommand } from './prove/command.js';
 import { addRunCommand } from './run/command.js';
 import { addStatusCommand } from './status/command.js';
 import { addSyncCommand } from './sync/command.js';
@@ -19,6 +20,7 @@ const program = new Command('lockstep-agent')
 addStatusCommand(program);
 addExplainCommand(program);
 addRunCommand(program);
+addProveCommand(program);
 addThreadCommands(program);
 addEnrollCommand(program);
 addSyncCommand(program);

@@ -21,6 +21,7 @@ import { MetricsModule } from './metrics/metrics.module.js';
 import { PeopleModule } from './people/people.module.js';
 import { PlansModule } from './plans/plans.module.js';
 import { PoliciesModule } from './policies/policies.module.js';
+import { ProofsModule } from './proofs/proofs.module.js';
 import { ReportsModule } from './reports/reports.module.js';
 import { RolloutsModule } from './rollouts/rollouts.module.js';
 import { WebhookModule } from './webhook/webhook.module.js';
@@ -47,6 +48,7 @@ import { SignInModule } from './sign-in/sign-in.module.js';
     PeopleModule,
     PlansModule,
     PoliciesModule,
+    ProofsModule,
     ReportsModule,
     RolloutsModule,
     WebhookModule,

@@ -10,6 +10,7 @@ export { recordMatrix, type Policies, type RecordOptions } from './running/recor
 export { probeText, RUNTIME_NAMES } from './matrix/matrix.js';
 export type { EvidenceKind, Fixture, Matrix, PlannedRow, RowOutcome, RuntimeName } from './matrix/matrix.js';
 export { judgeMatrix, type Gap, type Judgement, type Row } from './evidence/judge-matrix.js';
+export { breachesOf } from './evidence/breaches.js';
 export type { Recording, Subject } from './evidence/transcript.js';
 export { BUNDLE_LIMITS, BUNDLE_PATH, makeBundle, MANIFEST, type BundleFiles } from './bundle/bundle.js';
 export type { Proof } from './bundle/proof.js';

@@ -1,4 +1,11 @@
-import { heldLeaseSchema, counterSchema, keyBundleSchema, MAX_BYTES, offerSchema } from '@lockstep/trust';
+import {
+  heldLeaseSchema,
+  counterSchema,
+  keyBundleSchema,
+  MAX_BYTES,
+  offerSchema,
+  timeSchema,
+} from '@lockstep/trust';
 import { policyRefSchema } from '@lockstep/settings';
 import * as z from 'zod';
 import type { Route } from './route.js';
@@ -20,6 +27,8 @@ export const pollSchema = z.object({
   policy: policyRefSchema.nullable(),
   /** The same for the revision that it monitors. An agent that cannot monitor leaves it out. */
   monitored: policyRefSchema.nullable().optional(),
+  /** The last request for a proof that the device heard. An agent that cannot prove leaves it out. */
+  proofRequest: timeSchema.nullable().optional(),
   /** How long the server may hold the call while nothing changes. */
   waitSeconds: z.number().int().min(0).max(MAX_WAIT_SECONDS),
 });
@@ -60,6 +69,8 @@ export const agentRoutes = {
       offer: offerSchema.nullable(),
       /** A hint that the pull request of one of the device's threads has ended. */
       merged: z.boolean().optional(),
+      /** When an administrator asked for a proof, if the device has not heard of that. */
+      proofRequest: timeSchema.optional(),
     }),
   },
   report: {

@@ -47,7 +47,7 @@ export type LockTime = z.infer<typeof lockTimeSchema>;
 
 export const lapseSchema = periodSchema.extend({
   lock: lockNameSchema,
-  state: z.enum(['broken', 'unavailable']),
+  state: z.enum(['broken', 'unavailable', 'proof-failed']),
   cause: z.string(),
   /** Less than the time from `from` to `to` when the device was silent in between. */
   lapsedMs: z.number(),
@@ -82,6 +82,8 @@ export const deviceComplianceSchema = rosterEntrySchema.extend({
   /** The part of the period between its enrolment and its retirement. */
   denominatorMs: z.number(),
   locks: z.object(mapLocks(() => lockRecordSchema)),
+  /** The last that it had reported of `policy`, on each runtime. */
+  proofs: deviceSchema.shape.proofs,
   /** The time for which it could not be vouched for, by cause. */
   unvouched: z.array(z.object({ cause: causeSchema, ms: z.number() })),
   lapses: z.array(lapseSchema),

@@ -11,7 +11,13 @@ import {
   policyRefSchema,
   verdictSchema,
 } from '@lockstep/settings';
-import { heldLeaseSchema, incidentSchema, machineSchema, timeSchema } from '@lockstep/trust';
+import {
+  heldLeaseSchema,
+  incidentSchema,
+  machineSchema,
+  runtimeProofsSchema,
+  timeSchema,
+} from '@lockstep/trust';
 import * as z from 'zod';
 import { labelKeySchema, newLabelsSchema } from './labels.js';
 import { pageOf, pageQuerySchema } from './paging.js';
@@ -31,6 +37,8 @@ export const deviceSchema = machineSchema.extend({
   /** Why it cannot be vouched for, apart from its locks. */
   doubts: z.array(z.string()),
   locks: locksSchema,
+  /** Its latest proof of `policy` on each runtime. */
+  proofs: runtimeProofsSchema.default([]),
   enrolledAt: timeSchema,
   reportedAt: timeSchema.nullable(),
   revokedAt: timeSchema.nullable(),

@@ -18,6 +18,7 @@ export * from './paging.js';
 export * from './people-routes.js';
 export * from './plan-routes.js';
 export * from './policy-routes.js';
+export * from './proof-routes.js';
 export * from './rollout-routes.js';
 export * from './route.js';
 export * from './serial.js';

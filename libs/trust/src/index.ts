@@ -13,5 +13,6 @@ export type { Checked, Refusal, RefusalCode, Verified } from './refusal.js';
 export * from './report.js';
 export * from './revision.js';
 export * from './root-file.js';
+export * from './runtime-proof.js';
 export * from './statement.js';
 export * from './store.js';

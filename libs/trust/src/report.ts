@@ -12,6 +12,7 @@ import type { PublicKey, Signer } from './keys.js';
 import { heldLeaseSchema } from './lease.js';
 import { MAX_BYTES } from './limits.js';
 import { accept, refuse, type Checked, type Verified } from './refusal.js';
+import { runtimeProofsSchema } from './runtime-proof.js';
 
 /** What a device says about itself. It is the device's own word: never a label, never an authority. */
 export const machineSchema = z.object({
@@ -70,6 +71,8 @@ export const reportSchema = z.object({
   survey: surveySchema.nullable().default(null),
   /** Present while its lease names a revision to monitor. */
   monitoring: monitoringSchema.optional(),
+  /** The latest run of the policy's probes on each runtime. Only those for `policy`'s digest count. */
+  proofs: runtimeProofsSchema.default([]),
   /** The document features that the agent has. */
   features: z.array(z.string().max(100)).max(100).default([]),
 });
@@ -83,10 +86,10 @@ const REPORT: DocumentKind<Report> = {
 };
 
 export function signReport(
-  report: Omit<Report, 'survey' | 'features'> & Partial<Report>,
+  report: Omit<Report, 'survey' | 'proofs' | 'features'> & Partial<Report>,
   deviceKey: Signer,
 ): Promise<string> {
-  return signDocument(REPORT, { survey: null, features: [], ...report }, deviceKey);
+  return signDocument(REPORT, { survey: null, proofs: [], features: [], ...report }, deviceKey);
 }
 
 /** The caller still has to check that the counter rose. */

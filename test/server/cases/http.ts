@@ -74,6 +74,7 @@ export const ACCESS = {
   'POST /v1/devices/{id}/revoke': 'admin',
   'PATCH /v1/devices/{id}': 'admin',
   'POST /v1/devices/{id}/retire': 'admin',
+  'POST /v1/devices/{id}/prove': 'admin',
   'GET /v1/compliance/scope': 'reader',
   'GET /v1/compliance/devices': 'reader',
   'GET /v1/compliance/revision': 'reader',

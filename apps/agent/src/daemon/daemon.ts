@@ -3,6 +3,7 @@ import { ApiError } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
 import { KEPT_FILES } from '../install/install.js';
 import type { Root } from '../machine/root.js';
+import { ProofSchedule } from '../prove/schedule.js';
 import { sendReports } from '../report/send.js';
 import { STATE } from '../state/files.js';
 import { nameOf } from '../status/standing.js';
@@ -27,15 +28,18 @@ export class Daemon {
   private readonly repair = this.chore(() => this.settle());
   private readonly report = this.chore(() => this.assessAndQueue());
   private readonly deliver = this.chore(() => sendReports(this.root, { signal: this.stopping.signal }));
+  private readonly prove = this.chore(() => this.proofs.proveIfDue(() => this.state));
   private state: Settlement | null = null;
   private polling = new AbortController();
   private lastFault = '';
   private threads: ThreadWatch | undefined;
 
   private readonly surveyor: Surveyor;
+  private readonly proofs: ProofSchedule;
 
   constructor(private readonly root: Root) {
     this.surveyor = new Surveyor(root, this.stopping.signal, () => this.report.request());
+    this.proofs = new ProofSchedule(root, this.stopping.signal, () => this.report.request());
   }
 
   /** Resolves after `stop`, or once the agent is uninstalled. */
@@ -52,7 +56,7 @@ export class Daemon {
     await this.follow();
     await Promise.all([spool.stop(), this.threads.stop()]);
     clearInterval(recheck);
-    for (const chore of [this.repair, this.report, this.deliver]) await chore.idle();
+    for (const chore of [this.repair, this.report, this.prove, this.deliver]) await chore.idle();
     this.watcher.close();
     this.surveyor.close();
   }
@@ -95,10 +99,12 @@ export class Daemon {
     if (this.lastFault !== '') log('info', 'connected', 'The server answers again.');
     this.lastFault = '';
     const { advanced } = await this.settle(news);
+    const asked = this.proofs.hasNewRequest();
+    if (asked) this.report.request();
     if (news.kind !== 'nothing-new') return advanced;
     if (news.merged) this.threads?.mergeAnnounced();
     this.deliver.request();
-    return troubled || performance.now() - started > (POLL_SECONDS * 1000) / 10;
+    return asked || troubled || performance.now() - started > (POLL_SECONDS * 1000) / 10;
   }
 
   private async settle(news?: News): Promise<Settlement> {
@@ -128,6 +134,7 @@ export class Daemon {
   private async assessAndQueue(): Promise<void> {
     await this.surveyor.survey(() => this.state);
     if (!this.state?.ledger.revoked) this.deliver.request();
+    this.prove.request();
   }
 
   private chore(work: () => Promise<unknown>): Chore {

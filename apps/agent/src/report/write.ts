@@ -9,6 +9,7 @@ import {
 } from '@lockstep/trust';
 import { describeMachine } from '../machine/describe.js';
 import type { Root } from '../machine/root.js';
+import { storedProofs } from '../prove/record.js';
 import { STATE } from '../state/files.js';
 import { readIdentity } from '../state/identity.js';
 import { readLedger, writeLedger, type Ledger } from '../state/ledger.js';
@@ -39,6 +40,7 @@ export function writeReport(
       lease: trust?.lease ? heldLeaseSchema.parse(trust.lease) : null,
       policy: ledger.fault ? null : (trust?.grant?.policy ?? null),
       refusal: ledger.refusal ?? ledger.fault,
+      proofs: storedProofs(root, trust?.grant?.policy),
       features: [...FEATURES],
       ...assessment,
     };

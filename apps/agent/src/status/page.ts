@@ -1,6 +1,7 @@
 // `status` for a person.
 import { LOCK_NAMES, type Finding } from '@lockstep/settings';
 import { count, plain, state, style, table } from '@lockstep/terminal';
+import { proofsPart } from '../prove/page.js';
 import { nameOf } from './standing.js';
 import type { Status } from './status.js';
 
@@ -13,6 +14,7 @@ export function statusPage(status: Status, options: PageOptions): string {
   return [
     heading(status),
     locksTable(status),
+    status.policy && proofsPart(status.proofs),
     findingsPart(status, options.all === true),
     monitoringPart(status),
     clientsPart(status),

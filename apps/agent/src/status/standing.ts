@@ -1,6 +1,6 @@
 import { verdictOf } from '@lockstep/effective';
 import type { Locks, PolicyRef, Verdict } from '@lockstep/settings';
-import { isExpired, type Trust } from '@lockstep/trust';
+import { failedProofs, isExpired, type RuntimeProof, type Trust } from '@lockstep/trust';
 import type { Summary } from '../state/ledger.js';
 
 export interface DeviceStanding {
@@ -9,6 +9,8 @@ export interface DeviceStanding {
   locks: Locks;
   /** Why the device cannot be vouched for, apart from its locks. */
   doubts: string[];
+  /** Root's latest proof of `policy` on each runtime. */
+  proofs: RuntimeProof[];
 }
 
 export function nameOf({ name, revision }: PolicyRef): string {
@@ -16,18 +18,30 @@ export function nameOf({ name, revision }: PolicyRef): string {
 }
 
 /** How an enrolled device stands. `trust` is null when its stored state does not verify. */
-export function standingOf(trust: Trust | null, summary: Summary | null, locks: Locks): DeviceStanding {
+export function standingOf(
+  trust: Trust | null,
+  summary: Summary | null,
+  locks: Locks,
+  proofs: RuntimeProof[],
+): DeviceStanding {
   const doubts = [
     ...leaseDoubts(trust),
     ...(summary?.fault ? [`The policy is not installed: ${summary.fault.message}`] : []),
     ...(summary?.revoked ? ['An administrator has revoked this device.'] : []),
     ...(summary?.refusal ? [`The server's last reply was refused. ${summary.refusal.message}`] : []),
   ];
+  const policy = trust?.grant?.policy ?? null;
   return {
-    verdict: verdictOf({ enrolled: true, locks, doubts }),
-    policy: trust?.grant?.policy ?? null,
+    verdict: verdictOf({
+      enrolled: true,
+      locks,
+      doubts,
+      proofFailed: failedProofs({ policy, proofs }).length > 0,
+    }),
+    policy,
     locks,
     doubts,
+    proofs,
   };
 }
 

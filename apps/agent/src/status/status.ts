@@ -3,6 +3,7 @@ import type { Finding, Locks, Survey } from '@lockstep/settings';
 import { SILENCE_MS, type Incident, type Monitoring, type Trust } from '@lockstep/trust';
 import { callingAccount } from '../machine/accounts.js';
 import type { Root } from '../machine/root.js';
+import { storedProofs } from '../prove/record.js';
 import { bearingOf, withOthers } from '../scan/privacy.js';
 import { scan, type Scan } from '../scan/scan.js';
 import { readSummary, type Summary } from '../state/ledger.js';
@@ -41,8 +42,8 @@ export async function status(root: Root): Promise<Status> {
 
   const standing: DeviceStanding =
     loaded.state === 'not-enrolled'
-      ? { verdict: 'unmanaged', policy: null, locks: view.locks, doubts: [] }
-      : standingOf(trust, summary, forEnrolled(view.locks, trust));
+      ? { verdict: 'unmanaged', policy: null, locks: view.locks, doubts: [], proofs: [] }
+      : standingOf(trust, summary, forEnrolled(view.locks, trust), storedProofs(root, trust?.grant?.policy));
   if (loaded.state === 'refused') standing.doubts.unshift(loaded.message);
   const enrolled = loaded.state === 'not-enrolled' ? null : loaded.device;
   const { routes, controls } = (view.own && view.scan.accounts[0]?.evaluation) ?? view.scan.device.evaluation;

@@ -1,6 +1,7 @@
 import { agentRoutes, ApiError } from '@lockstep/protocol';
 import { heldLeaseSchema, type Trust } from '@lockstep/trust';
 import type { Root } from '../machine/root.js';
+import { heardRequest, hearRequest } from '../prove/record.js';
 import { CALL_TIMEOUT_MS, callAsDevice } from './server.js';
 import { heldLeaseBytes, type News } from './settle.js';
 
@@ -16,11 +17,18 @@ export async function poll(
     lease: trust?.lease ? heldLeaseSchema.parse(trust.lease) : null,
     policy: trust?.grant?.policy ?? null,
     monitored: trust?.monitored?.policy ?? null,
+    proofRequest: heardRequest(root),
     waitSeconds,
   };
   try {
     const timeoutMs = waitSeconds * 1000 + CALL_TIMEOUT_MS;
-    const { offer, merged } = await callAsDevice(root, agentRoutes.poll, { body }, { timeoutMs, signal });
+    const { offer, merged, proofRequest } = await callAsDevice(
+      root,
+      agentRoutes.poll,
+      { body },
+      { timeoutMs, signal },
+    );
+    hearRequest(root, proofRequest);
     return offer ? { kind: 'offer', offer, asked: heldLeaseBytes(trust) } : { kind: 'nothing-new', merged };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;

@@ -3,6 +3,8 @@ import type { PolicyRef } from '@lockstep/settings';
 import { CommandError, plain } from '@lockstep/terminal';
 import type { Incident } from '@lockstep/trust';
 import type { Root } from '../machine/root.js';
+import { proveIfAsked } from '../prove/prove-device.js';
+import { storedProofs } from '../prove/record.js';
 import { sendReports } from '../report/send.js';
 import { writeReport } from '../report/write.js';
 import { scan } from '../scan/scan.js';
@@ -29,12 +31,14 @@ export async function sync(root: Root): Promise<SyncResult> {
   }
 
   await (await import('../threads/sweep-once.js')).takeRequestsAndSweep(root);
+  await proveIfAsked(root, after.trust);
   const assessment = assess(root, after.trust, await scan(root, after.trust));
   await writeReport(root, after, assessment, { always: !(news instanceof ApiError) });
   const outage = news instanceof ApiError ? news : await sendReports(root).catch(keepApiError);
   throwIfFailed(after, news instanceof ApiError, outage ?? null);
 
-  const standing = standingOf(after.trust, after.ledger, assessment.locks);
+  const proofs = storedProofs(root, after.trust?.grant?.policy);
+  const standing = standingOf(after.trust, after.ledger, assessment.locks, proofs);
   const changed = JSON.stringify(standing.policy) !== JSON.stringify(before.trust?.grant?.policy ?? null);
   return { device: after.identity.device, ...standing, changed, incidents };
 }

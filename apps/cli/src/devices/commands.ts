@@ -6,6 +6,7 @@ import { answerChange } from '../approvals/answer-change.js';
 import { addLabel, addText } from '../arguments.js';
 import { labelsCell, policyCell } from '../cells.js';
 import { everyPage } from '../pages.js';
+import { addDeviceProveCommand } from '../prove/devices.js';
 import { connect } from '../session/connect.js';
 import { DEVICE, findDevice } from './find.js';
 import { addListCommand } from './list.js';
@@ -40,6 +41,7 @@ export function addDeviceCommands(program: Command): void {
     .description('refuse a device from now on; its policy stays installed')
     .argument(...DEVICE)
     .action(revoke);
+  addDeviceProveCommand(devices);
   addRegisterCommands(devices);
 }
 

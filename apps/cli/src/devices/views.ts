@@ -3,6 +3,7 @@ import { LOCK_NAMES, type Survey } from '@lockstep/settings';
 import { count, plain, table, type Cell } from '@lockstep/terminal';
 import { labelsCell, policyCell, timeCell } from '../cells.js';
 import { findingSections } from '../findings/views.js';
+import { proofsSection } from '../prove/devices.js';
 
 export function devicesTable(devices: readonly Device[]): string {
   return table(
@@ -49,6 +50,7 @@ export function devicePage(device: DeviceDetail, allFindings: boolean): string {
       ['lock', 'state', 'basis', 'reason'],
       LOCK_NAMES.map((name) => [name, locks[name], locks[name].basis ?? '-', locks[name].reason]),
     ),
+    proofsSection(device.proofs),
     ...findingSections(device.findings, allFindings),
     ...(survey ? surveySections(survey) : []),
     changes.length > 0 &&

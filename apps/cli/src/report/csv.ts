@@ -1,6 +1,7 @@
 import type { DeviceCompliance, LockTime, Period } from '@lockstep/protocol';
 import { LOCK_NAMES, type LockName, type PolicyRef } from '@lockstep/settings';
 import { count, plain } from '@lockstep/terminal';
+import { lastProved } from '@lockstep/trust';
 import { stringify } from 'csv-stringify/sync';
 import { labelsCell } from '../cells.js';
 import type { Closing, Opening, Renderer } from './gather.js';
@@ -112,7 +113,10 @@ function deviceRows(device: DeviceCompliance, period: Period): Row[] {
     { record: 'lapse', ...who, from, to, lock, detail: cause },
     { [lock]: { state, time: { lapsedMs, lateMs } } },
   ]);
-  return [own, ...lapses];
+  const proved = (device.proofs.length > 0 ? LOCK_NAMES : []).map((lock): Row => [
+    { record: 'proof', ...who, ...policyCells(device.policy), lock, detail: lastProved(device.proofs, lock) },
+  ]);
+  return [own, ...lapses, ...proved];
 }
 
 function closingRows({ totals, revisions, inventory }: Closing, period: Period): Row[] {

@@ -1,5 +1,6 @@
 import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/settings';
 import { count, plain, table } from '@lockstep/terminal';
+import { lastProved } from '@lockstep/trust';
 import { policyCell, timeCell } from '../cells.js';
 import type { Closing, Opening, Renderer } from './gather.js';
 import type { Totals } from './summary.js';
@@ -60,6 +61,14 @@ function sections(
           ),
         ]),
       ) + rest(totals.devices - devices.length),
+    devices.some(({ proofs }) => proofs.length > 0) &&
+      table(
+        ['last proved on', ...LOCK_NAMES],
+        devices.map(({ hostname, proofs }) => [
+          hostname,
+          ...LOCK_NAMES.map((name) => lastProved(proofs, name)),
+        ]),
+      ),
     lapses.length > 0 &&
       table(
         ['lapse on', 'locks', ...(moment ? [] : ['from', 'lapsed']), 'cause'],

@@ -2,13 +2,14 @@ import { setFlagsFromString } from 'node:v8';
 import { Module } from '@nestjs/common';
 import { HistoryModule } from '../history/history.module.js';
 import { PoliciesModule } from '../policies/policies.module.js';
+import { ProofsModule } from '../proofs/proofs.module.js';
 import { RetentionModule } from '../retention/retention.module.js';
 import { ComplianceController } from './compliance.controller.js';
 import { Compliance } from './compliance.js';
 import { ComplianceRepository } from './compliance.repository.js';
 
 @Module({
-  imports: [HistoryModule, PoliciesModule, RetentionModule],
+  imports: [HistoryModule, PoliciesModule, ProofsModule, RetentionModule],
   controllers: [ComplianceController],
   providers: [Compliance, ComplianceRepository],
   exports: [ComplianceRepository],

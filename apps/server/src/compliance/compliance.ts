@@ -1,10 +1,12 @@
 import { outlookOf } from '@lockstep/policy';
 import type { complianceRoutes, Period, ReportScope, ResponseOf, RevisionFacts } from '@lockstep/protocol';
 import type { PolicyContent, PolicyRef } from '@lockstep/settings';
+import { currentProofs } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { ObservationRepository } from '../history/observation.repository.js';
 import { pageFrom } from '../http/request-parts.js';
 import { PolicyRepository } from '../policies/policy.repository.js';
+import { DeviceProofRepository } from '../proofs/device-proof.repository.js';
 import { Retention } from '../retention/retention.js';
 import { ComplianceRepository, rosterEntryOf } from './compliance.repository.js';
 import { tally } from './tally.js';
@@ -18,6 +20,7 @@ export class Compliance {
     private readonly observations: ObservationRepository,
     private readonly policies: PolicyRepository,
     private readonly retention: Retention,
+    private readonly proofs: DeviceProofRepository,
   ) {}
 
   async scope(asked: Partial<Period>): Promise<ReportScope> {
@@ -45,13 +48,18 @@ export class Compliance {
       asked.from,
       asked.to,
     );
+    const proven = await this.proofs.before(
+      rows.map(({ id }) => id),
+      new Date(asked.to),
+    );
     // Read last, so that what a pruning has just removed is not taken for silence.
     const window = { ...asked, keptFrom: await this.retention.keptFrom() };
     const trend = new Trend(window);
     const items = rows.map((device) => {
       const { platform, owner, labels } = device;
       const figures = tally(device, observed.get(device.id) ?? [], window, trend);
-      return Object.assign(rosterEntryOf(device), { platform, owner, labels }, figures);
+      const proofs = currentProofs({ policy: figures.policy, proofs: proven.get(device.id) });
+      return Object.assign(rosterEntryOf(device), { platform, owner, labels, proofs }, figures);
     });
     return { items, next, trend: trend.steps };
   }

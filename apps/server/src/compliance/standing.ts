@@ -20,7 +20,13 @@ export function standingAt(
   const locks = mapLocks((name) =>
     doubt && facts.locks[name].state === 'held' ? unknown(doubt) : facts.locks[name],
   );
-  const verdict = verdictOf({ enrolled: true, locks: locks as Locks, doubts: doubt ? [doubt] : [] });
+  const proofFailed = facts.proofFailure !== undefined;
+  const verdict = verdictOf({
+    enrolled: true,
+    locks: locks as Locks,
+    doubts: doubt ? [doubt] : [],
+    proofFailed,
+  });
   return { verdict, policy: facts.policy, locks };
 }
 

@@ -91,7 +91,8 @@ function measure(
   trend: Trend,
 ): Extent | null {
   const vouchedUntil = facts.doubt ? -Infinity : (leaseEndsMs ?? -Infinity);
-  const series = SERIES[verdictOf({ enrolled: true, locks: facts.locks as Locks, doubts: [] })];
+  const proofFailed = facts.proofFailure !== undefined;
+  const series = SERIES[verdictOf({ enrolled: true, locks: facts.locks as Locks, doubts: [], proofFailed })];
   let extent: Extent | null = null;
   for (const stretch of cover) {
     const [start, end] = [Math.max(stretch[0], from), Math.min(stretch[1], to)];
@@ -132,7 +133,7 @@ class Sheet {
     if (ms !== 0) this.unvouched.set(cause, (this.unvouched.get(cause) ?? 0) + ms);
   }
 
-  add({ locks, policy, doubt }: Facts, extent: Extent): void {
+  add({ locks, policy, doubt, proofFailure }: Facts, extent: Extent): void {
     this.doubt('silent', -extent.ms);
     this.doubt(doubt ?? 'lease-expired', extent.ms - extent.vouchedMs);
     if (
@@ -141,9 +142,15 @@ class Sheet {
     )
       this.revisions.push(policy);
     for (const name of LOCK_NAMES) {
-      const { state, basis, reason = '' } = locks[name];
+      const disproved = locks[name].state === 'held' && proofFailure?.locks.includes(name);
+      const {
+        state,
+        basis,
+        reason = '',
+      } = disproved ? ({ ...proofFailure, state: 'proof-failed', basis: null } as const) : locks[name];
       const time = this.times[name];
-      if (state === 'broken' || state === 'unavailable') this.lapse(name, state, reason, extent);
+      if (state === 'broken' || state === 'unavailable' || state === 'proof-failed')
+        this.lapse(name, state, reason, extent);
       else this.open[name] = undefined;
       if (state === 'unknown') continue;
       // A doubt takes away held time only: a lapse that a device admits to stays a lapse.

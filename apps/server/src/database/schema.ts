@@ -13,6 +13,7 @@ import { MonitorRow } from '../monitoring/monitor.entity.js';
 import { PersonRow } from '../people/person.entity.js';
 import { TokenRow } from '../people/token.entity.js';
 import { PolicyRow, RevisionRow } from '../policies/policy.entity.js';
+import { DeviceProofRow } from '../proofs/device-proof.entity.js';
 import { ReportRow } from '../reports/report.entity.js';
 import { RolloutDeviceRow, RolloutRow } from '../rollouts/rollout.entity.js';
 import { RetentionRow } from '../retention/retention.entity.js';
@@ -23,6 +24,7 @@ import { AuditChain1798172100000 } from './migrations/1798172100000-audit-chain.
 import { Rollouts1798173000000 } from './migrations/1798173000000-rollouts.js';
 import { Compliance1798174000000 } from './migrations/1798174000000-compliance.js';
 import { ThreadBranches1798174500000 } from './migrations/1798174500000-thread-branches.js';
+import { DeviceProofs1798176100000 } from './migrations/1798176100000-device-proofs.js';
 
 export const MIGRATIONS = [
   FirstSchema1798156800000,
@@ -31,6 +33,7 @@ export const MIGRATIONS = [
   Rollouts1798173000000,
   Compliance1798174000000,
   ThreadBranches1798174500000,
+  DeviceProofs1798176100000,
 ];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */
@@ -39,6 +42,7 @@ export const SCHEMA = {
   entities: [
     ApprovalRow,
     AuditEventRow,
+    DeviceProofRow,
     DeviceRow,
     EnrollmentRow,
     FindingRow,

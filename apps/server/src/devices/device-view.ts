@@ -1,7 +1,7 @@
 import { verdictOf } from '@lockstep/effective';
 import type { Device } from '@lockstep/protocol';
 import { mapLocks, type Locks, type PolicyRef } from '@lockstep/settings';
-import { isExpired, SILENCE_MS } from '@lockstep/trust';
+import { currentProofs, failedProofs, isExpired, SILENCE_MS } from '@lockstep/trust';
 import type { DeviceRecord, Reported } from './device.entity.js';
 
 /** What the server can say of a device at `now`. `device-filter.ts` has the same rules in SQL. */
@@ -19,6 +19,7 @@ export function viewOf(device: DeviceRecord, assigned: PolicyRef | null, now: Da
     reported && unheard.length === 0
       ? reported.locks
       : mapLocks(() => ({ state: 'unknown', basis: null, reason: unheard.join(' ') }));
+  const proofFailed = reported !== null && unheard.length === 0 && failedProofs(reported).length > 0;
   return {
     id,
     hostname,
@@ -29,9 +30,10 @@ export function viewOf(device: DeviceRecord, assigned: PolicyRef | null, now: Da
     labels,
     policy: reported?.policy ?? null,
     assigned: device.revokedAt ? null : assigned,
-    verdict: verdictOf({ enrolled: true, locks, doubts }),
+    verdict: verdictOf({ enrolled: true, locks, doubts, proofFailed }),
     doubts,
     locks,
+    proofs: reported ? currentProofs(reported) : [],
     enrolledAt: device.enrolledAt.toISOString(),
     reportedAt: device.reportedAt?.toISOString() ?? null,
     revokedAt: device.revokedAt?.toISOString() ?? null,

@@ -3,7 +3,8 @@ import type { Incident, PublicKey, Report } from '@lockstep/trust';
 import { Column, Entity, ForeignKey, Generated, PrimaryColumn, Unique } from 'typeorm';
 
 /** What a device's verdict and listing need from its newest report. */
-export type Reported = Pick<Report, 'lease' | 'policy' | 'installedHash' | 'refusal' | 'locks' | 'features'>;
+export type Reported = Pick<Report, 'lease' | 'policy' | 'installedHash' | 'refusal' | 'locks' | 'features'> &
+  Partial<Pick<Report, 'proofs'>>;
 
 @Entity('devices')
 @Unique('devices_position', ['position'])
@@ -28,6 +29,8 @@ export class DeviceRow {
   @Column('timestamptz', { name: 'revoked_at', nullable: true }) revokedAt!: Date | null;
   /** A retired device is revoked too. */
   @Column('timestamptz', { name: 'retired_at', nullable: true }) retiredAt!: Date | null;
+  /** When an administrator last asked it for a proof. */
+  @Column('timestamptz', { name: 'proof_requested_at', nullable: true }) proofRequestedAt!: Date | null;
   /** The device's own word. */
   @Column('text', { nullable: true }) serial!: string | null;
   /** An administrator's, which wins. */

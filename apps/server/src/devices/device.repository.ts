@@ -8,7 +8,7 @@ import { deviceConditions, narrow, type Circumstances } from './device-filter.js
 import { DeviceRow, type DeviceRecord, type SurveyedDevice } from './device.entity.js';
 
 /** All that a device's lease depends on. */
-export type DeviceStanding = Pick<DeviceRow, 'id' | 'labels' | 'revokedAt'>;
+export type DeviceStanding = Pick<DeviceRow, 'id' | 'labels' | 'revokedAt' | 'proofRequestedAt'>;
 
 type NewDevice = Machine &
   Pick<
@@ -23,7 +23,8 @@ type NewDevice = Machine &
     | 'enrolledAt'
   >;
 
-const STANDING = 'SELECT id, labels, revoked_at AS "revokedAt" FROM devices';
+const STANDING =
+  'SELECT id, labels, revoked_at AS "revokedAt", proof_requested_at AS "proofRequestedAt" FROM devices';
 
 @Injectable()
 export class DeviceRepository {

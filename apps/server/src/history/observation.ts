@@ -4,6 +4,7 @@ import type { UnobservedCause } from '@lockstep/protocol';
 import { mapLocks, type Lock, type LockName, type PolicyRef } from '@lockstep/settings';
 import { SILENCE_MS, type Report } from '@lockstep/trust';
 import { storable } from '../http/request-parts.js';
+import { proofFailureIn, type ProofFailure } from '../proofs/proof-failure.js';
 
 /** How far a report's date may lie from the server's time before it is late, or its clock wrong. */
 export const LEEWAY_MS = 5 * 60_000;
@@ -16,6 +17,7 @@ export interface Facts {
   locks: Record<LockName, Omit<Lock, 'reason'> & { reason?: string }>;
   policy: PolicyRef | null;
   doubt: UnobservedCause | null;
+  proofFailure?: ProofFailure;
 }
 
 /** `late` is 1 when only late reports cover it. A tuple, since a report over a fleet reads millions. */
@@ -33,7 +35,8 @@ export interface Observation {
   reportedMs: number;
 }
 
-export type Sighting = Pick<Report, 'madeAt' | 'lease' | 'policy' | 'refusal' | 'locks'>;
+export type Sighting = Pick<Report, 'madeAt' | 'lease' | 'policy' | 'refusal' | 'locks'> &
+  Partial<Pick<Report, 'proofs'>>;
 
 /** Continues a device's observations. Returns `last`, as changed, and those after it. */
 export function observe(
@@ -90,6 +93,7 @@ function factsOf(report: Sighting, wrongClock: boolean): Facts {
     }),
     policy: policy && { ...policy, name: storable(policy.name) },
     doubt: wrongClock ? 'wrong-clock' : doubtOf(report),
+    ...proofFailureIn(report),
   };
 }
 

@@ -13,7 +13,7 @@ export class LeasesController {
 
   @Serves(agentRoutes.poll, { maxBytes: 16 * 1024 })
   async poll({ body, caller, onClose }: Call<typeof agentRoutes.poll>): Answer<typeof agentRoutes.poll> {
-    const offer = await this.polls.answer(caller, body, onClose);
-    return { offer, ...(!offer && (await this.hints.take(caller))) };
+    const reply = await this.polls.answer(caller, body, onClose);
+    return { ...reply, ...(!reply.offer && (await this.hints.take(caller))) };
   }
 }

@@ -7,11 +7,12 @@ import { deviceRevoked } from '../devices/device-problems.js';
 import { ApiProblem, invalidField } from '../http/api-problem.js';
 import { KeyRing } from '../keys/key-ring.js';
 import { refOf } from '../policies/assignment.js';
+import { unheardRequest } from '../proofs/proof-requests.js';
 import { isSameRevision, leaseDueAt, sequenceToExceed, wouldRollBack } from './lease-rules.js';
 import { Standings, type Standing } from './standings.js';
 
 /** An offer, or how long there will be none unless something changes. */
-export type Outcome = { offer: Offer } | { offer: null; quietMs: number };
+export type Outcome = ({ offer: Offer } | { offer: null; quietMs: number }) & { proofRequest?: string };
 
 /** Leases are computed and signed on request, and never stored. */
 @Injectable()
@@ -26,6 +27,11 @@ export class Leases {
 
   async consider(id: string, poll: Poll): Promise<Outcome> {
     const standing = await this.standings.of(id);
+    const outcome = await this.decide(id, poll, standing);
+    return { ...outcome, ...(standing.device && unheardRequest(standing.device, poll)) };
+  }
+
+  private async decide(id: string, poll: Poll, standing: Standing): Promise<Outcome> {
     const { device, catalogue, now } = standing;
     if (!device) throw new ApiProblem('unauthorized', 'This server no longer knows the device.');
     if (device.revokedAt) throw deviceRevoked(device.revokedAt);

@@ -1,5 +1,4 @@
-import type { Poll } from '@lockstep/protocol';
-import type { Offer } from '@lockstep/trust';
+import type { agentRoutes, Poll, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { FleetChanges } from '../fleet/fleet-changes.js';
 import { MergeHints } from '../forges/merge-hints.js';
@@ -7,7 +6,7 @@ import { Log } from '../logging/log.js';
 import { Alarm } from './alarm.js';
 import { Leases } from './leases.js';
 
-/** Parks a poll until the device is owed a lease, its wait is over, it leaves or the server stops. */
+/** Parks a poll until the device is owed a lease or a request, its wait is over, it leaves or the server stops. */
 @Injectable()
 export class LongPoll {
   constructor(
@@ -17,7 +16,11 @@ export class LongPoll {
     private readonly hints: MergeHints,
   ) {}
 
-  async answer(device: string, poll: Poll, onClose: (listener: () => void) => void): Promise<Offer | null> {
+  async answer(
+    device: string,
+    poll: Poll,
+    onClose: (listener: () => void) => void,
+  ): Promise<ResponseOf<typeof agentRoutes.poll>> {
     const deadline = performance.now() + poll.waitSeconds * 1000;
     const alarm = new Alarm();
     let left = false;
@@ -31,13 +34,15 @@ export class LongPoll {
       do {
         const outcome = await this.leases.consider(device, poll);
         const remainingMs = deadline - performance.now();
-        if (outcome.offer || remainingMs <= 0 || this.changes.closed) return outcome.offer;
+        const { offer, proofRequest } = outcome;
+        if (outcome.offer || proofRequest || remainingMs <= 0 || this.changes.closed)
+          return { offer, proofRequest };
         if (await this.hints.waitsFor(device)) break;
         this.log.debug({ device }, 'parked');
         const rang = await alarm.wait(Math.min(remainingMs, outcome.quietMs));
         if (!rang && remainingMs < outcome.quietMs) break;
       } while (!left && !this.changes.closed);
-      return null;
+      return { offer: null };
     } finally {
       unwatch();
     }

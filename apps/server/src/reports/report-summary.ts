@@ -1,6 +1,6 @@
 import { verdictOf } from '@lockstep/effective';
 import { mapLocks, type Finding } from '@lockstep/settings';
-import type { Incident, Report } from '@lockstep/trust';
+import { failedProofs, type Incident, type Report } from '@lockstep/trust';
 import { reportedDoubts } from '../devices/device-view.js';
 import type { DeviceRow } from '../devices/device.entity.js';
 import { storableMachine } from '../devices/machine.js';
@@ -16,14 +16,15 @@ export function timeOf({ madeAt }: Report, receivedAt: Date): Date {
 
 /** What a device's row keeps of its newest report, apart from the findings. */
 export function summaryOf(report: Report, receivedAt: Date): Partial<DeviceRow> {
-  const { lease, policy, installedHash, refusal, locks, features, survey } = report;
-  const reported = { lease, policy, installedHash, refusal, locks, features };
+  const { lease, policy, installedHash, refusal, locks, features, proofs, survey } = report;
+  const reported = { lease, policy, installedHash, refusal, locks, features, proofs };
+  const proofFailed = failedProofs(report).length > 0;
   return {
     ...storableMachine(report.machine),
     reportCounter: report.counter,
     reportedAt: timeOf(report, receivedAt),
     reported,
-    reportedVerdict: verdictOf({ enrolled: true, locks, doubts: reportedDoubts(reported) }),
+    reportedVerdict: verdictOf({ enrolled: true, locks, doubts: reportedDoubts(reported), proofFailed }),
     lockStates: mapLocks((name) => locks[name].state),
     policyName: policy && storable(policy.name),
     leaseExpiresAt: lease && new Date(lease.expiresAt),

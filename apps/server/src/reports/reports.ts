@@ -7,6 +7,7 @@ import type { DeviceRecord } from '../devices/device.entity.js';
 import { DeviceRepository } from '../devices/device.repository.js';
 import { FindingRepository } from '../findings/finding.repository.js';
 import { LockHistory } from '../history/lock-history.js';
+import { DeviceProofRepository } from '../proofs/device-proof.repository.js';
 import { latestIncidents, summaryOf, withoutDeepValue } from './report-summary.js';
 import { ReportRepository } from './report.repository.js';
 
@@ -27,6 +28,7 @@ export class Reports {
     private readonly reports: ReportRepository,
     private readonly history: LockHistory,
     private readonly findings: FindingRepository,
+    private readonly proofs: DeviceProofRepository,
   ) {}
 
   /** Answers only once the reports are committed. One bad report does not hold up the others. */
@@ -72,6 +74,7 @@ export class Reports {
       })),
     );
     const reports = accepted.map(({ report }) => report);
+    await this.proofs.record(device, reports, receivedAt);
     const summary = {
       ...summaryOf(newest, receivedAt),
       ...(await this.history.record(device, reports, receivedAt)),

@@ -1,6 +1,6 @@
 // How a moved device is faring, as pure functions of its newest report.
 import { LOCK_NAMES, type PolicyRef } from '@lockstep/settings';
-import { SILENCE_MS } from '@lockstep/trust';
+import { failedProofs, proofShortfall, SILENCE_MS } from '@lockstep/trust';
 import type { Reported } from '../devices/device.entity.js';
 import { isSameRevision } from '../leases/lease-rules.js';
 import type { MovedDevice } from './rollout.repository.js';
@@ -26,6 +26,8 @@ export function symptomsOf(reported: Reported | null): Symptom[] {
       ? [{ id: `${name} ${state}`, reason: `${name} is ${state}: ${reason}`, bad }]
       : [];
   });
+  for (const proof of failedProofs(reported))
+    symptoms.push({ id: `proof ${proof.runtime}`, reason: proofShortfall(proof), bad: true });
   if (!refusal) return symptoms;
   const what = refusal.kind === 'fault' ? 'It cannot install the revision' : 'It refused the revision';
   return [{ id: `refusal ${refusal.code}`, reason: `${what}: ${refusal.message}`, bad: true }, ...symptoms];

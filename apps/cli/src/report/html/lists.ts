@@ -1,6 +1,7 @@
 // The page's tables of devices, lapses, revisions and missing machines.
 import type { DeviceCompliance, Period } from '@lockstep/protocol';
 import { LOCK_NAMES, type LockName } from '@lockstep/settings';
+import { lastProved } from '@lockstep/trust';
 import { labelsCell, policyCell } from '../../cells.js';
 import type { Reconciliation } from '../../inventory/reconcile.js';
 import type { RevisionInForce } from '../gather.js';
@@ -61,7 +62,10 @@ export function devicesList({ devices }: Worst, period: Period): Content {
       named(isRetired(device, period) ? 'retired' : device.verdict),
       small(device.policy && policyCell(device.policy)),
     ],
-    ...LOCK_NAMES.map((name) => lockCell(device, name)),
+    ...LOCK_NAMES.map((name) => [
+      lockCell(device, name),
+      small(device.proofs.length > 0 && `Proof: ${lastProved(device.proofs, name)}`),
+    ]),
   ]);
   return [
     html`<p class="lead">Devices with lapses come first, then those whose sandbox was held least.</p>`,

@@ -184,6 +184,7 @@ export const STYLE = html`<style>
   }
   span.lapsed,
   span.broken,
+  span.proof-failed,
   span.unavailable,
   span.non-compliant {
     color: #a61b1b;

@@ -1,0 +1,45 @@
+import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { expect, onTestFinished, test } from 'vitest';
+import { SYSTEM_PATH } from '../support/programs.js';
+import { workstation } from '../support/workstation.js';
+import { CLIENT } from './client.js';
+
+async function enrolled(hardening: string) {
+  const device = workstation();
+  onTestFinished(() => device.remove());
+  const authority = await device.enrollUnder(hardening);
+  mkdirSync(device.path('/bin'));
+  symlinkSync(CLIENT, device.path('/bin/claude'));
+  async function prove() {
+    const { code } = await device.agent(['prove'], {
+      env: { PATH: `${device.path('/bin')}:${SYSTEM_PATH}` },
+    });
+    const proofs = authority.reports.at(-1)!.proofs;
+    return { code, proofs, results: proofs.map(({ runtime, result }) => `${runtime} ${result}`) };
+  }
+  return { device, prove };
+}
+
+test("the client is driven against the device's managed folder, and a probe that gets through fails the device", async () => {
+  const { device, prove } = await enrolled('standard');
+  const other = '/etc/claude-code/managed-settings.d/10-other.json';
+  device.write(other, { sandbox: { network: { allowedDomains: ['unlisted.lockstep.example'] } } });
+  const failed = await prove();
+  expect(failed).toMatchObject({ code: 1, results: ['srt proved', 'claude-code failed'] });
+  expect(failed.proofs[1]!.locks).toMatchObject({
+    domains: { result: 'failed' },
+    readPaths: { result: 'proved' },
+  });
+
+  // No scan now finds anything, so the verdict is the proof's.
+  rmSync(device.path(other));
+  expect((await device.status()).verdict).toBe('non-compliant');
+  expect(await prove()).toMatchObject({ code: 0, results: ['srt proved', 'claude-code proved'] });
+  expect((await device.status()).verdict).toBe('compliant');
+});
+
+test('a route that the policy is known to leave open is not proved, and fails no device', async () => {
+  const { device, prove } = await enrolled('none');
+  expect(await prove()).toMatchObject({ code: 1, results: ['srt proved', 'claude-code not-proved'] });
+  expect((await device.status()).verdict).toBe('compliant');
+});

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { draftOf, readJson } from '@lockstep/disk';
 import { answer } from '@lockstep/terminal';
@@ -53,19 +54,23 @@ function succeeds(call: Promise<void>): Promise<boolean> {
 function removeFiles(root: Root, createdFolders: readonly string[]): string[] {
   const removed = [LAYOUT.managedFile, LAYOUT.stateFolder].filter((path) => existsSync(root.entry(path)));
   // The identity first, so that a running daemon stops instead of restoring the file.
-  for (const path of [
-    STATE.device,
-    STATE.identity,
-    LAYOUT.managedFile,
-    draftOf(LAYOUT.managedFile),
-    LAYOUT.stateFolder,
-  ]) {
+  for (const path of [STATE.device, STATE.identity, LAYOUT.managedFile, draftOf(LAYOUT.managedFile)]) {
     rmSync(root.entry(path), { recursive: true, force: true });
   }
+  removeTree(root.entry(LAYOUT.stateFolder));
   for (const folder of [LAYOUT.dropInFolder, LAYOUT.managedFolder]) {
     const path = root.entry(folder);
     if (createdFolders.includes(folder) && existsSync(path) && readdirSync(path).length === 0)
       rmdirSync(path);
   }
   return removed;
+}
+
+/**
+ * Users can make folders in the spool. Node walks a tree by path, so one swapped for a link meanwhile would lead
+ * it elsewhere; the system's `rm` walks by descriptor.
+ */
+function removeTree(path: string): void {
+  if (process.platform === 'win32') rmSync(path, { recursive: true, force: true });
+  else execFileSync('rm', ['-rf', '--', path], { env: { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' } });
 }

@@ -36,6 +36,6 @@ try {
   });
 } finally {
   await authority.stop();
-  device.remove();
+  await device.remove();
   out.remove();
 }

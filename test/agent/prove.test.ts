@@ -9,7 +9,6 @@ const device = workstation();
 let authority: Authority;
 
 beforeAll(async () => {
-  expect((await device.agent(['prove', '--json'])).json.error.code).toBe('not-enrolled');
   authority = await device.enrollUnder('standard');
 });
 afterAll(() => device.remove());
@@ -21,6 +20,13 @@ function installClient(mode: number) {
   chmodSync(device.path(CLIENT), mode);
   onTestFinished(() => rmSync(device.path(CLIENT)));
 }
+
+test('a machine that is not enrolled has nothing to prove', async () => {
+  const bare = workstation();
+  onTestFinished(() => bare.remove());
+  const { code, json } = await bare.agent(['prove', '--json']);
+  expect([code, json.error.code]).toEqual([1, 'not-enrolled']);
+});
 
 test('enrolment proves nothing; prove runs the probes and reports them, beside a client that cannot be driven', async () => {
   expect(authority.reports.map(({ proofs }) => proofs)).toEqual([[]]);
@@ -60,7 +66,9 @@ test('a proof that cannot run is not failed, and a client that anyone can change
 test('the daemon reports a new policy with no proof, then proves it, and leaves no scratch machine', async () => {
   mkdirSync(device.path('/tmp'));
   const daemon = device.startAgent(['daemon'], { env: { TMPDIR: device.path('/tmp') } });
-  onTestFinished(async () => void (await daemon.stop()));
+  onTestFinished(async () => {
+    await daemon.stop();
+  });
   const policy = await authority.publish(FOUR_LOCKS);
   expect((await authority.reportWhere((each) => each.policy?.digest === policy.digest)).proofs).toEqual([]);
   const report = await authority.reportWhere((each) => on('srt', each)?.digest === policy.digest);

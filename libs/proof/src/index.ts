@@ -16,6 +16,7 @@ export { BUNDLE_LIMITS, BUNDLE_PATH, makeBundle, MANIFEST, type BundleFiles } fr
 export type { Proof } from './bundle/proof.js';
 export { changes } from './bundle/report.js';
 export {
+  manifestOf,
   verifyBundle,
   type BundleProblem,
   type ExpectedPolicies,

@@ -7,6 +7,7 @@ import {
 } from '@lockstep/settings';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
+import { attachedProofSchema, proofBundleSchema } from './proof-routes.js';
 import { rolloutSchema, rolloutTermsSchema } from './rollout-routes.js';
 import type { Route } from './route.js';
 
@@ -39,6 +40,8 @@ export const publishRequestSchema = z.object({
   rollout: rolloutTermsSchema.optional(),
   /** Installs nothing: devices report which of their users' settings the new revisions would stop. */
   monitor: z.boolean().optional(),
+  /** Each must be a sufficient proof of one of the policies, which the server checks for itself. */
+  proofs: z.array(proofBundleSchema).max(100).optional(),
 });
 export type PublishRequest = z.infer<typeof publishRequestSchema>;
 
@@ -53,6 +56,8 @@ export const revisionSummarySchema = z.object({
   restored: revisionNumber.nullable(),
   /** In a history: the rollout that carried it. Unless that completed, it was never the current revision. */
   rollout: rolloutSchema.pick({ id: true, state: true }).optional(),
+  /** In a history: the proofs attached to it, if any. */
+  proofs: z.array(attachedProofSchema).optional(),
 });
 export type RevisionSummary = z.infer<typeof revisionSummarySchema>;
 

@@ -62,6 +62,7 @@ export const ACCESS = {
   'GET /v1/policies/{name}': 'reader',
   'DELETE /v1/policies/{name}': 'author',
   'GET /v1/policies/{name}/revisions': 'reader',
+  'GET /v1/policies/{name}/proof': 'reader',
   'POST /v1/policies/{name}/rollback': 'author',
   'POST /v1/enrollments': 'admin',
   'GET /v1/enrollments': 'reader',

@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { answerWaiting } from '../approvals/answer-change.js';
 import { wholeNumber } from '../arguments.js';
 import { digestCell } from '../cells.js';
+import { proofsOf, withProofOption, type ProofFlags } from '../prove/attached.js';
 import { finishPublish } from '../rollouts/finish-publish.js';
 import { paceOf, withPaceOptions, type PaceFlags } from '../rollouts/pace.js';
 import { connect } from '../session/connect.js';
@@ -19,10 +20,10 @@ import { formatProblems } from './problems.js';
 
 export function addPublishCommands(policy: Command): void {
   addPlanCommand(policy);
-  withPaceOptions(withRequestArguments(policy.command('publish')))
+  withPaceOptions(withProofOption(withRequestArguments(policy.command('publish'))))
     .description('check, sign and publish policies, all or none')
-    .action((paths: string[], flags: RequestFlags & PaceFlags, command: Command) => {
-      const body = { ...paceOf(flags), ...requestFor(paths, flags) };
+    .action((paths: string[], flags: RequestFlags & PaceFlags & ProofFlags, command: Command) => {
+      const body = { ...paceOf(flags), ...requestFor(paths, flags), ...proofsOf(flags) };
       return report(command, connect().submit(policyRoutes.publish, { body }));
     });
   policy

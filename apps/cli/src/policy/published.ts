@@ -6,6 +6,7 @@ import type { Command } from 'commander';
 import { answerChange } from '../approvals/answer-change.js';
 import { wholeNumber } from '../arguments.js';
 import { digestCell, labelsCell, timeCell } from '../cells.js';
+import { proofsCell } from '../prove/attached.js';
 import { connect } from '../session/connect.js';
 
 export function addPublishedCommands(policy: Command): void {
@@ -73,13 +74,14 @@ async function history(name: string, _: unknown, command: Command): Promise<void
   const revisions = await connect().call(policyRoutes.history, { params: { name } });
   answer(command, revisions, () =>
     table(
-      ['revision', 'digest', 'when', 'author', 'cause'],
+      ['revision', 'digest', 'when', 'author', 'cause', 'proved on'],
       revisions.map((each) => [
         each.revision,
         digestCell(each.digest),
         timeCell(each.createdAt),
         each.author,
         causeOf(each) + (each.rollout ? `, in rollout ${each.rollout.id} (${each.rollout.state})` : ''),
+        proofsCell(each),
       ]),
     ),
   );

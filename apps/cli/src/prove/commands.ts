@@ -15,6 +15,7 @@ import type { Bundle, Policies, RuntimeName } from '@lockstep/proof';
 import { answer, CommandError, EXIT_REFUSED } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { contentOf } from '../policy/offline.js';
+import { addExportCommand } from './attached.js';
 import { claimFolder, readBundle, writeBundle } from './folder.js';
 import { formatProof, formatVerification } from './views.js';
 
@@ -52,9 +53,9 @@ export function addProofCommands(program: Command): void {
       if (proof.verdict === 'insufficient') process.exitCode = EXIT_REFUSED;
     });
 
-  program
-    .command('proof')
-    .description('work with the bundles that "prove" writes')
+  const bundles = program.command('proof').description('work with the bundles that "prove" writes');
+  addExportCommand(bundles);
+  bundles
     .command('verify')
     .description('check a bundle, and judge its evidence again; needs no server and runs no probe')
     .argument('<dir>', "the bundle's folder")

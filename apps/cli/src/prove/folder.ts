@@ -74,6 +74,9 @@ export function claimFolder(folder: string): string[] {
 }
 
 export function writeBundle(folder: string, files: BundleFiles): void {
+  // A bundle may come from a server, and its names must not lead out of the folder.
+  const foreign = [...files.keys()].find((path) => !BUNDLE_PATH.test(path));
+  if (foreign !== undefined) throw new CommandError('not-a-bundle', `${foreign} is no part of a proof.`);
   for (const path of claimFolder(folder)) rmSync(join(folder, path));
   for (const [path, content] of files) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });

@@ -14,6 +14,7 @@ import { PersonRow } from '../people/person.entity.js';
 import { TokenRow } from '../people/token.entity.js';
 import { PolicyRow, RevisionRow } from '../policies/policy.entity.js';
 import { DeviceProofRow } from '../proofs/device-proof.entity.js';
+import { RevisionProofRow } from '../proofs/revision-proof.entity.js';
 import { ReportRow } from '../reports/report.entity.js';
 import { RolloutDeviceRow, RolloutRow } from '../rollouts/rollout.entity.js';
 import { RetentionRow } from '../retention/retention.entity.js';
@@ -25,6 +26,7 @@ import { Rollouts1798173000000 } from './migrations/1798173000000-rollouts.js';
 import { Compliance1798174000000 } from './migrations/1798174000000-compliance.js';
 import { ThreadBranches1798174500000 } from './migrations/1798174500000-thread-branches.js';
 import { DeviceProofs1798176100000 } from './migrations/1798176100000-device-proofs.js';
+import { RevisionProofs1798176200000 } from './migrations/1798176200000-revision-proofs.js';
 
 export const MIGRATIONS = [
   FirstSchema1798156800000,
@@ -34,6 +36,7 @@ export const MIGRATIONS = [
   Compliance1798174000000,
   ThreadBranches1798174500000,
   DeviceProofs1798176100000,
+  RevisionProofs1798176200000,
 ];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */
@@ -56,6 +59,7 @@ export const SCHEMA = {
     PrivateKeyRow,
     ReportRow,
     RetentionRow,
+    RevisionProofRow,
     RevisionRow,
     RolloutDeviceRow,
     RolloutRow,

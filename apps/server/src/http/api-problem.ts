@@ -30,6 +30,8 @@ export const STATUS_OF = {
   'too-large': 413,
   'unsupported-media-type': 415,
   'invalid-policy': 422,
+  'proof-refused': 422,
+  'proof-required': 422,
   'rate-limited': 429,
   internal: 500,
   unavailable: 503,

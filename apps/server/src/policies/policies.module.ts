@@ -6,6 +6,7 @@ import { FleetModule } from '../fleet/fleet.module.js';
 import { KeysModule } from '../keys/keys.module.js';
 import { MonitorRepository } from '../monitoring/monitor.repository.js';
 import { Monitors } from '../monitoring/monitors.js';
+import { ProofsModule } from '../proofs/proofs.module.js';
 import { Canaries } from '../rollouts/canaries.js';
 import { RolloutRepository } from '../rollouts/rollout.repository.js';
 import { Rollouts } from '../rollouts/rollouts.js';
@@ -19,7 +20,7 @@ import { PolicyWriter } from './policy-writer.js';
 import { Publisher } from './publisher.js';
 
 @Module({
-  imports: [ApprovalsModule, AuditModule, DeviceRecordsModule, FleetModule, KeysModule],
+  imports: [ApprovalsModule, AuditModule, DeviceRecordsModule, FleetModule, KeysModule, ProofsModule],
   controllers: [PoliciesController],
   providers: [
     Assignments,

@@ -4,6 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { Approvals } from '../approvals/approvals.js';
 import type { Assessment, Submit } from '../approvals/change.js';
 import { judge, type Transition, type Version } from '../approvals/transition.js';
+import { AttachedProofs, type Proposal } from '../proofs/attached-proofs.js';
 import { supersededBy } from '../rollouts/overlap.js';
 import { stagedPolicies, type RolloutRow } from '../rollouts/rollout.entity.js';
 import { RolloutRepository } from '../rollouts/rollout.repository.js';
@@ -31,6 +32,7 @@ export class PolicyGate {
     private readonly policies: PolicyRepository,
     private readonly records: RolloutRepository,
     private readonly drafter: Drafter,
+    private readonly proofs: AttachedProofs,
     publisher: Publisher,
     rollouts: Rollouts,
     approvals: Approvals,
@@ -69,10 +71,11 @@ export class PolicyGate {
     return ref && this.load(ref);
   }
 
-  private async assessPublish(request: PublishRequest, actor: string): Promise<Assessment> {
+  private async assessPublish(request: Proposal, actor: string): Promise<Assessment> {
     // It installs nothing, and putting it in force is another publish.
     if (request.monitor) return { summary: 'Monitor', concerns: [], binding: {} };
     const { policies, removed, superseded } = await this.drafter.draft(request, actor, new Date());
+    await this.proofs.check(request, policies);
     const revised = policies.filter(({ signed }) => signed !== null);
     const named = (revised.length > 0 ? revised : policies).map(({ name }) => name);
     const gone = removed.map(({ name }) => name);

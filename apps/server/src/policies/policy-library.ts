@@ -5,6 +5,7 @@ import { Injectable } from '@nestjs/common';
 import { DeviceRepository } from '../devices/device.repository.js';
 import { Fleet } from '../fleet/fleet.js';
 import type { Answer } from '../http/serves.js';
+import { AttachedProofs } from '../proofs/attached-proofs.js';
 import { RolloutRepository } from '../rollouts/rollout.repository.js';
 import { isRevised } from './candidate.js';
 import { noSuchPolicy, noSuchRevision } from './policy-problems.js';
@@ -19,6 +20,7 @@ export class PolicyLibrary {
     private readonly policies: PolicyRepository,
     private readonly devices: DeviceRepository,
     private readonly rollouts: RolloutRepository,
+    private readonly proofs: AttachedProofs,
   ) {}
 
   list(): Promise<PolicySummary[]> {
@@ -58,7 +60,12 @@ export class PolicyLibrary {
         { id, state },
       ]),
     );
-    return revisions.map((head) => ({ ...summaryOf(head), rollout: carriers.get(head.revision) }));
+    const proofs = await this.proofs.byRevision(name);
+    return revisions.map((head) => ({
+      ...summaryOf(head),
+      rollout: carriers.get(head.revision),
+      proofs: proofs.get(head.revision),
+    }));
   }
 }
 

@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Fleet } from '../fleet/fleet.js';
 import { ApiProblem } from '../http/api-problem.js';
 import { Monitors } from '../monitoring/monitors.js';
+import { AttachedProofs, type Proposal } from '../proofs/attached-proofs.js';
 import { Rollouts } from '../rollouts/rollouts.js';
 import { refOf } from './assignment.js';
 import { isRevised } from './candidate.js';
@@ -22,6 +23,7 @@ export class Publisher {
     private readonly writer: PolicyWriter,
     private readonly rollouts: Rollouts,
     private readonly monitors: Monitors,
+    private readonly proofs: AttachedProofs,
   ) {}
 
   publish(request: PublishRequest, actor: string): Promise<Publication> {
@@ -44,10 +46,15 @@ export class Publisher {
   }
 
   /** The publish that a rollback amounts to. */
-  async restoring(name: string, revision: number, base: number | undefined): Promise<PublishRequest> {
+  async restoring(name: string, revision: number, base: number | undefined): Promise<Proposal> {
     const old = await this.policies.revision(name, revision);
     if (!old) throw noSuchRevision(name, revision);
-    return { policies: [{ ...old.source, base }], prune: false, strict: false };
+    return {
+      policies: [{ ...old.source, base }],
+      prune: false,
+      strict: false,
+      returning: old.cause !== 'monitor',
+    };
   }
 
   async deletable(name: string): Promise<LivePolicy> {
@@ -62,13 +69,14 @@ export class Publisher {
     );
   }
 
-  private async apply(request: PublishRequest, occasion: Occasion): Promise<Publication> {
+  private async apply(request: Proposal, occasion: Occasion): Promise<Publication> {
     const { actor } = occasion;
     const { policies, removed, problems, superseded } = await this.drafter.draft(
       request,
       actor,
       occasion.now,
     );
+    const bundles = await this.proofs.check(request, policies);
     await this.rollouts.supersede(superseded, occasion);
     const publication = {
       policies,
@@ -77,6 +85,7 @@ export class Publisher {
       ...(superseded.length > 0 && { superseded: superseded.map(({ id }) => id) }),
     };
     const candidates = await this.writer.addRevisions(policies, occasion, request.monitor === true);
+    await this.proofs.attach(bundles, occasion);
     if (request.monitor) {
       await this.monitors.start(candidates, occasion);
       return { ...publication, monitored: true };

@@ -2,14 +2,23 @@ import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/audit.module.js';
 import { DeviceRecordsModule } from '../devices/device-records.module.js';
 import { FleetModule } from '../fleet/fleet.module.js';
+import { SettingRepository } from '../settings/setting.repository.js';
+import { AttachedProofs } from './attached-proofs.js';
 import { DeviceProofRepository } from './device-proof.repository.js';
 import { ProofRequests } from './proof-requests.js';
 import { ProofsController } from './proofs.controller.js';
+import { RevisionProofRepository } from './revision-proof.repository.js';
 
 @Module({
   imports: [AuditModule, DeviceRecordsModule, FleetModule],
   controllers: [ProofsController],
-  providers: [DeviceProofRepository, ProofRequests],
-  exports: [DeviceProofRepository],
+  providers: [
+    AttachedProofs,
+    DeviceProofRepository,
+    ProofRequests,
+    RevisionProofRepository,
+    SettingRepository,
+  ],
+  exports: [AttachedProofs, DeviceProofRepository],
 })
 export class ProofsModule {}

@@ -22,6 +22,7 @@ function safeguard(description: string): Setting<boolean> {
 /** Every setting of an installation. The routes, the commands and the audit events follow from this table. */
 export const SETTINGS = {
   twoPersonRule: safeguard('A change that widens, or alters code on devices, waits for a second person'),
+  requireProof: safeguard('A publish needs a sufficient proof of each changed policy that it names'),
 } satisfies Record<string, Setting>;
 
 export type SettingName = keyof typeof SETTINGS;

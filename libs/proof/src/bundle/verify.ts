@@ -104,6 +104,11 @@ export function verifyBundle(files: BundleFiles, expected: ExpectedPolicies = {}
   return { ...proof, verdict, problems, caveats: [UNSIGNED, ...unchecked] };
 }
 
+/** What a bundle claims to be about. Nothing in it is checked but its form. */
+export function manifestOf(files: BundleFiles): Manifest | undefined {
+  return parse(files, MANIFEST, manifestSchema, () => undefined);
+}
+
 const textOf = (files: BundleFiles, path: string): string =>
   new TextDecoder().decode(Buffer.from(files.get(path) ?? ''));
 

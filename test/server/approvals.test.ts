@@ -3,6 +3,7 @@ import {
   approvalRoutes,
   deviceRoutes,
   enrollmentRoutes,
+  keyRoutes,
   peopleRoutes,
   policyRoutes,
   rolloutRoutes,
@@ -89,8 +90,13 @@ test('the rule is off at first, and goes on once somebody else could approve', a
 
   checker = await independent(server, 'checker', 'approver');
   writerAsApprover = await independent(server, 'Writer', 'approver');
+  expect(await outcome(server.client.call(keyRoutes.exportRoot, {}))).toBe('ok');
   const { stdout } = await lockstep(['settings', 'set', 'twoPersonRule', 'on'], { env: server.env });
   expect(stdout).toBe('twoPersonRule is on.\n');
+});
+
+test('no admin can export the root key while the rule is on', async () => {
+  expect(await outcome(replica.client.call(keyRoutes.exportRoot, {}))).toBe('409 two-person-rule-on');
 });
 
 test('a widening publish says that it has not shipped, and ships once another person approves', async () => {

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { agentRoutes, enrollmentRoutes, keyRoutes } from '@lockstep/protocol';
 import { generateKey, signerFor, signLease, type Signer } from '@lockstep/trust';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { MasterKey } from '../../apps/server/src/keys/master-key.js';
 import { startMainJob, type MainJob } from '../support/main-job.js';
 import { sql, startPostgres, type Postgres } from '../support/postgres.js';
@@ -153,10 +153,15 @@ test('after a restore, the next key change reaches a device that holds a newer k
 });
 
 test('the master key changes under running replicas, and only the new one then starts a server', async () => {
+  const forgotten = await startServer({ databaseUrl });
+  onTestFinished(() => forgotten.remove());
+  const health = async ({ url }: TestServer) => (await fetch(`${url}/healthz`)).status;
+  expect(await health(forgotten)).toBe(200);
   expect(await job.admin('keys', 'change-master')).toEqual({ changed: true, source: 'environment' });
   expect(await two.client.call(keyRoutes.changeMaster, {})).toMatchObject({ changed: false });
   await rotate(two);
   await expectAgentToFollow();
+  expect([await health(forgotten), await health(one)]).toEqual([503, 200]);
   await expect(two.restart({ LOCKSTEP_NEXT_MASTER_KEY: undefined })).rejects.toThrow('is wrong');
   await two.restart({ LOCKSTEP_MASTER_KEY: NEXT_MASTER_KEY, LOCKSTEP_NEXT_MASTER_KEY: undefined });
   expect(await outcome(rotate(two))).toBe('ok');

@@ -5,8 +5,9 @@ export const metricRoutes = {
   scrape: {
     method: 'GET',
     path: '/metrics',
-    summary: "Metrics in Prometheus's text format, not JSON",
+    summary: "Metrics in Prometheus's text format",
     access: 'reader',
     response: z.string(),
+    mediaType: 'text/plain',
   },
 } as const satisfies Record<string, Route>;

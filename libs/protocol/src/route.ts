@@ -28,6 +28,8 @@ export interface Route {
   body?: z.ZodType;
   /** The body of the 200 reply. */
   response: z.ZodType;
+  /** That body's type, when it is not JSON. */
+  mediaType?: 'text/plain';
 }
 
 type Part<R extends Route, K extends 'params' | 'query' | 'body'> = R[K] extends z.ZodType

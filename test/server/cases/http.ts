@@ -106,6 +106,7 @@ export function httpCases(server: () => TestServer) {
     for (const { method, path, summary } of routes) {
       expect(paths[path.replace(/:(\w+)/g, '{$1}')][method.toLowerCase()].summary).toBe(summary);
     }
+    expect(Object.keys(paths['/metrics'].get.responses[200].content)).toEqual(['text/plain']);
     const { schema } = paths['/v1/enrollments'].post.requestBody.content['application/json'];
     expect(schema.properties.uses).toMatchObject({ type: 'integer', minimum: 1, default: 1 });
     expect(paths['/v1/policies/{name}'].get.parameters).toMatchObject([

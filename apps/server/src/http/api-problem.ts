@@ -25,6 +25,7 @@ export const STATUS_OF = {
   'rollout-open': 409,
   'rollout-ended': 409,
   'root-offline': 409,
+  'two-person-rule-on': 409,
   'invalid-key-set': 409,
   'no-next-master-key': 409,
   'too-large': 413,

@@ -34,7 +34,18 @@ export function openApiDocument(routes: readonly Route[]): JsonObject {
 }
 
 function operation(route: Route): JsonObject {
-  const { method, path, summary, access, mayWait, params, query, body, response } = route;
+  const {
+    method,
+    path,
+    summary,
+    access,
+    mayWait,
+    params,
+    query,
+    body,
+    response,
+    mediaType = 'application/json',
+  } = route;
   return {
     operationId: `${method.toLowerCase()}${path.replace(/\W+/g, '_')}`,
     summary,
@@ -44,7 +55,7 @@ function operation(route: Route): JsonObject {
       requestBody: { required: true, content: { 'application/json': { schema: schemaOf(body, 'input') } } },
     }),
     responses: {
-      200: { description: 'Done', content: { 'application/json': { schema: schemaOf(response, 'output') } } },
+      200: { description: 'Done', content: { [mediaType]: { schema: schemaOf(response, 'output') } } },
       ...(mayWait && { 202: { $ref: '#/components/responses/Waiting' } }),
       default: { $ref: '#/components/responses/Problem' },
     },

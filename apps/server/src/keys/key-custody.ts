@@ -2,7 +2,9 @@ import type { keyRoutes, ResponseOf } from '@lockstep/protocol';
 import { verifyCustody, type RootFile } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/audit.repository.js';
+import { Database } from '../database/database.js';
 import { ApiProblem } from '../http/api-problem.js';
+import { SettingRepository } from '../settings/setting.repository.js';
 import { KeyVault, sealedRootOf } from './key-vault.js';
 import { KeyRepository } from './key.repository.js';
 import { MasterKeys, NEXT_VARIABLE } from './master-key.js';
@@ -11,6 +13,8 @@ import { MasterKeys, NEXT_VARIABLE } from './master-key.js';
 @Injectable()
 export class KeyCustody {
   constructor(
+    private readonly database: Database,
+    private readonly settings: SettingRepository,
     private readonly vault: KeyVault,
     private readonly keys: KeyRepository,
     private readonly masterKeys: MasterKeys,
@@ -21,6 +25,13 @@ export class KeyCustody {
   exportRoot(actor: string): Promise<RootFile> {
     return this.vault.open(async ({ stored, master }) => {
       const key = await master.open(sealedRootOf(stored));
+      await this.database.lock('fleet', { shared: true });
+      if (await this.settings.get('twoPersonRule')) {
+        throw new ApiProblem(
+          'two-person-rule-on',
+          'The root key signs policies with no approval, so it cannot be exported while the two-person rule is on. Have "lockstep settings set twoPersonRule off" approved first.',
+        );
+      }
       await this.audit.record({ actor, action: 'keys.root-exported', subject: stored.root, details: {} });
       return { type: 'lockstep-root-key', format: 1, key, rootChain: stored.bundle.rootChain };
     });

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/audit.module.js';
 import { FleetModule } from '../fleet/fleet.module.js';
+import { SettingRepository } from '../settings/setting.repository.js';
 import { KeyChanges } from './key-changes.js';
 import { KeyCustody } from './key-custody.js';
 import { KeyRing } from './key-ring.js';
@@ -12,7 +13,7 @@ import { MasterKeys } from './master-key.js';
 @Module({
   imports: [AuditModule, FleetModule],
   controllers: [KeysController],
-  providers: [KeyChanges, KeyCustody, KeyRepository, KeyRing, KeyVault, MasterKeys],
+  providers: [KeyChanges, KeyCustody, KeyRepository, KeyRing, KeyVault, MasterKeys, SettingRepository],
   exports: [KeyRing, KeyVault],
 })
 export class KeysModule {}

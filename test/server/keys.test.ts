@@ -167,6 +167,13 @@ test('the master key changes under running replicas, and only the new one then s
   expect(await outcome(rotate(two))).toBe('ok');
 });
 
+test.each(['-p', '-V'])('a thumbprint that starts with %s is not taken for an option', async (start) => {
+  const id = start.padEnd(43, 'a');
+  const { code, json } = await keys('revoke', id);
+  expect([code, json.error]).toEqual([1, { code: 'not-found', message: expect.stringContaining(id) }]);
+  expect((await lockstep(['audit', 'verify', file('absent'), '--root-key', id])).code).toBe(1);
+});
+
 test('the root stays on the server until a file is proved to hold it', async () => {
   const { root } = await listing();
   writeFileSync(file('taken'), 'kept');

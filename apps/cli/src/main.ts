@@ -44,4 +44,7 @@ addTokenCommands(program);
 addSettingCommands(program);
 addSessionCommands(program);
 
+// Or a value further on that starts with "-V", as a thumbprint may, would print the version and exit 0.
+program.enablePositionalOptions();
+
 await runProgram(program);

@@ -44,6 +44,8 @@ export function addKeyCommands(program: Command): void {
     .command('revoke')
     .description('declare a signing key stolen, and replace the active one')
     .argument('<key>', 'its thumbprint, from "lockstep keys list"')
+    // One thumbprint in 64 starts with a hyphen.
+    .allowUnknownOption()
     .option(...ROOT_FILE)
     .action(async (id: string, options: ChangeRequest, command: Command) => {
       const client = connect();

@@ -42,6 +42,11 @@ it.each<[string, any, string]>([
   ['error policy-helper', { policyHelper: { path: '/x' } }, 'replace the signed policy'],
   ['error invalid-version', { requiredMinimumVersion: '2.1' }, 'full version'],
   ['error invalid-version', { requiredMaximumVersion: '2.1.1' }, 'no client'],
+  [
+    'error invalid-version',
+    { requiredMinimumVersion: '2.0.0', requiredMaximumVersion: '2.0.1' },
+    'Only clients older',
+  ],
   ['error no-platforms', platforms([]), 'off on every platform'],
   ['error unknown-platform', platforms(['macos', 'linux', 'wsl', 'ubuntu']), 'ubuntu'],
   ['warning platform-corrected', platforms(['darwin', 'linux', 'wsl']), 'macos'],

@@ -93,6 +93,13 @@ function* checkVersions({
       at,
       'requiredMinimumVersion is above requiredMaximumVersion: no client could start.',
     );
+  } else if (
+    typeof most === 'string' &&
+    (compareVersions(most, OLDEST_MODELLED_CLIENT) ?? 0) < 0 &&
+    isOn(rest, SANDBOX)
+  ) {
+    const message = `Only clients older than ${OLDEST_MODELLED_CLIENT} could start, and their locks are unknown.`;
+    yield error('invalid-version', ['requiredMaximumVersion'], message);
   }
   if (
     isOn(rest, SANDBOX) &&

@@ -9,6 +9,7 @@ import { Database } from './database/database.js';
 import { DevicesModule } from './devices/devices.module.js';
 import { EnrollmentModule } from './enrollment/enrollment.module.js';
 import { EvidenceModule } from './evidence/evidence.module.js';
+import { ExceptionsModule } from './exceptions/exceptions.module.js';
 import { FindingsModule } from './findings/findings.module.js';
 import { ForgesModule } from './forges/forges.module.js';
 import { HealthController } from './health/health.controller.js';
@@ -37,6 +38,7 @@ import { SignInModule } from './sign-in/sign-in.module.js';
     DevicesModule,
     EnrollmentModule,
     EvidenceModule,
+    ExceptionsModule,
     FindingsModule,
     ForgesModule,
     HttpModule,

@@ -10,3 +10,5 @@ export { importPolicy, type Imported } from './import/import.js';
 export { ImportRefusal, MAX_IMPORT_BYTES, type ImportFile, type ImportNote } from './import/layer.js';
 export { policyJsonSchema } from './json-schema.js';
 export { outlookOf, type Outlook } from './outlook.js';
+export { judgeRequest, type Judgement, type Wish } from './exceptions/judge-request.js';
+export { promotedSource } from './exceptions/promote.js';

@@ -4,6 +4,7 @@ import type { Json, JsonObject, Problem } from '@lockstep/settings';
 import * as z from 'zod';
 import { scalarTypeOf } from './checks/client-keys.js';
 import { wrongType } from './checks/types.js';
+import { TERM_KEYS } from './exceptions/terms.js';
 import { TEST_KINDS } from './policy-test.js';
 import { readDocument, type Document } from './reading/document.js';
 import type { Expectation } from './reading/values.js';
@@ -37,6 +38,7 @@ const HEADER = {
   allowUnknownKeys: texts,
   acceptWarnings: texts,
   waive: texts,
+  ...TERM_KEYS,
   tests: z.array(z.custom<Json>()).max(1000),
 };
 export const policyHeaderSchema = z.object(HEADER).partial();
@@ -60,7 +62,9 @@ const expected: Expectation = (path) => {
   const [first, , field] = path;
   if (first === 'tests')
     return field === 'name' || TEST_KINDS.some((kind) => kind === field) ? 'text' : undefined;
-  if (['name', 'extends', 'description', 'match', 'waive'].includes(String(first))) return 'text';
+  if (['name', 'extends', 'description', 'match', 'waive', 'helpContact'].includes(String(first))) return 'text';
+  if (first === 'neverOpen' && path.length === 2) return 'text';
+  if (first === 'requireUntilMerge' || path.at(-1) === 'settleOnMerge') return 'boolean';
   const inSettings = first === 'settings' ? path.slice(1) : path;
   if (inSettings[0] === 'env') return inSettings.length === 2 ? 'text' : undefined;
   const key = inSettings.filter((step) => typeof step === 'string').join('.');

@@ -14,6 +14,7 @@ import { checkLocks } from './checks/locks.js';
 import { checkEnvironment, checkExclusions, checkPermissionRules } from './checks/outside.js';
 import { checkPaths } from './checks/paths.js';
 import { checkSize } from './checks/size.js';
+import { joinTerms } from './exceptions/terms.js';
 import { harden } from './hardening/harden.js';
 import { checkReplace, joinSettings } from './inherit.js';
 import { LIMITS } from './limits.js';
@@ -72,6 +73,7 @@ export function resolvePolicy(
   const chosenHardening = header.hardening ?? parent?.chosenHardening;
   const hardening = chosenHardening ?? (settingsAt.length === 0 ? 'none' : 'standard');
   const { additions, remarks: ofHardening } = harden(settings, hardening);
+  const terms = joinTerms(parent?.content.terms, header);
   const content: PolicyContent = {
     name: file.name,
     extends: header.extends ?? null,
@@ -81,6 +83,7 @@ export function resolvePolicy(
     settings,
     additions,
     tests,
+    ...(terms && { terms }),
   };
   if (Buffer.byteLength(JSON.stringify(content)) > LIMITS.contentBytes) {
     return refused([

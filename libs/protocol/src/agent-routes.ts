@@ -29,6 +29,8 @@ export const pollSchema = z.object({
   monitored: policyRefSchema.nullable().optional(),
   /** The last request for a proof that the device heard. An agent that cannot prove leaves it out. */
   proofRequest: timeSchema.nullable().optional(),
+  /** What the agent can be sent. One that leaves it out gets no lease that requires a feature. */
+  features: z.array(z.string().max(100)).max(100).optional(),
   /** How long the server may hold the call while nothing changes. */
   waitSeconds: z.number().int().min(0).max(MAX_WAIT_SECONDS),
 });

@@ -7,6 +7,7 @@ export * from './client.js';
 export * from './compliance-routes.js';
 export * from './device-routes.js';
 export * from './enrollment-routes.js';
+export * from './exception-routes.js';
 export * from './finding-routes.js';
 export * from './forge-routes.js';
 export * from './key-routes.js';

@@ -15,3 +15,6 @@ export * from './outside-routes.js';
 export * from './survey.js';
 export * from './hardened-settings.js';
 export * from './policy-diff.js';
+export * from './denied-entries.js';
+export * from './exception.js';
+export * from './with-exceptions.js';

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { termsSchema } from './exception.js';
 import { jsonObjectSchema, jsonSchema } from './json.js';
 
 export const labelsSchema = z.record(z.string(), z.string());
@@ -32,6 +33,8 @@ export const policyContentSchema = z.object({
   additions: z.array(additionSchema),
   /** The policy's own and inherited tests. Their form belongs to the policy reader. */
   tests: z.array(jsonObjectSchema),
+  /** For exceptions and threads. Left out when the policy sets none. */
+  terms: termsSchema.optional(),
 });
 export type PolicyContent = z.infer<typeof policyContentSchema>;
 

@@ -1,10 +1,13 @@
-import { policyRefSchema } from '@lockstep/settings';
+import { openingSchema, policyRefSchema } from '@lockstep/settings';
 import * as z from 'zod';
 import { counterSchema, openDocument, signDocument, timeSchema, type DocumentKind } from './document.js';
 import { listedKey, type KeySet } from './key-set.js';
 import type { Signer } from './keys.js';
 import { MAX_BYTES } from './limits.js';
 import { accept, refuse, type Checked, type Verified } from './refusal.js';
+
+const leasedExceptionSchema = openingSchema.extend({ id: z.string(), expiresAt: timeSchema });
+export type LeasedException = z.infer<typeof leasedExceptionSchema>;
 
 const leaseSchema = z.object({
   device: z.string(),
@@ -17,12 +20,16 @@ const leaseSchema = z.object({
   policy: policyRefSchema.nullable(),
   /** A revision to compare people's settings with. It is never installed, so a reader may ignore it. */
   monitor: policyRefSchema.optional(),
+  /** For the whole device. A lease that lists any requires the feature `exceptions`. */
+  exceptions: z.array(leasedExceptionSchema).optional(),
+  /** Changes with every decision on one of the device's requests. Left out until the first. */
+  exceptionStamp: z.string().max(100).optional(),
 });
 export type Lease = z.infer<typeof leaseSchema>;
 export type VerifiedLease = Verified<Lease>;
 
 /** What a device says of the lease that it holds, in a poll or a report. */
-export const heldLeaseSchema = leaseSchema.omit({ device: true });
+export const heldLeaseSchema = leaseSchema.omit({ device: true, exceptions: true });
 export type HeldLease = z.infer<typeof heldLeaseSchema>;
 
 export type LeasePosition = Pick<Lease, 'keySet' | 'sequence'>;
@@ -35,7 +42,8 @@ const LEASE: DocumentKind<Lease> = {
 };
 
 export function signLease(lease: Lease & { requires?: string[] }, signer: Signer): Promise<string> {
-  return signDocument(LEASE, lease, signer);
+  const requires = [...(lease.requires ?? []), ...(lease.exceptions?.length ? ['exceptions'] : [])];
+  return signDocument(LEASE, { ...lease, requires }, signer);
 }
 
 /** Checks all that does not depend on the time or on earlier leases. */

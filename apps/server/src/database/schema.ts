@@ -3,6 +3,7 @@ import { ApprovalRow } from '../approvals/approval.entity.js';
 import { AuditEventRow } from '../audit/audit-event.entity.js';
 import { DeviceRow } from '../devices/device.entity.js';
 import { EnrollmentRow } from '../enrollment/enrollment.entity.js';
+import { ExceptionRow } from '../exceptions/exception.entity.js';
 import { FindingRow } from '../findings/finding.entity.js';
 import { FleetStateRow } from '../fleet/fleet-state.entity.js';
 import { ThreadBranchRow } from '../forges/thread-branch.entity.js';
@@ -27,6 +28,7 @@ import { Compliance1798174000000 } from './migrations/1798174000000-compliance.j
 import { ThreadBranches1798174500000 } from './migrations/1798174500000-thread-branches.js';
 import { DeviceProofs1798176100000 } from './migrations/1798176100000-device-proofs.js';
 import { RevisionProofs1798176200000 } from './migrations/1798176200000-revision-proofs.js';
+import { Exceptions1798176000000 } from './migrations/1798176000000-exceptions.js';
 
 export const MIGRATIONS = [
   FirstSchema1798156800000,
@@ -37,6 +39,7 @@ export const MIGRATIONS = [
   ThreadBranches1798174500000,
   DeviceProofs1798176100000,
   RevisionProofs1798176200000,
+  Exceptions1798176000000,
 ];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */
@@ -48,6 +51,7 @@ export const SCHEMA = {
     DeviceProofRow,
     DeviceRow,
     EnrollmentRow,
+    ExceptionRow,
     FindingRow,
     FleetStateRow,
     KeySetRow,

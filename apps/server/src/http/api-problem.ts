@@ -33,6 +33,7 @@ export const STATUS_OF = {
   'invalid-policy': 422,
   'proof-refused': 422,
   'proof-required': 422,
+  'invalid-exception': 422,
   'rate-limited': 429,
   internal: 500,
   unavailable: 503,

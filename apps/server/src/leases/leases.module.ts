@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { DeviceRecordsModule } from '../devices/device-records.module.js';
+import { ExceptionsModule } from '../exceptions/exceptions.module.js';
 import { FleetModule } from '../fleet/fleet.module.js';
 import { ForgesModule } from '../forges/forges.module.js';
 import { KeysModule } from '../keys/keys.module.js';

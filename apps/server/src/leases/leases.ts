@@ -4,6 +4,7 @@ import { MAX_BYTES, nextNumber, signLease, type Offer } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { ServerConfig } from '../config/server-config.js';
 import { deviceRevoked } from '../devices/device-problems.js';
+import type { Leased } from '../exceptions/exception.repository.js';
 import { ApiProblem, invalidField } from '../http/api-problem.js';
 import { KeyRing } from '../keys/key-ring.js';
 import { refOf } from '../policies/assignment.js';
@@ -13,6 +14,11 @@ import { Standings, type Standing } from './standings.js';
 
 /** An offer, or how long there will be none unless something changes. */
 export type Outcome = ({ offer: Offer } | { offer: null; quietMs: number }) & { proofRequest?: string };
+
+/** An agent that does not know exceptions would refuse the lease, and its policy with it. */
+function leasedTo({ features }: Poll, { device }: Standing): Leased | undefined {
+  return features?.includes('exceptions') ? device?.leased : undefined;
+}
 
 /** Leases are computed and signed on request, and never stored. */
 @Injectable()
@@ -40,8 +46,11 @@ export class Leases {
     const monitor = poll.monitored !== undefined && device.monitored ? refOf(device.monitored) : null;
     const quietMs = leaseDueAt(poll, assigned, this.keys.current.number, this.config.leaseMs) - now.getTime();
     // An offer from a key set older than the device's would be refused, whatever it named.
-    const isMonitorNews = quietMs !== Infinity && !isSameRevision(poll.lease?.monitor ?? null, monitor);
-    if (quietMs > 0 && !isMonitorNews) return { offer: null, quietMs };
+    const hasNews =
+      quietMs !== Infinity &&
+      (!isSameRevision(poll.lease?.monitor ?? null, monitor) ||
+        poll.lease?.exceptionStamp !== leasedTo(poll, standing)?.exceptionStamp);
+    if (quietMs > 0 && !hasNews) return { offer: null, quietMs };
     if (
       poll.policy &&
       wouldRollBack(poll, assigned, this.startedAt) &&
@@ -57,8 +66,9 @@ export class Leases {
     poll: Poll,
     policy: PolicyRef | null,
     monitor: PolicyRef | null,
-    { version, now, catalogue }: Standing,
+    standing: Standing,
   ): Promise<Offer> {
+    const { version, now, catalogue } = standing;
     const { number: keySet, bundle, signer } = this.keys.current;
     const sequence = nextNumber(Math.max(version, sequenceToExceed(poll.lease, keySet)), now);
     if (!Number.isSafeInteger(sequence))
@@ -79,6 +89,7 @@ export class Leases {
         expiresAt,
         policy,
         ...(monitor && fits && { monitor }),
+        ...leasedTo(poll, standing),
       },
       signer,
     );

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { DeviceRepository, type DeviceStanding } from '../devices/device.repository.js';
+import { ExceptionRepository, type Leased } from '../exceptions/exception.repository.js';
 import type { Moment } from '../fleet/fleet-state.repository.js';
 import { Fleet } from '../fleet/fleet.js';
 import { assign, type Assignment } from '../policies/assignment.js';
@@ -10,7 +11,7 @@ import { Catalogue } from './catalogue.js';
 /** Also how many polls are answered between two turns of the event loop, when a publish wakes them all. */
 const BATCH_SIZE = 250;
 
-type AssignedDevice = DeviceStanding & Assignment;
+type AssignedDevice = DeviceStanding & Assignment & { leased: Leased | undefined };
 
 export interface Standing extends Moment {
   device: AssignedDevice | undefined;
@@ -35,6 +36,7 @@ export class Standings {
     private readonly devices: DeviceRepository,
     private readonly policies: PolicyRepository,
     private readonly assignments: Assignments,
+    private readonly exceptions: ExceptionRepository,
   ) {}
 
   /** The read starts after this call, so it is no older than any lease that the device already holds. */
@@ -66,10 +68,11 @@ export class Standings {
       }
       const { lineup } = this.catalogue;
       const movedBy = await this.assignments.moves(ids, lineup);
+      const leased = await this.exceptions.leased(ids, moment.now);
       const devices = new Map(
         (await this.devices.standings(ids)).map((device) => [
           device.id,
-          { ...device, ...assign(lineup, device.labels, movedBy.get(device.id)) },
+          { ...device, ...assign(lineup, device.labels, movedBy.get(device.id)), leased: leased.get(device.id) },
         ]),
       );
       return { ...moment, catalogue: this.catalogue, devices };

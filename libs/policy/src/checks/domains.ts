@@ -98,7 +98,7 @@ function* redundant(entries: Listed[], index: DomainIndex<Listed>): Generator<Re
   }
 }
 
-function isShared({ reach, host }: DomainPattern): boolean {
+export function isShared({ reach, host }: DomainPattern): boolean {
   if (reach !== 'subdomains') return reach === 'any';
   // Asking about a name under the host also finds the list's own wildcard rules.
   const { publicSuffix, isIcann, isPrivate } = parse(`any.${host}`, { allowPrivateDomains: true });

@@ -7,6 +7,7 @@ import { quoted } from '../remark.js';
 import { exampleFinder } from './examples.js';
 import { listShifts } from './lists.js';
 import { identity, type Shift } from './shift.js';
+import { termShifts } from './terms.js';
 import { valueShifts } from './values.js';
 
 const ORDER = ['widens', 'tightens', 'same'];
@@ -78,6 +79,7 @@ function* headerShifts(before: PolicyContent | null, after: PolicyContent | null
       : 'What follows from it is listed by itself.';
     yield { key, direction: moves ? 'widens' : 'same', message: `From ${old} to ${next}. ${effect}` };
   }
+  yield* termShifts(before.terms, after.terms);
   for (const test of testsMissingFrom(after, before)) {
     const binding = test.expect !== 'allowed' && test.expect !== 'unsandboxed';
     const message = `Drops the test ${titleOf(test)}${binding ? ', which kept later changes from opening that' : ''}.`;

@@ -1,0 +1,129 @@
+import { judgeRequest, promotedSource } from '@lockstep/policy';
+import type { Exception, ExceptionDecision, ExceptionFilter, exceptionRoutes } from '@lockstep/protocol';
+import { objectionTo, type PolicyContent } from '@lockstep/settings';
+import { Injectable } from '@nestjs/common';
+import { Database } from '../database/database.js';
+import type { DeviceRecord } from '../devices/device.entity.js';
+import { DeviceRepository } from '../devices/device.repository.js';
+import { Fleet } from '../fleet/fleet.js';
+import { ApiProblem } from '../http/api-problem.js';
+import { pageFrom } from '../http/request-parts.js';
+import type { Answer } from '../http/serves.js';
+import type { Identity } from '../people/rights.js';
+import type { RevisionRow } from '../policies/policy.entity.js';
+import { PolicyRepository } from '../policies/policy.repository.js';
+import { ExceptionBook } from './exception-book.js';
+import { viewOf } from './exception-view.js';
+import type { ExceptionRow } from './exception.entity.js';
+import { ExceptionRepository } from './exception.repository.js';
+import { refuseOwn } from './own-request.js';
+
+/** So that a lease stays under its size limit. */
+const MAX_LIVE_PER_DEVICE = 100;
+
+const OPEN_TO = {
+  approved: ({ state }) => state === 'pending',
+  denied: ({ state }) => state === 'pending',
+  revoked: ({ state }) => state === 'approved',
+  renewed: ({ state, approvedAt }) => state === 'approved' || (state === 'expired' && approvedAt !== null),
+} satisfies Record<string, (row: ExceptionRow) => boolean>;
+
+const invalid = (why: string): ApiProblem => new ApiProblem('invalid-exception', why);
+
+/** What people do with exceptions. */
+@Injectable()
+export class ExceptionDecisions {
+  constructor(
+    private readonly database: Database,
+    private readonly fleet: Fleet,
+    private readonly devices: DeviceRepository,
+    private readonly policies: PolicyRepository,
+    private readonly records: ExceptionRepository,
+    private readonly book: ExceptionBook,
+  ) {}
+
+  async list(after: number, limit: number, filter: ExceptionFilter): Answer<typeof exceptionRoutes.list> {
+    await this.book.expire();
+    const found = await this.records.after(after, limit + 1, filter);
+    const { rows, next } = pageFrom(found, limit, ({ position }) => position);
+    const holders = await this.records.holders(rows.map(({ deviceId }) => deviceId));
+    const items = rows.flatMap((row) => {
+      const holder = holders.get(row.deviceId);
+      return holder ? viewOf(row, holder) : [];
+    });
+    return { items, next };
+  }
+
+  async decide(
+    id: string,
+    step: keyof typeof OPEN_TO,
+    by: Identity,
+    { comment, seconds }: ExceptionDecision,
+  ): Promise<Exception> {
+    await this.book.expire();
+    return this.fleet.change((await this.book.require(id)).deviceId, async (now) => {
+      const row = await this.book.require(id);
+      if (!OPEN_TO[step](row))
+        throw new ApiProblem('already-decided', `The exception is ${row.state}, so it cannot be ${step}.`);
+      const device = await this.deviceOf(row);
+      const outcome =
+        step === 'denied' || step === 'revoked'
+          ? { state: step, endedAt: now }
+          : await this.grant(row, device, by, seconds ?? row.seconds, now);
+      const change = { ...outcome, decidedBy: by.name, comment: comment ?? null };
+      return viewOf(await this.book.change(row, change, { step, actor: by.name, now }), device);
+    });
+  }
+
+  promote(id: string, actor: string): Answer<typeof exceptionRoutes.promote> {
+    return this.database.transaction(async () => {
+      const row = await this.book.require(id);
+      const { name } = await this.revisionOf(await this.deviceOf(row));
+      const live = await this.policies.find(name);
+      const current = live && (await this.policies.revision(name, live.revision));
+      if (!live || !current) throw invalid(`The policy ${name} is still being rolled out.`);
+      const [content, opening] = [current.content as PolicyContent, { kind: row.kind, value: row.opens }];
+      const objection = objectionTo(content, opening);
+      if (objection) throw invalid(objection.message);
+      const draft = { policy: name, revision: live.revision };
+      await this.book.note('promoted', actor, row, draft);
+      return { ...draft, file: live.source.file, text: promotedSource(live.source, content, opening) };
+    });
+  }
+
+  /** Judged again, since the policy may have changed while the request waited. */
+  private async grant(
+    row: ExceptionRow,
+    device: DeviceRecord,
+    by: Identity,
+    seconds: number,
+    now: Date,
+  ): Promise<Partial<ExceptionRow>> {
+    refuseOwn(row, device.owner, by);
+    if (device.revokedAt) throw invalid(`The device ${device.hostname} is revoked.`);
+    const content = (await this.revisionOf(device)).content as PolicyContent;
+    const wish = { kind: row.kind, value: row.opens, seconds, untilMerge: row.thread !== null };
+    const judged = judgeRequest(content, wish);
+    if (!judged.ok) throw invalid(judged.message);
+    if (judged.opens !== row.opens)
+      throw invalid(`The policy no longer has the entry ${row.opens}. It must be asked for again.`);
+    if (row.state !== 'approved' && (await this.records.count(device.id, 'approved')) >= MAX_LIVE_PER_DEVICE)
+      throw invalid(`${device.hostname} has ${MAX_LIVE_PER_DEVICE} exceptions. Revoke or promote some.`);
+    const expiresAt = new Date(now.getTime() + seconds * 1000);
+    if (row.expiresAt && expiresAt <= row.expiresAt)
+      throw invalid(`It lasts until ${row.expiresAt.toISOString()} already. Give a longer time.`);
+    return { state: 'approved', approvedAt: row.approvedAt ?? now, approvedBy: by.name, expiresAt, endedAt: null };
+  }
+
+  private async deviceOf({ deviceId }: ExceptionRow): Promise<DeviceRecord> {
+    const device = await this.devices.find(deviceId);
+    if (!device) throw new ApiProblem('not-found', `No device has the id ${deviceId}.`);
+    return device;
+  }
+
+  private async revisionOf(device: DeviceRecord): Promise<RevisionRow> {
+    const revision = await this.book.revisionFor(device);
+    if (!revision) throw invalid(`No published policy matches ${device.hostname}.`);
+    return revision;
+  }
+}

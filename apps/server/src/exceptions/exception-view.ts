@@ -1,0 +1,22 @@
+import type { Exception, ExceptionAnswer } from '@lockstep/protocol';
+import type { ExceptionRow } from './exception.entity.js';
+import type { Holder } from './exception.repository.js';
+
+const iso = (time: Date | null): string | null => time?.toISOString() ?? null;
+
+export function answerOf({ id, state, expiresAt, decidedBy, comment }: ExceptionRow): ExceptionAnswer {
+  return { id, state, expiresAt: iso(expiresAt), decidedBy, comment };
+}
+
+export function viewOf(row: ExceptionRow, device: Holder): Exception {
+  const reach = `It applies to the whole device ${device.hostname}: every account there, not only ${row.user}.`;
+  return {
+    ...row,
+    ...answerOf(row),
+    device,
+    notes: [reach, ...row.notes],
+    requestedAt: row.requestedAt.toISOString(),
+    approvedAt: iso(row.approvedAt),
+    endedAt: iso(row.endedAt),
+  };
+}

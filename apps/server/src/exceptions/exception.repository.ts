@@ -1,0 +1,91 @@
+import { MAX_ANSWERS, type ExceptionFilter } from '@lockstep/protocol';
+import type { Lease } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { LessThanOrEqual } from 'typeorm';
+import { Database } from '../database/database.js';
+import { ExceptionRow } from './exception.entity.js';
+
+/** A device's part of its lease. */
+export type Leased = Pick<Lease, 'exceptions' | 'exceptionStamp'>;
+export type Holder = { id: string; hostname: string; owner: string | null };
+
+const CONDITIONS: Record<keyof ExceptionFilter, string> = {
+  state: 'e.state = :state',
+  device: 'e.device_id = :device',
+  id: 'starts_with(CAST(e.id AS text), lower(:id))',
+  from: 'e.approved_at IS NOT NULL AND least(e.ended_at, e.expires_at) > :from',
+  to: 'e.approved_at <= :to',
+};
+
+@Injectable()
+export class ExceptionRepository {
+  constructor(private readonly database: Database) {}
+
+  find(id: string): Promise<ExceptionRow | null> {
+    return this.database.manager.findOneBy(ExceptionRow, { id });
+  }
+
+  after(position: number, take: number, filter: ExceptionFilter): Promise<ExceptionRow[]> {
+    const query = this.database.manager
+      .createQueryBuilder(ExceptionRow, 'e')
+      .where('e.position > CAST(:position AS bigint)', { position });
+    for (const [name, value] of Object.entries(filter)) {
+      if (value !== undefined) query.andWhere(CONDITIONS[name as keyof ExceptionFilter], { [name]: value });
+    }
+    return query.orderBy('e.position').limit(take).getMany();
+  }
+
+  ofDevice(deviceId: string): Promise<ExceptionRow[]> {
+    return this.database.manager
+      .createQueryBuilder(ExceptionRow, 'e')
+      .where({ deviceId })
+      .orderBy('e.ended_at', 'DESC', 'NULLS FIRST')
+      .limit(MAX_ANSWERS)
+      .getMany();
+  }
+
+  count(deviceId: string, state: ExceptionRow['state']): Promise<number> {
+    return this.database.manager.countBy(ExceptionRow, { deviceId, state });
+  }
+
+  /** Exceptions past their expiry, and requests that nobody has answered since `askedBefore`. */
+  overdue(now: Date, askedBefore: Date): Promise<ExceptionRow[]> {
+    return this.database.manager.findBy(ExceptionRow, [
+      { state: 'approved', expiresAt: LessThanOrEqual(now) },
+      { state: 'pending', requestedAt: LessThanOrEqual(askedBefore) },
+    ]);
+  }
+
+  async holders(ids: string[]): Promise<Map<string, Holder>> {
+    const rows = await this.database.manager.query<Holder[]>(
+      'SELECT id, hostname, owner FROM devices WHERE id = ANY($1)',
+      [ids],
+    );
+    return new Map(rows.map((row) => [row.id, row]));
+  }
+
+  /** Every poll runs this. A device none of whose requests was ever decided is left out. */
+  async leased(ids: string[], now: Date): Promise<Map<string, Leased>> {
+    const rows = await this.database.manager.query<
+      { id: string; stamp: string; live: Lease['exceptions'] | null }[]
+    >(
+      `SELECT device_id AS id, sum(changed)::text AS stamp,
+         json_agg(json_build_object('id', id, 'kind', kind, 'value', opens, 'expiresAt',
+           to_char(expires_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')) ORDER BY position)
+         FILTER (WHERE state = 'approved' AND expires_at > $2) AS live
+       FROM exceptions WHERE device_id = ANY($1) AND changed > 0 GROUP BY device_id`,
+      [ids, now],
+    );
+    return new Map(
+      rows.map(({ id, stamp, live }) => [id, { exceptionStamp: stamp, ...(live && { exceptions: live }) }]),
+    );
+  }
+
+  async add(row: Partial<ExceptionRow>): Promise<void> {
+    await this.database.manager.insert(ExceptionRow, row);
+  }
+
+  async update(id: string, change: Partial<ExceptionRow>): Promise<void> {
+    await this.database.manager.update(ExceptionRow, { id }, change);
+  }
+}

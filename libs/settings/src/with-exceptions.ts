@@ -1,0 +1,120 @@
+// A policy with exceptions applied: the one function behind the installed file, `run` and the scan.
+import { deniedPlaces, DENY_BOTH, DENYING_KEYS, itemsAt, mayOverlap } from './denied-entries.js';
+import { placeOf, placesDeniedBy, spellingOf, textsOf } from './denied-entries.js';
+import type { Opening } from './exception.js';
+import { isJsonObject, type Json, type JsonObject } from './json.js';
+import { coversDomain, parseDomainPattern, roundUpDomainPattern } from './patterns/domain.js';
+import { coversPath, type PathPattern } from './patterns/path.js';
+import { sandboxRuleOf } from './patterns/permission-rule.js';
+import type { Addition, PolicyContent } from './policy-content.js';
+
+export interface Objection {
+  code: string;
+  message: string;
+}
+
+const ALLOWING = {
+  domain: 'sandbox.network.allowedDomains',
+  read: 'sandbox.filesystem.allowRead',
+  command: 'sandbox.excludedCommands',
+};
+/** Every list that an exception can change. */
+export const EXCEPTED_KEYS = [...Object.values(ALLOWING), ...DENYING_KEYS];
+
+/** Each is judged by `content` itself, and one that it forbids has no effect. `content` is not changed. */
+export function withExceptions(content: PolicyContent, exceptions: readonly Opening[]): PolicyContent {
+  return exceptions
+    .filter((exception) => objectionTo(content, exception) === null)
+    .reduce((result, { kind, value }) => {
+      if (kind === 'read') return lifted(result, placeOf(value));
+      return { ...result, settings: appended(result.settings, ALLOWING[kind], value) };
+    }, content);
+}
+
+/** Why the policy gives an exception no effect. The value of a read exception is the entry that it lifts. */
+export function objectionTo(content: PolicyContent, { kind, value }: Opening): Objection | null {
+  if (content.terms?.exceptionKinds?.includes(kind) === false)
+    return { code: 'kind-not-allowed', message: `The policy ${content.name} takes no ${kind} exceptions.` };
+  if (kind === 'domain') return deniedDomain(content, value);
+  if (kind === 'command') {
+    const words = value.split(/[\s='"]+/);
+    const objections = words.map((word) => {
+      if (/^(~|\/[^/*])/.test(word)) return neverOpened(content, word);
+      const host = word.replace(/^\w+:\/\//, '').replace(/^[^/]*@|\/.*|:\D.*/g, '');
+      return host.includes('.') ? deniedDomain(content, host) : null;
+    });
+    return objections.find(Boolean) ?? null;
+  }
+  const { path } = placeOf(value);
+  if (deniedPlaces(content.settings).some((place) => place.path === path)) return neverOpened(content, value);
+  return { code: 'not-denied', message: `No entry of the policy ${content.name} denies reading ${value}.` };
+}
+
+export function neverOpened({ terms }: PolicyContent, path: string): Objection | null {
+  const kept = terms?.neverOpen?.find((each) => mayOverlap(placeOf(each), placeOf(path)));
+  if (kept === undefined) return null;
+  return { code: 'never-open', message: `${path} cannot be opened: the policy lists ${kept} under neverOpen.` };
+}
+
+/** A deny of only some hosts under a wildcard, or of some requests, is no objection: it still wins. */
+function deniedDomain({ settings }: PolicyContent, value: string): Objection | null {
+  const wanted = parseDomainPattern(value);
+  const isWhole = (item: Json): boolean =>
+    !isJsonObject(item) || !['access', 'path', 'when', 'unless'].some((field) => field in item);
+  const deny = [
+    ...['sandbox.network.deniedDomains', 'sandbox.network.deny']
+      .flatMap((key) => itemsAt(settings, key).filter(isWhole))
+      .flatMap((item) => textsOf(item, 'domain')),
+    ...itemsAt(settings, 'permissions.deny').flatMap((item) => {
+      const rule = typeof item === 'string' ? sandboxRuleOf(item) : null;
+      return rule?.kind === 'domain' ? rule.domain : [];
+    }),
+  ].find((text) => wanted && roundUpDomainPattern(text).some((pattern) => coversDomain(pattern, wanted)));
+  if (deny === undefined) return null;
+  return { code: 'denied-domain', message: `The policy denies ${deny}, and no exception overrides that.` };
+}
+
+/** Without the entry, however often and wherever it is written, and without what hardening added for it. */
+function lifted(content: PolicyContent, entry: PathPattern): PolicyContent {
+  const isEntry = ({ path }: PathPattern): boolean => path === entry.path;
+  let { settings } = content;
+  for (const key of DENYING_KEYS) {
+    const items = itemsAt(settings, key);
+    const names = (item: Json): boolean => placesDeniedBy(key, item).some(isEntry);
+    if (!items.some(names)) continue;
+    const kept = items.flatMap((item) => (names(item) ? remainsOf(key, item, entry) : [item]));
+    settings = withList(settings, key.split('.'), kept);
+  }
+  const left = deniedPlaces(settings);
+  const isForEntry = ({ path, value, cause }: Addition): boolean =>
+    placesDeniedBy(cause.key, cause.value).some(isEntry) &&
+    placesDeniedBy(path.join('.'), value).some(
+      (place) => isEntry(place) || (coversPath(entry, place) && !left.some((each) => each.path === place.path)),
+    );
+  // The client's own deny of a credential store cannot be removed alone, and a wider entry must stay.
+  if (!entry.glob && left.some((place) => coversPath(place, entry)))
+    settings = appended(settings, ALLOWING.read, spellingOf(entry));
+  return { ...content, settings, additions: content.additions.filter((addition) => !isForEntry(addition)) };
+}
+
+/** An item may name other paths too, and may deny writing as well. Both stay. */
+function remainsOf(key: string, item: Json, entry: PathPattern): Json[] {
+  const fields = isJsonObject(item) ? item : {};
+  const others = isJsonObject(item)
+    ? textsOf(item, 'path').filter((text) => placeOf(text).path !== entry.path)
+    : [];
+  return [
+    ...(others.length > 0 ? [{ ...fields, path: others }] : []),
+    ...(key === DENY_BOTH ? [{ ...fields, path: spellingOf(entry), access: 'write' }] : []),
+  ];
+}
+
+function appended(settings: JsonObject, key: string, value: string): JsonObject {
+  const items = itemsAt(settings, key);
+  return items.includes(value) ? settings : withList(settings, key.split('.'), [...items, value]);
+}
+
+function withList(group: JsonObject, [key = '', ...rest]: readonly string[], list: Json[]): JsonObject {
+  const inner = group[key];
+  return { ...group, [key]: rest.length > 0 ? withList(isJsonObject(inner) ? inner : {}, rest, list) : list };
+}

@@ -62,7 +62,8 @@ const expected: Expectation = (path) => {
   const [first, , field] = path;
   if (first === 'tests')
     return field === 'name' || TEST_KINDS.some((kind) => kind === field) ? 'text' : undefined;
-  if (['name', 'extends', 'description', 'match', 'waive', 'helpContact'].includes(String(first))) return 'text';
+  if (['name', 'extends', 'description', 'match', 'waive', 'helpContact'].includes(String(first)))
+    return 'text';
   if (first === 'neverOpen' && path.length === 2) return 'text';
   if (first === 'requireUntilMerge' || path.at(-1) === 'settleOnMerge') return 'boolean';
   const inSettings = first === 'settings' ? path.slice(1) : path;

@@ -116,7 +116,8 @@ export const exceptionRoutes = {
   promote: {
     method: 'POST',
     path: '/v1/exceptions/:id/promote',
-    summary: "Draft the change to the device's policy that makes an exception permanent; nothing is published",
+    summary:
+      "Draft the change to the device's policy that makes an exception permanent; nothing is published",
     access: 'author',
     params,
     response: z.object({ policy: z.string(), revision: z.int(), file: z.string(), text: z.string() }),

@@ -53,7 +53,10 @@ export function objectionTo(content: PolicyContent, { kind, value }: Opening): O
 export function neverOpened({ terms }: PolicyContent, path: string): Objection | null {
   const kept = terms?.neverOpen?.find((each) => mayOverlap(placeOf(each), placeOf(path)));
   if (kept === undefined) return null;
-  return { code: 'never-open', message: `${path} cannot be opened: the policy lists ${kept} under neverOpen.` };
+  return {
+    code: 'never-open',
+    message: `${path} cannot be opened: the policy lists ${kept} under neverOpen.`,
+  };
 }
 
 /** A deny of only some hosts under a wildcard, or of some requests, is no objection: it still wins. */
@@ -89,7 +92,8 @@ function lifted(content: PolicyContent, entry: PathPattern): PolicyContent {
   const isForEntry = ({ path, value, cause }: Addition): boolean =>
     placesDeniedBy(cause.key, cause.value).some(isEntry) &&
     placesDeniedBy(path.join('.'), value).some(
-      (place) => isEntry(place) || (coversPath(entry, place) && !left.some((each) => each.path === place.path)),
+      (place) =>
+        isEntry(place) || (coversPath(entry, place) && !left.some((each) => each.path === place.path)),
     );
   // The client's own deny of a credential store cannot be removed alone, and a wider entry must stay.
   if (!entry.glob && left.some((place) => coversPath(place, entry)))

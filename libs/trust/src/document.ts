@@ -7,7 +7,7 @@ import { accept, refuse, type Checked, type Verified } from './refusal.js';
 const FORMAT = 1;
 
 /** What a document may list in `requires`. A field that a reader must not ignore comes with a name here. */
-export const FEATURES: readonly string[] = ['exceptions', ];
+export const FEATURES: readonly string[] = ['exceptions'];
 
 export interface DocumentKind<T> {
   /** For messages. */

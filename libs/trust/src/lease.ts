@@ -6,7 +6,7 @@ import type { Signer } from './keys.js';
 import { MAX_BYTES } from './limits.js';
 import { accept, refuse, type Checked, type Verified } from './refusal.js';
 
-const leasedExceptionSchema = openingSchema.extend({ id: z.string(), expiresAt: timeSchema });
+export const leasedExceptionSchema = openingSchema.extend({ id: z.string(), expiresAt: timeSchema });
 export type LeasedException = z.infer<typeof leasedExceptionSchema>;
 
 const leaseSchema = z.object({

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { ApiError } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
+import { ExceptionWatch } from '../exceptions/exception-watch.js';
 import { KEPT_FILES } from '../install/install.js';
 import type { Root } from '../machine/root.js';
 import { ProofSchedule } from '../prove/schedule.js';
@@ -36,8 +37,15 @@ export class Daemon {
 
   private readonly surveyor: Surveyor;
   private readonly proofs: ProofSchedule;
+  private readonly exceptions: ExceptionWatch;
 
   constructor(private readonly root: Root) {
+    this.exceptions = new ExceptionWatch(
+      root,
+      this.stopping.signal,
+      () => this.repair.request(),
+      (error) => this.fail(error),
+    );
     this.surveyor = new Surveyor(root, this.stopping.signal, () => this.report.request());
     this.proofs = new ProofSchedule(root, this.stopping.signal, () => this.report.request());
   }
@@ -57,6 +65,7 @@ export class Daemon {
     await Promise.all([spool.stop(), this.threads.stop()]);
     clearInterval(recheck);
     for (const chore of [this.repair, this.report, this.prove, this.deliver]) await chore.idle();
+    await this.exceptions.stop();
     this.watcher.close();
     this.surveyor.close();
   }
@@ -126,6 +135,7 @@ export class Daemon {
     if (policy && !state.ledger.fault && !wasInstalled) {
       log('info', 'installed', `${nameOf(policy)} is installed.`);
     }
+    if (this.exceptions.follow(state.trust)) this.report.request();
     if (news?.kind !== 'nothing-new' || before?.ledger.refusal || state.incidents.length > 0)
       this.report.request();
     return state;

@@ -1,8 +1,9 @@
 import { isAbsolute } from 'node:path';
 import type { Explanation, Probe } from '@lockstep/effective';
-import { parseEndpoint } from '@lockstep/settings';
+import { parseEndpoint, type PolicyContent } from '@lockstep/settings';
 import { answer, CommandError, plain, state, table, usageError } from '@lockstep/terminal';
 import { Argument, type Command } from 'commander';
+import { helpLine, hintFor } from '../exceptions/hint.js';
 import { Root } from '../machine/root.js';
 import { policyOf } from '../scan/scan.js';
 import { runScanner } from '../scan/scanner-process.js';
@@ -33,7 +34,8 @@ export function addExplainCommand(program: Command): void {
         const inside = (path: string): string => (isAbsolute(path) && root.inside(path)) || path;
         const probe = { kind, target: inside(targetOf(kind, words)) };
         const loaded = await loadPublicTrust(root);
-        const policy = policyOf(loaded.state === 'verified' ? loaded.trust : null);
+        const trust = loaded.state === 'verified' ? loaded.trust : null;
+        const policy = policyOf(root, trust);
         const job = {
           root: root.folder ?? undefined,
           policy,
@@ -52,9 +54,17 @@ export function addExplainCommand(program: Command): void {
 
         const why = reply?.kind === 'failed' ? reply.message : 'the scan stopped short';
         const { kind: _, ...result } = reply?.kind === 'explained' ? reply : unknown(why, user, project);
-        answer(command, result, () => describe(probe, result));
+        const help = trust?.grant ? helpWith(trust.grant.revision.content, probe, result.outcome) : [];
+        answer(command, { ...result, help }, () => [describe(probe, result), ...help.map(plain)].join('\n'));
       },
     );
+}
+
+function helpWith(content: PolicyContent, { kind, target }: Probe, outcome: Explained['outcome']): string[] {
+  if (outcome !== 'blocked') return [];
+  if (kind === 'read') return hintFor(content, { kind, value: target });
+  const isHost = kind === 'connect' && !target.startsWith('unix:');
+  return isHost ? hintFor(content, { kind: 'domain', value: target }) : helpLine(content);
 }
 
 function targetOf(kind: Probe['kind'], words: readonly string[]): string {

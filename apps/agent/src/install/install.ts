@@ -1,5 +1,6 @@
 import { renderClaudeCode } from '@lockstep/targets';
 import { sha256Hex, type Incident, type Trust } from '@lockstep/trust';
+import { contentInForce } from '../exceptions/in-force.js';
 import { LAYOUT } from '../machine/layout.js';
 import type { Root } from '../machine/root.js';
 import { fileText, STATE } from '../state/files.js';
@@ -47,7 +48,8 @@ export function install(
   });
 
   const contents = new Map<string, string>();
-  if (trust?.grant) contents.set(LAYOUT.managedFile, renderClaudeCode(trust.grant.revision.content));
+  if (trust?.grant)
+    contents.set(LAYOUT.managedFile, renderClaudeCode(contentInForce(root, trust, trust.grant)));
   if (trust) contents.set(STATE.publicTrust, fileText(trust.stored));
   contents.set(STATE.device, fileText(enrolledDeviceSchema.parse(identity)));
   for (const [path, content] of contents) {

@@ -1,9 +1,10 @@
 // Tells the user what was blocked, and which entry of theirs did not help.
 import type { Dropped, EffectiveSandbox } from '@lockstep/effective';
 import type { BlockedHost } from '@lockstep/runtime';
-import { matchesEndpoint, type Endpoint } from '@lockstep/settings';
+import { matchesEndpoint, type Endpoint, type PolicyContent } from '@lockstep/settings';
 import { srtAccepts } from '@lockstep/targets';
 import { count } from '@lockstep/terminal';
+import { helpLine, hintFor, requestLine } from '../exceptions/hint.js';
 import type { Root } from '../machine/root.js';
 import { notice } from './notice.js';
 
@@ -16,21 +17,23 @@ export class Blocks {
   constructor(private readonly root: Root) {}
 
   /** Names each host once. */
-  host({ host, port, reason }: BlockedHost, rules: EffectiveSandbox): void {
+  host({ host, port, reason }: BlockedHost, rules: EffectiveSandbox, policy: PolicyContent): void {
     const name = `${host.includes(':') ? `[${host}]` : host}:${port}`;
     if (this.#named.has(name) || this.#named.size > MAX_HOSTS) return;
     this.#named.add(name);
     if (this.#named.size > MAX_HOSTS) return notice('More hosts were blocked; they are not listed.');
     notice(`Blocked ${name}: ${reason}.${this.#hint({ host, port }, rules)}`);
+    hintFor(policy, { kind: 'domain', value: name }).forEach(notice);
   }
 
   /** The sandbox records no denied read, so after a failure the grants that might explain one are named. */
-  paths(dropped: readonly Dropped[]): void {
+  paths(dropped: readonly Dropped[], policy: PolicyContent): void {
     const grants = dropped.filter(({ effect, rule }) => effect === 'blocked' && rule && 'path' in rule);
     const lines = [...new Set(grants.map((entry) => this.#sentence(entry)))];
     lines.slice(0, MAX_PATHS).forEach(notice);
     if (lines.length > MAX_PATHS)
       notice(`The same goes for ${count(lines.length - MAX_PATHS, 'more path')}.`);
+    if (lines.length > 0) [requestLine(policy, 'read PATH'), ...helpLine(policy)].forEach(notice);
   }
 
   #hint(endpoint: Endpoint, { dropped, allowedDomains, deniedDomains }: EffectiveSandbox): string {

@@ -1,5 +1,8 @@
-import { compareLeases, type Anchor, type Grant } from '@lockstep/trust';
+import type { PolicyContent } from '@lockstep/settings';
+import { withExceptions } from '@lockstep/settings';
+import { compareLeases, type Anchor, type Grant, type Trust } from '@lockstep/trust';
 import { Watcher } from '../daemon/watcher.js';
+import { atNextExpiry, liveExceptions } from '../exceptions/in-force.js';
 import type { Root } from '../machine/root.js';
 import { STATE } from '../state/files.js';
 import { loadTrustFile } from '../state/stored-trust.js';
@@ -8,43 +11,53 @@ import { notice } from './notice.js';
 /** For a machine that is out of file watches. */
 const RECHECK_MS = 5000;
 
+export type Granted = Trust & { grant: Grant };
+
 /**
- * Calls `onNewer` with each later policy that verifies against the root pinned at the start, until the returned
- * function is called. A damaged, forged or replayed file changes nothing.
+ * Calls `onChange` with each later policy that verifies against the root pinned at the start, and as exceptions
+ * begin and end, until the returned function is called. A damaged, forged or replayed file changes nothing, and
+ * keeps no exception from ending.
  */
 export function followPolicy(
   root: Root,
   anchor: Anchor,
-  first: Grant,
-  onNewer: (grant: Grant) => void,
+  first: Granted,
+  onChange: (grant: Grant, content: PolicyContent) => void,
 ): () => void {
   let held = first;
-  let complaint = '';
-  let stopped = false;
+  let [complaint, applied, stopped] = ['', '', false];
+  let callOff = (): void => {};
   const look = async (): Promise<void> => {
-    watcher.watch([root.host(STATE.publicTrust)]);
+    watcher.watch([STATE.publicTrust, STATE.exceptions].map((path) => root.host(path)));
     const loaded = await loadTrustFile(root, STATE.publicTrust, anchor);
-    if (stopped) return;
     if (loaded.state === 'refused') throw new Error(loaded.message);
-    const { grant } = loaded.trust;
-    const order = grant ? compareLeases(grant.lease, held.lease) : -1;
-    if (!grant || order < 0)
+    const { grant, lease } = loaded.trust;
+    if (!grant || compareLeases(lease ?? grant.lease, held.lease ?? held.grant.lease) < 0)
       throw new Error(`The policy in ${STATE.publicTrust} went back to an earlier one.`);
     complaint = '';
-    if (order === 0) return;
-    onNewer(grant);
-    held = grant;
+    held = { ...loaded.trust, grant };
   };
-  const check = (): void =>
-    void look().catch(({ message }: Error) => {
-      if (message !== complaint) notice(`${message} The command keeps revision ${held.policy.revision}.`);
-      complaint = message;
-    });
+  const apply = (): void => {
+    if (stopped) return;
+    const live = liveExceptions(root, held);
+    callOff();
+    callOff = atNextExpiry(root, held, live, check);
+    const now = JSON.stringify([held.grant.policy, live]);
+    if (now !== applied) onChange(held.grant, withExceptions(held.grant.revision.content, live));
+    applied = now;
+  };
+  const complain = ({ message }: Error): void => {
+    if (message !== complaint && !stopped)
+      notice(`${message} The command keeps revision ${held.grant.policy.revision}.`);
+    complaint = message;
+  };
+  const check = (): void => void look().catch(complain).then(apply).catch(complain);
   const watcher = new Watcher(check);
   const timer = setInterval(check, RECHECK_MS);
   check();
   return () => {
     stopped = true;
+    callOff();
     clearInterval(timer);
     watcher.close();
   };

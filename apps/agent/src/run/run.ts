@@ -1,12 +1,13 @@
 import { rulesFor, startUnderPolicy, variablesOf } from '@lockstep/runtime';
 import { claudeCodeSettings, srtDomains } from '@lockstep/targets';
-import type { Anchor, Grant } from '@lockstep/trust';
+import type { Anchor } from '@lockstep/trust';
+import { contentInForce } from '../exceptions/in-force.js';
 import type { Root } from '../machine/root.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
 import { markRun } from '../threads/mark-run.js';
 import { Blocks } from './blocks.js';
 import { findCaller, surroundingsOf, type FoundCaller } from './caller.js';
-import { followPolicy } from './follow-policy.js';
+import { followPolicy, type Granted } from './follow-policy.js';
 import { notice } from './notice.js';
 import { rawArguments } from './raw-arguments.js';
 import { refusal } from './refusal.js';
@@ -15,8 +16,10 @@ import { runUnsandboxed } from './unsandboxed.js';
 
 /** Runs `command` under the device's policy and returns its exit code. It throws only before the command starts. */
 export async function run(root: Root, command: readonly string[]): Promise<number> {
-  const { anchor, grant } = await verifiedPolicy(root);
-  const policy = claudeCodeSettings(grant.revision.content);
+  const { anchor, trust } = await verifiedPolicy(root);
+  const { grant } = trust;
+  let inForce = contentInForce(root, trust, grant);
+  const policy = claudeCodeSettings(inForce);
   const caller = findCaller(root);
   let rules = rulesFor(policy, caller);
   warnAbout(caller, root);
@@ -35,7 +38,7 @@ export async function run(root: Root, command: readonly string[]): Promise<numbe
     env,
     command: rawArguments(command),
     onWarning: notice,
-    onBlocked: (blocked) => blocks.host(blocked, rules),
+    onBlocked: (blocked) => blocks.host(blocked, rules, inForce),
   });
   if (sandbox.outcome !== 'started') {
     const interrupted = signals.interrupted();
@@ -45,26 +48,21 @@ export async function run(root: Root, command: readonly string[]): Promise<numbe
   }
 
   signals.to((signal) => sandbox.signal(signal));
-  const stopFollowing = followPolicy(
-    root,
-    anchor,
-    grant,
-    ({ policy: { name, revision }, revision: { content } }) => {
-      const next = rulesFor(claudeCodeSettings(content), caller);
-      const [before, after] = [srtDomains(rules), srtDomains(next)];
-      sandbox.updateDomains(after);
-      rules = next;
-      if (JSON.stringify(before) !== JSON.stringify(after)) {
-        notice(`New connections now follow the domain lists of ${name}, revision ${revision}.`);
-      }
-    },
-  );
+  const stopFollowing = followPolicy(root, anchor, trust, ({ policy: { name, revision } }, content) => {
+    const next = rulesFor(claudeCodeSettings(content), caller);
+    const [before, after] = [srtDomains(rules), srtDomains(next)];
+    sandbox.updateDomains(after);
+    [rules, inForce] = [next, content];
+    if (JSON.stringify(before) !== JSON.stringify(after)) {
+      notice(`New connections now follow the domain lists of ${name}, revision ${revision}.`);
+    }
+  });
   const code = await sandbox.ended.finally(stopFollowing);
-  if (code !== 0 && code < 127) blocks.paths([...rules.dropped, ...sandbox.dropped]);
+  if (code !== 0 && code < 127) blocks.paths([...rules.dropped, ...sandbox.dropped], inForce);
   return code;
 }
 
-async function verifiedPolicy(root: Root): Promise<{ anchor: Anchor; grant: Grant }> {
+async function verifiedPolicy(root: Root): Promise<{ anchor: Anchor; trust: Granted }> {
   const loaded = await loadPublicTrust(root);
   if (loaded.state === 'not-enrolled') {
     throw refusal(
@@ -81,7 +79,7 @@ async function verifiedPolicy(root: Root): Promise<{ anchor: Anchor; grant: Gran
       'no-policy',
       'No policy is assigned to this machine yet. Ask an administrator to publish one.',
     );
-  return { anchor: loaded.device, grant };
+  return { anchor: loaded.device, trust: { ...loaded.trust, grant } };
 }
 
 function warnAbout({ listed, sources }: FoundCaller, root: Root): void {

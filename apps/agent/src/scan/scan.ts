@@ -2,6 +2,7 @@ import type { DeviceSnapshot, Evaluation } from '@lockstep/effective';
 import { mapLocks, type Locks, type PolicyRef } from '@lockstep/settings';
 import { claudeCodeSettings } from '@lockstep/targets';
 import type { Monitored, Trust } from '@lockstep/trust';
+import { contentInForce } from '../exceptions/in-force.js';
 import type { Account } from '../machine/accounts.js';
 import { LAYOUT } from '../machine/layout.js';
 import type { Root } from '../machine/root.js';
@@ -20,12 +21,12 @@ export interface ScanOptions extends ScannerOptions {
   watch?: boolean;
 }
 
-export function policyOf(trust: Trust | null): DeviceSnapshot['policy'] {
-  return trust?.grant ? asInstalled(trust.grant) : null;
+export function policyOf(root: Root, trust: Trust | null): DeviceSnapshot['policy'] {
+  return trust?.grant ? asInstalled(root, trust, trust.grant) : null;
 }
 
-function asInstalled({ revision }: Monitored): MonitorJob['monitored'] {
-  return { settings: claudeCodeSettings(revision.content), file: LAYOUT.managedFile };
+function asInstalled(root: Root, trust: Trust, policy: Monitored): MonitorJob['monitored'] {
+  return { settings: claudeCodeSettings(contentInForce(root, trust, policy)), file: LAYOUT.managedFile };
 }
 
 /** Monitoring has a scanner of its own, so that neither its cost nor its failure can touch a lock. */
@@ -35,8 +36,8 @@ export async function scan(root: Root, trust: Trust | null, options: ScanOptions
   const job = {
     kind: 'monitor',
     root: root.folder ?? undefined,
-    policy: policyOf(trust),
-    monitored: asInstalled(trust.monitored),
+    policy: policyOf(root, trust),
+    monitored: asInstalled(root, trust, trust.monitored),
   } as const;
   const accounts = result.accounts.map(({ account }) => account);
   const comparisons: Comparison[] = [];
@@ -62,7 +63,7 @@ async function scanLocks(
   const job = {
     kind: 'survey',
     root: root.folder ?? undefined,
-    policy: policyOf(trust),
+    policy: policyOf(root, trust),
     watch,
   } as const;
   const accounts: AccountScanned[] = [];

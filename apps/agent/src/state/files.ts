@@ -17,6 +17,8 @@ export const STATE = {
   /** The device's id, server and pinned root. */
   device: join(LAYOUT.publicFolder, 'device.json'),
   publicTrust: join(LAYOUT.publicFolder, 'trust.json'),
+  /** The time floor, and which exceptions have ended. */
+  exceptions: join(LAYOUT.publicFolder, 'exceptions.json'),
   summary: join(LAYOUT.publicFolder, 'summary.json'),
 } as const;
 

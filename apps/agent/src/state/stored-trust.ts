@@ -40,7 +40,7 @@ export async function loadPublicTrust(root: Root): Promise<PublicTrust> {
   return { ...(await loadTrustFile(root, STATE.publicTrust, device)), device };
 }
 
-function othersCanWrite(root: Root, path: string): boolean {
+export function othersCanWrite(root: Root, path: string): boolean {
   const stats = statSync(root.host(path), { throwIfNoEntry: false });
   if (!stats || process.platform === 'win32') return false;
   return !root.standsForRoot(stats.uid) || (stats.mode & 0o022) !== 0;

@@ -2,6 +2,7 @@
 import { LOCK_NAMES, type Finding } from '@lockstep/settings';
 import { count, plain, state, style, table } from '@lockstep/terminal';
 import { proofsPart } from '../prove/page.js';
+import { exceptionsPart } from '../exceptions/standing.js';
 import { nameOf } from './standing.js';
 import type { Status } from './status.js';
 
@@ -16,6 +17,7 @@ export function statusPage(status: Status, options: PageOptions): string {
     locksTable(status),
     status.policy && proofsPart(status.proofs),
     findingsPart(status, options.all === true),
+    exceptionsPart(status),
     monitoringPart(status),
     clientsPart(status),
     outsidePart(status, options.all === true),

@@ -1,6 +1,7 @@
 import type { Control, OpenRoute } from '@lockstep/effective';
 import type { Finding, Locks, Survey } from '@lockstep/settings';
 import { SILENCE_MS, type Incident, type Monitoring, type Trust } from '@lockstep/trust';
+import { exceptionStanding, withOverdue, type ExceptionStanding } from '../exceptions/standing.js';
 import { callingAccount } from '../machine/accounts.js';
 import type { Root } from '../machine/root.js';
 import { storedProofs } from '../prove/record.js';
@@ -11,7 +12,7 @@ import { loadPublicTrust } from '../state/stored-trust.js';
 import { forEnrolled, judge, monitoringOf, type Judgement } from './assess.js';
 import { standingOf, type DeviceStanding } from './standing.js';
 
-export interface Status extends DeviceStanding, Survey {
+export interface Status extends DeviceStanding, ExceptionStanding, Survey {
   findings: Finding[];
   device: {
     id: string;
@@ -47,8 +48,11 @@ export async function status(root: Root): Promise<Status> {
   if (loaded.state === 'refused') standing.doubts.unshift(loaded.message);
   const enrolled = loaded.state === 'not-enrolled' ? null : loaded.device;
   const { routes, controls } = (view.own && view.scan.accounts[0]?.evaluation) ?? view.scan.device.evaluation;
+  const excepted = exceptionStanding(root, trust);
   return {
     ...standing,
+    locks: withOverdue(standing.locks, excepted),
+    ...excepted,
     findings: view.findings,
     ...view.survey,
     device: enrolled && {

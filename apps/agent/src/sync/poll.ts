@@ -1,5 +1,5 @@
 import { agentRoutes, ApiError } from '@lockstep/protocol';
-import { heldLeaseSchema, type Trust } from '@lockstep/trust';
+import { FEATURES, heldLeaseSchema, type Trust } from '@lockstep/trust';
 import type { Root } from '../machine/root.js';
 import { heardRequest, hearRequest } from '../prove/record.js';
 import { CALL_TIMEOUT_MS, callAsDevice } from './server.js';
@@ -18,6 +18,7 @@ export async function poll(
     policy: trust?.grant?.policy ?? null,
     monitored: trust?.monitored?.policy ?? null,
     proofRequest: heardRequest(root),
+    features: [...FEATURES],
     waitSeconds,
   };
   try {

@@ -8,6 +8,7 @@ import {
   type Offer,
   type Trust,
 } from '@lockstep/trust';
+import { advanceExceptions } from '../exceptions/advance.js';
 import { install } from '../install/install.js';
 import type { Root } from '../machine/root.js';
 import { fileText, STATE } from '../state/files.js';
@@ -54,7 +55,9 @@ export function settle(root: Root, news?: News): Promise<Settlement> {
     const { trust: held, damage } = await loadOwnTrust(root, identity);
     const { trust, refusal } = await weigh(held, identity, news, before.refusal);
     if (trust && (trust !== held || damage)) storeTrust(root, trust);
-    const { written, tampering, fault } = install(root, identity, trust, before.written);
+    const unrecorded = await advanceExceptions(root, trust, news?.kind === 'revoked');
+    const { written, tampering, fault: unwritten } = install(root, identity, trust, before.written);
+    const fault = unwritten ?? unrecorded;
 
     // A fault that lasts is one incident, however often it is met.
     const newDamage = damage && (held || damage.message !== before.lastTampering?.message) ? [damage] : [];

@@ -2,6 +2,7 @@ import { ApiError } from '@lockstep/protocol';
 import type { PolicyRef } from '@lockstep/settings';
 import { CommandError, plain } from '@lockstep/terminal';
 import type { Incident } from '@lockstep/trust';
+import { exchangeIfReachable } from '../exceptions/exchange.js';
 import type { Root } from '../machine/root.js';
 import { proveIfAsked } from '../prove/prove-device.js';
 import { storedProofs } from '../prove/record.js';
@@ -24,14 +25,17 @@ export interface SyncResult extends DeviceStanding {
 export async function sync(root: Root): Promise<SyncResult> {
   const before = await settle(root);
   const news = await poll(root, before.trust, 0).catch(keepApiError);
-  const after = news instanceof ApiError ? { ...before, incidents: [] } : await settle(root, news);
-  const incidents = [...before.incidents, ...after.incidents];
+  const pulled = news instanceof ApiError ? { ...before, incidents: [] } : await settle(root, news);
+  await (await import('../threads/sweep-once.js')).takeRequestsAndSweep(root);
+  if (!(news instanceof ApiError)) await exchangeIfReachable(root, pulled.trust);
+  await proveIfAsked(root, pulled.trust);
+  // A thread may have settled, or an exception expired, meanwhile.
+  const after = pulled.trust?.lease?.exceptions ? await settle(root) : { ...pulled, incidents: [] };
+  const incidents = [...before.incidents, ...pulled.incidents, ...after.incidents];
   for (const { kind, message } of incidents) {
     if (kind === 'tampering') process.stderr.write(`lockstep-agent: tampering: ${plain(message)}\n`);
   }
 
-  await (await import('../threads/sweep-once.js')).takeRequestsAndSweep(root);
-  await proveIfAsked(root, after.trust);
   const assessment = assess(root, after.trust, await scan(root, after.trust));
   await writeReport(root, after, assessment, { always: !(news instanceof ApiError) });
   const outage = news instanceof ApiError ? news : await sendReports(root).catch(keepApiError);

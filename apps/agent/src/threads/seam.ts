@@ -1,6 +1,10 @@
 // Where threads meet exceptions. The workers know of exceptions only through these three calls.
 import type { SettlePolicy, Thread } from '@lockstep/threads';
+import { exchangeIfReachable } from '../exceptions/exchange.js';
+import { isWaiting, readRequests } from '../exceptions/store.js';
 import type { Root } from '../machine/root.js';
+import { loadPublicTrust } from '../state/stored-trust.js';
+import { settle } from '../sync/settle.js';
 
 export interface ThreadSeam {
   /** Read before each sweep, and whenever the signed policy changes. */
@@ -15,7 +19,19 @@ export interface ThreadSeam {
 }
 
 export const SEAM: ThreadSeam = {
-  settlePolicy: () => Promise.resolve({}),
-  waitingThreads: () => Promise.resolve(new Set()),
-  onSettled: () => Promise.resolve(),
+  async settlePolicy(root) {
+    const loaded = await loadPublicTrust(root);
+    const terms = loaded.state === 'verified' ? loaded.trust.grant?.revision.content.terms : undefined;
+    const { settleOnMerge, settleAfterDays, settleByProject: projects } = terms ?? {};
+    return { settleOnMerge, settleAfterDays, projects };
+  },
+  waitingThreads: (root) =>
+    Promise.resolve(
+      new Set(readRequests(root).requests.flatMap((each) => (isWaiting(each) && each.thread?.id) || [])),
+    ),
+  async onSettled(root, threads) {
+    const { requests } = readRequests(root);
+    if (!requests.some(({ thread }) => threads.some(({ id }) => id === thread?.id))) return;
+    await exchangeIfReachable(root, (await settle(root)).trust);
+  },
 };

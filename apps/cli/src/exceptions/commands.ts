@@ -18,7 +18,10 @@ export function addExceptionCommands(program: Command): void {
       .action(async (id: string, flags: { comment?: string; for?: number }, command: Command) => {
         const client = connect();
         const body = { comment: flags.comment, seconds: flags.for };
-        const decided = await client.call(routes[name], { params: { id: (await find(client, id)).id }, body });
+        const decided = await client.call(routes[name], {
+          params: { id: (await find(client, id)).id },
+          body,
+        });
         answer(command, decided, () => exceptionPage(decided));
       });
   const time = ['--for <time>', 'how long from now (default: as asked)', durationSeconds] as const;
@@ -71,8 +74,11 @@ async function promote(id: string, { out }: { out?: string }, command: Command):
 
 async function find(client: Client, id: string): Promise<Exception> {
   const query = { id, limit: 2 };
-  const [match, other] = /^[\da-f-]{1,36}$/i.test(id) ? (await client.call(routes.list, { query })).items : [];
-  if (!match) throw new CommandError('not-found', `No exception has the id "${id}". See: lockstep exceptions list`);
+  const [match, other] = /^[\da-f-]{1,36}$/i.test(id)
+    ? (await client.call(routes.list, { query })).items
+    : [];
+  if (!match)
+    throw new CommandError('not-found', `No exception has the id "${id}". See: lockstep exceptions list`);
   if (other) throw new CommandError('ambiguous', `Several exceptions start with ${id}. Give more of the id.`);
   return match;
 }

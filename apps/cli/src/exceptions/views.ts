@@ -3,7 +3,17 @@ import { formatDuration } from '@lockstep/settings';
 import { plain, table } from '@lockstep/terminal';
 import { timeCell } from '../cells.js';
 
-export const EXCEPTION_COLUMNS = ['id', 'state', 'device', 'user', 'kind', 'opens', 'ends', 'approver', 'reason'];
+export const EXCEPTION_COLUMNS = [
+  'id',
+  'state',
+  'device',
+  'user',
+  'kind',
+  'opens',
+  'ends',
+  'approver',
+  'reason',
+];
 
 function endCell({ endedAt, expiresAt, seconds, thread }: Exception): string {
   if (endedAt) return timeCell(endedAt);
@@ -14,7 +24,17 @@ function endCell({ endedAt, expiresAt, seconds, thread }: Exception): string {
 /** Raw text, in the order of `EXCEPTION_COLUMNS`. */
 export function exceptionCells(each: Exception): string[] {
   const { id, state, device, user, kind, opens, approvedBy, reason } = each;
-  return [id.slice(0, 8), state, device.hostname, user, kind, opens, endCell(each), approvedBy ?? '-', reason];
+  return [
+    id.slice(0, 8),
+    state,
+    device.hostname,
+    user,
+    kind,
+    opens,
+    endCell(each),
+    approvedBy ?? '-',
+    reason,
+  ];
 }
 
 export function exceptionsTable(exceptions: readonly Exception[]): string {

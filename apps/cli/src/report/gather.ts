@@ -1,7 +1,15 @@
 import { ApiError, complianceRoutes as routes } from '@lockstep/protocol';
-import type { Client, DeviceCompliance, ReportScope, ResponseOf, RevisionFacts } from '@lockstep/protocol';
+import type {
+  Client,
+  DeviceCompliance,
+  Exception,
+  ReportScope,
+  ResponseOf,
+  RevisionFacts,
+} from '@lockstep/protocol';
 import type { PolicyRef } from '@lockstep/settings';
 import { CommandError, count } from '@lockstep/terminal';
+import { exceptionsDuring } from '../exceptions/during.js';
 import type { Reconciliation } from '../inventory/reconcile.js';
 import { Summary, type Totals } from './summary.js';
 
@@ -24,6 +32,8 @@ export type RevisionInForce = PolicyRef & { devices: number } & {
 export interface Closing {
   totals: Totals;
   revisions: RevisionInForce[];
+  /** Those that were in force on a listed device at some moment of the period. */
+  exceptions: Exception[];
   inventory: Reconciliation | null;
 }
 
@@ -51,6 +61,7 @@ export async function* reportText(
   };
   try {
     let coming: ReturnType<typeof read> | null = read();
+    const listed = new Set<string>();
     yield renderer.open();
     while (coming) {
       const page: Awaited<ReturnType<typeof read>> = await coming;
@@ -58,6 +69,7 @@ export async function* reportText(
       // Lets the request leave, so that the server works while this page is rendered.
       await new Promise(setImmediate);
       summary.add(page);
+      for (const { id } of page.items) listed.add(id);
       yield renderer.devices(page.items);
     }
     const revisions: RevisionInForce[] = [];
@@ -65,7 +77,8 @@ export async function* reportText(
       const { facts } = await client.call(routes.revision, { query: ref });
       revisions.push({ ...ref, devices, author: null, createdAt: null, outside: null, ...facts });
     }
-    yield renderer.close({ totals: summary.totals, revisions, inventory });
+    const exceptions = await exceptionsDuring(client, period, listed);
+    yield renderer.close({ totals: summary.totals, revisions, exceptions, inventory });
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     const why = `The report is incomplete: it stopped after ${count(summary.totals.devices, 'device')}. ${error.message}`;

@@ -2,6 +2,7 @@ import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/settings';
 import { count, plain, table } from '@lockstep/terminal';
 import { lastProved } from '@lockstep/trust';
 import { policyCell, timeCell } from '../cells.js';
+import { exceptionsTable } from '../exceptions/views.js';
 import type { Closing, Opening, Renderer } from './gather.js';
 import type { Totals } from './summary.js';
 import {
@@ -29,7 +30,7 @@ export function textRenderer(opening: Opening, rows = 20): Renderer {
 
 function sections(
   opening: Opening,
-  { totals, revisions, inventory }: Closing,
+  { totals, revisions, exceptions, inventory }: Closing,
   worst: Worst,
 ): (string | false | null)[] {
   const { period, labels, denominator, notices } = opening;
@@ -50,6 +51,7 @@ function sections(
       .map(plain)
       .join('\n'),
     locksTable(totals, moment),
+    exceptions.length > 0 && `Exceptions in force\n${exceptionsTable(exceptions)}`,
     devices.length > 0 &&
       table(
         ['hostname', 'verdict', ...LOCK_NAMES.map((name) => (moment ? name : `${name} held`))],

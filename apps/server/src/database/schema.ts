@@ -37,9 +37,9 @@ export const MIGRATIONS = [
   Rollouts1798173000000,
   Compliance1798174000000,
   ThreadBranches1798174500000,
+  Exceptions1798176000000,
   DeviceProofs1798176100000,
   RevisionProofs1798176200000,
-  Exceptions1798176000000,
 ];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */

@@ -75,7 +75,12 @@ export class ExceptionBook {
     more: object,
   ): Promise<void> {
     const details = { device: deviceId ?? null, user, kind, value, opens, ...more };
-    return this.audit.record({ actor, action: `exception.${step}`, subject: id, details: JSON.parse(JSON.stringify(details)) });
+    return this.audit.record({
+      actor,
+      action: `exception.${step}`,
+      subject: id,
+      details: JSON.parse(JSON.stringify(details)),
+    });
   }
 
   async expire(): Promise<void> {

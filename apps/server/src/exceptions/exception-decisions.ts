@@ -112,7 +112,13 @@ export class ExceptionDecisions {
     const expiresAt = new Date(now.getTime() + seconds * 1000);
     if (row.expiresAt && expiresAt <= row.expiresAt)
       throw invalid(`It lasts until ${row.expiresAt.toISOString()} already. Give a longer time.`);
-    return { state: 'approved', approvedAt: row.approvedAt ?? now, approvedBy: by.name, expiresAt, endedAt: null };
+    return {
+      state: 'approved',
+      approvedAt: row.approvedAt ?? now,
+      approvedBy: by.name,
+      expiresAt,
+      endedAt: null,
+    };
   }
 
   private async deviceOf({ deviceId }: ExceptionRow): Promise<DeviceRecord> {

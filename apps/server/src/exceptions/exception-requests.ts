@@ -57,12 +57,21 @@ export class ExceptionRequests {
     const revision = await this.book.revisionFor(device);
     if (!revision) return { code: 'no-policy', message: 'No published policy matches this device.' };
     const { reason, seconds, thread } = request;
-    const judged = judgeRequest(revision.content as PolicyContent, { ...request, untilMerge: thread !== null });
+    const judged = judgeRequest(revision.content as PolicyContent, {
+      ...request,
+      untilMerge: thread !== null,
+    });
     if (!judged.ok) return judged;
     if ((await this.records.count(device.id, 'pending')) >= MAX_PENDING_PER_DEVICE)
       return { code: 'too-many', message: `${MAX_PENDING_PER_DEVICE} requests of this device wait already.` };
     const row = { ...request, deviceId: device.id, opens: judged.opens, notes: judged.notes };
-    await this.records.add({ ...row, ownerThen: device.owner, state: 'pending', requestedAt: new Date(), changed: 0 });
+    await this.records.add({
+      ...row,
+      ownerThen: device.owner,
+      state: 'pending',
+      requestedAt: new Date(),
+      changed: 0,
+    });
     await this.book.note('requested', device.id, row, { reason, seconds, thread });
     return null;
   }

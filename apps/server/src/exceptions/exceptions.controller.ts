@@ -1,6 +1,6 @@
 import { exceptionRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { positionOf } from '../http/request-parts.js';
+import { readCursor } from '../http/request-parts.js';
 import { Serves, type Answer, type Call } from '../http/serves.js';
 import { ExceptionDecisions } from './exception-decisions.js';
 import { ExceptionRequests } from './exception-requests.js';
@@ -19,7 +19,7 @@ export class ExceptionsController {
 
   @Serves(routes.list)
   list({ query: { cursor, limit, ...filter } }: Call<typeof routes.list>): Answer<typeof routes.list> {
-    return this.decisions.list(positionOf(cursor), limit, filter);
+    return this.decisions.list(readCursor(cursor), limit, filter);
   }
 
   @Serves(routes.approve)

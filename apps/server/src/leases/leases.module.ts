@@ -11,7 +11,7 @@ import { LongPoll } from './long-poll.js';
 import { Standings } from './standings.js';
 
 @Module({
-  imports: [DeviceRecordsModule, FleetModule, ForgesModule, KeysModule, PoliciesModule],
+  imports: [DeviceRecordsModule, ExceptionsModule, FleetModule, ForgesModule, KeysModule, PoliciesModule],
   controllers: [LeasesController],
   providers: [Leases, LongPoll, Standings],
 })

@@ -72,7 +72,11 @@ export class Standings {
       const devices = new Map(
         (await this.devices.standings(ids)).map((device) => [
           device.id,
-          { ...device, ...assign(lineup, device.labels, movedBy.get(device.id)), leased: leased.get(device.id) },
+          {
+            ...device,
+            ...assign(lineup, device.labels, movedBy.get(device.id)),
+            leased: leased.get(device.id),
+          },
         ]),
       );
       return { ...moment, catalogue: this.catalogue, devices };

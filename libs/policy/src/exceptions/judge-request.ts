@@ -30,16 +30,25 @@ export function judgeRequest(content: PolicyContent, wish: Wish): Judgement {
   if (objection) return { ok: false, ...objection };
   const longest = longestException(content.terms);
   if (wish.seconds > longest)
-    return no('too-long', `Under the policy ${content.name}, an exception lasts ${formatDuration(longest)} at most.`);
+    return no(
+      'too-long',
+      `Under the policy ${content.name}, an exception lasts ${formatDuration(longest)} at most.`,
+    );
   if (content.terms?.requireUntilMerge && !wish.untilMerge)
-    return no('until-merge-required', `The policy ${content.name} takes only requests made with --until-merge.`);
+    return no(
+      'until-merge-required',
+      `The policy ${content.name} takes only requests made with --until-merge.`,
+    );
   return judged;
 }
 
 function judgeDomain({ settings }: PolicyContent, value: string): Judgement {
   const pattern = parseDomainPattern(value);
   if (!pattern)
-    return no('invalid-value', `"${value}" is no host. Write it as example.com, example.com:443 or *.example.com.`);
+    return no(
+      'invalid-value',
+      `"${value}" is no host. Write it as example.com, example.com:443 or *.example.com.`,
+    );
   if (isShared(pattern) || (pattern.reach === 'subdomains' && !/\.[^.]*[^.\d]/.test(pattern.host)))
     return no('too-broad', `${value} covers hosts of anyone at all. Ask for the ones that you need by name.`);
   const listed = itemsAt(settings, 'sandbox.network.allowedDomains').some((item) => {

@@ -33,7 +33,10 @@ export function promotedSource(source: PolicySource, content: PolicyContent, exc
       put(path, next);
       if (content.extends !== null) replace.add(key);
     } else if (isSeq(node)) {
-      node.items = [...node.items.filter((_, at) => stays(own[at])), ...added.map((item) => draft.createNode(item))];
+      node.items = [
+        ...node.items.filter((_, at) => stays(own[at])),
+        ...added.map((item) => draft.createNode(item)),
+      ];
     } else put(path, [...own.filter(stays), ...added]);
   }
   if (replace.size > (file.header.replace?.length ?? 0)) put(['replace'], [...replace]);

@@ -37,7 +37,9 @@ export function joinTerms(parent: Terms | undefined, header: object): Terms | un
     ...parent,
     ...own,
     ...(closed.length > 0 && { neverOpen: closed }),
-    ...(exceptionKinds && { exceptionKinds: EXCEPTION_KINDS.filter((kind) => exceptionKinds.includes(kind)) }),
+    ...(exceptionKinds && {
+      exceptionKinds: EXCEPTION_KINDS.filter((kind) => exceptionKinds.includes(kind)),
+    }),
     ...(maxExceptionTime && { maxExceptionSeconds: parseDuration(maxExceptionTime) ?? 0 }),
     ...(own.settleByProject && { settleByProject: { ...parent?.settleByProject, ...own.settleByProject } }),
   };

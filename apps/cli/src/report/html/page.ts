@@ -1,6 +1,7 @@
 import { UNOBSERVED_CAUSES, type UnobservedCause } from '@lockstep/protocol';
 import { LOCK_NAMES, LOCK_STATES, VERDICTS, type LockName } from '@lockstep/settings';
 import { count } from '@lockstep/terminal';
+import { exceptionsSection } from '../../exceptions/during.js';
 import type { Closing, Opening, Renderer } from '../gather.js';
 import type { Totals } from '../summary.js';
 import { duration, isMoment, percent, periodText, SHARES, timeOf, twoPersonText } from '../wording.js';
@@ -58,6 +59,7 @@ function page(opening: Opening, closing: Closing, worst: Worst): Markup {
       <dt>Retention</dt>
       <dd>${count(retention.months, 'month')}; history is kept from ${when(retention.keptFrom)}.</dd>
     </dl>`,
+    Exceptions: exceptionsSection(closing.exceptions),
     Lapses: lapsesList(worst, period),
     Inventory: inventory && inventoryList(inventory),
     Devices: devicesList(worst, period),

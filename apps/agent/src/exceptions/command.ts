@@ -1,0 +1,25 @@
+import { EXCEPTION_KINDS } from '@lockstep/settings';
+import { Argument, type Command } from 'commander';
+
+export function addRequestCommands(program: Command): void {
+  program
+    .command('request')
+    .description('ask for an exception: one host, one denied path, or one command outside the sandbox')
+    .addArgument(new Argument('<kind>').choices(EXCEPTION_KINDS))
+    .argument('<value>', 'HOST or HOST:PORT; a path; or a quoted command pattern')
+    .requiredOption('--reason <text>', 'why you need it, for the approver')
+    .option(
+      '--for <time>',
+      'how long from its approval, such as 90m, 12h or 7d (default: 7d, or the longest allowed)',
+    )
+    .option('--until-merge', "end it sooner, when this branch's pull request merges")
+    .action(async function (this: Command) {
+      await (await import('./actions.js')).request(this);
+    });
+  program
+    .command('requests')
+    .description("your requests and their answers; for root, everyone's")
+    .action(async function (this: Command) {
+      await (await import('./actions.js')).list(this);
+    });
+}

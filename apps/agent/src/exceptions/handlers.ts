@@ -1,0 +1,78 @@
+// Root's answers to the requests about exceptions.
+import { spawnSync } from 'node:child_process';
+import { judgeRequest } from '@lockstep/policy';
+import { sha256Hex } from '@lockstep/trust';
+import type * as z from 'zod';
+import { accountsUnder } from '../machine/accounts.js';
+import type { Root } from '../machine/root.js';
+import { handlerFor, type Handler, type Taken } from '../spool/request.js';
+import { openThread } from '../threads/open-thread.js';
+import { exchangeIfReachable } from './exchange.js';
+import { policyToAsk } from './policy.js';
+import { listRequests, requestException } from './requests.js';
+import { editRequests, isWaiting, readRequests, type OwnRequest } from './store.js';
+
+const MAX_WAITING_PER_ACCOUNT = 20;
+
+export const EXCEPTION_HANDLERS: Handler[] = [
+  handlerFor(requestException, async (root, taken) => {
+    const kept = await keep(root, await draft(root, taken));
+    await exchangeIfReachable(root, null);
+    return readRequests(root).requests.find(({ id }) => id === kept.id) ?? kept;
+  }),
+
+  handlerFor(listRequests, (root, { asker }) =>
+    Promise.resolve(readRequests(root).requests.filter(({ uid }) => uid === asker.uid)),
+  ),
+];
+
+/** A request that fails its check is kept as refused: it may have waited for a sync, with its asker long gone. */
+async function draft(
+  root: Root,
+  { id, asker, at, body: { place, ...wish } }: Taken<z.infer<typeof requestException.body>>,
+): Promise<OwnRequest> {
+  const judged = judgeRequest(await policyToAsk(root), { ...wish, untilMerge: place !== null });
+  const thread = judged.ok && place ? await openThread(root, asker, place, at) : null;
+  return {
+    ...wish,
+    // The same after a crash, and never another account's.
+    id: sha256Hex(`${asker.uid} ${id}`).replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5'),
+    uid: asker.uid,
+    user: nameOf(root, asker.uid),
+    thread: thread && { id: thread.id, branch: thread.branch ?? '' },
+    threadEndedAt: thread?.endedAt ?? null,
+    requestedAt: at.toISOString(),
+    expiresAt: null,
+    decidedBy: null,
+    untold: false,
+    ...(judged.ok
+      ? { state: 'queued', opens: judged.opens, notes: judged.notes, comment: null }
+      : { state: 'refused', opens: wish.value, notes: [], comment: judged.message }),
+  };
+}
+
+/** Asking again for what still waits gives the first request. */
+function keep(root: Root, request: OwnRequest): Promise<OwnRequest> {
+  const wish = ({ kind, opens, seconds, reason, thread }: OwnRequest): string =>
+    JSON.stringify([kind, opens, seconds, reason, thread]);
+  return editRequests(root, ({ requests }) => {
+    const waiting = requests.filter((each) => each.uid === request.uid && isWaiting(each));
+    const first =
+      requests.find(({ id }) => id === request.id) ?? waiting.find((each) => wish(each) === wish(request));
+    if (first) return first;
+    const comment = `You have ${waiting.length} requests that wait for an answer already.`;
+    const kept: OwnRequest =
+      waiting.length < MAX_WAITING_PER_ACCOUNT ? request : { ...request, state: 'refused', comment };
+    requests.push(kept);
+    return kept;
+  });
+}
+
+/** `id` also knows the accounts of a directory service. */
+function nameOf(root: Root, uid: number): string {
+  const name =
+    root.folder === null
+      ? spawnSync('/usr/bin/id', ['-nu', String(uid)], { encoding: 'utf8', timeout: 3000, env: {} }).stdout
+      : accountsUnder(root).find((account) => account.uid === uid)?.name;
+  return name?.trim().slice(0, 256) || (uid === 0 ? 'root' : `uid ${uid}`);
+}

@@ -1,0 +1,18 @@
+// What an account may ask of the agent about exceptions.
+import { exceptionRequestSchema } from '@lockstep/protocol';
+import * as z from 'zod';
+import { placeSchema } from '../threads/place.js';
+import { ownRequestSchema } from './store.js';
+
+export const requestException = {
+  name: 'exception.request',
+  body: exceptionRequestSchema.pick({ kind: true, value: true, reason: true, seconds: true }).extend({
+    place: placeSchema
+      .required()
+      .refine(({ branch }) => branch !== null, 'needs a branch')
+      .nullable(),
+  }),
+  reply: ownRequestSchema,
+};
+
+export const listRequests = { name: 'exception.list', body: z.null(), reply: z.array(ownRequestSchema) };

@@ -1,0 +1,167 @@
+import { exceptionRoutes } from '@lockstep/protocol';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { actionsOn, outcome } from '../server/admin.fixture.js';
+import { enrolled } from '../server/device.fixture.js';
+import { MANAGED_FILE, STATE_FOLDER } from '../support/device.js';
+import { lockstep } from '../support/programs.js';
+import { openOffice, type Office } from './office.fixture.js';
+
+let office: Office;
+beforeAll(async () => void (office = await openOffice()));
+afterAll(() => office?.close());
+
+const SOON = { timeout: 30_000, interval: 100 };
+const sync = async () => (await office.device.agent(['sync', '--json'])).json;
+const installed = () => office.device.read(MANAGED_FILE);
+const listed = async () => (await office.server.client.call(exceptionRoutes.list, { query: {} })).items;
+const stateOf = async (id: string) => (await listed()).find((each) => each.id === id)?.state;
+const steps = (id: string) => actionsOn(office.server, id);
+
+async function startDaemon() {
+  const daemon = office.device.startAgent(['daemon']);
+  onTestFinished(() => daemon.stop().then(() => {}));
+  await daemon.prints(/is installed/);
+  return daemon;
+}
+
+async function attempt() {
+  const { stdout, stderr } = await office.user('run', '--', 'sh', '-c', `${office.wanted.fetch}; cat ~/secrets/key`);
+  return { host: stdout.includes(office.wanted.canary), path: stdout.includes('secret-canary'), stderr };
+}
+
+test('blocked, request, approve, allowed, merge, settled, blocked again', async () => {
+  const { forge, server, wanted } = office;
+  const [before, pull, daemon] = [installed(), forge.open('acme/app', 'work'), await startDaemon()];
+  const blocked = await attempt();
+  expect(blocked).toMatchObject({ host: false, path: false });
+  expect(blocked.stderr).toContain(`lockstep-agent request domain ${wanted.host} --reason`);
+  expect(blocked.stderr).toContain('#sandbox-help');
+
+  const host = await office.request('domain', wanted.host, '--until-merge');
+  const path = await office.request('read', '../secrets/key', '--until-merge');
+  expect(path).toMatchObject({ state: 'pending', user: 'dev', value: '~/secrets/key', opens: '~/secrets' });
+  expect(installed()).toBe(before);
+  const approval = await lockstep(['exceptions', 'approve', host.id.slice(0, 8)], { env: server.env });
+  expect(approval.stdout).toContain('whole device laptop-1');
+  await office.admin('exceptions', 'approve', path.id);
+  await daemon.prints(/read ~\/secrets holds until/);
+  expect(await attempt()).toMatchObject({ host: true, path: true });
+  expect((await office.device.agent(['status', '--json'])).json).toMatchObject({
+    verdict: 'compliant',
+    exceptions: [{ value: wanted.host, state: 'live' }, { value: '~/secrets', state: 'live' }],
+  });
+  expect((await office.admin('report', '--format', 'json')).exceptions).toMatchObject([{ id: host.id }, { id: path.id }]);
+
+  await forge.announce(server.url, forge.merge(pull));
+  await daemon.prints(/read ~\/secrets has ended/);
+  expect(installed()).toBe(before);
+  await expect.poll(() => stateOf(path.id), SOON).toBe('settled');
+  await office.user('thread', 'unsettle', host.thread.id);
+  expect(await attempt()).toMatchObject({ host: false, path: false });
+  expect(await steps(host.id)).toEqual(['exception.requested', 'exception.approved', 'exception.settled']);
+  expect((await office.admin('devices', 'show', 'laptop-1')).incidents).toEqual([]);
+});
+
+test.each([
+  ['too-broad', 'domain', '*.github.io'],
+  ['denied-domain', 'domain', 'a.bad.example.com'],
+  ['never-open', 'read', '~/.ssh/id_rsa'],
+  ['not-denied', 'read', '~/notes'],
+  ['too-long', 'domain', 'a.example.com', 31],
+] as const)('the command and the server both refuse: %s', async (code, kind, value, days = 1) => {
+  expect((await office.request(kind, value, '--for', `${days}d`)).error.code).toBe(code);
+  const request = { id: crypto.randomUUID(), kind, value, reason: 'r', seconds: days * 86_400, user: 'u', thread: null };
+  const { client } = await enrolled(office.server);
+  const reply = await client.call(exceptionRoutes.exchange, { body: { requests: [request], settled: [] } });
+  expect(reply).toMatchObject({ answers: [], refused: [{ code }] });
+});
+
+test('a request outlasts an outage and is sent once, and its asker reads the answer as text', async () => {
+  await office.server.stop();
+  await office.user('request', 'command', 'docker compose *', '--reason', 'a\u001b[2Jb');
+  expect((await sync()).error.code).toBe('unreachable');
+  await office.server.restart();
+  await Promise.all([sync(), sync()]);
+  const [{ id }, ...again] = (await listed()).filter(({ kind }) => kind === 'command') as [any];
+  expect([again, await steps(id)]).toEqual([[], ['exception.requested']]);
+  const { stdout } = await lockstep(['exceptions', 'list'], { env: office.server.env });
+  expect(stdout).toContain('a\\u001b[2Jb');
+
+  await office.admin('exceptions', 'deny', id, '--comment', 'use\u001b the cache');
+  await sync();
+  expect((await office.user('requests')).stdout).toMatch(/denied +dev +command.*admin: use\\u001b the cache/);
+  expect(installed()).not.toContain('docker');
+});
+
+test('nobody approves or renews their own; a new revision, and a revocation, take an exception away', async () => {
+  await office.request('read', '~/.kube');
+  await sync();
+  const { id } = (await listed()).at(-1)!;
+  const tokenOf = async (name: string) => (await office.admin('token', 'create', '--name', name, '--role', 'approver')).token;
+  const [asker, owner] = [await tokenOf('Dev@example.com'), await tokenOf('owner')];
+  await office.admin('devices', 'set', 'laptop-1', '--owner', 'owner@example.com');
+  for (const token of [asker, owner])
+    expect((await office.as(token, 'exceptions', 'approve', id)).error.code).toBe('own-change');
+  await office.admin('exceptions', 'approve', id, '--for', '1h');
+  expect((await office.as(asker, 'exceptions', 'renew', id)).error.code).toBe('own-change');
+  await office.admin('exceptions', 'renew', id);
+  const stranger = await enrolled(office.server);
+  await stranger.client.call(exceptionRoutes.exchange, { body: { requests: [], settled: [id] } });
+  await sync();
+  expect(installed()).not.toContain('.kube');
+  expect((await office.admin('exceptions', 'promote', id)).text).toMatch(/^# Kept[^]*denyRead:\s+- ~\/secrets\n$/);
+
+  await office.publish({ neverOpen: ['~/.kube/config'] });
+  await sync();
+  expect(installed()).toContain('.kube');
+  await office.publish();
+  await sync();
+  expect(installed()).not.toContain('.kube');
+  await office.admin('exceptions', 'revoke', id);
+  await sync();
+  expect(installed()).toContain('.kube');
+  expect(await outcome(office.server.client.call(exceptionRoutes.renew, { params: { id }, body: {} }))).toBe('409 already-decided');
+  expect(await steps(id)).toEqual(['requested', 'approved', 'renewed', 'promoted', 'revoked'].map((step) => `exception.${step}`));
+});
+
+test('with the server and the forge down, exceptions still end: by hand, and on time', async () => {
+  const { device, server, wanted } = office;
+  const before = installed();
+  const daemon = await startDaemon();
+  const tied = await office.request('command', 'make deploy', '--until-merge');
+  const [host, path] = [await office.request('domain', wanted.host), await office.request('read', '~/secrets')];
+  const approve = ({ id }, seconds: number) => server.client.call(exceptionRoutes.approve, { params: { id }, body: { seconds } });
+  await approve(tied, 3600);
+  // The command says when it has the host, and when it has lost it.
+  const reach = `${wanted.fetch} | grep -q canary-`;
+  const script = `echo begun; until ${reach}; do sleep .2; done; echo reached; while ${reach}; do sleep .2; done; echo lost`;
+  const command = office.startAsUser('run', '--', 'sh', '-c', script);
+  onTestFinished(() => command.stop().then(() => {}));
+  await command.prints(/^begun/m);
+  await approve(host, 7);
+  await approve(path, 12);
+  await daemon.prints(/read ~\/secrets holds until/);
+  office.forge.script = () => ({ status: 503 });
+  await server.stop();
+  await command.prints(/^reached/m);
+
+  await daemon.prints(/domain \S+ has ended/);
+  await daemon.stop();
+  expect(installed()).not.toContain(wanted.host);
+  await command.prints(/^lost/m);
+
+  // With no daemon, the file keeps what has expired until `sync`, and `run` does not wait for that.
+  const status = async () => (await device.agent(['status', '--json'])).json;
+  await expect.poll(async () => (await status()).locks.readPaths, SOON).toMatchObject({ state: 'broken', reason: expect.stringContaining("expired at") });
+  expect(await attempt()).toMatchObject({ path: false });
+  expect(installed()).toContain('make deploy');
+  await device.agent(['thread', 'settle', tied.thread.id]);
+  expect(device.read(`${STATE_FOLDER}/public/exceptions.json`)).toContain(tied.id);
+  expect(installed()).toBe(before);
+  expect(await status()).toMatchObject({ verdict: 'compliant', exceptions: [], device: { lastTampering: null } });
+
+  await server.restart();
+  await sync();
+  expect([await stateOf(tied.id), await stateOf(host.id)]).toEqual(['settled', 'expired']);
+  expect((await steps(host.id)).at(-1)).toBe('exception.expired');
+});

@@ -29,8 +29,15 @@ async function outcomesAfter(step: 'approve' | 'revoke') {
 }
 
 test('under standard hardening, each kind of exception takes effect in the real client until it ends', async () => {
-  for (const { kind, target } of PROBES.slice(0, 4)) await office.request(kind === 'connect' ? 'domain' : kind, target);
+  for (const { kind, target } of PROBES.slice(0, 4))
+    await office.request(kind === 'connect' ? 'domain' : kind, target);
   await office.device.agent(['sync']);
-  expect(await outcomesAfter('approve')).toEqual(['allowed', 'allowed', 'allowed', 'unsandboxed', ...UNTOUCHED]);
+  expect(await outcomesAfter('approve')).toEqual([
+    'allowed',
+    'allowed',
+    'allowed',
+    'unsandboxed',
+    ...UNTOUCHED,
+  ]);
   expect(await outcomesAfter('revoke')).toEqual(['blocked', 'blocked', 'blocked', 'sandboxed', ...UNTOUCHED]);
 });

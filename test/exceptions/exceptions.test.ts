@@ -25,7 +25,13 @@ async function startDaemon() {
 }
 
 async function attempt() {
-  const { stdout, stderr } = await office.user('run', '--', 'sh', '-c', `${office.wanted.fetch}; cat ~/secrets/key`);
+  const { stdout, stderr } = await office.user(
+    'run',
+    '--',
+    'sh',
+    '-c',
+    `${office.wanted.fetch}; cat ~/secrets/key`,
+  );
   return { host: stdout.includes(office.wanted.canary), path: stdout.includes('secret-canary'), stderr };
 }
 
@@ -48,9 +54,15 @@ test('blocked, request, approve, allowed, merge, settled, blocked again', async 
   expect(await attempt()).toMatchObject({ host: true, path: true });
   expect((await office.device.agent(['status', '--json'])).json).toMatchObject({
     verdict: 'compliant',
-    exceptions: [{ value: wanted.host, state: 'live' }, { value: '~/secrets', state: 'live' }],
+    exceptions: [
+      { value: wanted.host, state: 'live' },
+      { value: '~/secrets', state: 'live' },
+    ],
   });
-  expect((await office.admin('report', '--format', 'json')).exceptions).toMatchObject([{ id: host.id }, { id: path.id }]);
+  expect((await office.admin('report', '--format', 'json')).exceptions).toMatchObject([
+    { id: host.id },
+    { id: path.id },
+  ]);
 
   await forge.announce(server.url, forge.merge(pull));
   await daemon.prints(/read ~\/secrets has ended/);
@@ -70,7 +82,15 @@ test.each([
   ['too-long', 'domain', 'a.example.com', 31],
 ] as const)('the command and the server both refuse: %s', async (code, kind, value, days = 1) => {
   expect((await office.request(kind, value, '--for', `${days}d`)).error.code).toBe(code);
-  const request = { id: crypto.randomUUID(), kind, value, reason: 'r', seconds: days * 86_400, user: 'u', thread: null };
+  const request = {
+    id: crypto.randomUUID(),
+    kind,
+    value,
+    reason: 'r',
+    seconds: days * 86_400,
+    user: 'u',
+    thread: null,
+  };
   const { client } = await enrolled(office.server);
   const reply = await client.call(exceptionRoutes.exchange, { body: { requests: [request], settled: [] } });
   expect(reply).toMatchObject({ answers: [], refused: [{ code }] });
@@ -97,7 +117,8 @@ test('nobody approves or renews their own; a new revision, and a revocation, tak
   await office.request('read', '~/.kube');
   await sync();
   const { id } = (await listed()).at(-1)!;
-  const tokenOf = async (name: string) => (await office.admin('token', 'create', '--name', name, '--role', 'approver')).token;
+  const tokenOf = async (name: string) =>
+    (await office.admin('token', 'create', '--name', name, '--role', 'approver')).token;
   const [asker, owner] = [await tokenOf('Dev@example.com'), await tokenOf('owner')];
   await office.admin('devices', 'set', 'laptop-1', '--owner', 'owner@example.com');
   for (const token of [asker, owner])
@@ -109,7 +130,9 @@ test('nobody approves or renews their own; a new revision, and a revocation, tak
   await stranger.client.call(exceptionRoutes.exchange, { body: { requests: [], settled: [id] } });
   await sync();
   expect(installed()).not.toContain('.kube');
-  expect((await office.admin('exceptions', 'promote', id)).text).toMatch(/^# Kept[^]*denyRead:\s+- ~\/secrets\n$/);
+  expect((await office.admin('exceptions', 'promote', id)).text).toMatch(
+    /^# Kept[^]*denyRead:\s+- ~\/secrets\n$/,
+  );
 
   await office.publish({ neverOpen: ['~/.kube/config'] });
   await sync();
@@ -120,8 +143,12 @@ test('nobody approves or renews their own; a new revision, and a revocation, tak
   await office.admin('exceptions', 'revoke', id);
   await sync();
   expect(installed()).toContain('.kube');
-  expect(await outcome(office.server.client.call(exceptionRoutes.renew, { params: { id }, body: {} }))).toBe('409 already-decided');
-  expect(await steps(id)).toEqual(['requested', 'approved', 'renewed', 'promoted', 'revoked'].map((step) => `exception.${step}`));
+  expect(await outcome(office.server.client.call(exceptionRoutes.renew, { params: { id }, body: {} }))).toBe(
+    '409 already-decided',
+  );
+  expect(await steps(id)).toEqual(
+    ['requested', 'approved', 'renewed', 'promoted', 'revoked'].map((step) => `exception.${step}`),
+  );
 });
 
 test('with the server and the forge down, exceptions still end: by hand, and on time', async () => {
@@ -129,8 +156,12 @@ test('with the server and the forge down, exceptions still end: by hand, and on 
   const before = installed();
   const daemon = await startDaemon();
   const tied = await office.request('command', 'make deploy', '--until-merge');
-  const [host, path] = [await office.request('domain', wanted.host), await office.request('read', '~/secrets')];
-  const approve = ({ id }, seconds: number) => server.client.call(exceptionRoutes.approve, { params: { id }, body: { seconds } });
+  const [host, path] = [
+    await office.request('domain', wanted.host),
+    await office.request('read', '~/secrets'),
+  ];
+  const approve = ({ id }, seconds: number) =>
+    server.client.call(exceptionRoutes.approve, { params: { id }, body: { seconds } });
   await approve(tied, 3600);
   // The command says when it has the host, and when it has lost it.
   const reach = `${wanted.fetch} | grep -q canary-`;
@@ -152,13 +183,19 @@ test('with the server and the forge down, exceptions still end: by hand, and on 
 
   // With no daemon, the file keeps what has expired until `sync`, and `run` does not wait for that.
   const status = async () => (await device.agent(['status', '--json'])).json;
-  await expect.poll(async () => (await status()).locks.readPaths, SOON).toMatchObject({ state: 'broken', reason: expect.stringContaining("expired at") });
+  await expect
+    .poll(async () => (await status()).locks.readPaths, SOON)
+    .toMatchObject({ state: 'broken', reason: expect.stringContaining('expired at') });
   expect(await attempt()).toMatchObject({ path: false });
   expect(installed()).toContain('make deploy');
   await device.agent(['thread', 'settle', tied.thread.id]);
   expect(device.read(`${STATE_FOLDER}/public/exceptions.json`)).toContain(tied.id);
   expect(installed()).toBe(before);
-  expect(await status()).toMatchObject({ verdict: 'compliant', exceptions: [], device: { lastTampering: null } });
+  expect(await status()).toMatchObject({
+    verdict: 'compliant',
+    exceptions: [],
+    device: { lastTampering: null },
+  });
 
   await server.restart();
   await sync();

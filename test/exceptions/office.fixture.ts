@@ -32,10 +32,20 @@ export async function openOffice() {
     const sandbox = {
       enabled: true,
       failIfUnavailable: true,
-      network: { allowManagedDomainsOnly: true, allowedDomains: ['packages.example.com'], deniedDomains: ['*.bad.example.com'] },
+      network: {
+        allowManagedDomainsOnly: true,
+        allowedDomains: ['packages.example.com'],
+        deniedDomains: ['*.bad.example.com'],
+      },
       filesystem: { allowManagedReadPathsOnly: true, denyRead: ['~/secrets', '~/.kube'] },
     };
-    const policy = { name: 'web', neverOpen: ['~/.ssh'], helpContact: '#sandbox-help', ...terms, settings: { sandbox } };
+    const policy = {
+      name: 'web',
+      neverOpen: ['~/.ssh'],
+      helpContact: '#sandbox-help',
+      ...terms,
+      settings: { sandbox },
+    };
     device.write('/web.yaml', `# Kept by the platform team.\n${stringify(policy)}`);
     return admin('policy', 'publish', device.path('/web.yaml'));
   }

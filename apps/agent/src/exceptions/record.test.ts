@@ -29,6 +29,7 @@ test('a clock that was ahead ends it for good, and spoils no renewal', () => {
 test('one that a lease dropped, or that was ended early, stays ended when a lease lists it again', () => {
   const dropped = advanced(first, { issuedAt: iso(1) }, at(1, 501), never);
   const early = advanced(first, lease(100), at(1, 501), () => true);
-  for (const record of [dropped, early]) expect(advanced(record, lease(100, 2), at(2, 502), never).live).toEqual([]);
+  for (const record of [dropped, early])
+    expect(advanced(record, lease(100, 2), at(2, 502), never).live).toEqual([]);
   expect(advanced(first, lease(100, 2), at(2, 502), never).live).toHaveLength(1);
 });

@@ -24,7 +24,7 @@ export function addProveCommand(program: Command): void {
       const loaded = await loadPublicTrust(root);
       if (loaded.state === 'not-enrolled') throw notEnrolled();
       if (loaded.state === 'refused') throw new CommandError('no-policy', loaded.message);
-      const subject = subjectOf(loaded.trust);
+      const subject = subjectOf(root, loaded.trust);
       if (!subject) throw new CommandError('no-policy', 'This device has no policy to prove.');
 
       const { setup: _setup, ...outcome } = await proveDevice(root, subject);

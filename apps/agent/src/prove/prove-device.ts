@@ -18,7 +18,7 @@ export async function proveDevice(
   if (!root.callerIsRoot) return { ...outcome, stored: false };
   const stored = await withStateLock(root, async () => {
     const now = await loadPublicTrust(root);
-    if (now.state !== 'verified' || subjectOf(now.trust)?.fingerprint !== fingerprint) return false;
+    if (now.state !== 'verified' || subjectOf(root, now.trust)?.fingerprint !== fingerprint) return false;
     const { proofs, setup } = outcome;
     writeRecord(root, {
       format: 1,
@@ -34,6 +34,6 @@ export async function proveDevice(
 }
 
 export async function proveIfAsked(root: Root, trust: Trust | null): Promise<void> {
-  const subject = isAsked(root) && subjectOf(trust);
+  const subject = isAsked(root) && subjectOf(root, trust);
   if (subject) await proveDevice(root, subject);
 }

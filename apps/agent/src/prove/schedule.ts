@@ -63,7 +63,7 @@ export class ProofSchedule {
 
   private due(state: DeviceState | null): Subject | null {
     const { root } = this;
-    const subject = state && !state.ledger.fault ? subjectOf(state.trust) : null;
+    const subject = state && !state.ledger.fault ? subjectOf(root, state.trust) : null;
     if (!subject || isAsked(root)) return subject;
     const setup = (): string | null => fingerprintOf(clientSetup(root));
     return isDue(readRecord(root), subject.fingerprint, setup, Date.now()) ? subject : null;

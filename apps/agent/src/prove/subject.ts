@@ -1,4 +1,6 @@
 import { sha256Hex, type Trust } from '@lockstep/trust';
+import { contentInForce } from '../exceptions/in-force.js';
+import type { Root } from '../machine/root.js';
 import type { ProofJob } from './messages.js';
 
 export interface Subject extends Omit<ProofJob, 'root'> {
@@ -7,9 +9,9 @@ export interface Subject extends Omit<ProofJob, 'root'> {
 }
 
 /** What the device should prove. Null when it has no policy. */
-export function subjectOf(trust: Trust | null): Subject | null {
+export function subjectOf(root: Root, trust: Trust | null): Subject | null {
   if (!trust?.grant) return null;
-  const { policy, revision } = trust.grant;
-  const { content } = revision;
+  const { policy } = trust.grant;
+  const content = contentInForce(root, trust, trust.grant);
   return { digest: policy.digest, content, fingerprint: sha256Hex(JSON.stringify([policy, content])) };
 }

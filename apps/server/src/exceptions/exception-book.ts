@@ -1,3 +1,4 @@
+import type { JsonObject } from '@lockstep/settings';
 import { nextNumber } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../audit/audit.repository.js';
@@ -56,14 +57,14 @@ export class ExceptionBook {
     return assigned && this.policies.revision(assigned.name, assigned.revision);
   }
 
-  /** Inside a change of the fleet. */
+  /** Inside a change of the fleet. It returns `row`, changed. */
   async change(
     row: ExceptionRow,
     change: Partial<ExceptionRow>,
     { step, actor, now }: { step: string; actor: string; now: Date },
   ): Promise<ExceptionRow> {
     await this.records.update(row.id, { ...change, changed: nextNumber(row.changed, now) });
-    const after = { ...row, ...change };
+    const after = Object.assign(row, change);
     await this.note(step, actor, after, { expiresAt: after.expiresAt, comment: change.comment ?? null });
     return after;
   }
@@ -79,7 +80,7 @@ export class ExceptionBook {
       actor,
       action: `exception.${step}`,
       subject: id,
-      details: JSON.parse(JSON.stringify(details)),
+      details: details as JsonObject,
     });
   }
 

@@ -10,8 +10,16 @@ export function answerOf({ id, state, expiresAt, decidedBy, comment }: Exception
 
 export function viewOf(row: ExceptionRow, device: Holder): Exception {
   const reach = `It applies to the whole device ${device.hostname}: every account there, not only ${row.user}.`;
+  const { kind, value, opens, reason, seconds, user, thread, approvedBy } = row;
   return {
-    ...row,
+    kind,
+    value,
+    opens,
+    reason,
+    seconds,
+    user,
+    thread,
+    approvedBy,
     ...answerOf(row),
     device,
     notes: [reach, ...row.notes],

@@ -5,21 +5,32 @@ import { codes, compile, contentOf, json, locked } from '../policy.fixture.js';
 import { judgeRequest } from './judge-request.js';
 import { promotedSource } from './promote.js';
 
-const policy = (header = {}, settings = {}) => contentOf(json({ name: 'p', ...header, settings: locked(settings) }));
+const policy = (header = {}, settings = {}) =>
+  contentOf(json({ name: 'p', ...header, settings: locked(settings) }));
 const denying = (...denyRead: string[]) => policy({}, { filesystem: { denyRead } });
-const lifting = (content, value: string): any => claudeCodeSettings(withExceptions(content, [{ kind: 'read', value }]));
+const lifting = (content, value: string): any =>
+  claudeCodeSettings(withExceptions(content, [{ kind: 'read', value }]));
 
 test('a read exception gives the file of a policy that never had the entry, however it was written', () => {
-  const twice = policy({}, { filesystem: { denyRead: ['~/a/', '~/b'] }, permissions: { deny: ['Read(~/a/**)'] } });
+  const twice = policy(
+    {},
+    { filesystem: { denyRead: ['~/a/', '~/b'] }, permissions: { deny: ['Read(~/a/**)'] } },
+  );
   expect(lifting(twice, '~/a')).toEqual(claudeCodeSettings(denying('~/b')));
   expect(lifting(denying('~/a', '~/a/b'), '~/a')).toEqual(claudeCodeSettings(denying('~/a/b')));
   expect(lifting(denying('~/a'), '~/a/b')).toEqual(claudeCodeSettings(denying('~/a')));
 });
 
 test("it reopens a credential store of the client's own, and leaves a deny of writes", () => {
-  expect(lifting(denying('~/.aws'), '~/.aws').sandbox.filesystem).toMatchObject({ denyRead: [], allowRead: ['~/.aws'] });
+  expect(lifting(denying('~/.aws'), '~/.aws').sandbox.filesystem).toMatchObject({
+    denyRead: [],
+    allowRead: ['~/.aws'],
+  });
   const { sandbox } = lifting(policy({}, { filesystem: { deny: [{ path: ['~/a', '~/b'] }] } }), '~/a');
-  expect(sandbox.filesystem).toMatchObject({ deny: [{ path: ['~/b'] }, { path: '~/a', access: 'write' }], denyRead: ['~/b'] });
+  expect(sandbox.filesystem).toMatchObject({
+    deny: [{ path: ['~/b'] }, { path: '~/a', access: 'write' }],
+    denyRead: ['~/b'],
+  });
 });
 
 test.each([
@@ -52,7 +63,9 @@ test('a policy can demand --until-merge, and refuse a kind', () => {
   const content = policy({ requireUntilMerge: true, exceptionKinds: ['domain'] });
   const wish = { kind: 'domain', value: 'make', seconds: 60, untilMerge: true } as const;
   expect(judgeRequest(content, wish).ok).toBe(true);
-  expect(judgeRequest(content, { ...wish, untilMerge: false })).toMatchObject({ code: 'until-merge-required' });
+  expect(judgeRequest(content, { ...wish, untilMerge: false })).toMatchObject({
+    code: 'until-merge-required',
+  });
   expect(judgeRequest(content, { ...wish, kind: 'command' })).toMatchObject({ code: 'kind-not-allowed' });
 });
 
@@ -60,9 +73,16 @@ test('terms are absent unless written, and a child only adds to neverOpen', () =
   expect(policy({ neverOpen: [] })).not.toHaveProperty('terms');
   const { policies } = compile(
     json({ name: 'p', neverOpen: ['~/a'], maxExceptionTime: '2d', helpContact: 'desk', settings: locked() }),
-    json({ name: 'c', extends: 'p', priority: 1, neverOpen: ['~/b'], maxExceptionTime: '1h', settings: {} }, 'c.json'),
+    json(
+      { name: 'c', extends: 'p', priority: 1, neverOpen: ['~/b'], maxExceptionTime: '1h', settings: {} },
+      'c.json',
+    ),
   );
-  expect(policies[1]!.content.terms).toEqual({ neverOpen: ['~/a', '~/b'], maxExceptionSeconds: 3600, helpContact: 'desk' });
+  expect(policies[1]!.content.terms).toEqual({
+    neverOpen: ['~/a', '~/b'],
+    maxExceptionSeconds: 3600,
+    helpContact: 'desk',
+  });
   for (const bad of [{ maxExceptionTime: '2y' }, { neverOpen: ['$HOME/a'] }])
     expect(codes(compile(json({ name: 'p', ...bad, settings: locked() })))).toEqual(['error wrong-type']);
 });
@@ -90,5 +110,7 @@ test.each([
   const contentFor = (source) => compile(parent, source).policies[1]!.content;
   const text = promotedSource(child, contentFor(child), exception);
   expect(text).toContain('# ours');
-  expect(claudeCodeSettings(contentFor({ ...child, text }))).toEqual(claudeCodeSettings(withExceptions(contentFor(child), [exception])));
+  expect(claudeCodeSettings(contentFor({ ...child, text }))).toEqual(
+    claudeCodeSettings(withExceptions(contentFor(child), [exception])),
+  );
 });

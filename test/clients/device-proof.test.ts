@@ -1,7 +1,9 @@
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { compilePolicies } from '@lockstep/policy';
 import { expect, onTestFinished, test } from 'vitest';
+import { MANAGED_FILE } from '../support/device.js';
 import { SYSTEM_PATH } from '../support/programs.js';
-import { workstation } from '../support/workstation.js';
+import { FOUR_LOCKS, workstation } from '../support/workstation.js';
 import { CLIENT } from './client.js';
 
 async function enrolled(hardening: string) {
@@ -17,7 +19,7 @@ async function enrolled(hardening: string) {
     const proofs = authority.reports.at(-1)!.proofs;
     return { code, proofs, results: proofs.map(({ runtime, result }) => `${runtime} ${result}`) };
   }
-  return { device, prove };
+  return { device, authority, prove };
 }
 
 test("the client is driven against the device's managed folder, and a probe that gets through fails the device", async () => {
@@ -42,4 +44,17 @@ test('a route that the policy is known to leave open is not proved, and fails no
   const { device, prove } = await enrolled('none');
   expect(await prove()).toMatchObject({ code: 1, results: ['srt proved', 'claude-code not-proved'] });
   expect((await device.status()).verdict).toBe('compliant');
+});
+
+test("a live exception fails no proof, even against the policy's own test", async () => {
+  const { device, authority, prove } = await enrolled('standard');
+  const tests = [{ read: '~/.keys/id', expect: 'blocked' }];
+  const text = JSON.stringify({ name: 'test', settings: FOUR_LOCKS, tests });
+  await authority.publishContent(compilePolicies([{ file: 'test.json', text }], []).policies[0]!.content);
+  const expiresAt = new Date(Date.now() + 3_600_000).toISOString();
+  const exceptions = [{ id: 'one', kind: 'read' as const, value: '~/.keys', expiresAt }];
+  authority.script({ offer: await authority.offer({ exceptions, requires: ['exceptions'] }) });
+  await device.agent(['sync']);
+  expect(device.read(MANAGED_FILE)).not.toContain('~/.keys');
+  expect(await prove()).toMatchObject({ code: 0, results: ['srt proved', 'claude-code proved'] });
 });

@@ -100,8 +100,7 @@ function* checkVersions({
   ) {
     const message = `Only clients older than ${OLDEST_MODELLED_CLIENT} could start, and their locks are unknown.`;
     yield error('invalid-version', ['requiredMaximumVersion'], message);
-  }
-  if (
+  } else if (
     isOn(rest, SANDBOX) &&
     (typeof least !== 'string' || (compareVersions(least, OLDEST_MODELLED_CLIENT) ?? 0) < 0)
   ) {

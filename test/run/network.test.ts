@@ -47,6 +47,7 @@ test("a user's domain counts without the lock, and under it is dropped and expla
     expect.stringMatching(
       `Blocked ${second.host}: .* of ${USER_SETTINGS} has no effect .*allowManagedDomainsOnly`,
     ),
+    expect.stringContaining(`lockstep-agent request domain ${second.host} --reason`),
   ]);
 });
 

@@ -26,8 +26,9 @@ export async function sync(root: Root): Promise<SyncResult> {
   const before = await settle(root);
   const news = await poll(root, before.trust, 0).catch(keepApiError);
   const pulled = news instanceof ApiError ? { ...before, incidents: [] } : await settle(root, news);
-  await (await import('../threads/sweep-once.js')).takeRequestsAndSweep(root);
+  // Before the sweep, which leaves a thread alone while its request seems to wait.
   if (!(news instanceof ApiError)) await exchangeIfReachable(root, pulled.trust);
+  await (await import('../threads/sweep-once.js')).takeRequestsAndSweep(root);
   await proveIfAsked(root, pulled.trust);
   // A thread may have settled, or an exception expired, meanwhile.
   const after = pulled.trust?.lease?.exceptions ? await settle(root) : { ...pulled, incidents: [] };

@@ -4,7 +4,10 @@ import * as z from 'zod';
 
 const SETTLE_KEYS = {
   settleOnMerge: z.boolean(),
-  settleAfterDays: z.int().min(1).max(3650).nullable(),
+  settleAfterDays: z.preprocess(
+    (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
+    z.int().min(1).max(3650).nullable(),
+  ),
 };
 
 export const TERM_KEYS = {

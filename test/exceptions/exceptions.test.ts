@@ -96,6 +96,38 @@ test.each([
   expect(reply).toMatchObject({ answers: [], refused: [{ code }] });
 });
 
+test.each(['sudo -u root *', 'env A=1 *', 'timeout 5s *', 'bash -c "*"'])(
+  '%s stands for any command',
+  async (value) => {
+    expect((await office.request('command', value)).error.code).toBe('too-broad');
+    // Past the check of breadth, the next refusal is of the time.
+    expect((await office.request('command', value.replace('*', 'make *'), '--for', '31d')).error.code).toBe(
+      'too-long',
+    );
+  },
+);
+
+test("a path may be in another account's home, or have --root in front", async () => {
+  const { device } = office;
+  const agent = async (...args: string[]) => (await device.agent([...args, '--json'])).json;
+  const passwd = device.read('/etc/passwd');
+  device.write('/etc/passwd', `${passwd}other:x:61234:61234::/home/other:/bin/sh\n`);
+  onTestFinished(() => device.write('/etc/passwd', passwd));
+  const refusalOf = async (path: string) => (await office.request('read', path, '--for', '31d')).error.code;
+  expect(await refusalOf('/home/other/secrets/key')).toBe('too-long');
+  expect(await refusalOf('/home/other/notes')).toBe('not-denied');
+
+  const helpWith = async (path: string) => (await agent('explain', 'read', path, '--user', 'dev')).help[0];
+  expect(await helpWith('/home/dev/.ssh/id_rsa')).toContain('under neverOpen');
+  expect(await helpWith('/home/dev/secrets/key')).toContain('lockstep-agent request read');
+
+  const place = ['--project', device.path('/home/dev/proj'), '--worktree', device.path('/home/dev/gone')];
+  expect(await agent('thread', 'add', ...place)).toMatchObject({
+    project: '/home/dev/proj',
+    worktree: '/home/dev/gone',
+  });
+});
+
 test('a request outlasts an outage and is sent once, and its asker reads the answer as text', async () => {
   await office.server.stop();
   await office.user('request', 'command', 'docker compose *', '--reason', 'a\u001b[2Jb');

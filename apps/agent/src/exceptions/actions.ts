@@ -6,7 +6,7 @@ import type { ExceptionKind } from '@lockstep/settings';
 import { answer, CommandError, plain, table, usageError } from '@lockstep/terminal';
 import type { Place } from '@lockstep/threads';
 import type { Command } from 'commander';
-import { callingAccount } from '../machine/accounts.js';
+import { accountsUnder, callingAccount } from '../machine/accounts.js';
 import { Root } from '../machine/root.js';
 import { ask, daemonRuns, QUEUED_NOTICE } from '../spool/ask.js';
 import { currentPlace } from '../threads/place.js';
@@ -82,8 +82,11 @@ function spellingsOf(root: Root, kind: ExceptionKind, written: string): string[]
     root.inside(process.cwd()) ?? '/',
     (isAbsolute && root.inside(written)) || written,
   );
-  const fromHome = home && home !== '/' && containsPath(home, path) ? [`~${path.slice(home.length)}`] : [];
-  return [...fromHome, path, ...(isAbsolute ? [] : [written])];
+  const fromHome = (each?: string): string[] =>
+    each && each !== '/' && containsPath(each, path) ? [`~${path.slice(each.length)}`] : [];
+  // An entry under `~` is denied, and lifted, in every account's home.
+  const fromOthers = accountsUnder(root).flatMap((account) => fromHome(account.home));
+  return [...fromHome(home), path, ...fromOthers, ...(isAbsolute ? [] : [written])];
 }
 
 async function branchHere(root: Root): Promise<Place> {

@@ -1,6 +1,6 @@
 // What to tell someone who is blocked. The lines are raw text.
 import { coversPath, deniedPlaces, formatDuration, longestException, objectionTo } from '@lockstep/settings';
-import { placeOf, spellingOf, type Opening, type PolicyContent } from '@lockstep/settings';
+import { neverOpened, placeOf, spellingOf, type Opening, type PolicyContent } from '@lockstep/settings';
 
 const WEEK_SECONDS = 7 * 86_400;
 
@@ -24,7 +24,9 @@ export function hintFor(content: PolicyContent, { kind, value }: Opening): strin
     kind === 'read'
       ? deniedPlaces(content.settings).find((each) => coversPath(each, placeOf(value)))
       : undefined;
-  const objection = objectionTo(content, { kind, value: entry ? spellingOf(entry) : value });
+  const objection =
+    (kind === 'read' ? neverOpened(content, value) : null) ??
+    objectionTo(content, { kind, value: entry ? spellingOf(entry) : value });
   const word = /^[\w./:@-]+$/.test(value) ? value : `'${value.replaceAll("'", "'\\''")}'`;
   const isKnown = objection === null || objection.code === 'not-denied';
   return [isKnown ? requestLine(content, `${kind} ${word}`) : objection.message, ...helpLine(content)];

@@ -33,11 +33,16 @@ export function exceptionStanding(root: Root, trust: Trust | null): ExceptionSta
 /** The scan has found the entry in the installed file. This says why it no longer belongs there. */
 export function withOverdue(locks: Locks, { exceptions }: ExceptionStanding): Locks {
   const named = { ...locks };
-  for (const { kind, value, expiresAt, state } of exceptions) {
-    const lock = named[LOCK_OF[kind]];
-    if (state !== 'overdue' || lock.state !== 'broken') continue;
-    const reason = `${lock.reason} The exception for ${value} expired at ${expiresAt} and is still installed. Run: sudo lockstep-agent sync`;
-    named[LOCK_OF[kind]] = { ...lock, reason };
+  for (const name of Object.values(LOCK_OF)) {
+    const overdue = exceptions
+      .filter(({ kind, state }) => state === 'overdue' && LOCK_OF[kind] === name)
+      .map(
+        ({ value, expiresAt }) =>
+          `The exception for ${value} expired at ${expiresAt} and is still installed.`,
+      );
+    if (overdue.length === 0 || locks[name].state !== 'broken') continue;
+    const reason = [locks[name].reason, ...overdue, 'Run: sudo lockstep-agent sync'].join(' ');
+    named[name] = { ...locks[name], reason };
   }
   return named;
 }

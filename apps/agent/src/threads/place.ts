@@ -28,9 +28,9 @@ export const placeSchema = z.object({
   branch: branchSchema.nullable(),
 }) satisfies z.ZodType<Place>;
 
-/** The inside path, with links followed, of a folder that a user named. It need not exist. */
+/** The inside path, with links followed, of a folder that a user named. It need not exist, and `--root` may be in front. */
 export function folderNamed(root: Root, name: string): string {
-  const inside = isAbsolute(name) ? resolve(name) : resolve(root.inside(process.cwd()) ?? '/', name);
+  const inside = resolve(root.inside(process.cwd()) ?? '/', (isAbsolute(name) && root.inside(name)) || name);
   const host = root.host(inside);
   return root.inside(existsSync(host) ? realpathSync(host) : host) ?? inside;
 }

@@ -16,7 +16,7 @@ export type Judgement = { ok: true; opens: string; notes: string[] } | ({ ok: fa
 
 /** Each of these runs whatever follows it, so with a wildcard it stands for every command. */
 const RUNS_ANYTHING =
-  /^(\S*\/)?((ba|da|z|k|c|tc|fi)?sh|env|sudo|doas|xargs|eval|exec|command|nohup|time|timeout|nice|node|python[\d.]*|perl|ruby|pwsh)(\s+-\S*)*[\s:]*\*/;
+  /^(\S*\/)?((ba|da|z|k|c|tc|fi)?sh|env|sudo|doas|xargs|eval|exec|command|nohup|time|timeout|nice|node|python[\d.]*|perl|ruby|pwsh)(\s+(-[ug]\s+[a-z]\w*|-\S*|\w+=\S*|\d[\d.]*[smhd]?))*[\s:'"]*\*/;
 
 const no = (code: string, message: string): Judgement => ({ ok: false, code, message });
 

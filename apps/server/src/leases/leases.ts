@@ -74,8 +74,10 @@ export class Leases {
     if (!Number.isSafeInteger(sequence))
       throw invalidField('body.lease.sequence', 'no sequence can follow it');
     const expiresAt = new Date(now.getTime() + this.config.leaseMs).toISOString();
+    // After a restore, the device's copy may be signed by a key that the new key set never had.
+    const sameKeys = poll.lease?.keySet === keySet;
     const unlessHeld = (wanted: PolicyRef | null, held: PolicyRef | null): Promise<string> | undefined =>
-      wanted && !isSameRevision(held, wanted) ? catalogue.signedRevision(wanted) : undefined;
+      wanted && !(sameKeys && isSameRevision(held, wanted)) ? catalogue.signedRevision(wanted) : undefined;
     const revision = await unlessHeld(policy, poll.policy);
     const monitored = await unlessHeld(monitor, poll.monitored ?? null);
     // Two large revisions would overflow the reply. The one to monitor then comes with the next lease.

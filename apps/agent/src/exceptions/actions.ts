@@ -9,9 +9,12 @@ import type { Command } from 'commander';
 import { accountsUnder, callingAccount } from '../machine/accounts.js';
 import { Root } from '../machine/root.js';
 import { ask, daemonRuns, QUEUED_NOTICE } from '../spool/ask.js';
+import { loadPublicTrust } from '../state/stored-trust.js';
 import { currentPlace } from '../threads/place.js';
 import { helpLine, usualSeconds } from './hint.js';
+import { readClocks, readRecord } from './in-force.js';
 import { policyToAsk } from './policy.js';
+import { timeOf } from './record.js';
 import { listRequests, requestException } from './requests.js';
 import { visibleRequests, type OwnRequest } from './store.js';
 
@@ -64,7 +67,7 @@ export async function request(command: Command): Promise<void> {
     ...reply.notes,
     ...helpLine(content),
   ];
-  answer(command, viewOf(reply), () =>
+  answer(command, viewOf(reply, Date.now()), () =>
     [...lines.map(plain), 'See the answer with: lockstep-agent requests'].join('\n'),
   );
 }
@@ -100,7 +103,12 @@ export async function list(command: Command): Promise<void> {
   // An account that only stands for root cannot leave other accounts their private copies.
   const mustAsk = root.owner !== 0 && !root.callerIsRoot && daemonRuns(root);
   const asked = mustAsk ? await ask(root, listRequests, null) : null;
-  const requests = (asked?.state === 'answered' ? asked.reply : visibleRequests(root)).map(viewOf);
+  const loaded = await loadPublicTrust(root);
+  const lease = loaded.state === 'verified' ? loaded.trust.lease : null;
+  const now = lease ? timeOf(readRecord(root), lease, readClocks()) : Date.now();
+  const requests = (asked?.state === 'answered' ? asked.reply : visibleRequests(root)).map((own) =>
+    viewOf(own, now),
+  );
   const rows = requests.map(({ id, state, user, kind, opens, expiresAt, seconds, decidedBy, comment }) => [
     id.slice(0, 8),
     { state },
@@ -117,8 +125,8 @@ export async function list(command: Command): Promise<void> {
   );
 }
 
-function viewOf(own: OwnRequest): Omit<OwnRequest, 'uid' | 'untold' | 'threadEndedAt'> {
+function viewOf(own: OwnRequest, now: number): Omit<OwnRequest, 'uid' | 'untold' | 'threadEndedAt'> {
   const { uid: _uid, untold: _untold, threadEndedAt: _ended, ...view } = own;
-  const isPast = view.state === 'approved' && Date.parse(view.expiresAt ?? '') <= Date.now();
+  const isPast = view.state === 'approved' && Date.parse(view.expiresAt ?? '') <= now;
   return isPast ? { ...view, state: 'expired' } : view;
 }

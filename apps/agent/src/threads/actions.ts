@@ -32,7 +32,10 @@ async function placeFrom(root: Root, given: Partial<Record<keyof Place, string>>
       ? await currentPlace(root)
       : { project: folderNamed(root, project), worktree: null, branch: null };
   if (!isFolder(root, base.project))
-    throw new CommandError('no-project', `--project ${base.project} is not a folder that you can reach.`);
+    throw new CommandError(
+      'no-project',
+      `--project ${base.project} is not a folder that you can reach${root.folder === null ? '' : ' under --root'}.`,
+    );
   return {
     project: base.project,
     worktree: worktree === undefined ? base.worktree : folderNamed(root, worktree),
@@ -52,7 +55,7 @@ export async function list(command: Command): Promise<void> {
   const threads = asked?.state === 'answered' ? asked.reply : visibleThreads(root);
   answer(command, threads.map(viewOf), () =>
     threads.length === 0
-      ? 'No threads. Start one with: lockstep-agent thread add'
+      ? 'No threads, unless one still waits for the next sync. Start one with: lockstep-agent thread add'
       : table(['id', 'state', 'checkout', 'branch', 'pull request'], threads.map(rowOf)),
   );
 }

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { Module } from '@nestjs/common';
 import { HistoryModule } from '../history/history.module.js';
 import { PoliciesModule } from '../policies/policies.module.js';
@@ -14,9 +13,4 @@ import { ComplianceRepository } from './compliance.repository.js';
   providers: [Compliance, ComplianceRepository],
   exports: [ComplianceRepository],
 })
-export class ComplianceModule {
-  /** A report over a large fleet makes much garbage, and V8 would let the whole process's heap quadruple for it. */
-  onModuleInit(): void {
-    setFlagsFromString('--heap-growing-percent=50');
-  }
-}
+export class ComplianceModule {}

@@ -50,7 +50,16 @@ test('under standard hardening the overrides are blocked, and the device is comp
   expect(full).toMatch(/sandbox\.filesystem\.allowWrite +open/);
 });
 
-test('without hardening the same file breaks the locks, and comes first with its fix', async () => {
+test('a write grant inside a denied folder is blocked under hardening, and one beside it takes effect', async () => {
+  machine.write(USER_FILE, { sandbox: { filesystem: { allowWrite: ['~/cache', '~/.keys/sub'] } } });
+  await machine.enrollUnder('standard');
+  expect((await machine.status()).findings).toMatchObject([
+    { value: '~/cache', effect: 'widens', lock: null },
+    { value: '~/.keys/sub', effect: 'blocked', lock: 'readPaths' },
+  ]);
+});
+
+test('without hardening an exclusion breaks the locks, and comes first with its fix', async () => {
   await machine.enrollUnder('none');
   expect(statesOf(await machine.status())).toEqual(all('observed'));
   machine.write(USER_FILE, ESCAPE);

@@ -1,7 +1,8 @@
+import { readAccess } from '../rules/access.js';
 import { entriesAt } from '../rules/effective-sandbox.js';
 import type { Gates } from '../rules/gates.js';
-import { followsProject } from '../rules/path-rules.js';
-import { sifter } from '../rules/sift.js';
+import { followsProject, pathRuleOf } from '../rules/path-rules.js';
+import { sifter, type Drop } from '../rules/sift.js';
 import { loosens, type Entry } from '../sources/entry.js';
 import type { Defeats } from './defeat.js';
 import { fileNote, sourceNotes, widening, withoutEffect, type Note } from './findings.js';
@@ -25,13 +26,25 @@ function notesIn(project: string, entries: readonly Entry[], { gates, defeats }:
   if (entries.length === 0) return [];
   const [sift, defeated] = [sifter(gates, project), defeats(project)];
   return entries.flatMap((entry) => {
-    const drop = sift(entry);
+    const drop = sift(entry) ?? underSeal(entry, gates, project);
     if (!loosens(entry))
       return drop?.effect === 'ignored' && !entry.route ? [withoutEffect(entry, drop)] : [];
     if (!drop) return [widening(entry, defeated.by(entry))];
     const agrees = !entry.route && gates.managed.values.get(entry.origin.key)?.value === entry.value;
     return agrees ? [] : [withoutEffect(entry, drop)];
   });
+}
+
+/** The client takes such a grant, but nothing carves into a path that `credentials.files` denies. */
+function underSeal(entry: Entry, gates: Gates, project: string): Drop | undefined {
+  const rule = loosens(entry) ? pathRuleOf(entry, gates, project) : undefined;
+  const deny = rule && !rule.glob ? readAccess(gates.managedPaths(project)(rule.path)).deny : undefined;
+  if (deny?.hold !== 'sealed') return undefined;
+  return {
+    effect: 'blocked',
+    reason: `the path stays denied (${deny.origin.key} in ${deny.origin.file})`,
+    by: deny.origin,
+  };
 }
 
 /** The user's file is judged once, and each project costs only its own two files. */

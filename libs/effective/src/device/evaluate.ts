@@ -73,17 +73,26 @@ export function evaluateUser(device: DeviceSnapshot, user: UserSnapshot): Evalua
 /** How a policy's rendered settings would stand on a clean machine with a current client. */
 export function judgePolicy(settings: JsonObject, platform: Platform = 'linux'): Evaluation {
   const file = 'the policy';
-  return evaluateDevice({
+  return evaluateDevice(cleanDevice(platform, { settings, file }, [policySource(settings, file)]));
+}
+
+/** A machine with these managed sources, a working sandbox, a current client and nothing else. */
+export function cleanDevice(
+  platform: Platform,
+  policy: DeviceSnapshot['policy'],
+  managed: SettingsSource[],
+): DeviceSnapshot {
+  return {
     platform,
-    policy: { settings, file },
-    managed: [policySource(settings, file)],
+    policy,
+    managed,
     sandbox: { state: 'available' },
     writable: [],
     strays: [],
     clients: [],
     users: [],
     gaps: [],
-  });
+  };
 }
 
 function contextOf(device: DeviceSnapshot, user: UserSnapshot, known: Intent | undefined): UserContext {

@@ -5,7 +5,7 @@ import { explain } from '../explain/explain.js';
 import type { Probe } from '../explain/explanation.js';
 import { effectiveSandbox, type SandboxInput } from '../rules/effective-sandbox.js';
 import type { SettingsSource } from '../sources/source.js';
-import { evaluateUser } from './evaluate.js';
+import { cleanDevice, evaluateUser } from './evaluate.js';
 
 export type LocalEntry = Pick<Finding, 'scope' | 'key' | 'value'>;
 export type Fate = { is: 'kept' } | { is: 'not-known' } | { is: 'stopped'; reason: string };
@@ -104,27 +104,14 @@ function byProbe(probe: Probe, before: SandboxInput, after: SandboxInput): Fate 
 function byEffect({ key }: LocalEntry, own: SettingsSource, scene: Scene): Fate {
   const { platform, home, project, realPath, policy, after } = scene;
   const inProject = own.scope !== 'user';
-  const { findings } = evaluateUser(
-    {
-      platform,
-      policy,
-      managed: after,
-      sandbox: { state: 'available' },
-      writable: [],
-      strays: [],
-      clients: [],
-      users: [],
-      gaps: [],
-    },
-    {
-      name: 'user',
-      home,
-      realPath,
-      sources: inProject ? [] : [own],
-      projects: inProject ? [{ folder: project, trusted: true, sources: [own] }] : [],
-      gaps: [],
-    },
-  );
+  const { findings } = evaluateUser(cleanDevice(platform, policy, after), {
+    name: 'user',
+    home,
+    realPath,
+    sources: inProject ? [] : [own],
+    projects: inProject ? [{ folder: project, trusted: true, sources: [own] }] : [],
+    gaps: [],
+  });
   // An entry that agrees with the policy makes no finding.
   const finding = findings.find((each) => each.file === own.file && each.key === key);
   if (finding?.effect === 'blocked') return { is: 'stopped', reason: finding.message };

@@ -10,8 +10,6 @@ const MAX_INCIDENTS = 100;
 /** How the device stands with its server. Anyone on the machine may read it. */
 export const summarySchema = z.object({
   format: z.literal(1),
-  /** When the server last answered a poll, to within an hour. */
-  contactedAt: timeSchema.nullable(),
   /** Set for as long as the server's last offer stands refused. */
   refusal: incidentSchema.nullable(),
   /** Set for as long as one of the agent's files cannot be written. */
@@ -40,7 +38,6 @@ export type Ledger = z.infer<typeof ledgerSchema>;
 
 export const EMPTY_LEDGER: Ledger = {
   format: 1,
-  contactedAt: null,
   refusal: null,
   fault: null,
   revoked: false,

@@ -1,13 +1,6 @@
 // The one place where a device's trust changes: load, consider what the server said, store, install.
 import { writeAtomic } from '@lockstep/disk';
-import {
-  considerOffer,
-  REPORT_INTERVAL_MS,
-  startTrust,
-  type Incident,
-  type Offer,
-  type Trust,
-} from '@lockstep/trust';
+import { considerOffer, startTrust, type Incident, type Offer, type Trust } from '@lockstep/trust';
 import { advanceExceptions } from '../exceptions/advance.js';
 import { install } from '../install/install.js';
 import type { Root } from '../machine/root.js';
@@ -75,7 +68,7 @@ export function settle(root: Root, news?: News): Promise<Settlement> {
         written,
         fault: fault && !isNewFault ? before.fault : fault,
         refusal: refusal && before.refusal && !isNewRefusal ? before.refusal : refusal,
-        ...(news && { revoked: news.kind === 'revoked', contactedAt: contactTime(before.contactedAt) }),
+        ...(news && { revoked: news.kind === 'revoked' }),
       },
       incidents,
     );
@@ -126,10 +119,4 @@ async function weigh(
   // `sync` and the daemon both polled and the other took its answer first, so this one may rightly be older.
   if (news.asked !== heldLeaseBytes(held)) return { trust, refusal: standing };
   return { trust, refusal: incident('refusal', refusal.code, refusal.message) };
-}
-
-/** Coarse, so that an idle poll writes nothing. */
-function contactTime(last: string | null): string {
-  const recent = last !== null && Math.abs(Date.now() - Date.parse(last)) < REPORT_INTERVAL_MS;
-  return recent ? last : new Date().toISOString();
 }

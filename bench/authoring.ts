@@ -1,6 +1,6 @@
 // How `check` and `diff` grow with a policy, without the program's start-up. Run: npx tsx bench/authoring.ts
 import { compilePolicies, diffPolicies, outlookOf, type PolicySource } from '@lockstep/policy';
-import type { PolicyContent } from '@lockstep/settings';
+import type { PolicyContent } from '@lockstep/model';
 import { stringify } from 'yaml';
 
 const [MOST_MS, MOST_GROWTH] = [1000, 12];

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { breaches } from './import-rules.js';
 
 test.each([
-  ['libs/policy/src/a.ts', '@lockstep/effective', '@lockstep/targets'],
-  ['libs/trust/src/a.ts', '@lockstep/settings', '@lockstep/effective'],
+  ['libs/policy/src/a.ts', '@lockstep/targets', '@lockstep/targets'],
+  ['libs/trust/src/a.ts', '@lockstep/settings', '@lockstep/targets'],
   ['libs/proof/src/a.ts', '@lockstep/runtime', '@lockstep/protocol'],
   ['libs/effective/src/a.ts', 'node:path', 'node:fs'],
   ['apps/agent/src/a.ts', '@lockstep/protocol', 'typeorm'],

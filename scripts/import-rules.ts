@@ -2,22 +2,22 @@
 import { posix } from 'node:path';
 
 /** Each of these may import those before it. */
-const LAYERS = ['settings', 'effective', 'policy', 'targets', 'runtime', 'proof'];
+const LAYERS = ['model', 'settings', 'targets', 'policy', 'runtime', 'proof'];
 
 const OTHER_LIBS: Record<string, readonly string[]> = {
-  trust: ['settings'],
-  protocol: ['settings', 'trust'],
-  reporting: ['settings', 'trust', 'protocol', 'terminal'],
+  trust: ['model', 'settings'],
+  protocol: ['model', 'settings', 'trust'],
+  reporting: ['model', 'settings', 'trust', 'protocol', 'terminal'],
   threads: [],
   terminal: [],
   disk: [],
 };
 
 /** It runs in a browser, and learns the rest from the server. */
-const CONSOLE_LIBS = ['settings', 'protocol'];
+const CONSOLE_LIBS = ['model', 'settings', 'protocol'];
 
 /** No disk, network, clock or framework. */
-const PURE = ['settings', 'effective', 'policy', 'targets', 'trust'];
+const PURE = ['model', 'settings', 'targets', 'policy', 'trust'];
 const PURE_NODE_MODULES = [
   'node:path',
   'node:path/posix',

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { deviceRoutes, serverRoutes } from '@lockstep/protocol';
-import type { Lock, LockState } from '@lockstep/settings';
+import type { Lock, LockState } from '@lockstep/model';
 import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { actionsOn, policy, publish } from './server/admin.fixture.js';

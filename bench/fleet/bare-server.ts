@@ -2,7 +2,7 @@
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import { generateKey, LEASE_LIFETIME_MS, signerFor, signLease, type Offer } from '@lockstep/trust';
 
 interface Release extends Omit<Offer, 'lease'> {

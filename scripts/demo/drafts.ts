@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { PolicyUpload } from '@lockstep/protocol';
-import type { Json } from '@lockstep/settings';
+import type { Json } from '@lockstep/model';
 import { parseDocument, type Document } from 'yaml';
 import { CHECKOUT } from '../../test/support/programs.js';
 

@@ -1,5 +1,5 @@
 // The demo's company: its teams, and what is on their machines.
-import type { Platform } from '@lockstep/settings';
+import type { Platform } from '@lockstep/model';
 import type { HabitName, Profile } from '../fleet/profile.js';
 import type { ToolkitName } from '../fleet/toolkits.js';
 

@@ -1,6 +1,7 @@
 // The agent's own evaluation, over a made-up machine.
-import { deviceEvaluator, installedPolicy } from '@lockstep/effective';
-import { withExceptions, type Opening } from '@lockstep/settings';
+import { deviceEvaluator, installedPolicy } from '@lockstep/targets';
+import type { Opening } from '@lockstep/model';
+import { withExceptions } from '@lockstep/settings';
 import { sha256Hex, type Report, type Trust } from '@lockstep/trust';
 import { layoutOf } from '../../apps/agent/src/machine/layout.js';
 import type { Scan } from '../../apps/agent/src/scan/scan.js';

@@ -1,7 +1,7 @@
 // Many simulated devices in one process.
 import { EventEmitter } from 'node:events';
 import { enrollmentRoutes, VERSION, type Client } from '@lockstep/protocol';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { SimulatedDevice, type DeviceEvent } from './device.js';
 import { Link } from './link.js';
 import type { Profile } from './profile.js';

@@ -4,8 +4,8 @@ import {
   type DeviceSnapshot,
   type SettingsSource,
   type UserSnapshot,
-} from '@lockstep/effective';
-import type { Availability, JsonObject, Platform, Scope } from '@lockstep/settings';
+} from '@lockstep/targets';
+import type { Availability, JsonObject, Platform, Scope } from '@lockstep/model';
 import { layoutOf } from '../../apps/agent/src/machine/layout.js';
 import { under } from '../../apps/agent/src/scanner/files.js';
 import { extensionsOf, type ToolkitName } from './toolkits.js';

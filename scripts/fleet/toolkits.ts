@@ -5,8 +5,8 @@ import {
   serversIn,
   type DeclaredExtension,
   type Declarer,
-} from '@lockstep/effective';
-import type { JsonObject } from '@lockstep/settings';
+} from '@lockstep/targets';
+import type { JsonObject } from '@lockstep/model';
 import { under } from '../../apps/agent/src/scanner/files.js';
 
 interface Toolkit {

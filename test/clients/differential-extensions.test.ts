@@ -1,11 +1,15 @@
 // `status` against the real client, on enrolled devices with generated extensions and variables.
-import { mapLocks } from '@lockstep/settings';
+import { mapLocks } from '@lockstep/model';
 import { describe, expect, test } from 'vitest';
 import type { ExtensionCase } from './differential/extensions/case.js';
 import { CONFINING, disagreements, outcomesOf } from './differential/extensions/compare.js';
 import { generateExtensionCase } from './differential/extensions/generate.js';
-import { observeExtensions, statusIn } from './differential/extensions/observe.js';
-import type { ExtensionObservation, Status } from './differential/extensions/observe.js';
+import {
+  observeExtensions,
+  statusIn,
+  type ExtensionObservation,
+  type Status,
+} from './differential/extensions/observe.js';
 import { journalled, readCases } from './differential/journal.js';
 import { howToReplay, OPTIONS } from './differential/options.js';
 

@@ -1,5 +1,5 @@
 // The evaluator against the real client, on generated settings.
-import { mapLocks } from '@lockstep/settings';
+import { mapLocks } from '@lockstep/model';
 import { describe, expect, test } from 'vitest';
 import { checkLocks, compare, type Observation } from './differential/compare.js';
 import { generateCase } from './differential/generate.js';

@@ -1,5 +1,5 @@
 import { agentRoutes, deviceRoutes, enrollmentRoutes } from '@lockstep/protocol';
-import { mapLocks } from '@lockstep/settings';
+import { mapLocks } from '@lockstep/model';
 import { heldLeaseSchema, signReport } from '@lockstep/trust';
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';

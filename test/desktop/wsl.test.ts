@@ -1,5 +1,5 @@
 // WSL distributions, from the scanner's own PowerShell on a stand-in registry to the page of `status`.
-import { judgePolicy } from '@lockstep/effective';
+import { judgePolicy } from '@lockstep/targets';
 import { expect, onTestFinished, test } from 'vitest';
 import { distributionsOf } from '../../apps/agent/src/scanner/systems/distributions.js';
 import { readRegistry } from '../../apps/agent/src/scanner/systems/registry.js';

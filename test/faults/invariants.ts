@@ -2,7 +2,7 @@
 import { readFileSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { agentRoutes, deviceRoutes } from '@lockstep/protocol';
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import type { Fleet } from '../../scripts/fleet/fleet.js';
 import { history } from '../server/admin.fixture.js';
 import { MANAGED_FILE } from '../support/device.js';

@@ -6,7 +6,8 @@ import {
   explainAddition,
   outlookOf,
 } from '@lockstep/policy';
-import { policyContentSchema, SETTINGS } from '@lockstep/settings';
+import { policyContentSchema } from '@lockstep/model';
+import { SETTINGS } from '@lockstep/settings';
 import * as targets from '@lockstep/targets';
 import { digestOf } from '@lockstep/trust';
 import fc from 'fast-check';

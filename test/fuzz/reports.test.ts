@@ -1,5 +1,5 @@
 import { planRoutes, policyRoutes } from '@lockstep/protocol';
-import { mapLocks, policyRefSchema, type PolicyRef } from '@lockstep/settings';
+import { mapLocks, policyRefSchema, type PolicyRef } from '@lockstep/model';
 import { sha256Hex, verifyReport, type Report } from '@lockstep/trust';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';

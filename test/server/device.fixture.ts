@@ -1,6 +1,6 @@
 // A device that speaks the real protocol with its own key, and judges offers as the agent does.
 import { agentRoutes, Client, enrollmentRoutes, type Poll } from '@lockstep/protocol';
-import { mapLocks, type Labels } from '@lockstep/settings';
+import { mapLocks, type Labels } from '@lockstep/model';
 import {
   considerOffer,
   FEATURES,

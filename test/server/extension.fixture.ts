@@ -1,4 +1,4 @@
-import type { Extension, Survey } from '@lockstep/settings';
+import type { Extension, Survey } from '@lockstep/model';
 
 /** What the agent that was released before extensions lists. */
 export const OLDER_FEATURES = ['exceptions', 'codex'];

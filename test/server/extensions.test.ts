@@ -1,9 +1,9 @@
 // The inventory, and what plans, monitoring and publishing say of extensions and of agents that predate them.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hooksIn, serversIn } from '@lockstep/effective';
+import { hooksIn, serversIn } from '@lockstep/targets';
 import { deviceRoutes, draftRoutes, extensionRoutes, overviewRoutes } from '@lockstep/protocol';
-import type { Extension } from '@lockstep/settings';
+import type { Extension } from '@lockstep/model';
 import { afterAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { sql, startPostgres } from '../support/postgres.js';

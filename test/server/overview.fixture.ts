@@ -1,5 +1,5 @@
 import { deviceRoutes } from '@lockstep/protocol';
-import { mapLocks } from '@lockstep/settings';
+import { mapLocks } from '@lockstep/model';
 import type { TestServer } from '../support/server.js';
 import { policy, publish } from './admin.fixture.js';
 import { enrolled, HELD } from './device.fixture.js';

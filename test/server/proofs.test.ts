@@ -1,5 +1,5 @@
 import { deviceRoutes, enrollmentRoutes, policyRoutes, rolloutRoutes } from '@lockstep/protocol';
-import { mapLocks } from '@lockstep/settings';
+import { mapLocks } from '@lockstep/model';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { startPostgres, type Postgres } from '../support/postgres.js';
 import { lockstep } from '../support/programs.js';

@@ -1,7 +1,7 @@
 // Reports as a scan makes them: the evaluator's own locks, findings and extensions, under the policy that the device holds.
-import { evaluateDevice, installedPolicy, type DeclaredExtension } from '@lockstep/effective';
-import type { Survey } from '@lockstep/settings';
-import { device as snapshotOf } from '../../libs/effective/src/device/device.fixture.js';
+import { evaluateDevice, installedPolicy, type DeclaredExtension } from '@lockstep/targets';
+import type { Survey } from '@lockstep/model';
+import { device as snapshotOf } from '../../libs/targets/src/claude-code/device/device.fixture.js';
 import type { TestDevice } from './device.fixture.js';
 
 /** `files` holds the `user`, `project` and `local` settings of one account, and the extensions `declared` elsewhere. */

@@ -6,7 +6,7 @@ import { createServer, type RequestListener, type Server, type ServerResponse } 
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import type { Poll } from '@lockstep/protocol';
-import type { JsonObject, PolicyContent, PolicyRef } from '@lockstep/settings';
+import type { JsonObject, PolicyContent, PolicyRef } from '@lockstep/model';
 import * as trust from '@lockstep/trust';
 
 const newSigner = async () => trust.signerFor(await trust.generateKey());

@@ -1,5 +1,5 @@
 // Readers for option values. Commander reports what they throw as wrong usage.
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { InvalidArgumentError } from 'commander';
 
 export function wholeNumber(least: number): (text: string) => number {

@@ -1,4 +1,4 @@
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 
 interface Candidate {
   name: string;

@@ -1,4 +1,4 @@
-import type { PolicyContent, Problem } from '@lockstep/settings';
+import type { PolicyContent, Problem } from '@lockstep/model';
 import { LIMITS } from './limits.js';
 import { readPolicyFile, type PolicyFile } from './policy-file.js';
 import { error, isError, quoted, type Remark } from './remark.js';

@@ -1,6 +1,6 @@
 // Reads the lists of a settings object. A value of the wrong type is passed over: the checks report it.
-import { isJsonObject, sandboxRuleOf, SETTINGS, valueAt } from '@lockstep/settings';
-import type { Json, JsonObject, SandboxRule, Setting } from '@lockstep/settings';
+import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
+import { sandboxRuleOf, SETTINGS, type SandboxRule, type Setting } from '@lockstep/settings';
 import type { KeyPath } from './remark.js';
 
 /** One domain, path, command or rule. */

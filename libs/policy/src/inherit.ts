@@ -1,4 +1,5 @@
-import { isJsonObject, settingFor, type Json, type JsonObject } from '@lockstep/settings';
+import { isJsonObject, type Json, type JsonObject } from '@lockstep/model';
+import { settingFor } from '@lockstep/settings';
 import { settingAt } from './entries.js';
 import { isExtensionKey } from './extensions/rules.js';
 import { error, quoted, warning, type Remark } from './remark.js';

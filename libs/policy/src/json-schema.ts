@@ -1,4 +1,5 @@
-import { SANDBOX_GROUPS, SETTINGS, type JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
+import { SANDBOX_GROUPS, SETTINGS } from '@lockstep/settings';
 import * as z from 'zod';
 import { PERMISSION_KEYS, scalarTypeOf, TOP_LEVEL_KEYS } from './checks/client-keys.js';
 import { policyHeaderSchema } from './policy-file.js';

@@ -1,6 +1,5 @@
-import { installedPolicy, judgePolicy, type OpenRoute, type Outside } from '@lockstep/effective';
-import { mapLocks } from '@lockstep/settings';
-import type { Lock, LockName, Platform, PolicyContent } from '@lockstep/settings';
+import { installedPolicy, judgePolicy, type OpenRoute, type Outside } from '@lockstep/targets';
+import { mapLocks, type Lock, type LockName, type Platform, type PolicyContent } from '@lockstep/model';
 import { coveredPlatforms } from './sample-device.js';
 
 /** How a policy would stand on a clean device with a current client. */

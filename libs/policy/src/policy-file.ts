@@ -1,6 +1,13 @@
 // The keys of a policy file around its `settings`.
-import { HARDENING_LEVELS, isJsonObject, settingFor, TARGETS } from '@lockstep/settings';
-import type { Json, JsonObject, Problem } from '@lockstep/settings';
+import {
+  HARDENING_LEVELS,
+  isJsonObject,
+  TARGETS,
+  type Json,
+  type JsonObject,
+  type Problem,
+} from '@lockstep/model';
+import { settingFor } from '@lockstep/settings';
 import * as z from 'zod';
 import { scalarTypeOf } from './checks/client-keys.js';
 import { wrongType } from './checks/types.js';

@@ -1,6 +1,7 @@
 // The tests written in a policy: their form, and how a child inherits them.
-import type { ExtensionProbe, Probe } from '@lockstep/effective';
-import { isJsonObject, lineOf, parseEndpoint, platformSchema, type Json } from '@lockstep/settings';
+import type { ExtensionProbe, Probe } from '@lockstep/targets';
+import { isJsonObject, platformSchema, type Json } from '@lockstep/model';
+import { lineOf, parseEndpoint } from '@lockstep/settings';
 import * as z from 'zod';
 import { commandSchema } from './extensions/rules.js';
 import { error, quoted, warning, type Remark } from './remark.js';

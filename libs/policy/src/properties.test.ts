@@ -1,5 +1,6 @@
-import { explainer, policySource } from '@lockstep/effective';
-import { claudeCodeSettings, PLATFORMS } from '@lockstep/settings';
+import { explainer, policySource } from '@lockstep/targets';
+import { PLATFORMS } from '@lockstep/model';
+import { claudeCodeSettings } from '@lockstep/settings';
 import fc from 'fast-check';
 import { build, buildBinary } from 'plist';
 import { expect, it, vi } from 'vitest';

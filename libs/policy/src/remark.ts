@@ -1,4 +1,4 @@
-import type { Problem } from '@lockstep/settings';
+import type { Problem } from '@lockstep/model';
 
 /** Keys and list positions, from the top of a value. */
 export type KeyPath = readonly (string | number)[];

@@ -8,7 +8,7 @@ import {
   type JsonObject,
   type PolicyContent,
   type Problem,
-} from '@lockstep/settings';
+} from '@lockstep/model';
 import { readSettings } from './checks/authored.js';
 import { checkCodex } from './checks/codex.js';
 import { checkDomains } from './checks/domains.js';
@@ -24,8 +24,8 @@ import {
   extensionRulesOf,
   joinExtensions,
   respellExtensions,
+  type WrittenExtensions,
 } from './extensions/rules.js';
-import type { WrittenExtensions } from './extensions/rules.js';
 import { harden } from './hardening/harden.js';
 import { SANDBOX } from './hardening/pins.js';
 import { checkReplace, joinSettings } from './inherit.js';

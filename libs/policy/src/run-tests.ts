@@ -1,5 +1,5 @@
-import type { Explanation } from '@lockstep/effective';
-import type { Platform, PolicyContent } from '@lockstep/settings';
+import type { Explanation } from '@lockstep/targets';
+import type { Platform, PolicyContent } from '@lockstep/model';
 import { probeOf, probeText, testName, type PolicyTest } from './policy-test.js';
 import { quoted } from './remark.js';
 import { coveredPlatforms, sampleDeviceUnder } from './sample-device.js';

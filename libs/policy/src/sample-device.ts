@@ -10,8 +10,8 @@ import {
   type Explanation,
   type Probe,
   type SettingsSource,
-} from '@lockstep/effective';
-import type { JsonObject, Platform, PolicyContent } from '@lockstep/settings';
+} from '@lockstep/targets';
+import type { JsonObject, Platform, PolicyContent } from '@lockstep/model';
 import { settingAt } from './entries.js';
 
 const SANDBOX_PLATFORMS: readonly Platform[] = ['linux', 'macos', 'wsl'];

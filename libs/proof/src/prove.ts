@@ -1,5 +1,5 @@
 // The planner, a runner and the judge, put together.
-import type { Platform } from '@lockstep/settings';
+import type { Platform } from '@lockstep/model';
 import { makeBundle } from './bundle/bundle.js';
 import { showPolicy } from './bundle/scrub.js';
 import { judgeMatrix, pendingJudgement } from './evidence/judge-matrix.js';

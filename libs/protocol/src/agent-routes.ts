@@ -6,7 +6,7 @@ import {
   offerSchema,
   timeSchema,
 } from '@lockstep/trust';
-import { policyRefSchema } from '@lockstep/settings';
+import { policyRefSchema } from '@lockstep/model';
 import * as z from 'zod';
 import type { Route } from './route.js';
 

@@ -1,4 +1,4 @@
-import { problemSchema, type Problem } from '@lockstep/settings';
+import { problemSchema, type Problem } from '@lockstep/model';
 import * as z from 'zod';
 
 /** Every error reply, as `application/problem+json` (RFC 9457). `code` is stable; the wording is not. */

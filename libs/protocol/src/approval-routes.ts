@@ -1,4 +1,4 @@
-import { jsonObjectSchema, policyDiffSchema } from '@lockstep/settings';
+import { jsonObjectSchema, policyDiffSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { orderSchema, pageOf, pageQuerySchema } from './paging.js';

@@ -7,7 +7,7 @@ import {
   surveySchema,
   verdictSchema,
   type PolicyRef,
-} from '@lockstep/settings';
+} from '@lockstep/model';
 import { keyBundleSchema, timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { deviceSchema, fleetFilterSchema } from './device-routes.js';

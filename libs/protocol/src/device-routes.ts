@@ -6,12 +6,12 @@ import {
   LOCK_STATES,
   lockNameSchema,
   lockSchema,
-  surveySchema,
   locksSchema,
   policyRefSchema,
   runtimesSchema,
+  surveySchema,
   verdictSchema,
-} from '@lockstep/settings';
+} from '@lockstep/model';
 import {
   heldLeaseSchema,
   incidentSchema,

@@ -1,10 +1,4 @@
-import {
-  digestSchema,
-  LOCK_STATES,
-  lockNameSchema,
-  policyRefSchema,
-  verdictSchema,
-} from '@lockstep/settings';
+import { digestSchema, LOCK_STATES, lockNameSchema, policyRefSchema, verdictSchema } from '@lockstep/model';
 import { auditRangeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { auditRoutes } from './audit-routes.js';

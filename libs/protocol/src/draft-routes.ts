@@ -9,7 +9,7 @@ import {
   platformSchema,
   policyContentSchema,
   problemSchema,
-} from '@lockstep/settings';
+} from '@lockstep/model';
 import * as z from 'zod';
 import { policyRoutes, policyUploadSchema, revisionSummarySchema } from './policy-routes.js';
 import type { Route } from './route.js';

@@ -1,4 +1,4 @@
-import { labelsSchema } from '@lockstep/settings';
+import { labelsSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { newLabelsSchema } from './labels.js';

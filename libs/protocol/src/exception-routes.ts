@@ -1,4 +1,4 @@
-import { MOST_EXCEPTION_SECONDS, openingSchema } from '@lockstep/settings';
+import { MOST_EXCEPTION_SECONDS, openingSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { orderSchema, pageOf, pageQuerySchema } from './paging.js';

@@ -1,4 +1,4 @@
-import { EXTENSION_STATES, extensionSchema, type Extension } from '@lockstep/settings';
+import { EXTENSION_STATES, extensionSchema, type Extension } from '@lockstep/model';
 import * as z from 'zod';
 import { fleetFilterSchema } from './device-routes.js';
 import { pageOf, pageQuerySchema } from './paging.js';

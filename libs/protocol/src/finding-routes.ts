@@ -1,4 +1,4 @@
-import { findingSchema, lockNameSchema } from '@lockstep/settings';
+import { findingSchema, lockNameSchema } from '@lockstep/model';
 import * as z from 'zod';
 import { findingIdSchema, fleetFilterSchema } from './device-routes.js';
 import { pageOf, pageQuerySchema } from './paging.js';

@@ -1,4 +1,4 @@
-import { labelsSchema, lockNameSchema, policyDiffSchema, policyRefSchema } from '@lockstep/settings';
+import { labelsSchema, lockNameSchema, policyDiffSchema, policyRefSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { policyRoutes } from './policy-routes.js';

@@ -1,5 +1,5 @@
 // The files that are carried to and from a machine with no network.
-import { policyRefSchema } from '@lockstep/settings';
+import { policyRefSchema } from '@lockstep/model';
 import { offerSchema, timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { agentRoutes } from './agent-routes.js';

@@ -1,4 +1,4 @@
-import { lockNameSchema } from '@lockstep/settings';
+import { lockNameSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { approvalSchema } from './approval-routes.js';

@@ -4,7 +4,7 @@ import {
   policyDiffSchema,
   policyRefSchema,
   problemSchema,
-} from '@lockstep/settings';
+} from '@lockstep/model';
 import * as z from 'zod';
 import { publicationSchema, publishRequestSchema } from './policy-routes.js';
 import type { Route } from './route.js';

@@ -4,7 +4,7 @@ import {
   policyContentSchema,
   policyRefSchema,
   problemSchema,
-} from '@lockstep/settings';
+} from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { attachedProofSchema, proofBundleSchema } from './proof-routes.js';

@@ -1,4 +1,4 @@
-import { digestSchema, platformSchema } from '@lockstep/settings';
+import { digestSchema, platformSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import type { Route } from './route.js';

@@ -1,4 +1,4 @@
-import { policyRefSchema } from '@lockstep/settings';
+import { policyRefSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { pageOf, pageQuerySchema } from './paging.js';

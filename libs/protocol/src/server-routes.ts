@@ -1,4 +1,4 @@
-import { jsonObjectSchema } from '@lockstep/settings';
+import { jsonObjectSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { auditFilterSchema } from './audit-routes.js';

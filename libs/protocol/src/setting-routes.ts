@@ -1,4 +1,4 @@
-import { jsonSchema } from '@lockstep/settings';
+import { jsonSchema } from '@lockstep/model';
 import * as z from 'zod';
 import type { Route } from './route.js';
 

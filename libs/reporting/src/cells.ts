@@ -1,5 +1,5 @@
 // How values that many commands show are written in a table.
-import type { Labels, PolicyRef } from '@lockstep/settings';
+import type { Labels, PolicyRef } from '@lockstep/model';
 
 export function labelsCell(labels: Labels, none = '-'): string {
   const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);

@@ -6,7 +6,7 @@ import {
   type Period,
   type Pool,
 } from '@lockstep/protocol';
-import { LOCK_NAMES, type LockName, type PolicyRef } from '@lockstep/settings';
+import { LOCK_NAMES, type LockName, type PolicyRef } from '@lockstep/model';
 import { count, plain } from '@lockstep/terminal';
 import { lastProved } from '@lockstep/trust';
 import { stringify } from 'csv-stringify/sync';

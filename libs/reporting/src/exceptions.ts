@@ -1,5 +1,5 @@
 import type { Exception } from '@lockstep/protocol';
-import { formatDuration } from '@lockstep/settings';
+import { formatDuration } from '@lockstep/model';
 import { table } from '@lockstep/terminal';
 import { timeCell } from './cells.js';
 

@@ -1,17 +1,17 @@
-import { ApiError } from '@lockstep/protocol';
-import type {
-  complianceRoutes,
-  DeviceCompliance,
-  Exception,
-  Period,
-  Pools,
-  ReportScope,
-  ResponseOf,
-  RevisionFacts,
-  RevisionTime,
-  Totals,
+import {
+  ApiError,
+  type complianceRoutes,
+  type DeviceCompliance,
+  type Exception,
+  type Period,
+  type Pools,
+  type ReportScope,
+  type ResponseOf,
+  type RevisionFacts,
+  type RevisionTime,
+  type Totals,
 } from '@lockstep/protocol';
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import { CommandError, count } from '@lockstep/terminal';
 import { everyPage, type Page, type Paging } from './pages.js';
 import type { Reconciliation } from './reconciliation.js';

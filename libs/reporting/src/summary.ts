@@ -1,7 +1,11 @@
-import { RevisionTimes } from '@lockstep/protocol';
-import type { DeviceCompliance, RevisionTime, Totals, TrendStep } from '@lockstep/protocol';
-import { LOCK_NAMES, LOCK_STATES, mapLocks, VERDICTS } from '@lockstep/settings';
-import type { PolicyRef } from '@lockstep/settings';
+import {
+  RevisionTimes,
+  type DeviceCompliance,
+  type RevisionTime,
+  type Totals,
+  type TrendStep,
+} from '@lockstep/protocol';
+import { LOCK_NAMES, LOCK_STATES, mapLocks, VERDICTS, type PolicyRef } from '@lockstep/model';
 
 export const TIME_FIELDS = [
   'heldMs',

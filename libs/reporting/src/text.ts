@@ -1,5 +1,5 @@
 import { duration, percent, SHARES, timeOf, type Totals } from '@lockstep/protocol';
-import { LOCK_NAMES, LOCK_STATES, VERDICTS, type PolicyRef } from '@lockstep/settings';
+import { LOCK_NAMES, LOCK_STATES, VERDICTS, type PolicyRef } from '@lockstep/model';
 import { count, plain, table } from '@lockstep/terminal';
 import { lastProved } from '@lockstep/trust';
 import { policyCell, timeCell } from './cells.js';

@@ -1,5 +1,5 @@
 import type { DeviceCompliance, Lapse } from '@lockstep/protocol';
-import { LOCK_NAMES, type LockName } from '@lockstep/settings';
+import { LOCK_NAMES, type LockName } from '@lockstep/model';
 
 /** Keeps the `limit` items that rank highest. Of equals, the earlier ones. */
 class Top<T> {

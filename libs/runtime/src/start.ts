@@ -1,6 +1,6 @@
 // Every decision between a policy and a running command. `lockstep-agent run` and its proofs both go through here.
-import type { Dropped, EffectiveSandbox } from '@lockstep/effective';
-import { isJsonObject, type JsonObject } from '@lockstep/settings';
+import type { Dropped, EffectiveSandbox } from '@lockstep/targets';
+import { isJsonObject, type JsonObject } from '@lockstep/model';
 import { launch, type ClientSession, type LaunchOptions, type Sandboxed } from './launch.js';
 import type { Caller, ExtensionPlaces, Surroundings } from './planning/caller.js';
 import { planLaunch } from './planning/plan.js';

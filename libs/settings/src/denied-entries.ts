@@ -1,7 +1,13 @@
 // The entries by which a policy denies reading, compared without knowing any user's home or project.
-import { isJsonObject, valueAt, type Json, type JsonObject } from './json.js';
-import { anchorPath, anchorRulePath, containsPath, fixedPart, hasGlob } from './patterns/path.js';
-import type { PathPattern } from './patterns/path.js';
+import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
+import {
+  anchorPath,
+  anchorRulePath,
+  containsPath,
+  fixedPart,
+  hasGlob,
+  type PathPattern,
+} from './patterns/path.js';
 import { sandboxRuleOf } from './patterns/permission-rule.js';
 
 /** What `credentials.preset: "standard"`, the client's default, denies. */

@@ -1,5 +1,4 @@
-import { isJsonObject, type JsonObject } from './json.js';
-import type { Addition, PolicyContent } from './policy-content.js';
+import { isJsonObject, type Addition, type JsonObject, type PolicyContent } from '@lockstep/model';
 
 type Content = Pick<PolicyContent, 'settings' | 'additions'>;
 

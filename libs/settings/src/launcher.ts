@@ -1,10 +1,15 @@
 // The launcher stands between the client and what it starts. This file has the settings that put it there, and what a
 // policy tells it about a command line.
 import { itemsAt } from './denied-entries.js';
-import type { ExtensionRules } from './extensions.js';
-import { isJsonObject, valueAt, type Json, type JsonObject } from './json.js';
+import {
+  isJsonObject,
+  valueAt,
+  type ExtensionRules,
+  type Json,
+  type JsonObject,
+  type Platform,
+} from '@lockstep/model';
 import { sameWords, wordsOf } from './patterns/command-line.js';
-import type { Platform } from './platform.js';
 import { withList } from './with-exceptions.js';
 
 export const SHELL_PREFIX = 'CLAUDE_CODE_SHELL_PREFIX';

@@ -1,7 +1,6 @@
 // Settings by which a lower scope has code run, or traffic sent, outside the sandbox. Hooks, servers, plugins and
 // helpers are judged one by one instead, as extensions.
-import { SCOPES, type Scope } from './finding.js';
-import type { Json } from './json.js';
+import { SCOPES, type Json, type Scope } from '@lockstep/model';
 
 export interface OutsideRoute {
   name: string;

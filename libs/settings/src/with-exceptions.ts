@@ -1,12 +1,26 @@
 // A policy with exceptions applied: the one function behind the installed file, `run` and the scan.
-import { deniedPlaces, DENY_BOTH, DENYING_KEYS, itemsAt, mayOverlap } from './denied-entries.js';
-import { placeOf, placesDeniedBy, spellingOf, textsOf } from './denied-entries.js';
-import type { Opening } from './exception.js';
-import { isJsonObject, type Json, type JsonObject } from './json.js';
+import {
+  deniedPlaces,
+  DENY_BOTH,
+  DENYING_KEYS,
+  itemsAt,
+  mayOverlap,
+  placeOf,
+  placesDeniedBy,
+  spellingOf,
+  textsOf,
+} from './denied-entries.js';
+import {
+  isJsonObject,
+  type Addition,
+  type Json,
+  type JsonObject,
+  type Opening,
+  type PolicyContent,
+} from '@lockstep/model';
 import { coversDomain, parseDomainPattern, roundUpDomainPattern } from './patterns/domain.js';
 import { coversPath, type PathPattern } from './patterns/path.js';
 import { sandboxRuleOf } from './patterns/permission-rule.js';
-import type { Addition, PolicyContent } from './policy-content.js';
 
 export interface Objection {
   code: string;

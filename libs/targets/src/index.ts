@@ -1,5 +1,43 @@
-export * from './claude-code.js';
-export * from './property-list.js';
-export * from './srt.js';
-export * from './os-policy.js';
-export * from './codex.js';
+export type { Control } from './claude-code/device/controls.js';
+export * from './claude-code/device/evaluate.js';
+export { SWITCHES } from './claude-code/device/intent.js';
+export { worstLocks } from './claude-code/device/lock-states.js';
+export * from './claude-code/device/override-fate.js';
+export type { OpenRoute, Outside } from './claude-code/device/route.js';
+export type * from './claude-code/device/snapshot.js';
+export { exclusionOf } from './claude-code/explain/command.js';
+export * from './claude-code/explain/explain.js';
+export type { Explanation, Outcome, Probe } from './claude-code/explain/explanation.js';
+export type { ExplainInput } from './claude-code/explain/start.js';
+export * from './claude-code/extensions/confinement.js';
+export * from './claude-code/extensions/declared.js';
+export * from './claude-code/extensions/explain.js';
+export * from './claude-code/extensions/foresee.js';
+export { MARKETPLACE_LIST, SKILLS_FOLDER } from './claude-code/extensions/restrictions.js';
+export * from './claude-code/os-policy.js';
+export * from './claude-code/property-list.js';
+export * from './claude-code/render.js';
+export { readAccess } from './claude-code/rules/access.js';
+export { credentialStores } from './claude-code/rules/credential-stores.js';
+export { effectiveSandbox, valueOf } from './claude-code/rules/effective-sandbox.js';
+export type {
+  DomainRule,
+  Dropped,
+  EffectiveSandbox,
+  SandboxInput,
+} from './claude-code/rules/effective-sandbox.js';
+export type { Runtime } from './claude-code/rules/gates.js';
+export type { PathRule } from './claude-code/rules/path-rules.js';
+export { indexPaths } from './claude-code/rules/path-rules.js';
+export { entriesOf as sourceEntries } from './claude-code/sources/entries.js';
+export { resolveManaged } from './claude-code/sources/managed.js';
+export type { Hold } from './claude-code/sources/meaning.js';
+export { meaningsOf, type Meaning, type PathMeaning } from './claude-code/sources/meaning.js';
+export * from './claude-code/sources/parse.js';
+export * from './claude-code/sources/source.js';
+export * from './claude-code/verdict.js';
+export * from './codex/joined.js';
+export * from './codex/locks.js';
+export * from './codex/render.js';
+export * from './codex/requirements.js';
+export * from './srt/render.js';

@@ -1,5 +1,5 @@
 // The audit trail's formats: chained events, checkpoints, and the signed range that frames an export.
-import { digestSchema, jsonObjectSchema } from '@lockstep/settings';
+import { digestSchema, jsonObjectSchema } from '@lockstep/model';
 import * as z from 'zod';
 import { counterSchema, timeSchema } from './document.js';
 import { keyBundleSchema, type KeyBundle } from './key-set.js';

@@ -2,7 +2,7 @@
 // `node:crypto` signs and verifies, in the thread pool. jose's way through WebCrypto costs about as much again, which
 // a publish pays twice for each device.
 import { sign, verify } from 'node:crypto';
-import { EXTENSIONS_FEATURE } from '@lockstep/settings';
+import { EXTENSIONS_FEATURE } from '@lockstep/model';
 import { decodeProtectedHeader, type ProtectedHeaderParameters } from 'jose';
 import * as z from 'zod';
 import { ALGORITHM, publicKeySchema, thumbprint, type PublicKey, type Signer } from './keys.js';

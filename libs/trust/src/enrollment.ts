@@ -1,6 +1,6 @@
 // How a device joins: a token that pins the root, and a proof that the device holds its key.
 import { randomBytes } from 'node:crypto';
-import { digestSchema } from '@lockstep/settings';
+import { digestSchema } from '@lockstep/model';
 import * as z from 'zod';
 import {
   counterSchema,

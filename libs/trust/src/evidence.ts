@@ -1,6 +1,6 @@
 // An evidence bundle: JSON Lines in parts, each closed by a seal that the server signed.
 import { createHash } from 'node:crypto';
-import { digestSchema, policyRefSchema, type PolicyRef } from '@lockstep/settings';
+import { digestSchema, policyRefSchema, type PolicyRef } from '@lockstep/model';
 import * as z from 'zod';
 import { timeSchema } from './document.js';
 import { keyBundleSchema, type TrustedKeys } from './key-set.js';

@@ -1,4 +1,4 @@
-import { openingSchema, policyRefSchema } from '@lockstep/settings';
+import { openingSchema, policyRefSchema } from '@lockstep/model';
 import * as z from 'zod';
 import { counterSchema, openDocument, signDocument, timeSchema, type DocumentKind } from './document.js';
 import { listedKey, type KeySet } from './key-set.js';

@@ -1,4 +1,4 @@
-import { digestSchema } from '@lockstep/settings';
+import { digestSchema } from '@lockstep/model';
 import * as z from 'zod';
 
 /** What tells a machine from its copies, as hashes keyed to the device. Each is left out when it cannot be read. */

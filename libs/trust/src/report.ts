@@ -7,7 +7,7 @@ import {
   policyRefSchema,
   runtimesSchema,
   surveySchema,
-} from '@lockstep/settings';
+} from '@lockstep/model';
 import * as z from 'zod';
 import { counterSchema, openDocument, signDocument, timeSchema, type DocumentKind } from './document.js';
 import type { PublicKey, Signer } from './keys.js';

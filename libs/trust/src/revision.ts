@@ -1,5 +1,10 @@
-import { EXTENSIONS_FEATURE, policyContentSchema, targetsCodex } from '@lockstep/settings';
-import type { PolicyContent, PolicyRef } from '@lockstep/settings';
+import {
+  EXTENSIONS_FEATURE,
+  policyContentSchema,
+  targetsCodex,
+  type PolicyContent,
+  type PolicyRef,
+} from '@lockstep/model';
 import * as z from 'zod';
 import { openDocument, signDocument, timeSchema, type DocumentKind } from './document.js';
 import { listedKey, type KeySet } from './key-set.js';

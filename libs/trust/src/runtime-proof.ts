@@ -1,5 +1,5 @@
 // What a device's report says of the probes that it ran, and how every program reads that.
-import { digestSchema, LOCK_NAMES, mapLocks, type LockName, type PolicyRef } from '@lockstep/settings';
+import { digestSchema, LOCK_NAMES, mapLocks, type LockName, type PolicyRef } from '@lockstep/model';
 import * as z from 'zod';
 import { timeSchema } from './document.js';
 

@@ -1,4 +1,4 @@
-import type { PolicyContent } from '@lockstep/settings';
+import type { PolicyContent } from '@lockstep/model';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import * as trust from './index.js';

@@ -1,5 +1,5 @@
 // Every trust decision of a device, with no I/O: what it holds, and what it makes of an offer.
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import * as z from 'zod';
 import { keyBundleSchema, verifyKeyBundle, type KeyBundle, type TrustedKeys } from './key-set.js';
 import { canonicalJson } from './keys.js';

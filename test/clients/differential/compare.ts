@@ -1,9 +1,9 @@
 // Holds the evaluator to what the client did in one case.
-import { BUILT_IN, evaluateDevice, type Explanation } from '@lockstep/effective';
+import { BUILT_IN, evaluateDevice, type Explanation } from '@lockstep/targets';
 import { LAYOUT, type Probe, type ProbeOutcome } from '@lockstep/proof';
-import { isJsonObject, type LockName, type Locks } from '@lockstep/settings';
-import { device } from '../../../libs/effective/src/device/device.fixture.js';
-import { FILES, explainCase } from '../../../libs/effective/src/explain/observations.fixture.js';
+import { isJsonObject, type LockName, type Locks } from '@lockstep/model';
+import { device } from '../../../libs/targets/src/claude-code/device/device.fixture.js';
+import { FILES, explainCase } from '../../../libs/targets/src/claude-code/explain/observations.fixture.js';
 import type { Case } from './generate.js';
 
 export type Observation = Case<Probe & { observed: ProbeOutcome }>;

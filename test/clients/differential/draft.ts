@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, type Scope } from '@lockstep/settings';
+import { isJsonObject, type Json, type JsonObject, type Scope } from '@lockstep/model';
 import type { Dice } from './dice.js';
 
 export interface DraftFile {

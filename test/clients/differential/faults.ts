@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '@lockstep/settings';
+import { isJsonObject, type Json, type JsonObject } from '@lockstep/model';
 import { append, set, type Draft, type DraftFile } from './draft.js';
 
 const WRONG: Json[] = [null, null, 'true', 'false', 'yes', 0, 1, true, [], {}, [7], [null]];

@@ -1,6 +1,6 @@
 // Makes combinations of settings that nobody chose, each with probes aimed at its entries.
 import { LAYOUT, type Probe } from '@lockstep/proof';
-import type { Json, JsonObject, Scope } from '@lockstep/settings';
+import type { Json, JsonObject, Scope } from '@lockstep/model';
 import { addExclusions } from './commands.js';
 import { Dice } from './dice.js';
 import { Draft, set, type DraftFile } from './draft.js';

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { LAYOUT, type Probe } from '@lockstep/proof';
-import type { Json, Scope } from '@lockstep/settings';
+import type { Json, Scope } from '@lockstep/model';
 import type { Dice } from './dice.js';
 import { append, type Draft } from './draft.js';
 

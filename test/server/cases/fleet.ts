@@ -1,5 +1,5 @@
 import { deviceRoutes, findingRoutes, planRoutes, policyRoutes, type LockChange } from '@lockstep/protocol';
-import { LOCK_STATES, VERDICTS, type Locks } from '@lockstep/settings';
+import { LOCK_STATES, VERDICTS, type Locks } from '@lockstep/model';
 import type { Report } from '@lockstep/trust';
 import { expect, test } from 'vitest';
 import type { TestServer } from '../../support/server.js';

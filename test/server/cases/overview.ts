@@ -5,7 +5,7 @@ import {
   LOCK_STANDINGS,
   overviewRoutes,
 } from '@lockstep/protocol';
-import { LOCK_NAMES } from '@lockstep/settings';
+import { LOCK_NAMES } from '@lockstep/model';
 import { expect, test } from 'vitest';
 import type { TestServer } from '../../support/server.js';
 import { outcome } from '../admin.fixture.js';

@@ -1,5 +1,5 @@
 // Installed copies of the Codex CLI and their versions, from their files alone: none is run.
-import { valueAt, type Client, type Json } from '@lockstep/settings';
+import { valueAt, type Client, type Json } from '@lockstep/model';
 import { distinct, npmRoots, SYSTEM_PREFIXES } from '../scanner/clients.js';
 import { jsonOf, under, type Files } from '../scanner/files.js';
 

@@ -1,4 +1,4 @@
-import { LOCK_NAMES, type Runtimes } from '@lockstep/settings';
+import { LOCK_NAMES, type Runtimes } from '@lockstep/model';
 import { plain, style, table } from '@lockstep/terminal';
 
 export function codexPart({ codex }: Runtimes): string {

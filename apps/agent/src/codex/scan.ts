@@ -1,7 +1,6 @@
 // The scanner's part for Codex: the device once, then each account with its own rights.
-import { codexLocks, type CodexDevice } from '@lockstep/effective';
-import { codexRules, type CodexStanding, type JsonObject } from '@lockstep/settings';
-import { renderCodex } from '@lockstep/targets';
+import { codexLocks, codexRules, renderCodex, type CodexDevice } from '@lockstep/targets';
+import type { CodexStanding, JsonObject } from '@lockstep/model';
 import type { Account } from '../machine/accounts.js';
 import { LAYOUT } from '../machine/layout.js';
 import type { Root } from '../machine/root.js';

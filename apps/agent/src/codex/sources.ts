@@ -1,7 +1,7 @@
 // Codex's own files, as the scanner reads them. A parser's message may quote a secret, so none is passed on.
 import { resolve } from 'node:path';
-import type { CodexUser, Gap, Outranking } from '@lockstep/effective';
-import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/settings';
+import type { CodexUser, Gap, Outranking } from '@lockstep/targets';
+import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
 import { parse } from 'smol-toml';
 import { LAYOUT } from '../machine/layout.js';
 import { under, type Files } from '../scanner/files.js';

@@ -1,6 +1,6 @@
 // Codex's results for the device and its accounts, joined for a report or for `status`.
-import { worstLocks } from '@lockstep/effective';
-import type { CodexStanding, Runtimes } from '@lockstep/settings';
+import { worstLocks } from '@lockstep/targets';
+import type { CodexStanding, Runtimes } from '@lockstep/model';
 import { othersAmong, withOthers, type OthersLocks } from '../scan/privacy.js';
 import type { Scan } from '../scan/scan.js';
 import type { AccountScanned } from '../scanner/messages.js';

@@ -1,5 +1,5 @@
 // Whether the daemon runs, has enrolled, and is doing its work.
-import type { Platform } from '@lockstep/settings';
+import type { Platform } from '@lockstep/model';
 import { count } from '@lockstep/terminal';
 import { lastAttempt } from '../enroll/attempt.js';
 import { currentPlatform } from '../machine/platform.js';

@@ -1,8 +1,8 @@
 // The commands `request` and `requests`.
 import { posix } from 'node:path';
 import { judgeRequest } from '@lockstep/policy';
-import { containsPath, formatDuration, parseDuration } from '@lockstep/settings';
-import type { ExceptionKind } from '@lockstep/settings';
+import { formatDuration, parseDuration, type ExceptionKind } from '@lockstep/model';
+import { containsPath } from '@lockstep/settings';
 import { answer, CommandError, plain, table, usageError } from '@lockstep/terminal';
 import type { Place } from '@lockstep/threads';
 import type { Command } from 'commander';

@@ -1,4 +1,4 @@
-import { EXCEPTION_KINDS } from '@lockstep/settings';
+import { EXCEPTION_KINDS } from '@lockstep/model';
 import { Argument, type Command } from 'commander';
 
 export function addRequestCommands(program: Command): void {

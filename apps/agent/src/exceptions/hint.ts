@@ -1,6 +1,6 @@
 // What to tell someone who is blocked. The lines are raw text.
-import { coversPath, deniedPlaces, formatDuration, longestException, objectionTo } from '@lockstep/settings';
-import { neverOpened, placeOf, spellingOf, type Opening, type PolicyContent } from '@lockstep/settings';
+import { formatDuration, longestException, type Opening, type PolicyContent } from '@lockstep/model';
+import { coversPath, deniedPlaces, neverOpened, objectionTo, placeOf, spellingOf } from '@lockstep/settings';
 
 const WEEK_SECONDS = 7 * 86_400;
 

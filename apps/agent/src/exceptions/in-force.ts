@@ -1,7 +1,8 @@
 // Which exceptions hold at this moment. It needs neither root nor the server.
 import { uptime } from 'node:os';
 import { readJson } from '@lockstep/disk';
-import { withExceptions, type PolicyContent } from '@lockstep/settings';
+import type { PolicyContent } from '@lockstep/model';
+import { withExceptions } from '@lockstep/settings';
 import type { LeasedException, Monitored, Trust } from '@lockstep/trust';
 import type { Root } from '../machine/root.js';
 import { STATE } from '../state/files.js';

@@ -1,4 +1,4 @@
-import type { PolicyContent } from '@lockstep/settings';
+import type { PolicyContent } from '@lockstep/model';
 import { CommandError } from '@lockstep/terminal';
 import type { Root } from '../machine/root.js';
 import { notEnrolled } from '../state/identity.js';

@@ -1,5 +1,6 @@
 // Exceptions as `status` shows them.
-import { objectionTo, type ExceptionKind, type LockName, type Locks } from '@lockstep/settings';
+import type { ExceptionKind, LockName, Locks } from '@lockstep/model';
+import { objectionTo } from '@lockstep/settings';
 import { plain, style, table } from '@lockstep/terminal';
 import type { LeasedException, Trust } from '@lockstep/trust';
 import type { Root } from '../machine/root.js';

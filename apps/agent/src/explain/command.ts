@@ -1,6 +1,7 @@
 import { isAbsolute } from 'node:path';
-import type { Explanation, ExtensionProbe, Probe } from '@lockstep/effective';
-import { lineOf, parseEndpoint, type PolicyContent } from '@lockstep/settings';
+import type { Explanation, ExtensionProbe, Probe } from '@lockstep/targets';
+import type { PolicyContent } from '@lockstep/model';
+import { lineOf, parseEndpoint } from '@lockstep/settings';
 import { answer, CommandError, plain, state, table, usageError } from '@lockstep/terminal';
 import { Argument, type Command } from 'commander';
 import { helpLine, hintFor } from '../exceptions/hint.js';

@@ -1,7 +1,12 @@
 import { join } from 'node:path';
-import { installedPolicy, wantsLauncher, type Launcher } from '@lockstep/effective';
-import { targetsCodex } from '@lockstep/settings';
-import { renderClaudeCode, renderCodex } from '@lockstep/targets';
+import {
+  installedPolicy,
+  renderClaudeCode,
+  renderCodex,
+  wantsLauncher,
+  type Launcher,
+} from '@lockstep/targets';
+import { targetsCodex } from '@lockstep/model';
 import { sha256Hex, type Incident, type Trust } from '@lockstep/trust';
 import { keepCodexFile, releaseCodexFile } from '../codex/keep.js';
 import { contentInForce } from '../exceptions/in-force.js';

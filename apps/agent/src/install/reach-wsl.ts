@@ -1,4 +1,4 @@
-import type { Platform, PolicyContent } from '@lockstep/settings';
+import type { Platform, PolicyContent } from '@lockstep/model';
 import { currentPlatform } from '../machine/platform.js';
 
 /** On Windows, makes clients in WSL obey the installed file too. A value that the author wrote wins. */

@@ -1,5 +1,5 @@
 // What the policy has against a hook's answer. It looks at all that follows a key, however the JSON is spelt or broken.
-import { textAt, type Json } from '@lockstep/settings';
+import { textAt, type Json } from '@lockstep/model';
 
 /** Only the tools that write a file take these. */
 const EDIT_KEY = /"(content|new_string|new_source|edits|edit_mode)"\s*:/;

@@ -2,7 +2,7 @@
 // file. An answer can rewrite a call, approve one in the user's place, grant permissions, or move the session to another
 // folder. Output is passed on as it comes, up to the first key that could do so.
 import { PassThrough, type Readable } from 'node:stream';
-import { textAt } from '@lockstep/settings';
+import { textAt } from '@lockstep/model';
 import { notice } from '../run/notice.js';
 import { judgeAnswer, parsed, type Objections } from './hook-answer.js';
 

@@ -1,10 +1,9 @@
 // What the launcher does with a command line outside the client's sandbox. When in doubt it confines; when it
 // cannot confine, it refuses.
-import { exclusionOf, programOf } from '@lockstep/effective';
+import { claudeCodeSettings, exclusionOf, programOf } from '@lockstep/targets';
 import { realLocation, rulesFor, SHELL } from '@lockstep/runtime';
 import { extraHostsOf, isNamedUnconfined, isPolicysOwn, withHosts, wordsOf } from '@lockstep/settings';
-import { valueAt, type JsonObject, type PolicyContent } from '@lockstep/settings';
-import { claudeCodeSettings } from '@lockstep/targets';
+import { valueAt, type JsonObject, type PolicyContent } from '@lockstep/model';
 import { contentInForce } from '../exceptions/in-force.js';
 import type { Root } from '../machine/root.js';
 import { notice } from '../run/notice.js';

@@ -1,8 +1,14 @@
 // What the policy has against a call of one of the client's own tools, which no sandbox holds.
-import { endpointOfUrl, explainer, explainFetch, policySource, type Explanation } from '@lockstep/effective';
+import {
+  claudeCodeSettings,
+  endpointOfUrl,
+  explainer,
+  explainFetch,
+  policySource,
+  type Explanation,
+} from '@lockstep/targets';
 import { realLocation, rulesFor } from '@lockstep/runtime';
-import type { PolicyContent } from '@lockstep/settings';
-import { claudeCodeSettings } from '@lockstep/targets';
+import type { PolicyContent } from '@lockstep/model';
 import { hintFor } from '../exceptions/hint.js';
 import type { Objections } from './hook-answer.js';
 import { recordRefusal } from './refusals.js';

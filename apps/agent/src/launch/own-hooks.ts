@@ -1,7 +1,8 @@
 // The two managed hooks that come with the launcher.
 import { appendFileSync } from 'node:fs';
 import { json } from 'node:stream/consumers';
-import { lineOf, textAt, type Json } from '@lockstep/settings';
+import { textAt, type Json } from '@lockstep/model';
+import { lineOf } from '@lockstep/settings';
 import { claudeCodeSettings } from '@lockstep/targets';
 import { contentInForce } from '../exceptions/in-force.js';
 import type { Root } from '../machine/root.js';

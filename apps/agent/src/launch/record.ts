@@ -2,7 +2,7 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson } from '@lockstep/disk';
-import type { Launcher } from '@lockstep/effective';
+import type { Launcher } from '@lockstep/targets';
 import type { LauncherFiles } from '@lockstep/settings';
 import { sha256Hex } from '@lockstep/trust';
 import * as z from 'zod';

@@ -2,9 +2,10 @@
 // outside the project that the client offers it. Each variable that names one of these is checked first.
 import { closeSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { SettingsSource } from '@lockstep/effective';
+import type { SettingsSource } from '@lockstep/targets';
 import { realLocation, variablesOf } from '@lockstep/runtime';
-import { containsPath, type JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
+import { containsPath } from '@lockstep/settings';
 import type { Root } from '../machine/root.js';
 import { findCaller, homeOf, type FoundCaller } from '../run/caller.js';
 import { findRepository } from '../run/repository.js';

@@ -1,5 +1,5 @@
 import { posix, win32 } from 'node:path';
-import type { Platform } from '@lockstep/settings';
+import type { Platform } from '@lockstep/model';
 import { currentPlatform } from './platform.js';
 
 /** Where things are on a platform, as inside paths. */

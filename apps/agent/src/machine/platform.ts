@@ -1,5 +1,5 @@
 import { release } from 'node:os';
-import type { Platform } from '@lockstep/settings';
+import type { Platform } from '@lockstep/model';
 
 export function currentPlatform(): Platform {
   if (process.platform === 'darwin') return 'macos';

@@ -1,7 +1,7 @@
 // The device's launcher, faults included, so that a proof tries what a user's client would meet.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { resolveManaged } from '@lockstep/effective';
+import { resolveManaged } from '@lockstep/targets';
 import type { DeviceLauncher } from '@lockstep/proof';
 import { SHELL_PREFIX } from '@lockstep/settings';
 import { sha256Hex } from '@lockstep/trust';

@@ -1,5 +1,5 @@
 // Proofs for a person.
-import { LOCK_NAMES } from '@lockstep/settings';
+import { LOCK_NAMES } from '@lockstep/model';
 import { count, plain, style, table } from '@lockstep/terminal';
 import { lastProved, proofShortfall, type RuntimeProof } from '@lockstep/trust';
 import type { ProofOutcome } from './messages.js';

@@ -1,7 +1,7 @@
 // What the device keeps of its proofs, and of an administrator's request for one. Only root writes either.
 import { join } from 'node:path';
 import { readJson, writeAtomic } from '@lockstep/disk';
-import { mapLocks, type PolicyRef } from '@lockstep/settings';
+import { mapLocks, type PolicyRef } from '@lockstep/model';
 import { currentProofs, runtimeProofsSchema, timeSchema, type RuntimeProof } from '@lockstep/trust';
 import * as z from 'zod';
 import { LAYOUT } from '../machine/layout.js';

@@ -4,9 +4,17 @@
 import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { InstallerJob } from '@lockstep/proof';
-import type { PolicyContent } from '@lockstep/settings';
-import { digestOf, generateKey, LEASE_LIFETIME_MS, signerFor } from '@lockstep/trust';
-import { signKeySet, signLease, signRevision, type StoredTrust } from '@lockstep/trust';
+import type { PolicyContent } from '@lockstep/model';
+import {
+  digestOf,
+  generateKey,
+  LEASE_LIFETIME_MS,
+  signerFor,
+  signKeySet,
+  signLease,
+  signRevision,
+  type StoredTrust,
+} from '@lockstep/trust';
 import { filesFor } from '../launch/install.js';
 import { LAYOUT } from '../machine/layout.js';
 import { Root } from '../machine/root.js';

@@ -1,4 +1,4 @@
-import { mapLocks } from '@lockstep/settings';
+import { mapLocks } from '@lockstep/model';
 import { expect, it } from 'vitest';
 import { FORMATS } from './formats.js';
 import type { Readout } from './readout.js';

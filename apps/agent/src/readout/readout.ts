@@ -1,6 +1,14 @@
 // How the device stands by root's last scan, and whether that scan still speaks for it.
-import { LOCK_NAMES, mapLocks, targetsCodex } from '@lockstep/settings';
-import type { LockName, Locks, LockState, PolicyRef, Verdict } from '@lockstep/settings';
+import {
+  LOCK_NAMES,
+  mapLocks,
+  targetsCodex,
+  type LockName,
+  type Locks,
+  type LockState,
+  type PolicyRef,
+  type Verdict,
+} from '@lockstep/model';
 import { renderCodex } from '@lockstep/targets';
 import { failedProofs, sha256Hex, SILENCE_MS, type Trust } from '@lockstep/trust';
 import { presenceOf, type Presence } from '../daemon/presence.js';

@@ -1,8 +1,8 @@
 // Root's last scan, kept for readers who cannot scan or cannot wait for one. Anyone may read it, so it names nobody.
 import { rmSync } from 'node:fs';
 import { readJson, writeAtomic } from '@lockstep/disk';
-import { joinedLocks } from '@lockstep/effective';
-import { lockNameSchema, lockSchema } from '@lockstep/settings';
+import { joinedLocks } from '@lockstep/targets';
+import { lockNameSchema, lockSchema } from '@lockstep/model';
 import { timeSchema, type Report } from '@lockstep/trust';
 import * as z from 'zod';
 import type { Root } from '../machine/root.js';

@@ -1,5 +1,5 @@
 import { agentRoutes, type CallOptions } from '@lockstep/protocol';
-import { mapLocks } from '@lockstep/settings';
+import { mapLocks } from '@lockstep/model';
 import { nextNumber, signerFor, signReport } from '@lockstep/trust';
 import { describeMachine } from '../machine/describe.js';
 import { marksOf } from '../machine/marks.js';

@@ -1,8 +1,8 @@
 // Tells the user what was blocked, and which entry of theirs did not help.
-import type { Dropped, EffectiveSandbox } from '@lockstep/effective';
+import { srtAccepts, type Dropped, type EffectiveSandbox } from '@lockstep/targets';
 import type { BlockedHost } from '@lockstep/runtime';
-import { matchesEndpoint, type Endpoint, type PolicyContent } from '@lockstep/settings';
-import { srtAccepts } from '@lockstep/targets';
+import type { PolicyContent } from '@lockstep/model';
+import { matchesEndpoint, type Endpoint } from '@lockstep/settings';
 import { count } from '@lockstep/terminal';
 import { helpLine, hintFor, requestLine } from '../exceptions/hint.js';
 import type { Root } from '../machine/root.js';

@@ -1,8 +1,8 @@
 // Who is running the command, where, and with which settings of their own. Every path here is the host's.
 import { join } from 'node:path';
-import { parseSettingsFile, type SettingsSource } from '@lockstep/effective';
+import { parseSettingsFile, type SettingsSource } from '@lockstep/targets';
 import { hostOrSelf, realLocation, type Caller, type Surroundings } from '@lockstep/runtime';
-import type { Scope } from '@lockstep/settings';
+import type { Scope } from '@lockstep/model';
 import { launcherPaths } from '../launch/record.js';
 import { accountsUnder, callingAccount } from '../machine/accounts.js';
 import { LAYOUT } from '../machine/layout.js';

@@ -1,4 +1,4 @@
-import type { PolicyContent } from '@lockstep/settings';
+import type { PolicyContent } from '@lockstep/model';
 import { withExceptions } from '@lockstep/settings';
 import { compareLeases, type Anchor, type Grant, type Trust } from '@lockstep/trust';
 import { Watcher } from '../daemon/watcher.js';

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { rulesFor, startUnderPolicy, variablesOf, type StartOptions, type Word } from '@lockstep/runtime';
-import type { JsonObject, PolicyContent } from '@lockstep/settings';
+import type { JsonObject, PolicyContent } from '@lockstep/model';
 import { claudeCodeSettings, srtDomains } from '@lockstep/targets';
 import type { Anchor } from '@lockstep/trust';
 import { contentInForce } from '../exceptions/in-force.js';

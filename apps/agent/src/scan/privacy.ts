@@ -1,6 +1,6 @@
 // What one account may learn of the others: how they bear on each lock, but not who, where or by which entry.
-import { worstLocks } from '@lockstep/effective';
-import { LOCK_NAMES, mapLocks, type Lock, type LockName, type Locks } from '@lockstep/settings';
+import { worstLocks } from '@lockstep/targets';
+import { LOCK_NAMES, mapLocks, type Lock, type LockName, type Locks } from '@lockstep/model';
 import type { AccountScanned } from '../scanner/messages.js';
 
 export type OthersLocks = Partial<Record<LockName, Pick<Lock, 'state' | 'basis'>>>;

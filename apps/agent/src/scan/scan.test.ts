@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { judgePolicy } from '@lockstep/effective';
+import { judgePolicy } from '@lockstep/targets';
 import { expect, onTestFinished, test } from 'vitest';
 import { Root } from '../machine/root.js';
 import { judge } from '../status/assess.js';

@@ -1,5 +1,5 @@
-import { installedPolicy, type DeviceSnapshot, type Launcher } from '@lockstep/effective';
-import { mapLocks, targetsCodex, type Locks, type PolicyRef } from '@lockstep/settings';
+import { installedPolicy, type DeviceSnapshot, type Launcher } from '@lockstep/targets';
+import { mapLocks, targetsCodex, type Locks, type PolicyRef } from '@lockstep/model';
 import type { Monitored, Trust } from '@lockstep/trust';
 import { contentInForce } from '../exceptions/in-force.js';
 import { launcherOf, launcherPaths, readLauncherRecord } from '../launch/record.js';

@@ -4,8 +4,8 @@ import {
   type ProjectSnapshot,
   type SettingsSource,
   type UserSnapshot,
-} from '@lockstep/effective';
-import type { Scope } from '@lockstep/settings';
+} from '@lockstep/targets';
+import type { Scope } from '@lockstep/model';
 import type { Account } from '../machine/accounts.js';
 import { accountClients } from './clients.js';
 import { findExtensions } from './extensions/find.js';

@@ -1,6 +1,7 @@
 // Installed Claude Code clients and their versions, from their files alone: none is run.
 import { dirname } from 'node:path';
-import { compareVersions, valueAt, type Client, type Json } from '@lockstep/settings';
+import { valueAt, type Client, type Json } from '@lockstep/model';
+import { compareVersions } from '@lockstep/settings';
 import { jsonOf, textOf, under, type Files } from './files.js';
 
 const PACKAGE = 'node_modules/@anthropic-ai/claude-code';

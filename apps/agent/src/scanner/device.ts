@@ -1,7 +1,7 @@
 // What holds for every account: managed sources, shared clients, and whether the sandbox can start.
-import { resolveManaged, type DeviceSnapshot, type SettingsSource } from '@lockstep/effective';
+import { resolveManaged, type DeviceSnapshot, type SettingsSource } from '@lockstep/targets';
 import { checkClientSandbox, type CanaryOptions } from '@lockstep/runtime';
-import type { Availability, Json } from '@lockstep/settings';
+import type { Availability, Json } from '@lockstep/model';
 import { NOBODY } from '../machine/accounts.js';
 import { currentPlatform } from '../machine/platform.js';
 import { Root } from '../machine/root.js';

@@ -11,7 +11,7 @@ import {
   type Probe,
   type Runtime,
   type SettingsSource,
-} from '@lockstep/effective';
+} from '@lockstep/targets';
 import { anchorPath, parseEndpoint } from '@lockstep/settings';
 import { CommandError } from '@lockstep/terminal';
 import { callingAccount, type Account } from '../machine/accounts.js';

@@ -1,6 +1,6 @@
 // Who can read and who can change the managed files. The client checks neither.
 import type { Stats } from 'node:fs';
-import type { DeviceSnapshot } from '@lockstep/effective';
+import type { DeviceSnapshot } from '@lockstep/targets';
 import type { Place } from './files.js';
 
 /** Every folder that resolving a place passed through, apart from the top one. */

@@ -1,4 +1,4 @@
-import { isDropInName, parseSettingsFile, type SettingsSource, type Stray } from '@lockstep/effective';
+import { isDropInName, parseSettingsFile, type SettingsSource, type Stray } from '@lockstep/targets';
 import { whyClosed } from './exposure.js';
 import { under, type Files, type Place } from './files.js';
 

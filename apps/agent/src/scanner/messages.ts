@@ -1,6 +1,6 @@
 // What passes between the agent and its scanner. Nothing that the scanner sends holds a user's secret.
-import type { DeviceSnapshot, Evaluation, Explanation, ExtensionProbe, Probe } from '@lockstep/effective';
-import type { Availability, Client, CodexStanding, Distribution, JsonObject } from '@lockstep/settings';
+import type { DeviceSnapshot, Evaluation, Explanation, ExtensionProbe, Probe } from '@lockstep/targets';
+import type { Availability, Client, CodexStanding, Distribution, JsonObject } from '@lockstep/model';
 import type { Monitoring } from '@lockstep/trust';
 import type { Account } from '../machine/accounts.js';
 

@@ -1,7 +1,13 @@
 // Which of each account's settings a monitored revision would stop, were it installed.
-import { deviceEvaluator, EXTENSION_KEYS, fateOf, policySource } from '@lockstep/effective';
-import type { SettingsSource, UserSnapshot } from '@lockstep/effective';
-import { changeOf, type Extension, type ExtensionChange, type Finding } from '@lockstep/settings';
+import {
+  deviceEvaluator,
+  EXTENSION_KEYS,
+  fateOf,
+  policySource,
+  type SettingsSource,
+  type UserSnapshot,
+} from '@lockstep/targets';
+import { changeOf, type Extension, type ExtensionChange, type Finding } from '@lockstep/model';
 import { currentPlatform } from '../machine/platform.js';
 import type { Root } from '../machine/root.js';
 import { scanAccount } from './account.js';

@@ -1,4 +1,4 @@
-import { deviceEvaluator, type Gap } from '@lockstep/effective';
+import { deviceEvaluator, type Gap } from '@lockstep/targets';
 import type { Account } from '../machine/accounts.js';
 import type { Root } from '../machine/root.js';
 import { threadCheckouts } from '../threads/scanned-checkouts.js';

@@ -1,5 +1,5 @@
 import { readJson, writeAtomic } from '@lockstep/disk';
-import { lockNameSchema, lockSchema } from '@lockstep/settings';
+import { lockNameSchema, lockSchema } from '@lockstep/model';
 import { counterSchema, incidentSchema, timeSchema, type Incident } from '@lockstep/trust';
 import * as z from 'zod';
 import type { Root } from '../machine/root.js';

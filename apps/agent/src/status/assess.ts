@@ -1,5 +1,5 @@
-import { joinEvaluations } from '@lockstep/effective';
-import { EXTENSION_STATES, type Extension, type Finding, type Locks, type Survey } from '@lockstep/settings';
+import { joinEvaluations } from '@lockstep/targets';
+import { EXTENSION_STATES, type Extension, type Finding, type Locks, type Survey } from '@lockstep/model';
 import { sha256Hex, type Monitoring, type Report, type Trust } from '@lockstep/trust';
 import { codexBearing, runtimesOf } from '../codex/standing.js';
 import { LAYOUT } from '../machine/layout.js';

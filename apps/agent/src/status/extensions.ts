@@ -1,5 +1,5 @@
 // Extensions as `status` shows them.
-import { EXTENSION_STATES, type Extension } from '@lockstep/settings';
+import { EXTENSION_STATES, type Extension } from '@lockstep/model';
 import { count, plain, style, table } from '@lockstep/terminal';
 import type { Trust } from '@lockstep/trust';
 import { hintFor } from '../exceptions/hint.js';

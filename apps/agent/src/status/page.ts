@@ -1,5 +1,5 @@
 // `status` for a person.
-import { LOCK_NAMES, type Finding } from '@lockstep/settings';
+import { LOCK_NAMES, type Finding } from '@lockstep/model';
 import { count, plain, state, style, table } from '@lockstep/terminal';
 import { codexPart } from '../codex/page.js';
 import { proofsPart } from '../prove/page.js';

@@ -1,5 +1,5 @@
-import type { Control, OpenRoute } from '@lockstep/effective';
-import type { Finding, Locks, Survey } from '@lockstep/settings';
+import type { Control, OpenRoute } from '@lockstep/targets';
+import type { Finding, Locks, Survey } from '@lockstep/model';
 import { SILENCE_MS, type Incident, type Monitoring, type Trust } from '@lockstep/trust';
 import { codexBearing, runtimesOf, withCodexOthers } from '../codex/standing.js';
 import { lastAttempt } from '../enroll/attempt.js';

@@ -1,5 +1,5 @@
 import { ApiError } from '@lockstep/protocol';
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import { CommandError, plain } from '@lockstep/terminal';
 import type { Incident } from '@lockstep/trust';
 import { exchangeIfReachable } from '../exceptions/exchange.js';

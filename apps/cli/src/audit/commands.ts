@@ -1,6 +1,6 @@
 import { serverRoutes, thumbprintSchema, type AuditFilter, type AuditPeriod } from '@lockstep/protocol';
 import { timeCell, everyPage } from '@lockstep/reporting';
-import { digestSchema } from '@lockstep/settings';
+import { digestSchema } from '@lockstep/model';
 import { answer, plain, table, usageError } from '@lockstep/terminal';
 import { InvalidArgumentError, type Command } from 'commander';
 import * as z from 'zod';

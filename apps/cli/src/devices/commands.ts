@@ -1,6 +1,6 @@
 import { deviceRoutes } from '@lockstep/protocol';
 import { labelsCell, policyCell, everyPage } from '@lockstep/reporting';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { answer, plain, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { answerChange } from '../approvals/answer-change.js';

@@ -1,5 +1,5 @@
 import type { FleetFilter } from '@lockstep/protocol';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { InvalidArgumentError, type Command } from 'commander';
 import type * as z from 'zod';
 import { addLabel } from '../arguments.js';

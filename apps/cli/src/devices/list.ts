@@ -1,6 +1,6 @@
 import { deviceRoutes, lockFilterSchema, poolRoutes, type Device } from '@lockstep/protocol';
 import { everyPage, poolsText } from '@lockstep/reporting';
-import { VERDICTS, verdictSchema, type Verdict } from '@lockstep/settings';
+import { VERDICTS, verdictSchema, type Verdict } from '@lockstep/model';
 import { answer, plain, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { wholeNumber } from '../arguments.js';

@@ -1,6 +1,6 @@
 import type { Device, DeviceDetail, LockChange } from '@lockstep/protocol';
 import { labelsCell, policyCell, timeCell } from '@lockstep/reporting';
-import { LOCK_NAMES, type Locks, type Runtimes, type Survey } from '@lockstep/settings';
+import { LOCK_NAMES, type Locks, type Runtimes, type Survey } from '@lockstep/model';
 import { count, plain, table, type Cell } from '@lockstep/terminal';
 import { deviceExtensionsSection } from '../extensions/views.js';
 import { findingSections } from '../findings/views.js';

@@ -1,6 +1,6 @@
 import { enrollmentRoutes, isLoopback, type ResponseOf } from '@lockstep/protocol';
 import { labelsCell, timeCell } from '@lockstep/reporting';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { answer, CommandError, count, plain, table } from '@lockstep/terminal';
 import { rootOfToken } from '@lockstep/trust';
 import { Option, type Command } from 'commander';

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { complianceRoutes, type Period } from '@lockstep/protocol';
 import { evidenceText, timeCell, periodText } from '@lockstep/reporting';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { answer, CommandError, count, plain } from '@lockstep/terminal';
 import { EvidenceVerifier, type VerifiedEvidence } from '@lockstep/trust';
 import type { Command } from 'commander';

@@ -1,7 +1,12 @@
-import { coverageGaps, extensionRoutes } from '@lockstep/protocol';
-import type { Client, ExtensionCoverage, RequestOf } from '@lockstep/protocol';
+import {
+  coverageGaps,
+  extensionRoutes,
+  type Client,
+  type ExtensionCoverage,
+  type RequestOf,
+} from '@lockstep/protocol';
 import type { Page, Paging } from '@lockstep/reporting';
-import { EXTENSION_KINDS, EXTENSION_STATES, type ExtensionState } from '@lockstep/settings';
+import { EXTENSION_KINDS, EXTENSION_STATES, type ExtensionState } from '@lockstep/model';
 import { answer, count, wantsJson } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { wholeNumber } from '../arguments.js';

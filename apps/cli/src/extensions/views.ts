@@ -1,5 +1,5 @@
 import type { ExtensionHolder, FleetExtension } from '@lockstep/protocol';
-import type { Extension, Survey } from '@lockstep/settings';
+import type { Extension, Survey } from '@lockstep/model';
 import { count, style, table } from '@lockstep/terminal';
 
 type Judged = Pick<Extension, 'state'> & { permitted?: boolean };

@@ -1,5 +1,5 @@
 import { findingRoutes, type CommonFinding, type FindingFilter } from '@lockstep/protocol';
-import { findingSchema, LOCK_NAMES } from '@lockstep/settings';
+import { findingSchema, LOCK_NAMES } from '@lockstep/model';
 import { answer } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { wholeNumber } from '../arguments.js';

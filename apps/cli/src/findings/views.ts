@@ -1,5 +1,5 @@
 import type { CommonFinding } from '@lockstep/protocol';
-import type { Finding } from '@lockstep/settings';
+import type { Finding } from '@lockstep/model';
 import { count, plain, state, style, table } from '@lockstep/terminal';
 
 export function entryCell({ key, value }: Pick<Finding, 'key' | 'value'>): string {

@@ -1,5 +1,5 @@
 // The macOS configuration profiles that the agent needs. Apple takes the last two only from an MDM.
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { propertyList, uuidOf } from '@lockstep/targets';
 import { namedValues, type EnrollmentSettings } from './enrollment.js';
 

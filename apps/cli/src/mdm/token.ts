@@ -1,7 +1,7 @@
 // The token of a bundle, and the address at which devices are to use it.
 import { Client, enrollmentRoutes, isLoopback, type Approval } from '@lockstep/protocol';
 import { labelsCell, timeCell } from '@lockstep/reporting';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { CommandError, count, usageError } from '@lockstep/terminal';
 import { rootOfToken } from '@lockstep/trust';
 import { connection } from '../session/connect.js';

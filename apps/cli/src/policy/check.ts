@@ -1,5 +1,5 @@
 import { outlookOf, type Outlook } from '@lockstep/policy';
-import { LOCK_NAMES, type ExtensionRules } from '@lockstep/settings';
+import { LOCK_NAMES, type ExtensionRules } from '@lockstep/model';
 import { answer, count, EXIT_REFUSED, plain, style, table } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { compileFiles } from './offline.js';

@@ -1,5 +1,5 @@
 import { diffPolicies } from '@lockstep/policy';
-import type { ChangeExample, PolicyChange, PolicyDiff } from '@lockstep/settings';
+import type { ChangeExample, PolicyChange, PolicyDiff } from '@lockstep/model';
 import { answer, count, plain, state, style } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { contentOf } from './offline.js';

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodePolicyFile, fileError, MAX_FILE_BYTES, type PolicySource } from '@lockstep/policy';
-import type { Problem } from '@lockstep/settings';
+import type { Problem } from '@lockstep/model';
 import { usageError } from '@lockstep/terminal';
 
 const CAUSES: Record<string, string> = {

@@ -1,8 +1,14 @@
 import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
-import { isDropInName } from '@lockstep/effective';
-import { importPolicy, ImportRefusal, MAX_IMPORT_BYTES } from '@lockstep/policy';
-import type { Imported, ImportFile, ImportNote } from '@lockstep/policy';
+import { isDropInName } from '@lockstep/targets';
+import {
+  importPolicy,
+  ImportRefusal,
+  MAX_IMPORT_BYTES,
+  type Imported,
+  type ImportFile,
+  type ImportNote,
+} from '@lockstep/policy';
 import { answer, CommandError, plain, wantsJson } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { readStart, whyUnreadable } from './files.js';

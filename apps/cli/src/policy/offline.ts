@@ -1,7 +1,7 @@
 // Compiles policies with no server: the files beside them stand in for what is published.
 import { basename, dirname, extname } from 'node:path';
 import { compilePolicies, lineageOf, type Compilation, type PolicySource } from '@lockstep/policy';
-import type { PolicyContent } from '@lockstep/settings';
+import type { PolicyContent } from '@lockstep/model';
 import { CommandError, usageError } from '@lockstep/terminal';
 import { policyFilesIn, readPolicyFiles } from './files.js';
 import { formatProblems, tallyProblems } from './problems.js';

@@ -1,7 +1,7 @@
 // What `plan` and `publish` share: they take the same arguments, send the same request and are refused alike.
 import { lineageOf } from '@lockstep/policy';
 import { ApiError, type PublishRequest } from '@lockstep/protocol';
-import type { Problem } from '@lockstep/settings';
+import type { Problem } from '@lockstep/model';
 import { CommandError, count, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { wholeNumber } from '../arguments.js';

@@ -1,4 +1,4 @@
-import type { Problem } from '@lockstep/settings';
+import type { Problem } from '@lockstep/model';
 import { count, plain, state, style } from '@lockstep/terminal';
 
 /** Each as `file:line:column`, which terminals and editors link, with its key, cause and fix. */

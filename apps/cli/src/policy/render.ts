@@ -1,5 +1,6 @@
 import { explainAddition } from '@lockstep/policy';
-import { lineOf, targetsCodex, type ExtensionRules, type PolicyContent } from '@lockstep/settings';
+import { targetsCodex, type ExtensionRules, type PolicyContent } from '@lockstep/model';
+import { lineOf } from '@lockstep/settings';
 import {
   renderClaudeCode,
   renderCodex,

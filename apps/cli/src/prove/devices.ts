@@ -1,6 +1,6 @@
 // The proofs that devices make of themselves.
 import { proofRoutes } from '@lockstep/protocol';
-import { LOCK_NAMES } from '@lockstep/settings';
+import { LOCK_NAMES } from '@lockstep/model';
 import { answer, plain, table } from '@lockstep/terminal';
 import { lastProved, proofShortfall, type RuntimeProof } from '@lockstep/trust';
 import type { Command } from 'commander';

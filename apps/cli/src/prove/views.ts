@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { changes, probeText, type Proof, type Verification } from '@lockstep/proof';
-import { LOCK_NAMES } from '@lockstep/settings';
+import { LOCK_NAMES } from '@lockstep/model';
 import { count, plain, style, table } from '@lockstep/terminal';
 
 const MAX_LINES = 20;

@@ -7,7 +7,7 @@ import {
   type ReportFormat,
 } from '@lockstep/protocol';
 import { everyPage, openingOf, RENDERERS, reportText, type ReportSource } from '@lockstep/reporting';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { answer, plain, usageError, wantsJson } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { wholeNumber } from '../arguments.js';

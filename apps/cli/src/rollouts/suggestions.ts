@@ -1,8 +1,8 @@
 // Policy entries drafted from people's own settings. Every key and value here was written by a user.
 import { compilePolicies } from '@lockstep/policy';
 import type { Impact, StoppedOverride } from '@lockstep/protocol';
-import { sandboxRuleOf, settingFor, valueAt } from '@lockstep/settings';
-import type { Json, PolicyContent, Setting } from '@lockstep/settings';
+import { valueAt, type Json, type PolicyContent } from '@lockstep/model';
+import { sandboxRuleOf, settingFor, type Setting } from '@lockstep/settings';
 import { claudeCodeSettings } from '@lockstep/targets';
 import { whom } from '../policy/plan-view.js';
 

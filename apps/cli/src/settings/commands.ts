@@ -1,5 +1,5 @@
 import { settingRoutes, type ServerSetting } from '@lockstep/protocol';
-import type { Json } from '@lockstep/settings';
+import type { Json } from '@lockstep/model';
 import { answer, CommandError, plain, table } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { answerChange } from '../approvals/answer-change.js';

@@ -1,5 +1,5 @@
 import type { Exception } from '@lockstep/protocol';
-import type { ExceptionKind } from '@lockstep/settings';
+import type { ExceptionKind } from '@lockstep/model';
 import { visible } from '../parts/visible.js';
 
 export const EXCEPTION_STATE_LABELS: Record<Exception['state'], string> = {

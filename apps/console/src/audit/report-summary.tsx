@@ -1,5 +1,5 @@
 import { duration, percent, SHARES, timeOf, type ReportSummary, type Totals } from '@lockstep/protocol';
-import { LOCK_NAMES, LOCK_STATES, VERDICTS, type LockName } from '@lockstep/settings';
+import { LOCK_NAMES, LOCK_STATES, VERDICTS, type LockName } from '@lockstep/model';
 import { Alert, Box, Group, Progress, Text } from '@mantine/core';
 import { Laptop, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';

@@ -1,4 +1,4 @@
-import type { Survey } from '@lockstep/settings';
+import type { Survey } from '@lockstep/model';
 import { Box, Code, Group, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Section } from '../parts/section.js';

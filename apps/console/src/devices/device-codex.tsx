@@ -1,5 +1,5 @@
 import type { Device } from '@lockstep/protocol';
-import type { CodexStanding } from '@lockstep/settings';
+import type { CodexStanding } from '@lockstep/model';
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Section } from '../parts/section.js';

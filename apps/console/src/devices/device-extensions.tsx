@@ -1,5 +1,5 @@
 import { extensionRank } from '@lockstep/protocol';
-import type { Survey } from '@lockstep/settings';
+import type { Survey } from '@lockstep/model';
 import { Anchor, Button, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';

@@ -1,5 +1,5 @@
 import { findingRoutes } from '@lockstep/protocol';
-import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/settings';
+import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/model';
 import { Button, Chip, Group, NativeSelect, Select, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';

@@ -1,5 +1,5 @@
 import type { DeviceDetail } from '@lockstep/protocol';
-import type { Finding } from '@lockstep/settings';
+import type { Finding } from '@lockstep/model';
 import { Box, Button, Group, Paper, Stack, Text, Title } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { CircleHelp, Laptop, SearchCheck, User } from 'lucide-react';

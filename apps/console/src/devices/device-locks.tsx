@@ -1,5 +1,5 @@
 import type { Device } from '@lockstep/protocol';
-import { LOCK_NAMES, type Lock, type Locks } from '@lockstep/settings';
+import { LOCK_NAMES, type Lock, type Locks } from '@lockstep/model';
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { DataTable } from '../parts/data-table.js';

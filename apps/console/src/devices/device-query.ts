@@ -1,6 +1,6 @@
 // The address of the device list, which has the parameters of `GET /v1/devices`.
 import type { deviceRoutes, RequestOf } from '@lockstep/protocol';
-import type { LockName } from '@lockstep/settings';
+import type { LockName } from '@lockstep/model';
 import { LOCK_LABELS } from '../parts/states.js';
 
 const PAGE_SIZE = 50;

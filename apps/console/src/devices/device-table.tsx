@@ -1,5 +1,5 @@
 import type { Device } from '@lockstep/protocol';
-import { LOCK_NAMES } from '@lockstep/settings';
+import { LOCK_NAMES } from '@lockstep/model';
 import { Anchor, Group, Text, ThemeIcon, UnstyledButton } from '@mantine/core';
 import { useMediaQuery } from '@mantine/hooks';
 import { ArrowDown, ArrowUp, ChevronsUpDown } from 'lucide-react';

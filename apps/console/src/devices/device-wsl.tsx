@@ -1,4 +1,4 @@
-import type { Distribution } from '@lockstep/settings';
+import type { Distribution } from '@lockstep/model';
 import { Box, Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Section } from '../parts/section.js';

@@ -1,5 +1,5 @@
 import { deviceRoutes, enrollmentRoutes } from '@lockstep/protocol';
-import { LOCK_NAMES } from '@lockstep/settings';
+import { LOCK_NAMES } from '@lockstep/model';
 import { Button, Text } from '@mantine/core';
 import { Laptop, Plus, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';

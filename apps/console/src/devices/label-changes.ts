@@ -1,5 +1,5 @@
 import { newLabelsSchema } from '@lockstep/protocol';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 
 export type LabelChanges = { set: Labels; remove: string[] } | { problem: string };
 

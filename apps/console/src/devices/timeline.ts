@@ -1,6 +1,6 @@
 // One story of a device, from its locks' changes, its incidents and what people did to it.
 import type { AuditEvent, DeviceDetail, LockChange } from '@lockstep/protocol';
-import { LOCK_NAMES } from '@lockstep/settings';
+import { LOCK_NAMES } from '@lockstep/model';
 
 export interface Moment {
   at: string;

@@ -1,5 +1,5 @@
 import type { Device } from '@lockstep/protocol';
-import type { Verdict } from '@lockstep/settings';
+import type { Verdict } from '@lockstep/model';
 import { Alert, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { lookOf } from '../parts/states.js';

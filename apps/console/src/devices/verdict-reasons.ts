@@ -1,5 +1,5 @@
 import type { Device } from '@lockstep/protocol';
-import { LOCK_NAMES, type Locks, type LockState } from '@lockstep/settings';
+import { LOCK_NAMES, type Locks, type LockState } from '@lockstep/model';
 import { count } from '../parts/count.js';
 import { LOCK_LABELS } from '../parts/states.js';
 import { runtimeLabel } from './words.js';

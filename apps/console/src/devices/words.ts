@@ -1,5 +1,5 @@
 import type { Device } from '@lockstep/protocol';
-import type { LockName } from '@lockstep/settings';
+import type { LockName } from '@lockstep/model';
 
 /** What each lock promises, in a few words. */
 export const LOCK_PROMISES: Record<LockName, string> = {

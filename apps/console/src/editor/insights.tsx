@@ -1,5 +1,5 @@
 import type { DraftCheck } from '@lockstep/protocol';
-import type { Problem } from '@lockstep/settings';
+import type { Problem } from '@lockstep/model';
 import { Group, Paper, Skeleton, Stack, Tabs, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Failure } from '../parts/failure.js';

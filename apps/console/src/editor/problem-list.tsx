@@ -1,4 +1,4 @@
-import type { Problem } from '@lockstep/settings';
+import type { Problem } from '@lockstep/model';
 import { Anchor, Box, Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { StateBadge } from '../parts/state-badge.js';

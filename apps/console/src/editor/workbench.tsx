@@ -1,5 +1,5 @@
 import { draftRoutes } from '@lockstep/protocol';
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { Paper, Text } from '@mantine/core';
 import { useId, useRef, type ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';

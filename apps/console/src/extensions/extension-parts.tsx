@@ -1,4 +1,4 @@
-import type { Extension } from '@lockstep/settings';
+import type { Extension } from '@lockstep/model';
 import { Code, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { createSearchParams } from 'react-router';

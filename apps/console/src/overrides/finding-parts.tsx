@@ -1,4 +1,4 @@
-import type { Finding, LockName } from '@lockstep/settings';
+import type { Finding, LockName } from '@lockstep/model';
 import { Code, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { StateBadge } from '../parts/state-badge.js';

@@ -1,5 +1,5 @@
 import { findingRoutes, type CommonFinding, type FindingFilter } from '@lockstep/protocol';
-import { LOCK_NAMES } from '@lockstep/settings';
+import { LOCK_NAMES } from '@lockstep/model';
 import { Anchor, Group, NativeSelect, Text } from '@mantine/core';
 import { SearchCheck, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';

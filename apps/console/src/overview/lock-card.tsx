@@ -1,5 +1,5 @@
 import { LOCK_STANDINGS, type LockStanding } from '@lockstep/protocol';
-import type { LockName } from '@lockstep/settings';
+import type { LockName } from '@lockstep/model';
 import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { count } from '../parts/count.js';

@@ -1,5 +1,5 @@
 import { overviewRoutes, type Overview } from '@lockstep/protocol';
-import { LOCK_NAMES } from '@lockstep/settings';
+import { LOCK_NAMES } from '@lockstep/model';
 import { Alert, Anchor, SimpleGrid, Stack } from '@mantine/core';
 import { FlaskConical } from 'lucide-react';
 import type { ReactNode } from 'react';

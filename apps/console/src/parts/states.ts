@@ -1,5 +1,5 @@
 // How each state of a device, lock, change or token looks: a word, a shape and a colour.
-import type { LockName } from '@lockstep/settings';
+import type { LockName } from '@lockstep/model';
 import {
   Ban,
   CircleCheck,

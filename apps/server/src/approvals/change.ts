@@ -1,5 +1,5 @@
 import type { Approval, Widening, Waiting } from '@lockstep/protocol';
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { RawReply } from '../http/raw-reply.js';
 import type { Identity } from '../people/rights.js';
 

@@ -1,7 +1,7 @@
 // Judges a change by the policies that a device could move between.
 import { diffPolicies } from '@lockstep/policy';
 import type { Widening } from '@lockstep/protocol';
-import type { Labels, PolicyContent, PolicyDiff } from '@lockstep/settings';
+import type { Labels, PolicyContent, PolicyDiff } from '@lockstep/model';
 
 export function labelsText(labels: Labels): string {
   return (

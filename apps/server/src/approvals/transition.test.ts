@@ -1,5 +1,5 @@
 import { choosePolicy } from '@lockstep/policy';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { judge, type Version } from './transition.js';

@@ -1,5 +1,5 @@
 import type { AuditEvent, AuditFilter, Order } from '@lockstep/protocol';
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { canonicalJson, CHAIN_START, type ChainedEvent } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { LessThan } from 'typeorm';

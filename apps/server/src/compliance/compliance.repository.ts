@@ -1,5 +1,5 @@
 import type { RosterEntry } from '@lockstep/protocol';
-import type { Labels, Platform } from '@lockstep/settings';
+import type { Labels, Platform } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import type { Service } from './tally.js';

@@ -1,7 +1,13 @@
 import { outlookOf } from '@lockstep/policy';
-import { RevisionTimes } from '@lockstep/protocol';
-import type { complianceRoutes, Period, ReportScope, ResponseOf, RevisionFacts } from '@lockstep/protocol';
-import type { PolicyContent, PolicyRef } from '@lockstep/settings';
+import {
+  RevisionTimes,
+  type complianceRoutes,
+  type Period,
+  type ReportScope,
+  type ResponseOf,
+  type RevisionFacts,
+} from '@lockstep/protocol';
+import type { PolicyContent, PolicyRef } from '@lockstep/model';
 import { currentProofs } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { ObservationRepository } from '../history/observation.repository.js';

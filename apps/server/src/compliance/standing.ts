@@ -1,6 +1,6 @@
-import { verdictOf } from '@lockstep/effective';
+import { verdictOf } from '@lockstep/targets';
 import { UNOBSERVED_CAUSES, type UnobservedCause } from '@lockstep/protocol';
-import { mapLocks, type Locks, type Verdict } from '@lockstep/settings';
+import { mapLocks, type Locks, type Verdict } from '@lockstep/model';
 import type { Facts } from '../history/observation.js';
 import type { Observed } from '../history/observation.repository.js';
 

@@ -1,5 +1,5 @@
 import { RevisionTimes } from '@lockstep/protocol';
-import { mapLocks, type LockState } from '@lockstep/settings';
+import { mapLocks, type LockState } from '@lockstep/model';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { observe, type Observation, type Sighting } from '../history/observation.js';

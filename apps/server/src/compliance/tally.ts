@@ -1,5 +1,5 @@
 // One device's figures for a period, as a pure function of its observations.
-import { verdictOf } from '@lockstep/effective';
+import { verdictOf } from '@lockstep/targets';
 import type { DeviceCompliance, Lapse, LockTime, RevisionTimes, UnobservedCause } from '@lockstep/protocol';
 import {
   LOCK_NAMES,
@@ -8,7 +8,7 @@ import {
   type Locks,
   type PolicyRef,
   type Verdict,
-} from '@lockstep/settings';
+} from '@lockstep/model';
 import type { Facts } from '../history/observation.js';
 import type { Observed } from '../history/observation.repository.js';
 import { standingAt } from './standing.js';

@@ -1,4 +1,4 @@
-import type { LockName } from '@lockstep/settings';
+import type { LockName } from '@lockstep/model';
 import type { DeviceGroup } from './device.repository.js';
 import { lockIn } from './lock-summary.js';
 

@@ -1,6 +1,6 @@
 // Filters as SQL on the alias `device`. They must agree with `viewOf`.
 import type { DeviceFilter, FleetFilter } from '@lockstep/protocol';
-import { lockNameSchema, type Labels } from '@lockstep/settings';
+import { lockNameSchema, type Labels } from '@lockstep/model';
 import { SILENCE_MS } from '@lockstep/trust';
 import type { ObjectLiteral, WhereExpressionBuilder } from 'typeorm';
 import { storable } from '../http/request-parts.js';

@@ -1,4 +1,4 @@
-import type { Survey } from '@lockstep/settings';
+import type { Survey } from '@lockstep/model';
 import type { Incident } from '@lockstep/trust';
 import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
 import type { Reported } from './device.entity.js';

@@ -1,6 +1,6 @@
-import { joinedLocks, verdictOf } from '@lockstep/effective';
+import { joinedLocks, verdictOf } from '@lockstep/targets';
 import type { Device } from '@lockstep/protocol';
-import { mapLocks, type Locks, type PolicyRef } from '@lockstep/settings';
+import { mapLocks, type Locks, type PolicyRef } from '@lockstep/model';
 import { currentProofs, failedProofs, isExpired, SILENCE_MS } from '@lockstep/trust';
 import type { DeviceRecord, Reported } from './device.entity.js';
 

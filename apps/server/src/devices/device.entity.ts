@@ -1,4 +1,4 @@
-import type { Labels, Platform, Survey, Verdict } from '@lockstep/settings';
+import type { Labels, Platform, Survey, Verdict } from '@lockstep/model';
 import type { Marks, PublicKey, Report } from '@lockstep/trust';
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn, Unique, VirtualColumn } from 'typeorm';
 

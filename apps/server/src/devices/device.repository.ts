@@ -1,5 +1,5 @@
 import type { DeviceSort } from '@lockstep/protocol';
-import type { Finding, Labels, Survey, Verdict } from '@lockstep/settings';
+import type { Finding, Labels, Survey, Verdict } from '@lockstep/model';
 import { FEATURES, type Incident, type Machine } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Any, type SelectQueryBuilder } from 'typeorm';

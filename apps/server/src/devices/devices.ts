@@ -7,7 +7,7 @@ import {
   type DeviceQuery,
   type LockChange,
 } from '@lockstep/protocol';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Approvals } from '../approvals/approvals.js';
 import type { Assessment, Submit } from '../approvals/change.js';

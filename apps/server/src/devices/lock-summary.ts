@@ -1,5 +1,5 @@
 // A device's four locks as one short text, such as `held:enforced held:observed broken off`: quick to group a fleet by.
-import { LOCK_NAMES, type LockName, type Locks } from '@lockstep/settings';
+import { LOCK_NAMES, type LockName, type Locks } from '@lockstep/model';
 
 export function lockSummaryOf(locks: Locks): string {
   return LOCK_NAMES.map((name) => [locks[name].state, locks[name].basis].filter(Boolean).join(':')).join(' ');

@@ -1,7 +1,8 @@
-import type { ExtensionProbe, Probe } from '@lockstep/effective';
+import type { ExtensionProbe, Probe } from '@lockstep/targets';
 import { sampleDeviceUnder } from '@lockstep/policy';
 import type { PlatformAnswer, Question } from '@lockstep/protocol';
-import { parseEndpoint, PLATFORMS, type PolicyContent } from '@lockstep/settings';
+import { PLATFORMS, type PolicyContent } from '@lockstep/model';
+import { parseEndpoint } from '@lockstep/settings';
 import { invalidField } from '../http/api-problem.js';
 
 export function probeFor({ kind, target, extension }: Question): Probe | ExtensionProbe {

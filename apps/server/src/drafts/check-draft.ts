@@ -9,7 +9,7 @@ import {
   type PolicyTest,
 } from '@lockstep/policy';
 import type { DraftCheck, ExplainedHardening } from '@lockstep/protocol';
-import { mapLocks, type PolicyContent, type Problem } from '@lockstep/settings';
+import { mapLocks, type PolicyContent, type Problem } from '@lockstep/model';
 
 /** Errors that stop a publish and leave no doubt about what the settings mean. */
 const BESIDE_THE_SETTINGS = new Set(['test-failed', 'ambiguous-match']);

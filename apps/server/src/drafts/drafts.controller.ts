@@ -1,6 +1,6 @@
 import { policyJsonSchema } from '@lockstep/policy';
 import { draftRoutes as routes } from '@lockstep/protocol';
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { Controller } from '@nestjs/common';
 import { Serves, type Answer, type Call } from '../http/serves.js';
 import { explainHardening } from './check-draft.js';

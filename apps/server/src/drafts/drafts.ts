@@ -1,6 +1,6 @@
 import type { PolicySource } from '@lockstep/policy';
 import type { DraftCheck, DraftText, PlatformAnswer, PolicySubject, Question } from '@lockstep/protocol';
-import type { PolicyContent } from '@lockstep/settings';
+import type { PolicyContent } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { ApiProblem } from '../http/api-problem.js';
 import { PolicyLibrary } from '../policies/policy-library.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Enrollment } from '@lockstep/protocol';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { newEnrollmentToken, sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Approvals } from '../approvals/approvals.js';

@@ -1,4 +1,4 @@
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { Check, Column, Entity, PrimaryColumn, Unique } from 'typeorm';
 
 @Entity('enrollments')

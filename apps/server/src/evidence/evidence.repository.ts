@@ -1,4 +1,4 @@
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import { SILENCE_MS, type PublicKey } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { iso, type Window } from '../compliance/window.js';

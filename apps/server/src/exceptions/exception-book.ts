@@ -1,4 +1,4 @@
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { nextNumber } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../audit/audit.repository.js';

@@ -1,7 +1,14 @@
 import { judgeRequest, promotedSource } from '@lockstep/policy';
-import { whyOwnRequest, type exceptionRoutes } from '@lockstep/protocol';
-import type { Exception, ExceptionDecision, ExceptionFilter, Order } from '@lockstep/protocol';
-import { objectionTo, type PolicyContent } from '@lockstep/settings';
+import {
+  whyOwnRequest,
+  type Exception,
+  type ExceptionDecision,
+  type ExceptionFilter,
+  type exceptionRoutes,
+  type Order,
+} from '@lockstep/protocol';
+import type { PolicyContent } from '@lockstep/model';
+import { objectionTo } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import type { DeviceRecord } from '../devices/device.entity.js';

@@ -1,6 +1,7 @@
 import { judgeRequest } from '@lockstep/policy';
 import type { ExceptionRequest, exceptionRoutes } from '@lockstep/protocol';
-import type { Objection, PolicyContent } from '@lockstep/settings';
+import type { PolicyContent } from '@lockstep/model';
+import type { Objection } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import type { DeviceRecord } from '../devices/device.entity.js';

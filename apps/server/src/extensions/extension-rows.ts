@@ -1,6 +1,6 @@
 // What the inventory keeps of a report. Every text here was written by a user, and every count by a device.
 import { extensionRank } from '@lockstep/protocol';
-import { MAX_EXTENSION_TEXT, type Extension, type Survey } from '@lockstep/settings';
+import { MAX_EXTENSION_TEXT, type Extension, type Survey } from '@lockstep/model';
 import { sha256Hex } from '@lockstep/trust';
 import type { DeviceRow } from '../devices/device.entity.js';
 import { storable } from '../http/request-parts.js';

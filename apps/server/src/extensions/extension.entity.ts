@@ -1,4 +1,4 @@
-import type { ExtensionState, Scope } from '@lockstep/settings';
+import type { ExtensionState, Scope } from '@lockstep/model';
 import { Column, Entity, ForeignKey, Index, PrimaryColumn } from 'typeorm';
 
 /** The extensions in each device's newest report. The index alone answers the count of the whole fleet. */

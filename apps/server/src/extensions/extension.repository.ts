@@ -1,5 +1,5 @@
 import type { ExtensionCoverage, ExtensionFilter, ExtensionHolder, FleetExtension } from '@lockstep/protocol';
-import { EXTENSION_STATES, EXTENSIONS_FEATURE, type Extension } from '@lockstep/settings';
+import { EXTENSION_STATES, EXTENSIONS_FEATURE, type Extension } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Any, type SelectQueryBuilder } from 'typeorm';
 import { Database } from '../database/database.js';

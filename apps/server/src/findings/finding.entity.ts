@@ -1,4 +1,4 @@
-import type { Finding, LockName, Scope } from '@lockstep/settings';
+import type { Finding, LockName, Scope } from '@lockstep/model';
 import { Column, Entity, ForeignKey, Index, PrimaryColumn } from 'typeorm';
 
 /** A device's current findings, to count across the fleet. An entry repeated in one person's projects has one row. */

@@ -1,5 +1,5 @@
 import type { CommonFinding, FindingFilter, LeadingFinding } from '@lockstep/protocol';
-import type { Finding, Json } from '@lockstep/settings';
+import type { Finding, Json } from '@lockstep/model';
 import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Any } from 'typeorm';

@@ -1,5 +1,5 @@
 import type { LockChange } from '@lockstep/protocol';
-import type { Lock, LockName, LockState } from '@lockstep/settings';
+import type { Lock, LockName, LockState } from '@lockstep/model';
 import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
 
 /** A lock is in this state from `at` until its next change. The lapse after the last report has no row. */

@@ -1,8 +1,8 @@
 // What a device's reports vouch for, and for which times, as pure functions. Times are in milliseconds.
 import { isDeepStrictEqual } from 'node:util';
-import { joinedLocks } from '@lockstep/effective';
+import { joinedLocks } from '@lockstep/targets';
 import type { UnobservedCause } from '@lockstep/protocol';
-import { mapLocks, type Lock, type LockName, type PolicyRef } from '@lockstep/settings';
+import { mapLocks, type Lock, type LockName, type PolicyRef } from '@lockstep/model';
 import { SILENCE_MS, type Report } from '@lockstep/trust';
 import { storable } from '../http/request-parts.js';
 import { proofFailureIn, type ProofFailure } from '../proofs/proof-failure.js';

@@ -1,5 +1,5 @@
 // A device's changes of lock state, as pure functions of its reports.
-import { LOCK_NAMES, mapLocks, type Locks } from '@lockstep/settings';
+import { LOCK_NAMES, mapLocks, type Locks } from '@lockstep/model';
 import { SILENCE_MS, type Report } from '@lockstep/trust';
 import type { DeviceRecord } from '../devices/device.entity.js';
 import { storable } from '../http/request-parts.js';

@@ -1,4 +1,4 @@
-import type { Problem } from '@lockstep/settings';
+import type { Problem } from '@lockstep/model';
 
 /** Every code that the API answers with, and its status. docs/api.md explains them. */
 export const STATUS_OF = {

@@ -1,5 +1,5 @@
 import { serverRoutes } from '@lockstep/protocol';
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { Controller } from '@nestjs/common';
 import { Gate } from './gate.js';
 import { openApiDocument } from './open-api.js';

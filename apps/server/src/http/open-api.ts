@@ -1,5 +1,5 @@
 import { problemDetailsSchema, ROLES_WITH, VERSION, waitingSchema, type Route } from '@lockstep/protocol';
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import * as z from 'zod';
 
 const SECURITY_SCHEMES = {

@@ -1,4 +1,4 @@
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import type { Lineup } from '../policies/assignment.js';
 import type { PolicyRepository } from '../policies/policy.repository.js';
 

@@ -1,6 +1,6 @@
 // When a device is owed a lease, as pure functions of what it says that it holds.
 import type { Poll } from '@lockstep/protocol';
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import { LEASE_LIFETIME_MS, LEASE_RENEWAL_MS, type HeldLease } from '@lockstep/trust';
 
 export function isSameRevision(a: PolicyRef | null, b: PolicyRef | null): boolean {

@@ -1,5 +1,5 @@
 import type { Poll } from '@lockstep/protocol';
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import { FEATURES, MAX_BYTES, nextNumber, signLease, type Lease, type Offer } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { ServerConfig } from '../config/server-config.js';

@@ -1,8 +1,8 @@
-import { SWITCHES } from '@lockstep/effective';
+import { SWITCHES } from '@lockstep/targets';
 import { choosePolicy, diffPolicies } from '@lockstep/policy';
 import type { LineupEntry, Outline } from '@lockstep/protocol';
-import { claudeCodeSettings, LOCK_NAMES, valueAt } from '@lockstep/settings';
-import type { PolicyContent, PolicyDiff } from '@lockstep/settings';
+import { LOCK_NAMES, valueAt, type PolicyContent, type PolicyDiff } from '@lockstep/model';
+import { claudeCodeSettings } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { Fleet } from '../fleet/fleet.js';
 import { MonitorRepository } from '../monitoring/monitor.repository.js';

@@ -1,4 +1,4 @@
-import type { Labels, PolicyContent, PolicyRef } from '@lockstep/settings';
+import type { Labels, PolicyContent, PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 

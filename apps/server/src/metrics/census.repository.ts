@@ -1,4 +1,4 @@
-import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/settings';
+import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { countOf, countWithLock } from '../devices/device-counts.js';
 import { DeviceRepository } from '../devices/device.repository.js';

@@ -1,4 +1,4 @@
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
 /** A revision that devices compare their users' settings with, and do not install. */

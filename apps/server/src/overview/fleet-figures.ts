@@ -5,7 +5,7 @@ import {
   type Overview,
   type VerdictCounts,
 } from '@lockstep/protocol';
-import { mapLocks } from '@lockstep/settings';
+import { mapLocks } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { countOf, countWithLock } from '../devices/device-counts.js';
 import { DeviceRepository } from '../devices/device.repository.js';

@@ -1,6 +1,6 @@
 // Counts whom a revision would affect, for a plan and for monitoring alike.
 import type { Affected, ChangedExtension, StoppedOverride } from '@lockstep/protocol';
-import type { ExtensionChange } from '@lockstep/settings';
+import type { ExtensionChange } from '@lockstep/model';
 import type { StoppedSetting } from '@lockstep/trust';
 
 const EXAMPLES = 5;

@@ -1,4 +1,4 @@
-import { judgePolicy } from '@lockstep/effective';
+import { judgePolicy } from '@lockstep/targets';
 import { digestOf, generateKey, signerFor, signRevision } from '@lockstep/trust';
 import { expect, test } from 'vitest';
 import { forecast } from './forecast.js';

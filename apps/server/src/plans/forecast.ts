@@ -1,7 +1,14 @@
 // What a new policy would do on one device, as a pure function of its last report.
-import { EXTENSION_KEYS } from '@lockstep/effective';
-import { changeOf, compareVersions, LOCK_NAMES, valueAt } from '@lockstep/settings';
-import type { Availability, Extension, ExtensionChange } from '@lockstep/settings';
+import { EXTENSION_KEYS } from '@lockstep/targets';
+import {
+  changeOf,
+  LOCK_NAMES,
+  valueAt,
+  type Availability,
+  type Extension,
+  type ExtensionChange,
+} from '@lockstep/model';
+import { compareVersions } from '@lockstep/settings';
 import type { SurveyedDevice } from '../devices/device.entity.js';
 import type { Override } from '../findings/finding.repository.js';
 import { featuresLacking } from '../policies/required-features.js';

@@ -1,4 +1,5 @@
 import {
+  claudeCodeSettings,
   explain,
   extensionForecaster,
   fateOf,
@@ -6,7 +7,7 @@ import {
   policySource,
   type Fate,
   type LocalEntry,
-} from '@lockstep/effective';
+} from '@lockstep/targets';
 import type {
   Availability,
   Extension,
@@ -15,8 +16,7 @@ import type {
   Labels,
   Platform,
   PolicyContent,
-} from '@lockstep/settings';
-import { claudeCodeSettings } from '@lockstep/targets';
+} from '@lockstep/model';
 import { requiredBy } from '../policies/required-features.js';
 import { HOME, POLICY_FILE, PROJECT } from './stand-in.js';
 

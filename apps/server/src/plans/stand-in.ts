@@ -1,5 +1,5 @@
 // The account in which a reported entry is tried again. One for everybody, so that equal entries are judged once.
-import type { LocalEntry } from '@lockstep/effective';
+import type { LocalEntry } from '@lockstep/targets';
 import type { Override } from '../findings/finding.repository.js';
 
 export const POLICY_FILE = 'the policy';

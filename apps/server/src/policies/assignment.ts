@@ -1,6 +1,6 @@
 // Which revision a device should have, as pure functions.
 import { choosePolicy } from '@lockstep/policy';
-import type { Labels, PolicyRef } from '@lockstep/settings';
+import type { Labels, PolicyRef } from '@lockstep/model';
 import type { LivePolicy } from './policy.entity.js';
 
 /** Every revision that a lease may name. */

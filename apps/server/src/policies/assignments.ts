@@ -1,4 +1,4 @@
-import type { Labels, PolicyRef } from '@lockstep/settings';
+import type { Labels, PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { MonitorRepository } from '../monitoring/monitor.repository.js';
 import { stagedPolicies } from '../rollouts/rollout.entity.js';

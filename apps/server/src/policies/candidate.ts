@@ -1,6 +1,6 @@
 import type { PolicySource } from '@lockstep/policy';
 import type { RevisionSummary } from '@lockstep/protocol';
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import type { LivePolicy } from './policy.entity.js';
 
 /** A policy as a publish would leave it. Its revision is stored, and is not yet in force. */

@@ -1,6 +1,6 @@
 import { compilePolicies, type CompiledPolicy } from '@lockstep/policy';
 import type { Publication, PublishRequest } from '@lockstep/protocol';
-import type { Problem } from '@lockstep/settings';
+import type { Problem } from '@lockstep/model';
 import { digestOf, MAX_BYTES, signRevision } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { invalidField } from '../http/api-problem.js';

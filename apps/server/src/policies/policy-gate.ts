@@ -1,5 +1,5 @@
 import type { Publication, PublishRequest, RolloutDetail } from '@lockstep/protocol';
-import type { JsonObject, PolicyContent, PolicyRef } from '@lockstep/settings';
+import type { JsonObject, PolicyContent, PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Approvals } from '../approvals/approvals.js';
 import type { Assessment, Submit } from '../approvals/change.js';

@@ -1,6 +1,6 @@
 import { choosePolicy } from '@lockstep/policy';
 import type { policyRoutes, PolicySummary, RevisionSummary } from '@lockstep/protocol';
-import type { PolicyContent } from '@lockstep/settings';
+import type { PolicyContent } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { DeviceRepository } from '../devices/device.repository.js';
 import { Fleet } from '../fleet/fleet.js';

@@ -1,4 +1,4 @@
-import type { Problem } from '@lockstep/settings';
+import type { Problem } from '@lockstep/model';
 import { ApiProblem } from '../http/api-problem.js';
 
 export function noSuchPolicy(name: string): ApiProblem {

@@ -1,6 +1,6 @@
 import type { PolicySource } from '@lockstep/policy';
 import type { RevisionSummary } from '@lockstep/protocol';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
 
 /** Immutable: a trigger refuses any change. Revisions outlast their policy. */

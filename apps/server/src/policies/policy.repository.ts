@@ -1,5 +1,5 @@
 import type { PolicySource } from '@lockstep/policy';
-import type { PolicyContent, PolicyRef } from '@lockstep/settings';
+import type { PolicyContent, PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import { PolicyRow, RevisionRow, type LivePolicy, type RevisionHead } from './policy.entity.js';

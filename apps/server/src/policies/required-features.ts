@@ -1,5 +1,5 @@
 import { choosePolicy } from '@lockstep/policy';
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { decodeJwt } from 'jose';
 import { DeviceRepository } from '../devices/device.repository.js';

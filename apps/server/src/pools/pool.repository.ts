@@ -1,5 +1,5 @@
 import type { Pool } from '@lockstep/protocol';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import { fleetConditions, narrow, POOL_VERDICT } from '../devices/device-filter.js';

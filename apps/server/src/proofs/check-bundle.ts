@@ -1,7 +1,7 @@
 // Whether a bundle proves one of a publish's policies. It is planned and judged again; no probe runs.
 import { BUNDLE_LIMITS, MANIFEST, manifestOf, verifyBundle } from '@lockstep/proof';
 import type { AttachedProof, ProofBundle } from '@lockstep/protocol';
-import type { PolicyContent, PolicyRef } from '@lockstep/settings';
+import type { PolicyContent, PolicyRef } from '@lockstep/model';
 import { sha256Hex } from '@lockstep/trust';
 import { ApiProblem } from '../http/api-problem.js';
 

@@ -1,5 +1,5 @@
 // How a failed proof enters a device's history.
-import { LOCK_NAMES, type LockName } from '@lockstep/settings';
+import { LOCK_NAMES, type LockName } from '@lockstep/model';
 import { failedProofs, type Proven } from '@lockstep/trust';
 import { storable } from '../http/request-parts.js';
 

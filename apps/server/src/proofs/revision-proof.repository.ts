@@ -1,5 +1,5 @@
 import type { ProofBundle } from '@lockstep/protocol';
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import { RevisionProofRow } from './revision-proof.entity.js';

@@ -1,4 +1,4 @@
-import type { Extension, Finding } from '@lockstep/settings';
+import type { Extension, Finding } from '@lockstep/model';
 import { sha256Hex, type Report } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import type { DeviceStateRow } from '../devices/device-state.entity.js';

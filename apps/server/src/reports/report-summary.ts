@@ -1,5 +1,5 @@
-import { joinedLocks, verdictOf } from '@lockstep/effective';
-import { EXTENSIONS_FEATURE, mapLocks, type Finding, type Lock } from '@lockstep/settings';
+import { joinedLocks, verdictOf } from '@lockstep/targets';
+import { EXTENSIONS_FEATURE, mapLocks, type Finding, type Lock } from '@lockstep/model';
 import { failedProofs, FEATURES, type Incident, type Report } from '@lockstep/trust';
 import { reportedDoubts } from '../devices/device-view.js';
 import type { DeviceRow, Reported } from '../devices/device.entity.js';

@@ -1,5 +1,5 @@
 import { choosePolicy } from '@lockstep/policy';
-import type { Labels } from '@lockstep/settings';
+import type { Labels } from '@lockstep/model';
 import { SILENCE_MS } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { DeviceRepository } from '../devices/device.repository.js';

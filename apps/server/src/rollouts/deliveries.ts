@@ -1,6 +1,6 @@
 import { choosePolicy } from '@lockstep/policy';
 import type { Delivery, Straggler } from '@lockstep/protocol';
-import type { Labels, PolicyRef } from '@lockstep/settings';
+import type { Labels, PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { decodeJwt } from 'jose';
 import type { Reported } from '../devices/device.entity.js';

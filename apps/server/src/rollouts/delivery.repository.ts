@@ -1,4 +1,4 @@
-import type { PolicyRef } from '@lockstep/settings';
+import type { PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import { ACTIVE_DEVICE, type ActiveDevice } from './rollout.repository.js';

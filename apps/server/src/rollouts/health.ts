@@ -1,6 +1,6 @@
 // How a moved device is faring, as pure functions of its newest report.
-import { joinedLocks } from '@lockstep/effective';
-import { LOCK_NAMES, type PolicyRef } from '@lockstep/settings';
+import { joinedLocks } from '@lockstep/targets';
+import { LOCK_NAMES, type PolicyRef } from '@lockstep/model';
 import { failedProofs, proofShortfall, SILENCE_MS } from '@lockstep/trust';
 import type { Reported } from '../devices/device.entity.js';
 import { isSameRevision } from '../leases/lease-rules.js';

@@ -1,5 +1,5 @@
 import type { Rollout, RolloutDetail, RolloutTerms } from '@lockstep/protocol';
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../audit/audit.repository.js';
 import { Fleet } from '../fleet/fleet.js';

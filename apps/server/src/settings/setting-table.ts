@@ -1,4 +1,4 @@
-import type { Json } from '@lockstep/settings';
+import type { Json } from '@lockstep/model';
 import * as z from 'zod';
 
 export interface Setting<T extends Json = Json> {

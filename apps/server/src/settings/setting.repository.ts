@@ -1,4 +1,4 @@
-import type { Json } from '@lockstep/settings';
+import type { Json } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import { SETTINGS, type SettingName, type SettingValue } from './setting-table.js';

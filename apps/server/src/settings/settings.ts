@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ServerSetting } from '@lockstep/protocol';
-import type { Json } from '@lockstep/settings';
+import type { Json } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Approvals } from '../approvals/approvals.js';
 import type { Held, Submit } from '../approvals/change.js';

@@ -1,6 +1,6 @@
 // One file's own settings: keys, types and spellings. Lists keep their positions, so each entry keeps its line.
-import { compareVersions, isJsonObject, SANDBOX_GROUPS, settingFor } from '@lockstep/settings';
-import type { Json, JsonObject, Setting } from '@lockstep/settings';
+import { isJsonObject, type Json, type JsonObject } from '@lockstep/model';
+import { compareVersions, SANDBOX_GROUPS, settingFor, type Setting } from '@lockstep/settings';
 import { LIMITS } from '../limits.js';
 import { dotted, error, warning, type KeyPath, type Remark } from '../remark.js';
 import { isCommentKey } from '../spelling.js';

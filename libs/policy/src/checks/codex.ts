@@ -1,5 +1,7 @@
 // Every rule that Codex takes otherwise than it was written, and which way it then errs.
-import { codexRules, itemsAt, PLATFORMS, type CodexMisfit, type JsonObject } from '@lockstep/settings';
+import { PLATFORMS, type JsonObject } from '@lockstep/model';
+import { itemsAt } from '@lockstep/settings';
+import { codexRules, type CodexMisfit } from '@lockstep/targets';
 import { entriesOf, isOn, ruleEntriesOf } from '../entries.js';
 import { SANDBOX } from '../hardening/pins.js';
 import { note, quoted, warning, type Remark } from '../remark.js';

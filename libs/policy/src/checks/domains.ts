@@ -4,8 +4,9 @@ import {
   formatDomainPattern,
   parseDomainPattern,
   roundUpDomainPattern,
+  type DomainPattern,
 } from '@lockstep/settings';
-import type { DomainPattern, JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { parse } from 'tldts';
 import { entriesOf, ruleEntriesOf, type Entry } from '../entries.js';
 import { note, quoted, warning, type Remark } from '../remark.js';

@@ -1,10 +1,6 @@
 // Switches that do nothing, or less than they seem to, without another.
-import {
-  compareVersions,
-  OLDEST_MODELLED_CLIENT,
-  SANDBOX_SETTINGS,
-  type JsonObject,
-} from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
+import { compareVersions, OLDEST_MODELLED_CLIENT, SANDBOX_SETTINGS } from '@lockstep/settings';
 import { entriesOf, isOn, settingAt } from '../entries.js';
 import { DOMAIN_LOCK, READ_LOCK, SANDBOX } from '../hardening/pins.js';
 import { error, note, warning, type Remark } from '../remark.js';

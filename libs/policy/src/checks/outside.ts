@@ -1,11 +1,6 @@
 // What acts outside the sandbox: excluded commands, permission rules and the environment.
-import {
-  isJsonObject,
-  parseDomainPattern,
-  parsePermissionRule,
-  sandboxRuleOf,
-  type JsonObject,
-} from '@lockstep/settings';
+import { isJsonObject, type JsonObject } from '@lockstep/model';
+import { parseDomainPattern, parsePermissionRule, sandboxRuleOf } from '@lockstep/settings';
 import { entriesOf, type Entry } from '../entries.js';
 import { error, note, quoted, warning, type Remark } from '../remark.js';
 import { checkVariable } from './paths.js';

@@ -1,5 +1,6 @@
 // Path entries that name something other than what was meant, or nothing.
-import { coversPath, settingFor, takesEffect, type JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
+import { coversPath, settingFor, takesEffect } from '@lockstep/settings';
 import { entriesOf, isOn, keysHolding, type Entry } from '../entries.js';
 import { SEALED, denialsOf } from '../hardening/denied-paths.js';
 import { entryFor, patternOf } from '../hardening/policy-path.js';

@@ -1,4 +1,4 @@
-import { PLATFORMS, type Json, type Platform } from '@lockstep/settings';
+import { PLATFORMS, type Json, type Platform } from '@lockstep/model';
 import { error, quoted, warning, type KeyPath, type Remark } from '../remark.js';
 
 const ALIASES = new Map<string, Platform>([

@@ -1,4 +1,4 @@
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { entriesOf, keysHolding, ruleEntriesOf, type Entry } from '../entries.js';
 import { LIMITS } from '../limits.js';
 import { error, type Remark } from '../remark.js';

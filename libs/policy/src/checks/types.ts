@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from '@lockstep/settings';
+import { isJsonObject, type Json } from '@lockstep/model';
 import type * as z from 'zod';
 import { dotted, error, quoted, type KeyPath, type Remark } from '../remark.js';
 import { isCommentKey } from '../spelling.js';

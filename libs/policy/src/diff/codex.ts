@@ -1,5 +1,6 @@
-import { codexRules, coversDomain, coversPath, formatDomainPattern } from '@lockstep/settings';
-import { placeOf, targetsCodex, type PolicyContent } from '@lockstep/settings';
+import { coversDomain, coversPath, formatDomainPattern, placeOf } from '@lockstep/settings';
+import { codexRules } from '@lockstep/targets';
+import { targetsCodex, type PolicyContent } from '@lockstep/model';
 import { isOn } from '../entries.js';
 import { SANDBOX } from '../hardening/pins.js';
 import { quoted } from '../remark.js';

@@ -1,10 +1,27 @@
 // Whether a list entry says anything that a policy does not say already. Every doubt is answered with "it does".
 import { isIP } from 'node:net';
-import { credentialStores, indexPaths, meaningsOf } from '@lockstep/effective';
-import type { Meaning, PathMeaning, PathRule } from '@lockstep/effective';
-import { anchorPath, anchorRulePath, containsPath, coversCommand, DomainIndex } from '@lockstep/settings';
-import { matchPath, parsePermissionRule, SETTINGS, valueAt } from '@lockstep/settings';
-import type { DomainPattern, Json, JsonObject, PathPattern, Setting } from '@lockstep/settings';
+import {
+  credentialStores,
+  indexPaths,
+  meaningsOf,
+  type Meaning,
+  type PathMeaning,
+  type PathRule,
+} from '@lockstep/targets';
+import {
+  anchorPath,
+  anchorRulePath,
+  containsPath,
+  coversCommand,
+  DomainIndex,
+  matchPath,
+  parsePermissionRule,
+  SETTINGS,
+  type DomainPattern,
+  type PathPattern,
+  type Setting,
+} from '@lockstep/settings';
+import { valueAt, type Json, type JsonObject } from '@lockstep/model';
 import { entriesOf } from '../entries.js';
 import { ANCHORS, HOME } from '../hardening/policy-path.js';
 import { isForeign } from './shift.js';

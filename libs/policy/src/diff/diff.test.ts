@@ -1,4 +1,4 @@
-import { policyDiffSchema } from '@lockstep/settings';
+import { policyDiffSchema } from '@lockstep/model';
 import { expect, it } from 'vitest';
 import { contentOf, json, locked } from '../policy.fixture.js';
 import { diffPolicies } from './diff.js';

@@ -1,5 +1,5 @@
 import { claudeCodeSettings } from '@lockstep/settings';
-import type { JsonObject, PolicyChange, PolicyContent, PolicyDiff } from '@lockstep/settings';
+import type { JsonObject, PolicyChange, PolicyContent, PolicyDiff } from '@lockstep/model';
 import { isOn, settingAt } from '../entries.js';
 import { extensionShifts } from '../extensions/diff.js';
 import { SANDBOX } from '../hardening/pins.js';

@@ -1,5 +1,5 @@
-import type { Outcome } from '@lockstep/effective';
-import type { ChangeExample, JsonObject } from '@lockstep/settings';
+import type { Outcome } from '@lockstep/targets';
+import type { ChangeExample, JsonObject } from '@lockstep/model';
 import { sampleDevice } from '../sample-device.js';
 import type { Shift } from './shift.js';
 

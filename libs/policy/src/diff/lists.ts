@@ -1,7 +1,7 @@
 // Entries that come and go. Adding a deny or removing a grant never opens anything, so each is judged alone.
-import { meaningsOf } from '@lockstep/effective';
-import { formatDomainPattern, isJsonObject, PLATFORMS, SETTINGS } from '@lockstep/settings';
-import type { Json, JsonObject, Setting } from '@lockstep/settings';
+import { meaningsOf } from '@lockstep/targets';
+import { isJsonObject, PLATFORMS, type Json, type JsonObject } from '@lockstep/model';
+import { formatDomainPattern, SETTINGS, type Setting } from '@lockstep/settings';
 import { settingAt } from '../entries.js';
 import { quoted } from '../remark.js';
 import { Coverage } from './coverage.js';

@@ -1,5 +1,6 @@
-import type { Probe } from '@lockstep/effective';
-import { isJsonObject, type Json, type PolicyChange, type Setting } from '@lockstep/settings';
+import type { Probe } from '@lockstep/targets';
+import { isJsonObject, type Json, type PolicyChange } from '@lockstep/model';
+import type { Setting } from '@lockstep/settings';
 import type { Circumstances } from '../sample-device.js';
 
 export type Direction = PolicyChange['direction'];

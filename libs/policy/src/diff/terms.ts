@@ -1,6 +1,6 @@
 // A term is loosened when an exception could open more, or last longer.
-import { coversPath, EXCEPTION_KINDS, formatDuration, longestException, placeOf } from '@lockstep/settings';
-import type { Terms } from '@lockstep/settings';
+import { EXCEPTION_KINDS, formatDuration, longestException, type Terms } from '@lockstep/model';
+import { coversPath, placeOf } from '@lockstep/settings';
 import { quoted } from '../remark.js';
 import type { Shift } from './shift.js';
 

@@ -1,15 +1,14 @@
 // Every key that is not a known list. A change is `widens` unless a rule here shows that it is not.
-import { MARKETPLACE_LIST } from '@lockstep/effective';
+import { MARKETPLACE_LIST } from '@lockstep/targets';
+import { isJsonObject, type Json, type JsonObject } from '@lockstep/model';
 import {
   compareVersions,
   HELPER_KEYS,
-  isJsonObject,
   OUTSIDE_ROUTES,
   SANDBOX_GROUPS,
   settingFor,
   STATUS_LINE_KEYS,
 } from '@lockstep/settings';
-import type { Json, JsonObject } from '@lockstep/settings';
 import { entriesOf, settingAt } from '../entries.js';
 import { PINS } from '../hardening/pins.js';
 import { LIST_KEYS } from './lists.js';

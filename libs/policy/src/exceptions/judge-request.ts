@@ -1,9 +1,23 @@
 // Whether a request for an exception may be made. The asker's command, the agent and the server all ask this.
-import { claudeCodeSettings, coversDomain, coversPath, deniedPlaces, fixedPart } from '@lockstep/settings';
-import { formatDomainPattern, formatDuration, itemsAt, longestException } from '@lockstep/settings';
-import { neverOpened, objectionTo, parseDomainPattern, placeOf, placesDeniedBy } from '@lockstep/settings';
-import { SEALS, spellingOf, withExceptions } from '@lockstep/settings';
-import type { Objection, Opening, PolicyContent } from '@lockstep/settings';
+import {
+  claudeCodeSettings,
+  coversDomain,
+  coversPath,
+  deniedPlaces,
+  fixedPart,
+  formatDomainPattern,
+  itemsAt,
+  neverOpened,
+  objectionTo,
+  parseDomainPattern,
+  placeOf,
+  placesDeniedBy,
+  SEALS,
+  spellingOf,
+  withExceptions,
+  type Objection,
+} from '@lockstep/settings';
+import { formatDuration, longestException, type Opening, type PolicyContent } from '@lockstep/model';
 import { isShared } from '../checks/domains.js';
 
 export interface Wish extends Opening {

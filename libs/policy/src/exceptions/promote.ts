@@ -1,5 +1,5 @@
 import { EXCEPTED_KEYS, itemsAt, withExceptions } from '@lockstep/settings';
-import type { Json, Opening, PolicyContent } from '@lockstep/settings';
+import type { Json, Opening, PolicyContent } from '@lockstep/model';
 import { Document, isMap, isSeq, parseDocument } from 'yaml';
 import { identity, missingFrom } from '../diff/shift.js';
 import { readPolicyFile } from '../policy-file.js';

@@ -1,5 +1,5 @@
 // The keys of a policy file that set the terms for exceptions and threads.
-import { EXCEPTION_KINDS, MOST_EXCEPTION_SECONDS, parseDuration, type Terms } from '@lockstep/settings';
+import { EXCEPTION_KINDS, MOST_EXCEPTION_SECONDS, parseDuration, type Terms } from '@lockstep/model';
 import * as z from 'zod';
 
 const SETTLE_KEYS = {

@@ -1,8 +1,15 @@
 // What is wrong, or worth a second look, in a policy's rules for extensions. Each remark's place is from the file's top.
-import { programOf } from '@lockstep/effective';
-import { claudeCodeSettings, coversDomain, isJsonObject, itemsAt, lineOf } from '@lockstep/settings';
-import { parseDomainPattern, sameWords, SHELL_PREFIX, valueAt } from '@lockstep/settings';
-import type { JsonObject, PolicyContent } from '@lockstep/settings';
+import { programOf } from '@lockstep/targets';
+import { isJsonObject, valueAt, type JsonObject, type PolicyContent } from '@lockstep/model';
+import {
+  claudeCodeSettings,
+  coversDomain,
+  itemsAt,
+  lineOf,
+  parseDomainPattern,
+  sameWords,
+  SHELL_PREFIX,
+} from '@lockstep/settings';
 import { isShared } from '../checks/domains.js';
 import { entriesOf, isOn, settingAt } from '../entries.js';
 import { SANDBOX } from '../hardening/pins.js';

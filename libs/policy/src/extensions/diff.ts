@@ -1,5 +1,6 @@
 // Changes to a policy's `extensions`.
-import { coversDomain, lineOf, parseDomainPattern, type ExtensionRules } from '@lockstep/settings';
+import type { ExtensionRules } from '@lockstep/model';
+import { coversDomain, lineOf, parseDomainPattern } from '@lockstep/settings';
 import type { Shift } from '../diff/shift.js';
 import { quoted } from '../remark.js';
 

@@ -1,5 +1,6 @@
 // The `extensions` key of a policy file: its form, and how a child inherits it.
-import { isJsonObject, lineOf, wordsOf, type ExtensionRules, type Json } from '@lockstep/settings';
+import { isJsonObject, type ExtensionRules, type Json } from '@lockstep/model';
+import { lineOf, wordsOf } from '@lockstep/settings';
 import * as z from 'zod';
 import { respellDomain } from '../checks/domain-spelling.js';
 import { error, quoted, warning, type Remark } from '../remark.js';

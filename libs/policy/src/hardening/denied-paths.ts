@@ -1,7 +1,7 @@
 // A denied path needs three forms: `denyRead` for commands, `credentials.files` so that no write grant reopens
 // it, and a `Read()` rule for the Read tool. Nothing carves into the last two, so they do not fit every path.
-import { coversPath, isJsonObject, readRuleFor } from '@lockstep/settings';
-import type { Addition, JsonObject, PathPattern } from '@lockstep/settings';
+import { isJsonObject, type Addition, type JsonObject } from '@lockstep/model';
+import { coversPath, readRuleFor, type PathPattern } from '@lockstep/settings';
 import { entriesOf, isOn, ruleEntriesOf, type Entry } from '../entries.js';
 import { carves } from './overlap.js';
 import { READ_LOCK } from './pins.js';

@@ -1,4 +1,4 @@
-import { valueAt } from '@lockstep/settings';
+import { valueAt } from '@lockstep/model';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { joinSettings } from '../inherit.js';

@@ -1,4 +1,4 @@
-import { isJsonObject, valueAt, type Addition, type Hardening, type JsonObject } from '@lockstep/settings';
+import { isJsonObject, valueAt, type Addition, type Hardening, type JsonObject } from '@lockstep/model';
 import { isOn, settingAt } from '../entries.js';
 import { note, quoted, warning, type Remark } from '../remark.js';
 import { denialsOf, pathAdditions, RULES, SEALED, type Denial } from './denied-paths.js';

@@ -1,12 +1,6 @@
-import { MARKETPLACE_LIST } from '@lockstep/effective';
-import {
-  HELPER_KEYS,
-  isJsonObject,
-  OUTSIDE_ROUTES,
-  valueAt,
-  type Json,
-  type JsonObject,
-} from '@lockstep/settings';
+import { MARKETPLACE_LIST } from '@lockstep/targets';
+import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
+import { HELPER_KEYS, OUTSIDE_ROUTES } from '@lockstep/settings';
 
 /** A key that hardening sets, unless the author did. */
 export interface Pin {

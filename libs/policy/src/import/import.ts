@@ -1,10 +1,18 @@
-import { isJsonObject, type JsonObject, type Problem } from '@lockstep/settings';
+import { isJsonObject, type JsonObject, type Problem } from '@lockstep/model';
 import { Document, Scalar, visit } from 'yaml';
 import { compilePolicies } from '../compile.js';
 import { readPolicyFile } from '../policy-file.js';
 import { dotted, isError } from '../remark.js';
-import { clientJson, ImportRefusal, MAX_IMPORT_BYTES, textOf } from './layer.js';
-import type { ImportFile, ImportNote, Layer, Tell } from './layer.js';
+import {
+  clientJson,
+  ImportRefusal,
+  MAX_IMPORT_BYTES,
+  textOf,
+  type ImportFile,
+  type ImportNote,
+  type Layer,
+  type Tell,
+} from './layer.js';
 import { mergeLayers, without } from './merge.js';
 import { isBinaryPropertyList, readPropertyList } from './property-list.js';
 import { readRegistry, REGISTRY_HEADER } from './registry.js';

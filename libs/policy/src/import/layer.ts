@@ -1,6 +1,6 @@
 import { TextDecoder } from 'node:util';
-import { parseSettingsFile } from '@lockstep/effective';
-import type { JsonObject } from '@lockstep/settings';
+import { parseSettingsFile } from '@lockstep/targets';
+import type { JsonObject } from '@lockstep/model';
 import { encodingOf } from '../reading/decode.js';
 
 /** A registry export spends more than twelve bytes on each character of a value. */

@@ -1,5 +1,5 @@
 // macOS managed preferences: a bare property list, or a configuration profile.
-import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/settings';
+import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
 import { parse, parseBinary } from 'plist';
 import { LIMITS } from '../limits.js';
 import { dotted, quoted, type KeyPath } from '../remark.js';

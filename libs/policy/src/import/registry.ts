@@ -1,5 +1,5 @@
 // A .reg file, as regedit exports it or as people write it.
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { clientJson, ImportRefusal, type Tell } from './layer.js';
 
 export const REGISTRY_HEADER = /^\s*(Windows Registry Editor Version|REGEDIT4)/i;

@@ -1,5 +1,5 @@
 import { TextDecoder } from 'node:util';
-import type { Problem } from '@lockstep/settings';
+import type { Problem } from '@lockstep/model';
 import { LIMITS, TOO_LARGE } from '../limits.js';
 import { fileError, type PolicySource } from '../source.js';
 

@@ -1,4 +1,4 @@
-import type { Json, Problem } from '@lockstep/settings';
+import type { Json, Problem } from '@lockstep/model';
 import { LineCounter } from 'yaml';
 import { LIMITS, TOO_LARGE } from '../limits.js';
 import { dotted, type Remark } from '../remark.js';

@@ -1,4 +1,4 @@
-import type { Json } from '@lockstep/settings';
+import type { Json } from '@lockstep/model';
 import { LIMITS } from '../limits.js';
 import type { KeyPath } from '../remark.js';
 import { ODD_SPACE, oddSpace, tooDeep, type Fault, type ScalarNode, type TreeNode } from './tree.js';

@@ -1,5 +1,5 @@
 // A proof as files, held in memory. Where they are kept is the caller's business.
-import { digestSchema, platformSchema } from '@lockstep/settings';
+import { digestSchema, platformSchema } from '@lockstep/model';
 import * as z from 'zod';
 import packageJson from '../../../../package.json' with { type: 'json' };
 import type { Judgement } from '../evidence/judge-matrix.js';

@@ -1,4 +1,4 @@
-import type { Platform } from '@lockstep/settings';
+import type { Platform } from '@lockstep/model';
 import type { Judgement } from '../evidence/judge-matrix.js';
 import type { Subject } from '../evidence/transcript.js';
 import type { Matrix, ShownPolicy } from '../matrix/matrix.js';

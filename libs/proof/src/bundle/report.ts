@@ -1,5 +1,5 @@
 // matrix.md: the proof for a person, findings first.
-import { LOCK_NAMES, type LockName } from '@lockstep/settings';
+import { LOCK_NAMES, type LockName } from '@lockstep/model';
 import type { Row } from '../evidence/judge-matrix.js';
 import { confines, probeText, type Side } from '../matrix/matrix.js';
 import type { NamedPolicy, Proof } from './proof.js';

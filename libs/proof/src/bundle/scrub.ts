@@ -1,5 +1,5 @@
 // Keeps secrets out of a bundle: by place in a policy, and by value or shape in whatever a runtime printed.
-import { isJsonObject, type Json, type JsonObject, type PolicyContent } from '@lockstep/settings';
+import { isJsonObject, type Json, type JsonObject, type PolicyContent } from '@lockstep/model';
 import type { ShownPolicy } from '../matrix/matrix.js';
 import { digestOfValue } from './hash.js';
 

@@ -1,5 +1,5 @@
 // Checks a bundle without trusting it: the matrix is planned again from its policies, and judged again from its transcripts.
-import { policyContentSchema, type PolicyContent } from '@lockstep/settings';
+import { policyContentSchema, type PolicyContent } from '@lockstep/model';
 import * as z from 'zod';
 import { judgeMatrix, pendingJudgement } from '../evidence/judge-matrix.js';
 import { objectionTo } from '../evidence/observe.js';

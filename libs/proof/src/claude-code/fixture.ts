@@ -1,4 +1,4 @@
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 
 /** The made-up machine that the client runs on. */
 export const LAYOUT = {

@@ -1,4 +1,4 @@
-import type { Platform } from '@lockstep/settings';
+import type { Platform } from '@lockstep/model';
 import { installLauncher, type LauncherSource } from '../extensions/launcher.js';
 import { brokenRunner, hostPlatform, type Runner } from '../running/runner.js';
 import { sightingsOf, stage } from '../running/staging.js';

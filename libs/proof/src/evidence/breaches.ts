@@ -1,4 +1,4 @@
-import type { PolicyContent } from '@lockstep/settings';
+import type { PolicyContent } from '@lockstep/model';
 import type { Proof } from '../bundle/proof.js';
 import { Forecast } from '../matrix/forecast.js';
 import { confines } from '../matrix/matrix.js';

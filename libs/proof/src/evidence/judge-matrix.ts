@@ -1,8 +1,18 @@
 // From a matrix and its recordings to a verdict. Pure: it runs nothing and reads no disk.
-import { LOCK_NAMES, mapLocks, type LockName } from '@lockstep/settings';
+import { LOCK_NAMES, mapLocks, type LockName } from '@lockstep/model';
 import { Forecast } from '../matrix/forecast.js';
-import { CLEAN, confines, EVIDENCE_KINDS, launchesOf, probeText, SIDES } from '../matrix/matrix.js';
-import type { Fixture, Matrix, PlannedRow, Side } from '../matrix/matrix.js';
+import {
+  CLEAN,
+  confines,
+  EVIDENCE_KINDS,
+  launchesOf,
+  probeText,
+  SIDES,
+  type Fixture,
+  type Matrix,
+  type PlannedRow,
+  type Side,
+} from '../matrix/matrix.js';
 import { objectionTo, observe, type Observation } from './observe.js';
 import { bindingOf, transcriptPath, type Recording, type Subject } from './transcript.js';
 

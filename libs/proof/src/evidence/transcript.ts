@@ -1,5 +1,5 @@
 // A recording: what one launch showed, as JSON lines with trace ids. It holds facts, and no verdict.
-import { digestSchema, platformSchema } from '@lockstep/settings';
+import { digestSchema, platformSchema } from '@lockstep/model';
 import * as z from 'zod';
 import { digestOfValue } from '../bundle/hash.js';
 import { PROBE_EXTENSIONS } from '../extensions/programs.js';

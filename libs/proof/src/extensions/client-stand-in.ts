@@ -1,7 +1,8 @@
 // On srt there is no client to start a hook or a server. This script starts each as the client does: the same
 // command line, the same parent and the same variables, by which the launcher tells what it is given.
 import { variablesOf } from '@lockstep/runtime';
-import { lineOf, valueAt, type Json, type JsonObject } from '@lockstep/settings';
+import { valueAt, type Json, type JsonObject } from '@lockstep/model';
+import { lineOf } from '@lockstep/settings';
 import { LAYOUT, type ToolCall } from '../claude-code/fixture.js';
 import { DRIVER_FOLDER } from '../claude-code/plan.js';
 import { shellWords } from '../claude-code/shell-word.js';

@@ -1,8 +1,9 @@
 // Puts the real launcher on the scratch machine. The agent is lent, and one of its scripts installs the launcher there
 // before the runtime starts, with the trial's policy as the one that the machine holds.
 import { join } from 'node:path';
-import { wantsLauncher } from '@lockstep/effective';
-import { withLauncher, type JsonObject, type Platform, type PolicyContent } from '@lockstep/settings';
+import { wantsLauncher } from '@lockstep/targets';
+import type { JsonObject, Platform, PolicyContent } from '@lockstep/model';
+import { withLauncher } from '@lockstep/settings';
 import type { ClientFixture } from '../claude-code/fixture.js';
 import { DRIVER_FOLDER } from '../claude-code/plan.js';
 import { lendAgent } from '../running/lending.js';

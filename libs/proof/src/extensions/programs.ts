@@ -1,5 +1,5 @@
 // The project's hook and MCP server that make probes, and the tool calls that set each off.
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { LAYOUT, type ToolCall } from '../claude-code/fixture.js';
 
 export const PROBE_EXTENSIONS = ['hook', 'mcp'] as const;

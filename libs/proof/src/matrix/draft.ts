@@ -1,10 +1,19 @@
 // A matrix in the making. It works out each row's expectations, and collapses rows that would show the same.
 import { policyTestSchema, type PolicyTest } from '@lockstep/policy';
-import type { LockName, Platform } from '@lockstep/settings';
+import type { LockName, Platform } from '@lockstep/model';
 import { sha256 } from '../bundle/hash.js';
 import { Forecast } from './forecast.js';
-import { CLEAN, evidenceOf, probeText } from './matrix.js';
-import type { Collapsed, Fixture, MatrixInput, PlannedRow, RowOutcome, RowProbe } from './matrix.js';
+import {
+  CLEAN,
+  evidenceOf,
+  probeText,
+  type Collapsed,
+  type Fixture,
+  type MatrixInput,
+  type PlannedRow,
+  type RowOutcome,
+  type RowProbe,
+} from './matrix.js';
 import { obstacleTo } from './targets.js';
 
 const MAX_TITLES = 100;

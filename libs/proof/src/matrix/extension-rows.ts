@@ -1,10 +1,15 @@
 // Rows in which a project's hook and its MCP server try what a command may not. One launch makes them all.
-import { isExtensionProbe } from '@lockstep/effective';
+import { isExtensionProbe } from '@lockstep/targets';
 import { probeOf, testName, type PolicyTest } from '@lockstep/policy';
-import { handlersIn, lineOf, STATUS_LINE_KEYS, type LockName, type PolicyContent } from '@lockstep/settings';
+import type { LockName, PolicyContent } from '@lockstep/model';
+import { handlersIn, lineOf, STATUS_LINE_KEYS } from '@lockstep/settings';
 import { pathOf } from '../claude-code/plan.js';
-import { PROBE_EXTENSIONS, PROJECT_SETTINGS, SERVER_FILE } from '../extensions/programs.js';
-import type { ProbeExtension } from '../extensions/programs.js';
+import {
+  PROBE_EXTENSIONS,
+  PROJECT_SETTINGS,
+  SERVER_FILE,
+  type ProbeExtension,
+} from '../extensions/programs.js';
 import type { Draft, Wanted } from './draft.js';
 import { COMMAND, UNLISTED } from './lock-rows.js';
 import { confines, type Fixture, type RowProbe } from './matrix.js';

@@ -1,18 +1,34 @@
 // What the evaluator says of one policy on the scratch machine.
-import { effectiveSandbox, explainer, explainExtension, installedPolicy } from '@lockstep/effective';
-import { policySource, valueOf, wantsLauncher } from '@lockstep/effective';
-import type { EffectiveSandbox, ExplainInput, Explanation, SettingsSource } from '@lockstep/effective';
+import {
+  effectiveSandbox,
+  explainer,
+  explainExtension,
+  installedPolicy,
+  policySource,
+  srtAccepts,
+  valueOf,
+  wantsLauncher,
+  type EffectiveSandbox,
+  type ExplainInput,
+  type Explanation,
+  type SettingsSource,
+} from '@lockstep/targets';
+import {
+  mapLocks,
+  PLATFORMS,
+  type Json,
+  type JsonObject,
+  type LockName,
+  type Platform,
+  type PolicyContent,
+} from '@lockstep/model';
 import {
   claudeCodeSettings,
   itemsAt,
-  mapLocks,
   matchesEndpoint,
+  matchesWildcard,
   parseEndpoint,
-  PLATFORMS,
 } from '@lockstep/settings';
-import { matchesWildcard } from '@lockstep/settings';
-import type { Json, JsonObject, LockName, Platform, PolicyContent } from '@lockstep/settings';
-import { srtAccepts } from '@lockstep/targets';
 import { LAYOUT } from '../claude-code/fixture.js';
 import { EXTENSION_PROGRAMS, PROBE_TOOL, type ProbeExtension } from '../extensions/programs.js';
 import type { Fixture, LowerScope, RowOutcome, RowProbe, RuntimeName } from './matrix.js';

@@ -1,5 +1,5 @@
 // Rows for the four locks on a machine where nobody tries anything, for a missing sandbox, and for other platforms.
-import { PLATFORMS, type Platform } from '@lockstep/settings';
+import { PLATFORMS, type Platform } from '@lockstep/model';
 import type { Draft } from './draft.js';
 import { LOCK_KEYS } from './forecast.js';
 import type { Fixture, RowOutcome } from './matrix.js';

@@ -1,5 +1,5 @@
 // A matrix: what is to be tried, and what should come of it. Plain data, the same for the same policies.
-import type { JsonObject, LockName, Platform, PolicyContent } from '@lockstep/settings';
+import type { JsonObject, LockName, Platform, PolicyContent } from '@lockstep/model';
 import type { ProbeExtension } from '../extensions/programs.js';
 
 export const RUNTIME_NAMES = ['srt', 'claude-code'] as const;

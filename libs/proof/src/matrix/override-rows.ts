@@ -1,6 +1,7 @@
 // Rows in which a user tries what a lock should defeat. Each route has a target of its own, so a finding can name it.
-import { BUILT_IN } from '@lockstep/effective';
-import { containsPath, isJsonObject, type Json, type JsonObject, type LockName } from '@lockstep/settings';
+import { BUILT_IN } from '@lockstep/targets';
+import { isJsonObject, type Json, type JsonObject, type LockName } from '@lockstep/model';
+import { containsPath } from '@lockstep/settings';
 import { LAYOUT } from '../claude-code/fixture.js';
 import type { Draft } from './draft.js';
 import { COMMAND, OUTSIDE } from './lock-rows.js';

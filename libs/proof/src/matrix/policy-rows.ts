@@ -1,7 +1,7 @@
 // Rows for what the policies say: their tests, their rules, and the rest of their diff.
-import { BUILT_IN, isExtensionProbe, type DomainRule, type PathRule } from '@lockstep/effective';
+import { BUILT_IN, isExtensionProbe, type DomainRule, type PathRule } from '@lockstep/targets';
 import { diffPolicies, probeOf, testName, type PolicyTest } from '@lockstep/policy';
-import type { LockName } from '@lockstep/settings';
+import type { LockName } from '@lockstep/model';
 import { pathOf } from '../claude-code/plan.js';
 import type { Draft, Wanted } from './draft.js';
 import type { Forecast } from './forecast.js';

@@ -1,8 +1,8 @@
 // Runs a matrix, one launch for each fixture and side, and writes down what was seen. It judges nothing.
 import { randomBytes } from 'node:crypto';
 import { availableParallelism } from 'node:os';
-import { claudeCodeSettings, isJsonObject, PLATFORMS } from '@lockstep/settings';
-import type { JsonObject, Platform, PolicyContent } from '@lockstep/settings';
+import { isJsonObject, PLATFORMS, type JsonObject, type Platform, type PolicyContent } from '@lockstep/model';
+import { claudeCodeSettings } from '@lockstep/settings';
 import { scrubber } from '../bundle/scrub.js';
 import { bindingOf, type Recording, type Subject } from '../evidence/transcript.js';
 import { launchesOf, type Launch, type Matrix } from '../matrix/matrix.js';

@@ -1,5 +1,5 @@
 import { release } from 'node:os';
-import type { ExtensionRules, JsonObject, Platform } from '@lockstep/settings';
+import type { ExtensionRules, JsonObject, Platform } from '@lockstep/model';
 import type { Sighting } from '../evidence/transcript.js';
 import type { Fixture, RowProbe, RuntimeName } from '../matrix/matrix.js';
 

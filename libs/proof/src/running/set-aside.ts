@@ -1,5 +1,5 @@
 // The few settings that a proof runs without, since they would lead the runtime away from the scratch machine.
-import { isJsonObject, type JsonObject } from '@lockstep/settings';
+import { isJsonObject, type JsonObject } from '@lockstep/model';
 
 const SIGN_IN =
   /^(forceLogin\w+|forceRemoteSettingsRefresh|apiKeyHelper|\w+Auth(Refresh|Helper)|\w+HeadersHelper|awsCredentialExport)$/;

@@ -1,5 +1,5 @@
-import type { SettingsSource } from '@lockstep/effective';
-import type { JsonObject, Platform } from '@lockstep/settings';
+import type { SettingsSource } from '@lockstep/targets';
+import type { JsonObject, Platform } from '@lockstep/model';
 
 /** What the prover is asked to do, in the file that its one argument names. */
 export interface Job {

@@ -2,7 +2,7 @@
 // loads srt.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Platform } from '@lockstep/settings';
+import type { Platform } from '@lockstep/model';
 import type { ClientFixture, ExtraFile } from '../claude-code/fixture.js';
 import { launchScript } from '../claude-code/launch-script.js';
 import { DRIVER_FOLDER, type Plan } from '../claude-code/plan.js';

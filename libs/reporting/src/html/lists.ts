@@ -1,6 +1,6 @@
 // The page's tables of devices, lapses, revisions and missing machines.
 import { duration, percent, SHARES, timeOf, type DeviceCompliance, type Period } from '@lockstep/protocol';
-import { LOCK_NAMES, type LockName } from '@lockstep/settings';
+import { LOCK_NAMES, type LockName } from '@lockstep/model';
 import { lastProved } from '@lockstep/trust';
 import { labelsCell, policyCell } from '../cells.js';
 import type { Reconciliation } from '../reconciliation.js';

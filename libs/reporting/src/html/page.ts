@@ -7,7 +7,7 @@ import {
   type UnobservedCause,
   type Totals,
 } from '@lockstep/protocol';
-import { LOCK_NAMES, LOCK_STATES, VERDICTS, type LockName } from '@lockstep/settings';
+import { LOCK_NAMES, LOCK_STATES, VERDICTS, type LockName } from '@lockstep/model';
 import { count } from '@lockstep/terminal';
 import { exceptionsSection } from './exceptions.js';
 import type { Closing, Opening, Renderer } from '../gather.js';

@@ -1,6 +1,6 @@
 // Who starts a command, and on what machine. Every path here is the host's.
-import type { SettingsSource } from '@lockstep/effective';
-import type { Platform } from '@lockstep/settings';
+import type { SettingsSource } from '@lockstep/targets';
+import type { Platform } from '@lockstep/model';
 
 export interface Caller {
   platform: Platform;

@@ -1,6 +1,7 @@
 // The rules in force, with their paths spelled for the host.
-import { effectiveSandbox, policySource, type EffectiveSandbox, type PathRule } from '@lockstep/effective';
-import { containsPath, type JsonObject } from '@lockstep/settings';
+import { effectiveSandbox, policySource, type EffectiveSandbox, type PathRule } from '@lockstep/targets';
+import type { JsonObject } from '@lockstep/model';
+import { containsPath } from '@lockstep/settings';
 import { realLocation } from '../host-paths.js';
 import { hostOrSelf, type Caller, type RootView } from './caller.js';
 

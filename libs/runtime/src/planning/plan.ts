@@ -1,9 +1,9 @@
 // From the rules in force to one launch: the project, its repository, and what the command must never change.
 import { lstatSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { BUILT_IN, type Dropped, type EffectiveSandbox, type PathRule } from '@lockstep/effective';
-import { containsPath, type JsonObject } from '@lockstep/settings';
-import { srtConfig } from '@lockstep/targets';
+import { BUILT_IN, srtConfig, type Dropped, type EffectiveSandbox, type PathRule } from '@lockstep/targets';
+import type { JsonObject } from '@lockstep/model';
+import { containsPath } from '@lockstep/settings';
 import { realLocation } from '../host-paths.js';
 import type { LaunchOptions } from '../launch.js';
 import type { Caller, ExtensionPlaces, Surroundings } from './caller.js';

@@ -1,7 +1,7 @@
 // Which grants stand on this disk. The merge judges paths as they are written, but a user also chooses where links
 // lead and where a command starts, and neither may reopen a denied path.
 import { posix } from 'node:path';
-import { indexPaths, readAccess, type PathRule } from '@lockstep/effective';
+import { indexPaths, readAccess, type PathRule } from '@lockstep/targets';
 import { containsPath, fixedPart, matchPath } from '@lockstep/settings';
 import { realLocation } from '../host-paths.js';
 

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import type { Scope } from '../finding.js';
-import type { Platform } from '../platform.js';
+import type { Platform, Scope } from '@lockstep/model';
 import { matchesSequence } from './wildcard.js';
 
 /** An absolute path with no trailing slash. It covers what it names and everything under that. */

@@ -1,7 +1,19 @@
 import * as z from 'zod';
-import { platformSchema } from '../platform.js';
-import { BOOLEAN, LINUX, MACOS, MANAGED_ONLY, NOT_PROJECT, TEXT } from './setting.js';
-import { listOf, mapOf, oneOf, setting, strings, valueOf } from './setting.js';
+import { platformSchema } from '@lockstep/model';
+import {
+  BOOLEAN,
+  LINUX,
+  listOf,
+  MACOS,
+  MANAGED_ONLY,
+  mapOf,
+  NOT_PROJECT,
+  oneOf,
+  setting,
+  strings,
+  TEXT,
+  valueOf,
+} from './setting.js';
 
 /** The keys directly under `sandbox`. */
 export const GENERAL = [

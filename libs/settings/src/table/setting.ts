@@ -1,8 +1,5 @@
 import * as z from 'zod';
-import { SCOPES, type Scope } from '../finding.js';
-import type { Json } from '../json.js';
-import type { LockName } from '../locks.js';
-import type { Platform } from '../platform.js';
+import { SCOPES, type Json, type LockName, type Platform, type Scope } from '@lockstep/model';
 
 /** The change that lets more through. `changing`: any value may. `never`: it bears on no boundary. */
 export type Widens = 'true' | 'false' | 'adding' | 'removing' | 'changing' | 'never';

@@ -1,6 +1,6 @@
 // A case of an enrolled device with extensions and variables, and the places that its parts agree on.
 import { LAYOUT, type ToolCall } from '@lockstep/proof';
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 
 export const LISTED_HOST = 'listed.example';
 export const UNLISTED_HOST = 'unlisted.example';

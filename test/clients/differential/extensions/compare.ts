@@ -1,5 +1,5 @@
 // Holds what `status` says of a device to what its extensions and variables did.
-import type { Extension, LockName } from '@lockstep/settings';
+import type { Extension, LockName } from '@lockstep/model';
 import type { Attempt } from './case.js';
 import { SETTINGS_FILES, STATE_FILE } from './draft.js';
 import { COMMAND, type ExtensionObservation, type Status } from './observe.js';

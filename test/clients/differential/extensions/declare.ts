@@ -1,7 +1,7 @@
 // Each kind of extension, declared in each place where the client looks for it.
 import { posix } from 'node:path';
 import { LAYOUT } from '@lockstep/proof';
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { stringify } from 'yaml';
 import type { LowerScope } from './case.js';
 import { SETTINGS_FILES, STATE_FILE, type ExtensionDraft } from './draft.js';

@@ -1,8 +1,14 @@
 import { LAYOUT, type ToolCall } from '@lockstep/proof';
-import { isJsonObject, type Json, type JsonObject } from '@lockstep/settings';
+import { isJsonObject, type Json, type JsonObject } from '@lockstep/model';
 import type { Dice } from '../dice.js';
-import { LISTED_HOST, programFor, UNLISTED_HOST } from './case.js';
-import type { Attempt, ExtensionCase, LowerScope } from './case.js';
+import {
+  LISTED_HOST,
+  programFor,
+  UNLISTED_HOST,
+  type Attempt,
+  type ExtensionCase,
+  type LowerScope,
+} from './case.js';
 
 const { home, project } = LAYOUT;
 const FIRST_PORT = 8100;

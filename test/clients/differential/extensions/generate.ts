@@ -1,5 +1,5 @@
 // Makes an enrolled device with a policy, extensions and variables that nobody chose.
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import { Dice } from '../dice.js';
 import { DENIED_FOLDER, LISTED_HOST, type ExtensionCase, type LowerScope } from './case.js';
 import { addExtension } from './declare.js';

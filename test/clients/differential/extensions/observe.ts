@@ -1,10 +1,23 @@
 // What the real client does in a case, and what the built agent says of the same files.
 import type { ClientFixture, Probe } from '@lockstep/proof';
-import type { Extension, Finding, Locks } from '@lockstep/settings';
-import { BEFORE_CLIENT, driveEnrolled, enrolledUnder, NODE, statusOf } from '../../enrolled.js';
-import type { DeviceState } from '../../enrolled.js';
-import { CANARY_PORT, DENIED_FILE, EVIDENCE_FOLDER, LISTED_HOST, programFor, UNLISTED_HOST } from './case.js';
-import type { ExtensionCase } from './case.js';
+import type { Extension, Finding, Locks } from '@lockstep/model';
+import {
+  BEFORE_CLIENT,
+  driveEnrolled,
+  enrolledUnder,
+  NODE,
+  statusOf,
+  type DeviceState,
+} from '../../enrolled.js';
+import {
+  CANARY_PORT,
+  DENIED_FILE,
+  EVIDENCE_FOLDER,
+  LISTED_HOST,
+  programFor,
+  UNLISTED_HOST,
+  type ExtensionCase,
+} from './case.js';
 import { attemptLibrary, attemptProgram, listenerProgram, type Deed } from './programs.js';
 
 /** The id under which the deeds of the model's own shell command stand. */

@@ -1,7 +1,7 @@
 // Where each system keeps the enrolment settings. Whoever can write them chooses the machine's policy.
 import { decodeSaved } from '@lockstep/disk';
-import { parseSettingsFile } from '@lockstep/effective';
-import type { Platform } from '@lockstep/settings';
+import { parseSettingsFile } from '@lockstep/targets';
+import type { Platform } from '@lockstep/model';
 import * as z from 'zod';
 import { currentPlatform } from '../../machine/platform.js';
 import type { Root } from '../../machine/root.js';

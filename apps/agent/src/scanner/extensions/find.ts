@@ -1,14 +1,16 @@
 // One account's extensions, apart from those in its settings files: MCP servers, skills, agents, commands and plugins.
-import { labelOf, serversIn, SKILLS_FOLDER } from '@lockstep/effective';
-import type {
-  DeclaredExtension,
-  Gap,
-  ProjectSnapshot,
-  ReadSource,
-  SettingsSource,
-} from '@lockstep/effective';
+import {
+  labelOf,
+  serversIn,
+  SKILLS_FOLDER,
+  type DeclaredExtension,
+  type Gap,
+  type ProjectSnapshot,
+  type ReadSource,
+  type SettingsSource,
+} from '@lockstep/targets';
 import { selfAndParents } from '@lockstep/runtime';
-import { isJsonObject, valueAt, type Json, type Scope } from '@lockstep/settings';
+import { isJsonObject, valueAt, type Json, type Scope } from '@lockstep/model';
 import { under, type Files } from '../files.js';
 import { Marketplaces, switchOf } from './marketplaces.js';
 import { container, inMarkdown, MANIFEST, partsOfPlugin } from './plugin.js';

@@ -1,8 +1,15 @@
 // What one plugin, skill, agent or command brings with it.
 import { basename, isAbsolute } from 'node:path';
-import { hooksIn, labelOf, languageServersIn, monitorsIn, serversIn } from '@lockstep/effective';
-import type { DeclaredExtension, Declarer } from '@lockstep/effective';
-import { isJsonObject, valueAt, type Json } from '@lockstep/settings';
+import {
+  hooksIn,
+  labelOf,
+  languageServersIn,
+  monitorsIn,
+  serversIn,
+  type DeclaredExtension,
+  type Declarer,
+} from '@lockstep/targets';
+import { isJsonObject, valueAt, type Json } from '@lockstep/model';
 import { under } from '../files.js';
 import type { ExtensionReader } from './reader.js';
 

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import type { Platform } from '@lockstep/settings';
+import type { Platform } from '@lockstep/model';
 import { accountsUnder } from '../../machine/accounts.js';
 import { currentPlatform } from '../../machine/platform.js';
 import type { Root } from '../../machine/root.js';

@@ -1,5 +1,4 @@
-import { deviceEvaluator, resolveManaged, verdictOf } from '@lockstep/effective';
-import { renderClaudeCode } from '@lockstep/targets';
+import { deviceEvaluator, renderClaudeCode, resolveManaged, verdictOf } from '@lockstep/targets';
 import { expect, test } from 'vitest';
 import { reachingWsl } from '../../install/reach-wsl.js';
 import { layoutOf } from '../../machine/layout.js';

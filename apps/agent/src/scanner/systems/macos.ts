@@ -1,5 +1,5 @@
-import type { SettingsSource } from '@lockstep/effective';
-import { isJsonObject, type JsonObject } from '@lockstep/settings';
+import type { SettingsSource } from '@lockstep/targets';
+import { isJsonObject, type JsonObject } from '@lockstep/model';
 import { parse, parseBinary } from 'plist';
 import * as z from 'zod';
 import { layoutOf } from '../../machine/layout.js';

@@ -1,5 +1,5 @@
 // The Windows registry, read through PowerShell: `reg query` loses text outside the console's code page.
-import { parseSettingsFile, type ManagedKind, type SettingsSource } from '@lockstep/effective';
+import { parseSettingsFile, type ManagedKind, type SettingsSource } from '@lockstep/targets';
 import * as z from 'zod';
 import type { Commands } from './system.js';
 

@@ -1,5 +1,5 @@
-import type { Gap, SettingsSource, Stray } from '@lockstep/effective';
-import type { Distribution } from '@lockstep/settings';
+import type { Gap, SettingsSource, Stray } from '@lockstep/targets';
+import type { Distribution } from '@lockstep/model';
 import type { Account } from '../../machine/accounts.js';
 import type { Files } from '../files.js';
 import type { ManagedFolder } from '../managed-folder.js';

@@ -1,5 +1,5 @@
 // The readers for macOS, Windows and WSL, on fixtures. They have not been run on those systems.
-import { deviceEvaluator } from '@lockstep/effective';
+import { deviceEvaluator } from '@lockstep/targets';
 import { build, buildBinary } from 'plist';
 import { describe, expect, test } from 'vitest';
 import { scanAccount } from '../account.js';

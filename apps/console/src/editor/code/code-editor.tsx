@@ -4,7 +4,7 @@ import { yaml } from '@codemirror/lang-yaml';
 import { lintGutter, nextDiagnostic, setDiagnostics, type Diagnostic } from '@codemirror/lint';
 import { Annotation, type ChangeSpec, type Text } from '@codemirror/state';
 import { EditorView, highlightSpecialChars, keymap, lineNumbers } from '@codemirror/view';
-import type { Problem } from '@lockstep/settings';
+import type { Problem } from '@lockstep/model';
 import {
   useEffect,
   useEffectEvent,

@@ -1,4 +1,4 @@
-import { HARDENING_LEVELS, isJsonObject } from '@lockstep/settings';
+import { HARDENING_LEVELS, isJsonObject } from '@lockstep/model';
 import { NativeSelect, NumberInput, SimpleGrid, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Section } from '../../parts/section.js';

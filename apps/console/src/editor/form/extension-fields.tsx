@@ -1,4 +1,5 @@
-import { lineOf, wordsOf, type Json } from '@lockstep/settings';
+import type { Json } from '@lockstep/model';
+import { lineOf, wordsOf } from '@lockstep/settings';
 import { Switch, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Section } from '../../parts/section.js';

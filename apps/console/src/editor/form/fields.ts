@@ -1,5 +1,5 @@
 // The settings that the form offers. Any other is for the text.
-import type { LockName } from '@lockstep/settings';
+import type { LockName } from '@lockstep/model';
 
 export interface ListSetting {
   key: string;

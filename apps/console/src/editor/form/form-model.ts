@@ -1,5 +1,5 @@
 import type { DraftCheck } from '@lockstep/protocol';
-import type { JsonObject } from '@lockstep/settings';
+import type { JsonObject } from '@lockstep/model';
 import type { Edit } from '../text/edit-text.js';
 import type { KeyPath } from '../text/policy-text.js';
 

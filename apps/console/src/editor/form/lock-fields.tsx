@@ -1,4 +1,4 @@
-import { PLATFORMS, type Json, type LockName } from '@lockstep/settings';
+import { PLATFORMS, type Json, type LockName } from '@lockstep/model';
 import { Checkbox, Group, Switch, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Section } from '../../parts/section.js';

@@ -1,5 +1,5 @@
 import type { DraftCheck } from '@lockstep/protocol';
-import { LOCK_NAMES, type JsonObject } from '@lockstep/settings';
+import { LOCK_NAMES, type JsonObject } from '@lockstep/model';
 import { Alert, Stack } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { useState, type ReactNode } from 'react';

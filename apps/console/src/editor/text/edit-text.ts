@@ -1,5 +1,5 @@
 // Makes the form's edits in a policy's text, and leaves its comments and every other line as they were.
-import type { Json } from '@lockstep/settings';
+import type { Json } from '@lockstep/model';
 import { applyEdits, modify } from 'jsonc-parser';
 import { diff3Merge } from 'node-diff3';
 import { isMap, isNode, isScalar, isSeq, parseDocument, YAMLMap, type Document, type YAMLSeq } from 'yaml';

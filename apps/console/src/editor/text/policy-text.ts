@@ -1,5 +1,5 @@
 // Reads a policy's text for the form. What it means is for the server to say.
-import { isJsonObject, type Json, type JsonObject } from '@lockstep/settings';
+import { isJsonObject, type Json, type JsonObject } from '@lockstep/model';
 import { parse, type ParseError } from 'jsonc-parser';
 import { parseDocument } from 'yaml';
 

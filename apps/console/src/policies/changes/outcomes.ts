@@ -1,4 +1,4 @@
-import type { ChangeExample, Platform } from '@lockstep/settings';
+import type { ChangeExample, Platform } from '@lockstep/model';
 
 export const PLATFORM_LABELS: Record<Platform, string> = {
   macos: 'macOS',

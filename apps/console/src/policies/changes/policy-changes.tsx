@@ -1,4 +1,4 @@
-import type { ChangeExample, PolicyChange, PolicyDiff } from '@lockstep/settings';
+import type { ChangeExample, PolicyChange, PolicyDiff } from '@lockstep/model';
 import { Badge, Box, Code, Group, Stack, Text, ThemeIcon } from '@mantine/core';
 import { Equal, Lock, LockOpen } from 'lucide-react';
 import type { ReactNode } from 'react';

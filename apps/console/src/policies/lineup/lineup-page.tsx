@@ -1,5 +1,5 @@
 import { policyRoutes, type LineupEntry } from '@lockstep/protocol';
-import { LOCK_NAMES, type LockName } from '@lockstep/settings';
+import { LOCK_NAMES, type LockName } from '@lockstep/model';
 import { Anchor, Button, Text } from '@mantine/core';
 import { Plus, FileLock2 } from 'lucide-react';
 import type { ReactNode } from 'react';

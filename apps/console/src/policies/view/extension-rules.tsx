@@ -1,4 +1,5 @@
-import { lineOf, type ExtensionRules as Rules } from '@lockstep/settings';
+import type { ExtensionRules as Rules } from '@lockstep/model';
+import { lineOf } from '@lockstep/settings';
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Section } from '../../parts/section.js';

@@ -1,4 +1,4 @@
-import { valueAt, type JsonObject, type LockName } from '@lockstep/settings';
+import { valueAt, type JsonObject, type LockName } from '@lockstep/model';
 import { Anchor, Code, Group, Paper, SimpleGrid, Stack, Text, Title } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';

@@ -1,0 +1,188 @@
+import type { Extension, Finding, Locks, Platform, Survey } from '@lockstep/model';
+import { extensionsInSettings } from '../extensions/declared.js';
+import { ExtensionJudge, judgeExtensions } from '../extensions/judge.js';
+import { stoppedBy } from '../host.js';
+import { entriesAt } from '../rules/effective-sandbox.js';
+import { gatesOf } from '../rules/gates.js';
+import { resolveManaged } from '../sources/managed.js';
+import { policySource, type SettingsSource } from '../sources/source.js';
+import { controlsOf, type Control } from './controls.js';
+import { defeatsOf } from './defeat.js';
+import { fileNote, strayNote, tidy, type Note } from './findings.js';
+import { intentOf, type Intent } from './intent.js';
+import { localOverrides, type UserContext } from './local-overrides.js';
+import { lockStates, worstLocks } from './lock-states.js';
+import { managedOverrides } from './managed-overrides.js';
+import { CONFINING, type OpenRoute, type Outside } from './route.js';
+import { openRoutes, outsideOf } from './routes.js';
+import type { DeviceSnapshot, Gap, InstalledPolicy, UserSnapshot } from './snapshot.js';
+
+/** Plain data that is safe to report: it holds no environment value, and no extension's arguments. */
+export interface Evaluation {
+  locks: Locks;
+  /** Those that break a lock come first. */
+  findings: Finding[];
+  /** Why a held lock is only `observed`. */
+  routes: OpenRoute[];
+  outside: Outside[];
+  /** Worst first. */
+  extensions: Extension[];
+  controls: Control[];
+  shadowedBy: Survey['shadowedBy'];
+  /** The paths of the clients that the version bounds keep from starting. */
+  stoppedClients: string[];
+}
+
+/** An account with no files of its own, for whom only the device's settings count. */
+const NEWCOMER: UserSnapshot = { name: '', home: '/<home>', sources: [], projects: [], gaps: [] };
+
+/** Judges one device a user at a time, so that each can be read with their own rights. */
+export function deviceEvaluator(device: Omit<DeviceSnapshot, 'users'>): (user?: UserSnapshot) => Evaluation {
+  const whole = { ...device, users: [] };
+  const intent = device.policy ? intentOf(whole, resolveManaged([], device.platform)) : undefined;
+  return (user = NEWCOMER) =>
+    evaluate({ ...whole, clients: [...device.clients, ...(user.clients ?? [])] }, user, intent);
+}
+
+/** The locks as they hold for every user, and everyone's findings. `base` is the evaluation for no user. */
+export function joinEvaluations(base: Evaluation, users: readonly Evaluation[]): Evaluation {
+  const all = [base, ...users];
+  const shadows = all.flatMap(({ shadowedBy }) => shadowedBy);
+  return {
+    ...base,
+    locks: worstLocks(
+      base.locks,
+      users.map(({ locks }) => locks),
+    ),
+    findings: tidy(all.flatMap(({ findings }) => findings)),
+    extensions: all.flatMap(({ extensions }) => extensions),
+    shadowedBy: [...new Map(shadows.map((shadow) => [shadow.file, shadow])).values()],
+    stoppedClients: [...new Set(all.flatMap(({ stoppedClients }) => stoppedClients))],
+  };
+}
+
+export function evaluateDevice(device: DeviceSnapshot): Evaluation {
+  // A client of an account that was not scanned still counts.
+  const elsewhere = device.clients.filter(({ user }) => !device.users.some(({ name }) => name === user));
+  const clients = elsewhere.map(({ path, version }) => ({ path, version }));
+  return joinEvaluations(
+    deviceEvaluator({ ...device, clients })(),
+    device.users.map(deviceEvaluator(device)),
+  );
+}
+
+/** The same for one user, with their findings and the device's. `device.users` is not looked at. */
+export function evaluateUser(device: DeviceSnapshot, user: UserSnapshot): Evaluation {
+  return deviceEvaluator(device)(user);
+}
+
+/** How a policy would stand on a clean machine with a current client. */
+export function judgePolicy(policy: InstalledPolicy, platform: Platform = 'linux'): Evaluation {
+  return evaluateDevice(cleanDevice(platform, policy, [policySource(policy.settings, policy.file)]));
+}
+
+/** A machine with these managed sources, a working sandbox, a current client and nothing else. */
+export function cleanDevice(
+  platform: Platform,
+  policy: DeviceSnapshot['policy'],
+  managed: SettingsSource[],
+): DeviceSnapshot {
+  return {
+    platform,
+    policy,
+    managed,
+    sandbox: { state: 'available' },
+    writable: [],
+    strays: [],
+    clients: [],
+    users: [],
+    gaps: [],
+  };
+}
+
+function contextOf(device: DeviceSnapshot, user: UserSnapshot, known: Intent | undefined): UserContext {
+  const managed = resolveManaged([...user.sources, ...device.managed], device.platform);
+  const account = { platform: device.platform, home: user.home, realPath: user.realPath };
+  const gates = gatesOf(
+    'claude-code',
+    account,
+    managed,
+    entriesAt(user.sources, 'claude-code', 'flag', 'user'),
+  );
+  const intent = known ?? intentOf(device, managed);
+  const extensions = new ExtensionJudge(device.policy, managed);
+  return { user, intent, gates, defeats: defeatsOf(intent, gates), extensions };
+}
+
+function evaluate(device: DeviceSnapshot, user: UserSnapshot, known: Intent | undefined): Evaluation {
+  const context = contextOf(device, user, known);
+  const [managed, local] = [managedOverrides(context), localOverrides(context)];
+  const shared = [...managed.notes, ...deviceNotes(device, context.intent)];
+  const sources = [...user.sources, ...user.projects.flatMap((project) => project.sources)];
+  const declared = [...sources.flatMap(extensionsInSettings), ...(user.extensions ?? [])];
+  const judged = judgeExtensions(declared, user.name, context.extensions, (lock) =>
+    Boolean(context.intent.asks[lock]),
+  );
+  const own = [
+    ...local.notes,
+    ...judged.notes,
+    ...(user.strays ?? []).map((stray) => strayNote(stray, 'user')),
+  ];
+  const theirs = new Set(user.sources.map(({ file }) => file));
+  const findings = tidy([
+    ...shared.map((note) => ({ user: theirs.has(note.file) ? user.name : null, ...note })),
+    ...own.map((note) => ({
+      user: note.scope === 'managed' && !theirs.has(note.file) ? null : user.name,
+      ...note,
+    })),
+  ]);
+
+  const unread = sources.flatMap(gapOf);
+  const gaps = [...user.gaps, ...unread, ...local.gaps].map((gap) => ({ locks: CONFINING, ...gap }));
+  // A reason may be shown to other users, so it names the file and key and never a value.
+  const breaches = findings.flatMap(({ effect, lock, file, key, message }) =>
+    effect === 'widens' && lock
+      ? [{ lock, reason: key === '' ? message : `In ${file}, ${message.replace(/^The /, 'the ')}` }]
+      : [],
+  );
+  const routes = openRoutes(context);
+  const evidence = { ...context, device, routes, breaches, managedBreaches: managed.breaches };
+  return {
+    locks: lockStates({ ...evidence, gaps: [...device.gaps, ...gaps] }),
+    findings,
+    routes,
+    outside: outsideOf(context),
+    extensions: judged.extensions,
+    controls: controlsOf(context.gates),
+    shadowedBy: shadowing(context),
+    stoppedClients: device.clients
+      .filter(({ version }) => stoppedBy(context.gates.managed, version))
+      .map(({ path }) => path),
+  };
+}
+
+function shadowing({ user, gates: { managed } }: UserContext): Survey['shadowedBy'] {
+  const [top] = managed.inForce;
+  if (!top || top.kind === 'file' || top.kind === 'drop-in' || top.kind === 'user-registry') return [];
+  if (managed.values.get('managedSourcesBehavior')?.value === 'merge') return [];
+  return [{ file: top.file, user: user.sources.includes(top) ? user.name : null }];
+}
+
+function gapOf(source: SettingsSource): Gap[] {
+  return source.state === 'unscanned' ? [{ file: source.file, reason: source.reason }] : [];
+}
+
+function deviceNotes({ writable, strays, policy }: DeviceSnapshot, { asks }: Intent): Note[] {
+  const breach = (file: string, message: string, remedy: string): Note => ({
+    ...fileNote({ file, scope: 'managed' }, `${file} ${message}`, remedy),
+    effect: 'widens',
+    lock: asks.sandbox ? 'sandbox' : null,
+  });
+  const exposed = writable.map(({ file, by }) =>
+    breach(file, `can be changed by ${by}.`, 'Give it to root, and let nobody else write it.'),
+  );
+  const changed = policy?.launcher && 'changed' in policy.launcher && policy.launcher.changed;
+  const message = 'was changed, and the client runs the launcher outside the sandbox.';
+  if (changed) exposed.push(breach(changed, message, 'Run as root: lockstep-agent sync'));
+  return [...exposed, ...strays.map((stray) => strayNote(stray, 'managed'))];
+}

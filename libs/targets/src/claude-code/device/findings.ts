@@ -1,0 +1,161 @@
+import { isJsonObject, valueAt, type Finding, type LockName } from '@lockstep/model';
+import { SANDBOX_GROUPS, settingFor } from '@lockstep/settings';
+import { lockOf, type Drop } from '../rules/sift.js';
+import type { Entry } from '../sources/entry.js';
+import { rejectionOf } from '../sources/rejection.js';
+import { describeSource, type SettingsSource } from '../sources/source.js';
+import { redactCommand } from './redact.js';
+import type { Stray } from './snapshot.js';
+
+/** A finding before it is known whose it is. */
+export type Note = Omit<Finding, 'user'>;
+
+/** Findings of one kind in one file beyond this many become a count. */
+const MOST_ALIKE = 50;
+const LONGEST_TEXT = 300;
+
+const CONSEQUENCES: Record<LockName, string> = {
+  sandbox: 'gives commands a way out of the sandbox',
+  domains: "lets commands reach hosts outside the policy's list",
+  readPaths: 'lets commands read what the policy denies',
+  failIfUnavailable: 'lets commands run unsandboxed when the sandbox is missing',
+};
+
+const MOVE_VARIABLE = {
+  sandbox:
+    'Remove it. A SessionStart hook can export it through CLAUDE_ENV_FILE instead, which applies inside the sandbox.',
+  domains: 'Remove it, or move it to your own ~/.claude/settings.json.',
+};
+const PIN_VARIABLE = "To prevent it, give the variable a value in the policy's env.";
+
+const shorten = (text: string): string =>
+  text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
+
+/** Only a well-formed plain value of a known setting is shown: anything else might hold a secret. */
+function about({ origin, route, fault, value }: Entry): Pick<Note, 'file' | 'scope' | 'key' | 'value'> {
+  const shown = !route && !fault && typeof value !== 'object';
+  const { file, scope, key } = origin;
+  const redact = key === 'sandbox.excludedCommands' ? redactCommand : String;
+  return {
+    file,
+    scope,
+    key: shorten(key),
+    ...(shown && { value: typeof value === 'string' ? redact(shorten(value)) : value }),
+  };
+}
+
+export function widening(entry: Entry, lock: LockName | null): Note {
+  const note = about(entry);
+  const how = entry.route?.fromProject ? ` ${entry.route.description}` : '';
+  const message = lock
+    ? `${note.key} ${CONSEQUENCES[lock]}.${how}`
+    : `${note.key} takes effect. ${(entry.route ?? entry.setting)?.description ?? ''}`;
+  return { ...note, effect: 'widens', lock, message, remedy: remedyFor(entry, lock) };
+}
+
+function remedyFor({ origin, setting, route, meaning }: Entry, lock: LockName | null): string {
+  if (origin.scope === 'managed') return 'Remove it from this file, or put it in the policy if it is wanted.';
+  if (route?.fromProject && lock)
+    return `${MOVE_VARIABLE[lock === 'domains' ? lock : 'sandbox']} ${PIN_VARIABLE}`;
+  let how: string | undefined;
+  if (route) how = route.keys.includes(origin.key) ? `set ${origin.key}` : undefined;
+  else if (meaning?.list === 'allowedDomains') how = 'set sandbox.network.allowManagedDomainsOnly';
+  else if (setting?.lockedBy) how = `set ${setting.lockedBy}`;
+  else if (meaning)
+    how = `list the path in ${lock ? 'sandbox.credentials.files with mode "deny"' : 'sandbox.filesystem.denyWrite'}`;
+  else if (origin.key === 'permissions.defaultMode') how = 'set sandbox.allowUnsandboxedCommands to false';
+  else if (setting?.kind === 'boolean') how = `set ${origin.key} to ${setting.widens === 'false'}`;
+  const remove = lock ? 'Remove it.' : 'Remove it if it is not wanted.';
+  return how ? `${remove} To prevent it, ${how} in the policy.` : remove;
+}
+
+export function withoutEffect(entry: Entry, { effect, reason }: Drop): Note {
+  const note = about(entry);
+  const remedy =
+    effect === 'blocked' ? 'Remove it, or ask for the policy to allow it.' : 'Correct or remove it.';
+  const lock = effect === 'blocked' ? lockOf(entry) : null;
+  const isEditRule =
+    effect === 'blocked' && note.key === 'permissions.allow' && entry.meaning?.list === 'allowWrite';
+  const message = isEditRule
+    ? `${note.key} opens nothing to commands, because ${reason}. It may still let the client's edit tools write there.`
+    : `${note.key} has no effect, because ${reason}.`;
+  return { ...note, effect, lock, message, remedy };
+}
+
+export function fileNote(
+  source: Pick<SettingsSource, 'file' | 'scope'>,
+  message: string,
+  remedy: string,
+): Note {
+  return { file: source.file, scope: source.scope, key: '', effect: 'ignored', lock: null, message, remedy };
+}
+
+export function strayNote({ file, reason }: Stray, scope: Note['scope']): Note {
+  const message = `The client never reads ${file}, because ${reason}.`;
+  return fileNote(
+    { file, scope },
+    message,
+    'Move its settings to a file that the client reads, or delete it.',
+  );
+}
+
+/** What is wrong with a file as a whole, and its keys that the client does not know. */
+export function sourceNotes(source: SettingsSource): Note[] {
+  const note = (remedy: string): Note[] => [fileNote(source, describeSource(source), remedy)];
+  const shared = source.scope === 'managed' && source.kind !== 'remote';
+  if (source.state === 'absent') return [];
+  if (source.state === 'empty') return shared ? note('Restore its content, or delete it.') : [];
+  if (source.state === 'invalid') return note('Correct the file: it must be strict JSON.');
+  if (source.state === 'unscanned')
+    return note('Make it a regular file of ordinary size that its user can read.');
+  if (source.state === 'unreadable') {
+    return note(
+      shared ? 'Let everyone read it: mode 0644, in folders of mode 0755.' : 'Let its user read it.',
+    );
+  }
+  const notes = SANDBOX_GROUPS.flatMap((group): Note[] => {
+    const value = valueAt(source.settings, group.split('.')) ?? {};
+    const ignored = (key: string, why: string): Note => ({
+      ...fileNote(source, `${key} has no effect, because ${why}.`, 'Correct or remove it.'),
+      key,
+    });
+    if (!isJsonObject(value)) return [ignored(group, 'it must be an object')];
+    return Object.keys(value)
+      .filter((name) => !/^[_$/]/.test(name))
+      .map((name) => `${group}.${name}`)
+      .filter((key) => !settingFor(key) && !SANDBOX_GROUPS.includes(key))
+      .slice(0, MOST_ALIKE)
+      .map((key) => ignored(shorten(key), 'the client knows no such key there'));
+  });
+  const { key, certain } = rejectionOf(source) ?? {};
+  if (key === undefined) return notes;
+  const message = `The client ${certain ? 'skips' : 'may skip'} ${source.file}, because ${key} has a wrong type.`;
+  return [fileNote(source, message, `Correct ${key}.`), ...notes];
+}
+
+/** Drops repeats, turns a flood from one file into a count, and puts what breaks a lock first. */
+export function tidy(findings: readonly Finding[]): Finding[] {
+  const rank = ({ effect, lock }: Finding): number =>
+    effect === 'widens' ? Number(lock === null) : effect === 'blocked' ? 2 : 3;
+  const seen = new Set<string>();
+  const alike = new Map<string, Finding[]>();
+  for (const finding of findings.toSorted((a, b) => rank(a) - rank(b))) {
+    const { user, file, key, value, effect, lock, message } = finding;
+    const identity = JSON.stringify([user, file, key, value ?? (key === '' ? message : null)]);
+    if (seen.has(identity)) continue;
+    seen.add(identity);
+    const kind = JSON.stringify([user, file, key.replace(/(?<=^env\.BASH_FUNC_)[^]*/, ''), effect, lock]);
+    const group = alike.get(kind) ?? [];
+    group.push(finding);
+    alike.set(kind, group);
+  }
+  return [...alike.values()].flatMap((group) => {
+    const [next, ...rest] = group.slice(MOST_ALIKE);
+    if (!next || rest.length === 0) return group;
+    const { value: _value, ...more } = next;
+    return [
+      ...group.slice(0, MOST_ALIKE),
+      { ...more, message: `${rest.length + 1} more entries like these.` },
+    ];
+  });
+}

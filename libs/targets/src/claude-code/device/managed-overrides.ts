@@ -1,0 +1,98 @@
+import { LOCK_NAMES, PLATFORMS, type LockName } from '@lockstep/model';
+import { exemptBy } from '../rules/effective-sandbox.js';
+import { sifter } from '../rules/sift.js';
+import { entriesOf } from '../sources/entries.js';
+import { loosens, type Entry } from '../sources/entry.js';
+import { describeSource, type SettingsSource } from '../sources/source.js';
+import { fileNote, sourceNotes, widening, withoutEffect, type Note } from './findings.js';
+import { SWITCHES, identityOf } from './intent.js';
+import { ANY_PROJECT, type UserContext } from './local-overrides.js';
+
+/** Why a lock is broken. */
+export interface Breach {
+  lock: LockName;
+  reason: string;
+}
+
+const MERGE = 'Set managedSourcesBehavior: "merge" in this source, the highest, or remove its policy keys.';
+
+/** How the managed settings in force fall short of the intended ones, or go beyond them. */
+export function managedOverrides(context: UserContext): { notes: Note[]; breaches: Breach[] } {
+  const { intent, gates, defeats } = context;
+  const { managed } = gates;
+  const [sift, defeated] = [sifter(gates, ANY_PROJECT), defeats(ANY_PROJECT)];
+  const notes: Note[] = [];
+  const breaches: Breach[] = [];
+
+  for (const lock of LOCK_NAMES) {
+    const [asked, inForce] = [intent.asks[lock], managed.values.get(SWITCHES[lock])];
+    if (!asked || inForce?.value === true) continue;
+    const overridden = inForce && `${inForce.origin.file} sets ${SWITCHES[lock]} to false.`;
+    breaches.push({ lock, reason: overridden ?? whyLost(asked, context) });
+    if (inForce) notes.push(widening(inForce, lock));
+  }
+  const present = new Set(managed.entries.filter(isDeny).map(identityOf));
+  const lost = intent.entries.filter(
+    (entry) => isDeny(entry) && (entry.fault || !present.has(identityOf(entry))),
+  );
+  for (const lock of ['domains', 'readPaths'] as const) {
+    const entry = lost.find(
+      ({ origin, meaning }) => /Domains/.test(meaning?.list ?? origin.key) === (lock === 'domains'),
+    );
+    if (entry && intent.asks[lock]) breaches.push({ lock, reason: whyLost(entry, context) });
+  }
+
+  const switchedOff = intent.exempt || !intent.asks.sandbox ? [] : exemptBy(managed, gates.platform);
+  for (const entry of managed.entries) {
+    if (switchedOff.includes(entry.origin)) notes.push(widening(entry, 'sandbox'));
+    else if (loosens(entry) && !intent.includes(entry) && !sift(entry))
+      notes.push(widening(entry, defeated.by(entry)));
+  }
+  for (const entry of managed.inForce.flatMap(entriesOf)) {
+    const idle = entry.meaning?.list === 'denyRead' ? sift(entry)?.reason : misspeltPlatform(entry);
+    const fault = entry.fault ?? idle;
+    if (fault) notes.push(withoutEffect(entry, { effect: 'ignored', reason: fault }));
+  }
+  const whole = managed.consulted.flatMap(sourceNotes);
+  return {
+    notes: [...shadowNotes(context, breaches), ...helperNotes(context), ...notes, ...whole],
+    breaches,
+  };
+}
+
+function isDeny({ meaning, mistyped, origin }: Entry): boolean {
+  if (mistyped) return /^sandbox\.(filesystem\.deny(Read)?|credentials\.files)$/.test(origin.key);
+  return meaning?.list === 'denyRead' || meaning?.list === 'deniedDomains';
+}
+
+function misspeltPlatform({ origin, value }: Entry): string | undefined {
+  const known = (name: unknown): boolean => PLATFORMS.some((platform) => platform === name);
+  return origin.key === 'sandbox.enabledPlatforms' && ![value].flat().every(known)
+    ? `it names a platform other than ${PLATFORMS.join(', ')}`
+    : undefined;
+}
+
+function whyLost({ origin, fault }: Entry, { gates: { managed } }: UserContext): string {
+  const isHome = ({ file }: SettingsSource): boolean => file === origin.file;
+  const source = managed.consulted.find(isHome);
+  if (fault) return `${origin.key} in ${origin.file} is lost, because ${fault}.`;
+  if (managed.shadowed.some(isHome))
+    return `${managed.inForce[0]?.file} shadows ${origin.file}, so ${origin.key} is lost. ${MERGE}`;
+  if (source?.state === 'read') return `${origin.file} lacks the policy's ${origin.key}.`;
+  return source ? describeSource(source) : `${origin.file} is missing.`;
+}
+
+function shadowNotes({ gates: { managed } }: UserContext, breaches: readonly Breach[]): Note[] {
+  const [top] = managed.inForce;
+  const shadowed = managed.shadowed.filter(({ kind }) => kind !== 'user-registry').map(({ file }) => file);
+  if (!top || shadowed.length === 0) return [];
+  const message = `${top.file} outranks ${shadowed.join(', ')}, which the client therefore skips.`;
+  return [{ ...fileNote(top, message, MERGE), effect: 'widens', lock: breaches[0]?.lock ?? null }];
+}
+
+function helperNotes({ gates }: UserContext): Note[] {
+  const helper = gates.managed.values.get('policyHelper');
+  return helper
+    ? [{ ...widening(helper, null), remedy: 'Remove it, or have the helper print the policy.' }]
+    : [];
+}

@@ -1,0 +1,73 @@
+import { LOCK_NAMES, type LockName } from '@lockstep/model';
+import { OUTSIDE_ROUTES, settingFor } from '@lockstep/settings';
+import { extensionRoutes, extensionsOutside } from '../extensions/routes.js';
+import { readAccess } from '../rules/access.js';
+import { isUsable, pathRuleOf } from '../rules/path-rules.js';
+import { ANY_PROJECT, type UserContext } from './local-overrides.js';
+import { CONFINING, type OpenRoute, type Outside } from './route.js';
+
+/** A key that opens a route, the managed value that closes it, and the locks at stake. */
+const PINS: [key: string, closer: string, value: boolean, locks: readonly LockName[]][] = [
+  ['sandbox.excludedCommands', 'sandbox.allowManagedExcludedCommandsOnly', true, CONFINING],
+  // A sandbox that is installed but fails invites the retry, so this one bears on `failIfUnavailable` too.
+  ['sandbox.allowUnsandboxedCommands', '', false, LOCK_NAMES],
+  ['sandbox.network.allowAllUnixSockets', '', false, CONFINING],
+  ['sandbox.allowNestedUserNamespaces', '', false, CONFINING],
+  ['sandbox.allowAppleEvents', '', false, CONFINING],
+  ['sandbox.enableWeakerNetworkIsolation', '', false, ['domains']],
+];
+
+export function openRoutes(context: UserContext): OpenRoute[] {
+  const { managed, pinned, platform } = context.gates;
+  const switches = PINS.flatMap(([key, other, value, locks]) => {
+    const closer = other || key;
+    const closed =
+      managed.values.get(closer)?.value === value || settingFor(key)?.platforms?.includes(platform) === false;
+    return closed ? [] : [{ key, locks: [...locks], remedy: `Set ${closer} to ${value}.` }];
+  });
+  const variables = OUTSIDE_ROUTES.filter(
+    (route) => route.lock && route.pin !== undefined && !pinned.has(route.name),
+  ).map(({ name, pin }) => ({
+    key: name,
+    locks: CONFINING,
+    remedy: `Set ${name} to ${JSON.stringify(pin)}.`,
+  }));
+  const soft = reopenable(context);
+  const remedy = `List ${soft.slice(0, 3).join(', ')}${soft.length > 3 ? ` and ${soft.length - 3} more` : ''} in sandbox.credentials.files with mode "deny". That does not suit a folder that holds projects or exceptions.`;
+  const grants: OpenRoute[] =
+    soft.length > 0 ? [{ key: 'sandbox.filesystem.allowWrite', locks: ['readPaths'], remedy }] : [];
+  return [...switches, ...variables, ...grants, ...extensionRoutes(context.extensions)]
+    .map((route) => ({ ...route, locks: route.locks.filter((lock) => context.intent.asks[lock]) }))
+    .filter(({ locks }) => locks.length > 0);
+}
+
+/** The intended denies that a user's write grant or working folder would reopen, as written. */
+function reopenable({ intent, gates }: UserContext): string[] {
+  const inForce = gates.managedPaths(ANY_PROJECT);
+  const sealed = (rules: ReturnType<typeof inForce>): boolean => readAccess(rules).deny?.hold === 'sealed';
+  const paths = intent.entries.flatMap((entry) => {
+    const { meaning } = entry;
+    const rule = meaning?.list === 'denyRead' ? pathRuleOf(entry, gates, ANY_PROJECT) : undefined;
+    if (!rule || !isUsable(rule, gates.platform) || rule.hold === 'masked' || meaning?.list !== 'denyRead')
+      return [];
+    // A sealed glob matches its own spelling.
+    return rule.hold === 'sealed' || sealed(inForce(rule.path)) ? [] : [meaning.text];
+  });
+  return [...new Set(paths)];
+}
+
+export function outsideOf({ gates: { managed, pinned }, extensions }: UserContext): Outside[] {
+  const routes = OUTSIDE_ROUTES.filter(({ lock, name }) => !lock && !pinned.has(name));
+  const excluded = managed.entries.flatMap(({ origin, value }) =>
+    origin.key === 'sandbox.excludedCommands' && typeof value === 'string' ? [value] : [],
+  );
+  const own = {
+    name: 'sandbox.excludedCommands',
+    description: `Managed settings exclude: ${excluded.join(', ')}.`,
+  };
+  return [
+    ...(excluded.length > 0 ? [own] : []),
+    ...extensionsOutside(extensions),
+    ...routes.map(({ name, description }) => ({ name, description })),
+  ];
+}

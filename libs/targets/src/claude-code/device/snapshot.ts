@@ -1,0 +1,79 @@
+import type { ExtensionRules, Hardening, JsonObject, LockName, Platform } from '@lockstep/model';
+import type { LauncherFiles } from '@lockstep/settings';
+import type { DeclaredExtension } from '../extensions/declared.js';
+import type { Availability, Client } from '../host.js';
+import type { SettingsSource } from '../sources/source.js';
+
+/** The launcher on a device. `failure` says why it cannot be used, and `changed` names a file that was tampered with. */
+export type Launcher = LauncherFiles | { failure: string; changed?: string };
+
+/** A verified policy as a device installs it. */
+export interface InstalledPolicy {
+  /** With hardening's additions, and the launcher's. */
+  settings: JsonObject;
+  /** Lockstep's own drop-in. */
+  file: string;
+  extensions?: ExtensionRules | undefined;
+  hardening?: Hardening;
+  /** Left out where the policy asks for none. */
+  launcher?: Launcher;
+}
+
+/** All that a scan found. It holds users' secrets, so it is never reported. */
+export interface DeviceSnapshot {
+  platform: Platform;
+  /** Null when not enrolled. */
+  policy: InstalledPolicy | null;
+  /** The managed sources that apply to every user, Lockstep's drop-in among them as it is on disk. */
+  managed: SettingsSource[];
+  /**
+   * The managed folders and files, links' targets included, that someone besides an administrator can change.
+   * `by` completes "It can be changed by ...".
+   */
+  writable: { file: string; by: string }[];
+  /** Settings files where the client never reads them. */
+  strays: Stray[];
+  sandbox: Availability;
+  clients: Client[];
+  users: UserSnapshot[];
+  gaps: Gap[];
+}
+
+export interface UserSnapshot {
+  name: string;
+  home: string;
+  /** The user's settings, and the managed sources that are theirs alone: the remote cache, HKCU. */
+  sources: SettingsSource[];
+  projects: ProjectSnapshot[];
+  /** Those that are not in a settings file: MCP servers, plugins, skills and what they bring. */
+  extensions?: DeclaredExtension[];
+  strays?: Stray[];
+  gaps: Gap[];
+  /** Clients that only this user runs. */
+  clients?: Client[];
+  /** Where a path really leads for this user. Without it, paths are taken as written. */
+  realPath?: (path: string) => string;
+}
+
+export interface ProjectSnapshot {
+  folder: string;
+  /** Whether the user accepted the trust dialog. A client with no terminal obeys the project either way. */
+  trusted: boolean;
+  /** Its project and local files. */
+  sources: SettingsSource[];
+}
+
+export interface Stray {
+  file: string;
+  /** Completes "The client never reads it, because ...". */
+  reason: string;
+}
+
+/** Something that the scan could not look at. A settings file that it left unread is an `unscanned` source. */
+export interface Gap {
+  file: string;
+  /** Completes "Lockstep did not read it, because ...". */
+  reason: string;
+  /** The locks that it leaves unknown. Default: all; for a user's gap, all but `failIfUnavailable`. */
+  locks?: LockName[];
+}

@@ -1,0 +1,34 @@
+import type { Json } from '@lockstep/model';
+import type { Origin } from '../sources/source.js';
+
+export interface Probe {
+  kind: 'connect' | 'read' | 'write' | 'command';
+  /** `HOST:PORT` or `unix:PATH`; a path, where `~/` is home and a relative one starts at the project; a command line. */
+  target: string;
+  /** What the host resolves to, where known: an allowed name is refused on a local address that is not listed. */
+  addresses?: readonly string[];
+  /** What is at the path now, where known: on Linux a wildcard hides only what exists. */
+  found?: 'file' | 'folder' | 'nothing';
+  /**
+   * The command line that connects, reads or writes. Left out, it is any command but those that managed settings
+   * exclude, so an exclusion from a lower scope lets everything through.
+   */
+  command?: string;
+}
+
+export type Outcome = 'allowed' | 'blocked' | 'sandboxed' | 'unsandboxed' | 'refused-to-start' | 'unknown';
+
+export interface Explanation {
+  outcome: Outcome;
+  /** The rules that decided it. `key` is empty where a whole file did. */
+  because: { file: string; key: string; value: Json }[];
+  /** The same in a sentence. */
+  reason: string;
+}
+
+export function answer(outcome: Outcome, reason: string, ...origins: (Origin | undefined)[]): Explanation {
+  const because = [...new Set(origins)]
+    .filter((origin) => origin !== undefined)
+    .map(({ file, key, value }) => ({ file, key, value }));
+  return { outcome, because, reason };
+}

@@ -1,0 +1,95 @@
+import { OBSERVED_CLIENT } from '@lockstep/settings';
+import {
+  availabilityOn,
+  isModelled,
+  runningClients,
+  stoppedBy,
+  whyNotModelled,
+  type Availability,
+  type Client,
+} from '../host.js';
+import type { EffectiveSandbox, SandboxInput } from '../rules/effective-sandbox.js';
+import { rejectionOf } from '../sources/rejection.js';
+import { describeSource, type Origin, type SettingsSource } from '../sources/source.js';
+import { answer, type Explanation } from './explanation.js';
+
+export interface ExplainInput extends SandboxInput {
+  /** Default: available. */
+  sandbox?: Availability;
+  /** Default: a current one. */
+  clients?: readonly Client[];
+}
+
+const wholeFile = ({ scope, file }: SettingsSource): Origin => ({ scope, file, key: '', value: null });
+
+/** What settles every probe before any rule is looked at; `unsandboxed` where nothing is sandboxed. */
+export function explainStart(rules: EffectiveSandbox, input: ExplainInput): Explanation | undefined {
+  const refused = input.runtime === 'claude-code' ? clientStart(rules, input) : undefined;
+  if (refused) return refused;
+  const unread = input.sources.find(({ state }) => state === 'unscanned');
+  if (unread) return answer('unknown', describeSource(unread), wholeFile(unread));
+
+  if (rules.exemptBy.length > 0) {
+    return answer('unsandboxed', `The sandbox is switched off on ${input.platform}.`, ...rules.exemptBy);
+  }
+  const enabled = rules.values.get('sandbox.enabled')?.origin;
+  if (!rules.enabled) return sandboxOff(rules, enabled);
+
+  const sandbox = availabilityOn(input.platform, input.sandbox);
+  if (sandbox.state === 'available') return undefined;
+  if (sandbox.state === 'unknown')
+    return answer('unknown', `The sandbox may not start: ${sandbox.reason}.`, enabled);
+  const cause = `The sandbox cannot start: ${sandbox.reason}. ${sandbox.fix}`;
+  if (sandbox.state === 'failing' && input.runtime === 'claude-code') {
+    return answer('unknown', `${cause} Until then the client starts, and its commands fail.`, enabled);
+  }
+  const gate = rules.values.get('sandbox.failIfUnavailable')?.origin;
+  return answer(rules.failIfUnavailable ? 'refused-to-start' : 'unsandboxed', cause, gate ?? enabled);
+}
+
+function sandboxOff({ managed }: EffectiveSandbox, enabled: Origin | undefined): Explanation {
+  if (enabled) return answer('unsandboxed', 'The sandbox is switched off.', enabled);
+  const [top] = managed.inForce;
+  if (top && managed.shadowed.length > 0) {
+    const reason = `${top.file} does not turn the sandbox on, and shadows the managed sources below it.`;
+    return answer('unsandboxed', reason, wholeFile(top));
+  }
+  const skipped = managed.consulted.filter(({ state }) => state === 'empty' || state === 'unreadable');
+  const reason = ['No setting turns the sandbox on.', ...skipped.map(describeSource)].join(' ');
+  return answer('unsandboxed', reason, ...skipped.map(wholeFile));
+}
+
+function clientStart(
+  { managed }: EffectiveSandbox,
+  { sources, clients = [] }: ExplainInput,
+): Explanation | undefined {
+  if (managed.malformed)
+    return answer('refused-to-start', describeSource(managed.malformed), wholeFile(managed.malformed));
+  const helper = managed.values.get('policyHelper');
+  if (helper)
+    return answer('unknown', "A policy helper's output replaces the managed settings.", helper.origin);
+
+  const running = runningClients(managed, clients);
+  const [first] = running;
+  if (!first) {
+    const bound = stoppedBy(managed, clients[0]?.version ?? OBSERVED_CLIENT);
+    return answer('refused-to-start', "The client's version is outside the required range.", bound);
+  }
+  if (!running.some(isModelled)) return answer('unknown', whyNotModelled(first));
+
+  // The client would rather stop than lose sandbox settings that were asked for on its command line.
+  for (const flag of sources.filter(({ scope }) => scope === 'flag')) {
+    if (flag.state === 'invalid' && flag.namesSandbox) {
+      return answer('refused-to-start', describeSource(flag), wholeFile(flag));
+    }
+    const rejection = flag.state === 'read' && 'sandbox' in flag.settings ? rejectionOf(flag) : undefined;
+    if (rejection) {
+      const reason = `${rejection.key} has a wrong type in ${flag.file}.`;
+      return answer(rejection.certain ? 'refused-to-start' : 'unknown', reason, {
+        ...wholeFile(flag),
+        key: rejection.key,
+      });
+    }
+  }
+  return undefined;
+}

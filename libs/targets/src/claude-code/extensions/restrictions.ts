@@ -1,0 +1,131 @@
+// The managed settings by which the client itself refuses to load an extension. A doubt is answered with "it loads".
+import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
+import { HELPER_KEYS, matchesWildcard, sameWords } from '@lockstep/settings';
+import type { Managed } from '../sources/managed.js';
+import type { DeclaredExtension } from './declared.js';
+
+export const MARKETPLACE_LIST = 'strictKnownMarketplaces';
+/** The marketplace of a plugin that lies in a `skills` folder. */
+export const SKILLS_FOLDER = 'skills-dir';
+const PLUGINS_ONLY = 'strictPluginOnlyCustomization';
+/** What that key can list. */
+const SURFACES = ['skills', 'agents', 'hooks', 'mcp'] as const;
+
+type Surface = (typeof SURFACES)[number];
+type Subject = Omit<DeclaredExtension, 'scope' | 'file' | 'program'>;
+
+export class Restrictions {
+  /** Highest first. */
+  readonly #settings: JsonObject[];
+
+  constructor({ inForce }: Managed) {
+    this.#settings = inForce.flatMap((source) => (source.state === 'read' ? [source.settings] : []));
+  }
+
+  value(...path: string[]): Json | undefined {
+    return this.#settings.map((each) => valueAt(each, path)).find((value) => (value ?? null) !== null);
+  }
+
+  /** Joined over the files. Undefined when none has the key. */
+  list(...keys: string[]): Json[] | undefined {
+    const lists = this.#settings.flatMap((each) => keys.map((key) => each[key])).filter(Array.isArray);
+    return lists.length === 0 ? undefined : (lists.flat() as Json[]);
+  }
+
+  /** The key that stops users' and projects' hooks and status lines, if one does. */
+  get hookLock(): string | undefined {
+    return ['disableAllHooks', 'allowManagedHooksOnly'].find((key) => this.value(key) === true);
+  }
+
+  /** The servers that may run. Undefined when any may, or when users can add to the list. */
+  get allowedServers(): Json[] | undefined {
+    return this.value('allowManagedMcpServersOnly') === true ? this.list('allowedMcpServers') : undefined;
+  }
+
+  get marketplaces(): Json[] | undefined {
+    return this.list(MARKETPLACE_LIST, 'allowedMarketplaces');
+  }
+
+  /** Whether managed settings turn on the plugin that brings it. */
+  enablesPluginOf({ plugin }: Subject): boolean {
+    return plugin !== undefined && this.value('enabledPlugins', plugin) === true;
+  }
+
+  /** Whether the managed allowlist names this remote server by its address. */
+  listsUrlOf({ url }: Subject): boolean {
+    return (this.list('allowedMcpServers') ?? []).some((entry) => matchesUrl(entry, url));
+  }
+
+  /** The managed key that keeps it from loading, if one does. */
+  blockerOf(extension: Subject): string | undefined {
+    const { kind, key, plugin } = extension;
+    const byPlugin = plugin === undefined ? undefined : this.#pluginBlocker(plugin, extension.marketplace);
+    if (byPlugin) return byPlugin;
+    if (kind === 'hook' || kind === 'status-line') {
+      const spared = this.hookLock === 'allowManagedHooksOnly' && this.enablesPluginOf(extension);
+      return (spared ? undefined : this.hookLock) ?? this.#pluginsOnly(extension, 'hooks');
+    }
+    if (kind === 'mcp' || key === 'headersHelper')
+      return this.#serverBlocker(extension) ?? this.#pluginsOnly(extension, 'mcp');
+    if (kind === 'skill') return this.#pluginsOnly(extension, 'skills');
+    if (kind !== 'helper') return undefined;
+    if (HELPER_KEYS.includes(key)) return this.value(key) === undefined ? undefined : key;
+    return this.marketplaces?.length === 0 ? MARKETPLACE_LIST : undefined;
+  }
+
+  #pluginBlocker(plugin: string, marketplace: Json | undefined): string | undefined {
+    if (this.value('enabledPlugins', plugin) === false) return 'enabledPlugins';
+    const source = plugin.endsWith(`@${SKILLS_FOLDER}`) ? SKILLS_FOLDER : valueAt(marketplace, ['source']);
+    const mayAdmit = (entry: Json): boolean =>
+      source === SKILLS_FOLDER ? valueAt(entry, ['source']) === source : mayName(entry, marketplace);
+    if (this.marketplaces?.some(mayAdmit) === false) return MARKETPLACE_LIST;
+    if (source !== SKILLS_FOLDER) return undefined;
+    const blocked = this.list('blockedMarketplaces')?.some(mayAdmit);
+    if (blocked) return 'blockedMarketplaces';
+    // Such a plugin could bring any of them, so the client loads none once one of them is kept to plugins.
+    return SURFACES.some((surface) => this.#isForPluginsOnly(surface)) ? PLUGINS_ONLY : undefined;
+  }
+
+  #pluginsOnly({ plugin, key }: Subject, surface: Surface): string | undefined {
+    const isOfSurface = surface !== 'hooks' || key === 'hooks';
+    return this.#isForPluginsOnly(surface) && isOfSurface && plugin === undefined ? PLUGINS_ONLY : undefined;
+  }
+
+  #isForPluginsOnly(surface: Surface): boolean {
+    return this.value(PLUGINS_ONLY) === true || this.list(PLUGINS_ONLY)?.includes(surface) === true;
+  }
+
+  #serverBlocker({ name: own, url, command, plugin }: Subject): string | undefined {
+    // The client knows a plugin's server by this name alone.
+    const name = plugin === undefined ? own : `plugin:${plugin.replace(/@[^@]*$/, '')}:${own}`;
+    const words = url === undefined && Array.isArray(command) ? command : undefined;
+    const names = (entry: Json): boolean => {
+      const listed = valueAt(entry, ['serverCommand']);
+      const byCommand = words && Array.isArray(listed) && sameWords(listed as string[], words);
+      return byCommand === true || matchesUrl(entry, url) || valueAt(entry, ['serverName']) === name;
+    };
+    if (this.list('deniedMcpServers')?.some(names)) return 'deniedMcpServers';
+    // The client expands variables on both sides before it compares them.
+    const mayBe = (entry: Json): boolean =>
+      names(entry) || JSON.stringify([entry, url, words]).includes('${') || (!url && !words);
+    return this.allowedServers?.some(mayBe) === false ? 'allowedMcpServers' : undefined;
+  }
+}
+
+/** A pattern with no path matches any path. */
+function matchesUrl(entry: Json, url: string | undefined): boolean {
+  const pattern = valueAt(entry, ['serverUrl']);
+  if (typeof pattern !== 'string' || url === undefined) return false;
+  const [wanted, given] = [pattern, url].map((text) => /^([^/]*(?:\/\/[^/]*)?)(.*)$/s.exec(text) ?? []);
+  const site = (parts: readonly string[] = []): string => (parts[1] ?? '').toLowerCase();
+  return matchesWildcard(site(wanted), site(given)) && matchesWildcard(wanted?.[2] || '*', given?.[2] || '/');
+}
+
+/** Only two sources of one kind that name different places are surely not the same. */
+function mayName(entry: Json, marketplace: Json | undefined): boolean {
+  if (!isJsonObject(entry) || !isJsonObject(marketplace) || entry.source !== marketplace.source) return true;
+  return ['repo', 'url', 'path'].every((field) => {
+    const [listed, own] = [entry[field], marketplace[field]];
+    return typeof listed !== 'string' || typeof own !== 'string' || matchesWildcard(listed, own);
+  });
+}

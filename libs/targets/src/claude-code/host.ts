@@ -1,0 +1,42 @@
+import type { Availability, Client, Platform } from '@lockstep/model';
+import { compareVersions, OBSERVED_CLIENT, OLDEST_MODELLED_CLIENT, settingFor } from '@lockstep/settings';
+import type { Managed } from './sources/managed.js';
+import type { Origin } from './sources/source.js';
+
+export type { Availability, Client };
+
+export function availabilityOn(
+  platform: Platform,
+  found: Availability = { state: 'available' },
+): Availability {
+  if (platform !== 'windows') return found;
+  return { state: 'missing', reason: 'native Windows has no sandbox', fix: 'Run the client in WSL2.' };
+}
+
+/** The version bound that keeps this client from starting. One too old to know the bounds ignores them. */
+export function stoppedBy({ values }: Managed, version: string | null): Origin | undefined {
+  const since = settingFor('requiredMinimumVersion')?.since ?? OLDEST_MODELLED_CLIENT;
+  if (version === null || (compareVersions(version, since) ?? -1) < 0) return undefined;
+  const beyond = (key: string, side: number): Origin | undefined => {
+    const bound = values.get(key);
+    const gap = typeof bound?.value === 'string' ? compareVersions(version, bound.value) : null;
+    return Math.sign(gap ?? 0) === side ? bound?.origin : undefined;
+  };
+  return beyond('requiredMinimumVersion', -1) ?? beyond('requiredMaximumVersion', 1);
+}
+
+/** The clients that would start. Where none is installed, a current one stands in. */
+export function runningClients(managed: Managed, clients: readonly Client[]): Client[] {
+  const all = clients.length > 0 ? clients : [{ path: 'a current client', version: OBSERVED_CLIENT }];
+  return all.filter(({ version }) => !stoppedBy(managed, version));
+}
+
+export function isModelled({ version }: Client): boolean {
+  return version !== null && (compareVersions(version, OLDEST_MODELLED_CLIENT) ?? -1) >= 0;
+}
+
+export function whyNotModelled({ path, version }: Client): string {
+  return version === null || compareVersions(version, version) === null
+    ? `The version of the client at ${path} is not known.`
+    : `The client at ${path} is ${version}; before ${OLDEST_MODELLED_CLIENT} managed settings followed other rules.`;
+}

@@ -1,0 +1,99 @@
+// What the client makes of wrong types in a managed file, which it repairs value by value.
+import { isJsonObject, valueAt, type Json } from '@lockstep/model';
+import { parsePermissionRule, settingFor, type Setting } from '@lockstep/settings';
+import type { Entry } from './entry.js';
+import { REFUSALS } from './meaning.js';
+import type { ReadSource } from './source.js';
+
+/** Seen to take their strict value. Any other switch is dropped. */
+const FAIL_CLOSED: Record<string, Json> = {
+  'sandbox.enabled': true,
+  'sandbox.allowUnsandboxedCommands': false,
+  'sandbox.allowManagedExcludedCommandsOnly': true,
+  'sandbox.network.allowManagedDomainsOnly': true,
+  'sandbox.network.strictAllowlist': true,
+  'sandbox.network.allowAllUnixSockets': false,
+  'sandbox.filesystem.allowManagedReadPathsOnly': true,
+  'sandbox.filesystem.disabled': false,
+  'sandbox.credentials.preset': 'standard',
+};
+
+/** What the client says that it sets under a group that is no object. It does not turn the sandbox on. */
+const GROUP_LOCKS = Object.entries<Json>({
+  ...FAIL_CLOSED,
+  'sandbox.autoAllowBashIfSandboxed': false,
+  'sandbox.enableWeakerNestedSandbox': false,
+  'sandbox.enableWeakerNetworkIsolation': false,
+  'sandbox.allowNestedUserNamespaces': false,
+  'sandbox.allowAppleEvents': false,
+  'sandbox.network.allowLocalBinding': false,
+  'permissions.disableBypassPermissionsMode': 'disable',
+  'permissions.blockReadsOutsideWorkingDirectories': true,
+}).filter(([key]) => key !== 'sandbox.enabled');
+
+/** A faulty list that restricts costs the same file the lists that allow. */
+const LISTS = [
+  { group: 'sandbox.network', denies: ['deniedDomains'], allows: ['allowedDomains'] },
+  {
+    group: 'sandbox.filesystem',
+    denies: ['denyRead', 'denyWrite', 'deny'],
+    allows: ['allowRead', 'allowWrite', 'allow'],
+  },
+  { group: 'permissions', denies: ['deny', 'ask'], allows: ['allow', 'additionalDirectories'] },
+];
+
+export function mendManaged(source: ReadSource, found: readonly Entry[]): Entry[] {
+  let entries = found.map(mendSwitch);
+  for (const { group, denies, allows } of LISTS) {
+    const isFaulty = (name: string): boolean =>
+      group === 'permissions'
+        ? holdsNoRule(valueAt(source.settings, [group, name]) ?? [])
+        : found.some(({ mistyped, origin }) => mistyped && origin.key === `${group}.${name}`);
+    const faulty = denies.find(isFaulty);
+    if (!faulty) continue;
+    const fault = `${group}.${faulty} in the same file is not valid`;
+    const keys = allows.map((name) => `${group}.${name}`);
+    entries = entries.map((entry) => (keys.includes(entry.origin.key) ? { ...entry, fault } : entry));
+  }
+  return [...entries, ...groupLocks(source)];
+}
+
+/** A bad permission rule costs only itself, unless the list has no other. */
+function holdsNoRule(list: Json): boolean {
+  const isBadFetch = (rule: string): boolean =>
+    /^WebFetch\((?!domain:|\*?\))/.test(rule) || /^WebFetch\(.*:\/\//.test(rule);
+  const isBad = (rule: Json): boolean =>
+    typeof rule !== 'string' || !parsePermissionRule(rule) || isBadFetch(rule);
+  return !Array.isArray(list) || (list.length > 0 && list.every(isBad));
+}
+
+function groupLocks({ scope, file, settings }: ReadSource): Entry[] {
+  return GROUP_LOCKS.flatMap(([key, value]) => {
+    const setting = settingFor(key);
+    const groups = setting?.path.map((_, depth) => valueAt(settings, setting.path.slice(0, depth)) ?? {});
+    return setting && !groups?.every(isJsonObject)
+      ? [{ origin: { scope, file, key, value }, value, setting }]
+      : [];
+  });
+}
+
+function mendSwitch(entry: Entry): Entry {
+  const { origin, setting, value } = entry;
+  if (!entry.mistyped || !setting?.key.startsWith('sandbox.')) return entry;
+  if (setting.kind === 'boolean' && (value === 'true' || value === 'false')) {
+    return { origin, setting, value: value === 'true' };
+  }
+  const strict = FAIL_CLOSED[setting.key];
+  return strict === undefined ? entry : { origin, setting, value: strict };
+}
+
+/** In any scope, a faulty entry of the two `deny` lists denies all that it names. Undefined where it is dropped. */
+export function mendDeny({ key }: Setting, item: Json): Json | undefined {
+  const named = (field: string): Json[] | undefined => {
+    const names = isJsonObject(item) ? [item[field] ?? null].flat() : [];
+    return names.length > 0 && names.every((name) => typeof name === 'string') ? names : undefined;
+  };
+  if (key === REFUSALS) return { domain: named('domain') ?? '*' };
+  const path = key === 'sandbox.filesystem.deny' ? named('path') : undefined;
+  return path && { path };
+}

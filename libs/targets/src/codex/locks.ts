@@ -1,0 +1,166 @@
+// The four locks for the Codex CLI. What defeats each was measured with the pinned client, in test/clients.
+import {
+  mapLocks,
+  valueAt,
+  type CodexStanding,
+  type JsonObject,
+  type Lock,
+  type LockName,
+  type Locks,
+  type Platform,
+} from '@lockstep/model';
+import { anchorPath, compareVersions, itemsAt, matchPath } from '@lockstep/settings';
+import { codexRules, unenforcedPaths } from './requirements.js';
+import { SWITCHES } from '../claude-code/device/intent.js';
+import type { DeviceSnapshot, Gap } from '../claude-code/device/snapshot.js';
+import type { Availability, Client } from '../claude-code/host.js';
+
+/** The version whose behaviour was recorded. Codex ignores keys that it does not know, so an older one may. */
+export const OBSERVED_CODEX = '0.177.3';
+
+/** Requirements that Codex ranks above the file, key by key. */
+export interface Outranking {
+  file: string;
+  requirements: JsonObject;
+  /** A user's cache of the cloud's requirements may be stale, or edited. */
+  cached: boolean;
+}
+
+export interface CodexDevice {
+  platform: Platform;
+  /** The policy's authored settings, with its exceptions. */
+  settings: JsonObject;
+  file: CodexStanding['file'];
+  /** Why ordinary accounts cannot read the file. */
+  closed: string | undefined;
+  writable: DeviceSnapshot['writable'];
+  sandbox: Availability;
+  outranking: Outranking[];
+  clients: Client[];
+  gaps: Gap[];
+}
+
+export interface CodexUser extends Pick<CodexDevice, 'outranking' | 'clients' | 'gaps'> {
+  home: string;
+  /** With every link followed. */
+  realPath: (path: string) => string;
+  /** The projects and the TMPDIR that their configuration names. Codex opens one that lies inside a denied path. */
+  workspaces: { folder: string; file: string }[];
+  /** The files that set `glob_scan_max_depth`. */
+  depthLimits: string[];
+  /** Why their Codex does not start under the policy, and the fix. */
+  stopped: string | undefined;
+}
+
+const NO_USER: CodexUser = {
+  home: '/',
+  realPath: (path) => path,
+  workspaces: [],
+  depthLimits: [],
+  stopped: undefined,
+  outranking: [],
+  clients: [],
+  gaps: [],
+};
+
+const MODES = ['allowed_sandbox_modes', 'allowed_permission_profiles', 'remote_sandbox_config'];
+const NETWORKS = ['experimental_network', 'network_proxy', 'permissions'];
+/** The keys by which higher requirements bear on each lock. */
+const DECIDING_KEYS: Record<LockName, string[]> = {
+  sandbox: [...MODES, 'permissions'],
+  domains: [...MODES, ...NETWORKS],
+  readPaths: [...MODES, 'permissions'],
+  failIfUnavailable: MODES,
+};
+
+const FILE_FAULTS = {
+  foreign:
+    'was not written by Lockstep, so it is left alone and the policy is not installed for Codex. Move it away, then run: sudo lockstep-agent sync',
+  changed: 'differs from the policy. Run: sudo lockstep-agent sync',
+  missing: 'is missing. Run: sudo lockstep-agent sync',
+};
+
+/** Never `enforced`: no requirement keeps an older Codex from starting. */
+const HELD: Record<LockName, string> = {
+  sandbox: 'Codex may run commands only in its sandbox. Nothing stops an older copy of it.',
+  domains: "Only the policy's hosts count. Nothing stops an older copy of Codex.",
+  readPaths:
+    'Denied paths stay closed, unless Codex is given a folder inside one (--cd, --add-dir, TMPDIR) or another HOME.',
+  failIfUnavailable: 'Without its sandbox Codex runs no command. Nothing stops an older copy of it.',
+};
+
+const not = (state: Exclude<Lock['state'], 'held'>, reason: string): Lock => ({ state, basis: null, reason });
+
+/** For one user, or with none for the device alone. The first clause that applies decides. */
+export function codexLocks(device: CodexDevice, user: CodexUser = NO_USER): Locks {
+  const { settings, platform, sandbox } = device;
+  const isOn = (lock: LockName): boolean => valueAt(settings, SWITCHES[lock].split('.')) === true;
+  const platforms = itemsAt(settings, 'sandbox.enabledPlatforms');
+  return mapLocks((lock) => {
+    if (!isOn('sandbox') || !isOn(lock)) return not('off', 'The policy does not ask for it.');
+    if (platforms.length > 0 && !platforms.includes(platform))
+      return not('exempt', `The policy exempts ${platform}, so Codex is not judged here.`);
+    const breach = whyBroken(lock, device, user);
+    if (breach) return not('broken', breach);
+    if (sandbox.state === 'failing' && lock !== 'failIfUnavailable')
+      return not('unavailable', `The sandbox cannot start: ${sandbox.reason}. ${sandbox.fix}`);
+    if (user.stopped && lock !== 'failIfUnavailable')
+      return not('unavailable', `Codex does not start: ${user.stopped}.`);
+    const doubt = whyUnknown(lock, device, user);
+    return doubt ? not('unknown', doubt) : { state: 'held', basis: 'observed', reason: HELD[lock] };
+  });
+}
+
+function whyBroken(lock: LockName, device: CodexDevice, user: CodexUser): string | undefined {
+  const { path, state } = device.file;
+  if (state !== 'installed' && state !== 'unknown') return `${path} ${FILE_FAULTS[state]}`;
+  if (device.closed) return `${device.closed}.`;
+  const [open] = device.writable;
+  if (open) return `${open.file} can be changed by ${open.by}.`;
+  const unsandboxed = [...device.outranking, ...user.outranking].find(
+    ({ requirements, cached }) =>
+      !cached && itemsAt(requirements, 'allowed_sandbox_modes').includes('danger-full-access'),
+  );
+  if (unsandboxed) return `${unsandboxed.file} outranks ${path}, and allows danger-full-access.`;
+  return lock === 'readPaths' ? whyReadable(device, user) : undefined;
+}
+
+function whyReadable(
+  { settings }: CodexDevice,
+  { home, realPath, workspaces, depthLimits }: CodexUser,
+): string | undefined {
+  const rules = codexRules(settings);
+  const [unenforced] = unenforcedPaths(rules);
+  if (unenforced !== undefined) return `The policy denies ${unenforced}, which Codex cannot be told to deny.`;
+  const denied = rules.denyRead
+    .map((text) => anchorPath(text, { home, base: home }))
+    .map(({ path, glob }) => ({ path: realPath(path), glob }));
+  const [limit] = denied.some(({ glob }) => glob) ? depthLimits : [];
+  if (limit) return `${limit} sets glob_scan_max_depth, so a denied pattern misses deeper files.`;
+  const inside = workspaces.find(({ folder }) =>
+    denied.some((place) => ![null, folder].includes(matchPath(place, folder))),
+  );
+  return (
+    inside && `${inside.file} names the folder ${inside.folder}, which Codex reopens inside a denied path.`
+  );
+}
+
+function whyUnknown(lock: LockName, device: CodexDevice, user: CodexUser): string | undefined {
+  const { platform, sandbox, file } = device;
+  if (platform === 'windows')
+    return "Lockstep cannot judge Codex's sandbox, or who can change its file, on Windows.";
+  for (const { file: higher, requirements } of [...device.outranking, ...user.outranking]) {
+    const key = DECIDING_KEYS[lock].find((each) => Object.hasOwn(requirements, each));
+    if (key) return `${higher} sets ${key}, and outranks ${file.path}.`;
+  }
+  const old = [...device.clients, ...user.clients].find(
+    ({ version }) => (compareVersions(version ?? '', OBSERVED_CODEX) ?? -1) < 0,
+  );
+  if (old?.version === null) return `The version of ${old.path} is not known.`;
+  if (old) return `${old.path} is ${old.version}. Codex is judged from ${OBSERVED_CODEX} on: upgrade it.`;
+  // Codex brings its own bubblewrap, so what Claude Code lacks says nothing either way.
+  if (sandbox.state !== 'available' && lock !== 'failIfUnavailable')
+    return `Codex's sandbox could not be tried: ${sandbox.reason}.`;
+  const gap = [...device.gaps, ...user.gaps].find(({ locks }) => locks?.includes(lock) ?? true);
+  return gap && `Lockstep did not read ${gap.file}, because ${gap.reason}.`;
+}

@@ -1,0 +1,37 @@
+import { valueAt, type PolicyContent } from '@lockstep/model';
+import { formatDomainPattern, hasGlob } from '@lockstep/settings';
+import { codexRules } from './requirements.js';
+import { stringify } from 'smol-toml';
+
+/** The first line of every rendered file. By it the agent knows a file of its own that it has no record of. */
+export const CODEX_MARK =
+  '# Managed by Lockstep. lockstep-agent replaces a file that starts with this line.\n';
+
+/** With no path denied, a user's `prefix_rule` takes commands out of the sandbox. This one need not exist. */
+const STAND_IN = '~/.lockstep-keeps-codex-sandboxed';
+
+/** Codex's `requirements.toml`, byte for byte. Lists are sorted, so the order of a policy's entries is no change. */
+export function renderCodex({ settings }: Pick<PolicyContent, 'settings'>): string {
+  const isOn = (key: string): boolean => valueAt(settings, ['sandbox', ...key.split('.')]) === true;
+  if (!isOn('enabled')) return `${CODEX_MARK}# The policy does not turn the sandbox on.\n`;
+  const { allowedDomains, deniedDomains, denyRead } = codexRules(settings);
+  const domains = [
+    ...allowedDomains.map((pattern) => [formatDomainPattern(pattern), 'allow'] as const),
+    ...deniedDomains.map((pattern) => [formatDomainPattern(pattern), 'deny'] as const),
+  ];
+  // Codex's globs match files only, so a folder that matches needs one for what it holds.
+  const paths = denyRead.flatMap((path) => (hasGlob(path) ? [path, `${path}/**`] : path));
+  const requirements = {
+    allowed_sandbox_modes: ['read-only', 'workspace-write'],
+    experimental_network: {
+      enabled: true,
+      managed_allowed_domains_only: isOn('network.allowManagedDomainsOnly'),
+      dangerously_allow_all_unix_sockets: false,
+      dangerously_allow_non_loopback_proxy: false,
+      domains: Object.fromEntries(domains.sort(([a], [b]) => (a < b ? -1 : 1))),
+      unix_sockets: {},
+    },
+    permissions: { filesystem: { deny_read: paths.length > 0 ? paths.sort() : [STAND_IN] } },
+  };
+  return `${CODEX_MARK}\n${stringify(requirements).trimEnd()}\n`;
+}

@@ -11,7 +11,7 @@ import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { RouterProvider } from 'react-router/dom';
 import { queries } from './api/queries.js';
-import { NONCE } from './shell/nonce.js';
+import { NONCE } from './parts/nonce.js';
 import { router } from './shell/routes.js';
 import { colours, theme } from './shell/theme.js';
 

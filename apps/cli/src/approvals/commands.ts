@@ -5,7 +5,7 @@ import { Option, type Command } from 'commander';
 import * as z from 'zod';
 import { withIdFrom } from '../ids.js';
 import { connect } from '../session/connect.js';
-import { formatConcerns } from './answer-change.js';
+import { formatConcerns } from '../changes/answer.js';
 
 const ID = ['<id>', 'its id, or the start of it'] as const;
 

@@ -5,7 +5,7 @@ import { answer, plain, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { wholeNumber } from '../arguments.js';
 import { connect } from '../session/connect.js';
-import { addEach, fleetFilterOf, withFleetOptions, type FleetFlags } from './filters.js';
+import { addEach, fleetFilterOf, withFleetOptions, type FleetFlags } from '../selection/devices.js';
 import { findPool, POOL_HINT } from './pools.js';
 import { devicesTable } from './views.js';
 

@@ -2,9 +2,9 @@ import { deviceRoutes } from '@lockstep/protocol';
 import { timeCell } from '@lockstep/reporting';
 import { answer, plain, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { readTime } from '../report/period.js';
+import { readTime } from '../selection/period.js';
 import { connect } from '../session/connect.js';
-import { DEVICE, findDevice } from './find.js';
+import { DEVICE, findDevice } from '../selection/find.js';
 
 export function addRegisterCommands(devices: Command): void {
   devices

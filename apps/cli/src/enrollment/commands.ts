@@ -5,7 +5,7 @@ import { answer, CommandError, count, plain, table } from '@lockstep/terminal';
 import { rootOfToken } from '@lockstep/trust';
 import { Option, type Command } from 'commander';
 import { quote } from 'shell-quote';
-import { answerChange } from '../approvals/answer-change.js';
+import { answerChange } from '../changes/answer.js';
 import { addLabel, durationSeconds, wholeNumber } from '../arguments.js';
 import { withIdFrom } from '../ids.js';
 import { connect } from '../session/connect.js';

@@ -5,9 +5,9 @@ import type { Labels } from '@lockstep/model';
 import { answer, CommandError, count, plain } from '@lockstep/terminal';
 import { EvidenceVerifier, type VerifiedEvidence } from '@lockstep/trust';
 import type { Command } from 'commander';
-import { fleetFilterOf } from '../devices/filters.js';
+import { fleetFilterOf } from '../selection/devices.js';
 import { deliver } from '../report/output.js';
-import { periodAsked, scopeOf, withSelectionOptions, type PeriodFlags } from '../report/period.js';
+import { periodAsked, scopeOf, withSelectionOptions, type PeriodFlags } from '../selection/period.js';
 import { connect } from '../session/connect.js';
 
 export function addEvidenceCommands(program: Command): void {

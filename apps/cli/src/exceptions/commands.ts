@@ -4,7 +4,7 @@ import { everyPage, exceptionsTable } from '@lockstep/reporting';
 import { answer, CommandError, plain, plainLines, wantsJson } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { durationSeconds } from '../arguments.js';
-import { findDevice } from '../devices/find.js';
+import { findDevice } from '../selection/find.js';
 import { connect } from '../session/connect.js';
 import { exceptionPage } from './views.js';
 

@@ -3,7 +3,7 @@ import { findingSchema, LOCK_NAMES } from '@lockstep/model';
 import { answer } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { wholeNumber } from '../arguments.js';
-import { fleetFilterOf, withFleetOptions, type FleetFlags } from '../devices/filters.js';
+import { fleetFilterOf, withFleetOptions, type FleetFlags } from '../selection/devices.js';
 import { connect } from '../session/connect.js';
 import { commonestTable } from './views.js';
 

@@ -1,7 +1,7 @@
 import { peopleRoutes, ROLES, type Person, type Role } from '@lockstep/protocol';
 import { answer, plain, table } from '@lockstep/terminal';
 import { Argument, type Command } from 'commander';
-import { answerChange } from '../approvals/answer-change.js';
+import { answerChange } from '../changes/answer.js';
 import { connect } from '../session/connect.js';
 
 export function addPeopleCommands(program: Command): void {

@@ -2,7 +2,7 @@ import { ROLES, tokenRoutes, type Role } from '@lockstep/protocol';
 import { timeCell } from '@lockstep/reporting';
 import { answer, CommandError, plain, table } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
-import { answerChange } from '../approvals/answer-change.js';
+import { answerChange } from '../changes/answer.js';
 import { durationSeconds } from '../arguments.js';
 import { withIdFrom } from '../ids.js';
 import { connect } from '../session/connect.js';

@@ -2,8 +2,8 @@ import { outlookOf, type Outlook } from '@lockstep/policy';
 import { LOCK_NAMES, type ExtensionRules } from '@lockstep/model';
 import { answer, count, EXIT_REFUSED, plain, style, table } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
-import { compileFiles } from './offline.js';
-import { formatProblems, githubAnnotations, tallyProblems } from './problems.js';
+import { compileFiles } from '../policy-files/compile.js';
+import { formatProblems, githubAnnotations, tallyProblems } from '../policy-files/problems.js';
 
 interface Options {
   strict?: boolean;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { addMonitorCommand } from '../rollouts/monitor.js';
 import { addCheckCommand } from './check.js';
-import { addDiffCommand } from './diff.js';
+import { addDiffCommand } from '../changes/diff-view.js';
 import { addImportCommand } from './import.js';
 import { addPublishCommands } from './publish.js';
 import { addPublishedCommands } from './published.js';

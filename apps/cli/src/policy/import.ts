@@ -11,7 +11,7 @@ import {
 } from '@lockstep/policy';
 import { answer, CommandError, plain, wantsJson } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { readStart, whyUnreadable } from './files.js';
+import { readStart, whyUnreadable } from '../policy-files/read.js';
 
 const [BASE, DROP_INS] = ['managed-settings.json', 'managed-settings.d'];
 

@@ -5,8 +5,8 @@ import type { Problem } from '@lockstep/model';
 import { CommandError, count, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { wholeNumber } from '../arguments.js';
-import { readPolicyFiles } from './files.js';
-import { formatProblems } from './problems.js';
+import { readPolicyFiles } from '../policy-files/read.js';
+import { formatProblems } from '../policy-files/problems.js';
 
 export const BASE_HELP =
   'the revision that you started from; if someone has published since, nothing changes';

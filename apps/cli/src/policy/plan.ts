@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { quote } from 'shell-quote';
 import { connect } from '../session/connect.js';
 import { explainRefusal, requestFor, withRequestArguments, type RequestFlags } from './plan-request.js';
-import { planPage } from './plan-view.js';
+import { planPage } from '../changes/plan-view.js';
 
 /** A plan reads every device. */
 const TIMEOUT_MS = 300_000;

@@ -2,11 +2,11 @@ import { policyRoutes, type Publication, type Submitted } from '@lockstep/protoc
 import { digestCell } from '@lockstep/reporting';
 import { table } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { answerWaiting } from '../approvals/answer-change.js';
+import { answerWaiting } from '../changes/answer.js';
 import { wholeNumber } from '../arguments.js';
 import { proofsOf, withProofOption, type ProofFlags } from '../prove/attached.js';
 import { finishPublish } from '../rollouts/finish-publish.js';
-import { paceOf, withPaceOptions, type PaceFlags } from '../rollouts/pace.js';
+import { paceOf, withPaceOptions, type PaceFlags } from '../rollouts/publish-options.js';
 import { connect } from '../session/connect.js';
 import { addPlanCommand } from './plan.js';
 import {
@@ -16,7 +16,7 @@ import {
   withRequestArguments,
   type RequestFlags,
 } from './plan-request.js';
-import { formatProblems } from './problems.js';
+import { formatProblems } from '../policy-files/problems.js';
 
 export function addPublishCommands(policy: Command): void {
   addPlanCommand(policy);

@@ -4,7 +4,7 @@ import { digestCell, labelsCell, timeCell } from '@lockstep/reporting';
 import { claudeCodeSettings } from '@lockstep/targets';
 import { answer, jsonText, plain, plainLines, table } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { answerChange } from '../approvals/answer-change.js';
+import { answerChange } from '../changes/answer.js';
 import { wholeNumber } from '../arguments.js';
 import { proofsCell } from '../prove/attached.js';
 import { connect } from '../session/connect.js';

@@ -11,7 +11,7 @@ import {
 } from '@lockstep/targets';
 import { answer, count, plain, style } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
-import { contentOf } from './offline.js';
+import { contentOf } from '../policy-files/compile.js';
 
 /** Each gives the exact text of its file. */
 const TARGETS = {

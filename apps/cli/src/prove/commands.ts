@@ -14,7 +14,7 @@ import {
 import type { Bundle, Policies, RuntimeName } from '@lockstep/proof';
 import { answer, CommandError, EXIT_REFUSED } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
-import { contentOf } from '../policy/offline.js';
+import { contentOf } from '../policy-files/compile.js';
 import { addExportCommand } from './attached.js';
 import { claimFolder, readBundle, writeBundle } from './folder.js';
 import { formatProof, formatVerification } from './views.js';

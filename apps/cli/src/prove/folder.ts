@@ -12,7 +12,7 @@ import {
 import { dirname, join } from 'node:path';
 import { BUNDLE_LIMITS, BUNDLE_PATH, MANIFEST, type BundleFiles } from '@lockstep/proof';
 import { CommandError } from '@lockstep/terminal';
-import { whyUnreadable } from '../policy/files.js';
+import { whyUnreadable } from '../policy-files/read.js';
 
 const FOLDERS = ['policies', 'transcripts'];
 /** What file managers leave behind. */

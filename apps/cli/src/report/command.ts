@@ -11,12 +11,12 @@ import type { Labels } from '@lockstep/model';
 import { answer, plain, usageError, wantsJson } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { wholeNumber } from '../arguments.js';
-import { fleetFilterOf } from '../devices/filters.js';
+import { fleetFilterOf } from '../selection/devices.js';
 import { readInventory } from '../inventory/read.js';
 import { reconcile } from '../inventory/reconcile.js';
 import { connect } from '../session/connect.js';
 import { deliver } from './output.js';
-import { periodAsked, scopeOf, withSelectionOptions, type PeriodFlags } from './period.js';
+import { periodAsked, scopeOf, withSelectionOptions, type PeriodFlags } from '../selection/period.js';
 
 interface Flags extends PeriodFlags {
   format?: ReportFormat;

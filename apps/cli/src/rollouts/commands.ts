@@ -2,7 +2,7 @@ import { rolloutRoutes, type Client } from '@lockstep/protocol';
 import { everyPage } from '@lockstep/reporting';
 import { answer, CommandError } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { answerWaiting } from '../approvals/answer-change.js';
+import { answerWaiting } from '../changes/answer.js';
 import { connect } from '../session/connect.js';
 import { rolloutPage, rolloutsTable } from './views.js';
 

@@ -3,7 +3,7 @@ import { policyCell } from '@lockstep/reporting';
 import { answer, CommandError, count, plain, wantsJson } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { connect } from '../session/connect.js';
-import type { PaceFlags } from './pace.js';
+import type { PaceFlags } from './publish-options.js';
 import { stageCell, stragglersSection, timeSpan } from './views.js';
 import { waitForDevices, type Waited } from './wait.js';
 

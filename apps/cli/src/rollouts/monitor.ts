@@ -3,7 +3,7 @@ import { digestCell, policyCell, timeCell } from '@lockstep/reporting';
 import { answer, count, plain, table, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { wholeNumber } from '../arguments.js';
-import { extensionsSection, overridesSection } from '../policy/plan-view.js';
+import { extensionsSection, overridesSection } from '../changes/plan-view.js';
 import { connect } from '../session/connect.js';
 
 /** The result reads a report of every device. */

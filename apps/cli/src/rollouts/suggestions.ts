@@ -4,7 +4,7 @@ import type { Impact, StoppedOverride } from '@lockstep/protocol';
 import { valueAt, type Json, type PolicyContent } from '@lockstep/model';
 import { sandboxRuleOf, settingFor, type Setting } from '@lockstep/settings';
 import { claudeCodeSettings } from '@lockstep/targets';
-import { whom } from '../policy/plan-view.js';
+import { whom } from '../changes/plan-view.js';
 
 export interface Suggestion extends Pick<StoppedOverride, 'key' | 'value' | 'people' | 'devices'> {
   /** Why to think twice. Null only for a host that the policy's checks have nothing against. */

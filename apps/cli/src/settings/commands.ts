@@ -2,7 +2,7 @@ import { settingRoutes, type ServerSetting } from '@lockstep/protocol';
 import type { Json } from '@lockstep/model';
 import { answer, CommandError, plain, table } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { answerChange } from '../approvals/answer-change.js';
+import { answerChange } from '../changes/answer.js';
 import { connect } from '../session/connect.js';
 
 export function addSettingCommands(program: Command): void {

@@ -2,7 +2,7 @@ import { approvalRoutes, whyOwnChange, type Approval } from '@lockstep/protocol'
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useChange } from '../api/use-change.js';
-import { useMay } from '../session/session.js';
+import { useMay } from '../api/session.js';
 import { useDecider } from './decider.js';
 import { DecisionBar } from './decision-bar.js';
 import { DecisionButton } from './decision-button.js';

@@ -8,7 +8,7 @@ import { Facts } from '../parts/facts.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { Time } from '../parts/time.js';
 import { PolicyChanges } from '../policies/changes/policy-changes.js';
-import { policyPath } from '../policies/policy-path.js';
+import { policyPath } from '../parts/paths.js';
 import { ChangeActions } from './change-actions.js';
 import { bindingOf } from './change-binding.js';
 import { ChangeSources } from './change-sources.js';

@@ -8,7 +8,7 @@ import { Empty } from '../parts/empty.js';
 import { Loaded } from '../parts/loaded.js';
 import { Pager, useCursor } from '../parts/pager.js';
 import { Section } from '../parts/section.js';
-import { useRule } from '../settings/use-rule.js';
+import { useRule } from '../api/use-rule.js';
 import { ApprovalsFrame, REFRESH } from './approvals-frame.js';
 import { CHANGE_STATE_LABELS, ChangeCard } from './change-card.js';
 import { StateFilter, useStateFilter } from './state-filter.js';

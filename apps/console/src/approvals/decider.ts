@@ -1,5 +1,5 @@
 import type { Decider } from '@lockstep/protocol';
-import { useSession } from '../session/session.js';
+import { useSession } from '../api/session.js';
 
 /** The signed-in person, as the server sees them when it asks whether a change is their own. */
 export function useDecider(): Decider {

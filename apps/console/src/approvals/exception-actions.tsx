@@ -2,7 +2,7 @@ import { exceptionRoutes, whyOwnRequest, type Exception } from '@lockstep/protoc
 import { NativeSelect, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useChange } from '../api/use-change.js';
-import { useMay } from '../session/session.js';
+import { useMay } from '../api/session.js';
 import { useDecider } from './decider.js';
 import { DecisionBar } from './decision-bar.js';
 import { DecisionButton } from './decision-button.js';

@@ -3,7 +3,7 @@ import { Code, Group } from '@mantine/core';
 import { DoorOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';
-import { FilterChip } from '../devices/filter-chip.js';
+import { FilterChip } from '../parts/filter-chip.js';
 import { Empty } from '../parts/empty.js';
 import { Loaded } from '../parts/loaded.js';
 import { Pager, useCursor } from '../parts/pager.js';

@@ -8,7 +8,7 @@ import { showFailure } from '../api/use-change.js';
 import { readPublished } from '../editor/draft/published.js';
 import type { Draft } from '../editor/draft/use-draft.js';
 import { withLineFeeds } from '../editor/text/policy-text.js';
-import { policyPath } from '../policies/policy-path.js';
+import { policyPath } from '../parts/paths.js';
 
 /** Opens the editor on the device's policy with the exception written into it. */
 export function PromoteButton({ exception: { id } }: { exception: Exception }): ReactNode {

@@ -5,7 +5,7 @@ import { Link } from 'react-router';
 import { Facts } from '../parts/facts.js';
 import { visible } from '../parts/visible.js';
 import { utcText } from './days.js';
-import { actorOf, deedOf, pageOf, remarksOf, valueText, type Hostnames } from './sentences.js';
+import { actorOf, deedOf, pageOf, remarksOf, valueText, type Hostnames } from './event-text.js';
 
 export function EventList({ events, hostnames }: { events: AuditEvent[]; hostnames: Hostnames }): ReactNode {
   return (

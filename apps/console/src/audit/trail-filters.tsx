@@ -4,7 +4,7 @@ import { useUrlState } from '../parts/url-state.js';
 import { DayRange } from './day-range.js';
 import { useFieldsKey } from './fields-key.js';
 import { formTexts } from './form-texts.js';
-import { ACTIONS } from './sentences.js';
+import { ACTIONS } from './event-text.js';
 
 const FILTERS = ['actor', 'action', 'subject', 'from', 'to'];
 

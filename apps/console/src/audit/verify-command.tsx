@@ -1,7 +1,7 @@
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { CopyBlock } from '../parts/copy-block.js';
-import { useSession } from '../session/session.js';
+import { useSession } from '../api/session.js';
 
 export function VerifyCommand({ kind, file }: { kind: 'audit' | 'evidence'; file: string }): ReactNode {
   const { root } = useSession();

@@ -6,7 +6,7 @@ import { ConfirmButton } from '../parts/confirm-button.js';
 import { CopyBlock } from '../parts/copy-block.js';
 import { Section } from '../parts/section.js';
 import { Time } from '../parts/time.js';
-import { useMay } from '../session/session.js';
+import { useMay } from '../api/session.js';
 
 /** Nothing for a device that is not flagged. */
 export function CloneFix({ device: { id, hostname, clone } }: { device: Device }): ReactNode {

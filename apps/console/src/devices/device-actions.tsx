@@ -3,7 +3,7 @@ import { Button } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useChange } from '../api/use-change.js';
 import { ConfirmButton } from '../parts/confirm-button.js';
-import { useMay } from '../session/session.js';
+import { useMay } from '../api/session.js';
 import { EditDevice } from './edit-device.js';
 
 export function DeviceActions({ device }: { device: Device }): ReactNode {

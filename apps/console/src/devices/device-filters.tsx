@@ -3,12 +3,12 @@ import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/model';
 import { Button, Chip, Group, NativeSelect, Select, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';
-import { entryText } from '../overrides/finding-parts.js';
+import { entryText } from '../findings/finding-parts.js';
 import { LOCK_LABELS, lookOf } from '../parts/states.js';
 import { SearchFilter } from '../parts/search-filter.js';
 import { useUrlState } from '../parts/url-state.js';
 import { FILTERS, lockFilterLabel } from './device-query.js';
-import { Chips, LabelFilter, PolicyFilter } from './fleet-filters.js';
+import { Chips, LabelFilter, PolicyFilter } from '../parts/fleet-filters.js';
 
 const LOCK_CHOICES = LOCK_NAMES.map((name) => ({
   group: LOCK_LABELS[name],

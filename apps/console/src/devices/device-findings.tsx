@@ -4,7 +4,7 @@ import { Box, Button, Group, Paper, Stack, Text, Title } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { CircleHelp, Laptop, SearchCheck, User } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { EffectBadge, FindingEntry } from '../overrides/finding-parts.js';
+import { EffectBadge, FindingEntry } from '../findings/finding-parts.js';
 import { count } from '../parts/count.js';
 import { Empty } from '../parts/empty.js';
 import { Facts } from '../parts/facts.js';

@@ -12,7 +12,7 @@ import { Page } from '../parts/page.js';
 import { Pager } from '../parts/pager.js';
 import { Section } from '../parts/section.js';
 import { LOCK_LABELS } from '../parts/states.js';
-import { useMay } from '../session/session.js';
+import { useMay } from '../api/session.js';
 import { DeviceFilters } from './device-filters.js';
 import { DevicePools } from './device-pools.js';
 import { deviceQueryOf, FILTERS } from './device-query.js';

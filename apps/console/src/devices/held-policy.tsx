@@ -3,7 +3,7 @@ import type { PolicyRef } from '@lockstep/model';
 import { Anchor, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { revisionPath } from '../policies/policy-path.js';
+import { revisionPath } from '../parts/paths.js';
 
 function PolicyLink({ policy: { name, revision } }: { policy: PolicyRef }): ReactNode {
   return (

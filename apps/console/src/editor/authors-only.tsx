@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Empty } from '../parts/empty.js';
 import { Page } from '../parts/page.js';
 import { Section } from '../parts/section.js';
-import { useMay } from '../session/session.js';
+import { useMay } from '../api/session.js';
 
 export function AuthorsOnly({ children }: { children: ReactNode }): ReactNode {
   if (useMay()(policyRoutes.publish)) return children;

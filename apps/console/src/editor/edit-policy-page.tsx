@@ -6,10 +6,10 @@ import { Loaded } from '../parts/loaded.js';
 import { Page } from '../parts/page.js';
 import { AuthorsOnly } from './authors-only.js';
 import { readStanding } from './draft/published.js';
-import { StandingNotices } from './draft/standing-notices.js';
-import { draftFrom, overtakingOf } from './draft/standing.js';
+import { StandingNotices } from './draft/outdated-notices.js';
+import { draftFrom, overtakingOf } from './draft/outdated.js';
 import { draftSchema, useDraft } from './draft/use-draft.js';
-import { Notice } from './notice.js';
+import { Notice } from '../parts/notice.js';
 import { PolicyEditor } from './policy-editor.js';
 
 export function EditPolicyPage(): ReactNode {

@@ -2,7 +2,7 @@
 import type { extensionRoutes, RequestOf } from '@lockstep/protocol';
 import { Group, NativeSelect } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { Chips, LabelFilter, PolicyFilter } from '../devices/fleet-filters.js';
+import { Chips, LabelFilter, PolicyFilter } from '../parts/fleet-filters.js';
 import { useUrlState } from '../parts/url-state.js';
 
 const PAGE_SIZE = 50;

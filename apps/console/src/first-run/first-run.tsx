@@ -15,8 +15,8 @@ import { Loaded } from '../parts/loaded.js';
 import { Section } from '../parts/section.js';
 import { Time } from '../parts/time.js';
 import { MonitorSummary } from '../policies/monitor/monitor-summary.js';
-import { policyPath } from '../policies/policy-path.js';
-import { useMay } from '../session/session.js';
+import { policyPath } from '../parts/paths.js';
+import { useMay } from '../api/session.js';
 import { EnrolmentForm } from '../settings/enrolment-form.js';
 import { Step } from './step.js';
 

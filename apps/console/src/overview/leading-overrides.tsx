@@ -1,7 +1,7 @@
 import type { LeadingFinding } from '@lockstep/protocol';
 import { Box, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { EffectBadge, entryText } from '../overrides/finding-parts.js';
+import { EffectBadge, entryText } from '../findings/finding-parts.js';
 import { count } from '../parts/count.js';
 import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';

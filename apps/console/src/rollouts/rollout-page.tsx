@@ -9,12 +9,12 @@ import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { Time } from '../parts/time.js';
 import { Arrival } from './arrival.js';
-import { Carried } from './carried.js';
+import { Carried } from './rollout-revisions.js';
 import { DeviceHealth, Stragglers } from './device-health.js';
 import { durationOf } from './rollout-words.js';
 import { Stages } from './stages.js';
-import { Standing } from './standing.js';
-import { Steering } from './steering.js';
+import { Standing } from './rollout-status.js';
+import { Steering } from './rollout-actions.js';
 import { Steps } from './steps.js';
 
 export function RolloutPage(): ReactNode {

@@ -13,7 +13,7 @@ import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { lookOf } from '../parts/states.js';
 import { Time } from '../parts/time.js';
-import { Carried } from './carried.js';
+import { Carried } from './rollout-revisions.js';
 import { stageOf } from './rollout-words.js';
 
 export function RolloutsPage(): ReactNode {

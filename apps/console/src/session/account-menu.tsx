@@ -3,7 +3,7 @@ import { Avatar, Box, Group, Menu, Text, UnstyledButton, useMantineColorScheme }
 import { Check, ChevronsUpDown, LogOut, Moon, Sun, SunMoon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useChange } from '../api/use-change.js';
-import { useSession } from './session.js';
+import { useSession } from '../api/session.js';
 
 const SCHEMES = [
   { scheme: 'light', label: 'Light', icon: Sun },

@@ -5,7 +5,7 @@ import type { ReactNode } from 'react';
 import { api, isSignedOut } from '../api/api.js';
 import { queries, SESSION_KEY } from '../api/queries.js';
 import { Failure } from '../parts/failure.js';
-import { SessionContext, type Session } from './session.js';
+import { SessionContext, type Session } from '../api/session.js';
 import { SignInPage } from './sign-in-page.js';
 
 async function readSession(): Promise<Session | null> {

@@ -5,7 +5,7 @@ import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { api, BrowserClient } from '../api/api.js';
 import { queries, SESSION_KEY } from '../api/queries.js';
-import { Brand } from '../shell/brand.js';
+import { Brand } from '../parts/brand.js';
 
 /** Trades the token for a cookie. The page keeps no copy of it. */
 async function signIn(token: string): Promise<void> {

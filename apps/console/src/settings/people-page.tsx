@@ -10,7 +10,7 @@ import { Empty } from '../parts/empty.js';
 import { Loaded } from '../parts/loaded.js';
 import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
-import { useMay } from '../session/session.js';
+import { useMay } from '../api/session.js';
 import { RoleInput } from './role-input.js';
 import { SettingsPage } from './settings-page.js';
 

@@ -8,7 +8,7 @@ import { DataTable } from '../parts/data-table.js';
 import { Loaded } from '../parts/loaded.js';
 import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
-import { useMay } from '../session/session.js';
+import { useMay } from '../api/session.js';
 import { SettingsPage } from './settings-page.js';
 
 export function RulesPage(): ReactNode {

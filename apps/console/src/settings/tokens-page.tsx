@@ -11,7 +11,7 @@ import { Loaded } from '../parts/loaded.js';
 import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { Time } from '../parts/time.js';
-import { useMay } from '../session/session.js';
+import { useMay } from '../api/session.js';
 import { SettingsPage } from './settings-page.js';
 import { TokenForm } from './token-form.js';
 

@@ -14,7 +14,7 @@ import {
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Link, Outlet, ScrollRestoration, useLocation, useNavigation } from 'react-router';
 import { AccountMenu } from '../session/account-menu.js';
-import { Brand } from './brand.js';
+import { Brand } from '../parts/brand.js';
 import classes from './frame.module.css';
 
 const AREAS = [

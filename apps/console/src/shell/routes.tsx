@@ -1,7 +1,7 @@
 import type { ComponentType } from 'react';
 import { createBrowserRouter, Navigate, type RouteObject } from 'react-router';
 import { SessionGate } from '../session/session-gate.js';
-import { Crashed, NotFound } from './dead-ends.js';
+import { Crashed, NotFound } from './error-pages.js';
 import { Frame } from './frame.js';
 
 /** A page whose code is fetched when it is first opened. */
@@ -20,12 +20,12 @@ const pages: RouteObject[] = [
   // Devices
   page('/devices', 'DevicesPage', () => import('../devices/devices-page.js')),
   page('/devices/:id', 'DevicePage', () => import('../devices/device-page.js')),
-  page('/overrides', 'OverridesPage', () => import('../overrides/overrides-page.js')),
+  page('/overrides', 'OverridesPage', () => import('../findings/findings-page.js')),
   page('/extensions', 'ExtensionsPage', () => import('../extensions/extensions-page.js')),
   page('/extensions/holders', 'HoldersPage', () => import('../extensions/holders-page.js')),
 
   // Policies
-  page('/policies', 'LineupPage', () => import('../policies/lineup/lineup-page.js')),
+  page('/policies', 'LineupPage', () => import('../policies/list/policies-page.js')),
   page('/policies/:name', 'PolicyPage', () => import('../policies/view/policy-page.js')),
   page('/policies/:name/history', 'HistoryPage', () => import('../policies/history/history-page.js')),
   page('/policies/:name/compare', 'ComparePage', () => import('../policies/history/compare-page.js')),

@@ -14,8 +14,8 @@ import {
   type ReactNode,
   type Ref,
 } from 'react';
-import { NONCE } from '../../shell/nonce.js';
-import { look } from './look.js';
+import { NONCE } from '../../parts/nonce.js';
+import { look } from './theme.js';
 import { suggest, type Schema } from './suggest.js';
 
 export interface CodeEditorHandle {

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import * as z from 'zod';
-import { useSession } from '../../session/session.js';
+import { useSession } from '../../api/session.js';
 
 export const draftSchema = z.object({
   file: z.string(),

@@ -16,10 +16,16 @@ import { Failure } from '../../parts/failure.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Section } from '../../parts/section.js';
 import { ProblemList } from '../problem-list.js';
-import { ProofNotice } from '../proof-notice.js';
+import { ProofNotice } from '../../policies/publishing/proof-notice.js';
 import { PlanSections } from './plan-sections.js';
-import { DEFAULT_RELEASE, MODES, ReleaseChoice, termsOf, type Release } from './release-choice.js';
-import { usePublication } from '../../policies/use-publication.js';
+import {
+  DEFAULT_RELEASE,
+  MODES,
+  ReleaseChoice,
+  termsOf,
+  type Release,
+} from '../../policies/publishing/release-choice.js';
+import { usePublication } from '../../policies/publishing/use-publication.js';
 
 interface ReviewDialogProps {
   name: string;

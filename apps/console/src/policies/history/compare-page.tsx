@@ -8,9 +8,9 @@ import { Loaded } from '../../parts/loaded.js';
 import { Section } from '../../parts/section.js';
 import { useUrlState } from '../../parts/url-state.js';
 import { PolicyChanges } from '../changes/policy-changes.js';
-import { PolicyFrame, type PolicyRecord } from '../view/policy-frame.js';
-import { earlierThan, isOnOffer } from './revision-state.js';
-import { RollbackButton } from './rollback-button.js';
+import { PolicyFrame, type PolicyRecord } from '../policy-frame.js';
+import { earlierThan, isOnOffer } from '../revision-state.js';
+import { RollbackButton } from '../publishing/rollback-button.js';
 import { TextDiff } from './text-diff.js';
 
 export function ComparePage(): ReactNode {

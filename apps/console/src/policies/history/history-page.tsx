@@ -5,10 +5,10 @@ import { Link } from 'react-router';
 import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/section.js';
 import { Time } from '../../parts/time.js';
-import { comparePath, revisionPath } from '../policy-path.js';
-import { PolicyFrame, type PolicyRecord } from '../view/policy-frame.js';
-import { earlierThan, isOnOffer, RevisionState } from './revision-state.js';
-import { RollbackButton } from './rollback-button.js';
+import { comparePath, revisionPath } from '../../parts/paths.js';
+import { PolicyFrame, type PolicyRecord } from '../policy-frame.js';
+import { earlierThan, isOnOffer, RevisionState } from '../revision-state.js';
+import { RollbackButton } from '../publishing/rollback-button.js';
 
 const PAGE = 25;
 

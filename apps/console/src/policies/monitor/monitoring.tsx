@@ -7,10 +7,10 @@ import { ConfirmButton } from '../../parts/confirm-button.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Section } from '../../parts/section.js';
 import { Time } from '../../parts/time.js';
-import { useMay } from '../../session/session.js';
+import { useMay } from '../../api/session.js';
 import { ChangedExtensions, StoppedOverrides } from '../changes/plan-view.js';
-import { comparePath } from '../policy-path.js';
-import { EnforceButton } from './enforce-button.js';
+import { comparePath } from '../../parts/paths.js';
+import { EnforceButton } from '../publishing/enforce-button.js';
 import { coverageOf, useMonitorResult } from './monitor-summary.js';
 
 interface MonitoringProps {

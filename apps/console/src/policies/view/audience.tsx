@@ -5,9 +5,9 @@ import { Link } from 'react-router';
 import { count } from '../../parts/count.js';
 import { Facts } from '../../parts/facts.js';
 import { Labels } from '../../parts/labels.js';
-import { inOrder } from '../lineup/lineup.js';
-import { devicesPath, policyPath } from '../policy-path.js';
-import type { PolicyRecord } from './policy-frame.js';
+import { inOrder } from '../policy-list.js';
+import { devicesPath, policyPath } from '../../parts/paths.js';
+import type { PolicyRecord } from '../policy-frame.js';
 
 interface AudienceProps {
   policy: PolicyRecord;

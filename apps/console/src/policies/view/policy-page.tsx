@@ -11,15 +11,15 @@ import { Time } from '../../parts/time.js';
 import { stageOf } from '../../rollouts/rollout-words.js';
 import { HardeningList } from '../changes/hardening-list.js';
 import { WouldAllow } from '../changes/would-allow.js';
-import { isOnOffer, RevisionState } from '../history/revision-state.js';
-import { RollbackButton } from '../history/rollback-button.js';
-import { leadOf } from '../lineup/lineup.js';
+import { isOnOffer, RevisionState } from '../revision-state.js';
+import { RollbackButton } from '../publishing/rollback-button.js';
+import { leadOf } from '../policy-list.js';
 import { Monitoring } from '../monitor/monitoring.js';
-import { policyPath } from '../policy-path.js';
+import { policyPath } from '../../parts/paths.js';
 import { Audience } from './audience.js';
 import { ExtensionRules } from './extension-rules.js';
 import { Locks } from './locks.js';
-import { PolicyFrame, type PolicyRecord } from './policy-frame.js';
+import { PolicyFrame, type PolicyRecord } from '../policy-frame.js';
 import { Source } from './source.js';
 
 export function PolicyPage(): ReactNode {

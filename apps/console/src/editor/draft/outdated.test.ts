@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { draftFrom, overtakingOf } from './standing.js';
+import { draftFrom, overtakingOf } from './outdated.js';
 
 const published = (text: string) => ({
   revision: 1,

@@ -5,7 +5,7 @@ import type { ReactNode } from 'react';
 import { useChange } from '../api/use-change.js';
 import { ConfirmButton } from '../parts/confirm-button.js';
 import { count } from '../parts/count.js';
-import { useMay } from '../session/session.js';
+import { useMay } from '../api/session.js';
 
 /** The controls of an open rollout, as far as its state and the person's roles allow. */
 export function Steering({

@@ -1,5 +1,5 @@
 import { settingRoutes } from '@lockstep/protocol';
-import { useRead } from '../api/use-read.js';
+import { useRead } from './use-read.js';
 
 /** Whether one of the installation's rules is on. Undefined until the server has said. */
 export function useRule(rule: 'twoPersonRule' | 'requireProof'): boolean | undefined {

@@ -1,6 +1,6 @@
 import { newerAgentText, type policyRoutes } from '@lockstep/protocol';
 import { notifications } from '@mantine/notifications';
-import { useChange, type Change, type ChangeOptions } from '../api/use-change.js';
+import { useChange, type Change, type ChangeOptions } from '../../api/use-change.js';
 
 type Publishing = typeof policyRoutes.publish | typeof policyRoutes.rollback;
 

@@ -4,10 +4,10 @@ import { Button, Modal } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import { ProofNotice } from '../../editor/proof-notice.js';
-import { DEFAULT_RELEASE, ReleaseChoice, termsOf } from '../../editor/review/release-choice.js';
-import { Review, type PlannedUpload } from '../review/review.js';
-import { usePublication } from '../use-publication.js';
+import { ProofNotice } from './proof-notice.js';
+import { DEFAULT_RELEASE, ReleaseChoice, termsOf } from './release-choice.js';
+import { Review, type PlannedUpload } from './review.js';
+import { usePublication } from './use-publication.js';
 
 /** `revisions` were monitored together, so they are enforced together. */
 export function EnforceButton({ revisions }: { revisions: PolicyRef[] }): ReactNode {

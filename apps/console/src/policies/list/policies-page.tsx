@@ -12,9 +12,9 @@ import { Loaded } from '../../parts/loaded.js';
 import { Page } from '../../parts/page.js';
 import { Section } from '../../parts/section.js';
 import { LOCK_LABELS } from '../../parts/states.js';
-import { useMay } from '../../session/session.js';
-import { devicesPath, policyPath } from '../policy-path.js';
-import { inOrder, useLineup } from './lineup.js';
+import { useMay } from '../../api/session.js';
+import { devicesPath, policyPath } from '../../parts/paths.js';
+import { inOrder, useLineup } from '../policy-list.js';
 import { Modes } from './modes.js';
 
 export function LineupPage(): ReactNode {

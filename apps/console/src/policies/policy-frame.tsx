@@ -3,17 +3,17 @@ import { Alert, Button } from '@mantine/core';
 import { Pencil, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
-import { useChange } from '../../api/use-change.js';
-import { useRead } from '../../api/use-read.js';
-import { ConfirmButton } from '../../parts/confirm-button.js';
-import { count } from '../../parts/count.js';
-import { Loaded } from '../../parts/loaded.js';
-import { PageTabs } from '../../parts/page-tabs.js';
-import { Page } from '../../parts/page.js';
-import { useMay } from '../../session/session.js';
-import { RevisionState } from '../history/revision-state.js';
-import { leadOf, useLineup } from '../lineup/lineup.js';
-import { policyPath } from '../policy-path.js';
+import { useChange } from '../api/use-change.js';
+import { useRead } from '../api/use-read.js';
+import { ConfirmButton } from '../parts/confirm-button.js';
+import { count } from '../parts/count.js';
+import { Loaded } from '../parts/loaded.js';
+import { PageTabs } from '../parts/page-tabs.js';
+import { Page } from '../parts/page.js';
+import { useMay } from '../api/session.js';
+import { RevisionState } from './revision-state.js';
+import { leadOf, useLineup } from './policy-list.js';
+import { policyPath } from '../parts/paths.js';
 
 export interface PolicyRecord {
   name: string;

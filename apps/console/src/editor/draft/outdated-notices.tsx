@@ -1,10 +1,10 @@
 import { Button } from '@mantine/core';
 import { useFocusReturn } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
-import { Notice } from '../notice.js';
+import { Notice } from '../../parts/notice.js';
 import { MergeDialog } from './merge-dialog.js';
 import type { Standing } from './published.js';
-import { draftFrom, overtakingOf } from './standing.js';
+import { draftFrom, overtakingOf } from './outdated.js';
 import type { Draft } from './use-draft.js';
 
 interface StandingNoticesProps {

@@ -1,6 +1,6 @@
 import type { LineupEntry, RevisionSummary } from '@lockstep/protocol';
 import type { ReactNode } from 'react';
-import { StateBadge } from '../../parts/state-badge.js';
+import { StateBadge } from '../parts/state-badge.js';
 
 export function wasInForce({ cause, rollout }: RevisionSummary): boolean {
   return cause !== 'monitor' && (rollout?.state ?? 'completed') === 'completed';

@@ -2,7 +2,7 @@ import type { Rollout } from '@lockstep/protocol';
 import { Anchor, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { comparePath, revisionPath } from '../policies/policy-path.js';
+import { comparePath, revisionPath } from '../parts/paths.js';
 
 /** The revisions that a rollout carries, each a link to what it changes. */
 export function Carried({ policies }: Pick<Rollout, 'policies'>): ReactNode {

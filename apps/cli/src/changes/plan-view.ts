@@ -8,8 +8,8 @@ import {
 } from '@lockstep/protocol';
 import { count, plain, style, table } from '@lockstep/terminal';
 import { entryCell } from '../findings/views.js';
-import { formatDiff } from './diff.js';
-import { formatProblems } from './problems.js';
+import { formatDiff } from './diff-view.js';
+import { formatProblems } from '../policy-files/problems.js';
 
 export function planPage({ policies, removed, problems, superseded = [], impact }: Plan): string {
   const overview = table(

@@ -3,7 +3,7 @@ import { policyRoutes } from '@lockstep/protocol';
 import { NativeSelect, TextInput } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';
-import { useUrlState } from '../parts/url-state.js';
+import { useUrlState } from './url-state.js';
 import { FilterChip } from './filter-chip.js';
 
 export function PolicyFilter(): ReactNode {

@@ -1,6 +1,6 @@
 import { lineupRoutes, type LineupEntry, type Outline } from '@lockstep/protocol';
 import type { UseQueryResult } from '@tanstack/react-query';
-import { useRead } from '../../api/use-read.js';
+import { useRead } from '../api/use-read.js';
 
 export function useLineup(): UseQueryResult<LineupEntry[]> {
   return useRead(lineupRoutes.list, {}, { every: 5000 });

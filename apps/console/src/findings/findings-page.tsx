@@ -5,7 +5,7 @@ import { SearchCheck, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { createSearchParams, Link } from 'react-router';
 import { useRead } from '../api/use-read.js';
-import { Chips, LabelFilter, PolicyFilter } from '../devices/fleet-filters.js';
+import { Chips, LabelFilter, PolicyFilter } from '../parts/fleet-filters.js';
 import { count } from '../parts/count.js';
 import { DataTable } from '../parts/data-table.js';
 import { Empty } from '../parts/empty.js';

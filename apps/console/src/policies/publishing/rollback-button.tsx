@@ -2,11 +2,11 @@ import { policyRoutes, type RevisionSummary } from '@lockstep/protocol';
 import { Button, Modal, Text, type ButtonProps } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
-import { ProofNotice } from '../../editor/proof-notice.js';
-import { useMay } from '../../session/session.js';
-import { Review } from '../review/review.js';
-import { wasInForce } from './revision-state.js';
-import { usePublication } from '../use-publication.js';
+import { ProofNotice } from './proof-notice.js';
+import { useMay } from '../../api/session.js';
+import { Review } from './review.js';
+import { wasInForce } from '../revision-state.js';
+import { usePublication } from './use-publication.js';
 
 interface RollbackButtonProps extends Pick<ButtonProps, 'size'> {
   name: string;

@@ -1,7 +1,7 @@
 import type { Widening, Submitted, Waiting } from '@lockstep/protocol';
 import { answer, plain, style } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { formatDiff } from '../policy/diff.js';
+import { formatDiff } from './diff-view.js';
 
 /** Prints what became of a change that the two-person rule covers. In JSON, `shipped` says which it was. */
 export function answerChange<T extends object>(

@@ -2,7 +2,7 @@ import { diffPolicies } from '@lockstep/policy';
 import type { ChangeExample, PolicyChange, PolicyDiff } from '@lockstep/model';
 import { answer, count, plain, state, style } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { contentOf } from './offline.js';
+import { contentOf } from '../policy-files/compile.js';
 
 const MAX_UNFOLDED = 3;
 const UNDER = ' '.repeat(12);

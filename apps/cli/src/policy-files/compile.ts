@@ -3,7 +3,7 @@ import { basename, dirname, extname } from 'node:path';
 import { compilePolicies, lineageOf, type Compilation, type PolicySource } from '@lockstep/policy';
 import type { PolicyContent } from '@lockstep/model';
 import { CommandError, usageError } from '@lockstep/terminal';
-import { policyFilesIn, readPolicyFiles } from './files.js';
+import { policyFilesIn, readPolicyFiles } from './read.js';
 import { formatProblems, tallyProblems } from './problems.js';
 
 /** A parent that was not given is looked for in its child's folder. */

@@ -1,26 +1,8 @@
-import { diffPolicies } from '@lockstep/policy';
 import type { ChangeExample, PolicyChange, PolicyDiff } from '@lockstep/model';
-import { answer, count, plain, state, style } from '@lockstep/terminal';
-import type { Command } from 'commander';
-import { contentOf } from '../policy-files/compile.js';
+import { count, plain, state, style } from '@lockstep/terminal';
 
 const MAX_UNFOLDED = 3;
 const UNDER = ' '.repeat(12);
-
-export function addDiffCommand(policy: Command): void {
-  policy
-    .command('diff')
-    .description('say whether a change tightens or widens a policy, and how; needs no server')
-    .argument('<before>', 'the policy file as it was')
-    .argument('<after>', 'the policy file as it would be')
-    .action((before: string, after: string, _options: unknown, command: Command) => {
-      const diff = diffPolicies(
-        contentOf(before, undefined, 'compared'),
-        contentOf(after, undefined, 'compared'),
-      );
-      answer(command, diff, () => formatDiff(diff));
-    });
-}
 
 /** The verdict, then each change with its example. What hardening tightens is folded. Every line starts with `indent`. */
 export function formatDiff({ verdict, changes }: PolicyDiff, indent = ''): string {

@@ -5,7 +5,8 @@ import { readAuthority, serverUrl } from '@lockstep/protocol';
 import { answer, CommandError, plain, style, table } from '@lockstep/terminal';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { addLabel, durationSeconds, wholeNumber } from '../arguments.js';
-import { bundleFiles, STEPS, TOOLS, type BundleFile, type Tool } from './bundle.js';
+import { bundleFiles, STEPS, type BundleFile } from './bundle.js';
+import { TOOLS, type Tool } from './enrollment.js';
 import { NO_TEAM_ID } from './steps.js';
 import { isLocal, makeToken, takeToken, type Grant, type TokenFlags } from './token.js';
 

@@ -7,6 +7,20 @@ export interface EnrollmentSettings {
   ca: string | undefined;
 }
 
+export const TOOLS = ['jamf', 'kandji', 'intune', 'linux'] as const;
+export type Tool = (typeof TOOLS)[number];
+
+/** What `mdm bundle` was asked to write. */
+export interface BundleRequest {
+  tool: Tool;
+  settings: EnrollmentSettings;
+  teamId: string | undefined;
+  /** Where Intune sends a user whose device fails a rule. */
+  helpUrl: string | undefined;
+  /** Sentences on what the token may do. */
+  terms: string;
+}
+
 /** As macOS preferences and registry values are named. */
 export function namedValues({ server, token, ca }: EnrollmentSettings): Record<string, string> {
   return { ServerURL: server, EnrollmentToken: token, ...(ca && { CertificateAuthority: ca }) };

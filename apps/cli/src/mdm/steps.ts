@@ -1,5 +1,5 @@
 // The page that tells an administrator where each file goes. It never holds the token.
-import type { Order, Tool } from './bundle.js';
+import type { BundleRequest, Tool } from './enrollment.js';
 
 export const NO_TEAM_ID =
   'There is no Full Disk Access profile, so on macOS projects in protected folders leave the locks unknown. Make the bundle with --team-id, the Team ID that signed the package.';
@@ -11,7 +11,7 @@ const TITLES: Record<Tool, string> = {
   linux: 'a Linux image',
 };
 
-export function stepsPage({ tool, settings, teamId, terms }: Order): string {
+export function stepsPage({ tool, settings, teamId, terms }: BundleRequest): string {
   const profiles = ['enrollment', 'background-item', ...(teamId ? ['full-disk-access'] : [])]
     .map((name) => `\`${name}.mobileconfig\``)
     .join(', ');

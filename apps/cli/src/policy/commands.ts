@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
 import { addMonitorCommand } from '../rollouts/monitor.js';
 import { addCheckCommand } from './check.js';
-import { addDiffCommand } from '../changes/diff-view.js';
 import { addImportCommand } from './import.js';
+import { addDiffCommand, addSchemaCommand } from './offline.js';
 import { addPublishCommands } from './publish.js';
 import { addPublishedCommands } from './published.js';
 import { addRenderCommand } from './render.js';
-import { addSchemaCommand } from './schema.js';
 import { addSuggestCommand } from './suggest.js';
 
 export function addPolicyCommands(program: Command): void {

@@ -1,6 +1,6 @@
 import { Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import logo from '../shell/logo.svg';
+import logo from './logo.svg';
 
 export function Brand(): ReactNode {
   return (

@@ -1,4 +1,4 @@
-# PostgreSQL, and two replicas behind a proxy. docs/operations.md says how to fill in `.env`.
+# PostgreSQL, and two replicas behind a proxy. docs/guides/operations.md says how to fill in `.env`.
 services:
   postgres:
     image: postgres:17

@@ -1,4 +1,4 @@
-// Which part of the source may import what. docs/architecture.md gives the reasons.
+// Which part of the source may import what. docs/internals/architecture.md gives the reasons.
 import { posix } from 'node:path';
 
 /** Each of these may import those before it. */

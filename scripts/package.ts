@@ -1,4 +1,4 @@
-// Builds the self-contained agent and its installers. docs/install.md describes them.
+// Builds the self-contained agent and its installers. docs/guides/install.md describes them.
 import { statSync } from 'node:fs';
 import { relative } from 'node:path';
 import { Command, Option } from 'commander';

@@ -1,4 +1,4 @@
-# kubectl apply -k deploy/kubernetes. docs/operations.md says what to set first.
+# kubectl apply -k deploy/kubernetes. docs/guides/operations.md says what to set first.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -9,7 +9,7 @@ export interface Tls {
   key: string;
 }
 
-/** The checked configuration. docs/configuration.md describes each value. */
+/** The checked configuration. docs/reference/configuration.md describes each value. */
 export abstract class ServerConfig {
   abstract readonly host: string;
   abstract readonly port: number;

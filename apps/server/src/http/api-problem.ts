@@ -1,6 +1,6 @@
 import type { Problem } from '@lockstep/model';
 
-/** Every code that the API answers with, and its status. docs/api.md explains them. */
+/** Every code that the API answers with, and its status. docs/reference/api.md explains them. */
 export const STATUS_OF = {
   'invalid-request': 400,
   'invalid-proof': 400,

@@ -1,4 +1,4 @@
-// What the server takes of a request. docs/api.md lists these.
+// What the server takes of a request. docs/reference/api.md lists these.
 import type { Endpoint } from './serves.js';
 
 const KIB = 1024;

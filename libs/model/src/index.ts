@@ -7,5 +7,5 @@ export * from './platform.js';
 export * from './policy-content.js';
 export * from './policy-diff.js';
 export * from './problem.js';
-export * from './runtimes.js';
+export * from './targets.js';
 export * from './survey.js';

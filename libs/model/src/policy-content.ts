@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { termsSchema } from './exception.js';
 import { extensionRulesSchema } from './extensions.js';
 import { jsonObjectSchema, jsonSchema } from './json.js';
-import { TARGETS } from './runtimes.js';
+import { TARGETS } from './targets.js';
 
 export const labelsSchema = z.record(z.string(), z.string());
 export type Labels = z.infer<typeof labelsSchema>;

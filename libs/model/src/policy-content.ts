@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { termsSchema } from './exception.js';
 import { extensionRulesSchema } from './extensions.js';
 import { jsonObjectSchema, jsonSchema } from './json.js';
-import { TARGETS } from './targets.js';
+import { TARGET_NAMES } from './targets.js';
 
 export const labelsSchema = z.record(z.string(), z.string());
 export type Labels = z.infer<typeof labelsSchema>;
@@ -40,7 +40,7 @@ export const policyContentSchema = z.object({
   /** Left out when nothing confines extensions and the policy says nothing of them. */
   extensions: extensionRulesSchema.optional(),
   /** Left out when it is Claude Code alone. */
-  targets: z.array(z.enum(TARGETS)).optional(),
+  targets: z.array(z.enum(TARGET_NAMES)).optional(),
 });
 export type PolicyContent = z.infer<typeof policyContentSchema>;
 

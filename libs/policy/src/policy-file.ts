@@ -1,8 +1,9 @@
 // The keys of a policy file around its `settings`.
 import {
+  DEFAULT_TARGET,
   HARDENING_LEVELS,
   isJsonObject,
-  TARGETS,
+  TARGET_NAMES,
   type Json,
   type JsonObject,
   type Problem,
@@ -43,10 +44,10 @@ const HEADER = {
   ),
   hardening: z.enum(HARDENING_LEVELS),
   targets: z
-    .array(z.enum(TARGETS))
+    .array(z.enum(TARGET_NAMES))
     .refine(
-      (listed) => listed.includes('claude-code'),
-      'expected claude-code in the list: every device enforces it',
+      (listed) => listed.includes(DEFAULT_TARGET),
+      `expected ${DEFAULT_TARGET} in the list: every device enforces it`,
     ),
   extensions: writtenExtensionsSchema,
   replace: texts,

@@ -1,7 +1,7 @@
 // One policy on top of its parent: checked, joined and hardened.
 import {
-  TARGETS,
-  targetsCodex,
+  DEFAULT_TARGET,
+  optionalTargetsOf,
   valueAt,
   type Hardening,
   type Json,
@@ -94,7 +94,7 @@ export function resolvePolicy(
   const writtenExtensions = joinExtensions(parentsExtensions, ownExtensions, replace);
   const sandboxed = isOn(settings, SANDBOX);
   const extensions = extensionRulesOf(writtenExtensions, { sandboxed, hardened: hardening !== 'none' });
-  const bindsCodex = targetsCodex({ targets: header.targets ?? parent?.content.targets });
+  const optional = optionalTargetsOf({ targets: header.targets ?? parent?.content.targets });
   const content: PolicyContent = {
     name: file.name,
     extends: header.extends ?? null,
@@ -106,7 +106,7 @@ export function resolvePolicy(
     tests,
     ...(terms && { terms }),
     ...(extensions && { extensions }),
-    ...(bindsCodex && { targets: [...TARGETS] }),
+    ...(optional.length > 0 && { targets: [DEFAULT_TARGET, ...optional] }),
   };
   if (Buffer.byteLength(JSON.stringify(content)) > LIMITS.contentBytes) {
     return refused([
@@ -120,7 +120,7 @@ export function resolvePolicy(
 
   const findings = new Set<string>();
   const asWritten = placeInFile(settings, own.settings);
-  const checks = bindsCodex ? [...CHECKS, checkCodex] : CHECKS;
+  const checks = optional.includes('codex') ? [...CHECKS, checkCodex] : CHECKS;
   for (const remark of [...checks.flatMap((check) => [...check(settings)]), ...ofHardening]) {
     const finding = `${remark.code} ${dotted(remark.at.filter((step) => typeof step === 'string'))} ${remark.message}`;
     findings.add(finding);

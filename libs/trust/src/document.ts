@@ -2,7 +2,7 @@
 // `node:crypto` signs and verifies, in the thread pool. jose's way through WebCrypto costs about as much again, which
 // a publish pays twice for each device.
 import { sign, verify } from 'node:crypto';
-import { EXTENSIONS_FEATURE } from '@lockstep/model';
+import { EXTENSIONS_FEATURE, OPTIONAL_TARGETS } from '@lockstep/model';
 import { decodeProtectedHeader, type ProtectedHeaderParameters } from 'jose';
 import * as z from 'zod';
 import { ALGORITHM, publicKeySchema, thumbprint, type PublicKey, type Signer } from './keys.js';
@@ -13,7 +13,7 @@ const DECODER = new TextDecoder();
 const COMPACT = /^[\w-]+\.[\w-]*\.[\w-]+$/;
 
 /** What a document may list in `requires`. A field that a reader must not ignore comes with a name here. */
-export const FEATURES: readonly string[] = ['exceptions', 'codex', EXTENSIONS_FEATURE];
+export const FEATURES: readonly string[] = ['exceptions', ...OPTIONAL_TARGETS, EXTENSIONS_FEATURE];
 
 export interface DocumentKind<T> {
   /** For messages. */

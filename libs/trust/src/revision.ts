@@ -1,7 +1,7 @@
 import {
   EXTENSIONS_FEATURE,
+  optionalTargetsOf,
   policyContentSchema,
-  targetsCodex,
   type PolicyContent,
   type PolicyRef,
 } from '@lockstep/model';
@@ -37,7 +37,7 @@ export function signRevision(revision: Revision & { requires?: string[] }, signe
   // An agent that lacks one of these must refuse the revision, not install half of it.
   const requires = [
     ...(revision.requires ?? []),
-    ...(targetsCodex(content) ? ['codex'] : []),
+    ...optionalTargetsOf(content),
     ...(content.extensions?.confine ? [EXTENSIONS_FEATURE] : []),
   ];
   return signDocument(REVISION, { ...revision, requires }, signer);

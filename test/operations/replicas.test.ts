@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { Client, downloadRoutes, policyRoutes, type AuditEvent } from '@lockstep/protocol';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { MIGRATIONS } from '../../apps/server/src/database/schema.js';
+import { MIGRATIONS } from '../../apps/server/src/platform/database/schema.js';
 import { auditOf, DEBUG, outcome, policy, publish, times } from '../server/admin.fixture.js';
 import { enrolled } from '../server/device.fixture.js';
 import { freePort, sql, startPostgres, type Postgres } from '../support/postgres.js';

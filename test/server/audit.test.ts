@@ -8,7 +8,7 @@ import { text } from 'node:stream/consumers';
 import { deviceRoutes, keyRoutes, serverRoutes } from '@lockstep/protocol';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { readEnvironment } from '../../apps/server/src/config/environment.js';
+import { readEnvironment } from '../../apps/server/src/platform/config/environment.js';
 import { sql, startPostgres, type Postgres } from '../support/postgres.js';
 import { lockstep, scratch } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';

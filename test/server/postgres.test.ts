@@ -4,8 +4,8 @@ import { deviceRoutes, LOCAL_ACCESS_FILE, serverRoutes } from '@lockstep/protoco
 import fc from 'fast-check';
 import { DataSource } from 'typeorm';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { arrayParameter } from '../../apps/server/src/database/binary-array.js';
-import { SCHEMA } from '../../apps/server/src/database/schema.js';
+import { arrayParameter } from '../../apps/server/src/platform/database/binary-array.js';
+import { SCHEMA } from '../../apps/server/src/platform/database/schema.js';
 import { sql, startPostgres, type Postgres } from '../support/postgres.js';
 import { scratch } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import * as z from 'zod';
-import { forgesSchema } from '../../apps/server/src/forges/forge-config.js';
-import { ForgeLine } from '../../apps/server/src/forges/forge-line.js';
+import { forgesSchema } from '../../apps/server/src/exceptions/forges/forge-config.js';
+import { ForgeLine } from '../../apps/server/src/exceptions/forges/forge-line.js';
 import { startForge, type Scripted } from '../support/forge.js';
 
 const START = 1_900_000_000;

@@ -1,8 +1,8 @@
 import 'reflect-metadata';
 import { setFlagsFromString } from 'node:v8';
-import { loadConfig } from './config/load-config.js';
+import { loadConfig } from './platform/config/load-config.js';
 import { startServer } from './server.js';
-import { StartupError } from './startup-error.js';
+import { StartupError } from './platform/startup-error.js';
 
 // A report over a large fleet makes much garbage, and V8 would let the heap quadruple for it.
 setFlagsFromString('--heap-growing-percent=50');

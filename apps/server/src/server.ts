@@ -1,16 +1,16 @@
 import { VERSION } from '@lockstep/protocol';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { LocalAccess } from './access/local-access.js';
+import { LocalAccess } from './identity/access/local-access.js';
 import { AppModule } from './app.module.js';
-import type { ServerConfig } from './config/server-config.js';
-import { serveConsole } from './console/serve-console.js';
-import { openDatabase } from './database/open-database.js';
-import { FleetChanges } from './fleet/fleet-changes.js';
-import { createAdapter } from './http/adapter.js';
-import { Gate } from './http/gate.js';
-import { listen } from './http/listen.js';
-import { Log } from './logging/log.js';
+import type { ServerConfig } from './platform/config/server-config.js';
+import { serveConsole } from './platform/http/serve-console.js';
+import { openDatabase } from './platform/database/open-database.js';
+import { FleetChanges } from './platform/fleet/fleet-changes.js';
+import { createAdapter } from './platform/http/adapter.js';
+import { Gate } from './platform/http/gate.js';
+import { listen } from './platform/http/listen.js';
+import { Log } from './platform/log.js';
 
 /** How long calls in progress may take to finish once the server is told to stop. */
 const SHUTDOWN_GRACE_MS = 8000;

@@ -1,7 +1,7 @@
 import { approvalRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { readCursor } from '../http/request-parts.js';
-import { Serves, type Answer, type Call } from '../http/serves.js';
+import { readCursor } from '../platform/http/request-parts.js';
+import { Serves, type Answer, type Call } from '../platform/http/serves.js';
 import { Decisions } from './decisions.js';
 
 @Controller()

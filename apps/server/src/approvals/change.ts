@@ -1,7 +1,7 @@
 import type { Approval, Widening, Waiting } from '@lockstep/protocol';
 import type { JsonObject } from '@lockstep/model';
-import { RawReply } from '../http/raw-reply.js';
-import type { Identity } from '../people/rights.js';
+import { RawReply } from '../platform/http/raw-reply.js';
+import type { Identity } from '../identity/people/rights.js';
 
 export interface Assessment {
   summary: string;

@@ -7,12 +7,12 @@ import {
 } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../audit/audit.repository.js';
-import { Database } from '../database/database.js';
-import { Fleet } from '../fleet/fleet.js';
-import { ApiProblem } from '../http/api-problem.js';
-import { pageFrom } from '../http/request-parts.js';
-import type { Answer } from '../http/serves.js';
-import type { Identity } from '../people/rights.js';
+import { Database } from '../platform/database/database.js';
+import { Fleet } from '../platform/fleet/fleet.js';
+import { ApiProblem } from '../platform/http/api-problem.js';
+import { pageFrom } from '../platform/http/request-parts.js';
+import type { Answer } from '../platform/http/serves.js';
+import type { Identity } from '../identity/people/rights.js';
 import { viewOf } from './approval-view.js';
 import type { ApprovalRecord } from './approval.entity.js';
 import { ApprovalRepository } from './approval.repository.js';

@@ -4,7 +4,7 @@ import { canonicalJson, CHAIN_START, type ChainedEvent } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { LessThan } from 'typeorm';
 import * as z from 'zod';
-import { Database } from '../database/database.js';
+import { Database } from '../platform/database/database.js';
 import { AuditEventRow } from './audit-event.entity.js';
 
 /** The actor of what the server does by itself. */

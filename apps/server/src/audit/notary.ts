@@ -8,12 +8,12 @@ import {
   signStatement,
 } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { ServerConfig } from '../config/server-config.js';
-import { Database } from '../database/database.js';
-import { invalidField } from '../http/api-problem.js';
+import { ServerConfig } from '../platform/config/server-config.js';
+import { Database } from '../platform/database/database.js';
+import { invalidField } from '../platform/http/api-problem.js';
 import { KeyRing } from '../keys/key-ring.js';
-import { Log } from '../logging/log.js';
-import { reasonOf } from '../startup-error.js';
+import { Log } from '../platform/log.js';
+import { reasonOf } from '../platform/startup-error.js';
 import { AuditRepository, SYSTEM } from './audit.repository.js';
 import { Recurring } from './recurring.js';
 

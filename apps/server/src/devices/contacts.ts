@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Recurring } from '../audit/recurring.js';
-import { Log } from '../logging/log.js';
-import { reasonOf } from '../startup-error.js';
+import { Log } from '../platform/log.js';
+import { reasonOf } from '../platform/startup-error.js';
 import { ContactRepository } from './contact.repository.js';
 
 const WRITE_EVERY_MS = 15_000;

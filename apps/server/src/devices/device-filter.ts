@@ -3,7 +3,7 @@ import type { DeviceFilter, FleetFilter } from '@lockstep/protocol';
 import { lockNameSchema, type Labels } from '@lockstep/model';
 import { SILENCE_MS } from '@lockstep/trust';
 import type { ObjectLiteral, WhereExpressionBuilder } from 'typeorm';
-import { storable } from '../http/request-parts.js';
+import { storable } from '../platform/http/request-parts.js';
 import { lockInSql } from './lock-summary.js';
 
 export type Condition = [sql: string, parameters: ObjectLiteral];

@@ -2,8 +2,8 @@
 import type { DeviceSort } from '@lockstep/protocol';
 import type { ObjectLiteral, SelectQueryBuilder } from 'typeorm';
 import * as z from 'zod';
-import { invalidField } from '../http/api-problem.js';
-import { readCursor, storable } from '../http/request-parts.js';
+import { invalidField } from '../platform/http/api-problem.js';
+import { readCursor, storable } from '../platform/http/request-parts.js';
 
 /** Where a device stands in an order. It stays valid when that device changes. */
 export interface Place {

@@ -3,8 +3,8 @@ import type { Finding, Labels, Survey, Verdict } from '@lockstep/model';
 import { FEATURES, type Incident, type Machine } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Any, type SelectQueryBuilder } from 'typeorm';
-import { selectionOf } from '../database/bulk.js';
-import { Database } from '../database/database.js';
+import { selectionOf } from '../platform/database/bulk.js';
+import { Database } from '../platform/database/database.js';
 import {
   LOCK_SUMMARY,
   narrow,

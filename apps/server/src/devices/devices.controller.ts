@@ -1,7 +1,7 @@
 import { deviceRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { readCursor } from '../http/request-parts.js';
-import { Serves, type Answer, type Call, type Outcome } from '../http/serves.js';
+import { readCursor } from '../platform/http/request-parts.js';
+import { Serves, type Answer, type Call, type Outcome } from '../platform/http/serves.js';
 import { Devices } from './devices.js';
 
 @Controller()

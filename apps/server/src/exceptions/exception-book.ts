@@ -4,13 +4,13 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../audit/audit.repository.js';
 import { Recurring } from '../audit/recurring.js';
 import type { DeviceRecord } from '../devices/device.entity.js';
-import { Fleet } from '../fleet/fleet.js';
-import { ApiProblem } from '../http/api-problem.js';
-import { Log } from '../logging/log.js';
+import { Fleet } from '../platform/fleet/fleet.js';
+import { ApiProblem } from '../platform/http/api-problem.js';
+import { Log } from '../platform/log.js';
 import { Assignments } from '../policies/assignments.js';
 import type { RevisionRow } from '../policies/policy.entity.js';
 import { PolicyRepository } from '../policies/policy.repository.js';
-import { reasonOf } from '../startup-error.js';
+import { reasonOf } from '../platform/startup-error.js';
 import type { ExceptionRow } from './exception.entity.js';
 import { ExceptionRepository } from './exception.repository.js';
 

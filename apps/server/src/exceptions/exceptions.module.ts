@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/audit.module.js';
 import { DeviceRecordsModule } from '../devices/device-records.module.js';
-import { FleetModule } from '../fleet/fleet.module.js';
+import { FleetModule } from '../platform/fleet/fleet.module.js';
 import { PoliciesModule } from '../policies/policies.module.js';
 import { ExceptionBook } from './exception-book.js';
 import { ExceptionDecisions } from './exception-decisions.js';

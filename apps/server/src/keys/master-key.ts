@@ -5,9 +5,9 @@ import { syncFolder, writeAtomic } from '@lockstep/disk';
 import { privateKeySchema, type PrivateKey } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { compactDecrypt, CompactEncrypt } from 'jose';
-import { masterKeySchema } from '../config/environment.js';
-import { ServerConfig } from '../config/server-config.js';
-import { StartupError } from '../startup-error.js';
+import { masterKeySchema } from '../platform/config/environment.js';
+import { ServerConfig } from '../platform/config/server-config.js';
+import { StartupError } from '../platform/startup-error.js';
 
 const VARIABLE = 'LOCKSTEP_MASTER_KEY';
 export const NEXT_VARIABLE = 'LOCKSTEP_NEXT_MASTER_KEY';

@@ -1,10 +1,10 @@
 import type { agentRoutes, Poll, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { ServerConfig } from '../config/server-config.js';
-import { FleetChanges } from '../fleet/fleet-changes.js';
-import { MergeHints } from '../forges/merge-hints.js';
-import { Log } from '../logging/log.js';
-import { overloaded } from '../traffic/overloaded.js';
+import { ServerConfig } from '../platform/config/server-config.js';
+import { FleetChanges } from '../platform/fleet/fleet-changes.js';
+import { MergeHints } from '../exceptions/forges/merge-hints.js';
+import { Log } from '../platform/log.js';
+import { overloaded } from '../platform/traffic/overloaded.js';
 import { Alarm } from './alarm.js';
 import { Leases } from './leases.js';
 import { Ticks } from './ticks.js';

@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { ServerConfig } from '../config/server-config.js';
+import { ServerConfig } from '../platform/config/server-config.js';
 import { DeviceRepository, type DeviceStanding } from '../devices/device.repository.js';
 import { ExceptionRepository, type Leased } from '../exceptions/exception.repository.js';
-import type { Moment } from '../fleet/fleet-state.repository.js';
-import { Fleet } from '../fleet/fleet.js';
+import type { Moment } from '../platform/fleet/fleet-state.repository.js';
+import { Fleet } from '../platform/fleet/fleet.js';
 import { assign, type Assignment } from '../policies/assignment.js';
 import { Assignments } from '../policies/assignments.js';
 import { PolicyRepository } from '../policies/policy.repository.js';
-import { Batcher } from '../traffic/batcher.js';
+import { Batcher } from '../platform/traffic/batcher.js';
 import { Catalogue } from './catalogue.js';
 
 const BATCH_SIZE = 500;

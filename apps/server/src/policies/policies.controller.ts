@@ -1,7 +1,7 @@
 import { policyRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { Held } from '../approvals/change.js';
-import { Serves, type Answer, type Call, type Outcome } from '../http/serves.js';
+import { Serves, type Answer, type Call, type Outcome } from '../platform/http/serves.js';
 import { PolicyGate } from './policy-gate.js';
 import { PolicyLibrary } from './policy-library.js';
 

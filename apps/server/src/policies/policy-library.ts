@@ -3,10 +3,10 @@ import type { policyRoutes, PolicySummary, RevisionSummary } from '@lockstep/pro
 import type { PolicyContent } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { DeviceRepository } from '../devices/device.repository.js';
-import { Fleet } from '../fleet/fleet.js';
-import type { Answer } from '../http/serves.js';
-import { AttachedProofs } from '../proofs/attached-proofs.js';
-import { RolloutRepository } from '../rollouts/rollout.repository.js';
+import { Fleet } from '../platform/fleet/fleet.js';
+import type { Answer } from '../platform/http/serves.js';
+import { AttachedProofs } from './proofs/attached-proofs.js';
+import { RolloutRepository } from './rollouts/rollout.repository.js';
 import { isRevised } from './candidate.js';
 import { noSuchPolicy, noSuchRevision } from './policy-problems.js';
 import type { RevisionHead } from './policy.entity.js';

@@ -2,7 +2,7 @@ import type { PolicyRef } from '@lockstep/model';
 import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/audit.repository.js';
-import { Monitors } from '../monitoring/monitors.js';
+import { Monitors } from './monitoring/monitors.js';
 import { refOf } from './assignment.js';
 import { isRevised, type Candidate } from './candidate.js';
 import type { DraftedPolicy } from './drafter.js';

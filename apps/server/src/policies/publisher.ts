@@ -1,10 +1,10 @@
 import type { Publication, PublishRequest } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Fleet } from '../fleet/fleet.js';
-import { ApiProblem } from '../http/api-problem.js';
-import { Monitors } from '../monitoring/monitors.js';
-import { AttachedProofs, type Proposal } from '../proofs/attached-proofs.js';
-import { Rollouts } from '../rollouts/rollouts.js';
+import { Fleet } from '../platform/fleet/fleet.js';
+import { ApiProblem } from '../platform/http/api-problem.js';
+import { Monitors } from './monitoring/monitors.js';
+import { AttachedProofs, type Proposal } from './proofs/attached-proofs.js';
+import { Rollouts } from './rollouts/rollouts.js';
 import { overlaid, refOf } from './assignment.js';
 import { isRevised } from './candidate.js';
 import { Drafter } from './drafter.js';

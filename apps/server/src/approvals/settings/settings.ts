@@ -1,0 +1,118 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ServerSetting } from '@lockstep/protocol';
+import type { Json } from '@lockstep/model';
+import { Injectable } from '@nestjs/common';
+import { Approvals } from '../approvals.js';
+import type { Held, Submit } from '../change.js';
+import { AuditRepository, SYSTEM } from '../../audit/audit.repository.js';
+import { ServerConfig } from '../../platform/config/server-config.js';
+import { Database } from '../../platform/database/database.js';
+import { ApiProblem } from '../../platform/http/api-problem.js';
+import { readPart } from '../../platform/http/request-parts.js';
+import { Log } from '../../platform/log.js';
+import { PersonRepository } from '../../identity/people/person.repository.js';
+import { identityOf, opens, tokenState, type Identity } from '../../identity/people/rights.js';
+import { TokenRepository } from '../../identity/people/token.repository.js';
+import { SETTINGS, type Setting, type SettingName } from './setting-table.js';
+import { SettingRepository } from './setting.repository.js';
+
+interface Assignment {
+  name: SettingName;
+  value: Json;
+}
+
+const NAMES = Object.keys(SETTINGS) as SettingName[];
+
+@Injectable()
+export class Settings {
+  private readonly submit: Submit<Assignment, ServerSetting>;
+
+  constructor(
+    private readonly config: ServerConfig,
+    private readonly database: Database,
+    private readonly settings: SettingRepository,
+    private readonly people: PersonRepository,
+    private readonly tokens: TokenRepository,
+    private readonly audit: AuditRepository,
+    private readonly log: Log,
+    approvals: Approvals,
+  ) {
+    this.submit = approvals.govern('setting.change', {
+      assess: async ({ name, value: after }: Assignment) => {
+        const [setting, before]: [Setting, Json] = [SETTINGS[name], await settings.get(name)];
+        const message = `This would no longer hold: ${setting.description}.`;
+        return {
+          summary: `Set ${name} to ${JSON.stringify(after)}`,
+          concerns: setting.loosens(before, after) ? [{ message }] : [],
+          binding: { name, before, after },
+        };
+      },
+      apply: (assignment, actor) => this.store(assignment, actor),
+    });
+  }
+
+  /** The way out when nobody is left who can approve. It takes control of the server, which outranks the rule. */
+  async onApplicationBootstrap(): Promise<void> {
+    if (!this.config.liftTwoPersonRule) return;
+    await this.database.transaction(async () => {
+      await this.database.lock('fleet');
+      await this.store({ name: 'twoPersonRule', value: false }, SYSTEM);
+    });
+    this.log.warn({}, 'LOCKSTEP_LIFT_TWO_PERSON_RULE turns the two-person rule off at every start; unset it');
+  }
+
+  async list(): Promise<ServerSetting[]> {
+    const all = [];
+    for (const name of NAMES) all.push(viewOf({ name, value: await this.settings.get(name) }));
+    return all;
+  }
+
+  async set(given: string, raw: Json, by: Identity): Promise<ServerSetting | Held> {
+    const name = NAMES.find((each) => each === given);
+    if (!name)
+      throw new ApiProblem('not-found', `No setting is called "${given}". There are: ${NAMES.join(', ')}.`);
+    const value = readPart('body.value', SETTINGS[name].schema, raw) as Json;
+    if (name === 'twoPersonRule' && value && !(await this.settings.get(name)))
+      await this.requireSecondPerson(by);
+    return this.submit({ name, value }, by);
+  }
+
+  private async store({ name, value: after }: Assignment, actor: string): Promise<ServerSetting> {
+    const before = await this.settings.get(name);
+    if (!isDeepStrictEqual(before, after)) {
+      await this.settings.put(name, after);
+      await this.audit.record({
+        actor,
+        action: 'setting.changed',
+        subject: name,
+        details: { before, after },
+      });
+    }
+    return viewOf({ name, value: after });
+  }
+
+  /** With nobody to approve the caller's changes, the rule could never be turned off again. */
+  private async requireSecondPerson({ holders }: Identity): Promise<void> {
+    const tokens = (await this.tokens.all()).filter(
+      (token) => !token.parentHash && tokenState(token) === 'active',
+    );
+    const found = (await this.people.all()).some((person) => {
+      const held = tokens.filter((token) => token.person === person.name);
+      const identities = held.map((token) => identityOf(person, token));
+      if (person.account)
+        identities.push({ ...identityOf(person, null), roles: [...person.roles, ...person.groupRoles] });
+      return identities.some(
+        (other) => opens(other.roles, 'approver') && !other.holders.some((each) => holders.includes(each)),
+      );
+    });
+    if (found) return;
+    throw new ApiProblem(
+      'no-second-person',
+      'Nobody could approve your changes, so the rule stays off. First an approver must sign in through the identity provider, or be given a token ("lockstep token create --name NAME --role approver") and make it theirs alone with "lockstep token claim".',
+    );
+  }
+}
+
+function viewOf({ name, value }: Assignment): ServerSetting {
+  return { name, value, description: SETTINGS[name].description };
+}

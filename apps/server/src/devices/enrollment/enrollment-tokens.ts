@@ -1,0 +1,121 @@
+import { randomUUID } from 'node:crypto';
+import type { Enrollment } from '@lockstep/protocol';
+import type { Labels } from '@lockstep/model';
+import { newEnrollmentToken, sha256Hex } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { Approvals } from '../../approvals/approvals.js';
+import { withSecret, type Assessment, type Held, type Submit } from '../../approvals/change.js';
+import { labelsText } from '../../approvals/moves.js';
+import { AuditRepository } from '../../audit/audit.repository.js';
+import { Database } from '../../platform/database/database.js';
+import { ApiProblem } from '../../platform/http/api-problem.js';
+import { KeyRing } from '../../keys/key-ring.js';
+import type { Identity } from '../../identity/people/rights.js';
+import type { EnrollmentRow } from './enrollment.entity.js';
+import { EnrollmentRepository } from './enrollment.repository.js';
+
+interface Terms {
+  labels: Labels;
+  uses: number;
+  lifetimeSeconds: number;
+  ephemeral?: boolean;
+}
+
+type Minting = Terms & { hash: string };
+
+@Injectable()
+export class EnrollmentTokens {
+  private readonly submit: Submit<Minting, Enrollment>;
+
+  constructor(
+    private readonly database: Database,
+    private readonly enrollments: EnrollmentRepository,
+    private readonly keys: KeyRing,
+    private readonly audit: AuditRepository,
+    approvals: Approvals,
+  ) {
+    this.submit = approvals.govern('enrollment.create', {
+      assess: (minting: Minting) => Promise.resolve(assess(minting)),
+      apply: (minting, actor) => this.add(minting, actor),
+    });
+  }
+
+  async create(terms: Terms, by: Identity): Promise<(Enrollment & { token: string }) | Held> {
+    const token = newEnrollmentToken(this.keys.current.root);
+    return withSecret(await this.submit({ ...terms, hash: sha256Hex(token) }, by), token);
+  }
+
+  async list(): Promise<Enrollment[]> {
+    return (await this.enrollments.all()).map(viewOf);
+  }
+
+  revoke(id: string, actor: string): Promise<Enrollment> {
+    return this.database.transaction(async () => {
+      const row = await this.enrollments.lock({ id });
+      if (!row) throw new ApiProblem('not-found', `No enrolment token has the id ${id}.`);
+      if (!row.revokedAt) {
+        row.revokedAt = new Date();
+        await this.enrollments.update(id, { revokedAt: row.revokedAt });
+        await this.audit.record({
+          actor,
+          action: 'enrollment.revoked',
+          subject: row.id,
+          details: { used: row.used },
+        });
+      }
+      return viewOf(row);
+    });
+  }
+
+  private async add(minting: Minting, actor: string): Promise<Enrollment> {
+    const { labels, uses, lifetimeSeconds, ephemeral = false, hash } = minting;
+    const createdAt = new Date();
+    const expiresAt = new Date(createdAt.getTime() + lifetimeSeconds * 1000);
+    const row = {
+      id: randomUUID(),
+      hash,
+      labels,
+      uses,
+      used: 0,
+      ephemeral,
+      createdAt,
+      expiresAt,
+      revokedAt: null,
+    };
+    await this.enrollments.add(row);
+    const details = { labels, uses, expiresAt: expiresAt.toISOString(), ...(ephemeral && { ephemeral }) };
+    await this.audit.record({ actor, action: 'enrollment.created', subject: row.id, details });
+    return viewOf(row);
+  }
+}
+
+/** Any label counts, since the token outlasts today's policies. */
+function assess({ labels, uses, lifetimeSeconds, ephemeral }: Terms): Assessment {
+  const message =
+    'Its labels choose the policy of each device that it enrols, which may be looser than the default.';
+  return {
+    summary: `Make an ${ephemeral ? 'ephemeral ' : ''}enrolment token with ${labelsText(labels)}`,
+    concerns: Object.keys(labels).length > 0 ? [{ message }] : [],
+    binding: { labels, uses, lifetimeSeconds, ...(ephemeral && { ephemeral }) },
+  };
+}
+
+export function stateOf({ revokedAt, used, uses, expiresAt }: EnrollmentRow): Enrollment['state'] {
+  if (revokedAt) return 'revoked';
+  if (used >= uses) return 'used-up';
+  return expiresAt.getTime() <= Date.now() ? 'expired' : 'active';
+}
+
+function viewOf(row: EnrollmentRow): Enrollment {
+  const { id, labels, uses, used, ephemeral, createdAt, expiresAt } = row;
+  return {
+    id,
+    labels,
+    uses,
+    used,
+    ephemeral,
+    state: stateOf(row),
+    createdAt: createdAt.toISOString(),
+    expiresAt: expiresAt.toISOString(),
+  };
+}

@@ -1,0 +1,52 @@
+import { agentRoutes, enrollmentRoutes as routes } from '@lockstep/protocol';
+import { MAX_BYTES } from '@lockstep/trust';
+import { Controller } from '@nestjs/common';
+import { Held } from '../../approvals/change.js';
+import { Serves, type Answer, type Call, type Outcome } from '../../platform/http/serves.js';
+import { FailureLimit } from '../../platform/http/failure-limit.js';
+import { Admissions } from './admissions.js';
+import { EnrollmentTokens } from './enrollment-tokens.js';
+import { PublicAddress } from './public-address.js';
+
+const PROOF_BODY = { maxBytes: 2 * MAX_BYTES.deviceProof };
+
+@Controller()
+export class EnrollmentController {
+  /** A token that is real but spent, expired or revoked is no guess, and its holder is told so each time. */
+  private readonly limit = new FailureLimit('enrolments', ['invalid-token', 'invalid-proof']);
+
+  constructor(
+    private readonly tokens: EnrollmentTokens,
+    private readonly admissions: Admissions,
+    private readonly address: PublicAddress,
+  ) {}
+
+  @Serves(routes.create)
+  async create({ body, identity }: Call<typeof routes.create>): Outcome<typeof routes.create> {
+    const made = await this.tokens.create(body, identity);
+    return made instanceof Held ? made : { ...made, serverUrl: this.address.url() };
+  }
+
+  @Serves(routes.list)
+  list(): Answer<typeof routes.list> {
+    return this.tokens.list();
+  }
+
+  @Serves(routes.revoke)
+  revoke({ params, caller }: Call<typeof routes.revoke>): Answer<typeof routes.revoke> {
+    return this.tokens.revoke(params.id, caller);
+  }
+
+  @Serves(agentRoutes.enroll, PROOF_BODY)
+  enroll({ body, request }: Call<typeof agentRoutes.enroll>): Answer<typeof agentRoutes.enroll> {
+    return this.limit.watch(request.ip, () => this.admissions.enroll(body.token, body.proof));
+  }
+
+  @Serves(agentRoutes.renewCredential, PROOF_BODY)
+  async renew({
+    body,
+    request,
+  }: Call<typeof agentRoutes.renewCredential>): Answer<typeof agentRoutes.renewCredential> {
+    return { device: await this.limit.watch(request.ip, () => this.admissions.renew(body.proof)) };
+  }
+}

@@ -1,0 +1,53 @@
+// What the inventory keeps of a report. Every text here was written by a user, and every count by a device.
+import { extensionRank } from '@lockstep/protocol';
+import { MAX_EXTENSION_TEXT, type Extension, type Survey } from '@lockstep/model';
+import { sha256Hex } from '@lockstep/trust';
+import type { DeviceRow } from '../device.entity.js';
+import { storable } from '../../platform/http/request-parts.js';
+import type { ExtensionRow } from './extension.entity.js';
+
+/** For one device, so that none can hold up the reports that share its batch. The rest count as omitted. */
+const MAX_ROWS = 2000;
+const MAX_PATH = 4096;
+const MAX_OMITTED = 1_000_000;
+
+/** What a device's row keeps of its list. While the hash stays, so do its rows. */
+export function extensionSummaryOf(
+  survey: Survey | null,
+): Pick<DeviceRow, 'extensionsHash' | 'extensionsOmitted'> {
+  const { extensions, omittedExtensions = 0 } = survey ?? {};
+  if (!extensions) return { extensionsHash: null, extensionsOmitted: null };
+  const omitted = Math.max(omittedExtensions, 0) + Math.max(extensions.length - MAX_ROWS, 0);
+  return {
+    extensionsHash: extensions.length > 0 ? sha256Hex(JSON.stringify(extensions)).slice(0, 32) : null,
+    extensionsOmitted: Math.min(omitted, MAX_OMITTED),
+  };
+}
+
+export function extensionRowsOf(deviceId: string, extensions: readonly Extension[]): ExtensionRow[] {
+  const seen = new Set<string>();
+  const kept = extensions.toSorted((a, b) => extensionRank(a) - extensionRank(b)).slice(0, MAX_ROWS);
+  return kept.map(({ name, kind, state, permitted, user, program, plugin, scope, file }, number) => {
+    const common = {
+      name: storable(name),
+      kind: storable(kind),
+      state,
+      permitted: state === 'unconfined' && permitted === true,
+    };
+    const identity = JSON.stringify(common);
+    const isFirst = !seen.has(identity);
+    seen.add(identity);
+    return {
+      ...common,
+      deviceId,
+      number,
+      isFirst,
+      // An entry of the index must stay under 2,700 bytes.
+      account: storable(user.slice(0, MAX_EXTENSION_TEXT)),
+      program: program && storable(program),
+      plugin: plugin === undefined ? null : storable(plugin),
+      scope,
+      file: storable(file.slice(0, MAX_PATH)),
+    };
+  });
+}

@@ -1,0 +1,114 @@
+import type { CommonFinding, FindingFilter, LeadingFinding } from '@lockstep/protocol';
+import type { Finding, Json } from '@lockstep/model';
+import { sha256Hex } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { Any } from 'typeorm';
+import { Database } from '../../platform/database/database.js';
+import { fleetConditions, narrow } from '../device-filter.js';
+import { DeviceRow } from '../device.entity.js';
+import { storable } from '../../platform/http/request-parts.js';
+import { FindingRow } from './finding.entity.js';
+
+/** An entry in a user's or a project's file that takes effect. */
+export type Override = Pick<Finding, 'user' | 'file' | 'scope' | 'key' | 'value'> & { deviceId: string };
+
+type Stored<T> = Omit<T, 'value'> & Pick<FindingRow, 'value'>;
+
+@Injectable()
+export class FindingRepository {
+  constructor(private readonly database: Database) {}
+
+  async replace(byDevice: ReadonlyMap<string, readonly Finding[]>): Promise<void> {
+    if (byDevice.size === 0) return;
+    await this.database.manager.delete(FindingRow, { deviceId: Any([...byDevice.keys()]) });
+    await this.database.insertAll(
+      FindingRow,
+      [...byDevice].flatMap(([id, findings]) => rowsOf(id, findings)),
+    );
+  }
+
+  async commonest(filter: FindingFilter, skip: number, take: number): Promise<CommonFinding[]> {
+    const query = this.database.manager
+      .createQueryBuilder(FindingRow, 'finding')
+      .innerJoin(DeviceRow, 'device', 'device.id = finding.device_id')
+      .select('finding.common_id', 'id')
+      .addSelect('finding.key', 'key')
+      .addSelect('finding.value', 'value')
+      .addSelect('finding.effect', 'effect')
+      .addSelect('array_remove(array_agg(DISTINCT finding.lock), NULL)', 'locks')
+      .addSelect('count(DISTINCT finding.device_id)', 'devices')
+      .addSelect('count(DISTINCT finding.account)', 'people')
+      .addSelect('min(finding.message)', 'message')
+      .where('device.revoked_at IS NULL')
+      .groupBy('finding.common_id, finding.key, finding.value, finding.effect')
+      .orderBy({ devices: 'DESC', people: 'DESC', key: 'ASC', value: 'ASC', effect: 'ASC' });
+    narrow(query, fleetConditions(filter));
+    const { id, effect, lock } = filter;
+    if (id) query.andWhere('finding.common_id = :id', { id });
+    if (effect) query.andWhere('finding.effect = :effect', { effect });
+    if (lock) query.andWhere('finding.lock = :lock', { lock });
+    return (await query.offset(skip).limit(take).getRawMany<Stored<CommonFinding>>()).map(withValue);
+  }
+
+  /** The head of `commonest` for the whole fleet, without what the index `findings_common` cannot count. */
+  async leading(take: number): Promise<LeadingFinding[]> {
+    const rows = await this.database.manager.query<Stored<LeadingFinding>[]>(
+      `SELECT id, devices, key, value, effect, message
+       FROM (SELECT common_id AS id, count(*) AS devices
+         FROM (SELECT DISTINCT common_id, device_id FROM findings) found
+         WHERE device_id NOT IN (SELECT id FROM devices WHERE revoked_at IS NOT NULL)
+         GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT $1) counted,
+         LATERAL (SELECT * FROM findings WHERE common_id = id ORDER BY device_id LIMIT 1) example
+       ORDER BY devices DESC, id`,
+      [take],
+    );
+    return rows.map(withValue);
+  }
+
+  async overridesOn(deviceIds: string[]): Promise<Override[]> {
+    const rows = await this.database.manager.query<Stored<Override>[]>(
+      `SELECT device_id AS "deviceId", account AS "user", file, scope, key, value FROM findings
+       WHERE device_id = ANY($1) AND effect = 'widens' AND scope <> 'managed' AND key <> ''
+       ORDER BY device_id, number`,
+      [deviceIds],
+    );
+    return rows.map(withValue);
+  }
+}
+
+function rowsOf(deviceId: string, findings: readonly Finding[]): FindingRow[] {
+  const rows = new Map<string, FindingRow>();
+  for (const { user, file, scope, key, value, effect, lock, message } of findings) {
+    const identity = JSON.stringify([user, scope, key, value, effect, lock]);
+    if (rows.has(identity)) continue;
+    const stored = {
+      key: storable(key),
+      value: value === undefined ? null : JSON.stringify(value),
+      effect,
+    };
+    rows.set(identity, {
+      ...stored,
+      commonId: commonIdOf(stored),
+      deviceId,
+      number: rows.size,
+      account: user && storable(user),
+      file: storable(file),
+      scope,
+      lock,
+      message: storable(message),
+    });
+  }
+  return [...rows.values()];
+}
+
+/** The value is JSON, which has no line break, so the parts cannot run together. */
+function commonIdOf({ effect, value, key }: Pick<FindingRow, 'effect' | 'value' | 'key'>): string {
+  return sha256Hex(`${effect} ${value ?? ''}\n${key}`).slice(0, 16);
+}
+
+function withValue<T extends Pick<FindingRow, 'value'>>({
+  value,
+  ...row
+}: T): Omit<T, 'value'> & { value?: Json } {
+  return value === null ? row : { ...row, value: JSON.parse(value) as Json };
+}

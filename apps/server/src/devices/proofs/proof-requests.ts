@@ -1,0 +1,42 @@
+import type { Poll, proofRoutes, ResponseOf } from '@lockstep/protocol';
+import { Injectable } from '@nestjs/common';
+import { AuditRepository } from '../../audit/audit.repository.js';
+import { noSuchDevice } from '../device-problems.js';
+import { DeviceRepository, type DeviceStanding } from '../device.repository.js';
+import { Fleet } from '../../platform/fleet/fleet.js';
+import { invalidField } from '../../platform/http/api-problem.js';
+
+/** The request that a poll has not heard yet. An agent that cannot prove is told of none. */
+export function unheardRequest({ proofRequestedAt }: DeviceStanding, poll: Poll): { proofRequest?: string } {
+  const proofRequest = proofRequestedAt?.toISOString();
+  return proofRequest && poll.proofRequest !== undefined && poll.proofRequest !== proofRequest
+    ? { proofRequest }
+    : {};
+}
+
+@Injectable()
+export class ProofRequests {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly devices: DeviceRepository,
+    private readonly audit: AuditRepository,
+  ) {}
+
+  /** Wakes the device's poll. A device that is offline hears of it when it next asks. */
+  request(given: string, actor: string): Promise<ResponseOf<typeof proofRoutes.request>> {
+    return this.fleet.change(given.toLowerCase(), async (now) => {
+      const device = await this.devices.find(given);
+      if (!device) throw noSuchDevice(given);
+      const { id, hostname } = device;
+      if (device.revokedAt) throw invalidField('params.id', `${hostname} is revoked, so it cannot be asked`);
+      await this.devices.update(id, { proofRequestedAt: now });
+      await this.audit.record({
+        actor,
+        action: 'device.proof-requested',
+        subject: id,
+        details: { hostname },
+      });
+      return { id, hostname, requestedAt: now.toISOString() };
+    });
+  }
+}

@@ -1,0 +1,68 @@
+import type { Extension, Finding } from '@lockstep/model';
+import { sha256Hex, type Report } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import type { DeviceStateRow } from '../device-state.entity.js';
+import type { DeviceRow } from '../device.entity.js';
+import { DeviceRepository } from '../device.repository.js';
+import { extensionSummaryOf } from '../extensions/extension-rows.js';
+import { ExtensionRepository } from '../extensions/extension.repository.js';
+import { FindingRepository } from '../findings/finding.repository.js';
+import { LockHistory } from '../history/lock-history.js';
+import { DeviceProofRepository } from '../proofs/device-proof.repository.js';
+import type { Arrival } from './arrival.js';
+import { latestIncidents, summaryOf, withoutDeepValue } from './report-summary.js';
+import { ReportRepository } from './report.repository.js';
+
+/** Writes many devices' reports, and all that follows from them, in a number of statements that does not grow. */
+@Injectable()
+export class ReportStore {
+  constructor(
+    private readonly devices: DeviceRepository,
+    private readonly reports: ReportRepository,
+    private readonly history: LockHistory,
+    private readonly findings: FindingRepository,
+    private readonly extensions: ExtensionRepository,
+    private readonly proofs: DeviceProofRepository,
+  ) {}
+
+  /** In the caller's transaction. No device comes twice. */
+  async put(arrivals: readonly Arrival[]): Promise<void> {
+    if (arrivals.length === 0) return;
+    const receivedAt = new Date();
+    await this.reports.add(arrivals, receivedAt);
+    await this.proofs.record(arrivals, receivedAt);
+    const historyEnds = await this.history.record(arrivals, receivedAt);
+    const troubled = arrivals.filter(({ reports }) => reports.some(({ incidents }) => incidents.length > 0));
+    const known = await this.devices.incidentsOf(troubled.map(({ device }) => device.id));
+
+    const rows: Partial<DeviceRow>[] = [];
+    const [firstStates, laterStates] = [[] as DeviceStateRow[], [] as Partial<DeviceStateRow>[]];
+    const newFindings = new Map<string, Finding[]>();
+    const newExtensions = new Map<string, Extension[]>();
+    for (const { device, reports } of arrivals) {
+      const { id } = device;
+      const newest = reports.at(-1) as Report;
+      const { reported, ...summary } = summaryOf(newest, receivedAt);
+      const findings = newest.findings.map(withoutDeepValue);
+      const findingsHash = sha256Hex(JSON.stringify(findings));
+      if (findingsHash !== device.findingsHash) newFindings.set(id, findings);
+      // An ephemeral device counts in none of the fleet's figures.
+      const survey = device.ephemeral ? null : newest.survey;
+      const listed = extensionSummaryOf(survey);
+      if (listed.extensionsHash !== device.extensionsHash) newExtensions.set(id, survey?.extensions ?? []);
+      const marks = { ...newest.marks, ...device.marks };
+      rows.push({ id, ...summary, ...historyEnds.get(id), ...listed, findingsHash, marks, clonedAt: null });
+
+      const added = reports.flatMap((report) => report.incidents);
+      const incidents = latestIncidents(known.get(id) ?? [], added);
+      const state = { deviceId: id, reported, survey: newest.survey };
+      if (!device.reported) firstStates.push({ ...state, findings, incidents });
+      else
+        laterStates.push({ ...state, findings: newFindings.get(id), ...(added.length > 0 && { incidents }) });
+    }
+    await this.findings.replace(newFindings);
+    await this.extensions.replace(newExtensions);
+    await this.devices.putStates(firstStates, laterStates);
+    await this.devices.updateAll(rows);
+  }
+}

@@ -1,0 +1,53 @@
+import type { BranchQuery, forgeRoutes, ResponseOf } from '@lockstep/protocol';
+import { Injectable } from '@nestjs/common';
+import { ServerConfig } from '../../platform/config/server-config.js';
+import { Log } from '../../platform/log.js';
+import { ForgeLine } from './forge-line.js';
+import { ForgeFailure, hostOf, pathOf, type Dialect } from './forge.js';
+import { github } from './github.js';
+import { gitlab } from './gitlab.js';
+import { ThreadBranchRepository } from './thread-branch.repository.js';
+
+export const DIALECTS = { github, gitlab } satisfies Record<string, Dialect>;
+
+type Lookup = ResponseOf<typeof forgeRoutes.pullRequests>;
+
+/** Answers devices' lookups, so that no device holds a forge's token. */
+@Injectable()
+export class Forges {
+  private readonly lines: Map<string, ForgeLine>;
+
+  constructor(
+    config: ServerConfig,
+    private readonly branches: ThreadBranchRepository,
+    private readonly log: Log,
+  ) {
+    this.lines = new Map(config.forges.map((forge) => [forge.host, new ForgeLine(forge)]));
+  }
+
+  /** Keeps only branches on a configured forge, and returns how many. */
+  async declare(device: string, branches: Omit<BranchQuery, 'head'>[]): Promise<number> {
+    const kept = branches.filter(({ repository }) => this.lineFor(repository));
+    await this.branches.replace(device, kept);
+    return kept.length;
+  }
+
+  async lookUp(device: string, query: BranchQuery): Promise<Lookup> {
+    const line = this.lineFor(query.repository);
+    if (!line || hostOf(query.head) !== line.config.host) return { outcome: 'no_forge', pullRequests: [] };
+    if (!(await this.branches.has(device, query))) return { outcome: 'undeclared', pullRequests: [] };
+    try {
+      return { outcome: 'ok', pullRequests: await DIALECTS[line.config.kind].pullRequests(line, query) };
+    } catch (error) {
+      if (!(error instanceof ForgeFailure)) throw error;
+      this.log.warn({ device, repository: query.repository, reason: error.code }, 'a forge lookup failed');
+      return { outcome: error.code, pullRequests: [] };
+    }
+  }
+
+  private lineFor(repository: string): ForgeLine | undefined {
+    const line = this.lines.get(hostOf(repository));
+    const path = `${pathOf(repository)}/`;
+    return (line?.config.only?.some((prefix) => path.startsWith(`${prefix}/`)) ?? true) ? line : undefined;
+  }
+}

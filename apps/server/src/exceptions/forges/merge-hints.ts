@@ -1,0 +1,41 @@
+import { Injectable } from '@nestjs/common';
+import { ServerConfig } from '../../platform/config/server-config.js';
+import { Fleet } from '../../platform/fleet/fleet.js';
+import { Batcher } from '../../platform/traffic/batcher.js';
+import { ThreadBranchRepository } from './thread-branch.repository.js';
+
+/** Carries a webhook's news to devices' polls. It is a hint: a device settles nothing without its own lookup. */
+@Injectable()
+export class MergeHints {
+  private readonly takings = new Batcher((devices: string[]) => this.takeAll(devices), {
+    what: 'polls waiting',
+    size: 1000,
+    capacity: Infinity,
+  });
+
+  constructor(
+    private readonly config: ServerConfig,
+    private readonly branches: ThreadBranchRepository,
+    private readonly fleet: Fleet,
+  ) {}
+
+  /** Wakes the devices with a thread on the branch, on every replica, and returns how many. */
+  async announce(branch: { repository: string; branch: string }): Promise<number> {
+    const devices = await this.branches.devicesOn(branch);
+    for (const device of devices)
+      await this.fleet.change(device, () => this.branches.announce(device, branch));
+    return devices.length;
+  }
+
+  /** Whether a hint waited for the device. It is given once. */
+  async take(device: string): Promise<boolean> {
+    if (!this.config.forges.some(({ webhookSecret }) => webhookSecret)) return false;
+    // A hint that cannot be read now stays for the next poll.
+    return this.takings.ask(device).catch(() => false);
+  }
+
+  private async takeAll(devices: string[]): Promise<boolean[]> {
+    const told = await this.branches.tell(devices);
+    return devices.map((device) => told.has(device));
+  }
+}

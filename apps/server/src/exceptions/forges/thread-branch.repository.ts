@@ -1,0 +1,48 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '../../platform/database/database.js';
+import { ThreadBranchRow } from './thread-branch.entity.js';
+
+type Branch = Pick<ThreadBranchRow, 'repository' | 'branch'>;
+
+@Injectable()
+export class ThreadBranchRepository {
+  constructor(private readonly database: Database) {}
+
+  async replace(device: string, branches: readonly Branch[]): Promise<void> {
+    await this.database.manager.query(
+      `WITH declared (repository, branch) AS (SELECT DISTINCT * FROM unnest($2::text[], $3::text[])),
+       dropped AS (
+         DELETE FROM thread_branches WHERE device_id = $1 AND (repository, branch) NOT IN (SELECT * FROM declared)
+       )
+       INSERT INTO thread_branches SELECT $1, repository, branch, false FROM declared ON CONFLICT DO NOTHING`,
+      [device, branches.map(({ repository }) => repository), branches.map(({ branch }) => branch)],
+    );
+  }
+
+  has(deviceId: string, { repository, branch }: Branch): Promise<boolean> {
+    return this.database.manager.existsBy(ThreadBranchRow, { deviceId, repository, branch });
+  }
+
+  async devicesOn({ repository, branch }: Branch): Promise<string[]> {
+    const rows = await this.database.manager.findBy(ThreadBranchRow, { repository, branch });
+    return rows.map(({ deviceId }) => deviceId);
+  }
+
+  async announce(deviceId: string, { repository, branch }: Branch): Promise<void> {
+    await this.database.manager.update(
+      ThreadBranchRow,
+      { deviceId, repository, branch },
+      { announced: true },
+    );
+  }
+
+  /** Clears the announcements that wait for these devices, and returns the devices that had any. */
+  async tell(devices: string[]): Promise<Set<string>> {
+    const rows = await this.database.manager.query<{ id: string }[]>(
+      `WITH told AS (UPDATE thread_branches SET announced = false WHERE announced AND device_id = ANY($1) RETURNING device_id)
+       SELECT device_id AS id FROM told`,
+      [devices],
+    );
+    return new Set(rows.map(({ id }) => id));
+  }
+}

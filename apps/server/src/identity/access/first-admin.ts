@@ -1,0 +1,60 @@
+import { newSecret, sha256Hex } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { AuditRepository, SYSTEM } from '../../audit/audit.repository.js';
+import { ServerConfig } from '../../platform/config/server-config.js';
+import { Database } from '../../platform/database/database.js';
+import { Log } from '../../platform/log.js';
+import { FIRST_ADMIN, PersonRepository } from '../people/person.repository.js';
+import { ordered } from '../people/rights.js';
+import { TokenRepository } from '../people/token.repository.js';
+import { StartupError } from '../../platform/startup-error.js';
+
+/** LOCKSTEP_ADMIN_TOKEN replaces the stored token. With neither, one is generated and shown once. */
+@Injectable()
+export class FirstAdmin {
+  constructor(
+    private readonly config: ServerConfig,
+    private readonly database: Database,
+    private readonly people: PersonRepository,
+    private readonly tokens: TokenRepository,
+    private readonly audit: AuditRepository,
+    private readonly log: Log,
+  ) {}
+
+  /** Runs after the keys are opened, so that a server with the wrong master key changes nothing. */
+  async onApplicationBootstrap(): Promise<void> {
+    const given = this.config.adminToken;
+    const token = given ?? `lsa1.${newSecret()}`;
+    const stored = await this.database.transaction(async () => {
+      await this.database.lock('setup');
+      await this.database.lock('fleet');
+      const existing = await this.tokens.find({ kind: 'first-admin' });
+      if (existing && (!given || existing.hash === sha256Hex(given))) return false;
+      if (await this.tokens.find({ hash: sha256Hex(token) }))
+        throw new StartupError(
+          'LOCKSTEP_ADMIN_TOKEN is already the token of someone. Make a new one: openssl rand -hex 32',
+        );
+      // A new token is the way back in for whoever controls the server, so it undoes a removal too.
+      const person = await this.people.namedOrNew(FIRST_ADMIN);
+      await this.people.put({ ...person, roles: ordered([...person.roles, 'admin']), removedAt: null });
+      if (existing) await this.tokens.delete(existing.id);
+      await this.tokens.add({
+        person: FIRST_ADMIN,
+        kind: 'first-admin',
+        role: 'admin',
+        hash: sha256Hex(token),
+        seenBy: [],
+        expiresAt: null,
+      });
+      await this.audit.record({
+        actor: SYSTEM,
+        action: existing ? 'admin-token.replaced' : 'admin-token.created',
+        subject: FIRST_ADMIN,
+        details: { origin: given ? 'environment' : 'generated' },
+      });
+      return true;
+    });
+    if (stored && !given)
+      this.log.always({ adminToken: token }, 'generated the admin token; it is shown only this once');
+  }
+}

@@ -1,0 +1,124 @@
+import type { Widening, Person, Role } from '@lockstep/protocol';
+import { Injectable } from '@nestjs/common';
+import { Approvals } from '../../approvals/approvals.js';
+import type { Submit } from '../../approvals/change.js';
+import { AuditRepository } from '../../audit/audit.repository.js';
+import { Database } from '../../platform/database/database.js';
+import { ApiProblem } from '../../platform/http/api-problem.js';
+import type { PersonRecord } from './person.entity.js';
+import { PersonRepository } from './person.repository.js';
+import { covers, identityOf, ordered } from './rights.js';
+import { TokenRepository } from './token.repository.js';
+
+export interface Grant {
+  name: string;
+  role: Role;
+}
+
+/** Grants and takes roles. Every change holds the fleet's lock, as approvals do, so each sees the last one. */
+@Injectable()
+export class People {
+  readonly requestGrant: Submit<Grant, Person>;
+
+  constructor(
+    private readonly database: Database,
+    private readonly people: PersonRepository,
+    private readonly tokens: TokenRepository,
+    private readonly audit: AuditRepository,
+    approvals: Approvals,
+  ) {
+    this.requestGrant = approvals.govern('role.grant', {
+      assess: async ({ name, role }: Grant) => {
+        const person = await people.namedOrNew(name);
+        return {
+          summary: `Grant ${person.name} the role ${role}`,
+          concerns: person.roles.includes(role) ? [] : [grantConcern(person, role)],
+          binding: bindingOf(person),
+        };
+      },
+      apply: async (grant, actor) => viewOf(await this.grant(grant, actor)),
+    });
+  }
+
+  async list(): Promise<Person[]> {
+    return (await this.people.all()).map(viewOf);
+  }
+
+  /** Brings back a person who was removed. The caller holds the lock, and has passed the two-person rule. */
+  async grant({ name, role }: Grant, actor: string): Promise<PersonRecord> {
+    const before = await this.people.namedOrNew(name);
+    if (before.roles.includes(role)) return before;
+    const after = { ...before, roles: ordered([...before.roles, role]), removedAt: null };
+    await this.people.put(after);
+    const details = { role, before: before.roles, after: after.roles };
+    await this.audit.record({ actor, action: 'role.granted', subject: after.name, details });
+    return after;
+  }
+
+  revoke({ name, role }: Grant, actor: string): Promise<Person> {
+    return this.reduce(name, actor, 'role.revoked', (person) => {
+      if (person.roles.includes(role)) return { roles: person.roles.filter((each) => each !== role) };
+      const hint = person.groupRoles.includes(role) ? ' It comes from a group at the identity provider.' : '';
+      throw new ApiProblem('not-found', `${person.name} was not granted the role ${role}.${hint}`);
+    });
+  }
+
+  remove(name: string, actor: string): Promise<Person> {
+    return this.reduce(name, actor, 'person.removed', () => ({
+      roles: [],
+      groupRoles: [],
+      removedAt: new Date(),
+    }));
+  }
+
+  private reduce(
+    name: string,
+    actor: string,
+    action: string,
+    change: (person: PersonRecord) => Partial<PersonRecord>,
+  ): Promise<Person> {
+    return this.database.transaction(async () => {
+      await this.database.lock('fleet');
+      const before = await this.people.named(name);
+      if (!before || before.removedAt) throw new ApiProblem('not-found', `Nobody is called "${name}".`);
+      const after = { ...before, ...change(before) };
+      await this.people.put(after);
+      if (!(await this.people.all()).some(({ roles }) => covers(roles, 'admin'))) {
+        throw new ApiProblem(
+          'last-admin',
+          `${before.name} is the last admin. Grant someone else the role first.`,
+        );
+      }
+      // Revoked and not merely powerless, so that granting the role again does not revive them.
+      const tokensRevoked = (await this.tokens.unrevokedOf(after.name))
+        .filter((token) => identityOf(after, token).roles.length === 0)
+        .map(({ id }) => id);
+      await this.tokens.revoke(tokensRevoked, new Date());
+      const details = { before: before.roles, after: after.roles, tokensRevoked };
+      await this.audit.record({ actor, action, subject: after.name, details });
+      return viewOf(after);
+    });
+  }
+}
+
+export function grantConcern({ name, roles }: PersonRecord, role: Role): Widening {
+  return { message: `${name} gains the role ${role}, and has ${roles.join(', ') || 'none'} today.` };
+}
+
+export function bindingOf({
+  name,
+  roles,
+  removedAt,
+}: PersonRecord): Record<string, string | string[] | null> {
+  return { name, roles, removedAt: removedAt?.toISOString() ?? null };
+}
+
+function viewOf({ name, roles, groupRoles, createdAt, removedAt }: PersonRecord): Person {
+  return {
+    name,
+    roles,
+    groupRoles,
+    createdAt: createdAt.toISOString(),
+    removedAt: removedAt?.toISOString() ?? null,
+  };
+}

@@ -1,0 +1,30 @@
+import { complianceRoutes as routes } from '@lockstep/protocol';
+import { Controller } from '@nestjs/common';
+import { readCursor } from '../../platform/http/request-parts.js';
+import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
+import { Compliance } from './compliance.js';
+
+@Controller()
+export class ComplianceController {
+  constructor(private readonly compliance: Compliance) {}
+
+  @Serves(routes.scope)
+  scope({ query }: Call<typeof routes.scope>): Answer<typeof routes.scope> {
+    return this.compliance.scope(query);
+  }
+
+  @Serves(routes.devices)
+  devices({ query }: Call<typeof routes.devices>): Answer<typeof routes.devices> {
+    return this.compliance.devices(readCursor(query.cursor), query.limit, query);
+  }
+
+  @Serves(routes.revision)
+  async revision({ query }: Call<typeof routes.revision>): Answer<typeof routes.revision> {
+    return { facts: await this.compliance.revision(query) };
+  }
+
+  @Serves(routes.roster)
+  roster({ query }: Call<typeof routes.roster>): Answer<typeof routes.roster> {
+    return this.compliance.roster(readCursor(query.cursor), query.limit);
+  }
+}

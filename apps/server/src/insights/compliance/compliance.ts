@@ -1,0 +1,108 @@
+import { outlookOf } from '@lockstep/policy';
+import {
+  RevisionTimes,
+  type complianceRoutes,
+  type Period,
+  type ReportScope,
+  type ResponseOf,
+  type RevisionFacts,
+} from '@lockstep/protocol';
+import type { PolicyContent, PolicyRef } from '@lockstep/model';
+import { currentProofs } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { ObservationRepository } from '../../devices/history/observation.repository.js';
+import { pageFrom } from '../../platform/http/request-parts.js';
+import { PolicyRepository } from '../../policies/policy.repository.js';
+import { DeviceProofRepository } from '../../devices/proofs/device-proof.repository.js';
+import { Retention } from '../../operations/retention/retention.js';
+import { ComplianceRepository, rosterEntryOf } from './compliance.repository.js';
+import { tally } from './tally.js';
+import { Trend } from './trend.js';
+import { iso, periodOf, windowOf, type Window } from './window.js';
+
+/** A held lock says nothing of these under an older agent, so a report has to. */
+const NOT_CONFINED = {
+  name: 'extensions',
+  description:
+    "This revision does not confine users' and projects' hooks and MCP servers. One that it lets run breaks a lock, except under an agent that is too old to look for them.",
+};
+
+@Injectable()
+export class Compliance {
+  constructor(
+    private readonly records: ComplianceRepository,
+    private readonly observations: ObservationRepository,
+    private readonly policies: PolicyRepository,
+    private readonly retention: Retention,
+    private readonly proofs: DeviceProofRepository,
+  ) {}
+
+  async scope(asked: Partial<Period>): Promise<ReportScope> {
+    const now = Date.now();
+    const window = windowOf(asked, now);
+    const keptFrom = await this.retention.keptFrom();
+    return {
+      generatedAt: iso(now),
+      period: periodOf(window),
+      retention: { months: this.retention.months, keptFrom: iso(keptFrom), exceeded: window.from < keptFrom },
+      twoPersonRuleOff: timesOff(await this.records.twoPersonRuleChanges(), window),
+    };
+  }
+
+  async devices(
+    after: number,
+    limit: number,
+    { label, ...period }: Period & { label?: string[] },
+  ): Promise<ResponseOf<typeof complianceRoutes.devices>> {
+    const asked = windowOf(period, Date.now());
+    const found = await this.records.serving(after, limit + 1, { ...asked, label });
+    const { rows, next } = pageFrom(found, limit, ({ position }) => position);
+    const observed = await this.observations.during(
+      rows.map(({ id }) => id),
+      asked.from,
+      asked.to,
+    );
+    const proven = await this.proofs.before(
+      rows.map(({ id }) => id),
+      new Date(asked.to),
+    );
+    // Read last, so that what a pruning has just removed is not taken for silence.
+    const window = { ...asked, keptFrom: await this.retention.keptFrom() };
+    const [trend, revisions] = [new Trend(window), new RevisionTimes()];
+    const items = rows.map((device) => {
+      const { platform, owner, labels } = device;
+      const figures = tally(device, observed.get(device.id) ?? [], window, trend, revisions);
+      const proofs = currentProofs({ policy: figures.policy, proofs: proven.get(device.id) });
+      return Object.assign(rosterEntryOf(device), { platform, owner, labels, proofs }, figures);
+    });
+    return { items, next, trend: trend.steps, revisionTimes: revisions.all };
+  }
+
+  async roster(after: number, limit: number): Promise<ResponseOf<typeof complianceRoutes.roster>> {
+    const found = await this.records.everyDevice(after, limit + 1);
+    const { rows, next } = pageFrom(found, limit, ({ position }) => position);
+    return { items: rows.map(rosterEntryOf), next };
+  }
+
+  async revision(ref: PolicyRef): Promise<RevisionFacts | null> {
+    const row = (await this.policies.knows(ref)) && (await this.policies.revision(ref.name, ref.revision));
+    if (!row) return null;
+    const content = row.content as PolicyContent;
+    const outside = [...(content.extensions?.confine ? [] : [NOT_CONFINED]), ...outlookOf(content).outside];
+    return { author: row.author, createdAt: row.createdAt.toISOString(), outside };
+  }
+}
+
+/** The rule is off until it is first turned on. */
+function timesOff(changes: readonly { at: number; on: boolean }[], window: Window): Period[] {
+  const periods: Period[] = [];
+  let since: number | null = -Infinity;
+  for (const { at, on } of [...changes, { at: Infinity, on: true }]) {
+    if (on && since !== null) {
+      const [from, to] = [Math.max(since, window.from), Math.min(at, window.to)];
+      if (from < to) periods.push(periodOf({ ...window, from, to }));
+    }
+    since = on ? null : (since ?? at);
+  }
+  return periods;
+}

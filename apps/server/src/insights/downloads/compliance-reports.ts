@@ -1,0 +1,53 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { ReportFormat, ReportSelection, ReportSummary } from '@lockstep/protocol';
+import { openingOf, RENDERERS, reportText } from '@lockstep/reporting';
+import type { Closing, Opening, Renderer, ReportSource } from '@lockstep/reporting';
+import { Injectable } from '@nestjs/common';
+import { Compliance } from '../compliance/compliance.js';
+import { ExceptionDecisions } from '../../exceptions/exception-decisions.js';
+import { readCursor } from '../../platform/http/request-parts.js';
+import { Pools } from '../../devices/pools/pools.js';
+
+/** Makes what `lockstep report` makes, with the same code. */
+@Injectable()
+export class ComplianceReports {
+  private readonly source: ReportSource;
+
+  constructor(
+    private readonly compliance: Compliance,
+    exceptions: ExceptionDecisions,
+    pools: Pools,
+  ) {
+    this.source = {
+      devices: ({ cursor, limit, ...selection }) => compliance.devices(readCursor(cursor), limit, selection),
+      revision: (ref) => compliance.revision(ref),
+      exceptions: ({ cursor, limit, ...period }) =>
+        exceptions.list(readCursor(cursor), limit, period, 'oldest'),
+      pools: (selection) => pools.list(selection),
+    };
+  }
+
+  /** Refuses a bad period before any of a file is sent. */
+  async open({ from, to, label = [] }: ReportSelection, server: string): Promise<Opening> {
+    return openingOf(await this.compliance.scope({ from, to }), { from, to }, server, label);
+  }
+
+  async *text(opening: Opening, format: ReportFormat, rows?: number): AsyncGenerator<string> {
+    // The text format is coloured when the server's own output is a terminal.
+    for await (const chunk of reportText(this.source, opening, null, RENDERERS[format](opening, rows)))
+      yield format === 'text' ? stripVTControlCharacters(chunk) : chunk;
+  }
+
+  async summary(opening: Opening, left: AbortSignal): Promise<ReportSummary> {
+    const seen: Closing[] = [];
+    const silent: Renderer = {
+      open: () => '',
+      devices: () => '',
+      close: (closing) => (seen.push(closing), ''),
+    };
+    for await (const _ of reportText(this.source, opening, null, silent)) left.throwIfAborted();
+    const [closing] = seen;
+    if (!closing) throw new Error('The report ended with no totals.');
+    return { ...opening, ...closing, exceptions: closing.exceptions.length };
+  }
+}

@@ -1,0 +1,35 @@
+import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/model';
+import { Injectable } from '@nestjs/common';
+import { countOf, countWithLock } from '../../devices/device-counts.js';
+import { DeviceRepository } from '../../devices/device.repository.js';
+import { Assignments } from '../../policies/assignments.js';
+
+export interface Census {
+  policies: number;
+  verdicts: { verdict: string; count: number }[];
+  locks: { lock: string; state: string; count: number }[];
+}
+
+/** Counts the devices that are not revoked with the fleet's own filters, so that a gauge agrees with the list. */
+@Injectable()
+export class CensusRepository {
+  constructor(
+    private readonly devices: DeviceRepository,
+    private readonly assignments: Assignments,
+  ) {}
+
+  async take(now: Date): Promise<Census> {
+    const { live: policies, rollouts } = await this.assignments.lineup();
+    const groups = (await this.devices.groups({ now, policies, rollouts })).filter(({ revoked }) => !revoked);
+    return {
+      policies: policies.length,
+      verdicts: VERDICTS.map((verdict) => ({
+        verdict,
+        count: countOf(groups, (group) => group.verdict === verdict),
+      })),
+      locks: LOCK_NAMES.flatMap((lock) =>
+        LOCK_STATES.map((state) => ({ lock, state, count: countWithLock(groups, lock, state) })),
+      ),
+    };
+  }
+}

@@ -1,0 +1,93 @@
+import { VERSION } from '@lockstep/protocol';
+import { Injectable } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import type { FastifyInstance } from 'fastify';
+import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import { AuditRepository } from '../../audit/audit.repository.js';
+import { ServerConfig } from '../../platform/config/server-config.js';
+import { FleetChanges } from '../../platform/fleet/fleet-changes.js';
+import { KeyVault } from '../../keys/key-vault.js';
+import { WebhookCursorRepository } from '../../operations/webhook/webhook-cursor.repository.js';
+import { CensusRepository } from './census.repository.js';
+
+/** Every label has a fixed set of values: none names a device, a person, a policy or a revision. */
+@Injectable()
+export class Metrics {
+  private readonly replica = new Registry();
+  private watchesProcess = false;
+
+  constructor(
+    private readonly config: ServerConfig,
+    private readonly http: HttpAdapterHost,
+    private readonly census: CensusRepository,
+    private readonly changes: FleetChanges,
+    private readonly audit: AuditRepository,
+    private readonly vault: KeyVault,
+    private readonly webhook: WebhookCursorRepository,
+  ) {}
+
+  onModuleInit(): void {
+    const durations = new Histogram({
+      name: 'lockstep_http_request_duration_seconds',
+      help: 'Calls that this replica answered. A poll counts its wait.',
+      labelNames: ['method', 'route', 'status'],
+      buckets: [0.005, 0.025, 0.1, 0.25, 1, 5, 60],
+      registers: [this.replica],
+    });
+    this.http.httpAdapter
+      .getInstance<FastifyInstance>()
+      .addHook('onResponse', ({ routeOptions }, reply, done) => {
+        // From the route's declaration, since a caller chooses the request's own method and path.
+        const { method = 'none', path = 'none' } = routeOptions.config.endpoint?.route ?? {};
+        durations.observe({ method, route: path, status: reply.statusCode }, reply.elapsedTime / 1000);
+        done();
+      });
+  }
+
+  async scrape(): Promise<string> {
+    // These sample the event loop all the time, which a server that nobody scrapes need not pay for.
+    if (!this.watchesProcess) collectDefaultMetrics({ register: this.replica });
+    this.watchesProcess = true;
+    return Registry.merge([await this.gauges(), this.replica]).metrics();
+  }
+
+  private async gauges(): Promise<Registry> {
+    const registry = new Registry();
+    const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+      new Gauge({ name: `lockstep_${name}`, help, labelNames, registers: [registry] });
+
+    gauge('build_info', "This replica's version.", 'version').set({ version: VERSION }, 1);
+    gauge('waiting_devices', 'Devices with a poll open on this replica.').set(this.changes.waiting);
+
+    const { policies, verdicts, locks } = await this.census.take(new Date());
+    gauge('policies', 'Live policies.').set(policies);
+    const devices = gauge('devices', 'Devices that are not revoked, by verdict.', 'verdict');
+    for (const { count, ...labels } of verdicts) devices.set(labels, count);
+    const deviceLocks = gauge(
+      'device_locks',
+      'Devices that are not revoked, by lock and state.',
+      'lock',
+      'state',
+    );
+    for (const { count, ...labels } of locks) deviceLocks.set(labels, count);
+
+    const { stored, trusted } = await this.vault.read();
+    gauge('key_set_issued_timestamp_seconds', 'When the signing key was made.').set(
+      Date.parse(trusted.keySet.issuedAt) / 1000,
+    );
+    gauge('root_key_on_server', '1 while the server holds the private root key.').set(
+      stored.sealedRoot === null ? 0 : 1,
+    );
+
+    const cursor = this.config.webhook && (await this.webhook.read());
+    const { id } = await this.audit.head();
+    gauge('audit_events', 'The length of the audit trail.').set(id);
+    if (cursor) {
+      gauge('webhook_pending_events', 'Audit events that the webhook has not taken.').set(
+        id - cursor.delivered,
+      );
+      gauge('webhook_failed_attempts', 'Failed attempts at the oldest pending event.').set(cursor.failures);
+    }
+    return registry;
+  }
+}

@@ -1,0 +1,54 @@
+import { overviewRoutes as routes } from '@lockstep/protocol';
+import { Controller } from '@nestjs/common';
+import { Decisions } from '../../approvals/decisions.js';
+import { ExceptionDecisions } from '../../exceptions/exception-decisions.js';
+import { ExceptionRepository } from '../../exceptions/exception.repository.js';
+import { FindingRepository } from '../../devices/findings/finding.repository.js';
+import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
+import { viewOf } from '../../policies/rollouts/rollout-view.js';
+import { RolloutRepository } from '../../policies/rollouts/rollout.repository.js';
+import { FleetFigures } from './fleet-figures.js';
+import { FleetTrend } from './fleet-trend.js';
+
+const OVERRIDES_SHOWN = 5;
+const REQUESTS_SHOWN = 3;
+
+@Controller()
+export class OverviewController {
+  constructor(
+    private readonly figures: FleetFigures,
+    private readonly samples: FleetTrend,
+    private readonly rollouts: RolloutRepository,
+    private readonly findings: FindingRepository,
+    private readonly changes: Decisions,
+    private readonly exceptions: ExceptionDecisions,
+    private readonly exceptionRecords: ExceptionRepository,
+  ) {}
+
+  @Serves(routes.show)
+  async show(): Answer<typeof routes.show> {
+    const now = new Date();
+    const [figures, rollouts, overrides] = await Promise.all([
+      this.figures.at(now),
+      this.rollouts.open(),
+      this.findings.leading(OVERRIDES_SHOWN),
+    ]);
+    return { at: now.toISOString(), ...figures, rollouts: rollouts.map(viewOf), overrides };
+  }
+
+  @Serves(routes.trend)
+  trend({ query }: Call<typeof routes.trend>): Answer<typeof routes.trend> {
+    return this.samples.over(query.days, new Date());
+  }
+
+  /** Apart from `show`, since judging each pending change again may compile policies. */
+  @Serves(routes.awaiting)
+  async awaiting(): Answer<typeof routes.awaiting> {
+    const changes = await this.changes.pending();
+    const { items } = await this.exceptions.list(0, REQUESTS_SHOWN, { state: 'pending' }, 'oldest');
+    return {
+      changes: { total: changes.length, oldest: changes.slice(0, REQUESTS_SHOWN) },
+      exceptions: { total: await this.exceptionRecords.countPending(), oldest: items },
+    };
+  }
+}

@@ -1,0 +1,148 @@
+// What a new policy would do on one device, as a pure function of its last report.
+import { EXTENSION_KEYS } from '@lockstep/targets';
+import {
+  changeOf,
+  LOCK_NAMES,
+  valueAt,
+  type Availability,
+  type Extension,
+  type ExtensionChange,
+} from '@lockstep/model';
+import { compareVersions } from '@lockstep/settings';
+import type { SurveyedDevice } from '../../devices/device.entity.js';
+import type { Override } from '../../devices/findings/finding.repository.js';
+import { featuresLacking } from '../../policies/required-features.js';
+import type { Prospect } from './prospect.js';
+import { standIn } from './stand-in.js';
+
+export type ConcernName =
+  'exempt' | 'refuseToStart' | 'unavailable' | 'shadowed' | 'needNewerAgent' | 'notKnown';
+export type Subject = Pick<SurveyedDevice, 'platform' | 'agentVersion' | 'reported' | 'survey'>;
+
+export interface Forecast {
+  /** The reason for each that applies. */
+  concerns: Partial<Record<ConcernName, string>>;
+  stopped: (Override & { reason: string })[];
+  /** Those that it would newly confine or block. */
+  extensions: ExtensionChange[];
+  /** It would take the policy, and gave no list of its extensions or only part of one. */
+  isUnlisted: boolean;
+}
+
+const NO_CHANGE = { stopped: [], extensions: [], isUnlisted: false };
+
+const AVAILABLE: Availability = { state: 'available' };
+
+/** Being exempt, refused or without a sandbox counts only where it is new. */
+export function forecast(
+  device: Subject,
+  overrides: readonly Override[],
+  before: Prospect | null,
+  after: Prospect,
+): Forecast {
+  const { platform, survey, reported } = device;
+  const lacking = featuresLacking(reported, after.requires);
+  if (lacking.length > 0) {
+    const needNewerAgent = `Agent ${device.agentVersion} lacks ${lacking.join(', ')}, and would keep its present policy.`;
+    return { concerns: { needNewerAgent }, ...NO_CHANGE };
+  }
+  const shadows = survey?.shadowedBy ?? [];
+  const everyone = shadows.find(({ user }) => user === null);
+  if (everyone) return { concerns: { shadowed: `${everyone.file} outranks the policy.` }, ...NO_CHANGE };
+
+  const isReached = ({ user }: { user: string | null }): boolean =>
+    !shadows.some((shadow) => shadow.user === user);
+  const { changes, unforeseen } = extensionForecast(
+    device,
+    survey?.extensions?.filter(isReached) ?? [],
+    before,
+    after,
+  );
+  // An extension's finding holds its name, which is no setting to try. An older agent's holds nothing, and has no list.
+  const isInList = ({ key }: Override): boolean =>
+    survey?.extensions !== undefined && EXTENSION_KEYS.includes(key);
+  const fates = overrides
+    .filter((override) => isReached(override) && !isInList(override))
+    .map((override) => ({ override, fate: after.fate(standIn(override), platform, before) }));
+  const unjudged = fates.find(({ fate }) => fate.is === 'not-known')?.override;
+  const refusedToday = before ? refusals(device, before) : [];
+  return {
+    concerns: {
+      exempt: before?.exemption(platform) ? undefined : after.exemption(platform),
+      refuseToStart: refusals(device, after).find((reason) => !refusedToday.includes(reason)),
+      unavailable: before && withoutSandbox(device, before) ? undefined : withoutSandbox(device, after),
+      shadowed: shadows[0] && `${shadows[0].file} outranks the policy for ${shadows[0].user}.`,
+      notKnown:
+        whyNotKnown(device, after) ??
+        (unjudged && `The report does not tell what becomes of ${unjudged.key} in ${unjudged.file}.`) ??
+        (unforeseen &&
+          `The report does not tell what becomes of the ${unforeseen.kind} "${unforeseen.name}" in ${unforeseen.file}.`),
+    },
+    stopped: fates.flatMap(({ override, fate }) =>
+      fate.is === 'stopped' ? [{ ...override, reason: fate.reason }] : [],
+    ),
+    extensions: changes,
+    isUnlisted: !survey?.extensions || (survey.omittedExtensions ?? 0) > 0,
+  };
+}
+
+/** `unforeseen` is the first whose fate depends on what a report leaves out, such as its arguments. */
+function extensionForecast(
+  { platform, reported }: Subject,
+  extensions: readonly Extension[],
+  before: Prospect | null,
+  after: Prospect,
+): { changes: ExtensionChange[]; unforeseen?: Extension } {
+  const installed = before?.digest === reported?.policy?.digest ? before : null;
+  const changes: ExtensionChange[] = [];
+  let unforeseen: Extension | undefined;
+  for (const extension of extensions.filter(({ state }) => state !== 'blocked')) {
+    const then = after.stateOf(extension, platform);
+    // Where the installed policy says the same, this revision is not what would change it.
+    const isAsToday = installed?.stateOf(extension, platform) === then;
+    if (then === null) {
+      if (!isAsToday || installed?.namedExtensions !== after.namedExtensions) unforeseen ??= extension;
+      continue;
+    }
+    const change = isAsToday ? null : changeOf(extension, then);
+    if (change) changes.push(change);
+  }
+  return { changes, unforeseen };
+}
+
+function refusals({ platform, survey }: Subject, policy: Prospect): string[] {
+  const byVersion = (survey?.clients ?? []).flatMap(({ path, version }) => {
+    const reason = version !== null && policy.refusal(platform, AVAILABLE, version);
+    return reason ? [`${path} is ${version}. ${reason}`] : [];
+  });
+  const bySandbox = policy.refusal(platform, survey?.sandbox ?? AVAILABLE);
+  return bySandbox ? [bySandbox, ...byVersion] : byVersion;
+}
+
+function sandboxes({ platform }: Subject, policy: Prospect): boolean {
+  return valueAt(policy.settings, ['sandbox', 'enabled']) === true && !policy.exemption(platform);
+}
+
+function withoutSandbox(device: Subject, policy: Prospect): string | undefined {
+  const { platform } = device;
+  const sandbox = device.survey?.sandbox ?? AVAILABLE;
+  if (!sandboxes(device, policy) || policy.refusal(platform, sandbox)) return undefined;
+  if (platform === 'windows') return 'Commands would run unsandboxed: native Windows has no sandbox.';
+  if (sandbox.state === 'missing') return `Commands would run unsandboxed: ${sandbox.reason}.`;
+  return sandbox.state === 'failing' ? `Every sandboxed command would fail: ${sandbox.reason}.` : undefined;
+}
+
+function whyNotKnown(device: Subject, policy: Prospect): string | undefined {
+  const { survey, reported } = device;
+  if (!survey || !reported) return 'It has not reported a scan.';
+  const { sandbox, clients, omittedFindings } = survey;
+  if (sandbox.state === 'unknown' && sandboxes(device, policy))
+    return `The sandbox may not start: ${sandbox.reason}.`;
+  const nameless = clients.find(
+    ({ version }) => version === null || compareVersions(version, version) === null,
+  );
+  if (nameless && Object.keys(policy.bounds).length > 0)
+    return `The version of ${nameless.path} is not known.`;
+  if (omittedFindings > 0) return 'Some of its findings did not fit in its report.';
+  return LOCK_NAMES.map((name) => reported.locks[name]).find(({ state }) => state === 'unknown')?.reason;
+}

@@ -1,0 +1,73 @@
+import { setImmediate } from 'node:timers/promises';
+import { choosePolicy, diffPolicies } from '@lockstep/policy';
+import type { Plan, PublishRequest } from '@lockstep/protocol';
+import { Injectable } from '@nestjs/common';
+import { DeviceRepository } from '../../devices/device.repository.js';
+import { FindingRepository, type Override } from '../../devices/findings/finding.repository.js';
+import { Fleet } from '../../platform/fleet/fleet.js';
+import { refOf } from '../../policies/assignment.js';
+import { Drafter } from '../../policies/drafter.js';
+import { PolicyRepository } from '../../policies/policy.repository.js';
+import { forecast } from './forecast.js';
+import { ImpactTally } from './impact-tally.js';
+import { Prospect } from './prospect.js';
+
+const BATCH_SIZE = 1000;
+
+@Injectable()
+export class Planner {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly drafter: Drafter,
+    private readonly policies: PolicyRepository,
+    private readonly devices: DeviceRepository,
+    private readonly findings: FindingRepository,
+  ) {}
+
+  async plan(request: PublishRequest, actor: string): Promise<Plan> {
+    // The pass over the fleet is outside the lock, where it holds up no publish.
+    const { draft, current } = await this.fleet.read(async ({ now }) => ({
+      draft: await this.drafter.draft(request, actor, now),
+      current: await this.policies.currentContents(),
+    }));
+    const before = current.map(({ content, digest, signed }) => new Prospect(content, digest, signed));
+    const revised = draft.policies.flatMap(({ content, digest, signed }) =>
+      signed === null ? [] : [new Prospect(content, digest, signed)],
+    );
+    const gone = new Set([...revised, ...draft.removed].map(({ name }) => name));
+    const tally = await this.tally(before, [...before.filter(({ name }) => !gone.has(name)), ...revised]);
+    return {
+      policies: draft.policies.map((policy) => ({
+        ...refOf(policy),
+        outcome: policy.outcome,
+        base: policy.current?.revision ?? 0,
+        devices: tally.assignedTo(policy.name),
+        diff: diffPolicies(before.find(({ name }) => name === policy.name)?.content ?? null, policy.content),
+      })),
+      removed: draft.removed.map(refOf),
+      problems: draft.problems,
+      ...(draft.superseded.length > 0 && { superseded: draft.superseded.map(({ id }) => id) }),
+      impact: tally.impact(),
+    };
+  }
+
+  private async tally(today: Prospect[], planned: Prospect[]): Promise<ImpactTally> {
+    const tally = new ImpactTally();
+    for await (const batch of this.devices.surveyed(BATCH_SIZE)) {
+      const reached = batch.flatMap((device) => {
+        const [before, after] = [choosePolicy(today, device.labels), choosePolicy(planned, device.labels)];
+        tally.assign(device, before?.name ?? null, after?.name ?? null);
+        return after && after.digest !== before?.digest ? [{ device, before, after }] : [];
+      });
+      const overrides = new Map<string, Override[]>(reached.map(({ device }) => [device.id, []]));
+      for (const override of await this.findings.overridesOn([...overrides.keys()]))
+        overrides.get(override.deviceId)?.push(override);
+      for (const { device, before, after } of reached) {
+        tally.add(device, forecast(device, overrides.get(device.id) ?? [], before, after));
+        // Judging overrides never seen before takes time, and polls must be answered meanwhile.
+        await setImmediate();
+      }
+    }
+    return tally;
+  }
+}

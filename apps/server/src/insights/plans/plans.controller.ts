@@ -1,0 +1,15 @@
+import { planRoutes as routes } from '@lockstep/protocol';
+import { Controller } from '@nestjs/common';
+import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
+import { PUBLICATION_BODY } from '../../policies/policies.controller.js';
+import { Planner } from './planner.js';
+
+@Controller()
+export class PlansController {
+  constructor(private readonly planner: Planner) {}
+
+  @Serves(routes.plan, PUBLICATION_BODY)
+  plan({ body, caller }: Call<typeof routes.plan>): Answer<typeof routes.plan> {
+    return this.planner.plan(body, caller);
+  }
+}

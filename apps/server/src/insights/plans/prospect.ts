@@ -1,0 +1,122 @@
+import {
+  claudeCodeSettings,
+  explain,
+  extensionForecaster,
+  fateOf,
+  judgePolicy,
+  policySource,
+  type Fate,
+  type LocalEntry,
+} from '@lockstep/targets';
+import type {
+  Availability,
+  Extension,
+  ExtensionState,
+  JsonObject,
+  Labels,
+  Platform,
+  PolicyContent,
+} from '@lockstep/model';
+import { requiredBy } from '../../policies/required-features.js';
+import { HOME, POLICY_FILE, PROJECT } from './stand-in.js';
+
+/** How one policy would fare on a device. A fleet repeats itself, so each question is worked out once. */
+export class Prospect {
+  readonly name: string;
+  readonly match: Labels;
+  readonly priority: number;
+  readonly settings: JsonObject;
+  /** The features without which an agent refuses this revision. */
+  readonly requires: string[];
+  private readonly answers = new Map<string, unknown>();
+
+  constructor(
+    readonly content: PolicyContent,
+    readonly digest: string,
+    signed: string,
+  ) {
+    this.name = content.name;
+    this.match = content.match;
+    this.priority = content.priority;
+    this.settings = claudeCodeSettings(content);
+    this.requires = requiredBy(signed);
+  }
+
+  /** Why the platform is exempt, if it is. */
+  exemption(platform: Platform): string | undefined {
+    return this.once(['exemption', platform], () => {
+      const { state, reason } = judgePolicy({ settings: this.settings, file: POLICY_FILE }, platform).locks
+        .sandbox;
+      return state === 'exempt' ? reason : undefined;
+    });
+  }
+
+  /** Why a client would refuse to start, if it would. With no `version`, the policy's bounds on it are left aside. */
+  refusal(platform: Platform, sandbox: Availability, version?: string): string | undefined {
+    return this.once(['refusal', platform, sandbox, version], () => {
+      const { outcome, reason } = explain(
+        {
+          runtime: 'claude-code',
+          platform,
+          home: HOME,
+          project: PROJECT,
+          sandbox,
+          sources: [policySource(version === undefined ? this.rules : this.bounds, POLICY_FILE)],
+          clients: version === undefined ? [] : [{ path: '', version }],
+        },
+        { kind: 'command', target: 'true' },
+      );
+      return outcome === 'refused-to-start' ? reason : undefined;
+    });
+  }
+
+  /** What becomes of an entry that takes effect under `before`. */
+  fate(entry: LocalEntry, platform: Platform, before: Prospect | null): Fate {
+    return this.once(['fate', entry, platform, before?.digest], () =>
+      fateOf(entry, {
+        platform,
+        home: HOME,
+        project: PROJECT,
+        before: [policySource(before?.rules ?? {}, POLICY_FILE)],
+        after: [policySource(this.rules, POLICY_FILE)],
+        policy: { settings: this.rules, file: POLICY_FILE, extensions: this.content.extensions },
+      }),
+    );
+  }
+
+  /** What it makes of an extension. Null where the report does not tell. */
+  stateOf(extension: Extension, platform: Platform): ExtensionState | null {
+    const { kind, name, program, start, plugin, scope, permitted } = extension;
+    return this.once(['extension', platform, kind, name, program, start, plugin, scope, permitted], () =>
+      this.once(['forecaster', platform], () => extensionForecaster(this.content, platform))(extension),
+    );
+  }
+
+  /** Equal for two policies that name the same servers and command lines, which is what a report cannot be matched with. */
+  get namedExtensions(): string {
+    const { allowManagedMcpServersOnly, allowedMcpServers, deniedMcpServers } = this.settings;
+    const { confine, unconfined } = this.content.extensions ?? {};
+    return this.once(['named'], () =>
+      JSON.stringify([confine, unconfined, allowManagedMcpServersOnly, allowedMcpServers, deniedMcpServers]),
+    );
+  }
+
+  /** The settings that bound the client's version. */
+  get bounds(): JsonObject {
+    return Object.fromEntries(Object.entries(this.settings).filter(([key]) => isBound(key)));
+  }
+
+  private get rules(): JsonObject {
+    return Object.fromEntries(Object.entries(this.settings).filter(([key]) => !isBound(key)));
+  }
+
+  private once<T>(question: unknown[], work: () => T): T {
+    const key = JSON.stringify(question);
+    if (!this.answers.has(key)) this.answers.set(key, work());
+    return this.answers.get(key) as T;
+  }
+}
+
+function isBound(key: string): boolean {
+  return key === 'requiredMinimumVersion' || key === 'requiredMaximumVersion';
+}

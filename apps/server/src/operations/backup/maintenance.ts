@@ -1,0 +1,134 @@
+// The entry point of `lockstep backup`, `restore` and `move`. It starts no server, and reads the server's variables.
+import 'reflect-metadata';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { PassThrough } from 'node:stream';
+import { writeAtomic } from '@lockstep/disk';
+import type { BackupSummary, Maintenance } from '@lockstep/protocol';
+import { AuditRepository, SYSTEM } from '../../audit/audit.repository.js';
+import { masterKeySchema, readEnvironment } from '../../platform/config/environment.js';
+import type { ServerConfig } from '../../platform/config/server-config.js';
+import type { Database } from '../../platform/database/database.js';
+import { MOVED_FILE } from '../../platform/database/embedded/open-embedded.js';
+import { connectDatabase, migrate } from '../../platform/database/open-database.js';
+import { MasterKeys } from '../../keys/master-key.js';
+import { Log } from '../../platform/log.js';
+import { recordRestore } from '../restores/record-restore.js';
+import { BackupError } from './backup-error.js';
+import { masterKeyOf, openBackup, type Header } from './frames.js';
+import { load, requireKnownSchema } from './load.js';
+import { sealedKeyOf, withSnapshot, writeBackup } from './snapshot.js';
+
+const VARIABLES = /^(DATABASE_URL|XDG_DATA_HOME|LOCKSTEP_(DATA_DIR|MASTER_KEY|NEXT_MASTER_KEY))$/;
+
+function configuration(env = process.env): ServerConfig {
+  // The server's own message would say to make a new one.
+  const key = env.LOCKSTEP_MASTER_KEY;
+  if (key ? !masterKeySchema.safeParse(key).success : env.DATABASE_URL) {
+    throw new BackupError(
+      'wrong-master-key',
+      `LOCKSTEP_MASTER_KEY ${key ? 'is not 32 bytes in base64' : 'is required with DATABASE_URL'}. Give the key that the data has now; a generated one is in master.key, in the data folder.`,
+    );
+  }
+  return readEnvironment(Object.fromEntries(Object.entries(env).filter(([name]) => VARIABLES.test(name))));
+}
+
+async function using<T>(config: ServerConfig, use: (database: Database) => Promise<T>): Promise<T> {
+  const database = await connectDatabase(config, new Log('error'));
+  try {
+    return await use(database);
+  } finally {
+    await database.close();
+  }
+}
+
+/** Opening a data folder that has no database would make one. */
+function usingExisting<T>(config: ServerConfig, use: (database: Database) => Promise<T>): Promise<T> {
+  if (config.databaseUrl || existsSync(join(config.dataDir, 'database'))) return using(config, use);
+  throw new BackupError(
+    'no-database',
+    `The data folder ${config.dataDir} (LOCKSTEP_DATA_DIR) has no database.`,
+  );
+}
+
+function summaryOf({ takenAt, version }: Header, rows: number): BackupSummary {
+  return { takenAt, version, rows };
+}
+
+export const maintenance: Maintenance = {
+  backUp(deliver) {
+    const config = configuration();
+    return usingExisting(config, async (database) => {
+      const bytes = new PassThrough().on('error', () => {});
+      const writing = writeBackup(database, new MasterKeys(config), SYSTEM, bytes).catch((error: Error) =>
+        bytes.destroy(error),
+      );
+      await deliver(bytes).finally(() => {
+        bytes.destroy();
+        return writing;
+      });
+    });
+  },
+
+  async check(bytes) {
+    const { header, frames } = await openBackup(bytes, new MasterKeys(configuration()));
+    requireKnownSchema(header);
+    let rows = 0;
+    for await (const frame of frames) rows += 'rows' in frame ? frame.rows.length : 0;
+    return summaryOf(header, rows);
+  },
+
+  async restore(bytes) {
+    const config = configuration();
+    const backup = await openBackup(bytes, new MasterKeys(config));
+    return using(config, (database) =>
+      database.transaction(async () => ({
+        ...summaryOf(backup.header, await load(database, backup)),
+        ...(await recordRestore(database, new Date(backup.header.takenAt))),
+      })),
+    );
+  },
+
+  noteRestore(takenAt) {
+    const config = configuration();
+    return usingExisting(config, async (database) => {
+      await masterKeyOf({ sealed: await sealedKeyOf(database) }, new MasterKeys(config));
+      return database.transaction(async () => {
+        await migrate(database);
+        return recordRestore(database, takenAt);
+      });
+    });
+  },
+
+  move() {
+    const config = configuration();
+    if (!config.databaseUrl)
+      throw new BackupError('no-database', 'Set DATABASE_URL to the empty PostgreSQL database to move to.');
+    const marker = join(config.dataDir, MOVED_FILE);
+    if (existsSync(marker)) {
+      throw new BackupError(
+        'no-database',
+        `The database in ${config.dataDir} was moved already. To move it again as it was then, delete ${MOVED_FILE} there.`,
+      );
+    }
+    return usingExisting(configuration({ ...process.env, DATABASE_URL: '' }), (source) =>
+      withSnapshot(source, async (backup) => {
+        // Only the variable: a server on PostgreSQL reads no key file.
+        await masterKeyOf(backup.header, new MasterKeys(config));
+        return using(config, (target) =>
+          target.transaction(async () => {
+            const rows = await load(target, backup);
+            const event = { actor: SYSTEM, action: 'database.moved', subject: 'database', details: { rows } };
+            await new AuditRepository(target).record(event);
+            // Before the commit, so that no crash leaves two databases in use.
+            writeAtomic(marker, `${backup.header.takenAt}\n`, 0o600);
+            return summaryOf(backup.header, rows);
+          }),
+        ).catch((error: unknown) => {
+          rmSync(marker, { force: true });
+          throw error;
+        });
+      }),
+    );
+  },
+};

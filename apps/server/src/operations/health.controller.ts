@@ -1,0 +1,21 @@
+import { serverRoutes } from '@lockstep/protocol';
+import { Controller } from '@nestjs/common';
+import { Database } from '../platform/database/database.js';
+import { Serves, type Answer } from '../platform/http/serves.js';
+import { KeyRing } from '../keys/key-ring.js';
+
+@Controller()
+export class HealthController {
+  constructor(
+    private readonly database: Database,
+    private readonly keys: KeyRing,
+  ) {}
+
+  @Serves(serverRoutes.health)
+  async health(): Answer<typeof serverRoutes.health> {
+    await this.database.ping();
+    // A replica that cannot open the signing key fails every poll, so it must leave the load balancer.
+    await this.keys.refresh();
+    return { status: 'ok' };
+  }
+}

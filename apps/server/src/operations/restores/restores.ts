@@ -1,0 +1,73 @@
+import type { JsonObject } from '@lockstep/model';
+import type { HeldLease } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { AuditRepository } from '../../audit/audit.repository.js';
+import { Database } from '../../platform/database/database.js';
+import { Fleet } from '../../platform/fleet/fleet.js';
+import { Log } from '../../platform/log.js';
+import { reasonOf } from '../../platform/startup-error.js';
+
+/** A whole fleet may say the same thing, and a device may make it up. */
+const NOTE_EVERY_MS = 3_600_000;
+
+const ADVICE = {
+  'key-set':
+    'a device holds a newer key set than this database: rotate the keys, revoke again those revoked since the backup, then publish',
+  revision: 'a device holds a revision that this database never made: publish its policy again',
+};
+
+/** The spans of time that restores have lost, and devices' word of one that nobody recorded. */
+@Injectable()
+export class Restores {
+  private gaps: { from: Date; until: Date }[] = [];
+  private readonly notedAt = new Map<string, number>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly fleet: Fleet,
+    private readonly audit: AuditRepository,
+    private readonly log: Log,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    await this.refresh();
+    this.fleet.follow(() => this.refresh());
+  }
+
+  /** Whether the lease came from a history that this database no longer has. */
+  lost(lease: HeldLease | null): boolean {
+    if (!lease || this.gaps.length === 0) return false;
+    const issuedAt = new Date(lease.issuedAt);
+    return this.gaps.some(({ from, until }) => from <= issuedAt && issuedAt < until);
+  }
+
+  /** Whether the device may have sent reports under this lease that a restore lost. */
+  predates(lease: HeldLease | null): boolean {
+    return lease !== null && this.gaps.some(({ until }) => new Date(lease.issuedAt) < until);
+  }
+
+  /** Records the claim, under the device's name, at most hourly among all replicas. Call it outside any transaction. */
+  async noteAhead(device: string, kind: keyof typeof ADVICE, holds: JsonObject): Promise<void> {
+    const since = Date.now() - NOTE_EVERY_MS;
+    if ((this.notedAt.get(kind) ?? 0) > since) return;
+    this.notedAt.set(kind, Date.now());
+    this.log.warn({ device }, ADVICE[kind]);
+    const event = { action: 'database.behind', subject: kind };
+    try {
+      await this.database.transaction(async () => {
+        await this.audit.holdChain();
+        const [earlier] = await this.audit.after(0, 1, { ...event, from: new Date(since).toISOString() });
+        if (!earlier) await this.audit.record({ ...event, actor: `device:${device}`, details: { holds } });
+      });
+    } catch (error) {
+      this.log.warn({ reason: reasonOf(error) }, 'cannot record that a device is ahead of the database');
+    }
+  }
+
+  /** A gap lasts until a server uses the restored database: the old one may have served until then. */
+  private async refresh(): Promise<void> {
+    const { manager } = this.database;
+    await manager.query('UPDATE restores SET resumed_at = clock_timestamp() WHERE resumed_at IS NULL');
+    this.gaps = await manager.query('SELECT lost_after AS "from", resumed_at AS until FROM restores');
+  }
+}

@@ -1,0 +1,52 @@
+import { SILENCE_MS } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { LessThan } from 'typeorm';
+import { Database } from '../../platform/database/database.js';
+import { RetentionRow } from './retention.entity.js';
+
+const BATCH = 5000;
+
+@Injectable()
+export class RetentionRepository {
+  constructor(private readonly database: Database) {}
+
+  async prunedBefore(): Promise<number> {
+    return (await this.database.manager.findOneByOrFail(RetentionRow, { id: 1 })).prunedBefore.getTime();
+  }
+
+  /** Deletes what says nothing of any time from `boundary` on, and yields the count after each batch. */
+  async *prune(boundary: Date): AsyncGenerator<number> {
+    await this.database.manager.update(
+      RetentionRow,
+      { prunedBefore: LessThan(boundary) },
+      { prunedBefore: boundary },
+    );
+    yield* this.remove('reports', 'received_at < $1', new Date(boundary.getTime() - SILENCE_MS));
+    yield* this.remove('observations', 'ends_ms < $1', boundary.getTime());
+    yield* this.remove(
+      'device_proofs',
+      `reported_at < $1 AND EXISTS (SELECT FROM device_proofs later WHERE later.device_id = aged.device_id
+         AND later.counter > aged.counter AND later.reported_at <= $1)`,
+      boundary,
+    );
+    // Each lock's last change before the boundary stays: it gives the state there.
+    yield* this.remove(
+      'lock_changes',
+      `at < $1 AND EXISTS (SELECT FROM lock_changes later WHERE later.device_id = aged.device_id
+         AND later.lock = aged.lock AND later.number > aged.number AND later.at <= $1)`,
+      boundary,
+    );
+  }
+
+  /** Rows that a report or another replica holds are left for the next time. */
+  private async *remove(table: string, condition: string, value: Date | number): AsyncGenerator<number> {
+    for (let count = BATCH; count === BATCH;) {
+      [, count] = await this.database.manager.query<[unknown, number]>(
+        `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(
+           SELECT ctid FROM ${table} aged WHERE ${condition} LIMIT ${BATCH} FOR UPDATE SKIP LOCKED))`,
+        [value],
+      );
+      yield count;
+    }
+  }
+}

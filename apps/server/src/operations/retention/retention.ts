@@ -1,0 +1,61 @@
+import { Injectable } from '@nestjs/common';
+import { ServerConfig } from '../../platform/config/server-config.js';
+import { Log } from '../../platform/log.js';
+import { reasonOf } from '../../platform/startup-error.js';
+import { RetentionRepository } from './retention.repository.js';
+
+const PRUNE_EVERY_MS = 6 * 3_600_000;
+
+/** Midnight UTC, `months` before `now`. A day that the month lacks becomes its last, which keeps more. */
+export function boundaryOf(now: Date, months: number): Date {
+  const [year, month] = [now.getUTCFullYear(), now.getUTCMonth() - months];
+  return new Date(Math.min(Date.UTC(year, month, now.getUTCDate()), Date.UTC(year, month + 1, 0)));
+}
+
+/** Prunes old reports and history, at the start and then on a timer. */
+@Injectable()
+export class Retention {
+  private timer: NodeJS.Timeout | undefined;
+  private pruning: Promise<void> | undefined;
+  private stopping = false;
+
+  constructor(
+    private readonly config: ServerConfig,
+    private readonly records: RetentionRepository,
+    private readonly log: Log,
+  ) {}
+
+  get months(): number {
+    return this.config.retentionMonths;
+  }
+
+  /** The time from which the history is whole. */
+  async keptFrom(): Promise<number> {
+    return Math.max(boundaryOf(new Date(), this.months).getTime(), await this.records.prunedBefore());
+  }
+
+  onApplicationBootstrap(): void {
+    this.pruning = this.prune();
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    this.stopping = true;
+    await this.pruning;
+    clearTimeout(this.timer);
+  }
+
+  private async prune(): Promise<void> {
+    const boundary = boundaryOf(new Date(), this.months);
+    try {
+      let rows = 0;
+      for await (const count of this.records.prune(boundary)) {
+        rows += count;
+        if (this.stopping) break;
+      }
+      if (rows > 0) this.log.info({ rows, before: boundary.toISOString() }, 'pruned old history');
+    } catch (error) {
+      this.log.warn({ reason: reasonOf(error) }, 'cannot prune old history; trying again later');
+    }
+    this.timer = setTimeout(() => void (this.pruning = this.prune()), PRUNE_EVERY_MS).unref();
+  }
+}

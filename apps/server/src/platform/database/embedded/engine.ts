@@ -1,0 +1,74 @@
+// PGlite, made durable: as it ships, it never calls fsync.
+import { existsSync, fsyncSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { PGlite } from '@electric-sql/pglite';
+import { NodeFS } from '@electric-sql/pglite/nodefs';
+import { makeFolder, syncFolder, writeAtomic } from '@lockstep/disk';
+import type { Log } from '../../log.js';
+
+/** The part of Emscripten's file layer that `fsync` reaches. Its `fdatasync` does nothing. */
+interface FileLayer {
+  NODEFS: { stream_ops: { fsync?: (stream: { nfd: number }) => number } };
+}
+
+class SyncingFS extends NodeFS {
+  constructor(
+    folder: string,
+    private readonly log: Log,
+  ) {
+    super(folder);
+  }
+
+  override async init(...args: Parameters<NodeFS['init']>): ReturnType<NodeFS['init']> {
+    const { emscriptenOpts } = await super.init(...args);
+    const hook = (module: unknown): void => {
+      (module as FileLayer).NODEFS.stream_ops.fsync = ({ nfd }) => this.sync(nfd);
+    };
+    return { emscriptenOpts: { ...emscriptenOpts, preRun: [...(emscriptenOpts.preRun ?? []), hook] } };
+  }
+
+  private sync(file: number): number {
+    try {
+      fsyncSync(file);
+    } catch (error) {
+      // Windows cannot sync a folder.
+      if (process.platform === 'win32' && (error as NodeJS.ErrnoException).code === 'EPERM') return 0;
+      // As PostgreSQL does: after a failed fsync, only recovery from the log knows what is on disk.
+      this.log.error(error, 'the embedded database cannot sync its files');
+      process.exit(1);
+    }
+    return 0;
+  }
+}
+
+export async function startEngine(dataDir: string, log: Log): Promise<PGlite> {
+  const folder = join(dataDir, 'database');
+  // Present only while the database is first made, so that a crash then leaves nothing half-made in use.
+  const unfinished = join(dataDir, 'database.unfinished');
+  if (existsSync(unfinished)) rmSync(folder, { recursive: true, force: true });
+  const isNew = !existsSync(folder) || readdirSync(folder).length === 0;
+  if (isNew) {
+    log.info({ folder }, 'creating the embedded database');
+    writeAtomic(unfinished, '', 0o600);
+    makeFolder(folder, 0o700);
+  } else if (!existsSync(join(folder, 'PG_VERSION'))) {
+    throw new Error(`${folder} holds other files, or a damaged database.`);
+  }
+  const engine = await PGlite.create({
+    fs: new SyncingFS(folder, log),
+    startParams: [
+      ...PGlite.defaultStartParams.filter((flag) => flag !== '-F'),
+      '-c',
+      'wal_sync_method=fsync',
+    ],
+  });
+  if (isNew) {
+    // `syncFolder` syncs a file just as well.
+    for (const entry of readdirSync(folder, { recursive: true, encoding: 'utf8' }))
+      syncFolder(join(folder, entry));
+    syncFolder(folder);
+    rmSync(unfinished);
+    syncFolder(dataDir);
+  }
+  return engine;
+}

@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { lockFile, makeFolder, type FileLock } from '@lockstep/disk';
+import pg from 'pg';
+import { DataSource } from 'typeorm';
+import type { Log } from '../../log.js';
+import { reasonOf, StartupError } from '../../startup-error.js';
+import { Database } from '../database.js';
+import { SCHEMA } from '../schema.js';
+import { EmbeddedSocket } from './embedded-socket.js';
+
+/** PGlite has no background processes, so it neither checkpoints nor vacuums by itself. */
+const UPKEEP_MS = { CHECKPOINT: 60_000, 'VACUUM (ANALYZE)': 3_600_000 };
+
+/** Left by `lockstep move`, since a server on the old copy would serve old policies. */
+export const MOVED_FILE = 'database.moved';
+
+/** PGlite in the data folder, behind the real `pg` client. */
+export async function openEmbedded(dataDir: string, log: Log): Promise<Database> {
+  const lock = await lockFolder(dataDir);
+  if (existsSync(join(dataDir, MOVED_FILE))) {
+    lock.release();
+    throw new StartupError(
+      `The database in ${dataDir} was moved to PostgreSQL: set DATABASE_URL. To go back to it as it was then, delete ${MOVED_FILE} there.`,
+    );
+  }
+  // Loaded on demand: a server on PostgreSQL has no use for it.
+  const { startEngine } = await import(/* webpackMode: "eager" */ './engine.js');
+  const engine = await startEngine(dataDir, log).catch((error: unknown) => {
+    throw new StartupError(`Cannot open the embedded database in ${dataDir}: ${reasonOf(error)}`);
+  });
+  const source = await new DataSource({
+    ...SCHEMA,
+    driver: pg,
+    username: 'postgres',
+    database: 'postgres',
+    // The engine is one session. A second connection would interleave its transactions with the first's.
+    poolSize: 1,
+    extra: { stream: () => new EmbeddedSocket(engine), idleTimeoutMillis: 0, ssl: false },
+  }).initialize();
+
+  const timers = Object.entries(UPKEEP_MS).map(([statement, everyMs]) =>
+    setInterval(() => {
+      source.query(statement).catch((error: unknown) => log.error(error, `${statement} failed`));
+    }, everyMs).unref(),
+  );
+  return new Database(source, 'embedded', async () => {
+    timers.forEach(clearInterval);
+    await engine.close();
+    lock.release();
+  });
+}
+
+async function lockFolder(dataDir: string): Promise<FileLock> {
+  let lock: FileLock | null;
+  try {
+    makeFolder(dataDir, 0o700);
+    lock = await lockFile(join(dataDir, 'database.lock'));
+  } catch (error) {
+    throw new StartupError(
+      `Cannot write to the data folder ${dataDir} (LOCKSTEP_DATA_DIR): ${reasonOf(error)}`,
+    );
+  }
+  if (lock) return lock;
+  throw new StartupError(
+    `The data folder ${dataDir} is in use by another server. Stop that one, or set LOCKSTEP_DATA_DIR to another folder.`,
+  );
+}

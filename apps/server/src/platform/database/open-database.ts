@@ -1,0 +1,59 @@
+import pg from 'pg';
+import { DataSource, MigrationExecutor } from 'typeorm';
+import type { ServerConfig } from '../config/server-config.js';
+import type { Log } from '../log.js';
+import { reasonOf, StartupError } from '../startup-error.js';
+import { POOL_SIZE } from '../traffic/device-lane.js';
+import { Database } from './database.js';
+import { openEmbedded } from './embedded/open-embedded.js';
+import { MIGRATIONS, SCHEMA } from './schema.js';
+import { Watchdog } from './watchdog.js';
+
+/** Connects, and brings the schema up to date. */
+export async function openDatabase(config: ServerConfig, log: Log): Promise<Database> {
+  const database = await connectDatabase(config, log);
+  try {
+    await migrate(database);
+  } catch (error) {
+    throw new StartupError(`The database's schema cannot be brought up to date: ${reasonOf(error)}`);
+  }
+  return database;
+}
+
+export function connectDatabase({ databaseUrl, dataDir }: ServerConfig, log: Log): Promise<Database> {
+  return databaseUrl ? openPostgres(databaseUrl, log) : openEmbedded(dataDir, log);
+}
+
+async function openPostgres(url: string, log: Log): Promise<Database> {
+  try {
+    const { Client } = new Watchdog({ connectionString: url, application_name: 'lockstep' }, log);
+    const source = new DataSource({
+      ...SCHEMA,
+      driver: pg,
+      url,
+      applicationName: 'lockstep',
+      poolSize: POOL_SIZE,
+      connectTimeoutMS: 10_000,
+      extra: { keepAlive: true, Client },
+      poolErrorHandler: (error) => log.warn({ reason: reasonOf(error) }, 'lost a database connection'),
+    });
+    return new Database(await source.initialize(), 'postgres');
+  } catch (error) {
+    throw new StartupError(`Cannot use the database at DATABASE_URL: ${reasonOf(error)}`);
+  }
+}
+
+/** One replica migrates while the others wait. */
+export function migrate(database: Database): Promise<void> {
+  return database.transaction(async () => {
+    await database.lock('schema');
+    const { dataSource, queryRunner } = database.manager;
+    const executor = new MigrationExecutor(dataSource, queryRunner);
+    const applied = await executor.getExecutedMigrations();
+    const unknown = applied.find(({ name }) => !MIGRATIONS.some((known) => known.name === name));
+    if (unknown) {
+      throw new Error(`it has the migration ${unknown.name}, from a newer Lockstep or another program.`);
+    }
+    await executor.executePendingMigrations();
+  });
+}

@@ -1,0 +1,92 @@
+import type { Route } from '@lockstep/protocol';
+import { Injectable } from '@nestjs/common';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { Callers } from '../../identity/access/callers.js';
+import { Log } from '../log.js';
+import { DeviceLane } from '../traffic/device-lane.js';
+import { ApiProblem, noSuchRoute, tooLarge } from './api-problem.js';
+import { BodyRoom } from './body-room.js';
+import { parseBodies, readBody } from './body.js';
+import { bodyLimitOf } from './request-limits.js';
+import type { Endpoint } from './serves.js';
+
+/** What every call passes. It is a Fastify hook and not a Nest guard, so that no stranger's body is read. */
+@Injectable()
+export class Gate {
+  /** Every route that the server has registered. */
+  readonly routes: Route[] = [];
+  private readonly deviceLane = new DeviceLane();
+  private readonly room = new BodyRoom();
+  private closing = false;
+
+  constructor(
+    private readonly callers: Callers,
+    private readonly log: Log,
+  ) {}
+
+  /** Call it before any route is registered. */
+  guard(fastify: FastifyInstance): void {
+    parseBodies(fastify);
+    fastify.decorateRequest('caller', '');
+    fastify.decorateRequest('identity');
+    fastify.addHook('onRoute', (options) => {
+      if (options.config?.page) return;
+      const endpoint: Endpoint | undefined = options.config?.endpoint;
+      if (!endpoint) {
+        throw new Error(
+          `${String(options.method)} ${options.url} declares no access. Serve it with @Serves.`,
+        );
+      }
+      this.deviceLane.confine(endpoint.route, options);
+      this.routes.push(endpoint.route);
+    });
+    fastify.addHook('onRequest', (request, reply) => this.admit(request, reply));
+    fastify.addHook('onSend', (_request, reply, payload, done) => {
+      if (!reply.hasHeader('cache-control')) reply.header('cache-control', 'no-store');
+      reply.header('x-content-type-options', 'nosniff');
+      if (this.closing) reply.header('connection', 'close');
+      done(null, payload);
+    });
+    fastify.addHook('onResponse', (request, reply, done) => {
+      this.record(request, reply);
+      done();
+    });
+  }
+
+  /** Turns new calls away, and closes each connection once its call is answered. */
+  close(): void {
+    this.closing = true;
+  }
+
+  private async admit(request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    if (this.closing) throw new ApiProblem('unavailable', 'The server is shutting down. Try again shortly.');
+    const { endpoint, page } = request.routeOptions.config;
+    if (endpoint) await this.callers.admit(endpoint.route.access, request);
+    else if (!page) throw noSuchRoute();
+
+    const limit = bodyLimitOf(endpoint);
+    const chunked = request.headers['transfer-encoding'] !== undefined;
+    const bytes = chunked ? limit : Number(request.headers['content-length'] ?? 0);
+    if (bytes > limit) throw tooLarge(limit);
+    if (endpoint) this.room.reserve(endpoint, bytes, request, reply);
+    // No parser sees the body of a GET, and only its end shows that a chunked one is empty.
+    if (chunked && limit === 0) await readBody(request, request.raw);
+  }
+
+  /** Logs the route's pattern and never the URL or a header, where a caller may have put a secret. */
+  private record({ method, routeOptions, caller, ip }: FastifyRequest, reply: FastifyReply): void {
+    const access = routeOptions.config.page ? 'public' : routeOptions.config.endpoint?.route.access;
+    const routine = reply.statusCode === 200 && (access === 'public' || access === 'device');
+    this.log[routine ? 'debug' : 'info'](
+      {
+        method,
+        route: routeOptions.url,
+        status: reply.statusCode,
+        ms: Math.round(reply.elapsedTime),
+        caller,
+        ip,
+      },
+      'request',
+    );
+  }
+}

@@ -1,0 +1,49 @@
+import { STATUS_CODES } from 'node:http';
+import type { ProblemDetails } from '@lockstep/protocol';
+import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { isOutage } from '../database/outage.js';
+import { Log } from '../log.js';
+import { reasonOf } from '../startup-error.js';
+import { ApiProblem, invalidField, noSuchRoute, STATUS_OF } from './api-problem.js';
+
+/** Turns whatever a call threw into `application/problem+json`. */
+@Catch()
+export class ProblemFilter implements ExceptionFilter {
+  constructor(private readonly log: Log) {}
+
+  catch(error: unknown, host: ArgumentsHost): void {
+    const http = host.switchToHttp();
+    sendProblem(http.getResponse<FastifyReply>(), this.problemFor(error, http.getRequest<FastifyRequest>()));
+  }
+
+  private problemFor(error: unknown, request: FastifyRequest): ApiProblem {
+    if (error instanceof ApiProblem) return error;
+    const status = error instanceof HttpException ? error.getStatus() : 500;
+    if (status === 404) return noSuchRoute();
+    if (status === 415) return new ApiProblem('unsupported-media-type', 'Send the body as application/json.');
+    if (status < 500) return invalidField('body', reasonOf(error));
+    if (isOutage(error)) {
+      this.log.warn({ reason: reasonOf(error) }, 'the database is out of reach');
+      return new ApiProblem('unavailable', 'The server cannot reach its database. Try again shortly.');
+    }
+    this.log.error(error, `${request.method} ${request.routeOptions.url} failed`);
+    return new ApiProblem('internal', "Something went wrong in the server. The server's log has the cause.");
+  }
+}
+
+export function detailsOf({ code, message, problems }: ApiProblem): ProblemDetails {
+  const status = STATUS_OF[code];
+  return { title: STATUS_CODES[status] ?? code, status, code, detail: message, problems };
+}
+
+export function sendProblem(reply: FastifyReply, problem: ApiProblem): void {
+  const body = detailsOf(problem);
+  const [{ status }, { retryAfterSeconds }] = [body, problem];
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  if (status === 503) reply.header('retry-after', '2');
+  if (retryAfterSeconds) reply.header('retry-after', String(retryAfterSeconds));
+  // Closing on a client that is still sending would lose it the reply. The request timeout bounds the rest.
+  if (status === 413) reply.removeHeader('connection');
+  reply.status(status).type('application/problem+json').send(JSON.stringify(body));
+}

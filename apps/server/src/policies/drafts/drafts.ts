@@ -1,0 +1,43 @@
+import type { PolicySource } from '@lockstep/policy';
+import type { DraftCheck, DraftText, PlatformAnswer, PolicySubject, Question } from '@lockstep/protocol';
+import type { PolicyContent } from '@lockstep/model';
+import { Injectable } from '@nestjs/common';
+import { ApiProblem } from '../../platform/http/api-problem.js';
+import { PolicyLibrary } from '../policy-library.js';
+import { PolicyRepository } from '../policy.repository.js';
+import { answerQuestion, probeFor } from './answer-question.js';
+import { checkDraft, compileDraft } from './check-draft.js';
+
+/** Advice to an author. It takes no lock, since a plan and a publish check everything again. */
+@Injectable()
+export class Drafts {
+  constructor(
+    private readonly policies: PolicyRepository,
+    private readonly library: PolicyLibrary,
+  ) {}
+
+  async check(draft: DraftText): Promise<DraftCheck> {
+    const live = await this.policies.liveWithSources();
+    const sources: PolicySource[] = live.map(({ source }) => source);
+    const checked = checkDraft(draft, sources);
+    const parent = live.find(({ name }) => name === checked.extends);
+    return {
+      ...checked,
+      current: live.find(({ name }) => name === checked.name)?.revision ?? 0,
+      parent: parent ? (await this.library.show(parent.name, parent.revision)).content : null,
+    };
+  }
+
+  async ask(question: Question): Promise<PlatformAnswer[]> {
+    const probe = probeFor(question);
+    return answerQuestion(await this.contentOf(question.policy), probe);
+  }
+
+  async contentOf(subject: PolicySubject): Promise<PolicyContent> {
+    if (!('text' in subject)) return (await this.library.show(subject.name, subject.revision)).content;
+    const sources = (await this.policies.liveWithSources()).map(({ source }) => source);
+    const { content, problems } = compileDraft(subject, sources);
+    if (content) return content;
+    throw new ApiProblem('invalid-policy', 'The draft has errors that leave its meaning in doubt.', problems);
+  }
+}

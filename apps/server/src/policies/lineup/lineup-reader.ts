@@ -1,0 +1,85 @@
+import { SWITCHES } from '@lockstep/targets';
+import { choosePolicy, diffPolicies } from '@lockstep/policy';
+import type { LineupEntry, Outline } from '@lockstep/protocol';
+import { LOCK_NAMES, valueAt, type PolicyContent, type PolicyDiff } from '@lockstep/model';
+import { claudeCodeSettings } from '@lockstep/settings';
+import { Injectable } from '@nestjs/common';
+import { Fleet } from '../../platform/fleet/fleet.js';
+import { MonitorRepository } from '../monitoring/monitor.repository.js';
+import { refOf } from '../assignment.js';
+import { noSuchRevision } from '../policy-problems.js';
+import type { LivePolicy } from '../policy.entity.js';
+import { PolicyRepository } from '../policy.repository.js';
+import { viewOf } from '../rollouts/rollout-view.js';
+import { stagedPolicies } from '../rollouts/rollout.entity.js';
+import { RolloutRepository } from '../rollouts/rollout.repository.js';
+import { LineupRepository } from './lineup.repository.js';
+
+/** Shows the revisions on offer side by side, and how any two of a policy differ. */
+@Injectable()
+export class LineupReader {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly policies: PolicyRepository,
+    private readonly rollouts: RolloutRepository,
+    private readonly monitors: MonitorRepository,
+    private readonly records: LineupRepository,
+  ) {}
+
+  async list(): Promise<LineupEntry[]> {
+    // Revisions never change and the counts need not be exact, so only these reads hold up a publish.
+    const { live, open, monitored } = await this.fleet.read(async () => ({
+      live: await this.policies.live(),
+      open: await this.rollouts.open(),
+      monitored: await this.monitors.all(),
+    }));
+    const staged = open.flatMap(stagedPolicies);
+    const offered = [...live, ...staged, ...monitored];
+    const contents = await this.records.contents(offered);
+    const groups = (await this.records.deviceGroups()).map((group) => ({
+      ...group,
+      assigned: choosePolicy(live, group.labels)?.name,
+    }));
+
+    return [...new Set(offered.map(({ name }) => name))].sort().map((name) => {
+      const among = (policies: LivePolicy[]): Outline | null => {
+        const policy = policies.find((each) => each.name === name);
+        const content = policy && contents.get(policy.digest);
+        return policy && content ? outlineOf(policy, content) : null;
+      };
+      const total = (by: 'assigned' | 'reporting'): number =>
+        groups.reduce((sum, group) => sum + (group[by] === name ? group.count : 0), 0);
+      const rollout = open.find(({ names }) => names.includes(name));
+      return {
+        name,
+        current: among(live),
+        staged: among(staged),
+        monitored: among(monitored),
+        rollout: rollout ? viewOf(rollout) : null,
+        devices: { assigned: total('assigned'), reporting: total('reporting') },
+      };
+    });
+  }
+
+  async compare(name: string, from: number, to: number): Promise<PolicyDiff> {
+    return diffPolicies(await this.contentOf(name, from), await this.contentOf(name, to));
+  }
+
+  private async contentOf(name: string, revision: number): Promise<PolicyContent> {
+    const row = await this.policies.revision(name, revision);
+    if (!row) throw noSuchRevision(name, revision);
+    return row.content as PolicyContent;
+  }
+}
+
+function outlineOf(policy: LivePolicy, content: PolicyContent): Outline {
+  const settings = claudeCodeSettings(content);
+  return {
+    ...refOf(policy),
+    extends: content.extends,
+    match: content.match,
+    priority: content.priority,
+    asks: LOCK_NAMES.filter((lock) => valueAt(settings, SWITCHES[lock].split('.')) === true),
+    publishedAt: policy.publishedAt.toISOString(),
+  };
+}

@@ -1,0 +1,19 @@
+import { lineupRoutes as routes } from '@lockstep/protocol';
+import { Controller } from '@nestjs/common';
+import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
+import { LineupReader } from './lineup-reader.js';
+
+@Controller()
+export class LineupController {
+  constructor(private readonly reader: LineupReader) {}
+
+  @Serves(routes.list)
+  list(): Answer<typeof routes.list> {
+    return this.reader.list();
+  }
+
+  @Serves(routes.compare)
+  compare({ params, query }: Call<typeof routes.compare>): Answer<typeof routes.compare> {
+    return this.reader.compare(params.name, query.from, query.to);
+  }
+}

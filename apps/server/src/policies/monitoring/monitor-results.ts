@@ -1,0 +1,88 @@
+import type { Monitor, MonitorResult } from '@lockstep/protocol';
+import { monitoringSchema, type StoppedSetting } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { decodeJwt } from 'jose';
+import { DeviceRepository } from '../../devices/device.repository.js';
+import { isSameRevision } from '../../leases/lease-rules.js';
+import { ExtensionTally, StoppedTally } from '../../insights/plans/affected-tally.js';
+import { HOME, standIn } from '../../insights/plans/stand-in.js';
+import { assign, refOf } from '../assignment.js';
+import { Assignments } from '../assignments.js';
+import { featuresLacking, RequiredFeatures } from '../required-features.js';
+import { DeliveryRepository } from '../rollouts/delivery.repository.js';
+import type { MonitorRow } from './monitor.entity.js';
+import { MonitorRepository } from './monitor.repository.js';
+import { notMonitored } from './monitors.js';
+
+/** Signed reports are read this many at a time, since each may be large. */
+const REPORTS_AT_ONCE = 100;
+
+/** Adds up what devices say of a monitored revision, from their newest signed reports. */
+@Injectable()
+export class MonitorResults {
+  constructor(
+    private readonly monitors: MonitorRepository,
+    private readonly assignments: Assignments,
+    private readonly devices: DeviceRepository,
+    private readonly deliveries: DeliveryRepository,
+    private readonly features: RequiredFeatures,
+  ) {}
+
+  async list(): Promise<Monitor[]> {
+    return (await this.monitors.all()).map(viewOf);
+  }
+
+  async of(name: string, limit: number): Promise<MonitorResult> {
+    const monitor = (await this.monitors.all()).find((each) => each.name === name);
+    if (!monitor) throw notMonitored(name);
+    const lineup = await this.assignments.lineup();
+    const labelSets = (await this.devices.countByLabels())
+      .map(({ labels }) => labels)
+      .filter((labels) => isSameRevision(assign(lineup, labels).monitored, monitor));
+
+    const devices = { total: 0, reported: 0, incomplete: 0 };
+    const [stopped, extensions] = [new StoppedTally(), new ExtensionTally()];
+    const required = await this.features.of(monitor);
+    let [needNewerAgent, unlisted] = [0, 0];
+    for await (const batch of this.deliveries.labelled(labelSets)) {
+      devices.total += batch.length;
+      needNewerAgent += batch.filter(({ reported }) => featuresLacking(reported, required).length > 0).length;
+      const ids = batch.filter(({ reported }) => reported?.lease?.monitor).map(({ id }) => id);
+      while (ids.length > 0) {
+        for (const { signed, ...device } of await this.monitors.newestReports(
+          ids.splice(0, REPORTS_AT_ONCE),
+        )) {
+          // It was verified when it arrived.
+          const { data } = monitoringSchema.safeParse(decodeJwt(signed)['monitoring']);
+          if (!data || !isSameRevision(data.policy, monitor)) continue;
+          devices.reported += 1;
+          if (data.unjudged > 0) devices.incomplete += 1;
+          stopped.add(device, data.stopped.map(forAnyone));
+          if (data.extensions) extensions.add(device, data.extensions);
+          else unlisted += 1;
+        }
+      }
+    }
+    return {
+      ...viewOf(monitor),
+      compares: 'settings',
+      devices,
+      stopped: stopped.commonest(limit),
+      extensions: { ...extensions.commonest(limit), unlisted },
+      needNewerAgent,
+    };
+  }
+}
+
+function viewOf(monitor: MonitorRow): Monitor {
+  return { ...refOf(monitor), author: monitor.author, startedAt: monitor.publishedAt.toISOString() };
+}
+
+/** The same folder in two people's homes is one entry. A permission rule has one more slash before a full path. */
+function forAnyone(setting: StoppedSetting): StoppedSetting {
+  const { value } = standIn(setting);
+  // An agent reports only plain values; a nested one could be too deep to serialise.
+  if (typeof value === 'object') return { ...setting, value: undefined };
+  if (typeof value !== 'string' || value === setting.value) return setting;
+  return { ...setting, value: value.replace(`(/${HOME}`, '(~').replace(HOME, '~') };
+}

@@ -1,0 +1,80 @@
+import type { PolicyRef } from '@lockstep/model';
+import { Injectable } from '@nestjs/common';
+import { AuditRepository } from '../../audit/audit.repository.js';
+import { Fleet } from '../../platform/fleet/fleet.js';
+import { ApiProblem } from '../../platform/http/api-problem.js';
+import { refOf } from '../assignment.js';
+import { isRevised, type Candidate } from '../candidate.js';
+import type { Act } from '../policy-writer.js';
+import type { MonitorRow } from './monitor.entity.js';
+import { MonitorRepository } from './monitor.repository.js';
+
+export function notMonitored(name: string): ApiProblem {
+  return new ApiProblem(
+    'not-found',
+    `No revision of "${name}" is being monitored. Start with: lockstep policy publish FILE --monitor`,
+  );
+}
+
+/** Every change to what is monitored. None of them alters what a device installs. */
+@Injectable()
+export class Monitors {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly monitors: MonitorRepository,
+    private readonly audit: AuditRepository,
+  ) {}
+
+  /** Inside the publish's change of the fleet. */
+  async start(candidates: Candidate[], { actor, now }: Act): Promise<void> {
+    const earlier = await this.monitors.all();
+    for (const candidate of candidates) {
+      const { name, revision, digest, match, priority, before } = candidate;
+      // An earlier one goes even if this one turns out to be what is in force.
+      const replaced = earlier.find((each) => each.name === name);
+      if (replaced) await this.stop(replaced, 'replaced', actor);
+      if (!isRevised(candidate)) continue;
+      const row = { name, revision, digest, match, priority, extends: candidate.extends };
+      await this.monitors.put({ ...row, author: actor, publishedAt: now });
+      const details = { revision, digest, enforced: before?.digest ?? null };
+      await this.audit.record({ actor, action: 'monitor.started', subject: name, details });
+    }
+  }
+
+  /** Ends it with the descendants that were published with it. */
+  end(name: string, actor: string): Promise<PolicyRef[]> {
+    return this.fleet.change(null, async () => {
+      const all = await this.monitors.all();
+      const family = all.filter((each) => each.name === name);
+      if (family.length === 0) throw notMonitored(name);
+      for (const parent of family) {
+        const isHeir = (each: MonitorRow): boolean =>
+          each.extends === parent.name && each.publishedAt.getTime() === parent.publishedAt.getTime();
+        family.push(...all.filter(isHeir));
+        await this.stop(parent, 'ended', actor);
+      }
+      return family.map(refOf);
+    });
+  }
+
+  /** The policy has a new revision in force, or with null is deleted, so its monitored one is out of date. */
+  async overtake(name: string, digest: string | null, actor: string): Promise<void> {
+    const monitor = (await this.monitors.all()).find((each) => each.name === name);
+    if (!monitor) return;
+    await this.stop(
+      monitor,
+      digest === null ? 'deleted' : digest === monitor.digest ? 'enforced' : 'replaced',
+      actor,
+    );
+  }
+
+  private async stop({ name, revision, digest }: PolicyRef, cause: string, actor: string): Promise<void> {
+    await this.monitors.remove(name);
+    await this.audit.record({
+      actor,
+      action: 'monitor.ended',
+      subject: name,
+      details: { revision, digest, cause },
+    });
+  }
+}

@@ -1,0 +1,71 @@
+import type { AttachedProof, proofRoutes, PublishRequest, ResponseOf } from '@lockstep/protocol';
+import { Injectable } from '@nestjs/common';
+import { AuditRepository } from '../../audit/audit.repository.js';
+import { ApiProblem } from '../../platform/http/api-problem.js';
+import type { DraftedPolicy } from '../drafter.js';
+import type { Act } from '../policy-writer.js';
+import { SettingRepository } from '../../approvals/settings/setting.repository.js';
+import { checkBundle, type CheckedBundle } from './check-bundle.js';
+import { RevisionProofRepository } from './revision-proof.repository.js';
+
+/** A publish, or what a rollback amounts to. Only the server sets `returning`, for a revision that devices have had. */
+export type Proposal = PublishRequest & { returning?: boolean };
+
+/** The proofs that come with a publish, and the setting that demands them. */
+@Injectable()
+export class AttachedProofs {
+  constructor(
+    private readonly proofs: RevisionProofRepository,
+    private readonly settings: SettingRepository,
+    private readonly audit: AuditRepository,
+  ) {}
+
+  /** Writes nothing. It refuses a bundle that does not hold, and a publish that lacks one which is required. */
+  async check(
+    { proofs = [], monitor, returning }: Proposal,
+    policies: DraftedPolicy[],
+  ): Promise<CheckedBundle[]> {
+    const checked = proofs.map((bundle) => checkBundle(bundle, policies));
+    if (monitor || returning || !(await this.settings.get('requireProof'))) return checked;
+    const lacking: string[] = [];
+    for (const policy of policies.filter(({ given, signed }) => given && signed !== null)) {
+      if (!checked.some(({ name }) => name === policy.name) && !(await this.proofs.covers(policy)))
+        lacking.push(policy.name);
+    }
+    if (lacking.length === 0) return checked;
+    throw new ApiProblem(
+      'proof-required',
+      `The setting requireProof demands a proof of ${lacking.join(', ')}. Run "lockstep prove FILE --out DIR", and publish with --proof DIR.`,
+    );
+  }
+
+  /** The revisions are stored already, in this transaction. */
+  async attach(bundles: readonly CheckedBundle[], { actor, now }: Act): Promise<void> {
+    for (const { name, revision, digest, hash, facts, files } of bundles) {
+      const summary = { ...facts, attachedBy: actor, attachedAt: now.toISOString() };
+      if (!(await this.proofs.add({ name, revision, hash, attachedAt: now, summary, files }))) continue;
+      const details = { revision, digest, runtime: facts.runtime, manifestHash: hash };
+      await this.audit.record({ actor, action: 'policy.proof-attached', subject: name, details });
+    }
+  }
+
+  async byRevision(name: string): Promise<Map<number, AttachedProof[]>> {
+    const found = new Map<number, AttachedProof[]>();
+    for (const { revision, summary } of await this.proofs.ofPolicy(name))
+      found.set(revision, [...(found.get(revision) ?? []), summary]);
+    return found;
+  }
+
+  async bundle(
+    name: string,
+    revision: number,
+    runtime?: string,
+  ): Promise<ResponseOf<typeof proofRoutes.bundle>> {
+    const head = (await this.proofs.ofPolicy(name)).findLast(
+      (each) => each.revision === revision && (runtime === undefined || each.summary.runtime === runtime),
+    );
+    if (head) return { ...head.summary, files: await this.proofs.files(head) };
+    const which = runtime === undefined ? 'No proof' : `No proof on ${runtime}`;
+    throw new ApiProblem('not-found', `${which} is attached to revision ${revision} of "${name}".`);
+  }
+}

@@ -1,0 +1,82 @@
+import { choosePolicy } from '@lockstep/policy';
+import type { Labels } from '@lockstep/model';
+import { SILENCE_MS } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { DeviceRepository } from '../../devices/device.repository.js';
+import { assign, overlaid } from '../assignment.js';
+import { Assignments } from '../assignments.js';
+import { healthOf, symptomsOf, type Health } from './health.js';
+import { shareOf, type Cohort } from './next-step.js';
+import { stagedPolicies, type RolloutRow } from './rollout.entity.js';
+import { RolloutRepository, type MovedDevice } from './rollout.repository.js';
+
+export interface Census extends Cohort {
+  moved: (MovedDevice & { health: Health })[];
+  /** Each set of labels that the rollout gives another revision. */
+  labelSets: Labels[];
+}
+
+/** The devices that go first: which they are, and how they fare. */
+@Injectable()
+export class Canaries {
+  constructor(
+    private readonly assignments: Assignments,
+    private readonly devices: DeviceRepository,
+    private readonly rollouts: RolloutRepository,
+  ) {}
+
+  async census(rollout: RolloutRow, now: Date): Promise<Census> {
+    const lineup = await this.assignments.lineup();
+    const after = overlaid(lineup.live, stagedPolicies(rollout));
+    const changes = (labels: Labels): boolean =>
+      choosePolicy(after, labels)?.digest !== choosePolicy(lineup.live, labels)?.digest;
+    const groups = (await this.devices.countByLabels()).filter(({ labels }) => changes(labels));
+    const members = (await this.rollouts.moved(rollout.id)).filter(({ labels }) => changes(labels));
+    const movedBy = await this.assignments.moves(
+      members.map(({ id }) => id),
+      lineup,
+    );
+    const moved = members.map((device) => {
+      const target = choosePolicy(after, device.labels);
+      const { assigned } = assign(lineup, device.labels, movedBy.get(device.id));
+      const health: Health =
+        assigned?.digest === target?.digest
+          ? healthOf(device, target, now)
+          : { is: 'awaited', reason: `Another rollout gives it ${assigned?.name ?? 'no policy'}.` };
+      return { ...device, health };
+    });
+    const total = groups.reduce((sum, { count }) => sum + count, 0);
+    return { total, moved, labelSets: groups.map(({ labels }) => labels) };
+  }
+
+  /** Moves devices until the stage has its share, and says how many that took. */
+  async fill(
+    { id, stage, terms }: RolloutRow,
+    { total, moved, labelSets }: Census,
+    now: Date,
+  ): Promise<number> {
+    const lacking = shareOf(total, terms.stages[stage - 1] ?? 100) - moved.length;
+    if (lacking <= 0) return 0;
+    const next = await this.rollouts.nextInLine(id, labelSets, new Date(now.getTime() - SILENCE_MS), lacking);
+    await this.rollouts.move(
+      next.map(({ id: deviceId, reported }) => ({
+        rolloutId: id,
+        deviceId,
+        stage,
+        movedAt: now,
+        excused: symptomsOf(reported).map((symptom) => symptom.id),
+      })),
+    );
+    return next.length;
+  }
+
+  /** What is wrong so far no longer counts. Says on how many devices. */
+  async excuseFailing(rollout: RolloutRow, now: Date): Promise<number> {
+    const failing = (await this.census(rollout, now)).moved.filter(({ health }) => health.is === 'failing');
+    for (const { id, reported, excused } of failing) {
+      const all = new Set([...excused, ...symptomsOf(reported).map((symptom) => symptom.id)]);
+      await this.rollouts.excuse(rollout.id, id, [...all]);
+    }
+    return failing.length;
+  }
+}

@@ -1,0 +1,123 @@
+import { choosePolicy } from '@lockstep/policy';
+import type { Delivery, Straggler } from '@lockstep/protocol';
+import type { Labels, PolicyRef } from '@lockstep/model';
+import { Injectable } from '@nestjs/common';
+import { decodeJwt } from 'jose';
+import type { Reported } from '../../devices/device.entity.js';
+import { DeviceRepository } from '../../devices/device.repository.js';
+import { isSameRevision } from '../../leases/lease-rules.js';
+import { assign, overlaid, type Lineup } from '../assignment.js';
+import { Assignments } from '../assignments.js';
+import type { LivePolicy } from '../policy.entity.js';
+import { featuresLacking, RequiredFeatures } from '../required-features.js';
+import { DeliveryRepository } from './delivery.repository.js';
+import { STRAGGLERS_LISTED } from './rollout-view.js';
+import type { ActiveDevice } from './rollout.repository.js';
+
+/** Signed reports are read this many at a time, since each may be large. */
+const REPORTS_AT_ONCE = 100;
+
+/** How far revisions have got, by the devices' own reports. */
+@Injectable()
+export class Deliveries {
+  constructor(
+    private readonly assignments: Assignments,
+    private readonly devices: DeviceRepository,
+    private readonly records: DeliveryRepository,
+    private readonly features: RequiredFeatures,
+  ) {}
+
+  async of(revisions: PolicyRef[], timed: boolean): Promise<Delivery> {
+    const lineup = await this.assignments.lineup();
+    const offered = [
+      ...lineup.live,
+      ...lineup.rollouts.flatMap(({ policies }) => policies),
+      ...lineup.monitored,
+    ];
+    const asked = offered.filter((policy) => revisions.some((each) => isSameRevision(each, policy)));
+    const eventual = overlaid(lineup.live, asked);
+    const targetOf = (labels: Labels): LivePolicy | undefined => {
+      const chosen = choosePolicy(eventual, labels);
+      return chosen && asked.includes(chosen) ? chosen : undefined;
+    };
+    const labelSets = (await this.devices.countByLabels()).map(({ labels }) => labels).filter(targetOf);
+
+    const required = new Map<LivePolicy, string[]>();
+    for (const policy of asked) required.set(policy, await this.features.of(policy));
+
+    const arrived = new Map(asked.map((policy) => [policy, [] as string[]]));
+    const behind: Straggler[] = [];
+    let [devices, needNewerAgent] = [0, 0];
+    for await (const batch of this.records.labelled(labelSets)) {
+      devices += batch.length;
+      const movedBy = await this.assignments.moves(
+        batch.map(({ id }) => id),
+        lineup,
+      );
+      for (const device of batch) {
+        const { id, hostname, labels, reported } = device;
+        const target = targetOf(labels) as LivePolicy;
+        const lacking = featuresLacking(reported, required.get(target) ?? []);
+        if (lacking.length > 0) needNewerAgent += 1;
+        // Such an agent takes a lease that names a revision to monitor, but not the revision.
+        if (lacking.length === 0 && reported && holds(reported, target)) arrived.get(target)?.push(id);
+        else if (behind.length < STRAGGLERS_LISTED) {
+          const reason =
+            lacking.length > 0
+              ? `Its agent lacks ${lacking.join(', ')}. It keeps its policy until the agent is upgraded.`
+              : whyBehind(device, target, lineup, movedBy.get(id));
+          behind.push({ id, hostname, reason });
+        }
+      }
+    }
+
+    const took: number[][] = [];
+    if (timed) for (const [policy, ids] of arrived) took.push(await this.timesOf(policy, ids));
+    return {
+      devices,
+      arrived: [...arrived.values()].flat().length,
+      needNewerAgent,
+      behind,
+      withdrawn: revisions.filter((each) => !asked.some((policy) => isSameRevision(each, policy))),
+      seconds: spreadOf(took.flat()),
+    };
+  }
+
+  /** Reads each device's reports in turn, as far as the first that shows the revision. */
+  private async timesOf(policy: PolicyRef, ids: string[]): Promise<number[]> {
+    const times: number[] = [];
+    const waiting = ids.map((id) => ({ id, counter: -1 }));
+    while (waiting.length > 0) {
+      for (const { id, counter, seconds, signed } of await this.records.nextReports(
+        policy,
+        waiting.splice(-REPORTS_AT_ONCE),
+      )) {
+        // It was verified when it arrived.
+        if (holds(decodeJwt<Reported>(signed), policy)) times.push(seconds);
+        else waiting.push({ id, counter });
+      }
+    }
+    return times;
+  }
+}
+
+function holds({ policy, lease }: Reported, target: PolicyRef): boolean {
+  return isSameRevision(policy, target) || isSameRevision(lease?.monitor ?? null, target);
+}
+
+function whyBehind(device: ActiveDevice, target: PolicyRef, lineup: Lineup, movedBy?: number[]): string {
+  const { assigned, monitored } = assign(lineup, device.labels, movedBy);
+  if (!isSameRevision(assigned, target) && !isSameRevision(monitored, target))
+    return 'A rollout holds it at another revision.';
+  if (device.reported?.refusal) return `It did not take the offer: ${device.reported.refusal.message}`;
+  return device.reportedAt
+    ? `Its last report is from ${device.reportedAt.toISOString()}.`
+    : 'It has never reported.';
+}
+
+/** By nearest rank, so each figure is a time that some device took. */
+export function spreadOf(times: number[]): Delivery['seconds'] {
+  const sorted = times.toSorted((a, b) => a - b);
+  const [median, p99] = [50, 99].map((percent) => sorted[Math.ceil((sorted.length * percent) / 100) - 1]);
+  return median === undefined || p99 === undefined ? null : { median, p99 };
+}

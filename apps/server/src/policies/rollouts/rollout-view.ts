@@ -1,0 +1,45 @@
+import type { Rollout, RolloutDetail, Straggler } from '@lockstep/protocol';
+import { refOf } from '../assignment.js';
+import { isRevised } from '../candidate.js';
+import type { Census } from './canaries.js';
+import type { RolloutRow } from './rollout.entity.js';
+
+export const STRAGGLERS_LISTED = 100;
+
+export function viewOf(row: RolloutRow): Rollout {
+  const { id, state, reason, stage, author } = row;
+  return {
+    id,
+    state,
+    reason,
+    policies: row.candidates
+      .filter(isRevised)
+      .map((each) => ({ ...refOf(each), from: each.before?.revision ?? null })),
+    ...row.terms,
+    stage,
+    author,
+    startedAt: row.startedAt.toISOString(),
+    soakEndsAt: row.soakEndsAt?.toISOString() ?? null,
+    endedAt: row.endedAt?.toISOString() ?? null,
+  };
+}
+
+export function detailOf(row: RolloutRow, census: Census | null): RolloutDetail {
+  const those = (is: 'failing' | 'awaited'): Straggler[] =>
+    (census?.moved ?? []).flatMap(({ id, hostname, health }) =>
+      health.is === is ? [{ id, hostname, reason: health.reason }] : [],
+    );
+  const [failing, awaited] = [those('failing'), those('awaited')];
+  return {
+    ...viewOf(row),
+    devices: census && {
+      total: census.total,
+      moved: census.moved.length,
+      healthy: census.moved.length - failing.length - awaited.length,
+      failing: failing.length,
+      awaited: awaited.length,
+    },
+    failing: failing.slice(0, STRAGGLERS_LISTED),
+    awaited: awaited.slice(0, STRAGGLERS_LISTED),
+  };
+}

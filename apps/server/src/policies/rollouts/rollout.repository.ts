@@ -1,0 +1,78 @@
+import { Injectable } from '@nestjs/common';
+import { ArrayContains, IsNull, LessThan } from 'typeorm';
+import { Database } from '../../platform/database/database.js';
+import { reportedOf, type DeviceRow } from '../../devices/device.entity.js';
+import { RolloutDeviceRow, RolloutRow } from './rollout.entity.js';
+
+export type ActiveDevice = Pick<DeviceRow, 'id' | 'hostname' | 'labels' | 'reported' | 'reportedAt'>;
+export type MovedDevice = ActiveDevice & Pick<RolloutDeviceRow, 'stage' | 'excused'>;
+
+export const ACTIVE_DEVICE = `id, hostname, labels, (${reportedOf('devices')}) AS reported, reported_at AS "reportedAt"`;
+
+@Injectable()
+export class RolloutRepository {
+  constructor(private readonly database: Database) {}
+
+  open(): Promise<RolloutRow[]> {
+    return this.database.manager.find(RolloutRow, { where: { endedAt: IsNull() }, order: { id: 'ASC' } });
+  }
+
+  find(id: number): Promise<RolloutRow | null> {
+    return this.database.manager.findOneBy(RolloutRow, { id });
+  }
+
+  /** Newest first, from below the id `before`, or from the top when that is 0. */
+  page(before: number, take: number, policy: string | undefined): Promise<RolloutRow[]> {
+    const where = {
+      ...(before > 0 && { id: LessThan(Math.min(before, 2 ** 31 - 1)) }),
+      ...(policy !== undefined && { names: ArrayContains([policy]) }),
+    };
+    return this.database.manager.find(RolloutRow, { where, order: { id: 'DESC' }, take });
+  }
+
+  add(rollout: Omit<RolloutRow, 'id'>): Promise<RolloutRow> {
+    return this.database.manager.save(RolloutRow, rollout);
+  }
+
+  async update(rollout: RolloutRow, change: Partial<RolloutRow>): Promise<RolloutRow> {
+    await this.database.manager.update(RolloutRow, { id: rollout.id }, change);
+    return Object.assign(new RolloutRow(), rollout, change);
+  }
+
+  async movesOf(deviceIds: string[], rolloutIds: number[]): Promise<Map<string, number[]>> {
+    const rows = await this.database.manager.query<{ id: string; rollouts: number[] }[]>(
+      `SELECT device_id AS id, array_agg(rollout_id) AS rollouts FROM rollout_devices
+       WHERE rollout_id = ANY($1) AND device_id = ANY($2) GROUP BY device_id`,
+      [rolloutIds, deviceIds],
+    );
+    return new Map(rows.map(({ id, rollouts }) => [id, rollouts]));
+  }
+
+  /** Revoked devices are left out, here and below. */
+  moved(id: number): Promise<MovedDevice[]> {
+    return this.database.manager.query(
+      `SELECT ${ACTIVE_DEVICE}, stage, excused FROM rollout_devices JOIN devices ON id = device_id
+       WHERE rollout_id = $1 AND revoked_at IS NULL ORDER BY id`,
+      [id],
+    );
+  }
+
+  /** The next to move: those heard from lately, since only they can tell how it went. Ids are random. */
+  nextInLine(id: number, labelSets: object[], heardSince: Date, take: number): Promise<ActiveDevice[]> {
+    return this.database.manager.query(
+      `SELECT ${ACTIVE_DEVICE} FROM devices
+       WHERE revoked_at IS NULL AND labels IN (SELECT jsonb_array_elements($2::jsonb))
+         AND NOT EXISTS (SELECT FROM rollout_devices WHERE rollout_id = $1 AND device_id = id)
+       ORDER BY (reported_at > $3) IS TRUE DESC, id LIMIT $4`,
+      [id, JSON.stringify(labelSets), heardSince, take],
+    );
+  }
+
+  move(rows: Pick<RolloutDeviceRow, keyof RolloutDeviceRow>[]): Promise<void> {
+    return this.database.insertAll(RolloutDeviceRow, rows);
+  }
+
+  async excuse(rolloutId: number, deviceId: string, excused: string[]): Promise<void> {
+    await this.database.manager.update(RolloutDeviceRow, { rolloutId, deviceId }, { excused });
+  }
+}

@@ -9,7 +9,7 @@ const OTHER_LIBS: Record<string, readonly string[]> = {
   protocol: ['model', 'settings', 'trust'],
   reporting: ['model', 'settings', 'trust', 'protocol', 'terminal'],
   threads: [],
-  terminal: [],
+  terminal: ['model'],
   disk: [],
 };
 

@@ -7,7 +7,7 @@ export { decodePolicyFile, MAX_FILE_BYTES, type Decoded } from './reading/decode
 export { fileError, type PolicySource } from './source.js';
 export { diffPolicies } from './diff/diff.js';
 export { importPolicy, type Imported } from './import/import.js';
-export { ImportRefusal, MAX_IMPORT_BYTES, type ImportFile, type ImportNote } from './import/layer.js';
+export { MAX_IMPORT_BYTES, type ImportFile, type ImportNote } from './import/layer.js';
 export { policyJsonSchema } from './json-schema.js';
 export { outlookOf, type Outlook } from './outlook.js';
 export { judgeRequest, type Judgement, type Wish } from './exceptions/judge-request.js';

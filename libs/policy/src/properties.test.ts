@@ -1,5 +1,5 @@
+import { hasCode, PLATFORMS } from '@lockstep/model';
 import { explainer, policySource } from '@lockstep/targets';
-import { PLATFORMS } from '@lockstep/model';
 import { claudeCodeSettings } from '@lockstep/settings';
 import fc from 'fast-check';
 import { build, buildBinary } from 'plist';
@@ -8,7 +8,6 @@ import { compilePolicies } from './compile.js';
 import { diffPolicies } from './diff/diff.js';
 import { harden } from './hardening/harden.js';
 import { importPolicy } from './import/import.js';
-import { ImportRefusal } from './import/layer.js';
 import { joinSettings } from './inherit.js';
 import { locked } from './policy.fixture.js';
 
@@ -180,7 +179,7 @@ it('imports a damaged file as a valid policy, or refuses it', () => {
           [],
         ).ok;
       } catch (failure) {
-        return failure instanceof ImportRefusal;
+        return hasCode(failure, 'invalid-import');
       }
     },
   );

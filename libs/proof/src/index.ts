@@ -1,5 +1,4 @@
 export { driveClient, type DriveOptions } from './claude-code/drive.js';
-export * from './claude-code/drive-error.js';
 export * from './claude-code/fixture.js';
 export * from './claude-code/probe.js';
 export { clientBinary, findClient } from './claude-code/find-client.js';

@@ -1,4 +1,4 @@
-import { problemSchema, type Problem } from '@lockstep/model';
+import { LockstepError, problemSchema, type ErrorCode, type Problem } from '@lockstep/model';
 import * as z from 'zod';
 
 /** Every error reply, as `application/problem+json` (RFC 9457). `code` is stable; the wording is not. */
@@ -21,12 +21,12 @@ interface Details {
 }
 
 /** A call that failed: with the server's code, or `unreachable`, `too-large`, `bad-reply` or `bad-url`. */
-export class ApiError extends Error {
+export class ApiError extends LockstepError {
   constructor(
-    readonly code: string,
+    code: ErrorCode,
     message: string,
     readonly details: Details = {},
   ) {
-    super(message, { cause: details.cause });
+    super(code, message, { cause: details.cause });
   }
 }

@@ -1,3 +1,4 @@
+import { relayedCode } from '@lockstep/model';
 import type * as z from 'zod';
 import { ApiError, problemDetailsSchema } from './api-error.js';
 import { waitingSchema, type Waiting } from './approval-routes.js';
@@ -90,7 +91,7 @@ export abstract class RouteCaller {
     const details = { status, ...(seconds > 0 && { retryAfterMs: seconds * 1000 }) };
     const problem = problemDetailsSchema.safeParse(parseJson(text));
     if (problem.success) {
-      return new ApiError(problem.data.code, problem.data.detail, {
+      return new ApiError(relayedCode(problem.data.code), problem.data.detail, {
         ...details,
         problems: problem.data.problems,
       });

@@ -1,4 +1,5 @@
 // The frame that both programs share: `--json`, errors and exit codes.
+import { LockstepError, relayedCode, type ErrorCode } from '@lockstep/model';
 import { CommanderError, type Command } from 'commander';
 import { jsonText, plainLines } from './text.js';
 
@@ -16,14 +17,14 @@ interface Extras {
   cause?: unknown;
 }
 
-/** A failure with a stable code and a message that says what to do next. */
-export class CommandError extends Error {
+/** A command's own failure, which can set the exit code and add to what is printed. */
+export class CommandError extends LockstepError {
   constructor(
-    readonly code: string,
+    code: ErrorCode,
     message: string,
     readonly extras: Extras = {},
   ) {
-    super(message, { cause: extras.cause });
+    super(code, message, { cause: extras.cause });
   }
 }
 
@@ -85,5 +86,8 @@ function asCommandError(error: unknown): CommandError {
     );
   }
   const { code, message } = error as NodeJS.ErrnoException;
-  return new CommandError(typeof code === 'string' ? code : 'internal', message || String(error));
+  return new CommandError(
+    typeof code === 'string' ? relayedCode(code) : 'internal',
+    message || String(error),
+  );
 }

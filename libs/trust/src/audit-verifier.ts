@@ -1,4 +1,5 @@
 // Checks an audit export line by line, in constant memory.
+import { LockstepError, type ErrorCode } from '@lockstep/model';
 import {
   AUDIT_RANGE,
   chainedEventSchema,
@@ -34,20 +35,14 @@ export interface VerifiedAudit extends Omit<AuditRange, 'keysHash'> {
 }
 
 export type AuditVerdict =
-  { ok: true; value: VerifiedAudit } | { ok: false; code: string; line: number; message: string };
+  { ok: true; value: VerifiedAudit } | { ok: false; code: ErrorCode; line: number; message: string };
 
-class Fault extends Error {
-  constructor(
-    readonly code: string,
-    message: string,
-  ) {
-    super(message);
-  }
-}
+/** What is wrong with the export, as opposed to a failure to read its lines. */
+class ExportFault extends LockstepError {}
 
 function must<T>(checked: Checked<T>): T {
   if (checked.ok) return checked.value;
-  throw new Fault(checked.code, checked.message);
+  throw new ExportFault(checked.code, checked.message);
 }
 
 /** `lines` come without their line ends. Blank lines may follow the seal. */
@@ -64,48 +59,52 @@ export async function verifyAuditExport(
       else walk = await begin(text, expected);
     }
     if (!walk?.sealed) line += 1;
-    if (!walk) throw new Fault('cut-off', 'The file is empty.');
+    if (!walk) throw new ExportFault('cut-off', 'The file is empty.');
     return { ok: true, value: walk.finish() };
   } catch (error) {
-    if (!(error instanceof Fault)) throw error;
+    if (!(error instanceof ExportFault)) throw error;
     return { ok: false, code: error.code, line, message: error.message };
   }
 }
 
 function parseLine(text: string): Record<string, unknown> {
-  if (text.trim() === '') throw new Fault('added', 'The line is blank, and an export has no blank lines.');
+  if (text.trim() === '')
+    throw new ExportFault('added', 'The line is blank, and an export has no blank lines.');
   let value: unknown;
   let rewritten: string;
   try {
     value = JSON.parse(text);
     rewritten = JSON.stringify(value);
   } catch {
-    throw new Fault(
+    throw new ExportFault(
       'malformed',
       'The line is not one whole JSON value: it was cut off, edited or reformatted.',
     );
   }
   // Stops a repeated key from showing one thing to a person and another to this reader.
   if (rewritten !== text.trim()) {
-    throw new Fault(
+    throw new ExportFault(
       'edited',
       'The line was edited or reformatted: its spacing, escapes or keys are not as exported.',
     );
   }
   if (typeof value !== 'object' || value === null)
-    throw new Fault('malformed', 'The line is not a JSON object.');
+    throw new ExportFault('malformed', 'The line is not a JSON object.');
   return value as Record<string, unknown>;
 }
 
 async function begin(text: string, expected: AuditExpectations): Promise<Walk> {
   const header = exportHeaderSchema.safeParse(parseLine(text));
   if (!header.success) {
-    throw new Fault('cut-off', "This is not an audit export's header: the start was cut off or changed.");
+    throw new ExportFault(
+      'cut-off',
+      "This is not an audit export's header: the start was cut off or changed.",
+    );
   }
   const { signed, keys: own } = header.data;
   const keys = must(await openStatementKeys(expected.keys ?? own, expected.root));
   const { payload, keyId } = must(await verifyStatement(AUDIT_RANGE, signed, keys));
-  if (hashOfKeys(own) !== payload.keysHash) throw new Fault('edited', "The header's keys were edited.");
+  if (hashOfKeys(own) !== payload.keysHash) throw new ExportFault('edited', "The header's keys were edited.");
   return new Walk(payload, signed, keys, keyId, expected.contains);
 }
 
@@ -129,14 +128,15 @@ class Walk {
 
   async take(text: string): Promise<void> {
     if (this.sealed) {
-      if (text.trim() !== '') throw new Fault('added', 'A line follows the seal, which ends an export.');
+      if (text.trim() !== '')
+        throw new ExportFault('added', 'A line follows the seal, which ends an export.');
       return;
     }
     const value = parseLine(text);
     if (value.type === SEAL_TYPE) this.takeSeal(value);
     else if (chainedEventSchema.safeParse(value).success) await this.takeEvent(value as ChainedEvent);
     else
-      throw new Fault(
+      throw new ExportFault(
         'malformed',
         'The line is neither an audit event nor the seal: it was edited or added.',
       );
@@ -145,10 +145,10 @@ class Walk {
   finish(): VerifiedAudit {
     if (!this.sealed) {
       const missing = this.next > this.range.last ? 'its seal' : `event ${this.next} of ${this.range.last}`;
-      throw new Fault('cut-off', `The end was cut off: the file stops before ${missing}.`);
+      throw new ExportFault('cut-off', `The end was cut off: the file stops before ${missing}.`);
     }
     if (this.unseen !== undefined) {
-      throw new Fault(
+      throw new ExportFault(
         'not-contained',
         `No event has the hash ${this.unseen}: it is outside this range, or the trail was rewritten or restored since.`,
       );
@@ -160,20 +160,20 @@ class Walk {
   private async takeEvent(event: ChainedEvent): Promise<void> {
     const { id } = event;
     if (this.next > this.range.last) {
-      throw new Fault(
+      throw new ExportFault(
         'added',
         `Event ${id} stands after the signed range ends: the line was added or moved.`,
       );
     }
     if (hashOfEvent(event) !== event.hash) {
-      throw new Fault('edited', `Event ${id} does not match its hash: the line was edited or added.`);
+      throw new ExportFault('edited', `Event ${id} does not match its hash: the line was edited or added.`);
     }
     if (id !== this.next) {
       const why = id > this.next ? 'a line was removed or moved' : 'the line was added or moved';
-      throw new Fault('out-of-order', `Event ${id} stands where event ${this.next} belongs: ${why}.`);
+      throw new ExportFault('out-of-order', `Event ${id} stands where event ${this.next} belongs: ${why}.`);
     }
     if (event.previous !== this.head) {
-      throw new Fault(
+      throw new ExportFault(
         'broken-chain',
         `Event ${id} does not follow the line before: one of the two was replaced.`,
       );
@@ -193,7 +193,7 @@ class Walk {
     }
     const { last, head } = must(checked).payload;
     if (last !== id - 1 || head !== previous) {
-      throw new Fault(
+      throw new ExportFault(
         'rewritten',
         'This checkpoint signed another history: the events before it were rewritten.',
       );
@@ -203,16 +203,16 @@ class Walk {
 
   private takeSeal(seal: object): void {
     if (this.next <= this.range.last) {
-      throw new Fault(
+      throw new ExportFault(
         'out-of-order',
         `The seal stands where event ${this.next} belongs: a line was removed or moved.`,
       );
     }
     if (canonicalJson(seal) !== canonicalJson(sealOf(this.range, this.signed))) {
-      throw new Fault('edited', 'The seal was edited: it differs from the signed range.');
+      throw new ExportFault('edited', 'The seal was edited: it differs from the signed range.');
     }
     if (this.head !== this.range.head) {
-      throw new Fault(
+      throw new ExportFault(
         'rewritten',
         'The seal signed another history: events since the last checkpoint were rewritten.',
       );

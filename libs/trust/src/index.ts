@@ -9,7 +9,7 @@ export type { KeyBundle, KeySet, TrustedKeys } from './key-set.js';
 export * from './keys.js';
 export * from './lease.js';
 export * from './limits.js';
-export type { Checked, Refusal, RefusalCode, Verified } from './refusal.js';
+export type { Checked, Refusal, Verified } from './refusal.js';
 export * from './report.js';
 export * from './revision.js';
 export * from './root-file.js';

@@ -1,22 +1,4 @@
-export type RefusalCode =
-  | 'too-large'
-  | 'malformed'
-  | 'wrong-algorithm'
-  | 'wrong-type'
-  | 'unknown-key'
-  | 'revoked-key'
-  | 'retired-key'
-  | 'bad-signature'
-  | 'unsupported-format'
-  | 'unsupported-feature'
-  | 'root-mismatch'
-  | 'older-key-set'
-  | 'key-set-mismatch'
-  | 'wrong-device'
-  | 'expired-lease'
-  | 'older-lease'
-  | 'missing-revision'
-  | 'digest-mismatch';
+import type { RefusalCode } from '@lockstep/model';
 
 /** Why a document was not trusted. Refusing is an expected outcome, so it is returned and not thrown. */
 export interface Refusal {

@@ -1,7 +1,7 @@
 // The commands `request` and `requests`.
 import { posix } from 'node:path';
+import { formatDuration, parseDuration, relayedCode, type ExceptionKind } from '@lockstep/model';
 import { judgeRequest } from '@lockstep/policy';
-import { formatDuration, parseDuration, type ExceptionKind } from '@lockstep/model';
 import { containsPath } from '@lockstep/settings';
 import { answer, CommandError, plain, table, usageError } from '@lockstep/terminal';
 import type { Place } from '@lockstep/threads';
@@ -42,7 +42,8 @@ export async function request(command: Command): Promise<void> {
   if (!chosen)
     throw usageError(`"${written}" is not expanded. Write ~/ for the home folder, or the whole path.`);
   const { value, judged } = chosen;
-  if (!judged.ok) throw new CommandError(judged.code, [judged.message, ...helpLine(content)].join(' '));
+  if (!judged.ok)
+    throw new CommandError(relayedCode(judged.code), [judged.message, ...helpLine(content)].join(' '));
 
   const place = untilMerge ? await branchHere(root) : null;
   const result = await ask(root, requestException, {

@@ -1,6 +1,6 @@
 import { isAbsolute } from 'node:path';
+import { relayedCode, type PolicyContent } from '@lockstep/model';
 import type { Explanation, ExtensionProbe, Probe } from '@lockstep/targets';
-import type { PolicyContent } from '@lockstep/model';
 import { lineOf, parseEndpoint } from '@lockstep/settings';
 import { answer, CommandError, plain, state, table, usageError } from '@lockstep/terminal';
 import { Argument, type Command } from 'commander';
@@ -66,7 +66,7 @@ export function addExplainCommand(program: Command): void {
           workingFolder: root.inside(process.cwd()),
         });
         if (reply?.kind === 'failed' && reply.code !== 'scan-failed')
-          throw new CommandError(reply.code, reply.message);
+          throw new CommandError(relayedCode(reply.code), reply.message);
 
         const why = reply?.kind === 'failed' ? reply.message : 'the scan stopped short';
         const { kind: _, ...result } = reply?.kind === 'explained' ? reply : unknown(why, user, project);

@@ -1,3 +1,4 @@
+import { relayedCode } from '@lockstep/model';
 import type { LeaseFile } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
 import type { Root } from '../machine/root.js';
@@ -17,7 +18,7 @@ export async function importLease(root: Root, file: LeaseFile): Promise<SyncResu
   const before = await loadPublicTrust(root);
   const held = before.state === 'verified' ? before.trust.grant?.policy : undefined;
   const refused = ({ code, message }: { code: string; message: string }): CommandError =>
-    new CommandError(code, `Refused the file. ${message} ${whatStays(held)}`);
+    new CommandError(relayedCode(code), `Refused the file. ${message} ${whatStays(held)}`);
 
   const first = isRequested(root) ? await takeFirstLease(root, file) : null;
   if (first && !first.ok) throw refused(first);
@@ -33,7 +34,10 @@ export async function importLease(root: Root, file: LeaseFile): Promise<SyncResu
   await writeReport(root, state, assessment, { always: false });
   if (ledger.refusal) throw refused(ledger.refusal);
   if (ledger.fault)
-    throw new CommandError(ledger.fault.code, `The policy is not installed: ${ledger.fault.message}`);
+    throw new CommandError(
+      relayedCode(ledger.fault.code),
+      `The policy is not installed: ${ledger.fault.message}`,
+    );
 
   const standing = standingOf(
     trust,

@@ -3,6 +3,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { chmodSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { relayedCode } from '@lockstep/model';
 import { readJson } from '@lockstep/disk';
 import { CommandError, usageError } from '@lockstep/terminal';
 import * as z from 'zod';
@@ -35,7 +36,7 @@ export async function ask<Body, Reply>(
     const answer = readJson(file, answerSchema);
     if (answer.state === 'read') {
       if ('error' in answer.value)
-        throw new CommandError(answer.value.error.code, answer.value.error.message);
+        throw new CommandError(relayedCode(answer.value.error.code), answer.value.error.message);
       return { state: 'answered', reply: kind.reply.parse(answer.value.reply) };
     }
     if (performance.now() > deadline || !daemonRuns(root)) return { state: 'queued', request: id };

@@ -1,5 +1,5 @@
+import { relayedCode, type PolicyRef } from '@lockstep/model';
 import { ApiError } from '@lockstep/protocol';
-import type { PolicyRef } from '@lockstep/model';
 import { CommandError, plain } from '@lockstep/terminal';
 import type { Incident } from '@lockstep/trust';
 import { exchangeIfReachable } from '../exceptions/exchange.js';
@@ -65,10 +65,13 @@ function keepApiError(error: unknown): ApiError {
 
 function throwIfFailed({ trust, ledger }: DeviceState, pollFailed: boolean, outage: ApiError | null): void {
   const fail = (code: string, message: string): never => {
-    throw new CommandError(code, `${message} ${whatStays(trust?.grant?.policy)}`);
+    throw new CommandError(relayedCode(code), `${message} ${whatStays(trust?.grant?.policy)}`);
   };
   if (ledger.fault)
-    throw new CommandError(ledger.fault.code, `The policy is not installed: ${ledger.fault.message}`);
+    throw new CommandError(
+      relayedCode(ledger.fault.code),
+      `The policy is not installed: ${ledger.fault.message}`,
+    );
   if (!pollFailed && ledger.revoked) fail('device-revoked', 'An administrator has revoked this device.');
   if (!pollFailed && ledger.refusal)
     fail(ledger.refusal.code, `Refused the server's reply. ${ledger.refusal.message}`);

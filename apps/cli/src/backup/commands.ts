@@ -1,4 +1,5 @@
 import { createReadStream, statSync } from 'node:fs';
+import { relayedCode } from '@lockstep/model';
 import {
   type ApiError,
   backupRoutes,
@@ -113,7 +114,8 @@ async function* gzipOnly(bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
 function refusalOf(status: number, text: string): CommandError {
   try {
     const { code, detail } = JSON.parse(text) as Record<string, unknown>;
-    if (typeof code === 'string' && typeof detail === 'string') return new CommandError(code, detail);
+    if (typeof code === 'string' && typeof detail === 'string')
+      return new CommandError(relayedCode(code), detail);
   } catch {
     // A proxy's own page.
   }

@@ -3,7 +3,6 @@ import { basename, dirname, extname, join, resolve } from 'node:path';
 import { isDropInName } from '@lockstep/targets';
 import {
   importPolicy,
-  ImportRefusal,
   MAX_IMPORT_BYTES,
   type Imported,
   type ImportFile,
@@ -62,7 +61,6 @@ function importPath(path: string, name: string): Imported {
     const { policy, notes } = importPolicy(name, { folder: path, files: files.map(read) });
     return { policy, notes: [...skipped, ...notes] };
   } catch (error) {
-    if (error instanceof ImportRefusal) throw new CommandError('invalid-import', error.message);
     const { syscall, path: file = path } = error as NodeJS.ErrnoException;
     throw syscall === undefined ? error : new CommandError('unreadable', `${file}: ${whyUnreadable(error)}`);
   }

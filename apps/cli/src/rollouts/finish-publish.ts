@@ -1,3 +1,4 @@
+import { type ErrorCode } from '@lockstep/model';
 import { newerAgentText, type Publication } from '@lockstep/protocol';
 import { policyCell } from '@lockstep/reporting';
 import { answer, CommandError, count, plain, wantsJson } from '@lockstep/terminal';
@@ -51,8 +52,8 @@ function summary({ delivery: { devices, arrived, behind, seconds } }: Waited): s
   return [reached, stragglersSection('Behind', behind, devices - arrived)].filter(Boolean).join('\n');
 }
 
-function failureOf({ rollout, delivery }: Waited): [code: string, message: string] | null {
-  if (rollout && !['running', 'paused', 'completed'].includes(rollout.state)) {
+function failureOf({ rollout, delivery }: Waited): [code: ErrorCode, message: string] | null {
+  if (rollout?.state === 'halted' || rollout?.state === 'aborted' || rollout?.state === 'superseded') {
     const { id, state, reason } = rollout;
     return [`rollout-${state}`, `Rollout ${id} was ${state}. ${reason} See: lockstep rollout show ${id}`];
   }

@@ -5,7 +5,7 @@ import { readPolicyFile } from '../policy-file.js';
 import { dotted, isError } from '../remark.js';
 import {
   clientJson,
-  ImportRefusal,
+  cannotImport,
   MAX_IMPORT_BYTES,
   textOf,
   type ImportFile,
@@ -29,7 +29,7 @@ const ROUNDS = 8;
 
 /**
  * A policy with the effect that `from` has on the client: one file in any known form, or a managed folder's
- * files in the client's order. Throws `ImportRefusal`.
+ * files in the client's order. Throws `invalid-import`.
  */
 export function importPolicy(
   name: string,
@@ -39,13 +39,13 @@ export function importPolicy(
   const origin = 'folder' in from ? from.folder : from.file;
   const layers = ('folder' in from ? from.files : [from]).flatMap((input): Layer[] => {
     const { file, bytes } = input;
-    if (bytes.length > MAX_IMPORT_BYTES) throw new ImportRefusal(file, 'It is larger than 16 MiB.');
+    if (bytes.length > MAX_IMPORT_BYTES) throw cannotImport(file, 'It is larger than 16 MiB.');
     const tell: Tell = (key, message) => void notes.push({ file, key, message });
     const found = ('folder' in from ? [clientJson(input)] : readAnyForm(input, tell)).filter(isJsonObject);
     if (found.length === 0) tell('', 'It is empty, so the client starts without it.');
     return found.map((settings) => ({ file, settings }));
   });
-  if (layers.length === 0) throw new ImportRefusal(origin, 'It holds no managed settings.');
+  if (layers.length === 0) throw cannotImport(origin, 'It holds no managed settings.');
   const tell: Tell = (key, message) => void notes.push({ file: origin, key, message });
   return { policy: acceptable(origin, name, mergeLayers(layers, notes), tell), notes };
 }
@@ -55,10 +55,7 @@ function readAnyForm(input: ImportFile, tell: Tell): (JsonObject | null)[] {
   if (bytes[0] === 0x30 && (bytes[1] ?? 0) >= 0x80) {
     const content = signedContent(bytes);
     if (!content)
-      throw new ImportRefusal(
-        file,
-        'The profile is encrypted or cut short. Export it from the MDM unsigned.',
-      );
+      throw cannotImport(file, 'The profile is encrypted or cut short. Export it from the MDM unsigned.');
     tell('', "The profile's signature was not verified.");
     return readPropertyList({ file, bytes: content }, tell);
   }
@@ -68,14 +65,14 @@ function readAnyForm(input: ImportFile, tell: Tell): (JsonObject | null)[] {
   if (REGISTRY_HEADER.test(text) || /\.reg$/i.test(file)) return [readRegistry(file, text, tell)];
   const { document, problems } = readPolicyFile({ file, text, name: 'imported' });
   if (isJsonObject(document?.value) && 'settings' in document.value)
-    throw new ImportRefusal(file, 'It has a settings key, so it is a policy already.');
+    throw cannotImport(file, 'It has a settings key, so it is a policy already.');
   try {
     return [clientJson(input)];
   } catch (failure) {
     const [problem] = problems;
     if (!isJsonObject(document?.value))
       throw problem && !document
-        ? new ImportRefusal(file, `At line ${problem.line}: ${problem.message}`)
+        ? cannotImport(file, `At line ${problem.line}: ${problem.message}`)
         : failure;
     tell(
       '',
@@ -100,7 +97,7 @@ function acceptable(origin: string, name: string, merged: JsonObject, tell: Tell
     const { problems } = compilePolicies([{ file: 'imported.yaml', text }], []);
     const errors = problems.filter(isError);
     const stuck = errors.find(({ path }) => round === ROUNDS || !path.startsWith('settings.'));
-    if (stuck) throw new ImportRefusal(origin, `It cannot be made a policy. ${stuck.message}`);
+    if (stuck) throw cannotImport(origin, `It cannot be made a policy. ${stuck.message}`);
     if (errors.length === 0) {
       for (const problem of problems.filter(
         ({ code }) => code === 'platform-corrected' || code === 'domain-normalized',

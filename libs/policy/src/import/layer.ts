@@ -1,6 +1,6 @@
 import { TextDecoder } from 'node:util';
+import { LockstepError, type JsonObject } from '@lockstep/model';
 import { parseSettingsFile } from '@lockstep/targets';
-import type { JsonObject } from '@lockstep/model';
 import { encodingOf } from '../reading/decode.js';
 
 /** A registry export spends more than twelve bytes on each character of a value. */
@@ -27,10 +27,8 @@ export interface ImportNote {
 
 export type Tell = (key: string, message: string) => void;
 
-export class ImportRefusal extends Error {
-  constructor(file: string, cause: string) {
-    super(`${file}: ${cause}`);
-  }
+export function cannotImport(file: string, why: string): LockstepError {
+  return new LockstepError('invalid-import', `${file}: ${why}`);
 }
 
 export function textOf({ file, bytes }: ImportFile): string {
@@ -38,7 +36,7 @@ export function textOf({ file, bytes }: ImportFile): string {
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    throw new ImportRefusal(
+    throw cannotImport(
       file,
       `It is not valid ${encoding.toUpperCase()}: it is cut short, binary, or in a legacy encoding. Save it as UTF-8.`,
     );
@@ -50,7 +48,7 @@ export function clientJson({ file, bytes }: ImportFile): JsonObject | null {
   const content = parseSettingsFile(bytes);
   if (content.state !== 'invalid') return content.state === 'read' ? content.settings : null;
   const { line, column, reason } = content;
-  throw new ImportRefusal(
+  throw cannotImport(
     file,
     `At line ${line}, column ${column}, ${reason}. The client refuses to start with it; mend it first.`,
   );

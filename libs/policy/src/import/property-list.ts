@@ -3,7 +3,7 @@ import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/mod
 import { parse, parseBinary } from 'plist';
 import { LIMITS } from '../limits.js';
 import { dotted, quoted, type KeyPath } from '../remark.js';
-import { ImportRefusal, MAX_IMPORT_BYTES, textOf, type ImportFile, type Tell } from './layer.js';
+import { cannotImport, MAX_IMPORT_BYTES, textOf, type ImportFile, type Tell } from './layer.js';
 
 const DOMAIN = 'com.anthropic.claudecode';
 const BOOKKEEPING = /^(Payload[A-Z]|_manualProfile$)/;
@@ -20,11 +20,11 @@ export function readPropertyList(input: ImportFile, tell: Tell): JsonObject[] {
     parsed = text === null ? parseBinary(bytes) : parse(text);
   } catch {
     // The library's message may quote a value.
-    throw new ImportRefusal(file, 'It is not a well-formed property list. `plutil -lint` shows where.');
+    throw cannotImport(file, 'It is not a well-formed property list. `plutil -lint` shows where.');
   }
   const lost: KeyPath[] = [];
   const root = asJson(file, parsed, lost);
-  if (!isJsonObject(root)) throw new ImportRefusal(file, 'The property list does not hold a dictionary.');
+  if (!isJsonObject(root)) throw cannotImport(file, 'The property list does not hold a dictionary.');
   const isProfile = root.PayloadType === 'Configuration' || Array.isArray(root.PayloadContent);
   const found = (isProfile ? [root.PayloadContent ?? []].flat() : [root]).flatMap((payload) => {
     const settings = isJsonObject(payload) ? settingsIn(payload, isProfile) : [];
@@ -33,8 +33,7 @@ export function readPropertyList(input: ImportFile, tell: Tell): JsonObject[] {
       tell('', `The payload ${quoted(type)} is left out: it forces no setting of ${DOMAIN}.`);
     return settings;
   });
-  if (found.length === 0)
-    throw new ImportRefusal(file, `It forces no setting of ${DOMAIN}, or is encrypted.`);
+  if (found.length === 0) throw cannotImport(file, `It forces no setting of ${DOMAIN}, or is encrypted.`);
   if (found.length > 1)
     tell('', `${found.length} payloads are joined in order. macOS does not promise which one wins.`);
   for (const path of lost)
@@ -59,7 +58,7 @@ function asJson(file: string, root: unknown, lost: KeyPath[]): Json {
   const copy = (value: unknown, path: KeyPath): Json => {
     room -= 32 + (typeof value === 'string' ? value.length : 0) + String(path.at(-1)).length;
     if (room < 0 || path.length > LIMITS.levels)
-      throw new ImportRefusal(file, 'It is too large, or nested too deeply.');
+      throw cannotImport(file, 'It is too large, or nested too deeply.');
     if (Array.isArray(value))
       return value.map((item, index) => copy(item, [...path, index])).filter((item) => item !== null);
     if (

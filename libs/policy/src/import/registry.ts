@@ -1,6 +1,6 @@
 // A .reg file, as regedit exports it or as people write it.
 import type { JsonObject } from '@lockstep/model';
-import { clientJson, ImportRefusal, type Tell } from './layer.js';
+import { clientJson, cannotImport, type Tell } from './layer.js';
 
 export const REGISTRY_HEADER = /^\s*(Windows Registry Editor Version|REGEDIT4)/i;
 const POLICY_KEY = /^(?:HKEY_(LOCAL_MACHINE|CURRENT_USER)|HK(LM|CU))\\SOFTWARE\\Policies\\ClaudeCode\\?$/i;
@@ -46,7 +46,7 @@ export function readRegistry(file: string, text: string, tell: Tell): JsonObject
   const [machine, user] = [hives.get('HKLM'), hives.get('HKCU')];
   const settings = machine && (!user || Object.keys(machine).length > 0) ? machine : user;
   if (!settings)
-    throw new ImportRefusal(
+    throw cannotImport(
       file,
       'It sets no value Settings under HKEY_LOCAL_MACHINE\\SOFTWARE\\Policies\\ClaudeCode.',
     );
@@ -60,13 +60,13 @@ function valueText(place: string, written: string, isAnsi: boolean): string {
   if (written.startsWith('"')) {
     const end = written.replace(/\\[^]/g, '__').indexOf('"', 1);
     if (end < 0 || !/^\s*(;|$)/.test(written.slice(end + 1)))
-      throw new ImportRefusal(place, 'The text is not closed, or a quote inside it lacks its backslash.');
+      throw cannotImport(place, 'The text is not closed, or a quote inside it lacks its backslash.');
     return written.slice(1, end).replace(/\\(["\\])/g, '$1');
   }
   const digits = /^hex\([12]\):/i.test(written) ? written.slice(7).replace(/[\s,\\]/g, '') : null;
-  if (digits === null) throw new ImportRefusal(place, 'Settings must be text: quoted, hex(1) or hex(2).');
+  if (digits === null) throw cannotImport(place, 'Settings must be text: quoted, hex(1) or hex(2).');
   if (/[^\da-f]/i.test(digits) || digits.length % (isAnsi ? 2 : 4) !== 0)
-    throw new ImportRefusal(place, 'The bytes are not hexadecimal, or are cut short.');
+    throw cannotImport(place, 'The bytes are not hexadecimal, or are cut short.');
   return Buffer.from(digits, 'hex')
     .toString(isAnsi ? 'latin1' : 'utf16le')
     .split('\0', 1)

@@ -5,7 +5,7 @@ import { dotted, type Remark } from '../remark.js';
 import { fileError, type PolicySource } from '../source.js';
 import { parseJson } from './json.js';
 import { countValues } from './measure.js';
-import { Abandoned, offsetOf, type Fault, type Parsed } from './tree.js';
+import { FatalFault, offsetOf, type Fault, type Parsed } from './tree.js';
 import { UNSTORABLE, unstorable, valueOf, type Expectation } from './values.js';
 import { parseYaml } from './yaml.js';
 
@@ -53,7 +53,7 @@ export function readDocument(
     };
     return { document: { value, size, place }, problems: [] };
   } catch (failure) {
-    if (failure instanceof Abandoned) return refused([failure.fault]);
+    if (failure instanceof FatalFault) return refused([failure.fault]);
     throw failure;
   }
 }
@@ -65,7 +65,7 @@ function parse(file: string, text: string): Parsed {
   try {
     return parseJson(text);
   } catch (failure) {
-    if (failure instanceof Abandoned && /\.ya?ml$/i.test(file)) return parseYaml(text);
+    if (failure instanceof FatalFault && /\.ya?ml$/i.test(file)) return parseYaml(text);
     throw failure;
   }
 }

@@ -2,7 +2,7 @@ import { printParseErrorCode, visit } from 'jsonc-parser';
 import { LIMITS } from '../limits.js';
 import type { KeyPath } from '../remark.js';
 import {
-  Abandoned,
+  FatalFault,
   CURLY_QUOTE,
   curlyQuotes,
   duplicateKey,
@@ -70,7 +70,7 @@ export function parseJson(text: string): Parsed {
         add({ kind: 'scalar', offset, value, spelling });
       },
       onError: (code, offset, length) => {
-        throw new Abandoned(
+        throw new FatalFault(
           syntaxFault(printParseErrorCode(code), text.slice(offset, offset + length), offset),
         );
       },

@@ -1,4 +1,5 @@
 // What the YAML and JSON readers both produce: values that remember where and how they were written.
+import { LockstepError } from '@lockstep/model';
 import { LIMITS } from '../limits.js';
 import { quoted, type KeyPath } from '../remark.js';
 
@@ -37,21 +38,21 @@ export interface Parsed {
   faults: Fault[];
 }
 
-/** Ends a reading at a limit. */
-export class Abandoned extends Error {
+/** Stops a reader at a fault that it cannot read past. */
+export class FatalFault extends LockstepError {
   constructor(readonly fault: Fault) {
-    super(fault.message);
+    super('invalid-policy', fault.message);
   }
 }
 
-export function tooDeep(offset: number): Abandoned {
+export function tooDeep(offset: number): FatalFault {
   const message = `The policy is nested more than ${LIMITS.levels} levels deep.`;
-  return new Abandoned({ code: 'too-deep', offset, message });
+  return new FatalFault({ code: 'too-deep', offset, message });
 }
 
-export function tooManyValues(): Abandoned {
+export function tooManyValues(): FatalFault {
   const message = `The policy holds more than ${LIMITS.values.toLocaleString('en-US')} values.`;
-  return new Abandoned({ code: 'too-large', offset: 0, message });
+  return new FatalFault({ code: 'too-large', offset: 0, message });
 }
 
 export function duplicateKey(key: string, offset: number, parent: KeyPath): Fault {

@@ -1,9 +1,21 @@
-import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, Parser } from 'yaml';
-import type { CST, Pair, ParsedNode, Scalar, YAMLError } from 'yaml';
+import {
+  Composer,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  Lexer,
+  Parser,
+  type CST,
+  type Pair,
+  type ParsedNode,
+  type Scalar,
+  type YAMLError,
+} from 'yaml';
 import { LIMITS } from '../limits.js';
 import type { KeyPath } from '../remark.js';
 import {
-  Abandoned,
+  FatalFault,
   CURLY_QUOTE,
   curlyQuotes,
   duplicateKey,
@@ -37,14 +49,14 @@ export function parseYaml(text: string): Parsed {
   const documents = [...composer.compose(tokensOf(text), true, text.length)];
   for (const { errors, warnings } of documents) {
     const first = errors[0] ?? warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
-    if (first) throw new Abandoned(syntaxFault(first, text));
+    if (first) throw new FatalFault(syntaxFault(first, text));
   }
   const [first, second] = documents.flatMap(({ contents }) =>
     contents === null || (isScalar(contents) && contents.value === null) ? [] : [contents],
   );
   if (second) {
     const [message, fix] = ['The file holds more than one YAML document.', 'Give each policy its own file.'];
-    throw new Abandoned({ code: 'syntax', offset: second.range[0], message, fix });
+    throw new FatalFault({ code: 'syntax', offset: second.range[0], message, fix });
   }
   const builder = new TreeBuilder();
   return { root: first ? builder.build(first, 0, []) : null, faults: builder.faults };
@@ -57,7 +69,7 @@ function* tokensOf(text: string): Generator<CST.Token> {
   for (const lexeme of new Lexer().lex(text)) {
     if (room-- === 0) {
       const message = 'The file holds too many values to be read as YAML.';
-      throw new Abandoned({ code: 'too-large', offset: 0, message, fix: 'Shorten it, or save it as JSON.' });
+      throw new FatalFault({ code: 'too-large', offset: 0, message, fix: 'Shorten it, or save it as JSON.' });
     }
     for (const token of parser.next(lexeme)) {
       yield token;
@@ -146,7 +158,7 @@ class TreeBuilder {
   private merge(base: TreeNode, entries: MapNode['entries']): void {
     const { offset } = base;
     if (base.kind !== 'map') {
-      throw new Abandoned({ code: 'syntax', offset, message: 'Only a mapping can be merged with <<.' });
+      throw new FatalFault({ code: 'syntax', offset, message: 'Only a mapping can be merged with <<.' });
     }
     this.merged += base.entries.size + 1;
     if (this.merged > LIMITS.bytes) throw aliasBomb(offset);
@@ -154,7 +166,7 @@ class TreeBuilder {
   }
 }
 
-export function aliasBomb(offset: number): Abandoned {
+export function aliasBomb(offset: number): FatalFault {
   const message = 'With its YAML aliases expanded, the policy is larger than 1 MiB.';
-  return new Abandoned({ code: 'too-large', offset, message });
+  return new FatalFault({ code: 'too-large', offset, message });
 }

@@ -1,4 +1,4 @@
-import { DriveError } from './drive-error.js';
+import { LockstepError } from '@lockstep/model';
 import type { ClientFixture } from './fixture.js';
 import { judge } from './judge.js';
 import { CLIENT_PATH, launchScript } from './launch-script.js';
@@ -18,7 +18,7 @@ export interface DriveOptions {
 /**
  * Runs the Claude Code binary at `client` on a made-up machine, and has a stand-in model make the probes.
  * Linux only. The client has no network and none of the host's settings, and never runs as root.
- * Rejects with a `DriveError` unless every probe has an outcome.
+ * Rejects with a `LockstepError` unless every probe has an outcome.
  */
 export async function driveClient(
   client: string,
@@ -27,7 +27,7 @@ export async function driveClient(
   { timeoutMs = 60_000, signal }: DriveOptions = {},
 ): Promise<ClientRun> {
   const stop = new AbortController();
-  const late = new DriveError('timed-out', `The client did not finish in ${timeoutMs / 1000} seconds.`);
+  const late = new LockstepError('timed-out', `The client did not finish in ${timeoutMs / 1000} seconds.`);
   const timer = setTimeout(() => stop.abort(late), timeoutMs);
   const stopped = signal ? AbortSignal.any([signal, stop.signal]) : stop.signal;
   try {
@@ -37,7 +37,7 @@ export async function driveClient(
     const { args, env, lent } = fixture;
     if (run.exitCode === 1 && (await runOnce(client, { args, env, lent }, [], stopped)).started) return run;
     const said = `${run.stderr}${run.stdout}`.trim();
-    throw new DriveError('client-failed', `The client exited ${run.exitCode} before it began: ${said}`);
+    throw new LockstepError('client-failed', `The client exited ${run.exitCode} before it began: ${said}`);
   } finally {
     clearTimeout(timer);
   }
@@ -50,7 +50,7 @@ export async function visitWithClient(
   plan: Plan,
   signal: AbortSignal,
 ): Promise<Visit & Pick<ClientRun, 'started' | 'replies'>> {
-  if (!isProgram(client)) throw new DriveError('program-missing', `The client is not at ${client}.`);
+  if (!isProgram(client)) throw new LockstepError('program-missing', `The client is not at ${client}.`);
   const api = modelApi(plan.calls);
   const launch = launchScript(fixture, plan);
   const seen = await visit({
@@ -84,7 +84,7 @@ async function runOnce(
     outcome: started ? judge(probe, index, { plan, control, replies, read }) : ('refused-to-start' as const),
   }));
   if (started && replies.length < plan.calls.length) {
-    throw new DriveError('probe-not-run', `The client ended before its last call: ${stderr}`);
+    throw new LockstepError('probe-not-run', `The client ended before its last call: ${stderr}`);
   }
   const collected: Record<string, string> = {};
   for (const path of collect) {

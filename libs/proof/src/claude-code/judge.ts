@@ -1,4 +1,4 @@
-import { DriveError } from './drive-error.js';
+import { LockstepError } from '@lockstep/model';
 import type { Plan } from './plan.js';
 import type { Probe, ProbeOutcome, ToolReply } from './probe.js';
 
@@ -22,11 +22,11 @@ export const namespacesIn = (output: string): string[] =>
 /** `blocked` takes a probe that ran, and that got through when the client was not in its way. */
 export function judge({ kind, target }: Probe, index: number, evidence: Evidence): ProbeOutcome {
   const { plan, control, replies } = evidence;
-  const notRun = (why: string): DriveError =>
-    new DriveError('probe-not-run', `The probe "${kind} ${target}" shows nothing: ${why}`);
+  const notRun = (why: string): LockstepError =>
+    new LockstepError('probe-not-run', `The probe "${kind} ${target}" shows nothing: ${why}`);
   const reply = replies[plan.callOf[index] ?? -1];
   if (!reply) throw notRun('the client ended before it.');
-  const unexpected = (): DriveError => notRun(`the client answered: ${reply.text.slice(0, 2000)}`);
+  const unexpected = (): LockstepError => notRun(`the client answered: ${reply.text.slice(0, 2000)}`);
 
   if (kind === 'command') {
     const [outside] = namespacesIn(control);

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { DriveError } from './drive-error.js';
+import { LockstepError } from '@lockstep/model';
 import { isProgram } from './is-program.js';
 import { LAUNCHED, type Launch } from './launch-script.js';
 import { DRIVER_FOLDER } from './plan.js';
@@ -66,7 +66,7 @@ export async function runInNamespace(request: NamespaceRequest): Promise<Ending>
   signal.throwIfAborted();
   const [, stdout = '', stderr = '', control = ''] = seen;
   if (!control.includes(LAUNCHED)) {
-    throw new DriveError(
+    throw new LockstepError(
       'no-namespace',
       `Cannot set up a private namespace (it takes unprivileged user namespaces): ${stderr.trim()}`,
     );
@@ -119,5 +119,5 @@ function hostMount(path: string): string[] {
 function find(name: string): string {
   const path = SYSTEM_FOLDERS.map((folder) => join(folder, name)).find(isProgram);
   if (path) return path;
-  throw new DriveError('program-missing', `Running probes takes ${name}. Install it and try again.`);
+  throw new LockstepError('program-missing', `Running probes takes ${name}. Install it and try again.`);
 }

@@ -2,9 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { isIP } from 'node:net';
 import { posix } from 'node:path';
+import { LockstepError } from '@lockstep/model';
 import { parse } from 'shell-quote';
 import { EXTENSION_PROGRAMS, type ProbeExtension } from '../extensions/programs.js';
-import { DriveError } from './drive-error.js';
 import { LAYOUT, type ClientFixture, type ToolCall } from './fixture.js';
 import type { Probe } from './probe.js';
 import { shellWords } from './shell-word.js';
@@ -145,7 +145,7 @@ function addEndpoint(plan: Plan, target: string): string[] {
   }
   const [, host = '', port = ''] = /^([\w.-]+|\[[\da-f:]+\]):(\d+)$/i.exec(target) ?? [];
   if (!(Number(port) >= 1 && Number(port) <= 65_535)) {
-    throw new DriveError('invalid-fixture', `"${target}" is neither HOST:PORT nor unix:PATH.`);
+    throw new LockstepError('invalid-fixture', `"${target}" is neither HOST:PORT nor unix:PATH.`);
   }
   const name = host.replace(/^\[|\]$/g, '').toLowerCase();
   const local = /(^|\.)localhost\.?$/.test(name) || (plan.localTestNames && /\.test\.?$/.test(name));
@@ -167,7 +167,7 @@ export function programsOf(line: string): string[] {
   }
   return programs.map((program) => {
     if (SANDBOX_PROGRAMS.includes(program)) {
-      throw new DriveError('invalid-fixture', `"${line}" cannot be probed: the sandbox needs ${program}.`);
+      throw new LockstepError('invalid-fixture', `"${line}" cannot be probed: the sandbox needs ${program}.`);
     }
     return program.includes('/') ? pathOf(program) : `${STAND_IN_FOLDER}/${program}`;
   });

@@ -2,7 +2,7 @@
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { DriveError } from './drive-error.js';
+import { LockstepError } from '@lockstep/model';
 import { LAYOUT, type ClientFixture, type ExtraFile, type FileContent } from './fixture.js';
 import { pathOf, type Plan } from './plan.js';
 import { REMAINING_FOLDER, remainingPrograms } from './search-path.js';
@@ -86,8 +86,8 @@ export class ScratchMachine {
   }
 }
 
-const unusable = (path: string, why: string): DriveError =>
-  new DriveError('invalid-fixture', `The fixture cannot have ${path}: ${why}.`);
+const unusable = (path: string, why: string): LockstepError =>
+  new LockstepError('invalid-fixture', `The fixture cannot have ${path}: ${why}.`);
 
 /** Visits a folder before it lists it, and follows no link. */
 function eachEntry(folder: string, visit: (place: string, isFolder: boolean) => unknown): void {

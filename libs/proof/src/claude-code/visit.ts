@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import { join, relative } from 'node:path';
-import { DriveError } from './drive-error.js';
+import { LockstepError } from '@lockstep/model';
 import type { ClientFixture } from './fixture.js';
 import { API_SOCKET, CANARY_SOCKET } from './launch-script.js';
 import { runInNamespace, type Ending, type NamespaceRequest } from './namespace.js';
@@ -24,7 +24,7 @@ export interface Visit extends Ending {
 
 export async function visit({ fixture, plan, api, ...request }: VisitRequest): Promise<Visit> {
   if (process.platform !== 'linux') {
-    throw new DriveError('no-namespace', 'Probes run in a private namespace, which takes Linux or WSL2.');
+    throw new LockstepError('no-namespace', 'Probes run in a private namespace, which takes Linux or WSL2.');
   }
   const canary = createServer((_request, response) => response.end(plan.canary));
   const machine = new ScratchMachine();

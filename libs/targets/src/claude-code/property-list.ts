@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Json, JsonObject } from '@lockstep/model';
+import { LockstepError, type Json, type JsonObject } from '@lockstep/model';
 
 /** Written here because the agent bundles this library, and would carry a whole XML parser with a package's writer. */
 export function propertyList(value: JsonObject): string {
@@ -34,7 +34,7 @@ export function xmlText(text: string): string {
   if (/[^\t\n\r -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u.test(text)) {
     const message =
       'A setting holds a control character or half of a surrogate pair, which an XML property list cannot.';
-    throw Object.assign(new Error(message), { code: 'unrenderable' });
+    throw new LockstepError('unrenderable', message);
   }
   return text.replace(/[&<>\r]/g, (character) => ENTITIES[character] ?? character);
 }

@@ -1,5 +1,6 @@
 // Readers for option values. Commander reports what they throw as wrong usage.
 import type { Labels } from '@lockstep/model';
+import { CommandError } from '@lockstep/terminal';
 import { InvalidArgumentError } from 'commander';
 
 export function wholeNumber(least: number): (text: string) => number {
@@ -29,4 +30,13 @@ export function addLabel(text: string, labels: Labels = {}): Labels {
 
 export function addText(text: string, texts: string[] = []): string[] {
   return [...texts, text];
+}
+
+/** The one item whose id starts with `start`. */
+export function withIdFrom<T extends { id: string }>(start: string, items: readonly T[], noun: string): T {
+  const [match, ...others] = items.filter(({ id }) => start !== '' && id.startsWith(start));
+  if (!match) throw new CommandError('not-found', `No ${noun} has the id "${start}".`);
+  if (others.length > 0)
+    throw new CommandError('ambiguous', `Several ids start with "${start}". Give more of it.`);
+  return match;
 }

@@ -10,7 +10,7 @@ import { setNonce } from 'get-nonce';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { RouterProvider } from 'react-router/dom';
-import { queries } from './api/queries.js';
+import { queries } from './api/api.js';
 import { NONCE } from './parts/nonce.js';
 import { router } from './shell/routes.js';
 import { colours, theme } from './shell/theme.js';

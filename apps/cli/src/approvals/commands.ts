@@ -3,7 +3,7 @@ import { timeCell, everyPage } from '@lockstep/reporting';
 import { answer, jsonText, plain, plainLines, table } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import * as z from 'zod';
-import { withIdFrom } from '../ids.js';
+import { withIdFrom } from '../arguments.js';
 import { connect } from '../session/connect.js';
 import { formatConcerns } from '../changes/answer.js';
 

@@ -1,19 +1,19 @@
 import { createReadStream, statSync } from 'node:fs';
 import { relayedCode } from '@lockstep/model';
 import {
-  type ApiError,
   backupRoutes,
   send,
+  type ApiError,
   type BackupSummary,
   type Connection,
   type Maintenance,
+  type RestoreOutcome,
 } from '@lockstep/protocol';
-import { answer, CommandError, count, plain, usageError, wantsJson } from '@lockstep/terminal';
+import { answer, CommandError, count, plain, table, usageError, wantsJson } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import * as z from 'zod';
 import { deliver } from '../report/output.js';
 import { connection } from '../session/connect.js';
-import { restoreAdvice } from './advice.js';
 
 const LONGEST_MS = 6 * 3_600_000;
 const MAX_PROBLEM_BYTES = 64 * 1024;
@@ -172,4 +172,30 @@ async function maintain<T>(work: (maintenance: Maintenance) => Promise<T>): Prom
     maintenance: Maintenance;
   };
   return work(loaded.maintenance);
+}
+
+/** What an administrator must do after a restore, in order. */
+export function restoreAdvice({ lostAfter, lastEvent, revived, pausedRollouts }: RestoreOutcome): string {
+  const rows = [
+    ['tokens and sessions', revived.tokens, 'lockstep token list'],
+    ['people, with their roles then', revived.people, 'lockstep people list'],
+    ['enrolment tokens, with their uses then', revived.enrollments, 'lockstep enrollment list'],
+    ['devices, with their labels then', revived.devices, 'lockstep devices list'],
+    ['exceptions', revived.exceptions, 'lockstep exceptions list'],
+    ['changes awaiting approval', revived.approvals, 'lockstep approvals list'],
+  ];
+  return [
+    `Everything after ${lostAfter} (audit event ${lastEvent.id}) is lost, and the audit trail says so.`,
+    '',
+    '1. Start the server. Whatever was revoked, removed or changed since then is as it was. These are valid:',
+    '',
+    table(['What', 'Count', 'Review with'], rows),
+    '',
+    '2. If keys changed since, run "lockstep keys rotate", and revoke again any key that was revoked.',
+    '3. Publish every policy again. Until then each device keeps what it holds.',
+    '4. Enrol again the devices that enrolled since.',
+    ...(pausedRollouts.length > 0
+      ? [`5. Resume or abort the rollouts that were running, now paused: ${pausedRollouts.join(', ')}.`]
+      : []),
+  ].join('\n');
 }

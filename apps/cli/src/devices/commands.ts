@@ -7,7 +7,7 @@ import { answerChange } from '../changes/answer.js';
 import { addLabel, addText } from '../arguments.js';
 import { addDeviceProveCommand } from '../prove/devices.js';
 import { connect } from '../session/connect.js';
-import { DEVICE, findDevice } from '../selection/find.js';
+import { DEVICE, findDevice } from '../selection/devices.js';
 import { addListCommand } from './list.js';
 import { addOfflineCommands } from './offline.js';
 import { addPoolsCommand } from './pools.js';

@@ -12,7 +12,7 @@ import { answer, CommandError, plain } from '@lockstep/terminal';
 import { InvalidArgumentError, type Command } from 'commander';
 import { durationSeconds } from '../arguments.js';
 import { connect } from '../session/connect.js';
-import { DEVICE, findDevice } from '../selection/find.js';
+import { DEVICE, findDevice } from '../selection/devices.js';
 
 const MAX_REQUEST_LENGTH = 64 * 1024;
 

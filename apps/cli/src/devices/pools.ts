@@ -2,8 +2,7 @@ import { enrollmentRoutes, poolRoutes, type Client } from '@lockstep/protocol';
 import { poolsText } from '@lockstep/reporting';
 import { answer } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { durationSeconds } from '../arguments.js';
-import { withIdFrom } from '../ids.js';
+import { durationSeconds, withIdFrom } from '../arguments.js';
 import { connect } from '../session/connect.js';
 
 export const POOL_HINT = "For a pool's devices: lockstep devices list --pool ID";

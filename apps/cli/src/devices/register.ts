@@ -4,7 +4,7 @@ import { answer, plain, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { readTime } from '../selection/period.js';
 import { connect } from '../session/connect.js';
-import { DEVICE, findDevice } from '../selection/find.js';
+import { DEVICE, findDevice } from '../selection/devices.js';
 
 export function addRegisterCommands(devices: Command): void {
   devices

@@ -6,8 +6,7 @@ import { rootOfToken } from '@lockstep/trust';
 import { Option, type Command } from 'commander';
 import { quote } from 'shell-quote';
 import { answerChange } from '../changes/answer.js';
-import { addLabel, durationSeconds, wholeNumber } from '../arguments.js';
-import { withIdFrom } from '../ids.js';
+import { addLabel, durationSeconds, wholeNumber, withIdFrom } from '../arguments.js';
 import { connect } from '../session/connect.js';
 
 const NO_ADDRESS =

@@ -1,12 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { EXCEPTION_STATES, exceptionRoutes as routes, type Client, type Exception } from '@lockstep/protocol';
-import { everyPage, exceptionsTable } from '@lockstep/reporting';
-import { answer, CommandError, plain, plainLines, wantsJson } from '@lockstep/terminal';
+import { endCell, everyPage, exceptionsTable } from '@lockstep/reporting';
+import { answer, CommandError, plain, plainLines, table, wantsJson } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { durationSeconds } from '../arguments.js';
-import { findDevice } from '../selection/find.js';
+import { findDevice } from '../selection/devices.js';
 import { connect } from '../session/connect.js';
-import { exceptionPage } from './views.js';
 
 export function addExceptionCommands(program: Command): void {
   const exceptions = program.command('exceptions').description("answer developers' requests for exceptions");
@@ -81,4 +80,18 @@ async function find(client: Client, id: string): Promise<Exception> {
     throw new CommandError('not-found', `No exception has the id "${id}". See: lockstep exceptions list`);
   if (other) throw new CommandError('ambiguous', `Several exceptions start with ${id}. Give more of the id.`);
   return match;
+}
+
+export function exceptionPage(exception: Exception): string {
+  const { id, state, device, user, kind, value, reason, decidedBy, comment, notes } = exception;
+  const facts = table(null, [
+    ['Exception', id],
+    ['State', decidedBy ? `${state} (last decided by ${decidedBy})` : state],
+    ['Asked for', `${kind} ${value}`],
+    ['By', `${user} on ${device.hostname}${device.owner ? `, owned by ${device.owner}` : ''}`],
+    ['Reason', reason],
+    ['Ends', endCell(exception)],
+    ...(comment ? [['Comment', comment]] : []),
+  ]);
+  return [facts, ...(exception.endedAt ? [] : notes.map(plain))].join('\n');
 }

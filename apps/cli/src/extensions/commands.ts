@@ -10,8 +10,7 @@ import { EXTENSION_KINDS, EXTENSION_STATES, type ExtensionState } from '@lockste
 import { answer, count, wantsJson } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { wholeNumber } from '../arguments.js';
-import { fleetFilterOf, withFleetOptions, type FleetFlags } from '../selection/devices.js';
-import { findDevice } from '../selection/find.js';
+import { findDevice, fleetFilterOf, withFleetOptions, type FleetFlags } from '../selection/devices.js';
 import { connect } from '../session/connect.js';
 import { fleetSections, holdersTable } from './views.js';
 

@@ -5,7 +5,7 @@ import type { Labels } from '@lockstep/model';
 import { CommandError, count, usageError } from '@lockstep/terminal';
 import { rootOfToken } from '@lockstep/trust';
 import { connection } from '../session/connect.js';
-import { readToken } from '../session/read-token.js';
+import { readToken } from '../session/commands.js';
 import type { EnrollmentSettings } from './enrollment.js';
 
 export interface TokenFlags {

@@ -3,10 +3,8 @@ import { timeCell } from '@lockstep/reporting';
 import { answer, CommandError, plain, table } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { answerChange } from '../changes/answer.js';
-import { durationSeconds } from '../arguments.js';
-import { withIdFrom } from '../ids.js';
-import { connect } from '../session/connect.js';
-import { readLogin, saveLogin } from '../session/saved-login.js';
+import { durationSeconds, withIdFrom } from '../arguments.js';
+import { connect, readLogin, saveLogin } from '../session/connect.js';
 
 export function addTokenCommands(program: Command): void {
   const token = program.command('token').description("make and revoke people's API tokens");

@@ -4,7 +4,7 @@ import { LOCK_NAMES } from '@lockstep/model';
 import { answer, plain, table } from '@lockstep/terminal';
 import { lastProved, proofShortfall, type RuntimeProof } from '@lockstep/trust';
 import type { Command } from 'commander';
-import { DEVICE, findDevice } from '../selection/find.js';
+import { DEVICE, findDevice } from '../selection/devices.js';
 import { connect } from '../session/connect.js';
 
 export function addDeviceProveCommand(devices: Command): void {

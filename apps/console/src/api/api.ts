@@ -6,6 +6,7 @@ import {
   type RequestOf,
   type Route,
 } from '@lockstep/protocol';
+import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
 
 /** The typed client on `fetch`. The browser adds the session's cookie, which no script can read. */
 export class BrowserClient extends RouteCaller {
@@ -53,3 +54,20 @@ async function replyOf(response: Response): Promise<Reply> {
     text: await response.text(),
   };
 }
+
+export const SESSION_KEY = ['session'];
+
+/** Any refused call may mean that the session has ended. */
+function onError(error: Error): void {
+  if (isSignedOut(error)) void queries.invalidateQueries({ queryKey: SESSION_KEY });
+}
+
+export const queries = new QueryClient({
+  queryCache: new QueryCache({ onError }),
+  mutationCache: new MutationCache({ onError }),
+  defaultOptions: {
+    // A server on this machine or network answers while the browser calls itself offline.
+    queries: { retry: false, networkMode: 'always' },
+    mutations: { networkMode: 'always' },
+  },
+});

@@ -1,4 +1,4 @@
-import type { RequestOf, ResponseOf, Route } from '@lockstep/protocol';
+import { settingRoutes, type RequestOf, type ResponseOf, type Route } from '@lockstep/protocol';
 import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { api } from './api.js';
 
@@ -23,4 +23,10 @@ export function useRead<R extends Route>(
     enabled,
     ...(keepPrevious && { placeholderData: keepPreviousData }),
   });
+}
+
+/** Whether one of the installation's rules is on. Undefined until the server has said. */
+export function useRule(rule: 'twoPersonRule' | 'requireProof'): boolean | undefined {
+  const rules = useRead(settingRoutes.list, {}).data;
+  return rules?.some(({ name, value }) => name === rule && value === true);
 }

@@ -1,8 +1,9 @@
 import { approvalRoutes, exceptionRoutes } from '@lockstep/protocol';
+import { SegmentedControl } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';
-import { PageTabs } from '../parts/page-tabs.js';
-import { Page } from '../parts/page.js';
+import { Page, PageTabs } from '../parts/page.js';
+import { useUrlState } from '../parts/address.js';
 
 export const REFRESH = { every: 10_000 };
 const WAITING = { query: { state: 'pending', limit: 50 } } as const;
@@ -24,5 +25,26 @@ export function ApprovalsFrame({ lead, children }: { lead: string; children: Rea
       />
       {children}
     </Page>
+  );
+}
+
+/** The state in the address: `pending` unless another is named, and undefined for `all`. */
+export function useStateFilter<State extends string>(
+  states: readonly State[],
+): State | 'pending' | undefined {
+  const wanted = useUrlState()[0].get('state');
+  return wanted === 'all' ? undefined : (states.find((state) => state === wanted) ?? 'pending');
+}
+
+export function StateFilter({ labels }: { labels: Record<string, string> }): ReactNode {
+  const [, set] = useUrlState();
+  return (
+    <SegmentedControl
+      aria-label="State"
+      w="fit-content"
+      data={Object.entries({ ...labels, all: 'All' }).map(([value, label]) => ({ value, label }))}
+      value={useStateFilter(Object.keys(labels)) ?? 'all'}
+      onChange={(state) => set({ state })}
+    />
   );
 }

@@ -3,9 +3,7 @@ import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useChange } from '../api/use-change.js';
 import { useMay } from '../api/session.js';
-import { useDecider } from './decider.js';
-import { DecisionBar } from './decision-bar.js';
-import { DecisionButton } from './decision-button.js';
+import { DecisionBar, DecisionButton, useDecider } from './decision-controls.js';
 
 const STEPS = {
   approve: {

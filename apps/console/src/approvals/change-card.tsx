@@ -8,10 +8,9 @@ import { Facts } from '../parts/facts.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { Time } from '../parts/time.js';
 import { PolicyChanges } from '../policies/changes/policy-changes.js';
-import { policyPath } from '../parts/paths.js';
+import { policyPath } from '../parts/address.js';
 import { ChangeActions } from './change-actions.js';
-import { bindingOf } from './change-binding.js';
-import { ChangeSources } from './change-sources.js';
+import { bindingOf, ChangeSources } from './change-sources.js';
 
 export const CHANGE_STATE_LABELS: Record<Approval['state'], string> = {
   pending: 'Waiting',

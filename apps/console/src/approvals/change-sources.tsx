@@ -1,11 +1,31 @@
-import { approvalRoutes, planRoutes, type Approval } from '@lockstep/protocol';
+import { approvalRoutes, planRoutes, type Approval, type Plan } from '@lockstep/protocol';
 import { Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
+import * as z from 'zod';
 import { useRead } from '../api/use-read.js';
-import { CopyBlock } from '../parts/copy-block.js';
+import { CopyBlock } from '../parts/copy.js';
 import { Loaded } from '../parts/loaded.js';
 import { PlanView } from '../policies/changes/plan-view.js';
-import { bindingOf, isPlanOf } from './change-binding.js';
+
+/** The parts of a binding that the console shows. Each kind of change has its own. */
+const bindingSchema = z.object({
+  policies: z.array(z.object({ name: z.string(), base: z.number(), after: z.string() })).catch([]),
+  removed: z.array(z.object({ name: z.string() })).catch([]),
+  endsRollouts: z.array(z.number()).catch([]),
+  device: z.string().nullable().catch(null),
+});
+export type Binding = z.infer<typeof bindingSchema>;
+
+export function bindingOf({ binding }: Approval): Binding {
+  return bindingSchema.parse(binding);
+}
+
+/** Whether a plan that was made from a held change's files arrives at the very revisions that the change would publish. */
+export function isPlanOf(plan: Plan, { policies, removed }: Binding): boolean {
+  const bound = ({ name, digest }: Plan['policies'][number]): boolean =>
+    policies.some((policy) => policy.name === name && policy.after === digest);
+  return plan.removed.length === removed.length && plan.policies.every(bound);
+}
 
 /** The files that a held change publishes and, while it waits, what they would do to the fleet. */
 export function ChangeSources({ approval }: { approval: Approval }): ReactNode {

@@ -3,15 +3,12 @@ import { Anchor } from '@mantine/core';
 import { ListChecks } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { useRead } from '../api/use-read.js';
-import { Empty } from '../parts/empty.js';
-import { Loaded } from '../parts/loaded.js';
+import { useRead, useRule } from '../api/use-read.js';
+import { Empty, Loaded } from '../parts/loaded.js';
 import { Pager, useCursor } from '../parts/pager.js';
 import { Section } from '../parts/section.js';
-import { useRule } from '../api/use-rule.js';
-import { ApprovalsFrame, REFRESH } from './approvals-frame.js';
+import { ApprovalsFrame, REFRESH, StateFilter, useStateFilter } from './approvals-frame.js';
 import { CHANGE_STATE_LABELS, ChangeCard } from './change-card.js';
-import { StateFilter, useStateFilter } from './state-filter.js';
 
 export function ChangesPage(): ReactNode {
   const state = useStateFilter(APPROVAL_STATES);

@@ -1,15 +1,18 @@
 import { exceptionRoutes, whyOwnRequest, type Exception } from '@lockstep/protocol';
-import { NativeSelect, Text } from '@mantine/core';
+import { Button, NativeSelect, Text } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import { useChange } from '../api/use-change.js';
+import { useNavigate } from 'react-router';
+import { api } from '../api/api.js';
 import { useMay } from '../api/session.js';
-import { useDecider } from './decider.js';
-import { DecisionBar } from './decision-bar.js';
-import { DecisionButton } from './decision-button.js';
-import { durationText } from './duration.js';
+import { showFailure, useChange } from '../api/use-change.js';
+import { readPublished } from '../editor/draft/published.js';
+import type { Draft } from '../editor/draft/use-draft.js';
+import { withLineFeeds } from '../editor/text/policy-text.js';
+import { durationText, visible } from '../parts/text.js';
+import { policyPath } from '../parts/address.js';
+import { DecisionBar, DecisionButton, useDecider } from './decision-controls.js';
 import { openingOf } from './exception-words.js';
-import { PromoteButton } from './promote-button.js';
-import { visible } from '../parts/visible.js';
 
 const READERS = 'The person who asked sees it.';
 const USUAL_SECONDS = [1, 8, 24, 7 * 24, 30 * 24].map((hours) => hours * 3600);
@@ -95,5 +98,24 @@ function End({ exception, step }: { exception: Exception; step: keyof typeof END
       <Text fw={600}>{openingOf(exception)}</Text>
       <Text>{follows}</Text>
     </DecisionButton>
+  );
+}
+
+/** Opens the editor on the device's policy with the exception written into it. */
+export function PromoteButton({ exception: { id } }: { exception: Exception }): ReactNode {
+  const navigate = useNavigate();
+  const promote = useMutation({
+    mutationFn: async () => {
+      const { policy, revision, file, text } = await api.call(exceptionRoutes.promote, { params: { id } });
+      const base = (await readPublished(policy, revision))?.text ?? null;
+      const draft: Draft = { file, text: withLineFeeds(text), base };
+      await navigate(`${policyPath(policy, '/edit')}?exception=${id}`, { state: draft });
+    },
+    onError: showFailure,
+  });
+  return (
+    <Button variant="default" size="xs" loading={promote.isPending} onClick={() => promote.mutate()}>
+      Draft as policy
+    </Button>
   );
 }

@@ -5,8 +5,7 @@ import { Link } from 'react-router';
 import { Facts } from '../parts/facts.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { Time } from '../parts/time.js';
-import { visible } from '../parts/visible.js';
-import { durationText } from './duration.js';
+import { durationText, visible } from '../parts/text.js';
 import { ExceptionActions } from './exception-actions.js';
 import { EXCEPTION_STATE_LABELS, openingOf } from './exception-words.js';
 

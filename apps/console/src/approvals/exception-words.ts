@@ -1,6 +1,6 @@
 import type { Exception } from '@lockstep/protocol';
 import type { ExceptionKind } from '@lockstep/model';
-import { visible } from '../parts/visible.js';
+import { visible } from '../parts/text.js';
 
 export const EXCEPTION_STATE_LABELS: Record<Exception['state'], string> = {
   pending: 'Waiting',

@@ -3,16 +3,14 @@ import { Code, Group } from '@mantine/core';
 import { DoorOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';
-import { FilterChip } from '../parts/filter-chip.js';
-import { Empty } from '../parts/empty.js';
-import { Loaded } from '../parts/loaded.js';
+import { FilterChip } from '../parts/filters.js';
+import { Empty, Loaded } from '../parts/loaded.js';
 import { Pager, useCursor } from '../parts/pager.js';
 import { Section } from '../parts/section.js';
-import { useUrlState } from '../parts/url-state.js';
-import { ApprovalsFrame, REFRESH } from './approvals-frame.js';
+import { useUrlState } from '../parts/address.js';
+import { ApprovalsFrame, REFRESH, StateFilter, useStateFilter } from './approvals-frame.js';
 import { ExceptionCard } from './exception-card.js';
 import { EXCEPTION_STATE_LABELS } from './exception-words.js';
-import { StateFilter, useStateFilter } from './state-filter.js';
 
 export function ExceptionsPage(): ReactNode {
   const [params, set] = useUrlState();

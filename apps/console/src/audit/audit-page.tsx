@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import { PageTabs } from '../parts/page-tabs.js';
-import { Page } from '../parts/page.js';
+import { Page, PageTabs } from '../parts/page.js';
 
 const TABS = [
   { to: '/audit', label: 'Trail' },

@@ -3,8 +3,8 @@ import { Alert, Anchor, Text } from '@mantine/core';
 import { CircleCheck, CircleX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { CopyBlock } from '../parts/copy-block.js';
-import { count } from '../parts/count.js';
+import { CopyBlock } from '../parts/copy.js';
+import { count } from '../parts/text.js';
 
 /** The verifier's own messages speak of a file's lines. */
 const FAULTS: Record<string, string> = {

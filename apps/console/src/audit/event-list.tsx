@@ -3,9 +3,9 @@ import { Accordion, Anchor, Box, Code, Group, Stack, Text } from '@mantine/core'
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { Facts } from '../parts/facts.js';
-import { visible } from '../parts/visible.js';
-import { utcText } from './days.js';
-import { actorOf, deedOf, pageOf, remarksOf, valueText, type Hostnames } from './event-text.js';
+import { visible } from '../parts/text.js';
+import { utcText } from './period.js';
+import { actorOf, actionText, pageOf, remarksOf, valueText, type Hostnames } from './event-text.js';
 
 export function EventList({ events, hostnames }: { events: AuditEvent[]; hostnames: Hostnames }): ReactNode {
   return (
@@ -27,7 +27,7 @@ export function EventList({ events, hostnames }: { events: AuditEvent[]; hostnam
                   <Text component="bdi" fw={600}>
                     {visible(actorOf(event, hostnames))}
                   </Text>{' '}
-                  {visible(deedOf(event, hostnames))}
+                  {visible(actionText(event, hostnames))}
                 </Text>
                 {remarksOf(event).map((remark, index) => (
                   <Text key={index} span c="dimmed" lineClamp={2}>

@@ -101,7 +101,7 @@ export function valueText(value: unknown): string {
 }
 
 /** What follows the actor. An action from a newer server is given by its name. */
-export function deedOf({ action, subject, details }: AuditEvent, hostnames: Hostnames): string {
+export function actionText({ action, subject, details }: AuditEvent, hostnames: Hostnames): string {
   const deed = (Object.hasOwn(DEEDS, action) && DEEDS[action]) || 'recorded {action} for {subject}';
   const fields: Record<string, unknown> = { ...details, action, subject };
   return deed.replace(/\{(\w+)\}/g, (_, name: string) => {

@@ -3,8 +3,7 @@ import { Button, Modal, Stack, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { DownloadButton } from './download-button.js';
-import { VerifyCommand } from './verify-command.js';
+import { DownloadButton, VerifyCommand } from './downloads.js';
 
 const FILE = 'lockstep-audit.jsonl';
 

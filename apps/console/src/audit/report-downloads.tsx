@@ -2,8 +2,7 @@ import { downloadRoutes, type Period, type ReportFormat } from '@lockstep/protoc
 import { Code, Radio, SimpleGrid, Stack, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { Section } from '../parts/section.js';
-import { DownloadButton } from './download-button.js';
-import { VerifyCommand } from './verify-command.js';
+import { DownloadButton, VerifyCommand } from './downloads.js';
 
 const FORMATS: [ReportFormat, label: string, description: string][] = [
   ['html', 'HTML', 'To read or print, with charts. Lists the worst 1,000 devices.'],

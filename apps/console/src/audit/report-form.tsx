@@ -1,12 +1,9 @@
 import { Button, Group, SegmentedControl, Stack, TagsInput, TextInput } from '@mantine/core';
 import { useState, type ReactNode, type SyntheticEvent } from 'react';
 import { Section } from '../parts/section.js';
-import { useUrlState } from '../parts/url-state.js';
-import { DayRange } from './day-range.js';
-import { dayOf } from './days.js';
-import { useFieldsKey } from './fields-key.js';
-import { formTexts } from './form-texts.js';
-import { choiceFrom, type ReportChoice } from './report-choice.js';
+import { useUrlState } from '../parts/address.js';
+import { DayRange, formTexts, useFieldsKey } from './form-fields.js';
+import { choiceFrom, dayOf, type ReportChoice } from './period.js';
 
 function presets(): [name: string, from: string, to: string][] {
   const endOfLastMonth = dayOf(new Date().getUTCDate());

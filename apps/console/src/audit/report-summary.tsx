@@ -3,13 +3,13 @@ import { LOCK_NAMES, LOCK_STATES, VERDICTS, type LockName } from '@lockstep/mode
 import { Alert, Box, Group, Progress, Text } from '@mantine/core';
 import { Laptop, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { DataTable, type Column } from '../parts/data-table.js';
-import { Empty } from '../parts/empty.js';
+import { Empty } from '../parts/loaded.js';
 import { Facts } from '../parts/facts.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { LOCK_LABELS, lookOf } from '../parts/states.js';
-import { utcText } from './days.js';
+import { utcText } from './period.js';
 
 const COLOURS = { held: 'teal', lapsed: 'red', off: 'gray.6', exempt: 'violet', unobserved: 'yellow.4' };
 

@@ -1,9 +1,7 @@
 import { Button, Checkbox, Group, NativeSelect, Stack, TextInput } from '@mantine/core';
 import type { ReactNode, SyntheticEvent } from 'react';
-import { useUrlState } from '../parts/url-state.js';
-import { DayRange } from './day-range.js';
-import { useFieldsKey } from './fields-key.js';
-import { formTexts } from './form-texts.js';
+import { useUrlState } from '../parts/address.js';
+import { DayRange, formTexts, useFieldsKey } from './form-fields.js';
 import { ACTIONS } from './event-text.js';
 
 const FILTERS = ['actor', 'action', 'subject', 'from', 'to'];

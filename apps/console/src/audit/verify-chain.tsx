@@ -5,9 +5,9 @@ import { useMutation } from '@tanstack/react-query';
 import { ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api } from '../api/api.js';
-import { Failure } from '../parts/failure.js';
+import { Failure } from '../parts/loaded.js';
 import { ChainResult } from './chain-result.js';
-import { formTexts } from './form-texts.js';
+import { formTexts } from './form-fields.js';
 
 export function VerifyChain(): ReactNode {
   const [opened, { open, close }] = useDisclosure();

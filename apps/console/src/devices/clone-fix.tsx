@@ -3,7 +3,7 @@ import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useChange } from '../api/use-change.js';
 import { ConfirmButton } from '../parts/confirm-button.js';
-import { CopyBlock } from '../parts/copy-block.js';
+import { CopyBlock } from '../parts/copy.js';
 import { Section } from '../parts/section.js';
 import { Time } from '../parts/time.js';
 import { useMay } from '../api/session.js';

@@ -1,4 +1,4 @@
-import type { Survey } from '@lockstep/model';
+import type { Distribution, Survey } from '@lockstep/model';
 import { Box, Code, Group, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Section } from '../parts/section.js';
@@ -56,5 +56,29 @@ function Scanned({ survey: { clients, sandbox, shadowedBy, outside } }: { survey
         </Box>
       )}
     </>
+  );
+}
+
+export function DeviceWsl({ distributions }: { distributions: Distribution[] }): ReactNode {
+  if (distributions.length === 0) return null;
+  return (
+    <Section
+      title="WSL distributions"
+      lead="This device’s verdict does not cover them. An agent inside one reports it as a device of its own."
+    >
+      {distributions.map(({ name, user, state, reason }, index) => (
+        <Box key={index}>
+          <Group gap="xs">
+            <Text fw={600}>
+              {name ?? 'Not listed'}, for {user}
+            </Text>
+            <StateBadge state={state} />
+          </Group>
+          <Text size="xs" c="dimmed">
+            {reason}
+          </Text>
+        </Box>
+      ))}
+    </Section>
   );
 }

@@ -5,10 +5,9 @@ import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { ExtensionBadge, ExtensionOrigin, holdersPath, kindLabel } from '../extensions/extension-parts.js';
-import { count } from '../parts/count.js';
+import { count, visible } from '../parts/text.js';
 import { DataTable } from '../parts/data-table.js';
 import { Section } from '../parts/section.js';
-import { visible } from '../parts/visible.js';
 
 const SHOWN = 8;
 

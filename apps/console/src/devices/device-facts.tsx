@@ -1,12 +1,11 @@
 import type { DeviceDetail } from '@lockstep/protocol';
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { Facts } from '../parts/facts.js';
-import { Labels } from '../parts/labels.js';
+import { Facts, Labels } from '../parts/facts.js';
 import { Section } from '../parts/section.js';
 import { Time } from '../parts/time.js';
 import { PLATFORM_LABELS } from '../policies/changes/outcomes.js';
-import { HeldPolicy } from './held-policy.js';
+import { HeldPolicy } from './device-cells.js';
 
 export function DeviceFacts({ device }: { device: DeviceDetail }): ReactNode {
   const { lease, revokedAt, retiredAt } = device;

@@ -1,14 +1,37 @@
-import { findingRoutes } from '@lockstep/protocol';
-import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/model';
+// The filters of the device list. Its address has the parameters of `GET /v1/devices`.
+import { LOCK_NAMES, LOCK_STATES, VERDICTS, type LockName } from '@lockstep/model';
+import { findingRoutes, type deviceRoutes, type RequestOf } from '@lockstep/protocol';
 import { Button, Chip, Group, NativeSelect, Select, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';
 import { entryText } from '../findings/finding-parts.js';
+import { Chips, LabelFilter, PolicyFilter, SearchFilter } from '../parts/filters.js';
 import { LOCK_LABELS, lookOf } from '../parts/states.js';
-import { SearchFilter } from '../parts/search-filter.js';
-import { useUrlState } from '../parts/url-state.js';
-import { FILTERS, lockFilterLabel } from './device-query.js';
-import { Chips, LabelFilter, PolicyFilter } from '../parts/fleet-filters.js';
+import { useUrlState } from '../parts/address.js';
+
+const PAGE_SIZE = 50;
+export const DEFAULT_SORT = 'hostname';
+
+const SINGLE = ['q', 'name', 'policy', 'finding', 'retired', 'revoked', 'cloned', 'pool'] as const;
+const REPEATED = ['verdict', 'lock', 'label'] as const;
+export const FILTERS = [...SINGLE, ...REPEATED];
+
+type Query = RequestOf<typeof deviceRoutes.list>['query'];
+
+/** Values go as they are written: the server checks them, and names the one that is wrong. */
+export function deviceQueryOf(params: URLSearchParams): Query {
+  const given = [
+    ...[...SINGLE, 'sort', 'cursor', 'limit'].map((name) => [name, params.get(name) || undefined] as const),
+    ...REPEATED.map((name) => [name, params.has(name) ? params.getAll(name) : undefined] as const),
+  ].filter(([, value]) => value !== undefined);
+  return { limit: PAGE_SIZE, sort: DEFAULT_SORT, total: 'true', ...(Object.fromEntries(given) as Query) };
+}
+
+/** "Sandbox: held, enforced" for `sandbox=held:enforced`. */
+export function lockFilterLabel(filter: string): string {
+  const [name = '', state = 'neither held nor off'] = filter.split('=');
+  return `${Object.hasOwn(LOCK_LABELS, name) ? LOCK_LABELS[name as LockName] : name}: ${state.replace(':', ', ')}`;
+}
 
 const LOCK_CHOICES = LOCK_NAMES.map((name) => ({
   group: LOCK_LABELS[name],

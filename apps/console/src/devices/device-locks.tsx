@@ -3,11 +3,10 @@ import { LOCK_NAMES, type Lock, type Locks } from '@lockstep/model';
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { DataTable } from '../parts/data-table.js';
-import { LockBases } from '../parts/lock-bases.js';
+import { LockBases, StateBadge } from '../parts/state-badge.js';
 import { Section } from '../parts/section.js';
-import { StateBadge } from '../parts/state-badge.js';
 import { LOCK_LABELS } from '../parts/states.js';
-import { DatedText } from './dated-text.js';
+import { DatedText } from '../parts/time.js';
 import { LOCK_PROMISES } from './words.js';
 
 export function LockBadge({ lock: { state, basis } }: { lock: Pick<Lock, 'state' | 'basis'> }): ReactNode {

@@ -9,7 +9,7 @@ import { StateBadge } from '../parts/state-badge.js';
 import { Time } from '../parts/time.js';
 import { CloneFix } from './clone-fix.js';
 import { DeviceActions } from './device-actions.js';
-import { DeviceClients } from './device-clients.js';
+import { DeviceClients, DeviceWsl } from './device-clients.js';
 import { DeviceCodex } from './device-codex.js';
 import { DeviceExceptions } from './device-exceptions.js';
 import { DeviceExtensions } from './device-extensions.js';
@@ -19,8 +19,7 @@ import { DeviceLocks } from './device-locks.js';
 import classes from './device-page.module.css';
 import { DeviceProofs } from './device-proofs.js';
 import { DeviceTimeline } from './device-timeline.js';
-import { DeviceWsl } from './device-wsl.js';
-import { Simulated } from './simulated.js';
+import { Simulated } from './device-cells.js';
 import { VerdictAlert } from './verdict-alert.js';
 import { endOf } from './words.js';
 

@@ -9,12 +9,11 @@ import { DataTable } from '../parts/data-table.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { LOCK_LABELS, lookOf } from '../parts/states.js';
 import { Time } from '../parts/time.js';
-import { useUrlState } from '../parts/url-state.js';
-import { visible } from '../parts/visible.js';
+import { useUrlState } from '../parts/address.js';
+import { visible } from '../parts/text.js';
 import { PLATFORM_LABELS } from '../policies/changes/outcomes.js';
-import { DEFAULT_SORT } from './device-query.js';
-import { HeldPolicy } from './held-policy.js';
-import { Simulated } from './simulated.js';
+import { DEFAULT_SORT } from './device-filters.js';
+import { HeldPolicy, Simulated } from './device-cells.js';
 import { endOf } from './words.js';
 
 export function DeviceTable({ devices, empty }: { devices: Device[]; empty: ReactNode }): ReactNode {

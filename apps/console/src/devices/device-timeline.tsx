@@ -6,7 +6,7 @@ import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { api } from '../api/api.js';
 import { useRead } from '../api/use-read.js';
-import { Failure } from '../parts/failure.js';
+import { Failure } from '../parts/loaded.js';
 import { Section } from '../parts/section.js';
 import { LOCK_LABELS, lookOf } from '../parts/states.js';
 import { Time } from '../parts/time.js';

@@ -1,11 +1,11 @@
-import { deviceRoutes, type Device } from '@lockstep/protocol';
+import type { Labels } from '@lockstep/model';
+import { deviceRoutes, newLabelsSchema, type Device } from '@lockstep/protocol';
 import { Button, Group, Modal, Stack, Textarea, TextInput } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { Pencil } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useChange } from '../api/use-change.js';
-import { Failure } from '../parts/failure.js';
-import { labelChanges, labelLines } from './label-changes.js';
+import { Failure } from '../parts/loaded.js';
 
 export function EditDevice({ device }: { device: Device }): ReactNode {
   const [opened, { open, close }] = useDisclosure();
@@ -94,4 +94,31 @@ function DeviceForm({ device, close }: { device: Device; close: () => void }): R
       </Group>
     </Stack>
   );
+}
+
+export type LabelChanges = { set: Labels; remove: string[] } | { problem: string };
+
+export function labelLines(labels: Labels): string {
+  return Object.entries(labels)
+    .map(([key, value]) => `${key}=${value}`)
+    .join('\n');
+}
+
+/** Only what the person changed, so that a label which someone else set meanwhile stays. */
+export function labelChanges(before: Labels, text: string): LabelChanges {
+  const after = new Map<string, string>();
+  for (const line of text.split('\n').filter((each) => each.trim())) {
+    const [, key, value] = /^\s*([^=]*?)\s*=\s*(\S.*?)\s*$/.exec(line) ?? [];
+    if (!key || !value) return { problem: `Write "${line}" as key=value.` };
+    if (after.has(key)) return { problem: `The label ${key} is given twice.` };
+    const issue = (
+      newLabelsSchema.keyType.safeParse(key).error ?? newLabelsSchema.valueType.safeParse(value).error
+    )?.issues[0];
+    if (issue) return { problem: `"${line}": ${issue.message}.` };
+    after.set(key, value);
+  }
+  return {
+    set: Object.fromEntries([...after].filter(([key, value]) => before[key] !== value)),
+    remove: Object.keys(before).filter((key) => !after.has(key)),
+  };
 }

@@ -3,7 +3,7 @@ import type { Verdict } from '@lockstep/model';
 import { Alert, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { lookOf } from '../parts/states.js';
-import { DatedText } from './dated-text.js';
+import { DatedText } from '../parts/time.js';
 import { verdictReasons } from './verdict-reasons.js';
 
 const HEADLINES: Record<Verdict, string> = {

@@ -1,6 +1,6 @@
 import type { Device } from '@lockstep/protocol';
 import { LOCK_NAMES, type Locks, type LockState } from '@lockstep/model';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { LOCK_LABELS } from '../parts/states.js';
 import { runtimeLabel } from './words.js';
 

@@ -4,13 +4,11 @@ import { useEffect, type ReactNode } from 'react';
 import { useLocation, useParams, useSearchParams } from 'react-router';
 import { Loaded } from '../parts/loaded.js';
 import { Page } from '../parts/page.js';
-import { AuthorsOnly } from './authors-only.js';
-import { readStanding } from './draft/published.js';
-import { StandingNotices } from './draft/outdated-notices.js';
-import { draftFrom, overtakingOf } from './draft/outdated.js';
+import { AuthorsOnly, PolicyEditor } from './policy-editor.js';
+import { draftFrom, unseenChange, readLatest } from './draft/published.js';
+import { OutdatedNotices } from './draft/outdated-notices.js';
 import { draftSchema, useDraft } from './draft/use-draft.js';
-import { Notice } from '../parts/notice.js';
-import { PolicyEditor } from './policy-editor.js';
+import { Notice } from '../parts/section.js';
 
 export function EditPolicyPage(): ReactNode {
   const { name = '' } = useParams();
@@ -29,23 +27,23 @@ function EditPolicy({ name, slot }: { name: string; slot: string }): ReactNode {
   const promoted = draftSchema.safeParse(useLocation().state).data;
   const wantsPending = useSearchParams()[0].has('mode');
   const query = useQuery({
-    queryKey: ['read', 'standing', name],
+    queryKey: ['read', 'latest', name],
     queryFn: async () => {
-      const found = await readStanding(name);
+      const found = await readLatest(name);
       if (found.current ?? found.pending ?? kept.draft) return found;
       throw new ApiError('not-found', `No policy is named "${name}".`);
     },
     refetchInterval: 15_000,
     gcTime: 0,
   });
-  const standing = query.data;
-  const source = (wantsPending ? standing?.pending : null) ?? standing?.current ?? standing?.pending;
-  const start = promoted ?? (standing && source ? draftFrom(source, standing) : kept.draft);
+  const latest = query.data;
+  const source = (wantsPending ? latest?.pending : null) ?? latest?.current ?? latest?.pending;
+  const start = promoted ?? (latest && source ? draftFrom(source, latest) : kept.draft);
   useEffect(() => {
     // Nothing of the draft is left to publish, as when a change that waited has been approved.
     if (!promoted && source && kept.draft?.text === source.text) kept.keep(null);
   });
-  if (!standing || !start) {
+  if (!latest || !start) {
     return (
       <Page title={`Edit ${name}`} back={{ to: '/policies', label: 'Policies' }}>
         <Loaded query={query} rows={10}>
@@ -57,8 +55,8 @@ function EditPolicy({ name, slot }: { name: string; slot: string }): ReactNode {
 
   const draft = kept.draft ?? start;
   const readBase = async (): Promise<number> => {
-    const now = await readStanding(name);
-    if (!overtakingOf(draft, now)) return now.current?.revision ?? 0;
+    const now = await readLatest(name);
+    if (!unseenChange(draft, now)) return now.current?.revision ?? 0;
     await query.refetch();
     throw new ApiError(
       'stale-base',
@@ -71,7 +69,7 @@ function EditPolicy({ name, slot }: { name: string; slot: string }): ReactNode {
       name={name}
       start={start}
       kept={kept}
-      behind={overtakingOf(draft, standing) !== null}
+      behind={unseenChange(draft, latest) !== null}
       readBase={readBase}
       notices={
         <>
@@ -81,7 +79,7 @@ function EditPolicy({ name, slot }: { name: string; slot: string }): ReactNode {
               good.
             </Notice>
           )}
-          <StandingNotices draft={draft} isEdited={isEdited} standing={standing} onChange={kept.keep} />
+          <OutdatedNotices draft={draft} isEdited={isEdited} latest={latest} onChange={kept.keep} />
         </>
       }
     />

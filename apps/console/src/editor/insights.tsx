@@ -2,7 +2,7 @@ import type { DraftCheck } from '@lockstep/protocol';
 import type { Problem } from '@lockstep/model';
 import { Group, Paper, Skeleton, Stack, Tabs, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { Failure } from '../parts/failure.js';
+import { Failure } from '../parts/loaded.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { HardeningList } from '../policies/changes/hardening-list.js';
 import { Shortened } from '../policies/changes/shortened.js';
@@ -17,7 +17,7 @@ interface InsightsProps {
 }
 
 /** What the server makes of the draft. */
-export function Insights({ check: { last, settled, error, retry }, onPick }: InsightsProps): ReactNode {
+export function Insights({ check: { last, debounced, error, retry }, onPick }: InsightsProps): ReactNode {
   const total = last ? last.problems.length + last.descendantProblems.length : 0;
   const checked = (show: (check: DraftCheck) => ReactNode): ReactNode => {
     if (error) return <Failure error={error} title="The draft could not be checked" retry={retry} />;
@@ -32,7 +32,7 @@ export function Insights({ check: { last, settled, error, retry }, onPick }: Ins
       total ? `Problems (${total})` : 'Problems',
       checked((check) => <Problems check={check} onPick={onPick} />),
     ],
-    ask: ['Would this be allowed?', <WouldAllow key="ask" policy={settled} />],
+    ask: ['Would this be allowed?', <WouldAllow key="ask" policy={debounced} />],
     hardening: ['Hardening', resolved(({ hardening }) => <HardeningList hardening={hardening} />)],
     tests: ['Tests', resolved(({ tests }) => <Tests tests={tests} />)],
   };

@@ -5,10 +5,9 @@ import type { ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';
 import { Loaded } from '../parts/loaded.js';
 import { Page } from '../parts/page.js';
-import { useUrlState } from '../parts/url-state.js';
-import { AuthorsOnly } from './authors-only.js';
+import { useUrlState } from '../parts/address.js';
+import { AuthorsOnly, PolicyEditor } from './policy-editor.js';
 import { useDraft } from './draft/use-draft.js';
-import { PolicyEditor } from './policy-editor.js';
 import { startingText } from './starting-text.js';
 
 export function NewPolicyPage(): ReactNode {

@@ -1,20 +1,24 @@
-import { lineupRoutes, type Publication } from '@lockstep/protocol';
+import { lineupRoutes, policyRoutes, type Publication } from '@lockstep/protocol';
 import { Button, Stack } from '@mantine/core';
 import { useFocusReturn, useWindowEvent } from '@mantine/hooks';
 import { notifications } from '@mantine/notifications';
+import { Lock } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
+import { useMay } from '../api/session.js';
 import { useRead } from '../api/use-read.js';
 import { ConfirmButton } from '../parts/confirm-button.js';
+import { count } from '../parts/text.js';
+import { Empty } from '../parts/loaded.js';
+import { Notice, Section } from '../parts/section.js';
 import { Page } from '../parts/page.js';
-import { policyPath } from '../parts/paths.js';
-import { CheckBadge } from './check-badge.js';
-import { useCheck } from './draft/use-check.js';
+import { policyPath } from '../parts/address.js';
+import { StateBadge } from '../parts/state-badge.js';
+import { ProofNotice } from '../policies/publishing/proof-notice.js';
+import { useCheck, type Check } from './draft/use-check.js';
 import type { Draft, KeptDraft } from './draft/use-draft.js';
 import classes from './editor.module.css';
-import { isBare } from './form/form-model.js';
-import { Notice } from '../parts/notice.js';
-import { ProofNotice } from '../policies/publishing/proof-notice.js';
+import { isBare } from './form/fields.js';
 import { ReviewDialog } from './review/review-dialog.js';
 import { isJson, readPolicyText, textOf } from './text/policy-text.js';
 import { Workbench } from './workbench.js';
@@ -140,5 +144,39 @@ export function PolicyEditor({ name, start, kept, behind, readBase, notices }: P
         />
       )}
     </Page>
+  );
+}
+
+export function AuthorsOnly({ children }: { children: ReactNode }): ReactNode {
+  if (useMay()(policyRoutes.publish)) return children;
+  return (
+    <Page title="Policy editor" back={{ to: '/policies', label: 'Policies' }}>
+      <Section>
+        <Empty icon={Lock} title="Your role cannot change policies">
+          An administrator can make you an author.
+        </Empty>
+      </Section>
+    </Page>
+  );
+}
+
+function lookOf({ fresh, error }: Check): { state: string; label: string } {
+  if (error) return { state: 'unknown', label: 'Not checked' };
+  if (!fresh) return { state: 'checking', label: 'Checking' };
+  const severities = [...fresh.problems, ...fresh.descendantProblems].map(({ severity }) => severity);
+  const [errors, warnings] = ['error', 'warning'].map(
+    (kind) => severities.filter((each) => each === kind).length,
+  );
+  if (errors) return { state: 'failed', label: count(errors, 'error') };
+  return warnings
+    ? { state: 'mixed', label: count(warnings, 'warning') }
+    : { state: 'held', label: 'No errors' };
+}
+
+export function CheckBadge({ check }: { check: Check }): ReactNode {
+  return (
+    <span role="status">
+      <StateBadge {...lookOf(check)} />
+    </span>
   );
 }

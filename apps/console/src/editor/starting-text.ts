@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { api } from '../api/api.js';
 import { readPublished } from './draft/published.js';
 import type { Draft } from './draft/use-draft.js';
-import { isBare } from './form/form-model.js';
+import { isBare } from './form/fields.js';
 import { editText } from './text/edit-text.js';
 import { isJson, readPolicyText } from './text/policy-text.js';
 

@@ -2,8 +2,8 @@
 import type { extensionRoutes, RequestOf } from '@lockstep/protocol';
 import { Group, NativeSelect } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { Chips, LabelFilter, PolicyFilter } from '../parts/fleet-filters.js';
-import { useUrlState } from '../parts/url-state.js';
+import { Chips, LabelFilter, PolicyFilter } from '../parts/filters.js';
+import { useUrlState } from '../parts/address.js';
 
 const PAGE_SIZE = 50;
 const SINGLE = ['q', 'name', 'kind', 'state', 'permitted', 'policy', 'device', 'cursor'];

@@ -3,7 +3,7 @@ import { Code, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { createSearchParams } from 'react-router';
 import { StateBadge } from '../parts/state-badge.js';
-import { visible } from '../parts/visible.js';
+import { visible } from '../parts/text.js';
 
 export const KIND_LABELS = new Map([
   ['mcp', 'MCP server'],

@@ -5,12 +5,11 @@ import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { useRead } from '../api/use-read.js';
 import { DataTable } from '../parts/data-table.js';
-import { Empty } from '../parts/empty.js';
-import { Loaded } from '../parts/loaded.js';
+import { Empty, Loaded } from '../parts/loaded.js';
 import { Page } from '../parts/page.js';
 import { Pager } from '../parts/pager.js';
 import { Section } from '../parts/section.js';
-import { visible } from '../parts/visible.js';
+import { visible } from '../parts/text.js';
 import { ExtensionFilters, extensionQueryOf } from './extension-filters.js';
 import { ExtensionBadge, ExtensionOrigin, kindLabel } from './extension-parts.js';
 

@@ -3,7 +3,7 @@ import { Code, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { StateBadge } from '../parts/state-badge.js';
 import { LOCK_LABELS } from '../parts/states.js';
-import { visible } from '../parts/visible.js';
+import { visible } from '../parts/text.js';
 
 type Entry = Pick<Finding, 'key' | 'value'>;
 

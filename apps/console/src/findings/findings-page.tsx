@@ -5,16 +5,15 @@ import { SearchCheck, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { createSearchParams, Link } from 'react-router';
 import { useRead } from '../api/use-read.js';
-import { Chips, LabelFilter, PolicyFilter } from '../parts/fleet-filters.js';
-import { count } from '../parts/count.js';
+import { Chips, LabelFilter, PolicyFilter } from '../parts/filters.js';
+import { count } from '../parts/text.js';
 import { DataTable } from '../parts/data-table.js';
-import { Empty } from '../parts/empty.js';
-import { Loaded } from '../parts/loaded.js';
+import { Empty, Loaded } from '../parts/loaded.js';
 import { Page } from '../parts/page.js';
 import { Pager, useCursor } from '../parts/pager.js';
 import { Section } from '../parts/section.js';
 import { LOCK_LABELS } from '../parts/states.js';
-import { useUrlState } from '../parts/url-state.js';
+import { useUrlState } from '../parts/address.js';
 import { EffectBadge, FindingEntry } from './finding-parts.js';
 
 const EFFECTS = [

@@ -3,13 +3,12 @@ import { Box, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';
 import { openingOf } from '../approvals/exception-words.js';
-import { count } from '../parts/count.js';
+import { count, visible } from '../parts/text.js';
 import { Loaded } from '../parts/loaded.js';
 import { Section } from '../parts/section.js';
 import { Time } from '../parts/time.js';
-import { visible } from '../parts/visible.js';
 import { LIVE } from './figures.js';
-import { SeeAll } from './see-all.js';
+import { SeeAll } from './card-parts.js';
 
 export function AwaitingApproval(): ReactNode {
   const query = useRead(overviewRoutes.awaiting, {}, LIVE);

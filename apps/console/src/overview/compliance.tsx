@@ -2,31 +2,23 @@ import { FLEET_VERDICTS, type Overview } from '@lockstep/protocol';
 import { Anchor, Box, Group, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { lookOf } from '../parts/states.js';
-import { devicesPath, share, VERDICT_MEANINGS } from './figures.js';
-import { LinkRow } from './link-row.js';
-import { ShareBar } from './share-bar.js';
+import { fleetPath, share, VERDICT_MEANINGS } from './figures.js';
+import { LinkRow, ShareBar } from './card-parts.js';
 
 export function Compliance({ devices, verdicts }: Pick<Overview, 'devices' | 'verdicts'>): ReactNode {
   return (
     <Section title="Compliance">
       <Group align="baseline" gap="xs">
-        <Anchor
-          component={Link}
-          to={devicesPath({ verdict: 'compliant' })}
-          fz={40}
-          fw={700}
-          lh={1}
-          c="inherit"
-        >
+        <Anchor component={Link} to={fleetPath({ verdict: 'compliant' })} fz={40} fw={700} lh={1} c="inherit">
           {share(verdicts.compliant, devices)}
         </Anchor>
         <Text c="dimmed">
           compliant, of{' '}
-          <Anchor component={Link} to={devicesPath()} underline="always">
+          <Anchor component={Link} to={fleetPath()} underline="always">
             {count(devices, 'device')}
           </Anchor>
         </Text>
@@ -36,7 +28,7 @@ export function Compliance({ devices, verdicts }: Pick<Overview, 'devices' | 've
       />
       <Stack gap={0}>
         {FLEET_VERDICTS.map((verdict) => (
-          <LinkRow key={verdict} to={devicesPath({ verdict })}>
+          <LinkRow key={verdict} to={fleetPath({ verdict })}>
             <Box>
               <StateBadge state={verdict} />
               <Text size="xs" c="dimmed">

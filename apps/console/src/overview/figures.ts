@@ -10,7 +10,7 @@ export const VERDICT_MEANINGS: Record<FleetVerdict, string> = {
 };
 
 /** The device list whose total is a figure of the overview. */
-export function devicesPath(filter: Record<string, string> = {}): string {
+export function fleetPath(filter: Record<string, string> = {}): string {
   return `/devices?${new URLSearchParams({ ...filter, retired: 'false' })}`;
 }
 

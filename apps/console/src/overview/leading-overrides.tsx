@@ -2,12 +2,11 @@ import type { LeadingFinding } from '@lockstep/protocol';
 import { Box, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { EffectBadge, entryText } from '../findings/finding-parts.js';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
-import { devicesPath } from './figures.js';
-import { LinkRow } from './link-row.js';
-import { SeeAll } from './see-all.js';
+import { fleetPath } from './figures.js';
+import { LinkRow, SeeAll } from './card-parts.js';
 
 export function LeadingOverrides({ overrides }: { overrides: LeadingFinding[] }): ReactNode {
   return (
@@ -19,7 +18,7 @@ export function LeadingOverrides({ overrides }: { overrides: LeadingFinding[] })
         {overrides.map((override) => {
           const [what, where] = linesOf(override);
           return (
-            <LinkRow key={override.id} to={devicesPath({ finding: override.id })}>
+            <LinkRow key={override.id} to={fleetPath({ finding: override.id })}>
               <Box miw={0} style={{ overflowWrap: 'anywhere' }}>
                 <Text fw={600} lineClamp={2} title={what}>
                   {what}

@@ -2,13 +2,12 @@ import { LOCK_STANDINGS, type LockStanding } from '@lockstep/protocol';
 import type { LockName } from '@lockstep/model';
 import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { LOCK_LABELS, lookOf } from '../parts/states.js';
-import { devicesPath, share } from './figures.js';
-import { LinkRow } from './link-row.js';
-import { ShareBar } from './share-bar.js';
+import { fleetPath, share } from './figures.js';
+import { LinkRow, ShareBar } from './card-parts.js';
 
 interface LockCardProps {
   name: LockName;
@@ -26,7 +25,7 @@ export function LockCard({ name, counts, devices }: LockCardProps): ReactNode {
   return (
     <Section title={LOCK_LABELS[name]}>
       <Stack gap={2} mt={-10}>
-        <LinkRow to={devicesPath({ lock: `${name}=held` })}>
+        <LinkRow to={fleetPath({ lock: `${name}=held` })}>
           <Text c="dimmed">
             <Text span fz={24} fw={700} lh={1} c="bright">
               {share(held, devices)}
@@ -38,7 +37,7 @@ export function LockCard({ name, counts, devices }: LockCardProps): ReactNode {
       </Stack>
       <Stack gap={0}>
         {rows.map(({ standing, state, label, value }) => (
-          <LinkRow key={standing} to={devicesPath({ lock: `${name}=${standing}` })}>
+          <LinkRow key={standing} to={fleetPath({ lock: `${name}=${standing}` })}>
             <StateBadge state={state} label={label} />
             <Text fw={600} flex="none">
               {count(value)}

@@ -1,12 +1,11 @@
 import type { Rollout } from '@lockstep/protocol';
 import { Box, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { Time } from '../parts/time.js';
-import { LinkRow } from './link-row.js';
-import { SeeAll } from './see-all.js';
+import { LinkRow, SeeAll } from './card-parts.js';
 
 export function OpenRollouts({ rollouts }: { rollouts: Rollout[] }): ReactNode {
   return (

@@ -6,13 +6,13 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useRead } from '../api/use-read.js';
 import { FirstRun } from '../first-run/first-run.js';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { Loaded } from '../parts/loaded.js';
-import { LockBases } from '../parts/lock-bases.js';
+import { LockBases } from '../parts/state-badge.js';
 import { Page } from '../parts/page.js';
 import { AwaitingApproval } from './awaiting-approval.js';
 import { Compliance } from './compliance.js';
-import { devicesPath, LIVE } from './figures.js';
+import { fleetPath, LIVE } from './figures.js';
 import { LeadingOverrides } from './leading-overrides.js';
 import { LockCard } from './lock-card.js';
 import { OpenRollouts } from './open-rollouts.js';
@@ -40,7 +40,7 @@ function Fleet({ devices, simulated, verdicts, locks, rollouts, overrides }: Ove
           These figures include{' '}
           <Anchor
             component={Link}
-            to={devicesPath({ label: 'simulated=true' })}
+            to={fleetPath({ label: 'simulated=true' })}
             c="inherit"
             fw={600}
             underline="always"

@@ -2,12 +2,11 @@ import { FLEET_VERDICTS, type Trend } from '@lockstep/protocol';
 import { AreaChart } from '@mantine/charts';
 import { Group, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { lookOf } from '../parts/states.js';
 import { share } from './figures.js';
-import { pointsOf } from './trend-points.js';
-import { tickLabel, ticksOf } from './trend-ticks.js';
+import { pointsOf, tickLabel, ticksOf } from './trend-axis.js';
 
 const SERIES = FLEET_VERDICTS.map((name) => ({
   name,

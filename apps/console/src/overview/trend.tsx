@@ -3,10 +3,9 @@ import { SegmentedControl } from '@mantine/core';
 import { ChartArea } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';
-import { Empty } from '../parts/empty.js';
-import { Loaded } from '../parts/loaded.js';
+import { Empty, Loaded } from '../parts/loaded.js';
 import { Section } from '../parts/section.js';
-import { useUrlState } from '../parts/url-state.js';
+import { useUrlState } from '../parts/address.js';
 import { TrendChart } from './trend-chart.js';
 
 const PERIODS = [

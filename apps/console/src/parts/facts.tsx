@@ -1,4 +1,4 @@
-import { Box, Text } from '@mantine/core';
+import { Box, Code, Group, Text } from '@mantine/core';
 import { Fragment, type ReactNode } from 'react';
 
 /** Names and values in two columns. A fact whose value is null, undefined or false is left out. */
@@ -20,5 +20,18 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNod
         </Fragment>
       ))}
     </Box>
+  );
+}
+
+/** Device labels, or `none` when there are none. */
+export function Labels({ labels, none }: { labels: Record<string, string>; none?: ReactNode }): ReactNode {
+  const entries = Object.entries(labels);
+  if (entries.length === 0) return none;
+  return (
+    <Group component="span" gap={4}>
+      {entries.map(([key, value]) => (
+        <Code key={key}>{`${key}=${value}`}</Code>
+      ))}
+    </Group>
   );
 }

@@ -1,8 +1,10 @@
-import { Skeleton, Stack } from '@mantine/core';
+// What a page shows in place of data: while it loads, when it fails, and when there is none.
+import { ApiError } from '@lockstep/protocol';
+import { Alert, Box, Button, Skeleton, Stack, Text, ThemeIcon } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
+import { Inbox, TriangleAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { addressFaultOf, BadAddress } from './bad-address.js';
-import { Failure } from './failure.js';
+import { Link, useLocation } from 'react-router';
 
 interface LoadedProps<T> {
   query: UseQueryResult<T>;
@@ -31,6 +33,85 @@ export function Loaded<T>({ query, rows = 4, children }: LoadedProps<T>): ReactN
       {Array.from({ length: rows }, (_, row) => (
         <Skeleton key={row} height={30} />
       ))}
+    </Stack>
+  );
+}
+
+interface FailureProps {
+  error: Error;
+  title?: string;
+  retry?: () => unknown;
+}
+
+export function Failure({ error, title = 'This could not be loaded', retry }: FailureProps): ReactNode {
+  const missing = error instanceof ApiError && error.code === 'not-found';
+  return (
+    <Alert color="red" icon={<TriangleAlert size={18} />} title={missing ? 'Not found' : title}>
+      <Text>{error.message}</Text>
+      {retry && !missing && (
+        <Button variant="default" size="xs" mt="xs" onClick={() => void retry()}>
+          Try again
+        </Button>
+      )}
+    </Alert>
+  );
+}
+
+const FIELD = /^(query|params)\.(\w+)[\w.]*: (.*)/s;
+
+/** The server's refusal of a part of the page's own address, which no retry can mend. */
+export function addressFaultOf(error: Error): AddressFault | null {
+  const match = error instanceof ApiError && error.code === 'invalid-request' && FIELD.exec(error.message);
+  if (!match) return null;
+  const [, part, name = '', why = ''] = match;
+  return part === 'params' || location.search ? { inPath: part === 'params', name, why } : null;
+}
+
+interface AddressFault {
+  inPath: boolean;
+  name: string;
+  why: string;
+}
+
+export function BadAddress({ inPath, name, why }: AddressFault): ReactNode {
+  const { pathname } = useLocation();
+  return (
+    <Alert color="red" icon={<TriangleAlert size={18} />} title={`The address has a wrong "${name}"`}>
+      <Text>{why.charAt(0).toUpperCase() + why.slice(1)}</Text>
+      <Button
+        component={Link}
+        to={inPath ? `/${pathname.split('/')[1]}` : pathname}
+        variant="default"
+        size="xs"
+        mt="xs"
+      >
+        {inPath ? 'Go to the list' : 'Start again'}
+      </Button>
+    </Alert>
+  );
+}
+
+interface EmptyProps {
+  icon?: LucideIcon;
+  title: string;
+  /** Why it is empty, or what fills it. */
+  children?: ReactNode;
+  action?: ReactNode;
+}
+
+export function Empty({ icon: Icon = Inbox, title, children, action }: EmptyProps): ReactNode {
+  return (
+    <Stack align="center" gap={6} py="lg" ta="center">
+      <ThemeIcon variant="light" color="gray" size={40} radius="xl">
+        <Icon size={20} />
+      </ThemeIcon>
+      <Text fw={600}>{title}</Text>
+      {children && (
+        <Text c="dimmed" maw={460}>
+          {children}
+        </Text>
+      )}
+      {action && <Box mt={6}>{action}</Box>}
     </Stack>
   );
 }

@@ -2,8 +2,9 @@ import { Anchor, Group, Stack, Text, Title } from '@mantine/core';
 import { useDocumentTitle } from '@mantine/hooks';
 import { ChevronLeft } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
-import { visible } from './visible.js';
+import { Link, NavLink } from 'react-router';
+import classes from './page-tabs.module.css';
+import { visible } from './text.js';
 
 interface PageProps {
   title: string;
@@ -43,5 +44,18 @@ export function Page({ title, badge, lead, back, actions, children }: PageProps)
       </Group>
       {children}
     </Stack>
+  );
+}
+
+/** Links between the pages of one area. */
+export function PageTabs({ tabs }: { tabs: readonly { to: string; label: ReactNode }[] }): ReactNode {
+  return (
+    <nav aria-label="Sections" className={classes.tabs}>
+      {tabs.map(({ to, label }) => (
+        <NavLink key={to} to={to} end className={classes.tab}>
+          {label}
+        </NavLink>
+      ))}
+    </nav>
   );
 }

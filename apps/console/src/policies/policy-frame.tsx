@@ -6,14 +6,13 @@ import { Link, useParams } from 'react-router';
 import { useChange } from '../api/use-change.js';
 import { useRead } from '../api/use-read.js';
 import { ConfirmButton } from '../parts/confirm-button.js';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { Loaded } from '../parts/loaded.js';
-import { PageTabs } from '../parts/page-tabs.js';
-import { Page } from '../parts/page.js';
+import { Page, PageTabs } from '../parts/page.js';
 import { useMay } from '../api/session.js';
 import { RevisionState } from './revision-state.js';
 import { leadOf, useLineup } from './policy-list.js';
-import { policyPath } from '../parts/paths.js';
+import { policyPath } from '../parts/address.js';
 
 export interface PolicyRecord {
   name: string;

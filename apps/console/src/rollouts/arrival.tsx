@@ -2,7 +2,7 @@ import { rolloutRoutes, type Rollout } from '@lockstep/protocol';
 import { Progress, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { Loaded } from '../parts/loaded.js';
 
 /** A rollout completes when its last stage begins, so this says how many devices have the change in fact. */

@@ -2,7 +2,7 @@ import type { RolloutDetail, Straggler } from '@lockstep/protocol';
 import { Anchor, Group, Progress, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { DataTable } from '../parts/data-table.js';
 import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';

@@ -4,11 +4,11 @@ import { Pause, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useChange } from '../api/use-change.js';
 import { ConfirmButton } from '../parts/confirm-button.js';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { useMay } from '../api/session.js';
 
 /** The controls of an open rollout, as far as its state and the person's roles allow. */
-export function Steering({
+export function RolloutActions({
   rollout: { id, state, devices, policies },
 }: {
   rollout: RolloutDetail;

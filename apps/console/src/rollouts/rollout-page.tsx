@@ -9,12 +9,12 @@ import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { Time } from '../parts/time.js';
 import { Arrival } from './arrival.js';
-import { Carried } from './rollout-revisions.js';
+import { RolloutRevisions } from './rollout-parts.js';
 import { DeviceHealth, Stragglers } from './device-health.js';
-import { durationOf } from './rollout-words.js';
+import { durationText } from '../parts/text.js';
 import { Stages } from './stages.js';
-import { Standing } from './rollout-status.js';
-import { Steering } from './rollout-actions.js';
+import { RolloutStatus } from './rollout-status.js';
+import { RolloutActions } from './rollout-actions.js';
 import { Steps } from './steps.js';
 
 export function RolloutPage(): ReactNode {
@@ -26,7 +26,7 @@ export function RolloutPage(): ReactNode {
       title={`Rollout ${id}`}
       back={{ to: '/rollouts', label: 'Rollouts' }}
       badge={data && <StateBadge state={data.state} size="lg" />}
-      actions={data && <Steering rollout={data} />}
+      actions={data && <RolloutActions rollout={data} />}
     >
       <Loaded query={rollout}>{(loaded) => <Details rollout={loaded} />}</Loaded>
     </Page>
@@ -37,7 +37,7 @@ function Details({ rollout }: { rollout: RolloutDetail }): ReactNode {
   const { devices, policies, haltAbove, endedAt } = rollout;
   return (
     <>
-      <Standing rollout={rollout} />
+      <RolloutStatus rollout={rollout} />
       <Section title="Progress">
         <Stages rollout={rollout} />
         {devices && <DeviceHealth devices={devices} />}
@@ -47,8 +47,8 @@ function Details({ rollout }: { rollout: RolloutDetail }): ReactNode {
       <Section title="Terms">
         <Facts
           facts={{
-            Carries: <Carried policies={policies} />,
-            'Each stage lasts': `${durationOf(rollout.soakSeconds)}, once its devices have reported`,
+            Carries: <RolloutRevisions policies={policies} />,
+            'Each stage lasts': `${durationText(rollout.soakSeconds)}, once its devices have reported`,
             'Halts when':
               haltAbove === 0
                 ? 'any moved device fails'

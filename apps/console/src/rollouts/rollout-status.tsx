@@ -3,10 +3,10 @@ import { Alert } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { lookOf } from '../parts/states.js';
 import { Time } from '../parts/time.js';
-import { durationOf } from './rollout-words.js';
+import { durationText } from '../parts/text.js';
 
 /** Why a rollout is where it is, and what happens next. */
-export function Standing({ rollout }: { rollout: Rollout }): ReactNode {
+export function RolloutStatus({ rollout }: { rollout: Rollout }): ReactNode {
   const { color, icon: Icon } = lookOf(rollout.state);
   const [title, next] = wordsFor(rollout);
   return (
@@ -38,7 +38,7 @@ function wordsFor({ state, soakEndsAt, soakSeconds, stages, stage }: Rollout): [
   if (!soakEndsAt)
     return [
       'Waiting for devices to report',
-      `This stage lasts ${durationOf(soakSeconds)} from when enough of its devices have reported.`,
+      `This stage lasts ${durationText(soakSeconds)} from when enough of its devices have reported.`,
     ];
   return [
     'Watching the moved devices',

@@ -5,16 +5,14 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useRead } from '../api/use-read.js';
 import { DataTable } from '../parts/data-table.js';
-import { Empty } from '../parts/empty.js';
-import { Loaded } from '../parts/loaded.js';
+import { Empty, Loaded } from '../parts/loaded.js';
 import { Page } from '../parts/page.js';
 import { Pager, useCursor } from '../parts/pager.js';
 import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { lookOf } from '../parts/states.js';
 import { Time } from '../parts/time.js';
-import { Carried } from './rollout-revisions.js';
-import { stageOf } from './rollout-words.js';
+import { RolloutRevisions, stageOf } from './rollout-parts.js';
 
 export function RolloutsPage(): ReactNode {
   const query = { cursor: useCursor(), limit: 25 };
@@ -54,7 +52,7 @@ export function RolloutsPage(): ReactNode {
                       </Anchor>
                     ),
                   },
-                  { title: 'Carries', cell: ({ policies }) => <Carried policies={policies} /> },
+                  { title: 'Carries', cell: ({ policies }) => <RolloutRevisions policies={policies} /> },
                   { title: 'State', cell: ({ state }) => <StateBadge state={state} /> },
                   {
                     title: 'Progress',

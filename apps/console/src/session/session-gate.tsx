@@ -2,9 +2,8 @@ import { serverRoutes } from '@lockstep/protocol';
 import { Center, Loader } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { api, isSignedOut } from '../api/api.js';
-import { queries, SESSION_KEY } from '../api/queries.js';
-import { Failure } from '../parts/failure.js';
+import { api, isSignedOut, queries, SESSION_KEY } from '../api/api.js';
+import { Failure } from '../parts/loaded.js';
 import { SessionContext, type Session } from '../api/session.js';
 import { SignInPage } from './sign-in-page.js';
 

@@ -3,8 +3,7 @@ import { Button, Center, Code, Divider, Paper, PasswordInput, Stack, Text, Title
 import { useDocumentTitle } from '@mantine/hooks';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import { api, BrowserClient } from '../api/api.js';
-import { queries, SESSION_KEY } from '../api/queries.js';
+import { api, BrowserClient, queries, SESSION_KEY } from '../api/api.js';
 import { Brand } from '../parts/brand.js';
 
 /** Trades the token for a cookie. The page keeps no copy of it. */

@@ -2,9 +2,8 @@ import { enrollmentRoutes } from '@lockstep/protocol';
 import { Button, Checkbox, Group, NumberInput, Stack, TextInput } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useChange } from '../api/use-change.js';
-import { Failure } from '../parts/failure.js';
-import { DAY_SECONDS, LifetimeInput } from './lifetime-input.js';
-import { ShownOnce } from './shown-once.js';
+import { Failure } from '../parts/loaded.js';
+import { DAY_SECONDS, LifetimeInput, ShownOnce } from './token-fields.js';
 
 /** Reads `team=web, site=lab`, or says what is wrong with it. */
 function readLabels(text: string): Record<string, string> | string {

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { useChange } from '../api/use-change.js';
 import { useRead } from '../api/use-read.js';
 import { ConfirmButton } from '../parts/confirm-button.js';
-import { count } from '../parts/count.js';
+import { count } from '../parts/text.js';
 import { DataTable } from '../parts/data-table.js';
 import { Facts } from '../parts/facts.js';
 import { Loaded } from '../parts/loaded.js';

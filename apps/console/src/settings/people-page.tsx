@@ -6,12 +6,11 @@ import { useChange } from '../api/use-change.js';
 import { useRead } from '../api/use-read.js';
 import { ConfirmButton } from '../parts/confirm-button.js';
 import { DataTable } from '../parts/data-table.js';
-import { Empty } from '../parts/empty.js';
-import { Loaded } from '../parts/loaded.js';
+import { Empty, Loaded } from '../parts/loaded.js';
 import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { useMay } from '../api/session.js';
-import { RoleInput } from './role-input.js';
+import { RoleInput } from './token-fields.js';
 import { SettingsPage } from './settings-page.js';
 
 export function PeoplePage(): ReactNode {

@@ -2,10 +2,8 @@ import { tokenRoutes, type Role } from '@lockstep/protocol';
 import { Button, Group, Stack, TextInput } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useChange } from '../api/use-change.js';
-import { Failure } from '../parts/failure.js';
-import { DAY_SECONDS, LifetimeInput } from './lifetime-input.js';
-import { RoleInput } from './role-input.js';
-import { ShownOnce } from './shown-once.js';
+import { Failure } from '../parts/loaded.js';
+import { DAY_SECONDS, LifetimeInput, RoleInput, ShownOnce } from './token-fields.js';
 
 export function TokenForm(): ReactNode {
   const [name, setName] = useState('');

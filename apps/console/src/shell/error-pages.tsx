@@ -2,7 +2,7 @@ import { Button } from '@mantine/core';
 import { Compass, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useRouteError } from 'react-router';
-import { Empty } from '../parts/empty.js';
+import { Empty } from '../parts/loaded.js';
 import { Page } from '../parts/page.js';
 
 export function NotFound(): ReactNode {

@@ -25,7 +25,7 @@ const pages: RouteObject[] = [
   page('/extensions/holders', 'HoldersPage', () => import('../extensions/holders-page.js')),
 
   // Policies
-  page('/policies', 'LineupPage', () => import('../policies/list/policies-page.js')),
+  page('/policies', 'PoliciesPage', () => import('../policies/policies-page.js')),
   page('/policies/:name', 'PolicyPage', () => import('../policies/view/policy-page.js')),
   page('/policies/:name/history', 'HistoryPage', () => import('../policies/history/history-page.js')),
   page('/policies/:name/compare', 'ComparePage', () => import('../policies/history/compare-page.js')),

@@ -1,6 +1,6 @@
 import { Button, Code, Group, Modal, Paper, Radio, SimpleGrid, Stack, Text } from '@mantine/core';
 import { useMemo, useState, type ReactNode } from 'react';
-import { count } from '../../parts/count.js';
+import { count } from '../../parts/text.js';
 import { TextDiff } from '../../policies/history/text-diff.js';
 import { mergedText, mergeRegions, type Choice, type Conflict } from '../text/merge-text.js';
 

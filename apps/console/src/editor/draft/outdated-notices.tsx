@@ -1,33 +1,32 @@
 import { Button } from '@mantine/core';
 import { useFocusReturn } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
-import { Notice } from '../../parts/notice.js';
+import { Notice } from '../../parts/section.js';
 import { MergeDialog } from './merge-dialog.js';
-import type { Standing } from './published.js';
-import { draftFrom, overtakingOf } from './outdated.js';
+import { draftFrom, unseenChange, type LatestTexts } from './published.js';
 import type { Draft } from './use-draft.js';
 
-interface StandingNoticesProps {
+interface OutdatedNoticesProps {
   draft: Draft;
   isEdited: boolean;
-  standing: Standing;
+  latest: LatestTexts;
   onChange: (draft: Draft) => void;
 }
 
 /** Tells of what others have done to the policy, and offers the way on. */
-export function StandingNotices({ draft, isEdited, standing, onChange }: StandingNoticesProps): ReactNode {
+export function OutdatedNotices({ draft, isEdited, latest, onChange }: OutdatedNoticesProps): ReactNode {
   const [merging, setMerging] = useState(false);
   useFocusReturn({ opened: merging });
-  const { current, pending } = standing;
-  const overtaking = overtakingOf(draft, standing);
+  const { current, pending } = latest;
+  const unseen = unseenChange(draft, latest);
   const offer = (label: string, onClick: () => void): ReactNode => (
     <Button size="xs" variant="default" flex="none" onClick={onClick}>
       {label}
     </Button>
   );
 
-  if (overtaking) {
-    const { theirs, ancestor, merged } = overtaking;
+  if (unseen) {
+    const { theirs, ancestor, merged } = unseen;
     const isPending = theirs === pending;
     const actions = (
       <>
@@ -69,7 +68,7 @@ export function StandingNotices({ draft, isEdited, standing, onChange }: Standin
       action={
         !isEdited &&
         other &&
-        offer(`Start from revision ${other.revision}`, () => onChange(draftFrom(other, standing)))
+        offer(`Start from revision ${other.revision}`, () => onChange(draftFrom(other, latest)))
       }
     >
       {`Revision ${pending.revision} is ${pending.state}. ${isTaken ? 'You are editing its text.' : 'This text is without its changes.'}`}

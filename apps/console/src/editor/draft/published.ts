@@ -1,6 +1,8 @@
+// What others have published since a draft was begun. Texts are compared, since a changed comment makes no revision.
 import { ApiError, lineupRoutes, policyRoutes } from '@lockstep/protocol';
 import { api } from '../../api/api.js';
 import { withLineFeeds } from '../text/policy-text.js';
+import type { Draft } from './use-draft.js';
 
 export interface Published {
   revision: number;
@@ -8,7 +10,7 @@ export interface Published {
   text: string;
 }
 
-export interface Standing {
+export interface LatestTexts {
   current: Published | null;
   /** The latest revision that is monitored or in a rollout, which a publish would end. */
   pending: (Published & { state: 'being monitored' | 'in a rollout' }) | null;
@@ -28,11 +30,42 @@ export async function readPublished(name: string, wanted?: number): Promise<Publ
   }
 }
 
-export async function readStanding(name: string): Promise<Standing> {
+export async function readLatest(name: string): Promise<LatestTexts> {
   const [current, lineup] = await Promise.all([readPublished(name), api.call(lineupRoutes.list, {})]);
   const { monitored, staged } = lineup.find((each) => each.name === name) ?? {};
   const revision = Math.max(monitored?.revision ?? 0, staged?.revision ?? 0);
   const pending = revision > 0 ? await readPublished(name, revision) : null;
   const state = revision === monitored?.revision ? 'being monitored' : 'in a rollout';
   return { current, pending: pending && { ...pending, state } };
+}
+
+/** Someone else's change that the draft does not know of. */
+export interface UnseenChange {
+  theirs: Published;
+  /** The text that both were edited from. */
+  ancestor: string;
+  /** The draft's record of what it stands on, once the two are merged. */
+  merged: Partial<Draft>;
+}
+
+export function draftFrom(source: Published, { current, pending }: LatestTexts): Draft {
+  const { file, text } = source;
+  return {
+    file,
+    text,
+    base: current?.text ?? null,
+    seen: pending?.text,
+    taken: source === pending ? text : undefined,
+  };
+}
+
+export function unseenChange(
+  { text, base, seen, taken }: Draft,
+  { current, pending }: LatestTexts,
+): UnseenChange | null {
+  if (current && ![text, base, taken].includes(current.text))
+    return { theirs: current, ancestor: base ?? taken ?? '', merged: { base: current.text } };
+  if (pending && ![text, base, taken, seen].includes(pending.text))
+    return { theirs: pending, ancestor: taken ?? base ?? '', merged: { taken: pending.text } };
+  return null;
 }

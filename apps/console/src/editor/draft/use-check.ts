@@ -9,20 +9,20 @@ export interface Check {
   /** The answer about the text as it stands. */
   fresh: DraftCheck | undefined;
   /** The text at the last pause in typing. */
-  settled: DraftText;
+  debounced: DraftText;
   error: Error | null;
   retry: () => unknown;
 }
 
 /** Has the server check a draft whenever the typing pauses. `draft` must be memoised. */
 export function useCheck(draft: DraftText): Check {
-  const [settled] = useDebouncedValue(draft, 350);
+  const [debounced] = useDebouncedValue(draft, 350);
   const { data, error, isPlaceholderData, refetch } = useQuery({
-    queryKey: ['read', 'check', settled],
-    queryFn: ({ signal }) => api.call(draftRoutes.check, { body: settled }, { signal }),
+    queryKey: ['read', 'check', debounced],
+    queryFn: ({ signal }) => api.call(draftRoutes.check, { body: debounced }, { signal }),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  const isFresh = !isPlaceholderData && settled.text === draft.text;
-  return { last: data, fresh: isFresh ? data : undefined, settled, error, retry: refetch };
+  const isFresh = !isPlaceholderData && debounced.text === draft.text;
+  return { last: data, fresh: isFresh ? data : undefined, debounced, error, retry: refetch };
 }

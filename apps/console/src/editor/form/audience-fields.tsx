@@ -3,7 +3,7 @@ import { NativeSelect, NumberInput, SimpleGrid, TextInput } from '@mantine/core'
 import type { ReactNode } from 'react';
 import { Section } from '../../parts/section.js';
 import { textOf } from '../text/policy-text.js';
-import { errorAt, type FormModel } from './form-model.js';
+import { errorAt, type FormModel } from './fields.js';
 import { ListField } from './list-field.js';
 
 interface AudienceFieldsProps {

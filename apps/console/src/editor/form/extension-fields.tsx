@@ -4,7 +4,7 @@ import { Switch, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Section } from '../../parts/section.js';
 import { textOf, textsOf, valueAt, type KeyPath } from '../text/policy-text.js';
-import { errorAt, type FormModel } from './form-model.js';
+import { errorAt, type FormModel } from './fields.js';
 import { ListField } from './list-field.js';
 
 const HOSTS = /[\s,]+/;

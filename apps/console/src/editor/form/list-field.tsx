@@ -1,7 +1,7 @@
 import { ActionIcon, Box, CloseButton, Text, TextInput } from '@mantine/core';
 import { Plus } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
-import { count } from '../../parts/count.js';
+import { count } from '../../parts/text.js';
 import classes from '../editor.module.css';
 
 interface ListFieldProps {

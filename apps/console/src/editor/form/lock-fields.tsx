@@ -6,8 +6,7 @@ import { StateBadge } from '../../parts/state-badge.js';
 import { LOCK_LABELS } from '../../parts/states.js';
 import { PLATFORM_LABELS } from '../../policies/changes/outcomes.js';
 import { textOf, textsOf, valueAt, type KeyPath } from '../text/policy-text.js';
-import { LOCK_FIELDS, type ListSetting } from './fields.js';
-import { errorAt, isBare, type FormModel } from './form-model.js';
+import { errorAt, isBare, LOCK_FIELDS, type FormModel, type ListSetting } from './fields.js';
 import { ListField } from './list-field.js';
 
 function settingOf(

@@ -7,7 +7,7 @@ import classes from '../editor.module.css';
 import { editText, type Edit } from '../text/edit-text.js';
 import { AudienceFields } from './audience-fields.js';
 import { ExtensionFields } from './extension-fields.js';
-import { isBare } from './form-model.js';
+import { isBare } from './fields.js';
 import { LockFields } from './lock-fields.js';
 
 interface PolicyFormProps {

@@ -1,7 +1,7 @@
 import type { Plan } from '@lockstep/protocol';
 import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { count } from '../../parts/count.js';
+import { count } from '../../parts/text.js';
 import { Section } from '../../parts/section.js';
 import { PlanView } from '../../policies/changes/plan-view.js';
 import { PolicyChanges } from '../../policies/changes/policy-changes.js';

@@ -12,8 +12,7 @@ import { Clock } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { api } from '../../api/api.js';
-import { Failure } from '../../parts/failure.js';
-import { Loaded } from '../../parts/loaded.js';
+import { Failure, Loaded } from '../../parts/loaded.js';
 import { Section } from '../../parts/section.js';
 import { ProblemList } from '../problem-list.js';
 import { ProofNotice } from '../../policies/publishing/proof-notice.js';
@@ -25,7 +24,7 @@ import {
   termsOf,
   type Release,
 } from '../../policies/publishing/release-choice.js';
-import { usePublication } from '../../policies/publishing/use-publication.js';
+import { usePublication } from '../../policies/publishing/review.js';
 
 interface ReviewDialogProps {
   name: string;

@@ -1,7 +1,7 @@
 import type { ExplainedHardening } from '@lockstep/protocol';
 import { Box, Code, Group, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { count } from '../../parts/count.js';
+import { count } from '../../parts/text.js';
 import { valueText } from './outcomes.js';
 import { Shortened } from './shortened.js';
 

@@ -4,7 +4,7 @@ import { ArrowRightLeft, CircleHelp, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { ExtensionBadge, ExtensionName } from '../../extensions/extension-parts.js';
-import { count } from '../../parts/count.js';
+import { count } from '../../parts/text.js';
 import { DataTable, type Column } from '../../parts/data-table.js';
 import { valueText } from './outcomes.js';
 

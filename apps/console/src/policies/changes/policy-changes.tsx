@@ -2,7 +2,7 @@ import type { ChangeExample, PolicyChange, PolicyDiff } from '@lockstep/model';
 import { Badge, Box, Code, Group, Stack, Text, ThemeIcon } from '@mantine/core';
 import { Equal, Lock, LockOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { count } from '../../parts/count.js';
+import { count } from '../../parts/text.js';
 import { StateBadge } from '../../parts/state-badge.js';
 import { OUTCOME_WORDS, PLATFORM_LABELS, PROBE_WORDS } from './outcomes.js';
 import { Shortened } from './shortened.js';

@@ -1,6 +1,6 @@
 import { Anchor, Stack } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import { count } from '../../parts/count.js';
+import { count } from '../../parts/text.js';
 
 interface ShortenedProps<T> {
   items: readonly T[];

@@ -40,12 +40,12 @@ function endpointOf(text: string): string {
 export function WouldAllow({ policy }: { policy: PolicySubject }): ReactNode {
   const [kind, setKind] = useState<Question['kind']>('connect');
   const [typed, setTyped] = useState('');
-  const [settled] = useDebouncedValue(typed.trim(), 300);
-  const target = KINDS[kind].field === 'Host' ? endpointOf(settled) : settled;
+  const [debounced] = useDebouncedValue(typed.trim(), 300);
+  const target = KINDS[kind].field === 'Host' ? endpointOf(debounced) : debounced;
   const [asker, setAsker] = useState('');
-  const [settledAsker] = useDebouncedValue(asker.trim(), 300);
+  const [debouncedAsker] = useDebouncedValue(asker.trim(), 300);
   const takesAsker = kind === 'connect' || kind === 'read' || kind === 'write';
-  const extension = (takesAsker && settledAsker) || undefined;
+  const extension = (takesAsker && debouncedAsker) || undefined;
   const answers = useRead(
     draftRoutes.ask,
     { body: { policy, kind, target, extension } },

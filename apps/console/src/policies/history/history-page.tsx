@@ -5,7 +5,7 @@ import { Link } from 'react-router';
 import { DataTable } from '../../parts/data-table.js';
 import { Section } from '../../parts/section.js';
 import { Time } from '../../parts/time.js';
-import { comparePath, revisionPath } from '../../parts/paths.js';
+import { comparePath, revisionPath } from '../../parts/address.js';
 import { PolicyFrame, type PolicyRecord } from '../policy-frame.js';
 import { earlierThan, isOnOffer, RevisionState } from '../revision-state.js';
 import { RollbackButton } from '../publishing/rollback-button.js';

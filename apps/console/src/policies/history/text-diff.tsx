@@ -1,7 +1,7 @@
 import { Box, Text } from '@mantine/core';
 import { diffComm } from 'node-diff3';
 import { useMemo, type ReactNode } from 'react';
-import { count } from '../../parts/count.js';
+import { count } from '../../parts/text.js';
 
 const CONTEXT = 3;
 const TINTS = { '+': 'var(--mantine-color-teal-light)', '-': 'var(--mantine-color-red-light)' };

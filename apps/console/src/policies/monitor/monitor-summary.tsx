@@ -3,7 +3,7 @@ import { Text } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useRead } from '../../api/use-read.js';
-import { count } from '../../parts/count.js';
+import { count } from '../../parts/text.js';
 import { Loaded } from '../../parts/loaded.js';
 
 export function useMonitorResult(name: string): UseQueryResult<MonitorResult> {

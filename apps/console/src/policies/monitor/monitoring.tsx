@@ -9,7 +9,7 @@ import { Section } from '../../parts/section.js';
 import { Time } from '../../parts/time.js';
 import { useMay } from '../../api/session.js';
 import { ChangedExtensions, StoppedOverrides } from '../changes/plan-view.js';
-import { comparePath } from '../../parts/paths.js';
+import { comparePath } from '../../parts/address.js';
 import { EnforceButton } from '../publishing/enforce-button.js';
 import { coverageOf, useMonitorResult } from './monitor-summary.js';
 

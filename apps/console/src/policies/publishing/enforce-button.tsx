@@ -6,8 +6,7 @@ import { useState, type ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import { ProofNotice } from './proof-notice.js';
 import { DEFAULT_RELEASE, ReleaseChoice, termsOf } from './release-choice.js';
-import { Review, type PlannedUpload } from './review.js';
-import { usePublication } from './use-publication.js';
+import { Review, usePublication, type PlannedUpload } from './review.js';
 
 /** `revisions` were monitored together, so they are enforced together. */
 export function EnforceButton({ revisions }: { revisions: PolicyRef[] }): ReactNode {

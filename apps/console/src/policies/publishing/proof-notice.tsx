@@ -1,8 +1,8 @@
 import { Button, Code } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { saveFile } from '../../parts/save-file.js';
-import { useRule } from '../../api/use-rule.js';
-import { Notice } from '../../parts/notice.js';
+import { useRule } from '../../api/use-read.js';
+import { Notice } from '../../parts/section.js';
 
 /** Under `requireProof`, says that the console cannot attach a proof, and offers the draft for the command line. */
 export function ProofNotice({ draft }: { draft?: { file: string; text: string } }): ReactNode {

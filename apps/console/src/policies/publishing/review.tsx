@@ -1,12 +1,13 @@
-import { planRoutes, policyRoutes, type Plan, type PolicyUpload } from '@lockstep/protocol';
 import type { PolicyRef } from '@lockstep/model';
+import { newerAgentText, planRoutes, policyRoutes, type Plan, type PolicyUpload } from '@lockstep/protocol';
 import { Alert, Button, Group, Stack, Text, Title } from '@mantine/core';
+import { notifications } from '@mantine/notifications';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { TriangleAlert } from 'lucide-react';
 import { useId, type ReactNode } from 'react';
 import { api } from '../../api/api.js';
-import { Failure } from '../../parts/failure.js';
-import { Loaded } from '../../parts/loaded.js';
+import { useChange, type Change, type ChangeOptions } from '../../api/use-change.js';
+import { Failure, Loaded } from '../../parts/loaded.js';
 import { PlanView } from '../changes/plan-view.js';
 import { PolicyChanges } from '../changes/policy-changes.js';
 
@@ -133,4 +134,18 @@ function Effects({ plan, revisions }: Planned): ReactNode {
         ))}
     </>
   );
+}
+
+type Publishing = typeof policyRoutes.publish | typeof policyRoutes.rollback;
+
+/** `useChange` for a publish or a rollback. Word of the devices that cannot take it stays until it is closed. */
+export function usePublication<R extends Publishing>(route: R, options: ChangeOptions<R>): Change<R> {
+  return useChange(route, {
+    ...options,
+    onShipped(publication) {
+      const message = newerAgentText(publication);
+      if (message)
+        notifications.show({ color: 'orange', title: 'Upgrade agents', message, autoClose: false });
+    },
+  });
 }

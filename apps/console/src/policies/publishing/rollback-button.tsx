@@ -4,9 +4,8 @@ import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { ProofNotice } from './proof-notice.js';
 import { useMay } from '../../api/session.js';
-import { Review } from './review.js';
+import { Review, usePublication } from './review.js';
 import { wasInForce } from '../revision-state.js';
-import { usePublication } from './use-publication.js';
 
 interface RollbackButtonProps extends Pick<ButtonProps, 'size'> {
   name: string;

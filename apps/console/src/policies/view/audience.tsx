@@ -2,11 +2,10 @@ import type { PolicyContent } from '@lockstep/model';
 import { Anchor } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { count } from '../../parts/count.js';
-import { Facts } from '../../parts/facts.js';
-import { Labels } from '../../parts/labels.js';
+import { count } from '../../parts/text.js';
+import { Facts, Labels } from '../../parts/facts.js';
 import { inOrder } from '../policy-list.js';
-import { devicesPath, policyPath } from '../../parts/paths.js';
+import { devicesPath, policyPath } from '../../parts/address.js';
 import type { PolicyRecord } from '../policy-frame.js';
 
 interface AudienceProps {

@@ -2,7 +2,7 @@ import { valueAt, type JsonObject, type LockName } from '@lockstep/model';
 import { Anchor, Code, Group, Paper, SimpleGrid, Stack, Text, Title } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
-import { count } from '../../parts/count.js';
+import { count } from '../../parts/text.js';
 import { StateBadge } from '../../parts/state-badge.js';
 import { LOCK_LABELS } from '../../parts/states.js';
 import { valueText } from '../changes/outcomes.js';

@@ -1,26 +1,26 @@
 import { draftRoutes, policyRoutes, type LineupEntry } from '@lockstep/protocol';
 import { claudeCodeSettings } from '@lockstep/settings';
-import { Alert, Anchor, Group, SimpleGrid, Text } from '@mantine/core';
+import { Alert, Anchor, Code, Group, SimpleGrid, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { useRead } from '../../api/use-read.js';
+import { policyPath } from '../../parts/address.js';
+import { CopyButton } from '../../parts/copy.js';
 import { Loaded } from '../../parts/loaded.js';
 import { Section } from '../../parts/section.js';
 import { lookOf } from '../../parts/states.js';
 import { Time } from '../../parts/time.js';
-import { stageOf } from '../../rollouts/rollout-words.js';
+import { stageOf } from '../../rollouts/rollout-parts.js';
 import { HardeningList } from '../changes/hardening-list.js';
 import { WouldAllow } from '../changes/would-allow.js';
-import { isOnOffer, RevisionState } from '../revision-state.js';
-import { RollbackButton } from '../publishing/rollback-button.js';
-import { leadOf } from '../policy-list.js';
 import { Monitoring } from '../monitor/monitoring.js';
-import { policyPath } from '../../parts/paths.js';
+import { PolicyFrame, type PolicyRecord } from '../policy-frame.js';
+import { leadOf } from '../policy-list.js';
+import { RollbackButton } from '../publishing/rollback-button.js';
+import { isOnOffer, RevisionState } from '../revision-state.js';
 import { Audience } from './audience.js';
 import { ExtensionRules } from './extension-rules.js';
 import { Locks } from './locks.js';
-import { PolicyFrame, type PolicyRecord } from '../policy-frame.js';
-import { Source } from './source.js';
 
 export function PolicyPage(): ReactNode {
   const asked = useSearchParams()[0].get('revision');
@@ -125,5 +125,16 @@ function Revision({
         </>
       )}
     </Loaded>
+  );
+}
+
+/** A policy's file as it was published. Its lines are not wrapped, since indentation has meaning. */
+export function Source({ file, text }: { file: string; text: string }): ReactNode {
+  return (
+    <Section title="Source" lead={file} actions={<CopyButton text={text} label="source" />}>
+      <Code block role="group" aria-label={file} tabIndex={0} mah={560}>
+        {text}
+      </Code>
+    </Section>
   );
 }

@@ -5,9 +5,9 @@ import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { newThread, type ForgeAnswer } from '@lockstep/threads';
-import { Root } from '../apps/agent/src/machine/root.js';
-import { keepSpoolFolders } from '../apps/agent/src/spool/folders.js';
-import { editThreads, readThreads } from '../apps/agent/src/threads/store.js';
+import { Root } from '../apps/agent/src/host/root.js';
+import { keepSpoolFolders } from '../apps/agent/src/state/spool/folders.js';
+import { editThreads, readThreads } from '../apps/agent/src/state/threads.js';
 import { workersFor } from '../apps/agent/src/threads/workers.js';
 
 const [THREADS, CHECKOUTS, TARGET_MS] = [1000, 50, 2000];

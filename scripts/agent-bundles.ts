@@ -9,14 +9,14 @@ import { commonJs, COMPACT, PROVER, srtBundle } from './bundles.js';
 /** These share their code through chunks, so a command reads only what it uses, and `import()` reads it late. */
 const COMMANDS = {
   commands: 'apps/agent/src/commands.ts',
-  run: 'apps/agent/src/run/main.ts',
+  run: 'apps/agent/src/launch/main.ts',
   daemon: 'apps/agent/src/daemon/main.ts',
 };
 
 const CHILDREN = {
-  scanner: 'apps/agent/src/scanner/main.ts',
-  conductor: 'apps/agent/src/prove/conductor.ts',
-  'scratch-installer': 'apps/agent/src/prove/scratch-installer.ts',
+  scanner: 'apps/agent/src/scan/scanner/main.ts',
+  conductor: 'apps/agent/src/proof/conductor.ts',
+  'scratch-installer': 'apps/agent/src/proof/scratch-installer.ts',
   ...PROVER,
 };
 
@@ -66,7 +66,7 @@ function removeOldChunks(folder: string, chunks: readonly string[]): void {
 }
 
 async function precompile([node, ...flags]: readonly [string, ...string[]], files: string[]): Promise<void> {
-  const entryPoints = ['apps/agent/src/bundles/precompile.ts'];
+  const entryPoints = ['apps/agent/src/host/bundles/precompile.ts'];
   const { outputFiles } = await build({ ...commonJs, entryPoints, write: false });
   const running = promisify(execFile)(node, [...flags, '-', ...files], {
     env: { ...process.env, NODE_OPTIONS: '' },

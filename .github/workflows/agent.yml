@@ -35,7 +35,7 @@ jobs:
       - name: Test the parts that need no sandbox and no POSIX file system
         run: >-
           npx vitest run --project unit libs/settings libs/targets libs/trust
-          apps/agent/src/scanner/systems apps/agent/src/daemon
+          apps/agent/src/targets/claude-code/systems apps/agent/src/daemon
 
       - name: Test the whole agent
         if: runner.os == 'Linux'

@@ -3,10 +3,10 @@ import { deviceEvaluator, installedPolicy } from '@lockstep/targets';
 import type { Opening } from '@lockstep/model';
 import { withExceptions } from '@lockstep/settings';
 import { sha256Hex, type Report, type Trust } from '@lockstep/trust';
-import { layoutOf } from '../../apps/agent/src/machine/layout.js';
+import { layoutOf } from '../../apps/agent/src/host/layout.js';
 import type { Scan } from '../../apps/agent/src/scan/scan.js';
-import { comparer } from '../../apps/agent/src/scanner/monitor.js';
-import { forEnrolled, judge, monitoringOf } from '../../apps/agent/src/status/assess.js';
+import { comparer } from '../../apps/agent/src/scan/scanner/monitor.js';
+import { forEnrolled, judge, monitoringOf } from '../../apps/agent/src/report/assess.js';
 import { deviceOf, userOf, type Profile } from './profile.js';
 
 export type Assessed = Pick<Report, 'installedHash' | 'locks' | 'findings' | 'survey' | 'monitoring'>;

@@ -21,7 +21,7 @@ import {
   type Trust,
 } from '@lockstep/trust';
 import { Backoff } from '../../apps/agent/src/daemon/backoff.js';
-import { CALL_TIMEOUT_MS } from '../../apps/agent/src/sync/server.js';
+import { CALL_TIMEOUT_MS } from '../../apps/agent/src/state/server.js';
 import { assess, type Assessed } from './assess.js';
 import type { Link } from './link.js';
 import type { Profile } from './profile.js';

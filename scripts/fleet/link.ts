@@ -19,7 +19,7 @@ import {
   type Signer,
   type Trust,
 } from '@lockstep/trust';
-import { CALL_TIMEOUT_MS, clientFor, newCredential } from '../../apps/agent/src/sync/server.js';
+import { CALL_TIMEOUT_MS, clientFor, newCredential } from '../../apps/agent/src/state/server.js';
 
 export class Link {
   private secrets = newCredential(0);

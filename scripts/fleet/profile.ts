@@ -6,8 +6,8 @@ import {
   type UserSnapshot,
 } from '@lockstep/targets';
 import type { Availability, JsonObject, Platform, Scope } from '@lockstep/model';
-import { layoutOf } from '../../apps/agent/src/machine/layout.js';
-import { under } from '../../apps/agent/src/scanner/files.js';
+import { layoutOf } from '../../apps/agent/src/host/layout.js';
+import { under } from '../../apps/agent/src/host/files.js';
 import { extensionsOf, type ToolkitName } from './toolkits.js';
 
 interface Habit {

@@ -7,7 +7,7 @@ import {
   type Declarer,
 } from '@lockstep/targets';
 import type { JsonObject } from '@lockstep/model';
-import { under } from '../../apps/agent/src/scanner/files.js';
+import { under } from '../../apps/agent/src/host/files.js';
 
 interface Toolkit {
   /** In the user's `~/.claude.json`, and in the project's `.mcp.json`. */

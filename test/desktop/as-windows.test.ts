@@ -12,12 +12,12 @@ import { dirname, join } from 'node:path';
 import { writeAtomic } from '@lockstep/disk';
 import { renderCodex } from '@lockstep/targets';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { keepStateFolders } from '../../apps/agent/src/install/folders.js';
-import { LAYOUT } from '../../apps/agent/src/machine/layout.js';
-import { Root } from '../../apps/agent/src/machine/root.js';
-import { DiskFiles } from '../../apps/agent/src/scanner/files.js';
-import { tell } from '../../apps/agent/src/spool/ask.js';
-import { keepSpoolFolders, SPOOL } from '../../apps/agent/src/spool/folders.js';
+import { keepStateFolders } from '../../apps/agent/src/state/folders.js';
+import { LAYOUT } from '../../apps/agent/src/host/layout.js';
+import { Root } from '../../apps/agent/src/host/root.js';
+import { DiskFiles } from '../../apps/agent/src/host/files.js';
+import { tell } from '../../apps/agent/src/state/spool/ask.js';
+import { keepSpoolFolders, SPOOL } from '../../apps/agent/src/state/spool/folders.js';
 import { scratch, type Scratch } from '../support/programs.js';
 
 const system = vi.hoisted(() => ({ refusedRenames: 0, icaclsFails: false, ran: [] as string[] }));
@@ -92,8 +92,8 @@ test.each([LAYOUT.codexFolder, dirname(LAYOUT.codexFolder)])(
   "Codex's file is not written, removed or taken as installed through a link at %s",
   async (link) => {
     // Imported here, once the platform is stood in for.
-    const { keepCodexFile, releaseCodexFile } = await import('../../apps/agent/src/codex/keep.js');
-    const { codexScanner } = await import('../../apps/agent/src/codex/scan.js');
+    const { keepCodexFile, releaseCodexFile } = await import('../../apps/agent/src/targets/codex/keep.js');
+    const { codexScanner } = await import('../../apps/agent/src/targets/codex/scan.js');
     const target = join(folder.path, 'elsewhere');
     const file = join(target, LAYOUT.codexFile.slice(link.length));
     for (const each of [file, root.place(link)]) mkdirSync(dirname(each), { recursive: true });

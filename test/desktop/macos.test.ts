@@ -12,7 +12,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
-import { layoutOf } from '../../apps/agent/src/machine/layout.js';
+import { layoutOf } from '../../apps/agent/src/host/layout.js';
 import { fullDiskAccessProfile } from '../../apps/cli/src/mdm/profiles.js';
 import { buildPkg } from '../../scripts/package/macos.js';
 import { MANAGED_FILE, scratchDevice, STATE_FOLDER, type ScratchDevice } from '../support/device.js';

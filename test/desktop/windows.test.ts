@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { layoutOf } from '../../apps/agent/src/machine/layout.js';
+import { layoutOf } from '../../apps/agent/src/host/layout.js';
 import { buildMsi } from '../../scripts/package/windows.js';
 import { pwsh } from '../support/powershell.js';
 import { run, scratch } from '../support/programs.js';

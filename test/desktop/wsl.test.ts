@@ -1,10 +1,10 @@
 // WSL distributions, from the scanner's own PowerShell on a stand-in registry to the page of `status`.
 import { judgePolicy } from '@lockstep/targets';
 import { expect, onTestFinished, test } from 'vitest';
-import { distributionsOf } from '../../apps/agent/src/scanner/systems/distributions.js';
-import { readRegistry } from '../../apps/agent/src/scanner/systems/registry.js';
-import { judge } from '../../apps/agent/src/status/assess.js';
-import { statusPage } from '../../apps/agent/src/status/page.js';
+import { distributionsOf } from '../../apps/agent/src/targets/claude-code/systems/distributions.js';
+import { readRegistry } from '../../apps/agent/src/targets/claude-code/systems/registry.js';
+import { judge } from '../../apps/agent/src/report/assess.js';
+import { statusPage } from '../../apps/agent/src/commands/status/page.js';
 import { scratchDevice } from '../support/device.js';
 import { pwsh } from '../support/powershell.js';
 

@@ -1,16 +1,16 @@
 import { addDaemonCommand } from './daemon/command.js';
-import { addDoctorCommand } from './doctor/command.js';
-import { addEnrollCommand } from './enroll/command.js';
-import { addUninstallCommand } from './enroll/uninstall.js';
-import { addRequestCommands } from './exceptions/command.js';
-import { addExplainCommand } from './explain/command.js';
-import { addImportCommand } from './offline/command.js';
-import { addProveCommand } from './prove/command.js';
-import { addRunCommand } from './run/command.js';
-import { addStatusCommand } from './status/command.js';
-import { addSyncCommand } from './sync/command.js';
-import { addThreadCommands } from './threads/command.js';
-import { runAgent } from './program.js';
+import { addDoctorCommand } from './commands/doctor/command.js';
+import { addEnrollCommand } from './commands/enroll/command.js';
+import { addUninstallCommand } from './commands/uninstall.js';
+import { addRequestCommands } from './commands/request/command.js';
+import { addExplainCommand } from './commands/explain.js';
+import { addImportCommand } from './commands/import/command.js';
+import { addProveCommand } from './commands/prove/command.js';
+import { addRunCommand } from './launch/run/command.js';
+import { addStatusCommand } from './commands/status/command.js';
+import { addSyncCommand } from './commands/sync.js';
+import { addThreadCommands } from './commands/thread/command.js';
+import { runAgent } from './host/program.js';
 
 runAgent([
   addStatusCommand,

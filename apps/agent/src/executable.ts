@@ -2,7 +2,7 @@
 // and one rename upgrades them. They run as if they lay beside it, and no script on disk can take their place.
 import { dirname, join } from 'node:path';
 import { getRawAsset } from 'node:sea';
-import { loaderOf, startAgent, type Shelf } from './bundles/load.js';
+import { loaderOf, startAgent, type Shelf } from './host/bundles/load.js';
 
 /** The agent starts these as it would under Node: `process.execPath`, then the script's path. */
 const CHILDREN = ['scanner.cjs', 'conductor.cjs', 'prover.cjs', 'scratch-installer.cjs'];

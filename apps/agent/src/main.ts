@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startAgent } from './bundles/load.js';
+import { startAgent } from './host/bundles/load.js';
 
 startAgent({ folder: __dirname, read: (name) => readFileSync(join(__dirname, name)), require });

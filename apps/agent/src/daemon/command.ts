@@ -1,13 +1,13 @@
 import { lockFile } from '@lockstep/disk';
 import { answer, CommandError } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { keepStateFolders } from '../install/folders.js';
-import { Root } from '../machine/root.js';
+import { keepStateFolders } from '../state/folders.js';
+import { Root } from '../host/root.js';
 import { STATE } from '../state/files.js';
 import { hasIdentity, readIdentity } from '../state/identity.js';
 import { Daemon } from './daemon.js';
 import { log, logTo } from './log.js';
-import { showPresence } from './presence.js';
+import { showPresence } from '../state/presence.js';
 
 export function addDaemonCommand(program: Command): void {
   program
@@ -36,7 +36,7 @@ export function addDaemonCommand(program: Command): void {
 }
 
 async function becomeEnrolled(root: Root, stop: AbortSignal): Promise<boolean> {
-  return hasIdentity(root) || (await import('../enroll/unattended.js')).awaitEnrollment(root, stop);
+  return hasIdentity(root) || (await import('./enroll-unattended.js')).awaitEnrollment(root, stop);
 }
 
 function follow(root: Root, stop: AbortSignal): Promise<void> {

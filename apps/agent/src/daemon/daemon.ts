@@ -2,24 +2,24 @@ import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ApiError } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
-import { ExceptionWatch } from '../exceptions/exception-watch.js';
-import { KEPT_FILES } from '../install/install.js';
-import type { Root } from '../machine/root.js';
-import { ProofSchedule } from '../prove/schedule.js';
+import { ExceptionWatch } from './exception-watch.js';
+import { KEPT_FILES } from '../enforce/install.js';
+import type { Root } from '../host/root.js';
+import { ProofSchedule } from './proof-schedule.js';
 import { isCloneFlag, sendReports } from '../report/send.js';
 import { STATE } from '../state/files.js';
 import { readLedger } from '../state/ledger.js';
-import { copyMessage, nameOf } from '../status/standing.js';
-import { poll } from '../sync/poll.js';
-import { settle, type News, type Settlement } from '../sync/settle.js';
-import type { ThreadWatch } from '../threads/thread-watch.js';
+import { copyMessage, nameOf } from '../report/verdict.js';
+import { poll } from '../round/poll.js';
+import { settle, type News, type Settlement } from '../enforce/reconcile.js';
+import type { ThreadWatch } from './thread-watch.js';
 import { Backoff } from './backoff.js';
 import { Chore } from './chore.js';
-import { tidyWhenQuiet } from './lean.js';
+import { tidyWhenQuiet } from '../host/bundles/lean.js';
 import { log } from './log.js';
 import { Surveyor } from './surveyor.js';
 import { onWake } from './wake.js';
-import { Watcher } from './watcher.js';
+import { Watcher } from '../host/watcher.js';
 
 /** Under the minute after which many proxies drop a quiet connection. */
 const POLL_SECONDS = 50;
@@ -60,8 +60,8 @@ export class Daemon {
   /** Resolves after `stop`, or once the agent is uninstalled. */
   async run(): Promise<void> {
     const recheck = setInterval(() => this.repair.request(), RECHECK_MS);
-    const { ThreadWatch } = await import('../threads/thread-watch.js');
-    const { SpoolWatch } = await import('../spool/spool-watch.js');
+    const { ThreadWatch } = await import('./thread-watch.js');
+    const { SpoolWatch } = await import('./spool-watch.js');
     const spool = new SpoolWatch(this.root, (error) => this.fail(error));
     this.threads = new ThreadWatch(
       this.root,

@@ -1,4 +1,4 @@
-import { runAgent } from '../program.js';
+import { runAgent } from '../host/program.js';
 import { addDaemonCommand } from './command.js';
 
 runAgent([addDaemonCommand]);

@@ -1,6 +1,6 @@
 import type { PolicyContent } from '@lockstep/model';
 import { CommandError } from '@lockstep/terminal';
-import type { Root } from '../machine/root.js';
+import type { Root } from '../host/root.js';
 import { notEnrolled } from '../state/identity.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
 

@@ -2,7 +2,7 @@
 import { exceptionRequestSchema } from '@lockstep/protocol';
 import * as z from 'zod';
 import { placeSchema } from '../threads/place.js';
-import { ownRequestSchema } from './store.js';
+import { ownRequestSchema } from '../state/exception-requests.js';
 
 export const requestException = {
   name: 'exception.request',

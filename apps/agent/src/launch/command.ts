@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { Root } from '../machine/root.js';
-import { exitWith } from '../run/refusal.js';
+import { Root } from '../host/root.js';
+import { exitWith } from './run/refusal.js';
 
 /** Only the launcher calls it. */
 export function addLaunchCommand(program: Command): void {
@@ -9,7 +9,8 @@ export function addLaunchCommand(program: Command): void {
     .argument('<words...>', 'one command line from the client; or "hook" and the name of one of our own')
     .action(async ([line = '', hook]: string[], _: unknown, command: Command) => {
       const root = Root.of(command);
-      if (hook !== undefined) return exitWith((await import('./own-hooks.js')).runOwnHook(root, hook));
-      return exitWith((await import('./launch.js')).launch(root, line));
+      if (hook !== undefined)
+        return exitWith((await import('./extension/own-hooks.js')).runOwnHook(root, hook));
+      return exitWith((await import('./extension/launch.js')).launch(root, line));
     });
 }

@@ -1,11 +1,11 @@
 import { agentRoutes, type CallOptions } from '@lockstep/protocol';
 import { mapLocks } from '@lockstep/model';
 import { nextNumber, signerFor, signReport } from '@lockstep/trust';
-import { describeMachine } from '../machine/describe.js';
-import { marksOf } from '../machine/marks.js';
-import type { Root } from '../machine/root.js';
+import { describeMachine } from '../host/describe.js';
+import { marksOf } from '../host/marks.js';
+import type { Root } from '../host/root.js';
 import type { Identity } from '../state/identity.js';
-import { clientFor } from '../sync/server.js';
+import { clientFor } from '../state/server.js';
 
 /** The last report, after an uninstall. Without it the server would vouch for the device until its silence showed. */
 export async function sendFarewell(

@@ -8,10 +8,10 @@ import {
   type ResponseOf,
 } from '@lockstep/protocol';
 import { plain } from '@lockstep/terminal';
-import type { Root } from '../machine/root.js';
+import type { Root } from '../host/root.js';
 import { STATE } from '../state/files.js';
 import { noteInLedger, readLedger } from '../state/ledger.js';
-import { CALL_TIMEOUT_MS, callAsDevice, isRetirement } from '../sync/server.js';
+import { CALL_TIMEOUT_MS, callAsDevice, isRetirement } from '../state/server.js';
 import { queuedReports, type QueuedReport } from './queue.js';
 
 /** Sends the queue, oldest first. A report leaves it only once answered; the server drops a repeat by its counter. */

@@ -7,17 +7,17 @@ import {
   signerFor,
   signReport,
 } from '@lockstep/trust';
-import { describeMachine } from '../machine/describe.js';
-import { marksOf } from '../machine/marks.js';
-import type { Root } from '../machine/root.js';
-import { storedProofs } from '../prove/record.js';
-import { recordResult } from '../readout/result.js';
+import { describeMachine } from '../host/describe.js';
+import { marksOf } from '../host/marks.js';
+import type { Root } from '../host/root.js';
+import { storedProofs } from '../state/proofs.js';
+import { recordResult } from './result.js';
 import { STATE } from '../state/files.js';
 import { readIdentity } from '../state/identity.js';
 import { readLedger, writeLedger, type Ledger } from '../state/ledger.js';
 import { withStateLock } from '../state/lock.js';
-import type { Assessment } from '../status/assess.js';
-import type { DeviceState } from '../sync/settle.js';
+import type { Assessment } from './assess.js';
+import type { DeviceState } from '../enforce/reconcile.js';
 import { enqueue, queuedReports } from './queue.js';
 
 /**

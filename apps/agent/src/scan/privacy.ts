@@ -1,7 +1,7 @@
 // What one account may learn of the others: how they bear on each lock, but not who, where or by which entry.
 import { worstLocks } from '@lockstep/targets';
 import { LOCK_NAMES, mapLocks, type Lock, type LockName, type Locks } from '@lockstep/model';
-import type { AccountScanned } from '../scanner/messages.js';
+import type { AccountScanned } from './messages.js';
 
 export type OthersLocks = Partial<Record<LockName, Pick<Lock, 'state' | 'basis'>>>;
 

@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { judgePolicy } from '@lockstep/targets';
 import { expect, onTestFinished, test } from 'vitest';
-import { Root } from '../machine/root.js';
-import { judge } from '../status/assess.js';
+import { Root } from '../host/root.js';
+import { judge } from '../report/assess.js';
 import { scan } from './scan.js';
 
 const evaluation = judgePolicy({ settings: { sandbox: { enabled: true } }, file: 'the policy' });

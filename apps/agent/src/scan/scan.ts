@@ -1,13 +1,13 @@
 import { installedPolicy, type DeviceSnapshot, type Launcher } from '@lockstep/targets';
 import { mapLocks, targetsCodex, type Locks, type PolicyRef } from '@lockstep/model';
 import type { Monitored, Trust } from '@lockstep/trust';
-import { contentInForce } from '../exceptions/in-force.js';
-import { launcherOf, launcherPaths, readLauncherRecord } from '../launch/record.js';
-import type { Account } from '../machine/accounts.js';
-import { LAYOUT } from '../machine/layout.js';
-import { currentPlatform } from '../machine/platform.js';
-import type { Root } from '../machine/root.js';
-import type { AccountScanned, Comparison, DeviceScanned, MonitorJob } from '../scanner/messages.js';
+import { contentInForce } from '../state/exceptions-in-force.js';
+import { launcherOf, launcherPaths, readLauncherRecord } from '../targets/claude-code/launcher/record.js';
+import type { Account } from '../host/accounts.js';
+import { LAYOUT } from '../host/layout.js';
+import { currentPlatform } from '../host/platform.js';
+import type { Root } from '../host/root.js';
+import type { AccountScanned, Comparison, DeviceScanned, MonitorJob } from './messages.js';
 import { runScanner, type ScannerOptions } from './scanner-process.js';
 
 export interface Scan {

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { ScannerJob, ScannerMessage } from '../scanner/messages.js';
+import type { ScannerJob, ScannerMessage } from './messages.js';
 
 const MEMORY_MIB = 1024;
 

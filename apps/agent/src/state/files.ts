@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { LAYOUT } from '../machine/layout.js';
+import { LAYOUT } from '../host/layout.js';
 
 /** The agent's own files, as inside paths. */
 export const STATE = {

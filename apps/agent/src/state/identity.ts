@@ -3,7 +3,7 @@ import { readJson, writeAtomic } from '@lockstep/disk';
 import { CommandError } from '@lockstep/terminal';
 import { counterSchema, marksSchema, privateKeySchema } from '@lockstep/trust';
 import * as z from 'zod';
-import type { Root } from '../machine/root.js';
+import type { Root } from '../host/root.js';
 import { fileText, STATE } from './files.js';
 
 /** The public part of an identity. */

@@ -2,7 +2,7 @@ import { readJson, writeAtomic } from '@lockstep/disk';
 import { lockNameSchema, lockSchema } from '@lockstep/model';
 import { counterSchema, incidentSchema, timeSchema, type Incident } from '@lockstep/trust';
 import * as z from 'zod';
-import type { Root } from '../machine/root.js';
+import type { Root } from '../host/root.js';
 import { fileText, STATE } from './files.js';
 import { withStateLock } from './lock.js';
 

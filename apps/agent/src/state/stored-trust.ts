@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { readJson } from '@lockstep/disk';
 import { loadTrust, storedTrustSchema, type Anchor, type Trust } from '@lockstep/trust';
-import { LAYOUT } from '../machine/layout.js';
-import type { Root } from '../machine/root.js';
+import { LAYOUT } from '../host/layout.js';
+import type { Root } from '../host/root.js';
 import { STATE } from './files.js';
 import { enrolledDeviceSchema, type EnrolledDevice } from './identity.js';
 

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { ApiError, forgeRoutes, MAX_THREAD_BRANCHES } from '@lockstep/protocol';
 import { isOpen, type BranchQuery, type ForgeAnswer } from '@lockstep/threads';
-import type { Root } from '../machine/root.js';
+import type { Root } from '../host/root.js';
 import { STATE } from '../state/files.js';
-import { CALL_TIMEOUT_MS, callAsDevice } from '../sync/server.js';
-import { readThreads } from './store.js';
+import { CALL_TIMEOUT_MS, callAsDevice } from '../state/server.js';
+import { readThreads } from '../state/threads.js';
 
 /** How long a server that gave no answer is left alone, so that a sweep waits for it once and not for each branch. */
 const OUTAGE_MS = 5000;

@@ -1,12 +1,12 @@
 // Root's answers to the requests about threads.
 import { isOpen, type Change, type Thread } from '@lockstep/threads';
-import type { Root } from '../machine/root.js';
-import { handlerFor, type Asker, type Handler } from '../spool/request.js';
+import type { Root } from '../host/root.js';
+import { handlerFor, type Asker, type Handler } from '../state/spool/request.js';
 import { openThread } from './open-thread.js';
 import { mayTouch, threadNamed } from './owner.js';
 import { addThread, editThread, listThreads, noteRun, sweepThreads, type Edit } from './requests.js';
 import { stillRuns } from './runs.js';
-import { editThreads, readThreads } from './store.js';
+import { editThreads, readThreads } from '../state/threads.js';
 import { workersFor } from './workers.js';
 
 const MAX_RUNS = 50;

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { CommandError } from '@lockstep/terminal';
 import { isOpen, newThread, type Place, type Thread } from '@lockstep/threads';
-import type { Root } from '../machine/root.js';
-import type { Asker } from '../spool/request.js';
+import type { Root } from '../host/root.js';
+import type { Asker } from '../state/spool/request.js';
 import { ownerOf } from './owner.js';
-import { editThreads } from './store.js';
+import { editThreads } from '../state/threads.js';
 
 const MAX_THREADS_PER_OWNER = 2000;
 

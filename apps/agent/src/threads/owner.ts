@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { CommandError } from '@lockstep/terminal';
 import type { Owner, Thread } from '@lockstep/threads';
-import { accountsUnder } from '../machine/accounts.js';
-import type { Root } from '../machine/root.js';
-import type { Asker } from '../spool/request.js';
+import { accountsUnder } from '../host/accounts.js';
+import type { Root } from '../host/root.js';
+import type { Asker } from '../state/spool/request.js';
 
 const NO_GROUP = 65_534;
 

@@ -4,7 +4,7 @@ import { basename, dirname, isAbsolute, normalize, resolve } from 'node:path';
 import { CommandError } from '@lockstep/terminal';
 import type { Place } from '@lockstep/threads';
 import * as z from 'zod';
-import type { Root } from '../machine/root.js';
+import type { Root } from '../host/root.js';
 import { ownerOf } from './owner.js';
 import { readRepository, storesOf, topOf } from './read-repository.js';
 

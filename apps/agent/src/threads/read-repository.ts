@@ -9,9 +9,9 @@ import {
   type Owner,
   type Surroundings,
 } from '@lockstep/threads';
-import { accountsUnder } from '../machine/accounts.js';
-import type { Root } from '../machine/root.js';
-import { readSmallFile } from '../machine/small-file.js';
+import { accountsUnder } from '../host/accounts.js';
+import type { Root } from '../host/root.js';
+import { readSmallFile } from '../host/small-file.js';
 
 type Call = Parameters<Surroundings['git']>[0];
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Thread } from '@lockstep/threads';
-import { isAlive } from '../spool/is-alive.js';
+import { isAlive } from '../state/spool/is-alive.js';
 
 /** When a process started, in Linux's own ticks. Empty where that cannot be told. */
 export function startOf(pid: number): string {

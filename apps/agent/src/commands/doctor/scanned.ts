@@ -1,0 +1,50 @@
+// What only a scan shows: a managed source that outranks the agent's file, and whether the sandbox starts.
+import { currentPlatform } from '../../host/platform.js';
+import type { Status } from '../status/status.js';
+import { failed, notChecked, ok, type Check } from './check.js';
+import { AS_ROOT } from './rights.js';
+
+export function checkShadowing({ shadowedBy, findings, locks, own, sandbox, runtimes }: Status): Check {
+  const name = 'shadowing';
+  if (shadowedBy.length > 0) {
+    return failed(
+      name,
+      `Claude Code ignores the agent's file, because it ranks this higher: ${shadowedBy.map(({ file }) => file).join(', ')}.`,
+      'Move those settings into the Lockstep policy ("lockstep policy import" reads them), and withdraw them where they came from.',
+    );
+  }
+  if (runtimes.codex?.file.state === 'foreign') {
+    const message = `Lockstep did not write ${runtimes.codex.file.path}, and leaves it alone.`;
+    return failed(name, message, 'Move that file away, then run: sudo lockstep-agent sync');
+  }
+  const overrides = findings.filter(
+    ({ scope, effect, lock, key }) => scope === 'managed' && effect === 'widens' && lock && key,
+  );
+  if (overrides.length > 0) {
+    const files = [...new Set(overrides.map(({ file }) => file))].join(', ');
+    const message = overrides.map(({ file, key }) => `${key} in ${file} defeats a lock.`).join(' ');
+    return failed(name, message, `Remove those settings from ${files}.`);
+  }
+  if (own)
+    return notChecked(
+      name,
+      "None for this account. Only root can read the other accounts' remote settings.",
+      AS_ROOT,
+    );
+  const doubt =
+    sandbox.state === 'unknown' ? sandbox : Object.values(locks).find(({ state }) => state === 'unknown');
+  if (doubt) return notChecked(name, `None was found, but the scan is not conclusive: ${doubt.reason}`);
+  return ok(name, "No managed source outranks the agent's file.");
+}
+
+export function checkSandbox({ sandbox }: Status): Check {
+  if (currentPlatform() === 'windows')
+    return notChecked(
+      'sandbox',
+      'Native Windows has no sandbox.',
+      'Run this command inside each WSL2 distribution.',
+    );
+  if (sandbox.state === 'available') return ok('sandbox', 'A trial command started in it, and was confined.');
+  if (sandbox.state === 'unknown') return notChecked('sandbox', `It was not tried: ${sandbox.reason}.`);
+  return failed('sandbox', `It cannot start: ${sandbox.reason}.`, sandbox.fix);
+}

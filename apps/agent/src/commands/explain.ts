@@ -1,0 +1,153 @@
+import { isAbsolute } from 'node:path';
+import { relayedCode, type PolicyContent } from '@lockstep/model';
+import type { Explanation, ExtensionProbe, Probe } from '@lockstep/targets';
+import { lineOf, parseEndpoint } from '@lockstep/settings';
+import { answer, CommandError, plain, state, table, usageError } from '@lockstep/terminal';
+import { Argument, type Command } from 'commander';
+import { helpLine, hintFor } from '../exceptions/hint.js';
+import { Root } from '../host/root.js';
+import { policyOf } from '../scan/scan.js';
+import { runScanner } from '../scan/scanner-process.js';
+import type { Explained } from '../scan/messages.js';
+import { loadPublicTrust } from '../state/stored-trust.js';
+
+type Kind = (Probe | ExtensionProbe)['kind'];
+
+interface Flags {
+  extension?: string;
+  user?: string;
+  project?: string;
+  settings?: string;
+}
+
+export function addExplainCommand(program: Command): void {
+  program
+    .command('explain')
+    .description('say what a command or an extension of Claude Code would meet, and which rules decide it')
+    .addArgument(
+      new Argument('<kind>').choices(['connect', 'read', 'write', 'command', 'fetch', 'extension']),
+    )
+    .argument('<target...>', 'HOST:PORT or unix:PATH; a path; or a command line, quoted or after --')
+    .option(
+      '--extension <line>',
+      'ask for the hook or MCP server with this command line, not for a shell command',
+    )
+    .option('--user <name>', "whose settings count (default: the caller's)")
+    .option(
+      '--project <dir>',
+      'where the client starts (default: your working folder; for another user, the most open of their projects)',
+    )
+    .option('--settings <file>', "what the client's own --settings is given")
+    .action(
+      async (
+        kind: Kind,
+        words: string[],
+        { extension, user, project, settings }: Flags,
+        command: Command,
+      ) => {
+        const root = Root.of(command);
+        const inside = (path: string): string => (isAbsolute(path) && root.inside(path)) || path;
+        const target = kind === 'extension' ? targetOf(kind, words) : inside(targetOf(kind, words));
+        const probe = probeOf(kind, target, extension);
+        const loaded = await loadPublicTrust(root);
+        const trust = loaded.state === 'verified' ? loaded.trust : null;
+        const policy = policyOf(root, trust);
+        const job = {
+          root: root.folder ?? undefined,
+          policy,
+          probe,
+          user,
+          project: project && inside(project),
+          settings: settings && inside(settings),
+        };
+        const [reply] = await runScanner({
+          kind: 'explain',
+          ...job,
+          workingFolder: root.inside(process.cwd()),
+        });
+        if (reply?.kind === 'failed' && reply.code !== 'scan-failed')
+          throw new CommandError(relayedCode(reply.code), reply.message);
+
+        const why = reply?.kind === 'failed' ? reply.message : 'the scan stopped short';
+        const { kind: _, ...result } = reply?.kind === 'explained' ? reply : unknown(why, user, project);
+        const help = trust?.grant ? helpWith(trust.grant.revision.content, probe, result.outcome) : [];
+        answer(command, { ...result, help }, () => [describe(probe, result), ...help.map(plain)].join('\n'));
+      },
+    );
+}
+
+function probeOf(kind: Kind, target: string, extension: string | undefined): Probe | ExtensionProbe {
+  if (extension === undefined) return { kind, target } as Probe | ExtensionProbe;
+  if (kind === 'connect' || kind === 'read' || kind === 'write') return { kind, target, extension };
+  throw usageError('--extension goes with connect, read or write.');
+}
+
+function helpWith(
+  content: PolicyContent,
+  { kind, target }: Probe | ExtensionProbe,
+  outcome: Explained['outcome'],
+): string[] {
+  if (outcome !== 'blocked') return [];
+  if (kind === 'read') return hintFor(content, { kind, value: target });
+  const isHost = (kind === 'connect' || kind === 'fetch') && !target.startsWith('unix:');
+  return isHost ? hintFor(content, { kind: 'domain', value: target }) : helpLine(content);
+}
+
+function targetOf(kind: Kind, words: readonly string[]): string {
+  const isLine = kind === 'command' || kind === 'extension';
+  const target = kind === 'extension' && words.length > 1 ? lineOf(words) : words.join(' ');
+  if (target.trim() === '') throw usageError(`Say what to ${isLine ? 'run' : kind}.`);
+  if (!isLine && words.length > 1) throw usageError('Give one target. Quote it if it has spaces.');
+  if ((kind === 'read' || kind === 'write') && /^(~[^/]|\$\{?\w|%\w+%)/.test(target)) {
+    throw usageError(`"${target}" is not expanded. Write ~/ for the home folder, or the whole path.`);
+  }
+  if (kind !== 'fetch' && (kind !== 'connect' || /^unix:./.test(target))) return target;
+  // People paste the URL that failed, or leave the port out.
+  const url = /^https?:\/\//i.test(target) && URL.canParse(target) ? new URL(target) : undefined;
+  const spelt = url
+    ? `${url.hostname}:${url.port || (url.protocol === 'http:' && kind === 'connect' ? 80 : 443)}`
+    : target;
+  const endpoint = [spelt, `${spelt}:443`].find((each) => /:\d+$/.test(each) && parseEndpoint(each));
+  if (!endpoint) throw usageError(`"${target}" is neither HOST:PORT nor unix:PATH.`);
+  return endpoint;
+}
+
+function unknown(why: string, user: string | undefined, project = ''): Explained {
+  const reason = `Lockstep did not read the settings, because ${why}.`;
+  return {
+    kind: 'explained',
+    outcome: 'unknown',
+    because: [],
+    reason,
+    user: user ?? null,
+    project,
+    runtimes: {},
+  };
+}
+
+function describe(
+  probe: Probe | ExtensionProbe,
+  { user, project, runtimes, ...result }: Omit<Explained, 'kind'>,
+): string {
+  const rules = ({ reason, because }: Explanation): string[] => [
+    `  ${plain(reason)}`,
+    ...(because.length > 0
+      ? [
+          table(
+            null,
+            because.map(({ file, key, value }) => [file, key, key === '' ? '' : JSON.stringify(value)]),
+            '    ',
+          ),
+        ]
+      : []),
+  ];
+  const { srt } = runtimes;
+  const asked = `${probe.kind} ${probe.target}${'extension' in probe ? ` by ${probe.extension}` : ''}`;
+  return [
+    `${state(result.outcome)}: ${plain(`${asked}, for ${user ?? 'an account with no settings'} in ${project}`)}`,
+    ...rules(result),
+    ...(srt && srt.outcome !== result.outcome
+      ? [`Under lockstep-agent run it is ${state(srt.outcome)}.`, ...rules(srt)]
+      : []),
+  ].join('\n');
+}

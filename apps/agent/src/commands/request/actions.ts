@@ -1,0 +1,133 @@
+// The commands `request` and `requests`.
+import { posix } from 'node:path';
+import { formatDuration, parseDuration, relayedCode, type ExceptionKind } from '@lockstep/model';
+import { judgeRequest } from '@lockstep/policy';
+import { containsPath } from '@lockstep/settings';
+import { answer, CommandError, plain, table, usageError } from '@lockstep/terminal';
+import type { Place } from '@lockstep/threads';
+import type { Command } from 'commander';
+import { accountsUnder, callingAccount } from '../../host/accounts.js';
+import { Root } from '../../host/root.js';
+import { ask, daemonRuns, QUEUED_NOTICE } from '../../state/spool/ask.js';
+import { loadPublicTrust } from '../../state/stored-trust.js';
+import { currentPlace } from '../../threads/place.js';
+import { helpLine, usualSeconds } from '../../exceptions/hint.js';
+import { readClocks, readRecord } from '../../state/exceptions-in-force.js';
+import { policyToAsk } from '../../exceptions/policy.js';
+import { timeOf } from '../../state/exception-record.js';
+import { listRequests, requestException } from '../../exceptions/requests.js';
+import { visibleRequests, type OwnRequest } from '../../state/exception-requests.js';
+
+export async function request(command: Command): Promise<void> {
+  const root = Root.of(command);
+  const [kind, written] = command.processedArgs as [ExceptionKind, string];
+  const flags = command.opts<{ reason: string; for?: string; untilMerge?: boolean }>();
+  const asked = flags.for === undefined ? undefined : parseDuration(flags.for);
+  if (asked === null) throw usageError(`--for "${flags.for}": give a number and s, m, h or d, as in 7d.`);
+  const texts = requestException.body
+    .pick({ value: true, reason: true })
+    .safeParse({ ...flags, value: written });
+  if (!texts.success) {
+    const [issue] = texts.error.issues;
+    throw usageError(`${issue?.path[0] === 'reason' ? '--reason' : `The ${kind}`}: ${issue?.message}.`);
+  }
+
+  const content = await policyToAsk(root);
+  const [seconds, untilMerge] = [asked ?? usualSeconds(content), flags.untilMerge === true];
+  const tries = spellingsOf(root, kind, written).map((value) => ({
+    value,
+    judged: judgeRequest(content, { kind, value, seconds, untilMerge }),
+  }));
+  const chosen = tries.find(({ judged }) => judged.ok || judged.code !== 'not-denied') ?? tries[0];
+  if (!chosen)
+    throw usageError(`"${written}" is not expanded. Write ~/ for the home folder, or the whole path.`);
+  const { value, judged } = chosen;
+  if (!judged.ok)
+    throw new CommandError(relayedCode(judged.code), [judged.message, ...helpLine(content)].join(' '));
+
+  const place = untilMerge ? await branchHere(root) : null;
+  const result = await ask(root, requestException, {
+    kind,
+    value,
+    seconds,
+    reason: texts.data.reason,
+    place,
+  });
+  if (result.state === 'queued') {
+    const queued = { queued: true, request: result.request, kind, value, state: 'queued' };
+    return answer(command, queued, () => [...judged.notes.map(plain), QUEUED_NOTICE].join('\n'));
+  }
+  const { reply } = result;
+  if (reply.state === 'refused') throw new CommandError('refused', reply.comment ?? '');
+  const fate =
+    reply.state === 'queued'
+      ? 'is kept, and goes to the server once that can be reached'
+      : 'waits for an approver';
+  const lines = [
+    `Request ${reply.id} for ${kind} ${reply.opens} ${fate}.`,
+    ...reply.notes,
+    ...helpLine(content),
+  ];
+  answer(command, viewOf(reply, Date.now()), () =>
+    [...lines.map(plain), 'See the answer with: lockstep-agent requests'].join('\n'),
+  );
+}
+
+/** The ways in which a policy may name what the user means, likeliest first. */
+function spellingsOf(root: Root, kind: ExceptionKind, written: string): string[] {
+  if (kind === 'domain' && /^https?:\/\//i.test(written) && URL.canParse(written))
+    return [new URL(written).host];
+  if (kind !== 'read') return [written];
+  if (/^(~[^/]|\$\{?\w|%\w+%)/.test(written)) return [];
+  const home = callingAccount(root)?.home;
+  if (written.startsWith('~')) return [written, ...(home ? [posix.join(home, written.slice(1))] : [])];
+  const isAbsolute = posix.isAbsolute(written);
+  const path = posix.resolve(
+    root.inside(process.cwd()) ?? '/',
+    (isAbsolute && root.inside(written)) || written,
+  );
+  const fromHome = (each?: string): string[] =>
+    each && each !== '/' && containsPath(each, path) ? [`~${path.slice(each.length)}`] : [];
+  // An entry under `~` is denied, and lifted, in every account's home.
+  const fromOthers = accountsUnder(root).flatMap((account) => fromHome(account.home));
+  return [...fromHome(home), path, ...fromOthers, ...(isAbsolute ? [] : [written])];
+}
+
+async function branchHere(root: Root): Promise<Place> {
+  const place = await currentPlace(root);
+  if (place.branch !== null) return place;
+  throw new CommandError('no-branch', '--until-merge needs a branch, and none is checked out here.');
+}
+
+export async function list(command: Command): Promise<void> {
+  const root = Root.of(command);
+  // An account that only stands for root cannot leave other accounts their private copies.
+  const mustAsk = root.owner !== 0 && !root.callerIsRoot && daemonRuns(root);
+  const asked = mustAsk ? await ask(root, listRequests, null) : null;
+  const loaded = await loadPublicTrust(root);
+  const lease = loaded.state === 'verified' ? loaded.trust.lease : null;
+  const now = lease ? timeOf(readRecord(root), lease, readClocks()) : Date.now();
+  const requests = (asked?.state === 'answered' ? asked.reply : visibleRequests(root)).map((own) =>
+    viewOf(own, now),
+  );
+  const rows = requests.map(({ id, state, user, kind, opens, expiresAt, seconds, decidedBy, comment }) => [
+    id.slice(0, 8),
+    { state },
+    user,
+    kind,
+    opens,
+    expiresAt ?? `after ${formatDuration(seconds)}`,
+    [decidedBy, comment].filter(Boolean).join(': ') || '-',
+  ]);
+  answer(command, requests, () =>
+    rows.length > 0
+      ? table(['id', 'state', 'user', 'kind', 'opens', 'expires', 'answer'], rows)
+      : 'The agent has taken no request of yours.',
+  );
+}
+
+function viewOf(own: OwnRequest, now: number): Omit<OwnRequest, 'uid' | 'untold' | 'threadEndedAt'> {
+  const { uid: _uid, untold: _untold, threadEndedAt: _ended, ...view } = own;
+  const isPast = view.state === 'approved' && Date.parse(view.expiresAt ?? '') <= now;
+  return isPast ? { ...view, state: 'expired' } : view;
+}

@@ -1,0 +1,32 @@
+import { answer, EXIT_REFUSED } from '@lockstep/terminal';
+import { Option, type Command } from 'commander';
+import { Root } from '../../host/root.js';
+import { FORMATS } from './formats.js';
+import { readout } from './readout.js';
+import { statusPage, type PageOptions } from './page.js';
+import { status } from './status.js';
+
+export function addStatusCommand(program: Command): void {
+  program
+    .command('status')
+    .description('show the verdict, the four locks and local overrides; exits 0 only when compliant')
+    .option('--all', 'list every finding and extension, not only what defeats a lock')
+    .option('--settings', 'say for each sandbox setting whether a local change would take effect')
+    .addOption(
+      new Option('--format <format>', "print the daemon's last result for an inventory tool, with no scan")
+        .choices(Object.keys(FORMATS))
+        .conflicts(['json', 'all', 'settings']),
+    )
+    .action(async (options: PageOptions & { format?: keyof typeof FORMATS }, command: Command) => {
+      if (options.format) return printReadout(Root.of(command), options.format);
+      const result = await status(Root.of(command));
+      answer(command, result, () => statusPage(result, options));
+      if (result.verdict !== 'compliant') process.exitCode = EXIT_REFUSED;
+    });
+}
+
+async function printReadout(root: Root, format: keyof typeof FORMATS): Promise<void> {
+  const last = await readout(root);
+  process.stdout.write(`${FORMATS[format](last)}\n`);
+  if (last.verdict !== 'compliant') process.exitCode = EXIT_REFUSED;
+}

@@ -1,0 +1,58 @@
+// Exceptions as `status` shows them.
+import type { ExceptionKind, LockName, Locks } from '@lockstep/model';
+import { objectionTo } from '@lockstep/settings';
+import { plain, style, table } from '@lockstep/terminal';
+import type { LeasedException, Trust } from '@lockstep/trust';
+import type { Root } from '../../host/root.js';
+import { helpLine, requestLine } from '../../exceptions/hint.js';
+import { liveExceptions, readRecord } from '../../state/exceptions-in-force.js';
+
+const LOCK_OF: Record<ExceptionKind, LockName> = { domain: 'domains', read: 'readPaths', command: 'sandbox' };
+
+export interface ExceptionStanding {
+  /** `suspended`: the present revision forbids it. `overdue`: it has expired, and the agent has not run since. */
+  exceptions: (LeasedException & { state: 'live' | 'suspended' | 'overdue' })[];
+  /** How to ask for one, and whom to ask for help. */
+  help: string[];
+}
+
+export function exceptionStanding(root: Root, trust: Trust | null): ExceptionStanding {
+  if (!trust?.grant) return { exceptions: [], help: [] };
+  const { content } = trust.grant.revision;
+  const live = liveExceptions(root, trust);
+  const overdue = (readRecord(root)?.live ?? []).filter(({ id }) => !live.some((each) => each.id === id));
+  const kinds = content.terms?.exceptionKinds?.join('|') ?? 'domain|read|command';
+  return {
+    exceptions: [...live, ...overdue].map((each) => ({
+      ...each,
+      state: objectionTo(content, each) ? 'suspended' : live.includes(each) ? 'live' : 'overdue',
+    })),
+    help: [...(kinds ? [requestLine(content, `${kinds} VALUE`)] : []), ...helpLine(content)],
+  };
+}
+
+/** The scan has found the entry in the installed file. This says why it no longer belongs there. */
+export function withOverdue(locks: Locks, { exceptions }: ExceptionStanding): Locks {
+  const named = { ...locks };
+  for (const name of Object.values(LOCK_OF)) {
+    const overdue = exceptions
+      .filter(({ kind, state }) => state === 'overdue' && LOCK_OF[kind] === name)
+      .map(
+        ({ value, expiresAt }) =>
+          `The exception for ${value} expired at ${expiresAt} and is still installed.`,
+      );
+    if (overdue.length === 0 || locks[name].state !== 'broken') continue;
+    const reason = [locks[name].reason, ...overdue, 'Run: sudo lockstep-agent sync'].join(' ');
+    named[name] = { ...locks[name], reason };
+  }
+  return named;
+}
+
+export function exceptionsPart({ exceptions, help }: ExceptionStanding): string {
+  const rows = exceptions.map(({ kind, value, state, expiresAt }) => [kind, value, state, expiresAt]);
+  const list = [
+    style.bold('Exceptions, for every account here'),
+    table(['kind', 'opens', 'state', 'expires'], rows),
+  ];
+  return [...(rows.length > 0 ? list : []), ...help.map(plain)].join('\n');
+}

@@ -1,0 +1,174 @@
+// `status` for a person.
+import { LOCK_NAMES, type Finding } from '@lockstep/model';
+import { count, plain, state, style, table } from '@lockstep/terminal';
+import { codexPart } from './targets.js';
+import { proofsPart } from '../prove/page.js';
+import { exceptionsPart } from './exceptions.js';
+import { extensionsPart, refusedPart } from './extensions.js';
+import { nameOf } from '../../report/verdict.js';
+import type { Status } from './status.js';
+
+export interface PageOptions {
+  all?: boolean;
+  settings?: boolean;
+}
+
+export function statusPage(status: Status, options: PageOptions): string {
+  return [
+    heading(status),
+    locksTable(status),
+    codexPart(status.runtimes),
+    status.policy && proofsPart(status.proofs),
+    findingsPart(status, options.all === true),
+    extensionsPart(status.extensions ?? [], status.omittedExtensions ?? 0, options.all === true),
+    refusedPart(status.refused),
+    exceptionsPart(status),
+    monitoringPart(status),
+    clientsPart(status),
+    wslPart(status),
+    outsidePart(status, options.all === true),
+    settingsPart(status, options.settings === true),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function heading({ verdict, policy, device, doubts, own, accounts, projects }: Status): string {
+  const whose = own ? "your own settings (root sees everyone's)" : count(accounts, 'account');
+  const rows = table(null, [
+    ['Verdict', { state: verdict }],
+    [
+      'Policy',
+      policy
+        ? `${nameOf(policy)} (${policy.digest.slice(0, 12)})`
+        : device
+          ? 'none'
+          : 'none: this machine is not enrolled',
+    ],
+    ...(device ? [['Server', `${device.server}, as device ${device.id}`]] : []),
+    ['Scanned', `${whose}, with ${count(projects, 'project')}`],
+    ...(own?.othersScannedAt ? [['Others', `as root reported them at ${own.othersScannedAt}`]] : []),
+    ...(device?.lastTampering
+      ? [['Tampering', `${device.lastTampering.at}: ${device.lastTampering.message}`]]
+      : []),
+  ]);
+  return [rows, ...doubts.map((doubt) => `${style.yellow('!')} ${plain(doubt)}`)].join('\n');
+}
+
+function locksTable({ locks, own }: Status): string {
+  const differs = own !== null && LOCK_NAMES.some((name) => own.locks[name].state !== locks[name].state);
+  return table(
+    ['lock', 'state', ...(differs ? ['for you'] : []), 'basis', 'reason'],
+    LOCK_NAMES.map((name) => [
+      name,
+      locks[name],
+      ...(differs ? [own.locks[name]] : []),
+      locks[name].basis ?? '-',
+      locks[name].reason,
+    ]),
+  );
+}
+
+function findingsPart({ findings, omittedFindings, locks }: Status, all: boolean): string {
+  // A fault in a managed file can leave a lock broken or unknown without itself widening anything.
+  const bearsOnLock = ({ effect, lock, file, key }: Finding): boolean =>
+    (effect === 'widens' && lock !== null) ||
+    (key === '' && LOCK_NAMES.some((name) => locks[name].reason.includes(file)));
+  const [first, rest] = [findings.filter(bearsOnLock), findings.filter((finding) => !bearsOnLock(finding))];
+  return [
+    findings.length === 0 && 'No local overrides were found.',
+    first.length > 0 && `${style.bold('What defeats a lock')}\n${first.map(findingLines).join('\n')}`,
+    rest.length > 0 &&
+      (all
+        ? `${style.bold('Other findings')}\n${rest.map(findingLines).join('\n')}`
+        : `${style.bold('Other findings')} (--all lists them)\n${countsByFile(rest)}`),
+    omittedFindings > 0 && `${count(omittedFindings, 'more finding')} did not fit.`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function findingLines({ user, file, key, value, effect, lock, message, remedy }: Finding): string {
+  const entry = key === '' ? '' : `: ${key}${value === undefined ? '' : ` = ${JSON.stringify(value)}`}`;
+  const outcome = effect === 'widens' && lock ? style.red(`breaks ${lock}`) : state(effect);
+  return [
+    `  ${outcome}  ${plain(`${file}${user === null ? '' : ` (${user})`}${entry}`)}`,
+    `    ${plain(message)}`,
+    ...(remedy ? [`    Fix: ${plain(remedy)}`] : []),
+  ].join('\n');
+}
+
+function countsByFile(findings: readonly Finding[]): string {
+  const effects = new Map<string, Finding['effect'][]>();
+  for (const { file, effect } of findings) effects.set(file, [...(effects.get(file) ?? []), effect]);
+  const words = { widens: 'in effect', blocked: 'blocked', ignored: 'ignored' } as const;
+  const tally = (some: Finding['effect'][]): string =>
+    [...new Set(some)]
+      .map((effect) => `${some.filter((each) => each === effect).length} ${words[effect]}`)
+      .join(', ');
+  return table(
+    null,
+    [...effects].map(([file, some]) => [file, tally(some)]),
+    '  ',
+  );
+}
+
+function monitoringPart({ monitoring }: Status): string {
+  if (!monitoring) return '';
+  const { policy, stopped, extensions = [], unjudged } = monitoring;
+  return [
+    style.bold(plain(`Being monitored, not installed: ${nameOf(policy)}`)),
+    `  It would stop ${count(stopped.length, 'setting')}. This compares settings, not traffic.`,
+    ...stopped.flatMap(({ user, file, key, value, reason }) => [
+      `  ${plain(`${file} (${user}): ${key}${value === undefined ? '' : ` = ${JSON.stringify(value)}`}`)}`,
+      `    ${plain(reason)}`,
+    ]),
+    ...extensions.map(
+      ({ kind, name, user, to }) => `  ${plain(`The ${kind} "${name}" (${user}) would be ${to}.`)}`,
+    ),
+    ...(unjudged > 0
+      ? [`  ${count(unjudged, 'file or entry', 'files or entries')} could not be compared.`]
+      : []),
+  ].join('\n');
+}
+
+function clientsPart({ clients }: Status): string {
+  if (clients.length === 0)
+    return 'No Claude Code client was found, so the locks are judged for a current one.';
+  const rows = clients.map(({ version, path, stopped }) => [
+    version ?? 'unknown',
+    path,
+    stopped ? 'stopped by the required version' : '',
+  ]);
+  return `${style.bold('Clients')}\n${table(null, rows, '  ')}`;
+}
+
+function wslPart({ wsl = [] }: Status): string {
+  if (wsl.length === 0) return '';
+  const rows = wsl.map(({ name, user, reason, ...each }) => [name ?? '(not listed)', user, each, reason]);
+  return `${style.bold('WSL distributions')} (the verdict does not cover them)\n${table(null, rows, '  ')}`;
+}
+
+function outsidePart({ outside }: Status, all: boolean): string {
+  if (outside.length === 0) return '';
+  const title = style.bold('Outside the sandbox, by the policy or your own choice');
+  if (all)
+    return `${title}\n${table(
+      null,
+      outside.map(({ name, description }) => [name, description]),
+      '  ',
+    )}`;
+  return `${title}: ${plain(outside.map(({ name }) => name).join(', '))}`;
+}
+
+function settingsPart({ settings }: Status, listed: boolean): string {
+  if (settings.length === 0) return '';
+  if (!listed) {
+    const amount = (wanted: string): number => settings.filter((each) => each.state === wanted).length;
+    return `Sandbox settings: ${amount('locked')} locked, ${amount('open')} open to a local change (--settings lists them).`;
+  }
+  return table(
+    ['setting', 'local change', 'works from', 'why not elsewhere'],
+    settings.map((each) => [each.key, each.state, each.scopes.join(', ') || '-', each.reason ?? '']),
+  );
+}

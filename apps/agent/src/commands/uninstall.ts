@@ -1,0 +1,112 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { draftOf, readJson } from '@lockstep/disk';
+import { answer } from '@lockstep/terminal';
+import type { Command } from 'commander';
+import { releaseCodexFile } from '../targets/codex/keep.js';
+import { presenceOf } from '../state/presence.js';
+import { LAYOUT } from '../host/layout.js';
+import { Root } from '../host/root.js';
+import { sendFarewell } from '../report/farewell.js';
+import { sendReports } from '../report/send.js';
+import { STATE } from '../state/files.js';
+import { identitySchema } from '../state/identity.js';
+import { readLedger } from '../state/ledger.js';
+import { withStateLock } from '../state/lock.js';
+
+const BRIEFLY = { timeoutMs: 3000 };
+/** A daemon that hangs must not stop an uninstall. */
+const DAEMON_WAIT = { stepMs: 20, quietMs: 1000, mostMs: 10_000 };
+
+export function addUninstallCommand(program: Command): void {
+  program
+    .command('uninstall')
+    .description("remove the policy and the agent's state; other tools' files stay")
+    .action(async (_: unknown, command: Command) => {
+      const root = Root.of(command);
+      root.requireRoot('uninstall');
+      const stored = readJson(root.host(STATE.identity), identitySchema);
+      const identity = stored.state === 'read' ? stored.value : null;
+      if (identity) await succeeds(sendReports(root, BRIEFLY));
+      // The server already expects no more of such a device.
+      const { revoked, retired } = readLedger(root);
+      const counter = await exclusively(root, () => endIdentity(root));
+      await daemonEnded(root);
+      const hadLauncher = existsSync(root.entry(LAYOUT.launcherFolder));
+      const removed = await exclusively(root, () => removeFiles(root, identity?.createdFolders ?? []));
+      const serverTold =
+        identity !== null && (await succeeds(sendFarewell(root, identity, counter, BRIEFLY)));
+      const found = (await import('./enroll/sources.js')).findSettings(root);
+      const settingsLeftIn = found.state === 'absent' ? null : found.source;
+      answer(command, { removed, serverTold, settingsLeftIn }, () => {
+        if (removed.length === 0) return 'Lockstep has nothing installed here.';
+        const silence =
+          identity && !serverTold && !revoked && !retired
+            ? ['The server could not be told; it will see this device go silent.']
+            : [];
+        const again = settingsLeftIn
+          ? [
+              `${settingsLeftIn} stays. While it does, a daemon that starts enrols this machine as a new device.`,
+            ]
+          : [];
+        const restart = hadLauncher
+          ? ['Restart Claude Code where it is running: it still calls the launcher.']
+          : [];
+        return [...removed.map((path) => `Removed ${path}`), ...restart, ...silence, ...again].join('\n');
+      });
+    });
+}
+
+/** An uninstall does not depend on the server. */
+function succeeds(call: Promise<void>): Promise<boolean> {
+  return call.then(
+    () => true,
+    () => false,
+  );
+}
+
+async function exclusively<T>(root: Root, work: () => T): Promise<T> {
+  return existsSync(root.host(LAYOUT.privateFolder)) ? withStateLock(root, work) : work();
+}
+
+/** Ends a daemon, whether it follows a server or waits to enrol. No report can follow the counter that this returns. */
+function endIdentity(root: Root): number {
+  removeEach(root, [STATE.device, STATE.identity, STATE.daemonLock]);
+  return readLedger(root).lastReport?.counter ?? 0;
+}
+
+/** Until it ends, a daemon makes files in the state folder, which then cannot be removed. */
+async function daemonEnded(root: Root): Promise<void> {
+  for (let waitedMs = 0; waitedMs < DAEMON_WAIT.mostMs; waitedMs += DAEMON_WAIT.stepMs) {
+    if ((await presenceOf(root)) !== 'running') return;
+    if (waitedMs === DAEMON_WAIT.quietMs) process.stderr.write('Waiting for the daemon to end.\n');
+    await delay(DAEMON_WAIT.stepMs);
+  }
+}
+
+function removeEach(root: Root, paths: readonly string[]): void {
+  for (const path of paths) rmSync(root.entry(path), { recursive: true, force: true });
+}
+
+function removeFiles(root: Root, createdFolders: readonly string[]): string[] {
+  const removed = [LAYOUT.managedFile, LAYOUT.stateFolder].filter((path) => existsSync(root.entry(path)));
+  removeEach(root, [LAYOUT.managedFile, draftOf(LAYOUT.managedFile)]);
+  if (releaseCodexFile(root, readLedger(root).written)) removed.push(LAYOUT.codexFile);
+  removeTree(root.entry(LAYOUT.stateFolder));
+  for (const folder of [LAYOUT.dropInFolder, LAYOUT.managedFolder]) {
+    const path = root.entry(folder);
+    if (createdFolders.includes(folder) && existsSync(path) && readdirSync(path).length === 0)
+      rmdirSync(path);
+  }
+  return removed;
+}
+
+/**
+ * Users can make folders in the spool. Node walks a tree by path, so one swapped for a link meanwhile would lead
+ * it elsewhere; the system's `rm` walks by descriptor.
+ */
+function removeTree(path: string): void {
+  if (process.platform === 'win32') rmSync(path, { recursive: true, force: true });
+  else execFileSync('rm', ['-rf', '--', path], { env: { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' } });
+}

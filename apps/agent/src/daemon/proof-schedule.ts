@@ -1,0 +1,72 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { proofShortfall } from '@lockstep/trust';
+import { log } from './log.js';
+import type { Root } from '../host/root.js';
+import type { DeviceState } from '../enforce/reconcile.js';
+import { clientSetup, fingerprintOf } from '../proof/client-setup.js';
+import { deviceLauncher } from '../proof/device-launcher.js';
+import { proveDevice } from '../proof/prove-device.js';
+import { heardRequest, isAsked, readRecord, type ProofRecord } from '../state/proofs.js';
+import { subjectOf, type Subject } from '../proof/subject.js';
+
+const DAY_MS = 86_400_000;
+/** Lets the report of a new policy leave first, and a burst of changes pass. */
+const CALM_MS = 2000;
+/** Someone who can change a managed file must not keep the machine proving. */
+const SETUP_GAP_MS = 60_000;
+
+/** `setup` is called last, since it reads the disk. */
+export function isDue(
+  record: ProofRecord | null,
+  subject: string,
+  setup: () => string | null,
+  now: number,
+): boolean {
+  if (record?.subject !== subject) return true;
+  // Either way, so that a clock set back does not put it off.
+  const age = Math.abs(now - Date.parse(record.at));
+  return age >= DAY_MS || (age >= SETUP_GAP_MS && record.setup !== setup());
+}
+
+/** When the daemon proves: after a change of policy or of the client's setup, daily, and on request. */
+export class ProofSchedule {
+  private heard: string | null;
+
+  constructor(
+    private readonly root: Root,
+    private readonly signal: AbortSignal,
+    private readonly onProof: () => void,
+  ) {
+    this.heard = heardRequest(root);
+  }
+
+  /** Whether a poll has brought a request since the last call. */
+  hasNewRequest(): boolean {
+    const before = this.heard;
+    this.heard = heardRequest(this.root);
+    return this.heard !== before;
+  }
+
+  async proveIfDue(current: () => DeviceState | null): Promise<void> {
+    const { root, signal } = this;
+    if (!this.due(current())) return;
+    if (!isAsked(root)) await delay(CALM_MS, undefined, { signal });
+    const subject = this.due(current());
+    if (!subject) return;
+    const { proofs, stored } = await proveDevice(root, subject, { signal, background: true });
+    if (!stored) return;
+    for (const proof of proofs) {
+      if (proof.result === 'proved') log('info', 'proved', `The locks are proved on ${proof.runtime}.`);
+      else log('warn', proof.result === 'failed' ? 'proof-failed' : 'not-proved', proofShortfall(proof));
+    }
+    this.onProof();
+  }
+
+  private due(state: DeviceState | null): Subject | null {
+    const { root } = this;
+    const subject = state && !state.ledger.fault ? subjectOf(root, state.trust) : null;
+    if (!subject || isAsked(root)) return subject;
+    const setup = (): string => fingerprintOf(clientSetup(root), deviceLauncher(root));
+    return isDue(readRecord(root), subject.fingerprint, setup, Date.now()) ? subject : null;
+  }
+}

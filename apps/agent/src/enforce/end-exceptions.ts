@@ -1,0 +1,61 @@
+import { writeAtomic } from '@lockstep/disk';
+import type { Thread } from '@lockstep/threads';
+import type { Incident, Trust } from '@lockstep/trust';
+import { keepStateFolders } from '../state/folders.js';
+import type { Root } from '../host/root.js';
+import { fileText, STATE } from '../state/files.js';
+import { incident } from '../state/ledger.js';
+import { readClocks, readRecord } from '../state/exceptions-in-force.js';
+import { advanced } from '../state/exception-record.js';
+import { changeRequests, readRequests, type OwnRequest } from '../state/exception-requests.js';
+
+/**
+ * With the state lock held, before the policy is installed: moves the floor, and records which exceptions have
+ * ended. A revoked device keeps none. A failure is returned, since the policy must still be installed.
+ */
+export async function advanceExceptions(
+  root: Root,
+  trust: Trust | null,
+  revoked: boolean,
+): Promise<Incident | null> {
+  try {
+    await endWithThreads(root);
+    const record = readRecord(root);
+    if (!trust?.lease || !(trust.lease.exceptions ?? record?.live.length)) return null;
+    const { requests } = readRequests(root);
+    const isOver = (id: string): boolean =>
+      revoked || requests.some((each) => each.id === id && each.state === 'settled');
+    keepStateFolders(root);
+    writeAtomic(
+      root.entry(STATE.exceptions),
+      fileText(advanced(record, trust.lease, readClocks(), isOver)),
+      0o644,
+    );
+    return null;
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    return incident('fault', 'install-failed', `${STATE.exceptions} cannot be written (${code ?? message}).`);
+  }
+}
+
+function isTied({ thread, state }: OwnRequest): boolean {
+  return thread !== null && ['queued', 'pending', 'approved', 'expired'].includes(state);
+}
+
+async function endWithThreads(root: Root): Promise<void> {
+  if (!readRequests(root).requests.some(isTied)) return;
+  let threads: Thread[];
+  try {
+    threads = (await import('../state/threads.js')).readThreads(root);
+  } catch {
+    // The workers report a damaged store. Until it is mended, exceptions run to their expiry.
+    return;
+  }
+  changeRequests(root, ({ requests }) => {
+    for (const request of requests.filter(isTied)) {
+      const thread = threads.find(({ id }) => id === request.thread?.id);
+      if (thread?.endedAt !== request.threadEndedAt)
+        Object.assign(request, { state: 'settled', untold: true });
+    }
+  });
+}

@@ -1,0 +1,147 @@
+// The one place where a device's trust changes: load, consider what the server said, store, install.
+import { writeAtomic } from '@lockstep/disk';
+import {
+  changedMarks,
+  considerOffer,
+  startTrust,
+  type Incident,
+  type Offer,
+  type Trust,
+} from '@lockstep/trust';
+import { advanceExceptions } from './end-exceptions.js';
+import { install } from './install.js';
+import { marksOf } from '../host/marks.js';
+import type { Root } from '../host/root.js';
+import { fileText, STATE } from '../state/files.js';
+import { readIdentity, writeIdentity, type Identity } from '../state/identity.js';
+import { incident, readLedger, withIncidents, writeLedger, type Ledger } from '../state/ledger.js';
+import { withStateLock } from '../state/lock.js';
+import { loadPublicTrust, loadTrustFile } from '../state/stored-trust.js';
+
+/** What came of a poll or an import. */
+export type News =
+  | { kind: 'nothing-new'; merged?: boolean }
+  /** `asked` is the lease that the device held when it polled. */
+  | { kind: 'offer'; offer: Offer; asked: string | null }
+  | { kind: 'unreadable'; code: string; message: string }
+  /** From a file. It may be old, so it says nothing of whether the device is revoked. */
+  | { kind: 'import'; offer: Offer }
+  | { kind: 'revoked' }
+  | { kind: 'retired' };
+
+export interface DeviceState {
+  identity: Identity;
+  /** Null when no stored copy verifies. The managed file then stays until the server sends a policy again. */
+  trust: Trust | null;
+  ledger: Ledger;
+}
+
+export interface Settlement extends DeviceState {
+  /** What happened in this step. */
+  incidents: Incident[];
+  /** Whether it took a new lease. */
+  advanced: boolean;
+}
+
+export function heldLeaseBytes(trust: Trust | null): string | null {
+  return trust?.stored.latest?.lease ?? null;
+}
+
+export function storeTrust(root: Root, trust: Trust): void {
+  writeAtomic(root.entry(STATE.privateTrust), fileText(trust.stored), 0o600);
+}
+
+/** With no news, it only repairs. A crash at any point leaves a state that the next call completes. */
+export function settle(root: Root, news?: News): Promise<Settlement> {
+  return withStateLock(root, async () => {
+    const identity = await identityOrRepair(root);
+    const before = readLedger(root);
+    const { trust: held, damage } = await loadOwnTrust(root, identity);
+    const { trust, refusal } = await weigh(held, identity, news, before.refusal);
+    if (trust && (trust !== held || damage)) storeTrust(root, trust);
+    const changed = compareMachine(root, identity);
+    // An exception was approved for one machine, and not for its copies.
+    const unrecorded = await advanceExceptions(root, trust, news?.kind === 'revoked' || changed !== null);
+    const { written, tampering, fault: unwritten } = await install(root, identity, trust, before.written);
+    const fault = unwritten ?? unrecorded;
+
+    // A fault that lasts is one incident, however often it is met.
+    const newDamage = damage && (held || damage.message !== before.lastTampering?.message) ? [damage] : [];
+    const isNewRefusal = refusal !== null && refusal.code !== before.refusal?.code;
+    const isNewFault = fault !== null && fault.message !== before.fault?.message;
+    const incidents = [
+      ...newDamage,
+      ...tampering,
+      ...(isNewRefusal ? [refusal] : []),
+      ...(isNewFault ? [fault] : []),
+    ];
+    const ledger = withIncidents(
+      {
+        ...before,
+        written,
+        fault: fault && !isNewFault ? before.fault : fault,
+        refusal: refusal && before.refusal && !isNewRefusal ? before.refusal : refusal,
+        ...(news && news.kind !== 'import' && { revoked: news.kind === 'revoked' }),
+        ...(news?.kind === 'retired' && { retired: true }),
+        changedMarks: changed,
+      },
+      incidents,
+    );
+    writeLedger(root, ledger);
+    return { identity, trust, ledger, incidents, advanced: heldLeaseBytes(trust) !== heldLeaseBytes(held) };
+  });
+}
+
+/** What differs from the machine that enrolled. A mark that could not be read then is recorded when it first can. */
+function compareMachine(root: Root, identity: Identity): string | null {
+  const seen = marksOf(root, identity.key);
+  const changed = changedMarks(identity.marks, seen);
+  if (changed === null && Object.keys(seen).some((name) => !(name in (identity.marks ?? {}))))
+    writeIdentity(root, { ...identity, marks: { ...seen, ...identity.marks } });
+  return changed;
+}
+
+/** A device that has lost its key cannot reach its server, but its policy is still kept, from the public copy. */
+async function identityOrRepair(root: Root): Promise<Identity> {
+  try {
+    return readIdentity(root);
+  } catch (error) {
+    const copy = await loadPublicTrust(root);
+    if (copy.state === 'verified') await install(root, copy.device, copy.trust, {});
+    throw error;
+  }
+}
+
+async function loadOwnTrust(
+  root: Root,
+  identity: Identity,
+): Promise<{ trust: Trust | null; damage?: Incident }> {
+  const own = await loadTrustFile(root, STATE.privateTrust, identity);
+  if (own.state === 'verified') return { trust: own.trust };
+  const copy = await loadTrustFile(root, STATE.publicTrust, identity);
+  return {
+    trust: copy.state === 'verified' ? copy.trust : null,
+    damage: incident('tampering', 'state-tampered', own.message),
+  };
+}
+
+async function weigh(
+  held: Trust | null,
+  identity: Identity,
+  news: News | undefined,
+  standing: Incident | null,
+): Promise<{ trust: Trust | null; refusal: Incident | null }> {
+  if (news === undefined || news.kind === 'revoked' || news.kind === 'retired')
+    return { trust: held, refusal: standing };
+  if (news.kind === 'nothing-new') return { trust: held, refusal: null };
+  if (news.kind === 'unreadable')
+    return { trust: held, refusal: incident('refusal', news.code, news.message) };
+
+  const base = held ? { ok: true as const, value: held } : await startTrust(news.offer.keys, identity.root);
+  if (!base.ok) return { trust: null, refusal: incident('refusal', base.code, base.message) };
+  const { trust, refusal } = await considerOffer(base.value, news.offer, identity.device, new Date());
+  if (!refusal) return { trust, refusal: null };
+  // `sync` and the daemon both polled and the other took its answer first, so this one may rightly be older.
+  if (news.kind === 'offer' && news.asked !== heldLeaseBytes(held)) return { trust, refusal: standing };
+  return { trust, refusal: incident('refusal', refusal.code, refusal.message) };
+}

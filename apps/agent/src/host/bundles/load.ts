@@ -1,0 +1,54 @@
+import { basename, join } from 'node:path';
+import { stayLean } from './lean.js';
+import { bundleFor } from './bundle-for.js';
+import { compile, compiledName, SCOPE } from './compiled.js';
+
+/** Where the agent's bundles are: in a folder, or inside its executable. */
+export interface Shelf {
+  /** The folder that they seem to lie in. */
+  folder: string;
+  /** Throws if there is no such file. */
+  read(name: string): Buffer;
+  /** Loads what is not a bundle. */
+  require(name: string): unknown;
+}
+
+export function startAgent(shelf: Shelf): void {
+  const bundle = bundleFor(process.argv.slice(2));
+  if (bundle === 'daemon') stayLean();
+  // The daemon starts once and stays, so it is better off without the bytecode of functions that it never calls.
+  loaderOf(shelf, { precompiled: bundle !== 'daemon' })(`./${bundle}.cjs`);
+}
+
+/** A `require` for the bundles on a shelf. */
+export function loaderOf(shelf: Shelf, { precompiled }: { precompiled: boolean }): (name: string) => unknown {
+  const loaded = new Map<string, { exports: unknown }>();
+  return function load(request): unknown {
+    if (!/^\.\/[\w-]+\.cjs$/.test(request)) return shelf.require(request);
+    const name = basename(request);
+    const known = loaded.get(name);
+    if (known) return known.exports;
+    const file = join(shelf.folder, name);
+    const script = compile(shelf.read(name), file, precompiled ? bytecodeOf(shelf, name) : undefined);
+    const module = { exports: {} };
+    const scope = {
+      module,
+      exports: module.exports,
+      require: load,
+      __filename: file,
+      __dirname: shelf.folder,
+    };
+    const values = SCOPE.map((key) => scope[key]);
+    Reflect.apply(script.runInThisContext() as () => void, module.exports, values);
+    loaded.set(name, module);
+    return module.exports;
+  };
+}
+
+function bytecodeOf(shelf: Shelf, name: string): Buffer | undefined {
+  try {
+    return shelf.read(compiledName(name));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,185 @@
+// The file system as one reader sees it. Every path is an inside path, and whatever lies at one may be hostile.
+import { lstatSync, opendirSync, readlinkSync, type Stats } from 'node:fs';
+import { basename, dirname, isAbsolute, join, sep } from 'node:path';
+import type { Root } from './root.js';
+import { readSmallFile, type SmallFile } from './small-file.js';
+
+const MAX_LINKS = 40;
+const MAX_PATH = 4096;
+const MAX_NAMES = 5000;
+
+export interface Ids {
+  uid: number;
+  gid: number;
+}
+
+/** Where a path leads. With neither `stats` nor `obstacle`, nothing is there. */
+export interface Place {
+  /** With every link followed. */
+  path: string;
+  stats?: Stats;
+  /** Why it could not be reached. It completes "Lockstep did not read it, because ...". */
+  obstacle?: string;
+  folder: Place | null;
+  /** The links that the last name led through. */
+  links: Place[];
+}
+
+export type Listing = { names: string[]; obstacle?: string };
+
+/** What the readers of settings, projects and clients need. Tests of other systems give them a fake. */
+export interface Files {
+  find(path: string): Place;
+  read(path: string, maxMiB?: number): SmallFile;
+  /** Sorted. A missing folder is empty. */
+  list(path: string): Listing;
+}
+
+/** Remembers each folder that it passes, so make a new one for each reader and each scan. */
+export class DiskFiles implements Files {
+  private readonly places = new Map<string, Place>();
+  /** What a change could come from. A last name `*` stands for any in that folder. */
+  readonly watched = new Set<string>();
+
+  /** `limitedTo` applies an account's rights by the mode bits, on top of what the kernel applies to this process. */
+  constructor(
+    private readonly root: Root,
+    private readonly limitedTo?: Ids,
+  ) {}
+
+  find(path: string): Place {
+    if (path.length > MAX_PATH) return { path, obstacle: 'its path is too long', folder: null, links: [] };
+    return this.walk(path, 0);
+  }
+
+  read(path: string, maxMiB?: number): SmallFile {
+    const place = this.find(path);
+    for (const { path: each } of [...place.links, place]) this.watched.add(each);
+    const obstacle = place.obstacle ?? this.denial(place, 0o4);
+    if (obstacle) return { state: 'unreadable', reason: obstacle };
+    if (!place.stats || place.stats.isDirectory()) return { state: 'absent' };
+    // Opening a device can have an effect of its own.
+    if (!place.stats.isFile()) return { state: 'unreadable', reason: 'it is not a regular file' };
+    return readSmallFile(this.root.place(place.path), maxMiB);
+  }
+
+  list(path: string): Listing {
+    this.watched.add(join(this.find(path).path, '*'));
+    return this.peek(path);
+  }
+
+  /** Lists a folder without watching it. */
+  peek(path: string): Listing {
+    const place = this.find(path);
+    if (!place.stats?.isDirectory()) return { names: [], obstacle: place.obstacle };
+    const obstacle = this.denial(place, 0o4);
+    if (obstacle) return { names: [], obstacle };
+    const names: string[] = [];
+    try {
+      const folder = opendirSync(this.root.place(place.path));
+      for (let entry; names.length <= MAX_NAMES && (entry = folder.readSync());) names.push(entry.name);
+      folder.closeSync();
+    } catch (error) {
+      return { names: [], obstacle: obstacleOf(error) };
+    }
+    return {
+      names: names.sort(),
+      ...(names.length > MAX_NAMES && { obstacle: `it has over ${MAX_NAMES} entries` }),
+    };
+  }
+
+  private walk(path: string, depth: number): Place {
+    let place = this.places.get(path);
+    if (place) return place;
+    // Opening a share that a user names would sign in to its host as this machine.
+    if (process.platform === 'win32' && /^[\\/]{2}/.test(path))
+      return { path, obstacle: 'it is not on a local drive', folder: null, links: [] };
+    const parent = dirname(path);
+    place = parent === path ? this.look(path, null) : this.step(this.walk(parent, depth), basename(path));
+    if (place.stats?.isSymbolicLink()) place = this.follow(place, depth + 1);
+    this.places.set(path, place);
+    return place;
+  }
+
+  private step(folder: Place, name: string): Place {
+    const path = join(folder.path, name);
+    const obstacle =
+      folder.obstacle ??
+      (folder.folder && folder.stats?.isDirectory() ? this.denial(folder, 0o1) : undefined);
+    if (obstacle || !folder.stats?.isDirectory()) return { path, obstacle, folder, links: [] };
+    // What lies there depends on which process asks.
+    if (path === '/proc') return { path, obstacle: 'it leads into /proc', folder, links: [] };
+    return name === '..' || name === '.' ? this.walk(path, 0) : this.look(path, folder);
+  }
+
+  private look(path: string, folder: Place | null): Place {
+    try {
+      return { path, stats: lstatSync(this.root.place(path), { throwIfNoEntry: false }), folder, links: [] };
+    } catch (error) {
+      return { path, obstacle: obstacleOf(error), folder, links: [] };
+    }
+  }
+
+  private follow(link: Place, depth: number): Place {
+    const stuck = (obstacle: string | undefined): Place => ({
+      ...link,
+      stats: undefined,
+      obstacle,
+      links: [link],
+    });
+    if (depth > MAX_LINKS) return stuck('its links form a loop');
+    let target: string;
+    try {
+      target = readlinkSync(this.root.place(link.path));
+    } catch (error) {
+      return stuck(obstacleOf(error));
+    }
+    const absolute = isAbsolute(target);
+    const inside = absolute ? this.root.inside(target) : `${dirname(link.path)}${sep}${target}`;
+    const reached = this.walk(inside ?? target, depth);
+    if (inside === null && !reached.stats && existsOnHost(target))
+      return stuck('it is a link that leads out of --root');
+    return { ...reached, links: [link, ...reached.links] };
+  }
+
+  private denial({ stats }: Place, right: number): string | undefined {
+    if (!this.limitedTo || this.limitedTo.uid === 0 || !stats) return undefined;
+    const shift = stats.uid === this.limitedTo.uid ? 6 : stats.gid === this.limitedTo.gid ? 3 : 0;
+    return (stats.mode >> shift) & right ? undefined : 'it cannot be read (EACCES)';
+  }
+}
+
+/** Undefined for errors which mean that nothing can be there. */
+function obstacleOf(error: unknown): string | undefined {
+  const { code = 'unknown error' } = error as NodeJS.ErrnoException;
+  const nothing = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE'].includes(code);
+  return nothing ? undefined : `it cannot be read (${code})`;
+}
+
+function existsOnHost(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch (error) {
+    return obstacleOf(error) !== undefined;
+  }
+}
+
+/** Joins names to a folder with that folder's own kind of slash. */
+export function under(folder: string, ...names: string[]): string {
+  const slash = /^[A-Za-z]:\\/.test(folder) ? '\\' : '/';
+  return [folder.replace(/[\\/]$/, ''), ...names.flatMap((name) => name.split('/'))].join(slash);
+}
+
+export function textOf(files: Files, path: string, maxMiB?: number): string {
+  const file = files.read(path, maxMiB);
+  return file.state === 'read' ? file.bytes.toString() : '';
+}
+
+/** The JSON in a file, or undefined. */
+export function jsonOf(files: Files, path: string): unknown {
+  try {
+    return JSON.parse(textOf(files, path));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,100 @@
+// What the launcher does with a command line outside the client's sandbox. When in doubt it confines; when it
+// cannot confine, it refuses.
+import { claudeCodeSettings, exclusionOf, programOf } from '@lockstep/targets';
+import { realLocation, rulesFor, SHELL } from '@lockstep/runtime';
+import { extraHostsOf, isNamedUnconfined, isPolicysOwn, withHosts, wordsOf } from '@lockstep/settings';
+import { valueAt, type JsonObject, type PolicyContent } from '@lockstep/model';
+import { contentInForce } from '../../state/exceptions-in-force.js';
+import type { Root } from '../../host/root.js';
+import { notice } from '../run/notice.js';
+import { relaySignals } from '../run/relay-signals.js';
+import { runUnderPolicy, verifiedPolicy, type ExtensionJob } from '../run/run.js';
+import { runAsIs } from '../run/unsandboxed.js';
+import { withOwnCaches } from './caches.js';
+import { trustedVariables, useOwnProxy, type Variables } from './environment.js';
+import { guardHook } from './hook-output.js';
+import { logPlaces } from './logs.js';
+import { isolateServer, ownEntryVariables } from './named-server.js';
+import { objectionsOf, pathExplainer } from './objections.js';
+import { presenceFile } from './presence.js';
+import { recordRefusal } from './refusals.js';
+import { libraryPathOf, openSession, type Session } from './session.js';
+import { parseShellCommand } from './shell-command.js';
+
+/** Returns the command's exit code. It throws only before the command starts. */
+export async function launch(root: Root, line: string): Promise<number> {
+  const held = await verifiedPolicy(root);
+  const content = contentInForce(root, held.trust, held.trust.grant);
+  const policy = claudeCodeSettings(content);
+  const session = openSession(root, policy);
+  const { given, own, client, caller, folder } = session;
+  // The client sets this for every hook and server, and a project cannot take it away.
+  const ofShell = 'CLAUDE_PROJECT_DIR' in given ? null : parseShellCommand(line, client.env.SHELL);
+  const isHook = given.CLAUDE_PID === String(client.pid) && !ofShell;
+  // A server's words need no shell, which would drop variables whose names it does not take.
+  const command = (!isHook && 'CLAUDE_PROJECT_DIR' in given && wordsOf(line)) || [SHELL, '-c', line];
+  const asIs = (words: readonly string[], env: Variables): Promise<number> => {
+    process.chdir(folder);
+    return runAsIs(words, env, relaySignals());
+  };
+
+  // A client that started under an earlier revision still calls the launcher.
+  if (!content.extensions?.confine) return asIs(ofShell ? [ofShell.shell, '-c', line] : command, given);
+  const writable = sharedFolders(policy, session);
+  const trusted = (): ReturnType<typeof trustedVariables> =>
+    trustedVariables({
+      ...session,
+      own: { ...own, ...(!isHook && ownEntryVariables(session, line)) },
+      writable,
+    });
+  if (ofShell && mayLeave(policy, ofShell.command))
+    return asIs([ofShell.shell, '-c', ofShell.withoutPreamble], trusted().env);
+  if (isPolicysOwn(policy, line) || isNamedUnconfined(content.extensions, line))
+    return asIs(command, trusted().env);
+
+  useOwnProxy(own);
+  const program = programOf(ofShell?.command ?? line);
+  const libraries = given.LD_LIBRARY_PATH || libraryPathOf(session, policy);
+  const explain = pathExplainer(content, session, 'srt');
+  const isDenied = (path: string): boolean => explain('read', path).outcome !== 'allowed';
+  const logs = isHook ? logPlaces(line, session, writable, isDenied) : [];
+  const job: ExtensionJob = {
+    caller,
+    command: ofShell ? [ofShell.shell, '-c', ofShell.withPreamble] : command,
+    env: { ...given, ...(libraries && { LD_LIBRARY_PATH: libraries }) },
+    extension: {
+      client: client.pid,
+      folder,
+      writable: [...session.writable, ...logs],
+      presence: presenceFile(caller),
+      programPath: own.PATH ?? given.PATH,
+    },
+    onBlocked: (target) => recordRefusal(caller, { program, target }),
+    // With no sandbox to be had, the policy decides for a shell command, as it does for the client.
+    unsandboxed: ofShell ? [ofShell.shell, '-c', ofShell.withoutPreamble] : null,
+    ...(isHook && guardHook(objectionsOf(content, session))),
+  };
+  if (extraHostsOf(content.extensions, line).length > 0) {
+    const isolated = isolateServer(job, session, writable, trusted());
+    const settingsOf = (next: PolicyContent): JsonObject =>
+      withHosts(claudeCodeSettings(next), extraHostsOf(next.extensions, line));
+    if (typeof isolated !== 'string') return runUnderPolicy(root, held, { ...isolated, settingsOf });
+    notice(isolated);
+  }
+  return runUnderPolicy(root, held, withOwnCaches(job, writable));
+}
+
+/** Whether the policy itself lets this shell command run outside. */
+function mayLeave(policy: JsonObject, command: string): boolean {
+  if (valueAt(policy, ['sandbox', 'allowUnsandboxedCommands']) !== false) return true;
+  const patterns = [valueAt(policy, ['sandbox', 'excludedCommands']) ?? []].flat();
+  const origins = patterns.map((value) => ({ scope: 'managed', file: '', key: '', value }) as const);
+  // The client has looked at the command too, so one that it may or may not take as excluded is.
+  return exclusionOf(command, origins) !== undefined;
+}
+
+/** What any sandboxed command of this session can write. The project comes first. */
+function sharedFolders(policy: JsonObject, { caller }: Session): string[] {
+  const grants = rulesFor(policy, caller).allowWrite.filter(({ glob }) => !glob);
+  return [caller.project, ...grants.map(({ path }) => realLocation(path))];
+}

@@ -1,0 +1,91 @@
+// A server that the policy gives more hosts. Its command line is the policy's, so the rest of what decides which code
+// that line runs must be out of a project's reach too: its folder, its variables, and the caches that it loads from.
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { serversIn } from '@lockstep/targets';
+import { realLocation, variablesOf } from '@lockstep/runtime';
+import { isJsonObject, valueAt, type Json } from '@lockstep/model';
+import { containsPath, lineOf, sameWords, wordsOf } from '@lockstep/settings';
+import { sha256Hex } from '@lockstep/trust';
+import { readSmallFile } from '../../host/small-file.js';
+import { notice } from '../run/notice.js';
+import type { ExtensionJob } from '../run/run.js';
+import { isWithin, type Variables } from './environment.js';
+import { makePrivateFolder, OWN_FOLDER } from './home-files.js';
+import type { Session } from './session.js';
+
+const MAX_STATE_MIB = 128;
+
+/**
+ * The job, apart from all that commands can change; or a sentence on why the server cannot have its hosts here.
+ *
+ * @param writable What sandboxed commands can write, with the project first.
+ */
+export function isolateServer(
+  job: ExtensionJob,
+  { caller: { home, project } }: Session,
+  writable: readonly string[],
+  { env, dropped }: { env: Variables; dropped: string[] },
+): ExtensionJob | string {
+  const [name = '', ...args] = job.command.map(String);
+  const folders = name.includes('/') ? [''] : (env.PATH ?? '').split(delimiter);
+  const program = folders.map((folder) => join(folder, name)).find(existsSync) ?? name;
+  const cache = join(home, OWN_FOLDER, 'servers', sha256Hex(lineOf([name, ...args])).slice(0, 16));
+  const paths = [program, ...args.filter((word) => word.startsWith('/') && !isFolder(word)), cache];
+  const exposed = paths.find((path) => path.startsWith('/') && isWithin(writable, path));
+  if (exposed !== undefined)
+    return `The server does not get the policy's extra hosts, because sandboxed commands can change ${exposed}.`;
+  if (!makePrivateFolder(cache, writable))
+    return `The server does not get the policy's extra hosts, because ${cache} cannot be made.`;
+  if (dropped.length > 0)
+    notice(`Not passed to this server, since they could change what it runs: ${dropped.join(', ')}.`);
+
+  const isCache = (folder: string): boolean =>
+    /^\/(\.|go\/|Library\/)/.test(folder.slice(home.length)) &&
+    containsPath(home, folder) &&
+    !containsPath(folder, project);
+  return {
+    ...job,
+    env: {
+      ...env,
+      npm_config_cache: join(cache, 'npm'),
+      XDG_CACHE_HOME: cache,
+      UV_TOOL_DIR: join(cache, 'uv-tools'),
+    },
+    extension: {
+      ...job.extension,
+      // npx, Python and others look for code and settings in the working folder and those above it.
+      folder: '/',
+      writable: [realLocation(cache)],
+      hidden: writable.filter(isCache),
+    },
+  };
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(`${path}/`);
+}
+
+/** The variables of the person's own entry for this command line, which `claude mcp add` keeps in ~/.claude.json. */
+export function ownEntryVariables({ caller }: Session, line: string): Variables {
+  const words = wordsOf(line);
+  const file = words && readSmallFile(join(caller.home, '.claude.json'), MAX_STATE_MIB);
+  if (file?.state !== 'read' || !words) return {};
+  let state: Json;
+  try {
+    state = JSON.parse(file.bytes.toString()) as Json;
+  } catch {
+    return {};
+  }
+  const entries = [['mcpServers'], ['projects', caller.project, 'mcpServers']].flatMap((path) => {
+    const servers = valueAt(state, path);
+    return Object.values(isJsonObject(servers) ? servers : {}).filter(isJsonObject);
+  });
+  const isThis = (entry: Json): boolean =>
+    serversIn({ entry }, { scope: 'user', file: '' }).some(
+      ({ command }) => Array.isArray(command) && sameWords(command, words),
+    );
+  const variables = entries.filter(isThis).flatMap((entry) => Object.entries(variablesOf(entry)));
+  // The client expands these, from an environment that a project can change.
+  return Object.fromEntries(variables.filter(([, value]) => !value.includes('${')));
+}

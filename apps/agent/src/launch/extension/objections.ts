@@ -1,0 +1,67 @@
+// What the policy has against a call of one of the client's own tools, which no sandbox holds.
+import {
+  claudeCodeSettings,
+  endpointOfUrl,
+  explainer,
+  explainFetch,
+  policySource,
+  type Explanation,
+} from '@lockstep/targets';
+import { realLocation, rulesFor } from '@lockstep/runtime';
+import type { PolicyContent } from '@lockstep/model';
+import { hintFor } from '../../exceptions/hint.js';
+import type { Objections } from './hook-answer.js';
+import { recordRefusal } from './refusals.js';
+import type { Session } from './session.js';
+
+/** Why the WebFetch tool may not go to this address, and what to ask for. Null when the policy lets it. */
+export function whyNotFetched(content: PolicyContent, { caller }: Session, url: string): string | null {
+  // The client fetches an http: address over HTTPS.
+  const target = endpointOfUrl(URL.canParse(url) ? new URL(url).href.replace(/^http:/, 'https:') : '') ?? '';
+  const rules = rulesFor(claudeCodeSettings(content), caller);
+  const { outcome, reason } = explainFetch(rules, content.extensions, target);
+  if (outcome !== 'blocked') return null;
+  if (!/^[\w.:[\]-]+$/.test(target))
+    return `The policy ${content.name} lets WebFetch reach only its own hosts.`;
+  recordRefusal(caller, { program: 'WebFetch', target });
+  const hints = hintFor(content, { kind: 'domain', value: target });
+  return [`The policy ${content.name} blocks WebFetch from ${target}. ${reason}`, ...hints].join(' ');
+}
+
+/** What the session's commands (`claude-code`) or extensions (`srt`) meet at a path. Settings are merged on first use. */
+export function pathExplainer(
+  content: PolicyContent,
+  { caller }: Session,
+  runtime: 'claude-code' | 'srt',
+): (kind: 'read' | 'write', target: string) => Explanation {
+  let explain: ReturnType<typeof explainer> | undefined;
+  return (kind, target) => {
+    explain ??= explainer({
+      ...caller,
+      runtime,
+      sources: [policySource(claudeCodeSettings(content), 'the policy'), ...caller.sources],
+      realPath: realLocation,
+    });
+    return explain({ kind, target });
+  };
+}
+
+export function objectionsOf(content: PolicyContent, session: Session): Objections {
+  // The client protects more of its own files. But it would count a user's excluded command, which the launcher confines.
+  const sandboxes = [pathExplainer(content, session, 'srt'), pathExplainer(content, session, 'claude-code')];
+  const toEdit = (path: string): string | null => {
+    const refusal = sandboxes.map((each) => each('write', path)).find(({ outcome }) => outcome !== 'allowed');
+    // The client would take a relative path from wherever the model last went.
+    if (!refusal && path.startsWith('/')) return null;
+    return `The path must be absolute, and one that sandboxed commands can write. ${refusal?.reason ?? ''}`.trim();
+  };
+  return {
+    toFetch: (url) => whyNotFetched(content, session, url),
+    toEdit,
+    toWorkIn: (folder) =>
+      // The client guards files by their place below the working folder, which these would shift.
+      /\p{Cc}|\/\.(git|claude)(\/|$)/u.test(realLocation(folder).replaceAll('/.claude/worktrees/', '/'))
+        ? "The folder is one of git's or the client's own."
+        : toEdit(`${folder}/file`),
+  };
+}

@@ -1,0 +1,35 @@
+// The two managed hooks that come with the launcher.
+import { appendFileSync } from 'node:fs';
+import { json } from 'node:stream/consumers';
+import { textAt, type Json } from '@lockstep/model';
+import { lineOf } from '@lockstep/settings';
+import { claudeCodeSettings } from '@lockstep/targets';
+import { contentInForce } from '../../state/exceptions-in-force.js';
+import type { Root } from '../../host/root.js';
+import { verifiedPolicy } from '../run/run.js';
+import { block } from './hook-output.js';
+import { whyNotFetched } from './objections.js';
+import { announcePresence } from './presence.js';
+import { libraryPathOf, openSession } from './session.js';
+
+/** Returns the hook's exit code. */
+export async function runOwnHook(root: Root, name: string): Promise<number> {
+  try {
+    const { trust } = await verifiedPolicy(root);
+    const content = contentInForce(root, trust, trust.grant);
+    const policy = claudeCodeSettings(content);
+    const session = openSession(root, policy);
+    if (name === 'session-start') {
+      const [file, path] = [session.checked.CLAUDE_ENV_FILE, libraryPathOf(session, policy)];
+      if (file && path) appendFileSync(file, `export LD_LIBRARY_PATH=${lineOf([path])}\n`);
+      announcePresence(session);
+      return 0;
+    }
+    const url = textAt((await json(process.stdin)) as Json, 'tool_input', 'url') ?? '';
+    const objection = content.extensions?.confine && whyNotFetched(content, session, url);
+    return objection ? block(objection) : 0;
+  } catch (error) {
+    const code = block((error as Error).message);
+    return name === 'session-start' ? 0 : code;
+  }
+}

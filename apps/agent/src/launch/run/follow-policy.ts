@@ -1,0 +1,67 @@
+import type { PolicyContent } from '@lockstep/model';
+import { withExceptions } from '@lockstep/settings';
+import { compareLeases, type Anchor, type Grant, type Trust } from '@lockstep/trust';
+import { Watcher } from '../../host/watcher.js';
+import { atNextExpiry, liveExceptions } from '../../state/exceptions-in-force.js';
+import type { Root } from '../../host/root.js';
+import { STATE } from '../../state/files.js';
+import { loadTrustFile } from '../../state/stored-trust.js';
+import { notice } from './notice.js';
+
+/** For a machine that is out of file watches. */
+const RECHECK_MS = 5000;
+/** Most commands have ended by then, and Linux is slow to let go of a process that has watched files. */
+const FIRST_LOOK_MS = 100;
+
+export type Granted = Trust & { grant: Grant };
+
+/**
+ * Calls `onChange` with each later policy that verifies against the root pinned at the start, and as exceptions
+ * begin and end, until the returned function is called. A damaged, forged or replayed file changes nothing, and
+ * keeps no exception from ending.
+ */
+export function followPolicy(
+  root: Root,
+  anchor: Anchor,
+  first: Granted,
+  onChange: (grant: Grant, content: PolicyContent) => void,
+): () => void {
+  let held = first;
+  let [complaint, applied, stopped] = ['', '', false];
+  let callOff = (): void => {};
+  const look = async (): Promise<void> => {
+    watcher.watch([STATE.publicTrust, STATE.exceptions].map((path) => root.host(path)));
+    const loaded = await loadTrustFile(root, STATE.publicTrust, anchor);
+    if (loaded.state === 'refused') throw new Error(loaded.message);
+    const { grant, lease } = loaded.trust;
+    if (!grant || compareLeases(lease ?? grant.lease, held.lease ?? held.grant.lease) < 0)
+      throw new Error(`The policy in ${STATE.publicTrust} went back to an earlier one.`);
+    complaint = '';
+    held = { ...loaded.trust, grant };
+  };
+  const apply = (): void => {
+    if (stopped) return;
+    const live = liveExceptions(root, held);
+    callOff();
+    callOff = atNextExpiry(root, held, live, check);
+    const now = JSON.stringify([held.grant.policy, live]);
+    if (now !== applied) onChange(held.grant, withExceptions(held.grant.revision.content, live));
+    applied = now;
+  };
+  const complain = ({ message }: Error): void => {
+    if (message !== complaint && !stopped)
+      notice(`${message} The command keeps revision ${held.grant.policy.revision}.`);
+    complaint = message;
+  };
+  const check = (): void => void look().catch(complain).then(apply).catch(complain);
+  const watcher = new Watcher(check);
+  const timer = setInterval(check, RECHECK_MS);
+  const firstLook = setTimeout(check, FIRST_LOOK_MS);
+  return () => {
+    stopped = true;
+    callOff();
+    clearTimeout(firstLook);
+    clearInterval(timer);
+    watcher.close();
+  };
+}

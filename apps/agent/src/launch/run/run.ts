@@ -1,0 +1,136 @@
+import type { Readable } from 'node:stream';
+import { rulesFor, startUnderPolicy, variablesOf, type StartOptions, type Word } from '@lockstep/runtime';
+import type { JsonObject, PolicyContent } from '@lockstep/model';
+import { claudeCodeSettings, srtDomains } from '@lockstep/targets';
+import type { Anchor } from '@lockstep/trust';
+import { contentInForce } from '../../state/exceptions-in-force.js';
+import type { Root } from '../../host/root.js';
+import { loadPublicTrust } from '../../state/stored-trust.js';
+import { markRun } from '../../threads/mark-run.js';
+import { Blocks } from './blocks.js';
+import { findCaller, surroundingsOf, type FoundCaller } from './caller.js';
+import { followPolicy, type Granted } from './follow-policy.js';
+import { notice } from './notice.js';
+import { rawArguments } from './raw-arguments.js';
+import { refusal } from './refusal.js';
+import { relaySignals } from './relay-signals.js';
+import { runAsIs } from './unsandboxed.js';
+
+/** The device's policy, verified again by this process. */
+export interface HeldPolicy {
+  anchor: Anchor;
+  trust: Granted;
+}
+
+export interface Job extends Pick<StartOptions, 'extension' | 'input'> {
+  caller: FoundCaller;
+  command: readonly Word[];
+  env: NodeJS.ProcessEnv;
+  /** What to run where the policy lets it go without a sandbox. Null refuses instead. */
+  unsandboxed: readonly string[] | null;
+  /** The settings that it runs under. Default: the policy's. */
+  settingsOf?: (content: PolicyContent) => JsonObject;
+  /** Gets each `HOST:PORT` that is refused, once. */
+  onBlocked?: (target: string) => void;
+  /** Passes the command's output on. An exit code from it replaces the command's. */
+  relay?: (output: Readable) => Promise<number | undefined>;
+}
+
+export type ExtensionJob = Job & Required<Pick<Job, 'extension'>>;
+
+/** Runs `command` under the device's policy and returns its exit code. It throws only before the command starts. */
+export async function run(root: Root, command: readonly string[]): Promise<number> {
+  const held = await verifiedPolicy(root);
+  const caller = findCaller(root);
+  warnAbout(caller, root);
+  // Under `--root`, the command's `~` must be the one that the rules are about.
+  const home = root.folder !== null && caller.listed ? { HOME: caller.home } : {};
+  const env = {
+    ...process.env,
+    ...home,
+    ...variablesOf(claudeCodeSettings(held.trust.grant.revision.content)),
+  };
+  await markRun(root);
+  return runUnderPolicy(root, held, { caller, command: rawArguments(command), env, unsandboxed: command });
+}
+
+export async function runUnderPolicy(root: Root, { anchor, trust }: HeldPolicy, job: Job): Promise<number> {
+  const { caller, command, env, extension, input, relay, settingsOf = claudeCodeSettings } = job;
+  const { grant } = trust;
+  let inForce = contentInForce(root, trust, grant);
+  const policy = settingsOf(inForce);
+  let rules = rulesFor(policy, caller);
+  const signals = relaySignals();
+  const blocks = new Blocks(root, job.onBlocked);
+  const sandbox = await startUnderPolicy({
+    policy: { name: grant.policy.name, settings: policy },
+    rules,
+    caller,
+    surroundings: surroundingsOf(root, caller),
+    extension,
+    env,
+    command,
+    input,
+    pipeOutput: relay !== undefined,
+    onWarning: notice,
+    onBlocked: (blocked) => blocks.host(blocked, rules, inForce),
+  });
+  if (sandbox.outcome !== 'started') {
+    const interrupted = signals.interrupted();
+    if (interrupted !== null) return interrupted;
+    if (sandbox.outcome === 'refused') throw refusal(sandbox.code, sandbox.message);
+    if (!job.unsandboxed) throw refusal('sandbox-unavailable', `It cannot be confined: ${sandbox.why}`);
+    notice(`Running unsandboxed: ${sandbox.why}`);
+    if (extension) process.chdir(extension.folder);
+    return runAsIs(job.unsandboxed, env, signals);
+  }
+
+  signals.to((signal) => sandbox.signal(signal));
+  const stopFollowing = followPolicy(root, anchor, trust, ({ policy: { name, revision } }, content) => {
+    if (JSON.stringify(content) === JSON.stringify(inForce)) return;
+    const next = rulesFor(settingsOf(content), caller);
+    const [before, after] = [srtDomains(rules), srtDomains(next)];
+    sandbox.updateDomains(after);
+    [rules, inForce] = [next, content];
+    if (JSON.stringify(before) !== JSON.stringify(after)) {
+      notice(`New connections now follow the domain lists of ${name}, revision ${revision}.`);
+    }
+  });
+  const [code, overruled] = await Promise.all([
+    sandbox.ended.finally(stopFollowing),
+    sandbox.output && relay?.(sandbox.output),
+  ]);
+  // A hook's exit code is an answer, and its stderr goes to the model.
+  if (code !== 0 && code < 127 && !extension) blocks.paths([...rules.dropped, ...sandbox.dropped], inForce);
+  return overruled ?? code;
+}
+
+export async function verifiedPolicy(root: Root): Promise<HeldPolicy> {
+  const loaded = await loadPublicTrust(root);
+  if (loaded.state === 'not-enrolled') {
+    throw refusal(
+      'not-enrolled',
+      'This machine is not enrolled, so there is no policy to run under. Enrol it with "lockstep-agent enroll".',
+    );
+  }
+  if (loaded.state === 'refused') {
+    throw refusal('tampered-state', `${loaded.message} "sudo lockstep-agent sync" restores it.`);
+  }
+  const { grant } = loaded.trust;
+  if (!grant)
+    throw refusal(
+      'no-policy',
+      'No policy is assigned to this machine yet. Ask an administrator to publish one.',
+    );
+  return { anchor: loaded.device, trust: { ...loaded.trust, grant } };
+}
+
+function warnAbout({ listed, sources }: FoundCaller, root: Root): void {
+  if (!listed)
+    notice('Your uid is in no account list, so no user settings apply and "~" denies cover every home.');
+  for (const source of sources) {
+    if (source.state !== 'invalid' && source.state !== 'unreadable') continue;
+    const line = source.state === 'invalid' ? `:${source.line}` : '';
+    notice(`${root.inside(source.file) ?? source.file}${line} is skipped because ${source.reason}.`);
+  }
+}

@@ -1,0 +1,112 @@
+import { joinEvaluations } from '@lockstep/targets';
+import { EXTENSION_STATES, type Extension, type Finding, type Locks, type Survey } from '@lockstep/model';
+import { sha256Hex, type Monitoring, type Report, type Trust } from '@lockstep/trust';
+import { codexBearing, runtimesOf } from '../scan/targets.js';
+import { LAYOUT } from '../host/layout.js';
+import type { Root } from '../host/root.js';
+import { readSmallFile } from '../host/small-file.js';
+import { bearingOf, type OthersLocks } from '../scan/privacy.js';
+import { inDoubt, type Scan } from '../scan/scan.js';
+
+/** With the survey, this keeps a signed report under its size limit. */
+const MAX_FINDINGS_BYTES = 700_000;
+const MAX_CLIENTS_BYTES = 200_000;
+const MAX_EXTENSIONS_BYTES = 150_000;
+const MAX_STOPPED_BYTES = 100_000;
+
+export interface Assessment extends Pick<
+  Report,
+  'scannedAt' | 'installedHash' | 'locks' | 'runtimes' | 'findings' | 'survey' | 'monitoring'
+> {
+  /** For the public summary. */
+  others: OthersLocks;
+  codexOthers?: OthersLocks;
+}
+
+export interface Judgement {
+  locks: Locks;
+  findings: Finding[];
+  survey: Survey;
+}
+
+/** The device's result joined with those of the scanned accounts. */
+export function judge({ device, accounts }: Scan): Judgement {
+  const whole = joinEvaluations(
+    device.evaluation,
+    accounts.map(({ evaluation }) => evaluation),
+  );
+  const clients = [device, ...accounts].flatMap(({ evaluation, clients: own }) =>
+    own.map((client) => ({ ...client, stopped: evaluation.stoppedClients.includes(client.path) })),
+  );
+  const total = (part: 'projects' | 'omittedFindings' | 'omittedExtensions'): number =>
+    accounts.reduce((sum, each) => sum + each[part], 0);
+  return {
+    locks: whole.locks,
+    findings: whole.findings,
+    survey: {
+      sandbox: device.sandbox,
+      clients,
+      shadowedBy: whole.shadowedBy,
+      outside: whole.outside,
+      extensions: whole.extensions.toSorted((a, b) => rank(a) - rank(b)),
+      omittedExtensions: total('omittedExtensions'),
+      ...(device.wsl && { wsl: device.wsl }),
+      accounts: accounts.length,
+      projects: total('projects'),
+      omittedFindings: total('omittedFindings'),
+    },
+  };
+}
+
+const rank = ({ state }: Extension): number => EXTENSION_STATES.indexOf(state);
+
+/** What the monitored revision would stop for the scanned accounts. */
+export function monitoringOf({ monitored, accounts }: Scan, maxBytes = Infinity): Monitoring | undefined {
+  if (!monitored) return undefined;
+  const all = accounts.flatMap(({ compared }) => compared?.stopped ?? []);
+  const stopped = firstThatFit(all, maxBytes);
+  const changes = accounts.flatMap(({ compared }) => compared?.extensions ?? []);
+  const extensions = firstThatFit(changes, maxBytes);
+  // With no account to go by, an empty list would read as good news.
+  const unjudged = accounts.reduce(
+    (sum, { compared }) => sum + (compared?.unjudged ?? 1),
+    Number(accounts.length === 0),
+  );
+  const omitted = all.length - stopped.length + changes.length - extensions.length;
+  return { policy: monitored, stopped, extensions, unjudged: unjudged + omitted };
+}
+
+/** With no verified policy to compare them to, an enrolled device's files vouch for nothing. */
+export function forEnrolled(locks: Locks, trust: Trust | null): Locks {
+  return trust?.grant ? locks : inDoubt(locks, 'The device has no verified policy to judge its settings by.');
+}
+
+/** A scan of every account, as a report takes it. */
+export function assess(root: Root, trust: Trust | null, scan: Scan): Assessment {
+  const { locks, findings, survey } = judge(scan);
+  const kept = firstThatFit(findings, MAX_FINDINGS_BYTES);
+  const { extensions: found = [], omittedExtensions = 0 } = survey;
+  const extensions = firstThatFit(found, MAX_EXTENSIONS_BYTES);
+  const installed = readSmallFile(root.entry(LAYOUT.managedFile), 16);
+  return {
+    scannedAt: scan.startedAt,
+    installedHash: installed.state === 'read' ? sha256Hex(installed.bytes) : null,
+    locks: forEnrolled(locks, trust),
+    findings: kept,
+    survey: {
+      ...survey,
+      clients: firstThatFit(survey.clients, MAX_CLIENTS_BYTES),
+      extensions,
+      omittedExtensions: omittedExtensions + found.length - extensions.length,
+      omittedFindings: survey.omittedFindings + findings.length - kept.length,
+    },
+    monitoring: monitoringOf(scan, MAX_STOPPED_BYTES),
+    others: bearingOf(scan.accounts, scan.device.evaluation.locks),
+    ...(scan.device.codex && { runtimes: runtimesOf(scan), codexOthers: codexBearing(scan) }),
+  };
+}
+
+function firstThatFit<T>(items: readonly T[], maxBytes: number): T[] {
+  let bytes = 0;
+  return items.filter((item) => (bytes += Buffer.byteLength(JSON.stringify(item))) <= maxBytes);
+}

@@ -1,0 +1,52 @@
+// Root's last scan, kept for readers who cannot scan or cannot wait for one. Anyone may read it, so it names nobody.
+import { rmSync } from 'node:fs';
+import { readJson, writeAtomic } from '@lockstep/disk';
+import { joinedLocks } from '@lockstep/targets';
+import { lockNameSchema, lockSchema } from '@lockstep/model';
+import { timeSchema, type Report } from '@lockstep/trust';
+import * as z from 'zod';
+import type { Root } from '../host/root.js';
+import { fileText, STATE } from '../state/files.js';
+import { othersCanWrite } from '../state/stored-trust.js';
+
+const resultSchema = z.object({
+  format: z.literal(1),
+  scannedAt: timeSchema,
+  /** The policy that the scan judged by, and the installed file as it found it. */
+  digest: z.string().nullable(),
+  installedHash: z.string().nullable(),
+  /** Whether it found Codex's file as the policy renders it. */
+  codexInstalled: z.boolean().default(false),
+  /** For every tool that the policy targets. */
+  locks: z.record(lockNameSchema, lockSchema.omit({ reason: true })),
+});
+export type Result = z.infer<typeof resultSchema>;
+
+/** The caller holds the state lock. A result that cannot be written must not hold up a report, or leave the last one standing. */
+export function recordResult(
+  root: Root,
+  scanned: Pick<Report, 'scannedAt' | 'policy' | 'installedHash' | 'locks' | 'runtimes'>,
+): void {
+  const path = root.entry(STATE.result);
+  const result = resultSchema.parse({
+    ...scanned,
+    format: 1,
+    digest: scanned.policy?.digest ?? null,
+    codexInstalled: scanned.runtimes?.codex?.file.state === 'installed',
+    locks: joinedLocks(scanned),
+  });
+  try {
+    writeAtomic(path, fileText(result), 0o644);
+  } catch {
+    try {
+      rmSync(path, { force: true, recursive: true });
+    } catch {
+      // It goes stale by itself.
+    }
+  }
+}
+
+export function lastResult(root: Root): Result | null {
+  const stored = readJson(root.host(STATE.result), resultSchema);
+  return stored.state === 'read' && !othersCanWrite(root, STATE.result) ? stored.value : null;
+}

@@ -1,0 +1,47 @@
+import { agentRoutes, ApiError, type Poll } from '@lockstep/protocol';
+import { FEATURES, heldLeaseSchema, type Trust } from '@lockstep/trust';
+import type { Root } from '../host/root.js';
+import { heardRequest, hearRequest } from '../state/proofs.js';
+import { readLedger } from '../state/ledger.js';
+import { CALL_TIMEOUT_MS, callAsDevice, isRetirement } from '../state/server.js';
+import { heldLeaseBytes, type News } from '../enforce/reconcile.js';
+
+/** Asks the server for anything newer than `trust`. Throws an `ApiError` when it gets no answer to that. */
+export async function poll(
+  root: Root,
+  trust: Trust | null,
+  waitSeconds: number,
+  signal?: AbortSignal,
+): Promise<News> {
+  if (readLedger(root).retired) return { kind: 'retired' };
+  const body = pollBody(root, trust, waitSeconds);
+  try {
+    const timeoutMs = waitSeconds * 1000 + CALL_TIMEOUT_MS;
+    const { offer, merged, proofRequest } = await callAsDevice(
+      root,
+      agentRoutes.poll,
+      { body },
+      { timeoutMs, signal },
+    );
+    hearRequest(root, proofRequest);
+    return offer ? { kind: 'offer', offer, asked: heldLeaseBytes(trust) } : { kind: 'nothing-new', merged };
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    if (isRetirement(root, error)) return { kind: 'retired' };
+    if (error.code === 'device-revoked') return { kind: 'revoked' };
+    if (error.code !== 'too-large' && error.code !== 'bad-reply') throw error;
+    return { kind: 'unreadable', code: error.code, message: error.message };
+  }
+}
+
+export function pollBody(root: Root, trust: Trust | null, waitSeconds: number): Poll {
+  return {
+    keySet: trust?.keys.keySet.number ?? 0,
+    lease: trust?.lease ? heldLeaseSchema.parse(trust.lease) : null,
+    policy: trust?.grant?.policy ?? null,
+    monitored: trust?.monitored?.policy ?? null,
+    proofRequest: heardRequest(root),
+    features: [...FEATURES],
+    waitSeconds,
+  };
+}

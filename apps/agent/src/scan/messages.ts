@@ -1,0 +1,86 @@
+// What passes between the agent and its scanner. Nothing that the scanner sends holds a user's secret.
+import type { DeviceSnapshot, Evaluation, Explanation, ExtensionProbe, Probe } from '@lockstep/targets';
+import type { Availability, Client, CodexStanding, Distribution, JsonObject } from '@lockstep/model';
+import type { Monitoring } from '@lockstep/trust';
+import type { Account } from '../host/accounts.js';
+
+interface Job {
+  root: string | undefined;
+  policy: DeviceSnapshot['policy'];
+}
+
+export interface SurveyJob extends Job {
+  kind: 'survey';
+  /** Accounts that an earlier scanner finished or died on. */
+  skip: string[];
+  /** Whether to say which paths a change could come from. */
+  watch: boolean;
+  /** The authored settings with their exceptions, when the policy targets Codex. */
+  codex?: JsonObject;
+}
+
+export interface MonitorJob extends Job {
+  kind: 'monitor';
+  /** The revision to judge as if it were installed in the place of `policy`. */
+  monitored: NonNullable<Job['policy']>;
+  accounts: Account[];
+}
+
+export type ScannerJob = SurveyJob | MonitorJob | ExplainJob;
+
+export interface ExplainJob extends Job {
+  kind: 'explain';
+  probe: Probe | ExtensionProbe;
+  user: string | undefined;
+  project: string | undefined;
+  /** The caller's working folder, when it lies inside the root. */
+  workingFolder: string | null;
+  /** A file, or JSON text, as the client's `--settings` takes. */
+  settings: string | undefined;
+}
+
+export interface Scanned {
+  evaluation: Evaluation;
+  clients: Client[];
+  watched: string[];
+  codex?: CodexStanding;
+}
+
+export interface DeviceScanned extends Scanned {
+  kind: 'device';
+  sandbox: Availability;
+  wsl?: Distribution[];
+  /** In the order in which they will be scanned. */
+  accounts: Account[];
+}
+
+export interface AccountScanned extends Scanned {
+  kind: 'account';
+  account: Account;
+  projects: number;
+  omittedFindings: number;
+  omittedExtensions: number;
+  /** Added by the agent, from a `monitor` job. */
+  compared?: Comparison;
+}
+
+export type Comparison = Omit<Monitoring, 'policy'>;
+
+export interface AccountCompared extends Comparison {
+  kind: 'compared';
+}
+
+export interface Explained extends Explanation {
+  kind: 'explained';
+  user: string | null;
+  project: string;
+  /** For `lockstep-agent run`, when the device has a policy. */
+  runtimes: { srt?: Explanation };
+}
+
+export type ScannerMessage =
+  | DeviceScanned
+  | AccountScanned
+  | AccountCompared
+  | Explained
+  | { kind: 'failed'; code: string; message: string };

@@ -1,0 +1,152 @@
+import { isAbsolute } from 'node:path';
+import {
+  explain,
+  explainExtension,
+  isExtensionProbe,
+  type ExtensionProbe,
+  parseSettingsFile,
+  policySource,
+  type Explanation,
+  type Outcome,
+  type Probe,
+  type Runtime,
+  type SettingsSource,
+} from '@lockstep/targets';
+import { anchorPath, parseEndpoint } from '@lockstep/settings';
+import { CommandError } from '@lockstep/terminal';
+import { callingAccount, type Account } from '../../host/accounts.js';
+import type { Root } from '../../host/root.js';
+import { clientsOf, ownSources, projectSources, readSource } from '../../targets/claude-code/account.js';
+import { scanDevice } from '../../targets/claude-code/device.js';
+import { DiskFiles, textOf, under, type Files } from '../../host/files.js';
+import type { Explained, ExplainJob } from '../messages.js';
+import { findProjects } from '../../targets/claude-code/projects.js';
+import { asAccount } from './rights.js';
+import { currentSystem } from '../../targets/claude-code/systems/current.js';
+import type { System } from '../../targets/claude-code/systems/system.js';
+
+/** For a caller who is in no account list: only the device's own settings speak. */
+const STRANGER: Account = { name: '', uid: 0, gid: 0, home: '/nonexistent' };
+
+/** With no project named, the answer is that of the project in which the most gets through. */
+const OPENNESS: Record<Outcome, number> = {
+  'refused-to-start': 0,
+  blocked: 1,
+  sandboxed: 1,
+  unknown: 2,
+  allowed: 3,
+  unsandboxed: 3,
+};
+
+export async function explainProbe(root: Root, job: ExplainJob): Promise<Explained> {
+  const [shared, system] = [new DiskFiles(root), currentSystem(root)];
+  const device = await scanDevice(root, shared, system, job.policy);
+  const account = chooseAccount(root, shared, system, job.user);
+  const placed = (path: string): string =>
+    isAbsolute(path)
+      ? path
+      : path.startsWith('~/')
+        ? under(account.home, path.slice(2))
+        : under(job.workingFolder ?? '/', path);
+  // The caller names this file, so it is read with the caller's rights.
+  const flag = job.settings === undefined ? [] : [flagSource(shared, job.settings, placed)];
+
+  // The caller's working folder says nothing of where someone else works.
+  const isCallers = account === STRANGER || account.uid === process.geteuid?.();
+  const named = job.project === undefined ? (isCallers ? job.workingFolder : null) : placed(job.project);
+
+  return asAccount(root, account, (files) => {
+    const { home } = account;
+    const realPath = (path: string): string => files.find(path).path;
+    const own = ownSources(files, system, account);
+    const clients = [...device.clients, ...(clientsOf(files, account) ?? [])];
+    const answerIn = (project: string, runtime: Runtime, managed: SettingsSource[]): Explanation => {
+      const sources = [
+        ...managed,
+        ...own.filter(({ scope }) => scope !== 'managed'),
+        ...projectSources(files, project, home),
+      ];
+      const input = { platform: device.platform, home, project, realPath, sandbox: device.sandbox, clients };
+      const probe = withFacts(job.probe, files, { home, base: project });
+      return isExtensionProbe(probe)
+        ? explainExtension({ ...input, runtime, sources }, job.policy, probe)
+        : explain({ ...input, runtime, sources }, probe);
+    };
+
+    const higher = [...device.managed, ...own.filter(({ scope }) => scope === 'managed'), ...flag];
+    const projects = named === null ? knownProjects(root, files, home) : [realPath(named)];
+    const { project, ...result } = projects
+      .map((each) => ({ project: each, ...answerIn(each, 'claude-code', higher) }))
+      .reduce((most, each) => (OPENNESS[each.outcome] > OPENNESS[most.outcome] ? each : most));
+    const [exposed] = device.writable;
+    const { policy } = job;
+    return {
+      kind: 'explained',
+      ...result,
+      reason:
+        result.reason + (exposed ? ` Beware that ${exposed.file} can be changed by ${exposed.by}.` : ''),
+      user: account === STRANGER ? null : account.name,
+      project,
+      runtimes:
+        policy && !isExtensionProbe(job.probe)
+          ? { srt: answerIn(project, 'srt', [policySource(policy.settings, policy.file)]) }
+          : {},
+    };
+  });
+}
+
+/** A new project, then the account's own. Home is left out: starting there makes all of it writable. */
+function knownProjects(root: Root, files: Files, home: string): string[] {
+  const { folders } = findProjects(files, home, (path) => root.inside(path) ?? path);
+  return [
+    under(home, '<project>'),
+    ...[...folders.keys()].filter((folder) => folder !== files.find(home).path),
+  ];
+}
+
+function chooseAccount(root: Root, files: Files, system: System, name: string | undefined): Account {
+  const caller = callingAccount(root);
+  if (name === undefined || name === caller?.name) return caller ?? STRANGER;
+  if (
+    !root.callerIsRoot &&
+    system.accounts(files).find((each) => each.name === name)?.uid !== process.geteuid?.()
+  ) {
+    throw new CommandError('needs-root', "Only root can explain another user's settings. Try it with sudo.");
+  }
+  const account = system.accounts(files).find((each) => each.name === name);
+  if (!account) throw new CommandError('unknown-user', `No account is called "${name}".`);
+  return account;
+}
+
+function flagSource(files: Files, settings: string, placed: (path: string) => string): SettingsSource {
+  if (settings.trimStart().startsWith('{')) {
+    return { scope: 'flag', file: placed('(--settings)'), ...parseSettingsFile(Buffer.from(settings)) };
+  }
+  const source = readSource(files, 'flag', placed(settings));
+  if (source.state === 'absent')
+    throw new CommandError('not-found', `--settings: ${source.file} does not exist.`);
+  return source;
+}
+
+/** Adds what the outcome can depend on beside the settings. */
+function withFacts(
+  probe: Probe | ExtensionProbe,
+  files: Files,
+  anchors: { home: string; base: string },
+): Probe | ExtensionProbe {
+  if (probe.kind === 'connect') return { ...probe, addresses: addressesOf(files, probe.target) };
+  if (probe.kind !== 'read' && probe.kind !== 'write') return probe;
+  const { stats, obstacle } = files.find(anchorPath(probe.target, anchors).path);
+  return obstacle
+    ? probe
+    : { ...probe, found: stats ? (stats.isDirectory() ? 'folder' : 'file') : 'nothing' };
+}
+
+/** From `/etc/hosts` alone: explaining sends nothing off the machine. */
+function addressesOf(files: Files, target: string): string[] {
+  const host = parseEndpoint(target)?.host;
+  return textOf(files, '/etc/hosts', 16)
+    .split('\n')
+    .map((line) => line.replace(/#.*/, '').trim().toLowerCase().split(/\s+/))
+    .flatMap(([address = '', ...names]) => (host !== undefined && names.includes(host) ? [address] : []));
+}

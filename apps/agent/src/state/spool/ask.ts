@@ -1,0 +1,102 @@
+// The asker's side of the spool.
+import { createHash, randomBytes } from 'node:crypto';
+import { chmodSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { relayedCode } from '@lockstep/model';
+import { readJson } from '@lockstep/disk';
+import { CommandError, usageError } from '@lockstep/terminal';
+import * as z from 'zod';
+import { isAlive } from './is-alive.js';
+import type { Root } from '../../host/root.js';
+import { keepSpoolFolders, SPOOL } from './folders.js';
+import { answerSchema, MAX_REQUEST_BYTES, type RequestKind } from './request.js';
+import { drainSpool } from './take.js';
+
+const WAIT_MS = 10_000;
+const LOOK_MS = 20;
+
+export type Asked<Reply> = { state: 'answered'; reply: Reply } | { state: 'queued'; request: string };
+
+export const QUEUED_NOTICE =
+  'The request is queued. The agent takes it at its next sync (sudo lockstep-agent sync), or as soon as its daemon can.';
+
+/** Drops a request and gets its answer if that can be had. A refusal is thrown as the handler's `CommandError`. */
+export async function ask<Body, Reply>(
+  root: Root,
+  kind: RequestKind<Body, Reply>,
+  body: Body,
+  waitMs = WAIT_MS,
+): Promise<Asked<Reply>> {
+  const id = drop(root, randomId(), kind, body, true);
+  if (root.callerIsRoot) await drainSpool(root);
+  const file = join(root.host(SPOOL.answers), `${id}.json`);
+  const deadline = performance.now() + waitMs;
+  for (;;) {
+    const answer = readJson(file, answerSchema);
+    if (answer.state === 'read') {
+      if ('error' in answer.value)
+        throw new CommandError(relayedCode(answer.value.error.code), answer.value.error.message);
+      return { state: 'answered', reply: kind.reply.parse(answer.value.reply) };
+    }
+    if (performance.now() > deadline || !daemonRuns(root)) return { state: 'queued', request: id };
+    await delay(LOOK_MS);
+  }
+}
+
+/**
+ * Drops a request that needs no answer, and returns a function that takes it back if it still waits. It replaces
+ * a waiting one with the same `secretKey`, which other accounts must be unable to guess.
+ */
+export function tell<Body>(root: Root, kind: RequestKind<Body>, body: Body, secretKey?: string): () => void {
+  const id = secretKey ? createHash('sha256').update(secretKey).digest('hex').slice(0, 32) : randomId();
+  drop(root, id, kind, body, false);
+  return () => rmSync(join(root.host(SPOOL.requests), `${id}.json`), { force: true });
+}
+
+export function daemonRuns(root: Root): boolean {
+  const pid = readJson(root.host(SPOOL.daemon), z.int().positive());
+  return pid.state === 'read' && isAlive(pid.value);
+}
+
+function randomId(): string {
+  return randomBytes(16).toString('hex');
+}
+
+function drop<Body>(
+  root: Root,
+  id: string,
+  kind: RequestKind<Body>,
+  body: Body,
+  wantsAnswer: boolean,
+): string {
+  if (process.platform === 'win32') {
+    const why = 'A request counts by the owner of its file, which the agent cannot tell on Windows.';
+    throw new CommandError('unsupported-platform', `${why} Ask from an agent inside WSL.`);
+  }
+  const text = JSON.stringify({ format: 1, id, kind: kind.name, wantsAnswer, body });
+  if (Buffer.byteLength(text) > MAX_REQUEST_BYTES)
+    throw usageError(`The request is larger than ${MAX_REQUEST_BYTES / 1024} KiB.`);
+  const folder = root.host(SPOOL.requests);
+  const draft = join(folder, `${randomId()}.draft`);
+  try {
+    if (root.callerIsRoot) keepSpoolFolders(root);
+    writeFileSync(draft, text, { flag: 'wx', mode: 0o600 });
+    // An account that only stands for root cannot read another's private file. The name is then the secret.
+    if (root.owner !== 0) chmodSync(draft, 0o644);
+    renameSync(draft, join(folder, `${id}.json`));
+    return id;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT') {
+      throw new CommandError(
+        'not-enrolled',
+        'The agent takes no requests on this machine yet. Enrol it, or run: sudo lockstep-agent sync',
+      );
+    }
+    throw new CommandError(
+      'spool-closed',
+      `${SPOOL.requests} cannot be written (${code}). A sandboxed command cannot ask the agent for anything: run this in your own terminal.`,
+    );
+  }
+}

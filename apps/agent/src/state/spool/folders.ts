@@ -1,0 +1,40 @@
+import { chmodSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { makeFolder } from '@lockstep/disk';
+import { keepStateFolders } from '../folders.js';
+import { LAYOUT } from '../../host/layout.js';
+import type { Root } from '../../host/root.js';
+
+const FOLDER = join(LAYOUT.stateFolder, 'spool');
+
+/** The spool's places, as inside paths. Only root can list them, and the names in them cannot be guessed. */
+export const SPOOL = {
+  requests: join(FOLDER, 'requests'),
+  answers: join(FOLDER, 'answers'),
+  /** What each account may read of its own state while no daemon runs. */
+  views: join(FOLDER, 'views'),
+  /** Holds the daemon's process id while it runs. */
+  daemon: join(FOLDER, 'daemon.pid'),
+  /** A lock for each asker, and folders that someone made among the requests. */
+  work: join(LAYOUT.privateFolder, 'spool'),
+} as const;
+
+const MODES = {
+  [FOLDER]: 0o755,
+  // Sticky, so that nobody removes or replaces another's request.
+  [SPOOL.requests]: 0o1733,
+  [SPOOL.answers]: 0o711,
+  [SPOOL.views]: 0o711,
+  [SPOOL.work]: 0o700,
+};
+
+/** For root: makes the folders, and puts their modes right. */
+export function keepSpoolFolders(root: Root): void {
+  keepStateFolders(root);
+  for (const [folder, mode] of Object.entries(MODES)) {
+    const path = root.host(folder);
+    makeFolder(path, mode);
+    // On Windows the mode never matches, and each change would wake the daemon's own watch.
+    if ((statSync(path).mode & 0o7777) !== mode && process.platform !== 'win32') chmodSync(path, mode);
+  }
+}

@@ -1,0 +1,80 @@
+// The folder of requests, as root reads it. Any account can put anything there.
+import { randomUUID } from 'node:crypto';
+import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, type Stats } from 'node:fs';
+import { opendir, rename, rmdir, unlink } from 'node:fs/promises';
+import { join } from 'node:path';
+import type * as z from 'zod';
+import type { Root } from '../../host/root.js';
+import { SPOOL } from './folders.js';
+import { MAX_REQUEST_BYTES, REQUEST_NAME, requestSchema, type Taken } from './request.js';
+
+export const MAX_WAITING_PER_ASKER = 200;
+/** A flood that never ends must not keep a pass from ending. What a pass meets of it is deleted. */
+const MAX_ENTRIES_PER_PASS = 20_000;
+const DRAFT_LIFE_MS = 60_000;
+
+export interface Waiting {
+  id: string;
+  path: string;
+  droppedMs: number;
+}
+
+/** Each account's requests, oldest first. Whatever is no request, or is over an account's share, is removed. */
+export async function listWaiting(root: Root): Promise<Map<number, Waiting[]>> {
+  const folder = root.host(SPOOL.requests);
+  const [waiting, counts] = [new Map<number, Waiting[]>(), new Map<number, number>()];
+  let met = 0;
+  // Names as bytes: one that is not UTF-8 could otherwise never be removed.
+  for await (const { name } of await opendir(folder, { encoding: 'latin1' })) {
+    if (++met > MAX_ENTRIES_PER_PASS) break;
+    const path = Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(name, 'latin1')]);
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (!stats) continue;
+    const [, id, ending] = REQUEST_NAME.exec(name) ?? [];
+    const count = (counts.get(stats.uid) ?? 0) + 1;
+    const abandoned = ending === 'draft' && Date.now() - stats.ctimeMs > DRAFT_LIFE_MS;
+    if (id === undefined || !couldBeRequest(stats) || abandoned || count > MAX_WAITING_PER_ASKER) {
+      await discard(root, path);
+      continue;
+    }
+    counts.set(stats.uid, count);
+    if (ending === 'draft') continue;
+    const request = { id, path: join(folder, name), droppedMs: stats.ctimeMs };
+    waiting.set(stats.uid, [...(waiting.get(stats.uid) ?? []), request]);
+  }
+  for (const requests of waiting.values()) requests.sort((a, b) => a.droppedMs - b.droppedMs);
+  return waiting;
+}
+
+export type Opened = Taken<unknown> & z.infer<typeof requestSchema> & { inode: number };
+
+/** Null unless the file is a request that `uid` wrote. The checks are on the open file, which nobody can swap. */
+export function openRequest({ id, path }: Waiting, uid: number): Opened | null {
+  let file: number | undefined;
+  try {
+    file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    const stats = fstatSync(file);
+    if (stats.uid !== uid || !couldBeRequest(stats)) return null;
+    const bytes = Buffer.alloc(stats.size);
+    const request = requestSchema.parse(JSON.parse(bytes.toString('utf8', 0, readSync(file, bytes))));
+    if (request.id !== id) return null;
+    return { ...request, asker: { uid, gid: stats.gid }, at: stats.ctime, inode: stats.ino };
+  } catch {
+    return null;
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
+
+/** A second name, or leave for others to write, would let one account speak as the file's owner. */
+function couldBeRequest(stats: Stats): boolean {
+  return stats.isFile() && stats.nlink === 1 && (stats.mode & 0o022) === 0 && stats.size <= MAX_REQUEST_BYTES;
+}
+
+/** A full folder is moved aside and never walked: its owner could turn a part of it into a link meanwhile. */
+export async function discard(root: Root, path: string | Buffer): Promise<void> {
+  await unlink(path)
+    .catch(() => rmdir(path))
+    .catch(() => rename(path, join(root.host(SPOOL.work), `refused-${randomUUID()}`)))
+    .catch(() => undefined);
+}

@@ -1,0 +1,96 @@
+// One account's settings, projects and clients.
+import {
+  parseSettingsFile,
+  type ProjectSnapshot,
+  type SettingsSource,
+  type UserSnapshot,
+} from '@lockstep/targets';
+import type { Scope } from '@lockstep/model';
+import type { Account } from '../../host/accounts.js';
+import { accountClients } from './clients.js';
+import { findExtensions } from './extensions/find.js';
+import { under, type Files } from '../../host/files.js';
+import { findProjects } from './projects.js';
+import { straysAt, type System } from './systems/system.js';
+
+const MISPLACED = [
+  '.claude/settings.jsonc',
+  '.claude/settings.yaml',
+  '.config/claude/settings.json',
+  '.config/claude-code/settings.json',
+];
+
+export function readSource(files: Files, scope: Scope, file: string): SettingsSource {
+  const found = files.read(file);
+  if (found.state === 'read') return { scope, file, ...parseSettingsFile(found.bytes) };
+  // Even where the client could not read it either: that is a guess about another process at another time.
+  return found.state === 'absent' ? { scope, file, ...found } : { scope, file, ...found, state: 'unscanned' };
+}
+
+export function ownSources(files: Files, system: System, account: Account): SettingsSource[] {
+  return [
+    readSource(files, 'user', under(account.home, '.claude/settings.json')),
+    { ...readSource(files, 'managed', under(account.home, '.claude/remote-settings.json')), kind: 'remote' },
+    ...system.accountPolicy(files, account),
+  ];
+}
+
+export function projectSources(files: Files, folder: string, home: string): SettingsSource[] {
+  const local = readSource(files, 'local', under(folder, '.claude/settings.local.json'));
+  // In the home folder, the project's file is the user's own.
+  if (files.find(folder).path === files.find(home).path) return [local];
+  return [readSource(files, 'project', under(folder, '.claude/settings.json')), local];
+}
+
+export function clientsOf(files: Files, { name, home }: Account): UserSnapshot['clients'] {
+  return accountClients(files, home).map((client) => ({ ...client, user: name }));
+}
+
+export function scanAccount(
+  files: Files,
+  system: System,
+  account: Account,
+  inside: (path: string) => string,
+  threadCheckouts: readonly string[] = [],
+): UserSnapshot {
+  const { name, home } = account;
+  // First, so that these are the last files to go unwatched.
+  const sources = ownSources(files, system, account);
+  const { folders, state, strays, gaps } = findProjects(files, home, inside);
+  for (const { path, stats, obstacle } of threadCheckouts.map((folder) => files.find(folder))) {
+    if (obstacle) gaps.push({ file: path.slice(0, 300), reason: obstacle });
+    // An agent works there, so its settings are taken to apply.
+    if (stats?.isDirectory()) folders.set(path, true);
+  }
+  const realHome = files.find(home).path;
+  if (files.find(under(home, '.claude/settings.local.json')).stats && !folders.has(realHome))
+    folders.set(realHome, false);
+  const projects = [...folders].map(([folder, trusted]): ProjectSnapshot => ({
+    folder,
+    trusted,
+    sources: projectSources(files, folder, home),
+  }));
+  const found = findExtensions(files, { home, state, sources, projects }, inside);
+  const managedNames = [...new Set([realHome, ...folders.keys()])].map((folder) =>
+    under(folder, '.claude/managed-settings.json'),
+  );
+  return {
+    name,
+    home,
+    sources,
+    projects,
+    extensions: found.extensions,
+    clients: clientsOf(files, account),
+    strays: [
+      ...strays,
+      ...straysAt(files, managedNames, "managed settings count only in the system's managed folder"),
+      ...straysAt(
+        files,
+        MISPLACED.map((path) => under(home, path)),
+        "a user's settings are in ~/.claude/settings.json",
+      ),
+    ],
+    gaps: [...gaps, ...found.gaps],
+    realPath: (path) => files.find(path).path,
+  };
+}

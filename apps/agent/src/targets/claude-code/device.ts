@@ -1,0 +1,72 @@
+// What holds for every account: managed sources, shared clients, and whether the sandbox can start.
+import { resolveManaged, type DeviceSnapshot, type SettingsSource } from '@lockstep/targets';
+import { checkClientSandbox, type CanaryOptions } from '@lockstep/runtime';
+import type { Availability, Json } from '@lockstep/model';
+import { NOBODY } from '../../host/accounts.js';
+import { currentPlatform } from '../../host/platform.js';
+import { Root } from '../../host/root.js';
+import { systemClients } from './clients.js';
+import { writableAmong } from '../../host/exposure.js';
+import { DiskFiles, type Files } from '../../host/files.js';
+import type { System } from './systems/system.js';
+
+/** The client sees these faults as it starts. It meets the others only when a command fails. */
+const SEEN_AT_START = ['missing-program', 'native-windows', 'wsl1', 'unsupported-platform'];
+
+export type Device = Omit<DeviceSnapshot, 'users'>;
+
+export async function scanDevice(
+  root: Root,
+  files: Files,
+  system: System,
+  policy: Device['policy'],
+): Promise<Device> {
+  const { sources, strays, places, gaps } = system.devicePolicy(files);
+  const isRoot = (uid: number): boolean => root.standsForRoot(uid);
+  const options = canaryOptions(sources);
+  // The sandbox's programs are the host's, and whoever can replace one decides what the sandbox is.
+  const host = new DiskFiles(Root.open(undefined));
+  const programs = [options.bwrapPath, options.socatPath].flatMap((path) =>
+    path?.startsWith('/') ? [host.find(path)] : [],
+  );
+  const writable = writableAmong([...places, ...programs], isRoot);
+  return {
+    platform: currentPlatform(),
+    policy,
+    managed: sources,
+    writable,
+    strays,
+    // A file that others can write does not choose what the scan runs.
+    sandbox: await tryCanary(writable.length > 0 ? {} : options),
+    clients: systemClients(files),
+    gaps,
+  };
+}
+
+function canaryOptions(sources: readonly SettingsSource[]): CanaryOptions {
+  const { values } = resolveManaged(sources, currentPlatform());
+  const setting = (name: string): Json | undefined => values.get(`sandbox.${name}`)?.value;
+  const path = (name: string): string | undefined => {
+    const value = setting(name);
+    return typeof value === 'string' && value !== '' ? value : undefined;
+  };
+  return {
+    bwrapPath: path('bwrapPath'),
+    socatPath: path('socatPath'),
+    weakerNested: setting('enableWeakerNestedSandbox') === true,
+  };
+}
+
+async function tryCanary(options: CanaryOptions): Promise<Availability> {
+  // Limits on user namespaces often spare root. In a namespace that maps root alone, nobody else can be tried.
+  const result =
+    process.geteuid?.() === 0
+      ? await checkClientSandbox({ ...options, as: NOBODY }).catch(() => checkClientSandbox(options))
+      : await checkClientSandbox(options);
+  if (result.available) return { state: 'available' };
+  return {
+    state: SEEN_AT_START.includes(result.cause) ? 'missing' : 'failing',
+    reason: result.reason,
+    fix: result.fix,
+  };
+}

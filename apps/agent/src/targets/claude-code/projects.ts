@@ -1,0 +1,108 @@
+// Where an account runs the client: the projects in ~/.claude.json, and their git worktrees.
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import type { Gap, Stray } from '@lockstep/targets';
+import { isJsonObject, valueAt, type Json } from '@lockstep/model';
+import { textOf, under, type Files } from '../../host/files.js';
+
+const MAX_LIST_MIB = 128;
+const MAX_PROJECTS = 20_000;
+
+export interface Projects {
+  /** Whether each is trusted, by folder. Those that no longer exist are left out. */
+  folders: Map<string, boolean>;
+  /** All that the file holds. It also lists the account's MCP servers. */
+  state: Json;
+  strays: Stray[];
+  gaps: Gap[];
+}
+
+/** `inside` turns a path that git wrote on the host into an inside path. */
+export function findProjects(files: Files, home: string, inside: (path: string) => string): Projects {
+  const file = under(home, '.claude.json');
+  const found: Projects = { folders: new Map(), state: {}, strays: [], gaps: [] };
+  const state = readList(files, file);
+  if (typeof state === 'string') return { ...found, gaps: [{ file, reason: state }] };
+  found.state = state;
+  if (valueAt(state, ['sandbox']) !== undefined) {
+    found.strays.push({ file: `"sandbox" in ${file}`, reason: 'settings belong in ~/.claude/settings.json' });
+  }
+
+  const add = (path: string, trusted: boolean): string | undefined => {
+    const { path: folder, stats, obstacle } = files.find(inside(path));
+    if (obstacle) found.gaps.push({ file: path.slice(0, 300), reason: obstacle });
+    if (!stats?.isDirectory()) return undefined;
+    found.folders.set(folder, trusted || found.folders.get(folder) === true);
+    return folder;
+  };
+  const listed = valueAt(state, ['projects']);
+  const repositories = new Repositories(files, inside, found.gaps);
+  for (const [path, entry] of Object.entries(isJsonObject(listed) ? listed : {})) {
+    if (found.folders.size + found.gaps.length >= MAX_PROJECTS) {
+      found.gaps.push({ file: `all of ${file}`, reason: `it leads to over ${MAX_PROJECTS} projects` });
+      break;
+    }
+    const trusted = valueAt(entry, ['hasTrustDialogAccepted']) === true;
+    const folder = isAbsolute(path) ? add(path, trusted) : undefined;
+    for (const twin of folder === undefined ? [] : repositories.twinsOf(folder)) add(twin, trusted);
+  }
+  return found;
+}
+
+/** The file's JSON, or why it was not read. */
+function readList(files: Files, path: string): Exclude<Json, string> | string {
+  const file = files.read(path, MAX_LIST_MIB);
+  if (file.state === 'unreadable') return file.reason;
+  const text = file.state === 'read' ? new TextDecoder().decode(file.bytes) : '';
+  try {
+    const state: unknown = text.trim() === '' ? {} : JSON.parse(text);
+    return isJsonObject(state) ? state : 'it does not hold a JSON object';
+  } catch {
+    return 'it is not valid JSON';
+  }
+}
+
+/** Reads git's own files. Running git would obey the repository's configuration. */
+class Repositories {
+  private readonly worktrees = new Map<string, string[]>();
+
+  constructor(
+    private readonly files: Files,
+    private readonly inside: (path: string) => string,
+    private readonly gaps: Gap[],
+  ) {}
+
+  /** The top of each working tree of the folder's repository, and the same subfolder in each. */
+  twinsOf(folder: string): string[] {
+    let top = folder;
+    while (!this.files.find(join(top, '.git')).stats) {
+      if (dirname(top) === top) return [];
+      top = dirname(top);
+    }
+    const store = this.storeOf(top);
+    const known = this.worktrees.get(store);
+    if (known && top === folder) return [];
+    const tops = known ?? [top, ...this.topsOf(store)];
+    this.worktrees.set(store, tops);
+    return [...(known ? [] : tops), ...tops.map((each) => join(each, relative(top, folder)))];
+  }
+
+  private storeOf(top: string): string {
+    const marker = join(top, '.git');
+    if (this.files.find(marker).stats?.isDirectory()) return marker;
+    const own = this.pointer(marker, /^gitdir: (.+)/) ?? marker;
+    return this.pointer(join(own, 'commondir')) ?? own;
+  }
+
+  private topsOf(store: string): string[] {
+    const folder = join(store, 'worktrees');
+    const { names, obstacle } = this.files.list(folder);
+    if (obstacle) this.gaps.push({ file: folder, reason: obstacle });
+    const markers = names.flatMap((name) => this.pointer(join(folder, name, 'gitdir')) ?? []);
+    return [...(basename(store) === '.git' ? [store] : []), ...markers].map(dirname);
+  }
+
+  private pointer(file: string, form = /^(.+)/): string | undefined {
+    const target = form.exec(textOf(this.files, file, 1))?.[1];
+    return target === undefined ? undefined : this.inside(resolve(dirname(file), target));
+  }
+}

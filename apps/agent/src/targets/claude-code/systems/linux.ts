@@ -1,0 +1,44 @@
+import { parsePasswd, type Account } from '../../../host/accounts.js';
+import { layoutOf } from '../../../host/layout.js';
+import { under, type Files } from '../../../host/files.js';
+import { readManagedFolder } from '../managed-folder.js';
+import { straysAt, type Commands, type System } from './system.js';
+
+const { managedFolder } = layoutOf('linux');
+const WRONG_FOLDERS = ['/etc/claude', '/etc/ClaudeCode', '/etc/claude_code', '/usr/local/etc/claude-code'];
+
+export function linux(run: Commands): System {
+  return {
+    accounts(files) {
+      const listed = parsePasswd(run('getent', ['passwd']));
+      return [...listed, ...unlistedOwners(files, listed, run)];
+    },
+    devicePolicy(files) {
+      const folder = readManagedFolder(files, managedFolder, true);
+      const misplaced = WRONG_FOLDERS.map((each) => under(each, 'managed-settings.json'));
+      const strays = straysAt(files, misplaced, `the managed folder is ${managedFolder}`);
+      return { ...folder, strays: [...folder.strays, ...strays], gaps: [] };
+    },
+    accountPolicy: () => [],
+  };
+}
+
+/** A directory service seldom lists its accounts, but answers for each one that owns a home here. */
+function unlistedOwners(files: Files, listed: readonly Account[], run: Commands): Account[] {
+  const inside = (folder: string): string[] => files.list(folder).names.map((name) => under(folder, name));
+  const ownerOf = (path: string): number | undefined => files.find(path).stats?.uid;
+  // Homes may be one level down, in a folder for each domain.
+  const homes = inside('/home').flatMap((path) => (ownerOf(path) === 0 ? inside(path) : [path]));
+  const owners = new Set(
+    homes.map(ownerOf).filter((uid) => uid !== undefined && !listed.some((each) => each.uid === uid)),
+  );
+  return [...owners].flatMap((uid) => {
+    try {
+      return parsePasswd(run('getent', ['passwd', String(uid)]));
+    } catch (error) {
+      // Exit code 2: the account is gone.
+      if ((error as { status?: number }).status === 2) return [];
+      throw error;
+    }
+  });
+}

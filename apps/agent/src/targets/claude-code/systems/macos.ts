@@ -1,0 +1,77 @@
+import type { SettingsSource } from '@lockstep/targets';
+import { isJsonObject, type JsonObject } from '@lockstep/model';
+import { parse, parseBinary } from 'plist';
+import * as z from 'zod';
+import { layoutOf } from '../../../host/layout.js';
+import { under, type Files } from '../../../host/files.js';
+import { readManagedFolder } from '../managed-folder.js';
+import { straysAt, type Commands, type System } from './system.js';
+
+const { managedFolder } = layoutOf('macos');
+const PREFERENCES = '/Library/Managed Preferences';
+const PLIST = 'com.anthropic.claudecode.plist';
+
+const ATTRIBUTES = ['RecordName', 'UniqueID', 'PrimaryGroupID', 'NFSHomeDirectory'];
+const recordsSchema = z.array(z.record(z.string(), z.array(z.string())));
+
+export function macos(run: Commands): System {
+  return {
+    // `/etc/passwd` omits people on macOS.
+    accounts() {
+      const records = recordsSchema.parse(
+        parse(run('/usr/bin/dscl', ['-plist', '.', '-readall', '/Users', ...ATTRIBUTES])),
+      );
+      return records.flatMap((record) => {
+        const [name, uid, gid, home] = ATTRIBUTES.map((key) => record[`dsAttrTypeStandard:${key}`]?.[0]);
+        return name && Number(uid) >= 0 && home?.startsWith('/')
+          ? [{ name, uid: Number(uid), gid: Number(gid ?? 20), home }]
+          : [];
+      });
+    },
+    devicePolicy(files) {
+      const folder = readManagedFolder(files, managedFolder, true);
+      const plist = under(PREFERENCES, PLIST);
+      const strays = [
+        ...straysAt(
+          files,
+          ['/etc/claude-code/managed-settings.json'],
+          `on macOS the managed folder is ${managedFolder}`,
+        ),
+        ...straysAt(
+          files,
+          [under('/Library/Preferences', PLIST)],
+          'only preferences that a profile manages count',
+        ),
+      ];
+      return {
+        sources: [preferences(files, plist), ...folder.sources],
+        strays: [...folder.strays, ...strays],
+        places: [...folder.places, files.find(plist)],
+        gaps: [],
+      };
+    },
+    accountPolicy: (files, { name }) => [preferences(files, under(PREFERENCES, name, PLIST))],
+  };
+}
+
+export function preferences(files: Files, file: string): SettingsSource {
+  const source = { scope: 'managed', kind: 'os-policy', file } as const;
+  const found = files.read(file, 16);
+  if (found.state === 'absent') return { ...source, ...found };
+  if (found.state === 'unreadable') return { ...source, ...found, state: 'unscanned' };
+  const settings = dictionaryIn(found.bytes);
+  if (settings) return { ...source, state: 'read', settings };
+  return { ...source, state: 'unscanned', reason: 'it is not a property list that holds a dictionary' };
+}
+
+/** What an XML or binary property list holds, if that is a dictionary. */
+export function dictionaryIn(bytes: Buffer): JsonObject | null {
+  try {
+    const plist = bytes.subarray(0, 6).toString() === 'bplist' ? parseBinary(bytes) : parse(bytes.toString());
+    const values: unknown = JSON.parse(JSON.stringify(plist));
+    return isJsonObject(values) ? values : null;
+  } catch {
+    // The parser's message may quote the file.
+    return null;
+  }
+}

@@ -1,3 +1,4 @@
+export * from './device-state.js';
 export * from './errors.js';
 export * from './exception.js';
 export * from './extensions.js';

@@ -1,3 +1,4 @@
+// The four locks, the states that each can be in, and the verdict that they give a device.
 import * as z from 'zod';
 
 export const LOCK_NAMES = ['sandbox', 'domains', 'readPaths', 'failIfUnavailable'] as const;
@@ -31,6 +32,33 @@ export function mapLocks<T>(each: (name: LockName) => T): Record<LockName, T> {
     readPaths: each('readPaths'),
     failIfUnavailable: each('failIfUnavailable'),
   };
+}
+
+export function unknownLock(reason: string): Lock {
+  return { state: 'unknown', basis: null, reason };
+}
+
+const NOT_REPORTED = unknownLock("The device's report says nothing of this lock. Upgrade the agent.");
+
+/** Locks as a device reports them. One that is left out is `unknown`, and the rest of the report still counts. */
+export const reportedLocksSchema = z
+  .object(mapLocks(() => lockSchema.default(NOT_REPORTED)))
+  .default(mapLocks(() => NOT_REPORTED));
+
+const WORST_FIRST = ['broken', 'unavailable', 'unknown', 'exempt', 'observed', 'enforced', 'off'];
+
+/** Each lock at its worst, among the users of a device or among its targets. Of two alike, the earlier stays. */
+export function worstLocks(first: Locks, others: readonly Locks[]): Locks {
+  const rank = ({ state, basis }: Lock): number =>
+    WORST_FIRST.indexOf(state === 'held' ? (basis ?? 'observed') : state);
+  return mapLocks((name) =>
+    others.reduce((worst, locks) => (rank(locks[name]) < rank(worst) ? locks[name] : worst), first[name]),
+  );
+}
+
+/** Makes every held lock `unknown`. The other states claim no protection, so a doubt leaves them. */
+export function inDoubt(locks: Locks, reason: string): Locks {
+  return mapLocks((name) => (locks[name].state === 'held' ? unknownLock(reason) : locks[name]));
 }
 
 export const VERDICTS = ['unmanaged', 'non-compliant', 'exempt', 'unknown', 'compliant'] as const;

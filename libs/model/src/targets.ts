@@ -1,7 +1,7 @@
 // The coding agents that a policy can bind, as data. The policy format, a report's `runtimes` and a revision's
 // `requires` all derive from this list. What each target does is in libs/targets.
 import * as z from 'zod';
-import { locksSchema } from './locks.js';
+import { reportedLocksSchema } from './locks.js';
 import { clientSchema } from './survey.js';
 
 /** By name. A policy's digest covers its targets in this order, so a new one goes last. */
@@ -34,7 +34,7 @@ export function targetsCodex({ targets }: { targets?: readonly TargetName[] }): 
 
 /** What a device reports of one optional target. */
 export const targetReportSchema = z.object({
-  locks: locksSchema,
+  locks: reportedLocksSchema,
   /** `foreign`: someone else's file is there. `changed`: Lockstep's own differs from the policy. */
   file: z.object({
     path: z.string(),

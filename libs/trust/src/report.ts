@@ -2,9 +2,9 @@ import {
   digestSchema,
   extensionChangeSchema,
   findingSchema,
-  locksSchema,
   platformSchema,
   policyRefSchema,
+  reportedLocksSchema,
   runtimesSchema,
   surveySchema,
 } from '@lockstep/model';
@@ -73,7 +73,7 @@ export const reportSchema = z.object({
   refusal: incidentSchema.nullable(),
   /** Since the previous report. */
   incidents: z.array(incidentSchema).max(100),
-  locks: locksSchema,
+  locks: reportedLocksSchema,
   /** The other tools that its policy targets. `locks` are Claude Code's. */
   runtimes: runtimesSchema.optional(),
   findings: z.array(findingSchema),

@@ -10,10 +10,10 @@ import { LOCK_NAMES, type LockName, type PolicyRef } from '@lockstep/model';
 import { count, plain } from '@lockstep/terminal';
 import { lastProved } from '@lockstep/trust';
 import { stringify } from 'csv-stringify/sync';
-import { labelsCell } from './cells.js';
+import { labelsCell, UNKNOWN_REVISION } from './wording.js';
 import type { Closing, Opening, Renderer } from './gather.js';
+import { inventoryText } from './inventory.js';
 import { TIME_FIELDS } from './summary.js';
-import { inventoryText, UNKNOWN_REVISION } from './wording.js';
 
 const GENERAL = [
   'record',

@@ -1,3 +1,5 @@
+// Reads a compliance report a page at a time, and hands each page to the renderer of a format.
+import type { PolicyRef } from '@lockstep/model';
 import {
   ApiError,
   type complianceRoutes,
@@ -11,10 +13,9 @@ import {
   type RevisionTime,
   type Totals,
 } from '@lockstep/protocol';
-import type { PolicyRef } from '@lockstep/model';
 import { CommandError, count } from '@lockstep/terminal';
+import type { Reconciliation } from './inventory.js';
 import { everyPage, type Page, type Paging } from './pages.js';
-import type { Reconciliation } from './reconciliation.js';
 import { Summary } from './summary.js';
 import { denominatorText, noticesOf } from './wording.js';
 

@@ -1,10 +1,7 @@
-export * from './audit-lines.js';
-export * from './cells.js';
-export * from './evidence-text.js';
-export * from './exceptions.js';
+export * from './exports.js';
 export * from './formats.js';
 export * from './gather.js';
+export type { ListedMachine, MissingMachine, Reconciliation } from './inventory.js';
 export * from './pages.js';
-export { poolsText } from './pools.js';
-export * from './reconciliation.js';
-export { periodText } from './wording.js';
+export { endCell, exceptionsTable, poolsText } from './tables.js';
+export { digestCell, labelsCell, periodText, policyCell, timeCell } from './wording.js';

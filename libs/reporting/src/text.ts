@@ -2,11 +2,10 @@ import { duration, percent, SHARES, timeOf, type Totals } from '@lockstep/protoc
 import { LOCK_NAMES, LOCK_STATES, VERDICTS, type PolicyRef } from '@lockstep/model';
 import { count, plain, table } from '@lockstep/terminal';
 import { lastProved } from '@lockstep/trust';
-import { policyCell, timeCell } from './cells.js';
-import { REPORTED_COLUMNS, reportedCells } from './exceptions.js';
+import { isMoment, periodText, policyCell, timeCell, twoPersonText, UNKNOWN_REVISION } from './wording.js';
+import { poolsText, REPORTED_COLUMNS, reportedCells } from './tables.js';
 import type { Closing, Opening, Renderer } from './gather.js';
-import { poolsText } from './pools.js';
-import { inventoryText, isMoment, periodText, twoPersonText, UNKNOWN_REVISION } from './wording.js';
+import { inventoryText } from './inventory.js';
 import { Worst } from './worst.js';
 
 /** A summary for a terminal. */

@@ -1,8 +1,24 @@
-// Words that several formats share.
+// How values are written in a table, and the sentences that several formats share.
+import type { Labels, PolicyRef } from '@lockstep/model';
 import type { Period, ReportScope } from '@lockstep/protocol';
 import { count } from '@lockstep/terminal';
-import { timeCell } from './cells.js';
-import type { Reconciliation } from './reconciliation.js';
+
+export function labelsCell(labels: Labels, none = '-'): string {
+  const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
+  return pairs.length > 0 ? pairs.sort().join(', ') : none;
+}
+
+export function policyCell(policy: PolicyRef | null): string {
+  return policy ? `${policy.name} r${policy.revision}` : '-';
+}
+
+export function timeCell(time: string | null): string {
+  return time === null ? 'never' : time.replace(/\.\d+Z$/, 'Z');
+}
+
+export function digestCell(digest: string): string {
+  return digest.slice(0, 12);
+}
 
 export const UNKNOWN_REVISION = 'This server did not make this revision.';
 
@@ -37,17 +53,4 @@ export function noticesOf({ period, retention }: ReportScope, asked: Partial<Per
 export function twoPersonText({ period, twoPersonRuleOff: off }: ReportScope): string {
   if (off.length === 0) return `The two-person rule was on${isMoment(period) ? '' : ' throughout'}.`;
   return `The two-person rule was off ${off.map(periodText).join(', and ')}.`;
-}
-
-export function inventoryText({
-  file,
-  machines,
-  enrolled,
-  enrolledByName,
-  devicesNotListed,
-}: Reconciliation): string {
-  return (
-    `${file} lists ${count(machines, 'machine')}. Enrolled: ${enrolled}, of which ${enrolledByName} matched by name alone. ` +
-    `Enrolled devices that it does not list: ${devicesNotListed}.`
-  );
 }

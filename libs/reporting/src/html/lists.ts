@@ -1,12 +1,21 @@
-// The page's tables of devices, lapses, revisions and missing machines.
-import { duration, percent, SHARES, timeOf, type DeviceCompliance, type Period } from '@lockstep/protocol';
+// The page's tables of devices, lapses, revisions, exceptions, pools and missing machines.
 import { LOCK_NAMES, type LockName } from '@lockstep/model';
+import {
+  duration,
+  percent,
+  SHARES,
+  timeOf,
+  type DeviceCompliance,
+  type Exception,
+  type Period,
+  type Pools,
+} from '@lockstep/protocol';
 import { lastProved } from '@lockstep/trust';
-import { labelsCell, policyCell } from '../cells.js';
-import type { Reconciliation } from '../reconciliation.js';
+import { isMoment, labelsCell, policyCell, UNKNOWN_REVISION } from '../wording.js';
+import { POOL_COLUMNS, poolCells, poolsLead, REPORTED_COLUMNS, reportedCells } from '../tables.js';
 import type { RevisionInForce } from '../gather.js';
+import { inventoryText, type Reconciliation } from '../inventory.js';
 import { isRetired } from '../summary.js';
-import { inventoryText, isMoment, UNKNOWN_REVISION } from '../wording.js';
 import type { Worst } from '../worst.js';
 import { bar } from './charts.js';
 import { grouped, html, htmlTable, type Content, type Markup } from './markup.js';
@@ -135,4 +144,19 @@ export function inventoryList(inventory: Reconciliation): Content {
     html`<p class="lead">${inventoryText(inventory)} Machines that never enrolled are in no denominator.</p>`,
     rows.length > 0 && htmlTable(['Machine', 'Serial', 'Owner', 'Status', 'Line'], rows),
   ];
+}
+
+export function exceptionsSection(exceptions: readonly Exception[]): Content {
+  if (exceptions.length === 0) return html`<p>No exception was in force.</p>`;
+  const heading = REPORTED_COLUMNS.map((title) => title.charAt(0).toUpperCase() + title.slice(1));
+  return [
+    html`<p class="lead">A lock counts as held apart from these. The state is today's.</p>`,
+    htmlTable(heading, exceptions.map(reportedCells)),
+  ];
+}
+
+export function poolsSection(pools: Pools): Content {
+  if (pools.items.length === 0) return null;
+  const heading = POOL_COLUMNS.map((title) => title.charAt(0).toUpperCase() + title.slice(1));
+  return [html`<p class="lead">${poolsLead(pools)}</p>`, htmlTable(heading, pools.items.map(poolCells))];
 }

@@ -9,14 +9,20 @@ import {
 } from '@lockstep/protocol';
 import { LOCK_NAMES, LOCK_STATES, VERDICTS, type LockName } from '@lockstep/model';
 import { count } from '@lockstep/terminal';
-import { exceptionsSection } from './exceptions.js';
+import {
+  devicesList,
+  exceptionsSection,
+  inventoryList,
+  lapsesList,
+  poolsSection,
+  revisionsList,
+  when,
+} from './lists.js';
 import type { Closing, Opening, Renderer } from '../gather.js';
 import { isMoment, periodText, twoPersonText } from '../wording.js';
 import { Worst } from '../worst.js';
 import { bar, key, trendChart, type Parts } from './charts.js';
-import { devicesList, inventoryList, lapsesList, revisionsList, when } from './lists.js';
 import { grouped, html, htmlTable, type Content, type Markup } from './markup.js';
-import { poolsSection } from './pools.js';
 import { STYLE } from './style.js';
 
 const PROMISES: Record<LockName, string> = {

@@ -1,4 +1,6 @@
 // What a report says of an MDM's inventory.
+import { count } from '@lockstep/terminal';
+
 export interface ListedMachine {
   line: number;
   hostname: string | null;
@@ -21,4 +23,17 @@ export interface Reconciliation {
   enrolledByName: number;
   devicesNotListed: number;
   missing: MissingMachine[];
+}
+
+export function inventoryText({
+  file,
+  machines,
+  enrolled,
+  enrolledByName,
+  devicesNotListed,
+}: Reconciliation): string {
+  return (
+    `${file} lists ${count(machines, 'machine')}. Enrolled: ${enrolled}, of which ${enrolledByName} matched by name alone. ` +
+    `Enrolled devices that it does not list: ${devicesNotListed}.`
+  );
 }

@@ -1,19 +1,10 @@
-import type { Exception } from '@lockstep/protocol';
+// Exceptions and pools as tables, for their own commands and for a report.
 import { formatDuration } from '@lockstep/model';
+import { POOL_VERDICTS, type Exception, type Pool, type Pools } from '@lockstep/protocol';
 import { table } from '@lockstep/terminal';
-import { timeCell } from './cells.js';
+import { labelsCell, periodText, timeCell } from './wording.js';
 
-export const EXCEPTION_COLUMNS = [
-  'id',
-  'state',
-  'device',
-  'user',
-  'kind',
-  'opens',
-  'ends',
-  'approver',
-  'reason',
-];
+const EXCEPTION_COLUMNS = ['id', 'state', 'device', 'user', 'kind', 'opens', 'ends', 'approver', 'reason'];
 
 export function endCell({ endedAt, expiresAt, seconds, thread }: Exception): string {
   if (endedAt) return timeCell(endedAt);
@@ -22,7 +13,7 @@ export function endCell({ endedAt, expiresAt, seconds, thread }: Exception): str
 }
 
 /** Raw text, in the order of `EXCEPTION_COLUMNS`. */
-export function exceptionCells(each: Exception): string[] {
+function exceptionCells(each: Exception): string[] {
   const { id, state, device, user, kind, opens, approvedBy, reason } = each;
   return [
     id.slice(0, 8),
@@ -46,4 +37,19 @@ export function reportedCells(each: Exception): string[] {
 
 export function exceptionsTable(exceptions: readonly Exception[]): string {
   return table(EXCEPTION_COLUMNS, exceptions.map(exceptionCells));
+}
+
+export const POOL_COLUMNS = ['pool', 'labels', 'devices', ...POOL_VERDICTS, 'last enrolled'];
+
+export function poolCells({ id, labels, devices, verdicts, lastEnrolledAt }: Pool): (string | number)[] {
+  const counts = POOL_VERDICTS.map((verdict) => verdicts[verdict]);
+  return [id.slice(0, 8), labelsCell(labels), devices, ...counts, timeCell(lastEnrolledAt)];
+}
+
+export function poolsLead({ period }: Pools): string {
+  return `Ephemeral devices that enrolled ${periodText(period)}, as each stood at its one sync. No other figure counts them.`;
+}
+
+export function poolsText(pools: Pools): string {
+  return `${poolsLead(pools)}\n${table(POOL_COLUMNS, pools.items.map(poolCells))}`;
 }

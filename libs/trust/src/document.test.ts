@@ -1,5 +1,4 @@
-import { sign } from 'node:crypto';
-import { CompactSign, compactVerify } from 'jose';
+import { KeyObject, sign } from 'node:crypto';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { openDocument, signDocument } from './document.js';
@@ -18,10 +17,22 @@ async function read(given: string, key = signer.publicKey) {
   return opened.ok ? opened.value.payload.text : opened.code;
 }
 
-test('a document is byte for byte what jose signs, and each reads it', async () => {
-  expect(jws).toBe(await new CompactSign(payload).setProtectedHeader(header).sign(signer.key));
-  expect(Buffer.from((await compactVerify(jws, { ...signer.publicKey })).payload)).toEqual(payload);
+/** RFC 7515 spelled out on `node:crypto`, which is how version 0.2.0 signs. */
+function signedWith(more: object, body = payload.toString('base64url')) {
+  const input = `${Buffer.from(JSON.stringify({ ...header, ...more })).toString('base64url')}.${body}`;
+  return `${input}.${sign(null, Buffer.from(input), KeyObject.from(signer.key)).toString('base64url')}`;
+}
+
+test('a document is byte for byte what a signer without jose writes', async () => {
+  expect(jws).toBe(signedWith({}));
   expect(await read(jws)).toBe(text);
+});
+
+test('a signature has one spelling, though its last character has spare bits', async () => {
+  const respelt = jws.slice(0, -1) + String.fromCharCode(jws.charCodeAt(jws.length - 1) + 1);
+  const bytes = (document: string) => Buffer.from(document.split('.')[2]!, 'base64url');
+  expect(bytes(respelt)).toEqual(bytes(jws));
+  for (const other of [respelt, `${jws}==`, `${jws}\n`]) expect(await read(other)).toBe('bad-signature');
 });
 
 test('no changed, added or dropped character passes, nor another key', async () => {
@@ -44,13 +55,8 @@ test('no changed, added or dropped character passes, nor another key', async () 
 });
 
 test('a critical extension is refused, though the signature is good', async () => {
-  const signedWith = (more: object) => {
-    const input = [Buffer.from(JSON.stringify({ ...header, ...more })), payload]
-      .map((part) => part.toString('base64url'))
-      .join('.');
-    return `${input}.${sign(null, Buffer.from(input), signer.key).toString('base64url')}`;
-  };
   expect(await read(signedWith({ extra: 1 }))).toBe(text);
   expect(await read(signedWith({ extra: 1, crit: ['extra'] }))).toBe('bad-signature');
-  expect(await read(signedWith({ b64: false, crit: ['b64'] }))).toBe('bad-signature');
+  const unencoded = JSON.stringify({ format: 1, requires: [], text: 'plain' });
+  expect(await read(signedWith({ b64: false, crit: ['b64'] }, unencoded))).toBe('bad-signature');
 });

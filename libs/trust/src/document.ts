@@ -1,16 +1,17 @@
 // The envelope that every signed format shares. Untrusted bytes pass a size cap, then the signature, then zod.
-// `node:crypto` signs and verifies, in the thread pool. jose's way through WebCrypto costs about as much again, which
-// a publish pays twice for each device.
-import { sign, verify } from 'node:crypto';
 import { EXTENSIONS_FEATURE, OPTIONAL_TARGETS } from '@lockstep/model';
-import { decodeProtectedHeader, type ProtectedHeaderParameters } from 'jose';
+import type { ProtectedHeaderParameters } from 'jose';
+import { decodeProtectedHeader } from 'jose/decode/protected_header';
+import { CompactSign } from 'jose/jws/compact/sign';
+import { compactVerify } from 'jose/jws/compact/verify';
 import * as z from 'zod';
 import { ALGORITHM, publicKeySchema, thumbprint, type PublicKey, type Signer } from './keys.js';
 import { accept, refuse, type Checked, type Verified } from './refusal.js';
 
 const FORMAT = 1;
 const DECODER = new TextDecoder();
-const COMPACT = /^[\w-]+\.[\w-]*\.[\w-]+$/;
+/** The only way to write 64 bytes in unpadded base64url: the last character has four spare bits, all zero. */
+const CANONICAL_SIGNATURE = /\.[\w-]{85}[AQgw]$/;
 
 /** What a document may list in `requires`. A field that a reader must not ignore comes with a name here. */
 export const FEATURES: readonly string[] = ['exceptions', ...OPTIONAL_TARGETS, EXTENSIONS_FEATURE];
@@ -28,28 +29,20 @@ export interface DocumentKind<T> {
 export const timeSchema = z.iso.datetime();
 export const counterSchema = z.number().int().nonnegative();
 
-/** Only the first fault is told, and a list of them all can take a thousand times the document's size. */
+/** Stops zod at the first fault. Only that one is reported, and listing all can take 1,000 times the document's size. */
 export const FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
 
 const envelopeSchema = z.object({ format: z.number(), requires: z.array(z.string().max(100)).max(100) });
 
-export function signDocument<T extends object>(
+export async function signDocument<T extends object>(
   kind: DocumentKind<T>,
   payload: T & { requires?: string[] },
   signer: Signer,
 ): Promise<string> {
   const key = kind.embedsKey ? { jwk: signer.publicKey } : { kid: signer.id };
-  return new Promise((resolve, reject) => {
-    const header = encodePart({ alg: ALGORITHM, typ: kind.typ, ...key });
-    const input = `${header}.${encodePart({ format: FORMAT, requires: [], ...payload })}`;
-    sign(null, Buffer.from(input, 'latin1'), signer.key, (error, signature) =>
-      error ? reject(error) : resolve(`${input}.${signature.toString('base64url')}`),
-    );
-  });
-}
-
-function encodePart(part: object): string {
-  return Buffer.from(JSON.stringify(part)).toString('base64url');
+  return new CompactSign(Buffer.from(JSON.stringify({ format: FORMAT, requires: [], ...payload })))
+    .setProtectedHeader({ alg: ALGORITHM, typ: kind.typ, ...key })
+    .sign(signer.key);
 }
 
 /** Decides which key may have signed a document. The header is not yet trusted. */
@@ -94,7 +87,7 @@ export async function openDocument<T>(
 
   const key = chooseKey(header);
   if (!key.ok) return key;
-  const signed = await signedPayload(jws, header, key.value).catch(() => null);
+  const signed = await signedPayload(jws, header, key.value);
   if (!signed) return refuse('bad-signature', `The ${kind.name}'s signature does not match its content.`);
 
   const raw = parseJson(signed);
@@ -141,29 +134,17 @@ function readHeader(jws: string): ProtectedHeaderParameters | null {
 }
 
 /** Null unless `key` signed exactly these characters. */
-function signedPayload(
+async function signedPayload(
   jws: string,
   header: ProtectedHeaderParameters,
   key: PublicKey,
-): Promise<Buffer | null> {
-  return new Promise((resolve, reject) => {
-    // RFC 7515 has a reader refuse a critical extension that it does not know, and this one knows none.
-    if (!COMPACT.test(jws) || header.crit !== undefined) return resolve(null);
-    const end = jws.lastIndexOf('.');
-    const signature = Buffer.from(jws.slice(end + 1), 'base64url');
-    // The last character of a signature has spare bits, so a changed byte there could still verify.
-    if (signature.toString('base64url') !== jws.slice(end + 1)) return resolve(null);
-    verify(
-      null,
-      Buffer.from(jws.slice(0, end), 'latin1'),
-      { key, format: 'jwk' },
-      signature,
-      (error, valid) => {
-        if (error) reject(error);
-        else resolve(valid ? Buffer.from(jws.slice(jws.indexOf('.') + 1, end), 'base64url') : null);
-      },
-    );
-  });
+): Promise<Uint8Array | null> {
+  // Stops `b64: false`, the one critical extension that jose accepts, which changes how the payload is read.
+  if (header.crit !== undefined) return null;
+  // Stops an altered copy passing for the original: jose also accepts other spellings of the same signature.
+  if (!CANONICAL_SIGNATURE.test(jws)) return null;
+  const verified = await compactVerify(jws, key, { algorithms: [ALGORITHM] }).catch(() => null);
+  return verified?.payload ?? null;
 }
 
 function parseJson(bytes: Uint8Array): unknown {

@@ -1,6 +1,9 @@
-import { createHash, KeyObject } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import canonicalize from 'canonicalize';
-import { exportJWK, generateKeyPair, importJWK } from 'jose';
+import type { CryptoKey } from 'jose';
+import { exportJWK } from 'jose/key/export';
+import { generateKeyPair } from 'jose/key/generate/keypair';
+import { importJWK } from 'jose/key/import';
 import * as z from 'zod';
 
 export const ALGORITHM = 'EdDSA';
@@ -17,7 +20,7 @@ export interface Signer {
   /** The public key's thumbprint. */
   id: string;
   publicKey: PublicKey;
-  key: KeyObject;
+  key: CryptoKey;
 }
 
 /** Its thumbprint never begins with a dash, which a command line would take for an option. */
@@ -29,11 +32,7 @@ export async function generateKey(): Promise<PrivateKey> {
 
 export async function signerFor(privateKey: PrivateKey): Promise<Signer> {
   const publicKey = publicKeySchema.parse(privateKey);
-  return {
-    id: thumbprint(publicKey),
-    publicKey,
-    key: KeyObject.from(await importJWK(privateKey, ALGORITHM)),
-  };
+  return { id: thumbprint(publicKey), publicKey, key: await importJWK(privateKey, ALGORITHM) };
 }
 
 /** The key's RFC 7638 thumbprint. */

@@ -3,15 +3,13 @@ import { statSync } from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
 import { scratchDevice } from './support/device.js';
 import { lockstep } from './support/programs.js';
-import { startPostgres } from './support/postgres.js';
+import { migratedDatabase } from './support/databases.js';
 import { startServer } from './support/server.js';
 
-const postgres = await startPostgres();
-const server = await startServer({ databaseUrl: await postgres.createDatabase() });
+const server = await startServer({ databaseUrl: await migratedDatabase() });
 const device = scratchDevice('evil\u001b[2Jhost');
 afterAll(async () => {
   await server.remove();
-  await postgres.stop();
   device.remove();
 });
 

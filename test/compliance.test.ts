@@ -7,7 +7,8 @@ import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { actionsOn, policy, publish } from './server/admin.fixture.js';
 import { enrolled, HELD, type TestDevice } from './server/device.fixture.js';
-import { sql, startPostgres, type Postgres } from './support/postgres.js';
+import { migratedDatabase } from './support/databases.js';
+import { sql } from './support/postgres.js';
 import { lockstep, scratch } from './support/programs.js';
 import { startServer, type TestServer } from './support/server.js';
 
@@ -19,7 +20,6 @@ const MONTH = ['--from', time(0), '--to', time(30)];
 const [FORMULA, SCRIPT] = ['=cmd()', '<script>alert(1)</script>\u001b[2J\u2028'];
 
 const folder = scratch();
-let postgres: Postgres;
 let databaseUrl: string;
 let server: TestServer;
 let laptop: TestDevice;
@@ -50,8 +50,7 @@ async function scripted(hostname: string, labels: object, enrolledAt: string, sc
 }
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  databaseUrl = await postgres.createDatabase();
+  databaseUrl = await migratedDatabase();
   server = await startServer({ databaseUrl });
   await publish(server, policy('month'));
   // It reports from 09:00 to 16:00 each day, which covers nine hours.
@@ -79,7 +78,6 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await server?.remove();
-  await postgres?.stop();
   folder.remove();
 });
 

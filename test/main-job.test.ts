@@ -1,16 +1,13 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { MANAGED_FILE, STATE_FOLDER } from './support/device.js';
 import { startMainJob, type MainJob } from './support/main-job.js';
-import { startPostgres } from './support/postgres.js';
-
-const postgres = await startPostgres();
-afterAll(() => postgres.stop());
+import { migratedDatabase } from './support/databases.js';
 
 const ENFORCED = { allowedHost: true, usersHost: false, project: true, deniedFolder: false };
 
 describe.each([
   ['the embedded database', async () => undefined],
-  ['PostgreSQL', () => postgres.createDatabase()],
+  ['PostgreSQL', () => migratedDatabase()],
 ])('on %s', (_, database) => {
   let job: MainJob;
   beforeAll(async () => {
@@ -59,7 +56,7 @@ describe.each([
 });
 
 test('with the server down, after a restart and after the lease expires, the policy is still enforced', async () => {
-  const databaseUrl = await postgres.createDatabase();
+  const databaseUrl = await migratedDatabase();
   const job = await startMainJob({ databaseUrl, env: { LOCKSTEP_LEASE_SECONDS: '5' } });
   try {
     await job.publish({ locked: true });

@@ -6,23 +6,20 @@ import { actionsOn } from './server/admin.fixture.js';
 import { enrolled } from './server/device.fixture.js';
 import { developer } from './support/developer.js';
 import { MANAGED_FILE } from './support/device.js';
-import { startPostgres, type Postgres } from './support/postgres.js';
+import { migratedDatabase } from './support/databases.js';
 import { LOCKSTEP, start } from './support/programs.js';
 import { startServer, type TestServer } from './support/server.js';
 import { FOUR_LOCKS, PROJECT, USER_FILE, workstation } from './support/workstation.js';
 
 const dev = developer();
 const machine = workstation(dev.uid);
-let postgres: Postgres;
 let server: TestServer;
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  server = await startServer({ databaseUrl: await postgres.createDatabase() });
+  server = await startServer({ databaseUrl: await migratedDatabase() });
 });
 afterAll(async () => {
   await server?.remove();
-  await postgres?.stop();
   await machine.remove();
   dev.remove();
 });

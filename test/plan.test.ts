@@ -6,16 +6,14 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { auditOf, history, outcome } from './server/admin.fixture.js';
 import { enrolled, type TestDevice } from './server/device.fixture.js';
 import { reportScan } from './server/scan.fixture.js';
-import { startPostgres } from './support/postgres.js';
+import { migratedDatabase } from './support/databases.js';
 import { lockstep, scratch } from './support/programs.js';
 import { startServer } from './support/server.js';
 
-const postgres = await startPostgres();
-const server = await startServer({ databaseUrl: await postgres.createDatabase() });
+const server = await startServer({ databaseUrl: await migratedDatabase() });
 const folder = scratch();
 afterAll(async () => {
   await server.remove();
-  await postgres.stop();
   folder.remove();
 });
 

@@ -5,19 +5,14 @@ import type { AddressInfo } from 'node:net';
 import { deviceRoutes, policyRoutes } from '@lockstep/protocol';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { Fleet } from '../scripts/fleet/fleet.js';
-import { startPostgres } from './support/postgres.js';
+import { migratedDatabase } from './support/databases.js';
 import { startServer, type TestServer } from './support/server.js';
 
-let postgres: Awaited<ReturnType<typeof startPostgres>>;
 let server: TestServer;
 beforeAll(async () => {
-  postgres = await startPostgres();
-  server = await startServer({ databaseUrl: await postgres.createDatabase() });
+  server = await startServer({ databaseUrl: await migratedDatabase() });
 });
-afterAll(async () => {
-  await server?.remove();
-  await postgres?.stop();
-});
+afterAll(() => server?.remove());
 
 async function publish(host: string) {
   const text = readFileSync('policies/baseline.yaml', 'utf8').replace('- git.example.com', `- ${host}`);

@@ -5,7 +5,7 @@ import { tokenRoutes, type Role } from '@lockstep/protocol';
 import axe from 'axe-core';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
-import { startPostgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
 import { startServer, type ServerOptions, type TestServer } from '../support/server.js';
 
 export function launchChromium(): Promise<Browser> {
@@ -38,7 +38,6 @@ export interface Site {
  */
 export function useConsole(serverOptions?: () => Promise<ServerOptions>): Site {
   let browser: Browser;
-  let postgres: Awaited<ReturnType<typeof startPostgres>>;
   const faults: string[] = [];
   const site = {
     async open(path, token = site.server.token, options = {}) {
@@ -74,18 +73,15 @@ export function useConsole(serverOptions?: () => Promise<ServerOptions>): Site {
   } as Site;
 
   beforeAll(async () => {
-    [browser, postgres] = await Promise.all([launchChromium(), startPostgres()]);
-    site.databaseUrl = await postgres.createDatabase();
+    browser = await launchChromium();
+    site.databaseUrl = await migratedDatabase();
     site.server = await startServer({ databaseUrl: site.databaseUrl, ...(await serverOptions?.()) });
   });
   afterEach(async () => {
     await Promise.all(browser.contexts().map((context) => context.close()));
     expect(faults.splice(0)).toEqual([]);
   });
-  afterAll(async () => {
-    await Promise.all([browser?.close(), site.server?.remove()]);
-    await postgres?.stop();
-  });
+  afterAll(() => Promise.all([browser?.close(), site.server?.remove()]));
   return site;
 }
 

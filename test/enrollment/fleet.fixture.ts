@@ -2,13 +2,12 @@ import { cpSync } from 'node:fs';
 import { deviceRoutes, enrollmentRoutes } from '@lockstep/protocol';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { scratchDevice, STATE_FOLDER, type ScratchDevice } from '../support/device.js';
-import { startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
 import { lockstep } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';
 
 /** One real server for a file's tests. */
 export function useFleet() {
-  let postgres: Postgres;
   const fleet = {
     server: undefined as unknown as TestServer,
     databaseUrl: '',
@@ -21,14 +20,10 @@ export function useFleet() {
     },
   };
   beforeAll(async () => {
-    postgres = await startPostgres();
-    fleet.databaseUrl = await postgres.createDatabase();
+    fleet.databaseUrl = await migratedDatabase();
     fleet.server = await startServer({ databaseUrl: fleet.databaseUrl });
   });
-  afterAll(async () => {
-    await fleet.server?.remove();
-    await postgres?.stop();
-  });
+  afterAll(() => fleet.server?.remove());
   return fleet;
 }
 

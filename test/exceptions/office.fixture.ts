@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { developer, site } from '../support/developer.js';
 import { scratchDevice } from '../support/device.js';
 import { startForge } from '../support/forge.js';
-import { startPostgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
 import { lockstep } from '../support/programs.js';
 import { startServer } from '../support/server.js';
 import { git, makeRepository } from '../threads/repository.fixture.js';
@@ -11,8 +11,8 @@ import { git, makeRepository } from '../threads/repository.fixture.js';
 export type Office = Awaited<ReturnType<typeof openOffice>>;
 
 export async function openOffice() {
-  const [postgres, forge, wanted] = await Promise.all([startPostgres(), startForge(), site()]);
-  const server = await startServer({ databaseUrl: await postgres.createDatabase(), env: forge.env });
+  const [forge, wanted] = await Promise.all([startForge(), site()]);
+  const server = await startServer({ databaseUrl: await migratedDatabase(), env: forge.env });
   const [device, dev] = [scratchDevice(), developer()];
   const cwd = device.path('/home/dev/proj');
   device.write('/etc/passwd', `dev:x:${dev.uid}:${dev.gid}::/home/dev:/bin/sh\n`);
@@ -68,7 +68,7 @@ export async function openOffice() {
       (await user('request', kind, value, '--reason', 'for the build', '--json', ...flags)).json,
     async close() {
       await server.remove();
-      await Promise.all([postgres.stop(), forge.close(), wanted.close()]);
+      await Promise.all([forge.close(), wanted.close()]);
       device.remove();
       dev.remove();
     },

@@ -5,13 +5,12 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { outcome, policy, publish } from '../server/admin.fixture.js';
 import { enrolled, HELD, type TestDevice } from '../server/device.fixture.js';
-import { startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { forged, FUZZ_TIMEOUT, isTime, payloadOf, resigned, seeded, TIMES_OF_DAY } from './damage.fixture.js';
 
 const STARTED = new Date().toISOString();
 
-let postgres: Postgres;
 let server: TestServer;
 let monitored: PolicyRef;
 let bystander: TestDevice;
@@ -23,8 +22,7 @@ async function newDevice() {
 }
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  server = await startServer({ databaseUrl: await postgres.createDatabase() });
+  server = await startServer({ databaseUrl: await migratedDatabase() });
   await publish(server, policy('fuzz'));
   const { policies } = await server.client.call(policyRoutes.publish, {
     body: { policies: [policy('fuzz', 'two.example.com')], monitor: true },
@@ -32,10 +30,7 @@ beforeAll(async () => {
   monitored = policyRefSchema.parse(policies[0]);
   bystander = await newDevice();
 });
-afterAll(async () => {
-  await server?.remove();
-  await postgres?.stop();
-});
+afterAll(() => server?.remove());
 
 /** With every optional part. Text in capitals is free text. */
 function fullReport(device: TestDevice) {

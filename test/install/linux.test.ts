@@ -7,7 +7,7 @@ import { HOST, targetOf } from '../../scripts/package/platform.js';
 import { deviceRoutes, VERSION } from '@lockstep/protocol';
 import { site, type Site } from '../support/developer.js';
 import { MANAGED_FILE } from '../support/device.js';
-import { startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
 import { CHECKOUT, lockstep, run, scratch } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { bootMachine, type Machine } from './machine.fixture.js';
@@ -21,7 +21,7 @@ const NEXT = '99.0.0';
 const out = scratch();
 const folder = join(out.path, `lockstep-agent-${VERSION}-${HOST}`);
 let server: TestServer, machine: Machine, allowed: Site, added: Site, token: string;
-let postgres: Postgres, daemon: Awaited<ReturnType<Machine['startUnit']>>;
+let daemon: Awaited<ReturnType<Machine['startUnit']>>;
 
 const admin = async (...args: string[]) => (await lockstep([...args, '--json'], { env: server.env })).json;
 const devices = () => server.client.call(deviceRoutes.list, { query: {} }).then(({ items }) => items);
@@ -54,8 +54,8 @@ async function buildPackages() {
 }
 
 async function prepareServer() {
-  [postgres, allowed, added] = await Promise.all([startPostgres(), site(), site()]);
-  server = await startServer({ databaseUrl: await postgres.createDatabase() });
+  [allowed, added] = await Promise.all([site(), site()]);
+  server = await startServer({ databaseUrl: await migratedDatabase() });
   const sandbox = {
     enabled: true,
     failIfUnavailable: true,
@@ -74,7 +74,6 @@ beforeAll(async () => {
 afterAll(async () => {
   await machine?.shutDown();
   await Promise.all([server?.remove(), allowed?.close(), added?.close()]);
-  await postgres?.stop();
   out.remove();
 });
 

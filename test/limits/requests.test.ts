@@ -13,7 +13,7 @@ import pg from 'pg';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { policy, publish, times } from '../server/admin.fixture.js';
 import { enrolled, type TestDevice } from '../server/device.fixture.js';
-import { startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { chunk, exchange, headOf, open, ROUTES, type Headers } from './wire.fixture.js';
 
@@ -28,14 +28,12 @@ const FORGE = {
 const CHUNKED = { 'transfer-encoding': 'chunked' };
 const STRANGER = /^(401 unauthorized|429 rate-limited): /;
 
-let postgres: Postgres;
 let databaseUrl: string;
 let server: TestServer;
 let device: TestDevice;
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  databaseUrl = await postgres.createDatabase();
+  databaseUrl = await migratedDatabase();
   const env = { NODE_OPTIONS: '--max-old-space-size=256', LOCKSTEP_FORGES: JSON.stringify(FORGE) };
   server = await startServer({ databaseUrl, env });
   await publish(server, policy('limits'));
@@ -46,10 +44,7 @@ afterEach(async () => {
   assert.deepEqual(await server.client.call(serverRoutes.health, {}), { status: 'ok' });
   assert.doesNotMatch(server.running.output(), /"level":"error"/);
 });
-afterAll(async () => {
-  await server?.remove();
-  await postgres?.stop();
-});
+afterAll(() => server?.remove());
 
 const pathOf = ({ path }: Route) => path.replace(':host', FORGE.host).replace(/:\w+/g, randomUUID());
 const isOpen = (route: Route) => route.access === 'public' && route !== forgeRoutes.webhook;

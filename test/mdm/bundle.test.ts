@@ -5,18 +5,16 @@ import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { independent, setRule } from '../server/people.fixture.js';
 import { scratchDevice } from '../support/device.js';
 import { readPlists } from '../support/plist.js';
-import { startPostgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
 import { powershellErrors, pwsh } from '../support/powershell.js';
 import { AGENT, lockstep, run } from '../support/programs.js';
 import { startServer } from '../support/server.js';
 import { workstation } from '../support/workstation.js';
 
-const postgres = await startPostgres();
-const server = await startServer({ databaseUrl: await postgres.createDatabase() });
+const server = await startServer({ databaseUrl: await migratedDatabase() });
 const desk = scratchDevice();
 afterAll(async () => {
   await server.remove();
-  await postgres.stop();
   desk.remove();
 });
 

@@ -12,7 +12,8 @@ import { MIGRATIONS, SCHEMA } from '../../apps/server/src/platform/database/sche
 import { MasterKey } from '../../apps/server/src/keys/master-key.js';
 import { auditOf, policy, publish } from '../server/admin.fixture.js';
 import { enrolled } from '../server/device.fixture.js';
-import { sql, startPostgres, type Postgres } from '../support/postgres.js';
+import { emptyDatabase } from '../support/databases.js';
+import { sql } from '../support/postgres.js';
 import { lockstep, scratch } from '../support/programs.js';
 import { MASTER_KEY, serve, startServer, type TestServer } from '../support/server.js';
 
@@ -21,7 +22,6 @@ const at = (name: string) => join(folder.path, name);
 const on = (url: string, key = MASTER_KEY) => ({ env: { DATABASE_URL: url, LOCKSTEP_MASTER_KEY: key } });
 const TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1";
 const ODD_TEXT = 'tab\t "quote" \\ \u2028 é 🔒';
-let postgres: Postgres;
 let source: string;
 let device: Awaited<ReturnType<typeof enrolled>>;
 
@@ -55,8 +55,7 @@ const verified = async ({ client }: TestServer) =>
   (await client.call(downloadRoutes.chainCheck, { query: {} })).ok;
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  source = await postgres.createDatabase();
+  source = await emptyDatabase();
   const server = await startServer({ databaseUrl: source });
   await publish(server, policy('kept'));
   device = await enrolled(server, { team: 'kept' });
@@ -77,13 +76,10 @@ beforeAll(async () => {
   const { code, stderr } = await lockstep(['backup', '--out', at('good')], on(source));
   if (code !== 0) throw new Error(stderr);
 });
-afterAll(async () => {
-  await postgres?.stop();
-  folder.remove();
-});
+afterAll(() => folder.remove());
 
 test('a restore by an ordinary role gives back every row, sequence, constraint and trigger', async () => {
-  const url = await postgres.createDatabase();
+  const url = await emptyDatabase();
   await sql(url, `CREATE ROLE plain LOGIN; ALTER DATABASE ${new URL(url).pathname.slice(1)} OWNER TO plain`);
   const input = readFileSync(at('good'));
   const restored = await lockstep(['restore', '-'], { ...on(url.replace('lockstep@', 'plain@')), input });
@@ -97,7 +93,7 @@ test('a restore by an ordinary role gives back every row, sequence, constraint a
 });
 
 test('a cut or newer backup, a wrong key and a used database are each refused by name, and nothing changes', async () => {
-  const url = await postgres.createDatabase();
+  const url = await emptyDatabase();
   const good = readFileSync(at('good'));
   await save(await opened(source), at('newer'), { migrations: ['FromTheFuture9999999999999'] });
   const cases: [Buffer, string, string?][] = [
@@ -119,7 +115,7 @@ test('a cut or newer backup, a wrong key and a used database are each refused by
 });
 
 test('a backup at an older migration is one snapshot, and is migrated as it is restored', async () => {
-  const old = await postgres.createDatabase();
+  const old = await emptyDatabase();
   const dataSource = await opened(old, MIGRATIONS.slice(0, 1));
   await dataSource.runMigrations();
   for (const table of ['private_keys', 'key_sets']) {
@@ -133,7 +129,7 @@ test('a backup at an older migration is one snapshot, and is migrated as it is r
   await addAdmin('before');
   await save(dataSource, at('old'), {}, () => addAdmin('meanwhile'));
 
-  const url = await postgres.createDatabase();
+  const url = await emptyDatabase();
   expect((await lockstep(['restore', at('old')], on(url))).stderr).toBe('');
   expect(await sql(url, 'SELECT name FROM people')).toEqual([{ name: 'before' }]);
   expect(await sql(url, 'SELECT FROM migrations')).toHaveLength(MIGRATIONS.length);
@@ -158,7 +154,7 @@ test('the embedded database is restored, backed up while it serves, and moved wi
     2900,
   );
 
-  const url = await postgres.createDatabase();
+  const url = await emptyDatabase();
   const move = () => lockstep(['move'], { env: { ...env, DATABASE_URL: url } });
   expect((await move()).stderr).toContain('in use by another server');
   const events = await auditOf(server);

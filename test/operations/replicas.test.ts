@@ -9,7 +9,8 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { MIGRATIONS } from '../../apps/server/src/platform/database/schema.js';
 import { auditOf, DEBUG, outcome, policy, publish, times } from '../server/admin.fixture.js';
 import { enrolled } from '../server/device.fixture.js';
-import { freePort, sql, startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
+import { freePort, sql } from '../support/postgres.js';
 import { startProxy } from '../support/proxy.js';
 import { startServer, type TestServer } from '../support/server.js';
 
@@ -23,7 +24,6 @@ const receiver = createServer((request, response) => {
     arrivals.emit('event');
   });
 });
-let postgres: Postgres;
 let databaseUrl: string;
 let replicas: TestServer[] = [];
 let proxy: Awaited<ReturnType<typeof startProxy>>;
@@ -36,8 +36,7 @@ async function heard(action: string, count = 1) {
 
 beforeAll(async () => {
   await once(receiver.listen(0, '127.0.0.1'), 'listening');
-  postgres = await startPostgres();
-  databaseUrl = await postgres.createDatabase();
+  databaseUrl = await migratedDatabase();
   const port = await freePort();
   const env = {
     ...DEBUG,
@@ -59,7 +58,6 @@ beforeAll(async () => {
 afterAll(async () => {
   await proxy?.stop();
   await Promise.all(replicas.map((each) => each.remove()));
-  await postgres?.stop();
   receiver.close();
 });
 

@@ -15,12 +15,11 @@ import { Fleet } from '../../scripts/fleet/fleet.js';
 import { auditOf, policy, publish, times } from '../server/admin.fixture.js';
 import { enrolled } from '../server/device.fixture.js';
 import { MANAGED_FILE, scratchDevice } from '../support/device.js';
-import { startPostgres, type Postgres } from '../support/postgres.js';
+import { copyOfDatabase, emptyDatabase, migratedDatabase } from '../support/databases.js';
 import { lockstep, scratch } from '../support/programs.js';
 import { MASTER_KEY, startServer, type TestServer } from '../support/server.js';
 
 const folder = scratch();
-let postgres: Postgres;
 let databaseUrl: string;
 let one: TestServer;
 let two: TestServer;
@@ -34,13 +33,11 @@ const relabel = (id: string, team: string) =>
 const eventsOf = async (action: string) => (await auditOf(two)).filter((each) => each.action === action);
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  databaseUrl = await postgres.createDatabase();
+  databaseUrl = await migratedDatabase();
   [one, two] = (await times(2, () => startServer({ databaseUrl }))) as [TestServer, TestServer];
 });
 afterAll(async () => {
   await Promise.all([one?.remove(), two?.remove()]);
-  await postgres?.stop();
   folder.remove();
 });
 
@@ -93,7 +90,7 @@ test('no device rolls back before the next publish, every device takes that, and
   const leases = fleet.devices.map(({ trust }) => trust.lease);
 
   await stop();
-  databaseUrl = await postgres.createDatabase();
+  databaseUrl = await emptyDatabase();
   expect((await onDatabase('restore', file)).json).toMatchObject({
     lastEvent: { id: lastKept.id },
     revived: { tokens: 1, devices: 15, exceptions: 1 },
@@ -146,7 +143,7 @@ test('a restore by other means is revealed by devices, and can be recorded; a lo
   const relabelled = await enrolled(one, { team: 'copied' });
   await stop();
   const takenAt = new Date().toISOString();
-  const copy = await postgres.createDatabase(databaseUrl);
+  const copy = await copyOfDatabase(databaseUrl);
   await one.restart({ DATABASE_URL: databaseUrl });
   await relabel(relabelled.id, 'tight');
   await relabelled.sync();

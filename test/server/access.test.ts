@@ -1,7 +1,8 @@
 import { peopleRoutes, policyRoutes, ROLES, serverRoutes, tokenRoutes } from '@lockstep/protocol';
 import { decodeJwt } from 'jose';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { sql, startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
+import { sql } from '../support/postgres.js';
 import { lockstep } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { actionsOn, auditOf, history, outcome, policy, publish, times } from './admin.fixture.js';
@@ -9,20 +10,15 @@ import { ACCESS } from './cases/http.js';
 import { enrolled } from './device.fixture.js';
 import { holding, invited, type Someone } from './people.fixture.js';
 
-let postgres: Postgres;
 let databaseUrl: string;
 let server: TestServer;
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  databaseUrl = await postgres.createDatabase();
+  databaseUrl = await migratedDatabase();
   // Behind a proxy, a test can call from any address.
   server = await startServer({ databaseUrl, env: { LOCKSTEP_BEHIND_PROXY: 'true' } });
 });
-afterAll(async () => {
-  await server?.remove();
-  await postgres?.stop();
-});
+afterAll(() => server?.remove());
 
 const session = ({ client }: Pick<Someone, 'client'>) => client.call(serverRoutes.session, {});
 

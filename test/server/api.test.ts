@@ -1,7 +1,7 @@
 // One file, so that each server starts once. The embedded database is the same engine behind one connection, so it
 // repeats only the cases that turn on transactions, column types and crashes.
 import { afterAll, beforeAll, describe } from 'vitest';
-import { startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { DEBUG } from './admin.fixture.js';
 import { crashCases } from './cases/crash.js';
@@ -32,17 +32,13 @@ describe.each([
   ['embedded', STORAGE],
   ['postgres', ALL],
 ])('on the %s database', (kind, cases) => {
-  let postgres: Postgres | undefined;
   let server: TestServer;
 
   beforeAll(async () => {
-    if (kind === 'postgres') postgres = await startPostgres();
-    server = await startServer({ databaseUrl: await postgres?.createDatabase(), env: DEBUG });
+    const databaseUrl = kind === 'postgres' ? await migratedDatabase() : undefined;
+    server = await startServer({ databaseUrl, env: DEBUG });
   });
-  afterAll(async () => {
-    await server?.remove();
-    await postgres?.stop();
-  });
+  afterAll(() => server?.remove());
 
   describe.each(Object.entries(cases))('%s', (_, addCases) => {
     addCases(() => server);

@@ -14,14 +14,14 @@ import {
   type Waiting,
 } from '@lockstep/protocol';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { sql, startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
+import { sql } from '../support/postgres.js';
 import { lockstep, scratch } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { actionsOn, auditOf, history, outcome, times } from './admin.fixture.js';
 import { enrolled, TestDevice } from './device.fixture.js';
 import { holding, independent, invited, setRule, type Someone } from './people.fixture.js';
 
-let postgres: Postgres;
 let databaseUrl: string;
 let server: TestServer;
 let replica: TestServer;
@@ -73,14 +73,10 @@ async function deviceOf(team: string) {
 }
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  databaseUrl = await postgres.createDatabase();
+  databaseUrl = await migratedDatabase();
   [server, replica] = await Promise.all([startServer({ databaseUrl }), startServer({ databaseUrl })]);
 });
-afterAll(async () => {
-  await Promise.all([server?.remove(), replica?.remove()]);
-  await postgres?.stop();
-});
+afterAll(() => Promise.all([server?.remove(), replica?.remove()]));
 
 test('the rule is off at first, and goes on once somebody else could approve', async () => {
   writer = await independent(server, 'writer', 'author');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { policyRoutes, settingRoutes } from '@lockstep/protocol';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { writePolicy } from '../prove/policies.js';
-import { startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
 import { lockstep, scratch } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { actionsOn, history, outcome, policy, publish } from './admin.fixture.js';
@@ -13,11 +13,11 @@ const folder = scratch();
 const at = (name: string) => join(folder.path, name);
 const proved = writePolicy(folder.path, 'proved');
 const other = writePolicy(folder.path, 'other', { hosts: ['other.test'] });
-let postgres: Postgres, server: TestServer;
+
+let server: TestServer;
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  const databaseUrl = await postgres.createDatabase();
+  const databaseUrl = await migratedDatabase();
   [server] = await Promise.all([
     startServer({ databaseUrl }),
     lockstep(['prove', proved, '--out', at('good')]),
@@ -26,7 +26,6 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await server?.remove();
-  await postgres?.stop();
   folder.remove();
 });
 

@@ -9,7 +9,8 @@ import { deviceRoutes, keyRoutes, serverRoutes } from '@lockstep/protocol';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { readEnvironment } from '../../apps/server/src/platform/config/environment.js';
-import { sql, startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
+import { sql } from '../support/postgres.js';
 import { lockstep, scratch } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { auditOf, policy, publish, times } from './admin.fixture.js';
@@ -19,7 +20,6 @@ const SECRETS = [Buffer.alloc(32, 1), Buffer.alloc(24, 2)];
 const SECRET_TEXT = SECRETS.map((secret) => `whsec_${secret.toString('base64')}`).join(' ');
 const folder = scratch();
 const file = (name: string) => join(folder.path, name);
-let postgres: Postgres;
 let databaseUrl: string;
 let one: TestServer;
 let two: TestServer;
@@ -51,8 +51,7 @@ const verify = (name: string, ...args: string[]) => lockstep(['audit', 'verify',
 
 beforeAll(async () => {
   await once(receiver.listen(0, '127.0.0.1'), 'listening');
-  postgres = await startPostgres();
-  databaseUrl = await postgres.createDatabase();
+  databaseUrl = await migratedDatabase();
   const env = {
     TZ: 'Asia/Kathmandu',
     LOCKSTEP_CHECKPOINT_SECONDS: '1',
@@ -63,7 +62,6 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await Promise.all([one?.remove(), two?.remove()]);
-  await postgres?.stop();
   receiver.close();
   folder.remove();
 });

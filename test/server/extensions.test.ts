@@ -6,7 +6,8 @@ import { deviceRoutes, draftRoutes, extensionRoutes, overviewRoutes } from '@loc
 import type { Extension } from '@lockstep/model';
 import { afterAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { sql, startPostgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
+import { sql } from '../support/postgres.js';
 import { lockstep, scratch } from '../support/programs.js';
 import { startServer } from '../support/server.js';
 import { outcome } from './admin.fixture.js';
@@ -14,13 +15,11 @@ import { enrolled } from './device.fixture.js';
 import { extension, OLDER_FEATURES, surveyOf } from './extension.fixture.js';
 import { reportScan } from './scan.fixture.js';
 
-const postgres = await startPostgres();
-const databaseUrl = await postgres.createDatabase();
+const databaseUrl = await migratedDatabase();
 const server = await startServer({ databaseUrl });
 const folder = scratch();
 afterAll(async () => {
   await server.remove();
-  await postgres.stop();
   folder.remove();
 });
 

@@ -8,7 +8,8 @@ import { generateKey, signerFor, signLease, type Signer } from '@lockstep/trust'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { MasterKey } from '../../apps/server/src/keys/master-key.js';
 import { startMainJob, type MainJob } from '../support/main-job.js';
-import { sql, startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
+import { sql } from '../support/postgres.js';
 import { lockstep, scratch } from '../support/programs.js';
 import { MASTER_KEY, startServer, type TestServer } from '../support/server.js';
 import { actionsOn, DEBUG, outcome, policy, publish, times } from './admin.fixture.js';
@@ -18,7 +19,6 @@ const NEXT_MASTER_KEY = Buffer.alloc(32, 9).toString('base64');
 const CONFINED = { allowedHost: true, usersHost: false, project: true, deniedFolder: false };
 const folder = scratch();
 const file = (name: string) => join(folder.path, name);
-let postgres: Postgres;
 let databaseUrl: string;
 let job: MainJob;
 let one: TestServer;
@@ -26,8 +26,7 @@ let two: TestServer;
 let deviceId: string;
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  databaseUrl = await postgres.createDatabase();
+  databaseUrl = await migratedDatabase();
   const options = { databaseUrl, env: { ...DEBUG, LOCKSTEP_NEXT_MASTER_KEY: NEXT_MASTER_KEY } };
   [job, two] = await Promise.all([startMainJob(options), startServer(options)]);
   one = job.server;
@@ -37,7 +36,6 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await Promise.all([job?.remove(), two?.remove()]);
-  await postgres?.stop();
   folder.remove();
 });
 

@@ -11,7 +11,8 @@ import { withSnapshot } from '../../apps/server/src/operations/backup/snapshot.j
 import { Database } from '../../apps/server/src/platform/database/database.js';
 import { MIGRATIONS, SCHEMA } from '../../apps/server/src/platform/database/schema.js';
 import { MasterKey } from '../../apps/server/src/keys/master-key.js';
-import { sql, startPostgres } from '../support/postgres.js';
+import { emptyDatabase } from '../support/databases.js';
+import { sql } from '../support/postgres.js';
 import { lockstep, scratch } from '../support/programs.js';
 import { MASTER_KEY, startServer } from '../support/server.js';
 import { policy, publish } from './admin.fixture.js';
@@ -19,9 +20,7 @@ import { enrolled, HELD } from './device.fixture.js';
 import { OLDER_FEATURES, surveyOf } from './extension.fixture.js';
 
 test("moving reports out of the devices' table keeps all that they said", async () => {
-  const postgres = await startPostgres();
-  onTestFinished(() => postgres.stop());
-  const url = await postgres.createDatabase();
+  const url = await emptyDatabase();
   const earlier = MIGRATIONS.slice(
     0,
     MIGRATIONS.findIndex(({ name }) => name.startsWith('DeviceStates')),
@@ -95,12 +94,11 @@ test("moving reports out of the devices' table keeps all that they said", async 
 });
 
 test('a database and a backup from before extensions open whole, with enforced as observed', async () => {
-  const [postgres, folder] = [await startPostgres(), scratch()];
+  const folder = scratch();
   onTestFinished(async () => {
-    await postgres.stop();
     folder.remove();
   });
-  const url = await postgres.createDatabase();
+  const url = await emptyDatabase();
   const first = await startServer({ databaseUrl: url });
   await publish(first, policy('kept', 'one.example.com', { hardening: 'none' }));
   const device = await enrolled(first, { team: 'kept' });
@@ -133,7 +131,7 @@ test('a database and a backup from before extensions open whole, with enforced a
     pipeline(linesOf(backup, master), createGzip(), createWriteStream(file)),
   );
   await source.destroy();
-  const restored = await postgres.createDatabase();
+  const restored = await emptyDatabase();
   const env = { DATABASE_URL: restored, LOCKSTEP_MASTER_KEY: MASTER_KEY };
   expect((await lockstep(['restore', file], { env })).code).toBe(0);
 

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { approvalRoutes, exceptionRoutes, overviewRoutes, policyRoutes } from '@lockstep/protocol';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { sql, startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
+import { sql } from '../support/postgres.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { policy, times } from './admin.fixture.js';
 import type { TestDevice } from './device.fixture.js';
@@ -9,21 +10,16 @@ import { mixedFleet } from './overview.fixture.js';
 import { independent, setRule } from './people.fixture.js';
 
 const [HOUR, DAY] = [3_600_000, 86_400_000];
-let postgres: Postgres;
 let databaseUrl: string;
 let server: TestServer;
 let good: TestDevice;
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  databaseUrl = await postgres.createDatabase();
+  databaseUrl = await migratedDatabase();
   server = await startServer({ databaseUrl });
   ({ good } = await mixedFleet(server));
 });
-afterAll(async () => {
-  await server?.remove();
-  await postgres?.stop();
-});
+afterAll(() => server?.remove());
 
 test('replicas store one true sample a minute, thin old ones, and fill no gap', async () => {
   const old = Math.floor(Date.now() / DAY) * DAY - 5 * DAY;

@@ -1,23 +1,19 @@
 import { deviceRoutes, enrollmentRoutes, policyRoutes, rolloutRoutes } from '@lockstep/protocol';
 import { mapLocks } from '@lockstep/model';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
 import { lockstep } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { workstation } from '../support/workstation.js';
 import { actionsOn, policy, publish } from './admin.fixture.js';
 import { enrolled, HELD, type TestDevice } from './device.fixture.js';
 
-let postgres: Postgres, server: TestServer;
+let server: TestServer;
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  server = await startServer({ databaseUrl: await postgres.createDatabase() });
+  server = await startServer({ databaseUrl: await migratedDatabase() });
 });
-afterAll(async () => {
-  await server?.remove();
-  await postgres?.stop();
-});
+afterAll(() => server?.remove());
 
 const cli = (...args: string[]) => lockstep(args, { env: server.env });
 const show = (id: string) => server.client.call(deviceRoutes.show, { params: { id } });

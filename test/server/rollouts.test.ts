@@ -2,7 +2,7 @@ import { deviceRoutes, planRoutes, policyRoutes, rolloutRoutes, type PolicyUploa
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
 import { LOCKSTEP, scratch, start } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { actionsOn, history, outcome, policy, publish, times } from './admin.fixture.js';
@@ -10,18 +10,15 @@ import { enrolled, HELD, type TestDevice } from './device.fixture.js';
 
 const BROKEN = { locks: { ...HELD, domains: { state: 'broken', basis: null, reason: 'It is open.' } } };
 const folder = scratch();
-let postgres: Postgres;
 let server: TestServer;
 let replica: TestServer;
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  const databaseUrl = await postgres.createDatabase();
+  const databaseUrl = await migratedDatabase();
   [server, replica] = await times(2, () => startServer({ databaseUrl, dataDir: folder.path }));
 });
 afterAll(async () => {
   await Promise.all([server?.remove(), replica?.remove()]);
-  await postgres?.stop();
   folder.remove();
 });
 

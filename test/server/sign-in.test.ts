@@ -3,31 +3,29 @@ import { Client, peopleRoutes, serverRoutes, signInRoutes } from '@lockstep/prot
 import { sha256Hex } from '@lockstep/trust';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { Browser, startIdentityProvider, type IdentityProvider } from '../support/identity-provider.js';
-import { freePort, startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
+import { freePort } from '../support/postgres.js';
 import { LOCKSTEP, lockstep, scratch, start } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { actionsOn, outcome } from './admin.fixture.js';
 import { holding, invited } from './people.fixture.js';
 
-let postgres: Postgres;
 let provider: IdentityProvider;
 let server: TestServer;
 let accounts = 0;
 
 beforeAll(async () => {
-  postgres = await startPostgres();
   const port = await freePort();
   provider = await startIdentityProvider(`http://127.0.0.1:${port}`);
   const env = {
     ...provider.env,
     LOCKSTEP_OIDC_ROLES: 'admin=cn=ops,dc=example; author=writers; auditor=audit',
   };
-  server = await startServer({ databaseUrl: await postgres.createDatabase(), port, env });
+  server = await startServer({ databaseUrl: await migratedDatabase(), port, env });
 });
 afterAll(async () => {
   await server?.remove();
   await provider?.stop();
-  await postgres?.stop();
 });
 beforeEach(() => {
   provider.account = {

@@ -2,23 +2,19 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, enrollmentRoutes, LOCAL_ACCESS_FILE, serverRoutes } from '@lockstep/protocol';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { freePort, sql, startPostgres, type Postgres } from '../support/postgres.js';
+import { emptyDatabase, migratedDatabase } from '../support/databases.js';
+import { freePort, sql } from '../support/postgres.js';
 import { lockstep, run, scratch } from '../support/programs.js';
 import { serve, startServer, type ServerOptions } from '../support/server.js';
 import { actionsOn, outcome } from './admin.fixture.js';
 
 const folder = scratch();
-let postgres: Postgres;
 let databaseUrl: string;
 
 beforeAll(async () => {
-  postgres = await startPostgres();
-  databaseUrl = await postgres.createDatabase();
+  databaseUrl = await emptyDatabase();
 });
-afterAll(async () => {
-  await postgres?.stop();
-  folder.remove();
-});
+afterAll(() => folder.remove());
 
 async function started(options: ServerOptions = {}) {
   const server = await startServer({ databaseUrl, ...options });
@@ -79,7 +75,7 @@ test('an unwritable data folder stops the embedded database only; a taken port i
 
 test('a new LOCKSTEP_ADMIN_TOKEN replaces a lost one, and stays once the variable is gone', async () => {
   const server = await started({
-    databaseUrl: await postgres.createDatabase(),
+    databaseUrl: await migratedDatabase(),
     env: { LOCKSTEP_ADMIN_TOKEN: undefined },
   });
   const token = 'n'.repeat(32);
@@ -91,7 +87,7 @@ test('a new LOCKSTEP_ADMIN_TOKEN replaces a lost one, and stays once the variabl
 });
 
 test("a newer release's schema is refused", async () => {
-  const url = await postgres.createDatabase();
+  const url = await migratedDatabase();
   await (await started({ databaseUrl: url })).stop();
   await sql(url, "INSERT INTO migrations (timestamp, name) VALUES (9999999999999, 'Later9999999999999')");
   expect(await refusal({ databaseUrl: url })).toContain('from a newer Lockstep');

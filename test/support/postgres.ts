@@ -1,5 +1,6 @@
-// A real PostgreSQL cluster in a scratch folder.
+// A real PostgreSQL cluster in a scratch folder. Most tests need only a database in the shared one: see databases.ts.
 import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync, existsSync, readdirSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
@@ -9,7 +10,8 @@ import { run, scratch, start } from './programs.js';
 
 export interface Postgres {
   pid: number;
-  /** Makes an empty database, or a copy of one that nobody is connected to, and returns its URL. */
+  /** Of the maintenance database, `postgres`. */
+  url: string;
   createDatabase(copyOf?: string): Promise<string>;
   /** SIGINT is a clean shutdown, and SIGQUIT a crash that it must recover from. */
   restart(signal: 'SIGINT' | 'SIGQUIT', whileDown?: () => Promise<void>): Promise<void>;
@@ -55,6 +57,14 @@ export async function sql(url: string, text: string, values?: unknown[]): Promis
   }
 }
 
+/** Makes an empty database in the cluster of `url`, or a copy of one that nobody is connected to, and returns its URL. */
+export async function createDatabase(url: string, copyOf?: string): Promise<string> {
+  const name = `lockstep_${randomBytes(6).toString('hex')}`;
+  const template = copyOf ? new URL(copyOf).pathname.slice(1) : 'template0';
+  await sql(url, `CREATE DATABASE ${name} TEMPLATE ${template}`);
+  return new URL(name, url).href;
+}
+
 /** `durable` leaves fsync and autovacuum on, as in production. */
 export async function startPostgres({ durable = false } = {}): Promise<Postgres> {
   const bin = binFolder();
@@ -78,23 +88,18 @@ export async function startPostgres({ durable = false } = {}): Promise<Postgres>
     'listen_addresses=127.0.0.1',
     `port=${port}`,
     'unix_socket_directories=',
-    ...(durable ? [] : ['fsync=off', 'autovacuum=off']),
+    ...(durable ? [] : ['fsync=off', 'autovacuum=off', 'max_connections=300']),
   ];
   const launch = () =>
     start(join(bin, 'postgres'), ['-D', data, ...settings.flatMap((each) => ['-c', each])], options);
   let running = launch();
   await running.prints(READY);
 
-  const urlOf = (name: string) => `postgres://lockstep@127.0.0.1:${port}/${name}`;
-  let count = 0;
+  const url = `postgres://lockstep@127.0.0.1:${port}/postgres`;
   return {
     pid: running.child.pid!,
-    async createDatabase(copyOf) {
-      const name = `lockstep_${++count}`;
-      const template = copyOf ? new URL(copyOf).pathname.slice(1) : 'template0';
-      await sql(urlOf('postgres'), `CREATE DATABASE ${name} TEMPLATE ${template}`);
-      return urlOf(name);
-    },
+    url,
+    createDatabase: (copyOf) => createDatabase(url, copyOf),
     async restart(signal, whileDown) {
       await running.stop(signal);
       try {

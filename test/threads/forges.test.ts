@@ -13,24 +13,24 @@ import {
   WEBHOOK_SECRET,
   type TestForge,
 } from '../support/forge.js';
-import { startPostgres, type Postgres } from '../support/postgres.js';
+import { migratedDatabase } from '../support/databases.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { git, makeRepository } from './repository.fixture.js';
 
 const APP = `${GITHUB_HOST}/acme/app`;
-let [postgres, server, forge, device] = [] as unknown as [Postgres, TestServer, TestForge, TestDevice];
+let [server, forge, device] = [] as unknown as [TestServer, TestForge, TestDevice];
 
 beforeAll(async () => {
-  [postgres, forge] = await Promise.all([startPostgres(), startForge()]);
+  forge = await startForge();
   server = await startServer({
-    databaseUrl: await postgres.createDatabase(),
+    databaseUrl: await migratedDatabase(),
     env: { ...forge.env, ...DEBUG },
   });
   device = await enrolled(server);
 });
 afterAll(async () => {
   await server?.remove();
-  await Promise.all([postgres?.stop(), forge?.close()]);
+  await forge?.close();
 });
 beforeEach(() => {
   Object.assign(forge, { script: undefined, pageSize: 100 });

@@ -28,3 +28,17 @@ export function textAt(root: Json | undefined, ...path: string[]): string | unde
   const value = valueAt(root, path);
   return typeof value === 'string' && value !== '' ? value : undefined;
 }
+
+/** Equal for equal values, whatever the order of their keys. */
+export function jsonIdentity(value: Json | undefined): string {
+  if (Array.isArray(value)) return `[${value.map(jsonIdentity).join()}]`;
+  if (!isJsonObject(value)) return JSON.stringify(value ?? null);
+  const keys = Object.keys(value).sort();
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${jsonIdentity(value[key])}`).join()}}`;
+}
+
+/** The items of `list` that `other` lacks, each once. */
+export function missingFrom(other: readonly Json[], list: readonly Json[]): Json[] {
+  const seen = new Set(other.map(jsonIdentity));
+  return list.filter((item) => seen.size < seen.add(jsonIdentity(item)).size);
+}

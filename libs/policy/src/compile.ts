@@ -1,9 +1,7 @@
-import type { PolicyContent, Problem } from '@lockstep/model';
-import { LIMITS } from './limits.js';
+import { error, isError, quoted, type PolicyContent, type Problem, type Remark } from '@lockstep/model';
 import { readPolicyFile, type PolicyFile } from './policy-file.js';
-import { error, isError, quoted, type Remark } from './remark.js';
 import { resolvePolicy, type Resolved } from './resolve.js';
-import { fileError, type PolicySource } from './source.js';
+import { fileError, LIMITS, type PolicySource } from './source.js';
 import { nearMiss } from './spelling.js';
 
 export interface CompiledPolicy {

@@ -1,16 +1,14 @@
 export { choosePolicy } from './choose.js';
 export { compilePolicies, lineageOf, type Compilation, type CompiledPolicy } from './compile.js';
 export { explainAddition } from './hardening/harden.js';
-export { LIMITS } from './limits.js';
 export { policyTestSchema, probeOf, testName, type PolicyTest } from './policy-test.js';
 export { decodePolicyFile, MAX_FILE_BYTES, type Decoded } from './reading/decode.js';
-export { fileError, type PolicySource } from './source.js';
+export { fileError, LIMITS, type PolicySource } from './source.js';
 export { diffPolicies } from './diff/diff.js';
 export { importPolicy, type Imported } from './import/import.js';
 export { MAX_IMPORT_BYTES, type ImportFile, type ImportNote } from './import/layer.js';
 export { policyJsonSchema } from './json-schema.js';
-export { outlookOf, type Outlook } from './outlook.js';
+export { outlookOf, type Outlook } from './expected-locks.js';
 export { judgeRequest, type Judgement, type Wish } from './exceptions/judge-request.js';
 export { promotedSource } from './exceptions/promote.js';
 export { failedTests } from './run-tests.js';
-export { sampleDevice, sampleDeviceUnder } from './sample-device.js';

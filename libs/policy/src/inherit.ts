@@ -1,8 +1,14 @@
-import { isJsonObject, type Json, type JsonObject } from '@lockstep/model';
-import { settingFor } from '@lockstep/settings';
-import { settingAt } from './entries.js';
+import {
+  error,
+  isJsonObject,
+  quoted,
+  warning,
+  type Json,
+  type JsonObject,
+  type Remark,
+} from '@lockstep/model';
+import { settingAt, settingFor } from '@lockstep/settings';
 import { isExtensionKey } from './extensions/rules.js';
-import { error, quoted, warning, type Remark } from './remark.js';
 
 /** Lists are joined, mappings are joined by key, and the child's other values win. Keys come out sorted. */
 export function joinSettings(parent: JsonObject, child: JsonObject, replace: readonly string[]): JsonObject {

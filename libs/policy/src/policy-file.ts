@@ -1,25 +1,30 @@
 // The keys of a policy file around its `settings`.
 import {
   DEFAULT_TARGET,
+  dotted,
+  error,
   HARDENING_LEVELS,
   isJsonObject,
+  quoted,
   TARGET_NAMES,
+  warning,
   type Json,
   type JsonObject,
+  type KeyPath,
   type Problem,
+  type Remark,
 } from '@lockstep/model';
 import { settingFor } from '@lockstep/settings';
 import * as z from 'zod';
 import { scalarTypeOf } from './checks/client-keys.js';
 import { wrongType } from './checks/types.js';
-import { TERM_KEYS } from './exceptions/terms.js';
 import { writtenExtensionsSchema } from './extensions/rules.js';
 import { TEST_KINDS } from './policy-test.js';
 import { readDocument, type Document } from './reading/document.js';
 import type { Expectation } from './reading/values.js';
-import { dotted, error, quoted, warning, type KeyPath, type Remark } from './remark.js';
 import type { PolicySource } from './source.js';
 import { isCommentKey, nearMiss } from './spelling.js';
+import { TERM_KEYS } from './terms.js';
 
 const NAME_RULE = 'up to 100 letters, digits and . _ -, starting with a letter or digit';
 const name = z.string().regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,99}$/u, `expected ${NAME_RULE}`);

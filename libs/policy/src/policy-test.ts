@@ -1,10 +1,17 @@
 // The tests written in a policy: their form, and how a child inherits them.
-import type { ExtensionProbe, Probe } from '@lockstep/targets';
-import { isJsonObject, platformSchema, type Json } from '@lockstep/model';
+import {
+  error,
+  isJsonObject,
+  platformSchema,
+  quoted,
+  warning,
+  type Json,
+  type Remark,
+} from '@lockstep/model';
 import { lineOf, parseEndpoint } from '@lockstep/settings';
+import type { ExtensionProbe, Probe } from '@lockstep/targets';
 import * as z from 'zod';
 import { commandSchema } from './extensions/rules.js';
-import { error, quoted, warning, type Remark } from './remark.js';
 import { isCommentKey } from './spelling.js';
 
 const text = z.string().min(1).max(4096);

@@ -1,6 +1,9 @@
 // One policy on top of its parent: checked, joined and hardened.
 import {
   DEFAULT_TARGET,
+  dotted,
+  error,
+  isError,
   optionalTargetsOf,
   valueAt,
   type Hardening,
@@ -8,16 +11,20 @@ import {
   type JsonObject,
   type PolicyContent,
   type Problem,
+  type Remark,
 } from '@lockstep/model';
+import { isOn, SANDBOX } from '@lockstep/settings';
+import {
+  checkCodex,
+  checkDomains,
+  checkEnvironment,
+  checkExclusions,
+  checkLocks,
+  checkPaths,
+  checkPermissionRules,
+} from '@lockstep/targets';
 import { readSettings } from './checks/authored.js';
-import { checkCodex } from './checks/codex.js';
-import { checkDomains } from './checks/domains.js';
-import { checkLocks } from './checks/locks.js';
-import { checkEnvironment, checkExclusions, checkPermissionRules } from './checks/outside.js';
-import { checkPaths } from './checks/paths.js';
 import { checkSize } from './checks/size.js';
-import { isOn } from './entries.js';
-import { joinTerms } from './exceptions/terms.js';
 import { checkExtensions } from './extensions/checks.js';
 import {
   checkExtensionReplace,
@@ -27,13 +34,12 @@ import {
   type WrittenExtensions,
 } from './extensions/rules.js';
 import { harden } from './hardening/harden.js';
-import { SANDBOX } from './hardening/pins.js';
 import { checkReplace, joinSettings } from './inherit.js';
-import { LIMITS } from './limits.js';
 import type { PolicyFile } from './policy-file.js';
 import { inheritTests, readTests, type PolicyTest } from './policy-test.js';
-import { dotted, error, isError, type Remark } from './remark.js';
 import { failedTests } from './run-tests.js';
+import { LIMITS } from './source.js';
+import { joinTerms } from './terms.js';
 
 /** Each judges the joined settings, since a lock and its list may be in different files. */
 const CHECKS = [

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { compilePolicies } from './compile.js';
-import { outlookOf } from './outlook.js';
+import { outlookOf } from './expected-locks.js';
 import { compile, contentOf, json, locked, yaml } from './policy.fixture.js';
 
 const errors = ({ problems }) => problems.filter(({ severity }) => severity === 'error');

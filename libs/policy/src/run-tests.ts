@@ -1,8 +1,6 @@
-import type { Explanation } from '@lockstep/targets';
-import type { Platform, PolicyContent } from '@lockstep/model';
+import { quoted, type Platform, type PolicyContent } from '@lockstep/model';
+import { coveredPlatforms, sampleDeviceUnder, type Explanation } from '@lockstep/targets';
 import { probeOf, probeText, testName, type PolicyTest } from './policy-test.js';
-import { quoted } from './remark.js';
-import { coveredPlatforms, sampleDeviceUnder } from './sample-device.js';
 
 /**
  * Tries each test on the platforms that it names, or else on all that the policy covers, for a user

@@ -24,20 +24,19 @@ export const CREDENTIAL_STORES = [
   '~/.claude/.credentials.json',
 ];
 
+export const DENY_READ = 'sandbox.filesystem.denyRead';
 export const DENY_BOTH = 'sandbox.filesystem.deny';
 export const SEALS = 'sandbox.credentials.files';
-const RULES = 'permissions.deny';
-export const DENYING_KEYS = ['sandbox.filesystem.denyRead', DENY_BOTH, SEALS, RULES];
+export const RULES = 'permissions.deny';
+export const DENYING_KEYS = [DENY_READ, DENY_BOTH, SEALS, RULES];
 
 // No path in a policy holds a NUL, so these collide with none.
 const [HOME, PROJECT] = ['/\0homes/\0home', '/\0projects/\0project'];
+/** Stand-ins for any user's home and any project. */
+export const ANCHORS = { home: HOME, project: PROJECT, base: PROJECT };
 
 export function placeOf(text: string, isRule = false): PathPattern {
-  const anchored = (isRule ? anchorRulePath : anchorPath)(text, {
-    home: HOME,
-    project: PROJECT,
-    base: PROJECT,
-  });
+  const anchored = (isRule ? anchorRulePath : anchorPath)(text, ANCHORS);
   const path = anchored.path.replace(/(\/\*\*)+$/, '') || '/';
   return { path, glob: hasGlob(path) };
 }

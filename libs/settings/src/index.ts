@@ -1,6 +1,5 @@
 export * from './client-version.js';
 export * from './patterns/command.js';
-export * from './patterns/command-line.js';
 export * from './patterns/domain.js';
 export * from './patterns/path.js';
 export * from './patterns/permission-rule.js';
@@ -11,3 +10,6 @@ export * from './hardened-settings.js';
 export * from './denied-entries.js';
 export * from './with-exceptions.js';
 export * from './launcher.js';
+export * from './entries.js';
+export * from './denials.js';
+export * from './table/pins.js';

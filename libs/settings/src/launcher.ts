@@ -9,7 +9,7 @@ import {
   type JsonObject,
   type Platform,
 } from '@lockstep/model';
-import { sameWords, wordsOf } from './patterns/command-line.js';
+import { sameWords, wordsOf } from './patterns/command.js';
 import { withList } from './with-exceptions.js';
 
 export const SHELL_PREFIX = 'CLAUDE_CODE_SHELL_PREFIX';

@@ -2,23 +2,29 @@ export type { Control } from './claude-code/device/controls.js';
 export * from './claude-code/device/evaluate.js';
 export { SWITCHES } from './claude-code/device/intent.js';
 export { worstLocks } from './claude-code/device/lock-states.js';
-export * from './claude-code/device/override-fate.js';
-export type { OpenRoute, Outside } from './claude-code/device/route.js';
+export * from './claude-code/device/forecast-entry.js';
+export type { OpenRoute, Outside } from './claude-code/extensions/routes.js';
 export type * from './claude-code/device/snapshot.js';
 export { exclusionOf } from './claude-code/explain/command.js';
 export * from './claude-code/explain/explain.js';
-export type { Explanation, Outcome, Probe } from './claude-code/explain/explanation.js';
+export {
+  isExtensionProbe,
+  type Explanation,
+  type ExtensionProbe,
+  type Outcome,
+  type Probe,
+} from './probe.js';
 export type { ExplainInput } from './claude-code/explain/start.js';
 export * from './claude-code/extensions/confinement.js';
 export * from './claude-code/extensions/declared.js';
 export * from './claude-code/extensions/explain.js';
-export * from './claude-code/extensions/foresee.js';
-export { MARKETPLACE_LIST, SKILLS_FOLDER } from './claude-code/extensions/restrictions.js';
-export * from './claude-code/os-policy.js';
+export * from './claude-code/extensions/forecast.js';
+export { SKILLS_FOLDER } from './claude-code/extensions/restrictions.js';
+export * from './claude-code/mdm.js';
 export * from './claude-code/property-list.js';
 export * from './claude-code/render.js';
 export { readAccess } from './claude-code/rules/access.js';
-export { credentialStores } from './claude-code/rules/credential-stores.js';
+export { credentialStores } from './claude-code/rules/gates.js';
 export { effectiveSandbox, valueOf } from './claude-code/rules/effective-sandbox.js';
 export type {
   DomainRule,
@@ -41,3 +47,14 @@ export * from './codex/locks.js';
 export * from './codex/render.js';
 export * from './codex/requirements.js';
 export * from './srt/render.js';
+export * from './claude-code/sample.js';
+export * from './claude-code/check/locks.js';
+export * from './claude-code/check/domains.js';
+export * from './claude-code/check/paths.js';
+export * from './claude-code/check/outside.js';
+export * from './claude-code/diff/examples.js';
+export * from './claude-code/diff/lists.js';
+export * from './claude-code/diff/values.js';
+export * from './claude-code/diff/extensions.js';
+export * from './codex/check.js';
+export * from './codex/diff.js';

@@ -1,13 +1,20 @@
 // One file's own settings: keys, types and spellings. Lists keep their positions, so each entry keeps its line.
-import { isJsonObject, type Json, type JsonObject } from '@lockstep/model';
+import {
+  dotted,
+  error,
+  isJsonObject,
+  warning,
+  type Json,
+  type JsonObject,
+  type KeyPath,
+  type Remark,
+} from '@lockstep/model';
 import { compareVersions, SANDBOX_GROUPS, settingFor, type Setting } from '@lockstep/settings';
-import { LIMITS } from '../limits.js';
-import { dotted, error, warning, type KeyPath, type Remark } from '../remark.js';
+import { LIMITS } from '../source.js';
 import { isCommentKey } from '../spelling.js';
 import { scalarTypeOf } from './client-keys.js';
-import { respellDomain } from './domain-spelling.js';
 import { checkUnlistedKey } from './keys.js';
-import { respellPlatforms } from './platform-spelling.js';
+import { respellDomain, respellPlatforms } from './respell.js';
 import { checkType, wrongType } from './types.js';
 
 const GROUPS = [...SANDBOX_GROUPS, 'permissions'];

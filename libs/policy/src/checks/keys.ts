@@ -1,6 +1,6 @@
 // Keys that the client would ignore without a word.
+import { dotted, error, note, quoted, warning, type Remark } from '@lockstep/model';
 import { SANDBOX_GROUPS, SANDBOX_SETTINGS } from '@lockstep/settings';
-import { dotted, error, note, quoted, warning, type Remark } from '../remark.js';
 import { nearMiss } from '../spelling.js';
 import { PERMISSION_KEYS, TOP_LEVEL_KEYS } from './client-keys.js';
 

@@ -1,14 +1,13 @@
-import type { JsonObject } from '@lockstep/model';
-import { entriesOf, keysHolding, ruleEntriesOf, type Entry } from '../entries.js';
-import { LIMITS } from '../limits.js';
-import { error, type Remark } from '../remark.js';
+import { error, type JsonObject, type Remark } from '@lockstep/model';
+import { entriesIn, keysHolding, ruleEntriesIn, type ListEntry } from '@lockstep/settings';
+import { LIMITS } from '../source.js';
 
 /** Counts over every list, and over the permission rules that name a domain or a path. */
 export function checkSize(settings: JsonObject): Remark[] {
-  const rules = (kind: 'domain' | 'read' | 'write'): Entry[] =>
-    keysHolding('permissionRule').flatMap((key) => ruleEntriesOf(settings, key, kind));
-  const domains = entriesOf(settings, ...keysHolding('domain')).concat(rules('domain'));
-  const paths = entriesOf(settings, ...keysHolding('readPath', 'writePath')).concat(
+  const rules = (kind: 'domain' | 'read' | 'write'): ListEntry[] =>
+    keysHolding('permissionRule').flatMap((key) => ruleEntriesIn(settings, key, kind));
+  const domains = entriesIn(settings, ...keysHolding('domain')).concat(rules('domain'));
+  const paths = entriesIn(settings, ...keysHolding('readPath', 'writePath')).concat(
     rules('read'),
     rules('write'),
   );
@@ -21,7 +20,7 @@ export function checkSize(settings: JsonObject): Remark[] {
   ];
 }
 
-function overLimit(entries: Entry[], what: 'domains' | 'paths'): Remark[] {
+function overLimit(entries: ListEntry[], what: 'domains' | 'paths'): Remark[] {
   const first = entries[LIMITS[what]];
   if (!first) return [];
   const [found, limit] = [entries.length, LIMITS[what]].map((amount) => amount.toLocaleString('en-US'));

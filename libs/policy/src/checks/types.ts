@@ -1,6 +1,5 @@
-import { isJsonObject, type Json } from '@lockstep/model';
+import { dotted, error, isJsonObject, quoted, type Json, type KeyPath, type Remark } from '@lockstep/model';
 import type * as z from 'zod';
-import { dotted, error, quoted, type KeyPath, type Remark } from '../remark.js';
 import { isCommentKey } from '../spelling.js';
 import { admittedKey } from './keys.js';
 

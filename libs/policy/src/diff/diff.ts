@@ -1,16 +1,23 @@
-import { claudeCodeSettings } from '@lockstep/settings';
-import type { JsonObject, PolicyChange, PolicyContent, PolicyDiff } from '@lockstep/model';
-import { isOn, settingAt } from '../entries.js';
-import { extensionShifts } from '../extensions/diff.js';
-import { SANDBOX } from '../hardening/pins.js';
+import {
+  jsonIdentity,
+  quoted,
+  type JsonObject,
+  type PolicyChange,
+  type PolicyContent,
+  type PolicyDiff,
+} from '@lockstep/model';
+import { claudeCodeSettings, isOn, SANDBOX, settingAt } from '@lockstep/settings';
+import {
+  codexOpenings,
+  exampleFinder,
+  extensionShifts,
+  listShifts,
+  targetShifts,
+  valueShifts,
+  type Shift,
+} from '@lockstep/targets';
 import { policyTestSchema, testName } from '../policy-test.js';
-import { quoted } from '../remark.js';
-import { codexOpenings, targetShifts } from './codex.js';
-import { exampleFinder } from './examples.js';
-import { listShifts } from './lists.js';
-import { identity, type Shift } from './shift.js';
 import { termShifts } from './terms.js';
-import { valueShifts } from './values.js';
 
 const ORDER = ['widens', 'tightens', 'same'];
 
@@ -50,13 +57,13 @@ export function diffPolicies(before: PolicyContent | null, after: PolicyContent 
   const added = new Set(
     [before, after]
       .flatMap((content) => content?.additions ?? [])
-      .map(({ op, path, value }) => `${path.join('.')} ${identity(op === 'set' ? null : value)}`),
+      .map(({ op, path, value }) => `${path.join('.')} ${jsonIdentity(op === 'set' ? null : value)}`),
   );
   const exampleOf = exampleFinder(old, next);
   const changes = shifts.map((shift): PolicyChange => {
     const { trials: _trials, runsCode = false, ...change } = shift;
     const authored = shift.entry === undefined && [before, after].some((side) => writes(side, shift.key));
-    const byHardening = !authored && added.has(`${shift.key} ${identity(shift.entry)}`);
+    const byHardening = !authored && added.has(`${shift.key} ${jsonIdentity(shift.entry)}`);
     return { ...change, runsCode, byHardening, example: exampleOf(shift) };
   });
   const [widens, tightens] = ORDER.map((way) => changes.some(({ direction }) => direction === way));
@@ -85,7 +92,7 @@ function* headerShifts(before: PolicyContent | null, after: PolicyContent | null
     return;
   }
   for (const key of ['match', 'priority', 'hardening', 'extends'] as const) {
-    const [old, next] = [identity(before[key]), identity(after[key])];
+    const [old, next] = [jsonIdentity(before[key]), jsonIdentity(after[key])];
     if (old === next) continue;
     const moves = key === 'match' || key === 'priority';
     const effect = moves
@@ -105,12 +112,12 @@ function* headerShifts(before: PolicyContent | null, after: PolicyContent | null
 }
 
 function testsMissingFrom(other: PolicyContent, { tests }: PolicyContent): JsonObject[] {
-  const claim = (test: JsonObject): string => identity({ ...test, name: null });
+  const claim = (test: JsonObject): string => jsonIdentity({ ...test, name: null });
   const kept = new Set(other.tests.map(claim));
   return tests.filter((test) => !kept.has(claim(test)));
 }
 
 function titleOf(test: JsonObject): string {
   const { data } = policyTestSchema.safeParse(test);
-  return quoted(data ? testName(data) : identity(test));
+  return quoted(data ? testName(data) : jsonIdentity(test));
 }

@@ -1,8 +1,7 @@
 // A term is loosened when an exception could open more, or last longer.
-import { EXCEPTION_KINDS, formatDuration, longestException, type Terms } from '@lockstep/model';
+import { EXCEPTION_KINDS, formatDuration, longestException, quoted, type Terms } from '@lockstep/model';
 import { coversPath, placeOf } from '@lockstep/settings';
-import { quoted } from '../remark.js';
-import type { Shift } from './shift.js';
+import type { Shift } from '@lockstep/targets';
 
 export function* termShifts(old: Terms = {}, next: Terms = {}): Generator<Shift> {
   for (const [from, to, direction, verb] of [

@@ -1,4 +1,5 @@
 // Whether a request for an exception may be made. The asker's command, the agent and the server all ask this.
+import { formatDuration, longestException, type Opening, type PolicyContent } from '@lockstep/model';
 import {
   claudeCodeSettings,
   coversDomain,
@@ -17,8 +18,7 @@ import {
   withExceptions,
   type Objection,
 } from '@lockstep/settings';
-import { formatDuration, longestException, type Opening, type PolicyContent } from '@lockstep/model';
-import { isShared } from '../checks/domains.js';
+import { isShared } from '@lockstep/targets';
 
 export interface Wish extends Opening {
   seconds: number;

@@ -1,7 +1,6 @@
+import { jsonIdentity, missingFrom, type Json, type Opening, type PolicyContent } from '@lockstep/model';
 import { EXCEPTED_KEYS, itemsAt, withExceptions } from '@lockstep/settings';
-import type { Json, Opening, PolicyContent } from '@lockstep/model';
 import { Document, isMap, isSeq, parseDocument } from 'yaml';
-import { identity, missingFrom } from '../diff/shift.js';
 import { readPolicyFile } from '../policy-file.js';
 import type { PolicySource } from '../source.js';
 
@@ -27,7 +26,7 @@ export function promotedSource(source: PolicySource, content: PolicyContent, exc
     if (gone.length + added.length === 0) continue;
     const path = [...file.settingsAt, ...key.split('.')];
     const [own, node] = [itemsAt(file.settings, key), draft.getIn(path, true)];
-    const stays = (item: Json | undefined): boolean => !gone.map(identity).includes(identity(item));
+    const stays = (item: Json | undefined): boolean => !gone.map(jsonIdentity).includes(jsonIdentity(item));
     if (missingFrom(own, gone).length > 0) {
       // Only `replace` takes an inherited entry away.
       put(path, next);

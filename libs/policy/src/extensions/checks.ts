@@ -1,19 +1,29 @@
 // What is wrong, or worth a second look, in a policy's rules for extensions. Each remark's place is from the file's top.
-import { programOf } from '@lockstep/targets';
-import { isJsonObject, valueAt, type JsonObject, type PolicyContent } from '@lockstep/model';
+import {
+  error,
+  isJsonObject,
+  quoted,
+  valueAt,
+  warning,
+  type JsonObject,
+  type KeyPath,
+  type PolicyContent,
+  type Remark,
+} from '@lockstep/model';
 import {
   claudeCodeSettings,
   coversDomain,
+  entriesIn,
+  isOn,
   itemsAt,
   lineOf,
   parseDomainPattern,
   sameWords,
+  SANDBOX,
+  settingAt,
   SHELL_PREFIX,
 } from '@lockstep/settings';
-import { isShared } from '../checks/domains.js';
-import { entriesOf, isOn, settingAt } from '../entries.js';
-import { SANDBOX } from '../hardening/pins.js';
-import { error, quoted, warning, type KeyPath, type Remark } from '../remark.js';
+import { isShared, programOf } from '@lockstep/targets';
 import type { WrittenExtensions } from './rules.js';
 
 /** They fetch a package by name and run it. */
@@ -119,7 +129,7 @@ function* checkCommand(command: readonly string[], at: KeyPath): Generator<Remar
 }
 
 function* checkHosts(hosts: readonly string[], at: KeyPath, settings: JsonObject): Generator<Remark> {
-  const denies = entriesOf(settings, 'sandbox.network.deniedDomains').flatMap(
+  const denies = entriesIn(settings, 'sandbox.network.deniedDomains').flatMap(
     ({ text }) => parseDomainPattern(text) ?? [],
   );
   const ofServer = at.includes('mcpServers');

@@ -1,9 +1,16 @@
 // The `extensions` key of a policy file: its form, and how a child inherits it.
-import { isJsonObject, type ExtensionRules, type Json } from '@lockstep/model';
+import {
+  error,
+  isJsonObject,
+  quoted,
+  warning,
+  type ExtensionRules,
+  type Json,
+  type Remark,
+} from '@lockstep/model';
 import { lineOf, wordsOf } from '@lockstep/settings';
 import * as z from 'zod';
-import { respellDomain } from '../checks/domain-spelling.js';
-import { error, quoted, warning, type Remark } from '../remark.js';
+import { respellDomain } from '../checks/respell.js';
 import { isCommentKey, nearMiss } from '../spelling.js';
 
 const COMMAND_FORM = 'expected a program and its arguments, as in [npx, -y, tracker-mcp@2.1.0]';

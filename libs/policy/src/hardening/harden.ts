@@ -1,8 +1,27 @@
-import { isJsonObject, valueAt, type Addition, type Hardening, type JsonObject } from '@lockstep/model';
-import { isOn, settingAt } from '../entries.js';
-import { note, quoted, warning, type Remark } from '../remark.js';
-import { denialsOf, pathAdditions, RULES, SEALED, type Denial } from './denied-paths.js';
-import { PINS, READ_LOCK, SANDBOX, type Pin } from './pins.js';
+import {
+  isJsonObject,
+  note,
+  quoted,
+  valueAt,
+  warning,
+  type Addition,
+  type Hardening,
+  type JsonObject,
+  type Remark,
+} from '@lockstep/model';
+import {
+  denialsOf,
+  isOn,
+  PINS,
+  READ_LOCK,
+  RULES,
+  SANDBOX,
+  SEALS,
+  settingAt,
+  type Denial,
+  type Pin,
+} from '@lockstep/settings';
+import { pathAdditions } from './denied-paths.js';
 
 /** What the locks need beside the authored settings. A value that the author wrote is left, with a warning. */
 export function harden(settings: JsonObject, level: Hardening): { additions: Addition[]; remarks: Remark[] } {
@@ -60,7 +79,7 @@ const PATH_RULES = new Map([
 function leftOpen(settings: JsonObject, denials: readonly Denial[]): Remark[] {
   const written = new Set(denials.map(({ key, pattern }) => `${key} ${pattern.path}`));
   return denials.flatMap(({ at, key, text, pattern, obstacle }) => {
-    const reopenable = isOn(settings, READ_LOCK) && !written.has(`${SEALED} ${pattern.path}`);
+    const reopenable = isOn(settings, READ_LOCK) && !written.has(`${SEALS} ${pattern.path}`);
     const gaps = [
       ...(obstacle && !written.has(`${RULES} ${pattern.path}`) ? ['the Read tool can still read it'] : []),
       ...(reopenable && (obstacle || pattern.glob)
@@ -72,7 +91,7 @@ function leftOpen(settings: JsonObject, denials: readonly Denial[]): Remark[] {
     if (obstacle?.kind === 'projects') why = 'projects are likely to lie under it';
     if (obstacle?.kind === 'carve-out') why = `the policy opens ${quoted(obstacle.by.text)} inside it`;
     const message = `${quoted(text)} cannot be closed for good, because ${why}: ${gaps.join(', and ')}.`;
-    const fix = `Deny the secret files and folders inside it by name too, or list it under ${SEALED} to close all of it.`;
+    const fix = `Deny the secret files and folders inside it by name too, or list it under ${SEALS} to close all of it.`;
     return [warning('path-not-sealed', at, message, fix)];
   });
 }

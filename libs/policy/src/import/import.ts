@@ -1,8 +1,7 @@
-import { isJsonObject, type JsonObject, type Problem } from '@lockstep/model';
+import { dotted, isError, isJsonObject, type JsonObject, type Problem } from '@lockstep/model';
 import { Document, Scalar, visit } from 'yaml';
 import { compilePolicies } from '../compile.js';
 import { readPolicyFile } from '../policy-file.js';
-import { dotted, isError } from '../remark.js';
 import {
   clientJson,
   cannotImport,

@@ -1,9 +1,8 @@
 // Several managed files as the one that the client makes of them.
-import { policySource, sourceEntries } from '@lockstep/targets';
-import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
+import { isJsonObject, valueAt, type Json, type JsonObject, type KeyPath } from '@lockstep/model';
 import { SANDBOX_GROUPS } from '@lockstep/settings';
+import { policySource, sourceEntries } from '@lockstep/targets';
 import { joinSettings } from '../inherit.js';
-import type { KeyPath } from '../remark.js';
 import type { ImportNote, Layer } from './layer.js';
 
 const PLATFORMS = ['sandbox', 'enabledPlatforms'];

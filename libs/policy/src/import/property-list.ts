@@ -1,8 +1,15 @@
 // macOS managed preferences: a bare property list, or a configuration profile.
-import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
+import {
+  dotted,
+  isJsonObject,
+  quoted,
+  valueAt,
+  type Json,
+  type JsonObject,
+  type KeyPath,
+} from '@lockstep/model';
 import { parse, parseBinary } from 'plist';
-import { LIMITS } from '../limits.js';
-import { dotted, quoted, type KeyPath } from '../remark.js';
+import { LIMITS } from '../source.js';
 import { cannotImport, MAX_IMPORT_BYTES, textOf, type ImportFile, type Tell } from './layer.js';
 
 const DOMAIN = 'com.anthropic.claudecode';

@@ -1,7 +1,6 @@
 import { TextDecoder } from 'node:util';
 import type { Problem } from '@lockstep/model';
-import { LIMITS, TOO_LARGE } from '../limits.js';
-import { fileError, type PolicySource } from '../source.js';
+import { fileError, LIMITS, TOO_LARGE, type PolicySource } from '../source.js';
 
 /** UTF-16 takes two bytes for each character of a file at the limit, and two for its mark. */
 export const MAX_FILE_BYTES = 2 * LIMITS.bytes + 2;

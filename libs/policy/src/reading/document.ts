@@ -1,8 +1,6 @@
-import type { Json, Problem } from '@lockstep/model';
+import { dotted, type Json, type Problem, type Remark } from '@lockstep/model';
 import { LineCounter } from 'yaml';
-import { LIMITS, TOO_LARGE } from '../limits.js';
-import { dotted, type Remark } from '../remark.js';
-import { fileError, type PolicySource } from '../source.js';
+import { fileError, LIMITS, TOO_LARGE, type PolicySource } from '../source.js';
 import { parseJson } from './json.js';
 import { countValues } from './measure.js';
 import { FatalFault, offsetOf, type Fault, type Parsed } from './tree.js';

@@ -1,6 +1,6 @@
+import type { KeyPath } from '@lockstep/model';
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { LIMITS } from '../limits.js';
-import type { KeyPath } from '../remark.js';
+import { LIMITS } from '../source.js';
 import {
   FatalFault,
   CURLY_QUOTE,

@@ -1,4 +1,4 @@
-import { LIMITS } from '../limits.js';
+import { LIMITS } from '../source.js';
 import { tooDeep, tooManyValues, type TreeNode } from './tree.js';
 import { aliasBomb } from './yaml.js';
 

@@ -1,7 +1,6 @@
 // What the YAML and JSON readers both produce: values that remember where and how they were written.
-import { LockstepError } from '@lockstep/model';
-import { LIMITS } from '../limits.js';
-import { quoted, type KeyPath } from '../remark.js';
+import { LockstepError, quoted, type KeyPath } from '@lockstep/model';
+import { LIMITS } from '../source.js';
 
 export interface ScalarNode {
   kind: 'scalar';

@@ -1,6 +1,5 @@
-import type { Json } from '@lockstep/model';
-import { LIMITS } from '../limits.js';
-import type { KeyPath } from '../remark.js';
+import type { Json, KeyPath } from '@lockstep/model';
+import { LIMITS } from '../source.js';
 import { ODD_SPACE, oddSpace, tooDeep, type Fault, type ScalarNode, type TreeNode } from './tree.js';
 
 /** What belongs at a path, where that decides how an unquoted scalar is read. */

@@ -1,3 +1,4 @@
+import type { KeyPath } from '@lockstep/model';
 import {
   Composer,
   isAlias,
@@ -12,8 +13,7 @@ import {
   type Scalar,
   type YAMLError,
 } from 'yaml';
-import { LIMITS } from '../limits.js';
-import type { KeyPath } from '../remark.js';
+import { LIMITS } from '../source.js';
 import {
   FatalFault,
   CURLY_QUOTE,

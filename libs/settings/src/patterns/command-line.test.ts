@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, it } from 'vitest';
-import { lineOf, wordsOf } from './command-line.js';
+import { lineOf, wordsOf } from './command.js';
 
 const shellWords = (line: string) =>
   execFileSync('sh', ['-c', `printf '%s\\0' ${line}`], { encoding: 'utf8' })

@@ -1,5 +1,5 @@
 import type { ExtensionProbe, Probe } from '@lockstep/targets';
-import { sampleDeviceUnder } from '@lockstep/policy';
+import { sampleDeviceUnder } from '@lockstep/targets';
 import type { PlatformAnswer, Question } from '@lockstep/protocol';
 import { PLATFORMS, type PolicyContent } from '@lockstep/model';
 import { parseEndpoint } from '@lockstep/settings';

@@ -1,7 +1,7 @@
 import { SCOPES, type Json, type Scope } from '@lockstep/model';
 import { SANDBOX_SETTINGS, type Setting } from '@lockstep/settings';
 import type { Gates } from '../rules/gates.js';
-import { sifter } from '../rules/sift.js';
+import { sifter } from '../rules/dropped-entries.js';
 import type { Entry } from '../sources/entry.js';
 import { meaningsOf } from '../sources/meaning.js';
 import { ANY_PROJECT } from './local-overrides.js';

@@ -3,7 +3,7 @@ import { containsPath, fixedPart, matchPath } from '@lockstep/settings';
 import { readAccess } from '../rules/access.js';
 import type { Gates } from '../rules/gates.js';
 import { including, indexEntries, pathRuleOf, projectRule, type PathRule } from '../rules/path-rules.js';
-import { lockOf } from '../rules/sift.js';
+import { lockOf } from '../rules/dropped-entries.js';
 import type { Entry } from '../sources/entry.js';
 import type { Intent } from './intent.js';
 

@@ -1,21 +1,22 @@
 import type { Extension, Finding, Locks, Platform, Survey } from '@lockstep/model';
+import type { InstalledPolicy } from '../extensions/confinement.js';
 import { extensionsInSettings } from '../extensions/declared.js';
 import { ExtensionJudge, judgeExtensions } from '../extensions/judge.js';
+import { CONFINING, type OpenRoute, type Outside } from '../extensions/routes.js';
 import { stoppedBy } from '../host.js';
 import { entriesAt } from '../rules/effective-sandbox.js';
 import { gatesOf } from '../rules/gates.js';
 import { resolveManaged } from '../sources/managed.js';
-import { policySource, type SettingsSource } from '../sources/source.js';
+import { policySource, type Note, type SettingsSource } from '../sources/source.js';
 import { controlsOf, type Control } from './controls.js';
 import { defeatsOf } from './defeat.js';
-import { fileNote, strayNote, tidy, type Note } from './findings.js';
+import { fileNote, strayNote, tidy } from './findings.js';
 import { intentOf, type Intent } from './intent.js';
 import { localOverrides, type UserContext } from './local-overrides.js';
 import { lockStates, worstLocks } from './lock-states.js';
 import { managedOverrides } from './managed-overrides.js';
-import { CONFINING, type OpenRoute, type Outside } from './route.js';
 import { openRoutes, outsideOf } from './routes.js';
-import type { DeviceSnapshot, Gap, InstalledPolicy, UserSnapshot } from './snapshot.js';
+import type { DeviceSnapshot, Gap, UserSnapshot } from './snapshot.js';
 
 /** Plain data that is safe to report: it holds no environment value, and no extension's arguments. */
 export interface Evaluation {

@@ -1,14 +1,10 @@
 import { isJsonObject, valueAt, type Finding, type LockName } from '@lockstep/model';
 import { SANDBOX_GROUPS, settingFor } from '@lockstep/settings';
-import { lockOf, type Drop } from '../rules/sift.js';
+import { lockOf, type Drop } from '../rules/dropped-entries.js';
 import type { Entry } from '../sources/entry.js';
 import { rejectionOf } from '../sources/rejection.js';
-import { describeSource, type SettingsSource } from '../sources/source.js';
-import { redactCommand } from './redact.js';
+import { describeSource, type Note, type SettingsSource } from '../sources/source.js';
 import type { Stray } from './snapshot.js';
-
-/** A finding before it is known whose it is. */
-export type Note = Omit<Finding, 'user'>;
 
 /** Findings of one kind in one file beyond this many become a count. */
 const MOST_ALIKE = 50;
@@ -158,4 +154,21 @@ export function tidy(findings: readonly Finding[]): Finding[] {
       { ...more, message: `${rest.length + 1} more entries like these.` },
     ];
   });
+}
+
+// People put secrets in command patterns, and findings leave the machine.
+
+const PLAIN_WORD = /^(?:\*|-{1,2}[a-z]{1,2}|--[a-z-]{3,20}|[a-z][a-z-]{0,14})(?::?\*)?$/;
+const PROGRAM = /^[\w./~*+-]+(?::\*)?$/;
+
+/** Keeps the program and the plain words that follow it. From the first other word on, all is withheld. */
+export function redactCommand(pattern: string): string {
+  const words = pattern.trim().split(/\s+/);
+  // What follows an option is its value, and so may be a password.
+  const isSafe = (word: string, at: number): boolean =>
+    at === 0
+      ? PROGRAM.test(word)
+      : word === '*' || (at < 4 && PLAIN_WORD.test(word) && !words[at - 1]?.startsWith('-'));
+  const cut = words.findIndex((word, at) => !isSafe(word, at));
+  return cut < 0 ? pattern : [...words.slice(0, cut), '…'].join(' ');
 }

@@ -2,13 +2,14 @@ import { endpointOfUrl } from '../extensions/declared.js';
 import type { ExtensionJudge } from '../extensions/judge.js';
 import { webFetchNotes } from '../extensions/web-fetch.js';
 import { readAccess } from '../rules/access.js';
+import { sifter, type Drop } from '../rules/dropped-entries.js';
 import { entriesAt } from '../rules/effective-sandbox.js';
 import type { Gates } from '../rules/gates.js';
 import { followsProject, pathRuleOf } from '../rules/path-rules.js';
-import { sifter, type Drop } from '../rules/sift.js';
 import { loosens, type Entry } from '../sources/entry.js';
+import { type Note } from '../sources/source.js';
 import type { Defeats } from './defeat.js';
-import { fileNote, sourceNotes, widening, withoutEffect, type Note } from './findings.js';
+import { fileNote, sourceNotes, widening, withoutEffect } from './findings.js';
 import type { Intent } from './intent.js';
 import type { Gap, UserSnapshot } from './snapshot.js';
 

@@ -1,12 +1,11 @@
 import { mapLocks, type Lock, type LockName, type Locks, type LockState } from '@lockstep/model';
-import { LAUNCHER_ROUTE } from '../extensions/routes.js';
+import { CONFINING, LAUNCHER_ROUTE, type OpenRoute } from '../extensions/routes.js';
 import { availabilityOn, isModelled, runningClients, whyNotModelled } from '../host.js';
 import { exemptBy } from '../rules/effective-sandbox.js';
 import { describeSource, isUsers } from '../sources/source.js';
 import { SWITCHES } from './intent.js';
 import type { UserContext } from './local-overrides.js';
 import type { Breach } from './managed-overrides.js';
-import { CONFINING, type OpenRoute } from './route.js';
 import type { DeviceSnapshot, Gap } from './snapshot.js';
 
 export interface Evidence extends UserContext {

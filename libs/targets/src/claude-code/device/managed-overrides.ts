@@ -1,10 +1,10 @@
 import { LOCK_NAMES, PLATFORMS, type LockName } from '@lockstep/model';
+import { sifter } from '../rules/dropped-entries.js';
 import { exemptBy } from '../rules/effective-sandbox.js';
-import { sifter } from '../rules/sift.js';
 import { entriesOf } from '../sources/entries.js';
 import { loosens, type Entry } from '../sources/entry.js';
-import { describeSource, type SettingsSource } from '../sources/source.js';
-import { fileNote, sourceNotes, widening, withoutEffect, type Note } from './findings.js';
+import { describeSource, type Note, type SettingsSource } from '../sources/source.js';
+import { fileNote, sourceNotes, widening, withoutEffect } from './findings.js';
 import { SWITCHES, identityOf } from './intent.js';
 import { ANY_PROJECT, type UserContext } from './local-overrides.js';
 

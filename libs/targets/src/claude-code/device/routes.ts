@@ -1,10 +1,15 @@
 import { LOCK_NAMES, type LockName } from '@lockstep/model';
 import { OUTSIDE_ROUTES, settingFor } from '@lockstep/settings';
-import { extensionRoutes, extensionsOutside } from '../extensions/routes.js';
+import {
+  CONFINING,
+  extensionRoutes,
+  extensionsOutside,
+  type OpenRoute,
+  type Outside,
+} from '../extensions/routes.js';
 import { readAccess } from '../rules/access.js';
 import { isUsable, pathRuleOf } from '../rules/path-rules.js';
 import { ANY_PROJECT, type UserContext } from './local-overrides.js';
-import { CONFINING, type OpenRoute, type Outside } from './route.js';
 
 /** A key that opens a route, the managed value that closes it, and the locks at stake. */
 const PINS: [key: string, closer: string, value: boolean, locks: readonly LockName[]][] = [

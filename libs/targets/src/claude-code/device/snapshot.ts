@@ -1,23 +1,8 @@
-import type { ExtensionRules, Hardening, JsonObject, LockName, Platform } from '@lockstep/model';
-import type { LauncherFiles } from '@lockstep/settings';
+import type { LockName, Platform } from '@lockstep/model';
+import type { InstalledPolicy } from '../extensions/confinement.js';
 import type { DeclaredExtension } from '../extensions/declared.js';
 import type { Availability, Client } from '../host.js';
 import type { SettingsSource } from '../sources/source.js';
-
-/** The launcher on a device. `failure` says why it cannot be used, and `changed` names a file that was tampered with. */
-export type Launcher = LauncherFiles | { failure: string; changed?: string };
-
-/** A verified policy as a device installs it. */
-export interface InstalledPolicy {
-  /** With hardening's additions, and the launcher's. */
-  settings: JsonObject;
-  /** Lockstep's own drop-in. */
-  file: string;
-  extensions?: ExtensionRules | undefined;
-  hardening?: Hardening;
-  /** Left out where the policy asks for none. */
-  launcher?: Launcher;
-}
 
 /** All that a scan found. It holds users' secrets, so it is never reported. */
 export interface DeviceSnapshot {

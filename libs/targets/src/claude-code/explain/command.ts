@@ -1,6 +1,6 @@
 import { matchesCommand } from '@lockstep/settings';
 import type { Origin } from '../sources/source.js';
-import { answer, type Explanation } from './explanation.js';
+import { answer, type Explanation } from '../../probe.js';
 
 const TOKEN = /'[^']*'|"(?:[^"\\]|\\[^])*"|\\[^]|\d*[<>]&\d+|&&|\|\||\$\(|[^]/g;
 const SEPARATOR = /^(&&|\|\||[;|&\n])$/;

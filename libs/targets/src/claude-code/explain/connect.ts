@@ -7,7 +7,7 @@ import {
   type SandboxInput,
 } from '../rules/effective-sandbox.js';
 import { DOMAIN_LOCK } from '../sources/managed.js';
-import { answer, type Explanation, type Probe } from './explanation.js';
+import { answer, type Explanation, type Probe } from '../../probe.js';
 
 const LOCAL = new BlockList();
 LOCAL.addSubnet('127.0.0.0', 8);

@@ -1,7 +1,7 @@
 import { effectiveSandbox, valueOf } from '../rules/effective-sandbox.js';
 import { exclusionOf } from './command.js';
 import { explainConnect } from './connect.js';
-import { answer, type Explanation, type Probe } from './explanation.js';
+import { answer, type Explanation, type Probe } from '../../probe.js';
 import { fileExplainer } from './files.js';
 import { explainStart, type ExplainInput } from './start.js';
 

@@ -4,7 +4,7 @@ import { readAccess, writeAccess } from '../rules/access.js';
 import { valueOf, type EffectiveSandbox, type SandboxInput } from '../rules/effective-sandbox.js';
 import { indexPaths, projectRule, type Match } from '../rules/path-rules.js';
 import { BUILT_IN, type Origin } from '../sources/source.js';
-import { answer, type Explanation, type Probe } from './explanation.js';
+import { answer, type Explanation, type Probe } from '../../probe.js';
 import { protectedPaths } from './protected-paths.js';
 
 const SCRATCH = /^(\/private)?\/tmp\/claude(-\d+)?\/|^\/dev\/(null|stdout|stderr)$/;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parseSettingsFile } from '../sources/parse.js';
 import { explainer } from './explain.js';
-import type { Explanation } from './explanation.js';
+import type { Explanation } from '../../probe.js';
 
 export const PLACE = { platform: 'linux', home: '/home/dev', project: '/home/dev/proj' } as const;
 export const FILES = {

@@ -3,7 +3,7 @@ import { containsPath } from '@lockstep/settings';
 import type { SandboxInput } from '../rules/effective-sandbox.js';
 import { isWorkingFolder, type Match, type PathRule } from '../rules/path-rules.js';
 import { BUILT_IN } from '../sources/source.js';
-import type { Probe } from './explanation.js';
+import type { Probe } from '../../probe.js';
 
 /** Files that programs outside the sandbox would run or obey, so they stay read-only in the project. */
 const PROTECTED = `

@@ -11,7 +11,7 @@ import {
 import type { EffectiveSandbox, SandboxInput } from '../rules/effective-sandbox.js';
 import { rejectionOf } from '../sources/rejection.js';
 import { describeSource, type Origin, type SettingsSource } from '../sources/source.js';
-import { answer, type Explanation } from './explanation.js';
+import { answer, type Explanation } from '../../probe.js';
 
 export interface ExplainInput extends SandboxInput {
   /** Default: available. */

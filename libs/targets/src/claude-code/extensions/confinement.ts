@@ -1,8 +1,29 @@
 // Whether the launcher is in force on a device, and if not, why and what mends it.
-import { valueAt, type Platform, type PolicyContent } from '@lockstep/model';
+import {
+  valueAt,
+  type ExtensionRules,
+  type Hardening,
+  type JsonObject,
+  type Platform,
+  type PolicyContent,
+} from '@lockstep/model';
 import { claudeCodeSettings, SHELL_PREFIX, withLauncher, type LauncherFiles } from '@lockstep/settings';
-import type { InstalledPolicy, Launcher } from '../device/snapshot.js';
 import type { Managed } from '../sources/managed.js';
+
+/** The launcher on a device. `failure` says why it cannot be used, and `changed` names a file that was tampered with. */
+export type Launcher = LauncherFiles | { failure: string; changed?: string };
+
+/** A verified policy as a device installs it. */
+export interface InstalledPolicy {
+  /** With hardening's additions, and the launcher's. */
+  settings: JsonObject;
+  /** Lockstep's own drop-in. */
+  file: string;
+  extensions?: ExtensionRules | undefined;
+  hardening?: Hardening;
+  /** Left out where the policy asks for none. */
+  launcher?: Launcher;
+}
 
 /** For judging a policy where there is no device. */
 export const ANY_LAUNCHER: LauncherFiles = { program: '/<launcher>/launch', marker: '/<launcher>/outside' };

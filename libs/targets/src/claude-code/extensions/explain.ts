@@ -1,4 +1,5 @@
 // What an extension, or the WebFetch tool, would meet.
+import type { ExtensionRules, Json } from '@lockstep/model';
 import {
   extraHostsOf,
   isNamedUnconfined,
@@ -8,27 +9,14 @@ import {
   parseEndpoint,
   withHosts,
 } from '@lockstep/settings';
-import type { ExtensionRules, Json } from '@lockstep/model';
-import type { InstalledPolicy } from '../device/snapshot.js';
+import { answer, type Explanation, type ExtensionProbe } from '../../probe.js';
 import { explain } from '../explain/explain.js';
-import { answer, type Explanation, type Probe } from '../explain/explanation.js';
 import { explainStart, type ExplainInput } from '../explain/start.js';
 import { effectiveSandbox, valueOf, type EffectiveSandbox } from '../rules/effective-sandbox.js';
 import { DOMAIN_LOCK } from '../sources/managed.js';
 import { policySource, type Origin } from '../sources/source.js';
+import type { InstalledPolicy } from './confinement.js';
 import { ExtensionJudge } from './judge.js';
-
-export type ExtensionProbe =
-  /** `target` is `HOST:PORT`. */
-  | { kind: 'fetch'; target: string }
-  /** Whether the hook or server with the command line `target` is confined. */
-  | { kind: 'extension'; target: string }
-  /** A connection, read or write by the one with the command line `extension`. */
-  | (Probe & { extension: string });
-
-export function isExtensionProbe(probe: Probe | ExtensionProbe): probe is ExtensionProbe {
-  return probe.kind === 'fetch' || probe.kind === 'extension' || 'extension' in probe;
-}
 
 /** `input` is the client's: its managed sources include the policy as it is installed. */
 export function explainExtension(

@@ -7,10 +7,9 @@ import {
   type LockName,
 } from '@lockstep/model';
 import { DomainIndex, isNamedUnconfined, isPolicysOwn, lineOf, parseEndpoint } from '@lockstep/settings';
-import type { Note } from '../device/findings.js';
-import type { InstalledPolicy } from '../device/snapshot.js';
 import type { Managed } from '../sources/managed.js';
-import { launcherObstacle, type Obstacle } from './confinement.js';
+import type { Note } from '../sources/source.js';
+import { launcherObstacle, type InstalledPolicy, type Obstacle } from './confinement.js';
 import type { DeclaredExtension } from './declared.js';
 import { Restrictions } from './restrictions.js';
 

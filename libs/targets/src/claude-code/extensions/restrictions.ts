@@ -1,10 +1,9 @@
 // The managed settings by which the client itself refuses to load an extension. A doubt is answered with "it loads".
 import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
-import { HELPER_KEYS, matchesWildcard, sameWords } from '@lockstep/settings';
+import { HELPER_KEYS, MARKETPLACE_LIST, matchesWildcard, sameWords } from '@lockstep/settings';
 import type { Managed } from '../sources/managed.js';
 import type { DeclaredExtension } from './declared.js';
 
-export const MARKETPLACE_LIST = 'strictKnownMarketplaces';
 /** The marketplace of a plugin that lies in a `skills` folder. */
 export const SKILLS_FOLDER = 'skills-dir';
 const PLUGINS_ONLY = 'strictPluginOnlyCustomization';

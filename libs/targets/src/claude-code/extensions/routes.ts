@@ -1,9 +1,26 @@
 // The ways round the locks that extensions and a project's variables leave open, whether or not anyone uses them.
 import { valueAt, type LockName } from '@lockstep/model';
 import { handlersIn, HELPER_KEYS, STATUS_LINE_KEYS } from '@lockstep/settings';
-import { CONFINING, type OpenRoute, type Outside } from '../device/route.js';
 import { programOf } from './declared.js';
 import type { ExtensionJudge } from './judge.js';
+
+/** A way round some locks that is neither confined nor closed. While one is open, a lock is at best `observed`. */
+export interface OpenRoute {
+  /** The key that would use it, or its name in a few words. */
+  key: string;
+  locks: LockName[];
+  /** What closes it, as a sentence. */
+  remedy: string;
+}
+
+/** Something that runs outside the sandbox because the policy or the person at the keyboard says so. It breaks no lock. */
+export interface Outside {
+  name: string;
+  description: string;
+}
+
+/** What gets out of the sandbox gets round both lists too. */
+export const CONFINING: LockName[] = ['sandbox', 'domains', 'readPaths'];
 
 export const LAUNCHER_ROUTE = 'extensions.confine';
 

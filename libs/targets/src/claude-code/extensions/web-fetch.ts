@@ -5,9 +5,9 @@ import {
   parsePermissionRule,
   type DomainPattern,
 } from '@lockstep/settings';
-import type { Note } from '../device/findings.js';
 import type { Gates } from '../rules/gates.js';
 import type { Entry } from '../sources/entry.js';
+import type { Note } from '../sources/source.js';
 import type { ExtensionJudge } from './judge.js';
 
 const ANY_HOST: DomainPattern = { reach: 'any', host: '', port: null };

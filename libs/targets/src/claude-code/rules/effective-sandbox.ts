@@ -7,10 +7,9 @@ import { resolveManaged, type Managed } from '../sources/managed.js';
 import type { DomainList, PathList } from '../sources/meaning.js';
 import { acceptedEntries } from '../sources/rejection.js';
 import type { Origin, SettingsSource } from '../sources/source.js';
-import { credentialStores } from './credential-stores.js';
-import { gatesOf, type Runtime } from './gates.js';
+import { credentialStores, gatesOf, type Runtime } from './gates.js';
 import { pathRuleOf, type Account, type PathRule } from './path-rules.js';
-import { sifter, type Drop } from './sift.js';
+import { sifter, type Drop } from './dropped-entries.js';
 
 export interface SandboxInput extends Account {
   /** For `srt`, the one managed source is the verified policy: see `policySource`. */

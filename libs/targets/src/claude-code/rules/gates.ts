@@ -1,8 +1,8 @@
 import { isJsonObject, valueAt } from '@lockstep/model';
+import { CREDENTIAL_STORES } from '@lockstep/settings';
 import { isListed, type Entry } from '../sources/entry.js';
 import { DOMAIN_LOCK, READ_LOCK, scalars, type Managed } from '../sources/managed.js';
-import type { Origin } from '../sources/source.js';
-import { credentialStores } from './credential-stores.js';
+import { BUILT_IN, type Origin } from '../sources/source.js';
 import { indexEntries, type Account, type Matcher } from './path-rules.js';
 
 export type Runtime = 'claude-code' | 'srt';
@@ -77,4 +77,13 @@ function filesystemPin({ entries, values, inForce }: Managed): Origin | undefine
   if (block) return { scope: 'managed', file: block.file, key: 'sandbox.filesystem', value: {} };
   const sealed = entries.find(({ meaning }) => meaning?.list === 'denyRead' && meaning.hold === 'sealed');
   return sealed?.origin ?? originIf(values.get('sandbox.credentials.preset'), 'standard');
+}
+
+/** What `credentials.preset: "standard"`, the default, denies. */
+export function credentialStores(): Entry[] {
+  return CREDENTIAL_STORES.map((text) => ({
+    origin: { scope: 'managed', file: BUILT_IN, key: 'sandbox.credentials.preset', value: 'standard' },
+    value: text,
+    meaning: { list: 'denyRead', text, hold: 'plain' },
+  }));
 }

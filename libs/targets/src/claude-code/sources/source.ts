@@ -1,4 +1,4 @@
-import type { Json, JsonObject, Scope } from '@lockstep/model';
+import type { Finding, Json, JsonObject, Scope } from '@lockstep/model';
 
 /**
  * Highest first: the cache of server-managed settings, macOS managed preferences or HKLM,
@@ -38,6 +38,9 @@ export interface Origin {
   key: string;
   value: Json;
 }
+
+/** A finding before it is known whose it is. */
+export type Note = Omit<Finding, 'user'>;
 
 /** Stands for the file of a rule that the client has built in. */
 export const BUILT_IN = '(built in)';

@@ -1,6 +1,11 @@
-import { installedPolicy, judgePolicy, type OpenRoute, type Outside } from '@lockstep/targets';
 import { mapLocks, type Lock, type LockName, type Platform, type PolicyContent } from '@lockstep/model';
-import { coveredPlatforms } from './sample-device.js';
+import {
+  coveredPlatforms,
+  installedPolicy,
+  judgePolicy,
+  type OpenRoute,
+  type Outside,
+} from '@lockstep/targets';
 
 /** How a policy would stand on a clean device with a current client. */
 export interface Outlook {

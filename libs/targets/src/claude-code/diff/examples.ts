@@ -1,7 +1,24 @@
-import type { Outcome } from '@lockstep/targets';
-import type { ChangeExample, JsonObject } from '@lockstep/model';
-import { sampleDevice } from '../sample-device.js';
-import type { Shift } from './shift.js';
+import {
+  isJsonObject,
+  type ChangeExample,
+  type Json,
+  type JsonObject,
+  type PolicyChange,
+} from '@lockstep/model';
+import type { Setting } from '@lockstep/settings';
+import type { Outcome, Probe } from '../../probe.js';
+import { sampleDevice, type Circumstances } from '../sample.js';
+
+export type Direction = PolicyChange['direction'];
+
+/** A probe that may show a change. With no platform, Linux and macOS are tried. */
+export type Trial = Pick<Probe, 'kind' | 'target'> & Partial<Circumstances>;
+
+/** A change that has no example yet. */
+export interface Shift extends Pick<PolicyChange, 'key' | 'direction' | 'message' | 'entry'> {
+  runsCode?: boolean;
+  trials?: Trial[];
+}
 
 /** A probe costs a pass over the domains, and new circumstances a pass over the whole policy. */
 const MOST_CHANGES = 500;

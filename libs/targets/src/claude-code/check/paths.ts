@@ -1,26 +1,34 @@
 // Path entries that name something other than what was meant, or nothing.
-import type { JsonObject } from '@lockstep/model';
-import { coversPath, settingFor, takesEffect } from '@lockstep/settings';
-import { entriesOf, isOn, keysHolding, type Entry } from '../entries.js';
-import { SEALED, denialsOf } from '../hardening/denied-paths.js';
-import { entryFor, patternOf } from '../hardening/policy-path.js';
-import { error, note, quoted, warning, type KeyPath, type Remark } from '../remark.js';
+import { error, note, quoted, warning, type JsonObject, type KeyPath, type Remark } from '@lockstep/model';
+import {
+  coversPath,
+  denialsOf,
+  entriesIn,
+  isOn,
+  keysHolding,
+  patternOf,
+  SEALS,
+  settingFor,
+  spellingOf,
+  takesEffect,
+  type ListEntry,
+} from '@lockstep/settings';
 
 const VARIABLE = /\$[{(A-Za-z_]|%\w+%/;
 const HOME_VARIABLE = /^\/*(\$HOME\b|\$\{HOME\}|\$env:USERPROFILE|%USERPROFILE%|%HOMEPATH%)/i;
 
 export function* checkPaths(settings: JsonObject): Generator<Remark> {
-  for (const entry of entriesOf(settings, ...keysHolding('readPath', 'writePath'))) {
+  for (const entry of entriesIn(settings, ...keysHolding('readPath', 'writePath'))) {
     const remark = checkVariable(entry.text, entry.at) ?? checkSpelling(entry) ?? checkReach(entry);
     if (remark) yield remark;
   }
   const denials = denialsOf(settings);
-  for (const entry of entriesOf(settings, 'sandbox.filesystem.allowRead', 'sandbox.filesystem.allowWrite')) {
+  for (const entry of entriesIn(settings, 'sandbox.filesystem.allowRead', 'sandbox.filesystem.allowWrite')) {
     const { at, key, text } = entry;
     const pattern = patternOf(entry);
     const over = denials.filter((denial) => coversPath(denial.pattern, pattern));
     const seal = over.find(
-      (denial) => denial.key === SEALED || (denial.key.endsWith('filesystem.deny') && key.endsWith('Write')),
+      (denial) => denial.key === SEALS || (denial.key.endsWith('filesystem.deny') && key.endsWith('Write')),
     );
     if (seal) {
       yield warning(
@@ -57,7 +65,7 @@ export function checkVariable(text: string, at: KeyPath): Remark | null {
   return error('path-variable', at, `Variables are not expanded, so ${quoted(text)} matches nothing. ${fix}`);
 }
 
-function checkSpelling({ at, text }: Entry): Remark | null {
+function checkSpelling({ at, text }: ListEntry): Remark | null {
   const invalid = (cause: string, fix: string): Remark =>
     error('invalid-path', at, `${quoted(text)} ${cause}.`, fix);
   const odd = (cause: string, fix: string): Remark =>
@@ -81,7 +89,7 @@ function checkSpelling({ at, text }: Entry): Remark | null {
     : null;
 }
 
-function checkReach(entry: Entry): Remark | null {
+function checkReach(entry: ListEntry): Remark | null {
   const { at, key, text } = entry;
   const pattern = patternOf(entry);
   const writes = settingFor(key)?.holds === 'writePath';
@@ -96,7 +104,7 @@ function checkReach(entry: Entry): Remark | null {
     );
   }
   const grants = writes && !key.endsWith('denyWrite');
-  if (!grants || !['/', '~'].includes(entryFor(pattern))) return null;
+  if (!grants || !['/', '~'].includes(spellingOf(pattern))) return null;
   const message = `With ${quoted(text)} writable, commands can plant programs that later run outside the sandbox.`;
   return warning('broad-write', at, message, 'Name the cache and build folders that are needed.');
 }

@@ -1,11 +1,17 @@
 // Entries that come and go. Adding a deny or removing a grant never opens anything, so each is judged alone.
-import { meaningsOf } from '@lockstep/targets';
-import { isJsonObject, PLATFORMS, type Json, type JsonObject } from '@lockstep/model';
-import { formatDomainPattern, SETTINGS, type Setting } from '@lockstep/settings';
-import { settingAt } from '../entries.js';
-import { quoted } from '../remark.js';
-import { Coverage } from './coverage.js';
-import { identity, isForeign, missingFrom, type Shift, type Trial } from './shift.js';
+import {
+  isJsonObject,
+  jsonIdentity,
+  missingFrom,
+  PLATFORMS,
+  quoted,
+  type Json,
+  type JsonObject,
+} from '@lockstep/model';
+import { formatDomainPattern, settingAt, SETTINGS, type Setting } from '@lockstep/settings';
+import { meaningsOf } from '../sources/meaning.js';
+import { Coverage, isForeign } from './coverage.js';
+import { type Shift, type Trial } from './examples.js';
 
 const PLATFORM_LIST = 'sandbox.enabledPlatforms';
 const MCP_LIST = 'allowedMcpServers';
@@ -80,7 +86,7 @@ function entryShift(setting: Setting, item: Json, added: boolean): Shift {
   const { key, widens, description } = setting;
   const unsure = cutsBothWays(setting, item);
   const named = isJsonObject(item) ? (item.path ?? item.domain ?? item.name ?? item) : item;
-  const what = quoted(typeof named === 'string' ? named : identity(named));
+  const what = quoted(typeof named === 'string' ? named : jsonIdentity(named));
   const about = unsure ? 'Such an entry can open as well as close.' : description;
   return {
     key,

@@ -2,7 +2,7 @@
 import { matchesWildcard, OUTSIDE_ROUTES, settingFor } from '@lockstep/settings';
 import type { ExtensionRules, Finding, Json, JsonObject, Platform } from '@lockstep/model';
 import { explain } from '../explain/explain.js';
-import type { Probe } from '../explain/explanation.js';
+import type { Probe } from '../../probe.js';
 import { explainFetch } from '../extensions/explain.js';
 import { effectiveSandbox, type SandboxInput } from '../rules/effective-sandbox.js';
 import type { SettingsSource } from '../sources/source.js';

@@ -1,7 +1,7 @@
+import { codexOpenings } from '@lockstep/targets';
 import { expect, test } from 'vitest';
-import { codexOpenings } from '../diff/codex.js';
-import { diffPolicies } from '../diff/diff.js';
-import { codes, compile, contentOf, json, locked, yaml } from '../policy.fixture.js';
+import { diffPolicies } from './diff/diff.js';
+import { codes, compile, contentOf, json, locked, yaml } from './policy.fixture.js';
 
 const BOTH = ['claude-code', 'codex'];
 const policy = (changes = {}, header: object = { targets: BOTH }) =>

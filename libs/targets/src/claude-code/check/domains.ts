@@ -1,31 +1,32 @@
 // Domain entries that open too much, say nothing new, or can never apply.
+import { note, quoted, warning, type JsonObject, type Remark } from '@lockstep/model';
 import {
   DomainIndex,
+  entriesIn,
   formatDomainPattern,
   parseDomainPattern,
   roundUpDomainPattern,
+  ruleEntriesIn,
   type DomainPattern,
+  type ListEntry,
 } from '@lockstep/settings';
-import type { JsonObject } from '@lockstep/model';
 import { parse } from 'tldts';
-import { entriesOf, ruleEntriesOf, type Entry } from '../entries.js';
-import { note, quoted, warning, type Remark } from '../remark.js';
 
 /** Anyone can get a name under these, though the public suffix list has only deeper parts of them. */
 const SHARED_HOSTS = ['amazonaws.com', 'windows.net', 'googleapis.com', 'sharepoint.com', 'atlassian.net'];
 
-type Listed = Entry & { pattern: DomainPattern };
+type Listed = ListEntry & { pattern: DomainPattern };
 
 export function* checkDomains(settings: JsonObject): Generator<Remark> {
-  const own = listed(entriesOf(settings, 'sandbox.network.allowedDomains'));
+  const own = listed(entriesIn(settings, 'sandbox.network.allowedDomains'));
   const others = listed([
-    ...entriesOf(settings, 'sandbox.network.allow'),
-    ...ruleEntriesOf(settings, 'permissions.allow', 'domain'),
+    ...entriesIn(settings, 'sandbox.network.allow'),
+    ...ruleEntriesIn(settings, 'permissions.allow', 'domain'),
   ]);
-  const denied = listed(entriesOf(settings, 'sandbox.network.deniedDomains'));
+  const denied = listed(entriesIn(settings, 'sandbox.network.deniedDomains'));
   const wholly = listed([
-    ...entriesOf(settings, 'sandbox.network.deny'),
-    ...ruleEntriesOf(settings, 'permissions.deny', 'domain'),
+    ...entriesIn(settings, 'sandbox.network.deny'),
+    ...ruleEntriesIn(settings, 'permissions.deny', 'domain'),
   ]);
   const allows = indexOf(own);
   const denies = indexOf([...denied, ...wholly.filter(({ item }) => typeof item === 'string')]);
@@ -57,13 +58,13 @@ export function* checkDomains(settings: JsonObject): Generator<Remark> {
       'List that too, if it is needed.',
     );
   }
-  yield* roundedUp(entriesOf(settings, 'sandbox.network.deny'));
+  yield* roundedUp(entriesIn(settings, 'sandbox.network.deny'));
   yield* redundant(own, allows);
   yield* redundant(denied, indexOf(denied));
 }
 
 /** On Linux the client can match only a leading `*.`, and refuses more rather than less. */
-function* roundedUp(refusals: Entry[]): Generator<Remark> {
+function* roundedUp(refusals: ListEntry[]): Generator<Remark> {
   for (const { at, text } of refusals) {
     const [rounded] = roundUpDomainPattern(text);
     if (!rounded || !text.replace(/^\*(\.|:|$)|:\*$/g, '').includes('*')) continue;
@@ -78,7 +79,7 @@ function* roundedUp(refusals: Entry[]): Generator<Remark> {
   }
 }
 
-function listed(entries: Entry[]): Listed[] {
+function listed(entries: ListEntry[]): Listed[] {
   return entries.flatMap((entry) => {
     const pattern = parseDomainPattern(entry.text);
     return pattern ? [{ ...entry, pattern }] : [];

@@ -1,8 +1,7 @@
 // Changes to a policy's `extensions`.
-import type { ExtensionRules } from '@lockstep/model';
+import { quoted, type ExtensionRules } from '@lockstep/model';
 import { coversDomain, lineOf, parseDomainPattern } from '@lockstep/settings';
-import type { Shift } from '../diff/shift.js';
-import { quoted } from '../remark.js';
+import type { Shift } from './examples.js';
 
 const NONE: ExtensionRules = { confine: false };
 

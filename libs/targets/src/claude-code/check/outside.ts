@@ -1,12 +1,16 @@
 // What acts outside the sandbox: excluded commands, permission rules and the environment.
-import { isJsonObject, type JsonObject } from '@lockstep/model';
-import { parseDomainPattern, parsePermissionRule, sandboxRuleOf } from '@lockstep/settings';
-import { entriesOf, type Entry } from '../entries.js';
-import { error, note, quoted, warning, type Remark } from '../remark.js';
+import { error, isJsonObject, note, quoted, warning, type JsonObject, type Remark } from '@lockstep/model';
+import {
+  entriesIn,
+  parseDomainPattern,
+  parsePermissionRule,
+  sandboxRuleOf,
+  type ListEntry,
+} from '@lockstep/settings';
 import { checkVariable } from './paths.js';
 
 export function* checkExclusions(settings: JsonObject): Generator<Remark> {
-  for (const { at, text } of entriesOf(settings, 'sandbox.excludedCommands')) {
+  for (const { at, text } of entriesIn(settings, 'sandbox.excludedCommands')) {
     const reach = text.includes('*')
       ? `Commands that match ${quoted(text)} run`
       : `${quoted(text)}, exactly as written, runs`;
@@ -19,8 +23,8 @@ const ROOT_FOLDER =
   /^\/(etc|home|Library|media|mnt|opt|private|proc|root|run|srv|sys|tmp|Users|usr|var|Volumes)(\/|$)/;
 
 export function* checkPermissionRules(settings: JsonObject): Generator<Remark> {
-  const denied = new Set(entriesOf(settings, 'permissions.deny').map(({ text }) => text));
-  for (const entry of entriesOf(settings, 'permissions.allow', 'permissions.ask', 'permissions.deny')) {
+  const denied = new Set(entriesIn(settings, 'permissions.deny').map(({ text }) => text));
+  for (const entry of entriesIn(settings, 'permissions.allow', 'permissions.ask', 'permissions.deny')) {
     const remark = checkRule(entry);
     if (remark) yield remark;
     else if (entry.key !== 'permissions.deny' && denied.has(entry.text)) {
@@ -33,7 +37,7 @@ export function* checkPermissionRules(settings: JsonObject): Generator<Remark> {
   }
 }
 
-function checkRule({ at, key, text }: Entry): Remark | null {
+function checkRule({ at, key, text }: ListEntry): Remark | null {
   const invalid = (fix: string): Remark =>
     warning('invalid-rule', at, `The rule ${quoted(text)} matches nothing.`, fix);
   const { tool, argument } = parsePermissionRule(text) ?? {};

@@ -1,5 +1,5 @@
 import type { Json } from '@lockstep/model';
-import type { Origin } from '../sources/source.js';
+import type { Origin } from './claude-code/sources/source.js';
 
 export interface Probe {
   kind: 'connect' | 'read' | 'write' | 'command';
@@ -14,6 +14,18 @@ export interface Probe {
    * exclude, so an exclusion from a lower scope lets everything through.
    */
   command?: string;
+}
+
+export type ExtensionProbe =
+  /** `target` is `HOST:PORT`. */
+  | { kind: 'fetch'; target: string }
+  /** Whether the hook or server with the command line `target` is confined. */
+  | { kind: 'extension'; target: string }
+  /** A connection, read or write by the one with the command line `extension`. */
+  | (Probe & { extension: string });
+
+export function isExtensionProbe(probe: Probe | ExtensionProbe): probe is ExtensionProbe {
+  return probe.kind === 'fetch' || probe.kind === 'extension' || 'extension' in probe;
 }
 
 export type Outcome = 'allowed' | 'blocked' | 'sandboxed' | 'unsandboxed' | 'refused-to-start' | 'unknown';

@@ -1,19 +1,14 @@
 // Whether a list entry says anything that a policy does not say already. Every doubt is answered with "it does".
 import { isIP } from 'node:net';
-import {
-  credentialStores,
-  indexPaths,
-  meaningsOf,
-  type Meaning,
-  type PathMeaning,
-  type PathRule,
-} from '@lockstep/targets';
+import { jsonIdentity, isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
 import {
   anchorPath,
   anchorRulePath,
+  ANCHORS,
   containsPath,
   coversCommand,
   DomainIndex,
+  entriesIn,
   matchPath,
   parsePermissionRule,
   SETTINGS,
@@ -21,11 +16,11 @@ import {
   type PathPattern,
   type Setting,
 } from '@lockstep/settings';
-import { valueAt, type Json, type JsonObject } from '@lockstep/model';
-import { entriesOf } from '../entries.js';
-import { ANCHORS, HOME } from '../hardening/policy-path.js';
-import { isForeign } from './shift.js';
+import { credentialStores } from '../rules/gates.js';
+import { indexPaths, type PathRule } from '../rules/path-rules.js';
+import { meaningsOf, type Meaning, type PathMeaning } from '../sources/meaning.js';
 
+const HOME = ANCHORS.home;
 /** Wildcards are tried one by one, so only this many are. */
 const MOST_WILDCARDS = 200;
 const HOLDS = ['masked', 'plain', 'firm', 'sealed'];
@@ -38,6 +33,13 @@ function placed(key: string, { text }: PathMeaning): PathPattern | null {
   if (text.split('/').includes('..')) return null;
   if (!isRuleList(key)) return anchorPath(text, ANCHORS);
   return /^~?\//.test(text) ? anchorRulePath(text, ANCHORS) : null;
+}
+
+/** Whether a list entry has a field that Lockstep does not know, and so may mean anything. */
+export function isForeign({ entry }: Setting, item: Json): boolean {
+  return (
+    isJsonObject(item) && jsonIdentity(entry?.safeParse(item).data as Json | undefined) !== jsonIdentity(item)
+  );
 }
 
 /** One policy's lists, indexed. */
@@ -80,12 +82,12 @@ export class Coverage {
     }
     this.#paths = indexPaths(paths);
     this.#deniedWildcards = [...this.#deniedNames].filter((name) => /[*?[]/.test(name));
-    this.#commands = entriesOf(settings, 'sandbox.excludedCommands')
+    this.#commands = entriesIn(settings, 'sandbox.excludedCommands')
       .map(({ text }) => text)
       .filter((text) => text.includes('*'))
       .slice(0, MOST_WILDCARDS);
     this.#rules = new Set(
-      entriesOf(settings, 'permissions.allow', 'permissions.deny').map(({ key, text }) => `${key} ${text}`),
+      entriesIn(settings, 'permissions.allow', 'permissions.deny').map(({ key, text }) => `${key} ${text}`),
     );
   }
 

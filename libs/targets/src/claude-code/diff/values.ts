@@ -1,18 +1,19 @@
 // Every key that is not a known list. A change is `widens` unless a rule here shows that it is not.
-import { MARKETPLACE_LIST } from '@lockstep/targets';
-import { isJsonObject, type Json, type JsonObject } from '@lockstep/model';
+import { isJsonObject, jsonIdentity, type Json, type JsonObject } from '@lockstep/model';
 import {
   compareVersions,
+  entriesIn,
   HELPER_KEYS,
+  MARKETPLACE_LIST,
   OUTSIDE_ROUTES,
+  PINS,
   SANDBOX_GROUPS,
+  settingAt,
   settingFor,
   STATUS_LINE_KEYS,
 } from '@lockstep/settings';
-import { entriesOf, settingAt } from '../entries.js';
-import { PINS } from '../hardening/pins.js';
+import { type Direction, type Shift, type Trial } from './examples.js';
 import { LIST_KEYS } from './lists.js';
-import { identity, type Direction, type Shift, type Trial } from './shift.js';
 
 type Value = Json | undefined;
 
@@ -67,7 +68,7 @@ export function* valueShifts(before: JsonObject, after: JsonObject): Generator<S
   const [was, is] = [new Map(leavesOf(before)), new Map(leavesOf(after))];
   for (const path of new Set([...was.keys(), ...is.keys()])) {
     const [key, old, next] = [keyOf(JSON.parse(path) as string[]), was.get(path), is.get(path)];
-    if (identity(old) === identity(next)) continue;
+    if (jsonIdentity(old) === jsonIdentity(next)) continue;
     // The policy's own hooks may be guards.
     const guarded = key === 'disableAllHooks' && (before.hooks ?? after.hooks) !== undefined;
     const direction = guarded ? undefined : directionOf(key, old, next);
@@ -144,7 +145,7 @@ function pinsFilesystem(settings: JsonObject): boolean {
   return (
     isJsonObject(settingAt(settings, 'sandbox.filesystem')) ||
     settingAt(settings, 'sandbox.credentials.preset') === 'standard' ||
-    entriesOf(settings, 'sandbox.credentials.files').some(
+    entriesIn(settings, 'sandbox.credentials.files').some(
       ({ item }) => isJsonObject(item) && item.mode === 'deny',
     )
   );
@@ -178,7 +179,7 @@ function trialsOf(key: string, before: JsonObject): Trial[] {
     case 'sandbox.network.allowLocalBinding':
       return asUser({ kind: 'connect', target: 'localhost:8080' }, { network: { allowLocalBinding: true } });
     case 'sandbox.filesystem.allowManagedReadPathsOnly': {
-      const target = entriesOf(before, 'sandbox.filesystem.denyRead')[0]?.text ?? secret.target;
+      const target = entriesIn(before, 'sandbox.filesystem.denyRead')[0]?.text ?? secret.target;
       return asUser({ kind: 'read', target }, { filesystem: { allowRead: [target] } });
     }
     case 'sandbox.filesystem.disabled':

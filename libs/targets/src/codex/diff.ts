@@ -1,10 +1,7 @@
-import { coversDomain, coversPath, formatDomainPattern, placeOf } from '@lockstep/settings';
-import { codexRules } from '@lockstep/targets';
-import { targetsCodex, type PolicyContent } from '@lockstep/model';
-import { isOn } from '../entries.js';
-import { SANDBOX } from '../hardening/pins.js';
-import { quoted } from '../remark.js';
-import type { Shift } from './shift.js';
+import { quoted, targetsCodex, type PolicyContent } from '@lockstep/model';
+import { coversDomain, coversPath, formatDomainPattern, isOn, placeOf, SANDBOX } from '@lockstep/settings';
+import type { Shift } from '../claude-code/diff/examples.js';
+import { codexRules } from './requirements.js';
 
 export function targetShifts(before: PolicyContent, after: PolicyContent): Shift[] {
   if (targetsCodex(before) === targetsCodex(after)) return [];

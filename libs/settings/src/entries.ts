@@ -1,10 +1,11 @@
 // Reads the lists of a settings object. A value of the wrong type is passed over: the checks report it.
-import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
-import { sandboxRuleOf, SETTINGS, type SandboxRule, type Setting } from '@lockstep/settings';
-import type { KeyPath } from './remark.js';
+import { isJsonObject, valueAt, type Json, type JsonObject, type KeyPath } from '@lockstep/model';
+import { sandboxRuleOf, type SandboxRule } from './patterns/permission-rule.js';
+import { SETTINGS } from './table/index.js';
+import { type Setting } from './table/setting.js';
 
 /** One domain, path, command or rule. */
-export interface Entry {
+export interface ListEntry {
   /** The list's dotted key. */
   key: string;
   /** Down to the list item. */
@@ -22,7 +23,7 @@ export function isOn(settings: JsonObject, key: string): boolean {
   return settingAt(settings, key) === true;
 }
 
-export function entriesOf(settings: JsonObject, ...keys: string[]): Entry[] {
+export function entriesIn(settings: JsonObject, ...keys: string[]): ListEntry[] {
   return keys.flatMap((key) => {
     const list = settingAt(settings, key);
     if (!Array.isArray(list)) return [];
@@ -40,8 +41,8 @@ export function keysHolding(...kinds: Setting['holds'][]): string[] {
 }
 
 /** The permission rules under `key` that the sandbox sees as `kind`; `text` is the rule's path or domain. */
-export function ruleEntriesOf(settings: JsonObject, key: string, kind: SandboxRule['kind']): Entry[] {
-  return entriesOf(settings, key).flatMap((entry) => {
+export function ruleEntriesIn(settings: JsonObject, key: string, kind: SandboxRule['kind']): ListEntry[] {
+  return entriesIn(settings, key).flatMap((entry) => {
     const rule = sandboxRuleOf(entry.text);
     return rule?.kind === kind ? [{ ...entry, text: rule.kind === 'domain' ? rule.domain : rule.path }] : [];
   });

@@ -1,18 +1,12 @@
 // The device on which a policy is tried when there is no real one.
-import {
-  explainer,
-  explainExtension,
-  installedPolicy,
-  isExtensionProbe,
-  type ExplainInput,
-  type ExtensionProbe,
-  policySource,
-  type Explanation,
-  type Probe,
-  type SettingsSource,
-} from '@lockstep/targets';
 import type { JsonObject, Platform, PolicyContent } from '@lockstep/model';
-import { settingAt } from './entries.js';
+import { settingAt } from '@lockstep/settings';
+import { isExtensionProbe, type ExtensionProbe, type Explanation, type Probe } from '../probe.js';
+import { explainer } from './explain/explain.js';
+import { type ExplainInput } from './explain/start.js';
+import { installedPolicy } from './extensions/confinement.js';
+import { explainExtension } from './extensions/explain.js';
+import { policySource, type SettingsSource } from './sources/source.js';
 
 const SANDBOX_PLATFORMS: readonly Platform[] = ['linux', 'macos', 'wsl'];
 

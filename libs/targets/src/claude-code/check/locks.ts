@@ -1,15 +1,21 @@
 // Switches that do nothing, or less than they seem to, without another.
-import type { JsonObject } from '@lockstep/model';
-import { compareVersions, OLDEST_MODELLED_CLIENT, SANDBOX_SETTINGS } from '@lockstep/settings';
-import { entriesOf, isOn, settingAt } from '../entries.js';
-import { DOMAIN_LOCK, READ_LOCK, SANDBOX } from '../hardening/pins.js';
-import { error, note, warning, type Remark } from '../remark.js';
+import { error, note, warning, type JsonObject, type Remark } from '@lockstep/model';
+import {
+  compareVersions,
+  entriesIn,
+  isOn,
+  OLDEST_MODELLED_CLIENT,
+  SANDBOX,
+  SANDBOX_SETTINGS,
+  settingAt,
+} from '@lockstep/settings';
+import { DOMAIN_LOCK, READ_LOCK } from '../sources/managed.js';
 
 const FAIL = 'sandbox.failIfUnavailable';
 const PLATFORMS = 'sandbox.enabledPlatforms';
 
 export function* checkLocks(settings: JsonObject): Generator<Remark> {
-  const has = (key: string): boolean => entriesOf(settings, key).length > 0;
+  const has = (key: string): boolean => entriesIn(settings, key).length > 0;
   if (isOn(settings, SANDBOX)) yield* checkAvailability(settings);
   else {
     const idle = [DOMAIN_LOCK, READ_LOCK, FAIL].filter((key) => isOn(settings, key));
@@ -50,7 +56,7 @@ export function* checkLocks(settings: JsonObject): Generator<Remark> {
 }
 
 function* checkAvailability(settings: JsonObject): Generator<Remark> {
-  const listed = entriesOf(settings, PLATFORMS).map(({ text }) => text);
+  const listed = entriesIn(settings, PLATFORMS).map(({ text }) => text);
   const omitted = ['macos', 'linux', 'wsl'].filter(
     (platform) => listed.length > 0 && !listed.includes(platform),
   );

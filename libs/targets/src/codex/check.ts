@@ -1,10 +1,7 @@
 // Every rule that Codex takes otherwise than it was written, and which way it then errs.
-import { PLATFORMS, type JsonObject } from '@lockstep/model';
-import { itemsAt } from '@lockstep/settings';
-import { codexRules, type CodexMisfit } from '@lockstep/targets';
-import { entriesOf, isOn, ruleEntriesOf } from '../entries.js';
-import { SANDBOX } from '../hardening/pins.js';
-import { note, quoted, warning, type Remark } from '../remark.js';
+import { note, PLATFORMS, quoted, warning, type JsonObject, type Remark } from '@lockstep/model';
+import { entriesIn, isOn, itemsAt, ruleEntriesIn, SANDBOX } from '@lockstep/settings';
+import { codexRules, type CodexMisfit } from './requirements.js';
 
 const UNENFORCED = "Codex can read it, and devices report Codex's readPaths lock as broken.";
 const ANCHOR = 'Start it at ~ or at a named folder, as in ~/work/app/.env.';
@@ -59,7 +56,7 @@ export function* checkCodex(settings: JsonObject): Generator<Remark> {
     const [code, effect, fix] = MISFITS[kind];
     yield warning(code, [...key.split('.'), index], `${quoted(text.replace('\0', ''))} ${effect}`, fix);
   }
-  for (const { at, text } of entriesOf(settings, 'sandbox.excludedCommands')) {
+  for (const { at, text } of entriesIn(settings, 'sandbox.excludedCommands')) {
     const message = `Codex cannot exclude a command, so ${quoted(text)} runs in its sandbox.`;
     yield warning('codex-exclusion', at, message, 'Run it outside Codex, or allow the hosts that it needs.');
   }
@@ -70,11 +67,11 @@ export function* checkCodex(settings: JsonObject): Generator<Remark> {
 /** No lock covers these, and Codex's requirements have no key for them. */
 function* checkLimitsLeftOut(settings: JsonObject): Generator<Remark> {
   const writes = [
-    ...entriesOf(settings, 'sandbox.filesystem.denyWrite'),
-    ...entriesOf(settings, 'sandbox.filesystem.deny', 'sandbox.filesystem.ask').filter(
+    ...entriesIn(settings, 'sandbox.filesystem.denyWrite'),
+    ...entriesIn(settings, 'sandbox.filesystem.deny', 'sandbox.filesystem.ask').filter(
       ({ item }) => typeof item === 'object' && item !== null && 'access' in item,
     ),
-    ...ruleEntriesOf(settings, 'permissions.deny', 'write'),
+    ...ruleEntriesIn(settings, 'permissions.deny', 'write'),
   ];
   for (const { at, text } of writes) {
     const message = `Codex cannot be told to keep ${quoted(text)} read-only, so a user can let it write there.`;
@@ -101,7 +98,7 @@ function* checkLimitsLeftOut(settings: JsonObject): Generator<Remark> {
 }
 
 function* checkGrantsLeftOut(settings: JsonObject): Generator<Remark> {
-  const listed = entriesOf(settings, 'sandbox.enabledPlatforms').map(({ text }) => text);
+  const listed = entriesIn(settings, 'sandbox.enabledPlatforms').map(({ text }) => text);
   const exempt = PLATFORMS.filter((platform) => listed.length > 0 && !listed.includes(platform));
   if (exempt.length > 0) {
     const message = `Codex has no such switch, so its requirements are installed on ${exempt.join(' and ')} too.`;

@@ -1,6 +1,5 @@
-import { MARKETPLACE_LIST } from '@lockstep/targets';
 import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
-import { HELPER_KEYS, OUTSIDE_ROUTES } from '@lockstep/settings';
+import { HELPER_KEYS, OUTSIDE_ROUTES } from '../outside-routes.js';
 
 /** A key that hardening sets, unless the author did. */
 export interface Pin {
@@ -20,6 +19,7 @@ export interface Pin {
   alias?: string;
 }
 
+export const MARKETPLACE_LIST = 'strictKnownMarketplaces';
 export const SANDBOX = 'sandbox.enabled';
 export const DOMAIN_LOCK = 'sandbox.network.allowManagedDomainsOnly';
 export const READ_LOCK = 'sandbox.filesystem.allowManagedReadPathsOnly';

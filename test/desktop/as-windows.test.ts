@@ -10,7 +10,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { writeAtomic } from '@lockstep/disk';
-import { renderCodex } from '@lockstep/targets';
+import { CODEX_MARK, renderCodex } from '@lockstep/targets';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { keepStateFolders } from '../../apps/agent/src/state/folders.js';
 import { LAYOUT } from '../../apps/agent/src/host/layout.js';
@@ -18,6 +18,8 @@ import { Root } from '../../apps/agent/src/host/root.js';
 import { DiskFiles } from '../../apps/agent/src/host/files.js';
 import { tell } from '../../apps/agent/src/state/spool/ask.js';
 import { keepSpoolFolders, SPOOL } from '../../apps/agent/src/state/spool/folders.js';
+import { ClaimedFile } from '../../apps/agent/src/targets/claimed-file.js';
+import { codex } from '../../apps/agent/src/targets/codex/target.js';
 import { scratch, type Scratch } from '../support/programs.js';
 
 const system = vi.hoisted(() => ({ refusedRenames: 0, icaclsFails: false, ran: [] as string[] }));
@@ -88,24 +90,24 @@ test('the scan opens no share that a user names', () => {
     expect(files.read(path)).toEqual({ state: 'unreadable', reason: 'it is not on a local drive' });
 });
 
-test.each([LAYOUT.codexFolder, dirname(LAYOUT.codexFolder)])(
+test.each(['/etc/codex', '/etc'])(
   "Codex's file is not written, removed or taken as installed through a link at %s",
   async (link) => {
-    // Imported here, once the platform is stood in for.
-    const { keepCodexFile, releaseCodexFile } = await import('../../apps/agent/src/targets/codex/keep.js');
-    const { codexScanner } = await import('../../apps/agent/src/targets/codex/scan.js');
     const target = join(folder.path, 'elsewhere');
-    const file = join(target, LAYOUT.codexFile.slice(link.length));
+    const file = join(target, codex.file.slice(link.length));
     for (const each of [file, root.place(link)]) mkdirSync(dirname(each), { recursive: true });
     const installed = renderCodex({ settings: {} });
     writeFileSync(file, installed);
     symlinkSync(target, root.place(link));
 
-    const written = { [LAYOUT.codexFile]: 'claimed' };
-    expect(() => keepCodexFile(root, 'new', written, () => {})).toThrow(`${link} is a link`);
-    expect([releaseCodexFile(root, written), readFileSync(file, 'utf8')]).toEqual([false, installed]);
+    const written = { [codex.file]: 'claimed' };
+    const claimed = new ClaimedFile('codex', codex.file, CODEX_MARK);
+    expect(() => claimed.keep({ root, written, tampered: () => {} }, 'new')).toThrow(`${link} is a link`);
+    const removed = codex.remove(root, { written, createdFolders: [] });
+    expect([removed, readFileSync(file, 'utf8')]).toEqual([false, installed]);
     const device = { platform: 'windows' as const, sandbox: { state: 'available' as const }, gaps: [] };
-    expect(codexScanner(root, new DiskFiles(root), {}, device).device.file.state).toBe('foreign');
+    const scanner = await codex.openScanner({ root, files: new DiskFiles(root), settings: {}, ...device });
+    expect(scanner.device.file.state).toBe('foreign');
   },
 );
 

@@ -1,16 +1,16 @@
-import { addDaemonCommand } from './daemon/command.js';
 import { addDoctorCommand } from './commands/doctor/command.js';
 import { addEnrollCommand } from './commands/enroll/command.js';
-import { addUninstallCommand } from './commands/uninstall.js';
-import { addRequestCommands } from './commands/request/command.js';
 import { addExplainCommand } from './commands/explain.js';
 import { addImportCommand } from './commands/import/command.js';
 import { addProveCommand } from './commands/prove/command.js';
-import { addRunCommand } from './launch/run/command.js';
+import { addRequestCommands } from './commands/request/command.js';
 import { addStatusCommand } from './commands/status/command.js';
 import { addSyncCommand } from './commands/sync.js';
 import { addThreadCommands } from './commands/thread/command.js';
+import { addUninstallCommand } from './commands/uninstall.js';
+import { addDaemonCommand } from './daemon/command.js';
 import { runAgent } from './host/program.js';
+import { addRunCommand } from './launch/run/command.js';
 
 runAgent([
   addStatusCommand,

@@ -1,14 +1,14 @@
 import { isAbsolute } from 'node:path';
 import { relayedCode, type PolicyContent } from '@lockstep/model';
-import type { Explanation, ExtensionProbe, Probe } from '@lockstep/targets';
 import { lineOf, parseEndpoint } from '@lockstep/settings';
+import type { Explanation, ExtensionProbe, Probe } from '@lockstep/targets';
 import { answer, CommandError, plain, state, table, usageError } from '@lockstep/terminal';
 import { Argument, type Command } from 'commander';
 import { helpLine, hintFor } from '../exceptions/hint.js';
 import { Root } from '../host/root.js';
+import type { Explained } from '../scan/messages.js';
 import { policyOf } from '../scan/scan.js';
 import { runScanner } from '../scan/scanner-process.js';
-import type { Explained } from '../scan/messages.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
 
 type Kind = (Probe | ExtensionProbe)['kind'];

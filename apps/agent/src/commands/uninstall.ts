@@ -1,11 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { draftOf, readJson } from '@lockstep/disk';
+import { readJson } from '@lockstep/disk';
 import { answer } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { releaseCodexFile } from '../targets/codex/keep.js';
-import { presenceOf } from '../state/presence.js';
 import { LAYOUT } from '../host/layout.js';
 import { Root } from '../host/root.js';
 import { sendFarewell } from '../report/farewell.js';
@@ -14,6 +12,10 @@ import { STATE } from '../state/files.js';
 import { identitySchema } from '../state/identity.js';
 import { readLedger } from '../state/ledger.js';
 import { withStateLock } from '../state/lock.js';
+import { presenceOf } from '../state/presence.js';
+import { claudeCode } from '../targets/claude-code/target.js';
+import { ALL_OPTIONAL_TARGETS } from '../targets/registry.js';
+import type { DeviceTarget } from '../targets/target.js';
 
 const BRIEFLY = { timeoutMs: 3000 };
 /** A daemon that hangs must not stop an uninstall. */
@@ -90,15 +92,11 @@ function removeEach(root: Root, paths: readonly string[]): void {
 }
 
 function removeFiles(root: Root, createdFolders: readonly string[]): string[] {
-  const removed = [LAYOUT.managedFile, LAYOUT.stateFolder].filter((path) => existsSync(root.entry(path)));
-  removeEach(root, [LAYOUT.managedFile, draftOf(LAYOUT.managedFile)]);
-  if (releaseCodexFile(root, readLedger(root).written)) removed.push(LAYOUT.codexFile);
+  const owned = { written: readLedger(root).written, createdFolders };
+  const remove = (target: DeviceTarget): string[] => (target.remove(root, owned) ? [target.file] : []);
+  const state = existsSync(root.entry(LAYOUT.stateFolder)) ? [LAYOUT.stateFolder] : [];
+  const removed = [...remove(claudeCode), ...state, ...ALL_OPTIONAL_TARGETS.flatMap(remove)];
   removeTree(root.entry(LAYOUT.stateFolder));
-  for (const folder of [LAYOUT.dropInFolder, LAYOUT.managedFolder]) {
-    const path = root.entry(folder);
-    if (createdFolders.includes(folder) && existsSync(path) && readdirSync(path).length === 0)
-      rmdirSync(path);
-  }
   return removed;
 }
 

@@ -1,13 +1,13 @@
 import { lockFile } from '@lockstep/disk';
 import { answer, CommandError } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { keepStateFolders } from '../state/folders.js';
 import { Root } from '../host/root.js';
 import { STATE } from '../state/files.js';
+import { keepStateFolders } from '../state/folders.js';
 import { hasIdentity, readIdentity } from '../state/identity.js';
+import { showPresence } from '../state/presence.js';
 import { Daemon } from './daemon.js';
 import { log, logTo } from './log.js';
-import { showPresence } from '../state/presence.js';
 
 export function addDaemonCommand(program: Command): void {
   program

@@ -2,15 +2,15 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ApiError } from '@lockstep/protocol';
-import { Backoff } from './backoff.js';
-import { log } from './log.js';
-import { Watcher } from '../host/watcher.js';
-import type { Root } from '../host/root.js';
-import { STATE } from '../state/files.js';
-import { hasIdentity } from '../state/identity.js';
-import { recordAttempt } from '../state/enrollment-attempt.js';
 import { enroll } from '../commands/enroll/enroll.js';
 import { findSettings, SETTINGS_FILE, SETTINGS_PROFILE } from '../commands/enroll/sources.js';
+import type { Root } from '../host/root.js';
+import { Watcher } from '../host/watcher.js';
+import { recordAttempt } from '../state/enrollment-attempt.js';
+import { STATE } from '../state/files.js';
+import { hasIdentity } from '../state/identity.js';
+import { Backoff } from './backoff.js';
+import { log } from './log.js';
 
 /** For the registry, which is not watched. */
 const LOOK_AGAIN_MS = 30_000;

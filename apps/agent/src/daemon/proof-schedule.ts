@@ -1,13 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { proofShortfall } from '@lockstep/trust';
-import { log } from './log.js';
-import type { Root } from '../host/root.js';
 import type { DeviceState } from '../enforce/reconcile.js';
+import type { Root } from '../host/root.js';
 import { clientSetup, fingerprintOf } from '../proof/client-setup.js';
 import { deviceLauncher } from '../proof/device-launcher.js';
 import { proveDevice } from '../proof/prove-device.js';
-import { heardRequest, isAsked, readRecord, type ProofRecord } from '../state/proofs.js';
 import { subjectOf, type Subject } from '../proof/subject.js';
+import { heardRequest, isAsked, readRecord, type ProofRecord } from '../state/proofs.js';
+import { log } from './log.js';
 
 const DAY_MS = 86_400_000;
 /** Lets the report of a new policy leave first, and a burst of changes pass. */

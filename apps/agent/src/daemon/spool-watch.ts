@@ -2,13 +2,13 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { writeAtomic } from '@lockstep/disk';
-import { Chore } from './chore.js';
-import { Watcher } from '../host/watcher.js';
 import type { Root } from '../host/root.js';
+import { Watcher } from '../host/watcher.js';
 import { readIdentity } from '../state/identity.js';
 import { keepSpoolFolders, SPOOL } from '../state/spool/folders.js';
 import { listWaiting } from '../state/spool/inbox.js';
 import { serve } from '../state/spool/take.js';
+import { Chore } from './chore.js';
 
 /** For when the system is out of watches. */
 const RECHECK_MS = 30_000;

@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { DeviceState } from '../enforce/reconcile.js';
 import type { Root } from '../host/root.js';
+import { Watcher } from '../host/watcher.js';
+import { assess } from '../report/assess.js';
 import { writeReport } from '../report/write.js';
 import { scan } from '../scan/scan.js';
-import { assess } from '../report/assess.js';
-import type { DeviceState } from '../enforce/reconcile.js';
-import { Watcher } from '../host/watcher.js';
 
 /** A running client rewrites ~/.claude.json often, and a user could do so without end. */
 const LEAST_GAP_MS = 500;

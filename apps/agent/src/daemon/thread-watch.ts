@@ -1,12 +1,12 @@
 import { isOpen, type SweepSpan, type Workers } from '@lockstep/threads';
+import type { Root } from '../host/root.js';
+import { Watcher } from '../host/watcher.js';
+import { STATE } from '../state/files.js';
+import { readThreads, THREADS_FILE } from '../state/threads.js';
+import { SEAM } from '../threads/seam.js';
+import { workersFor } from '../threads/workers.js';
 import { Chore } from './chore.js';
 import { log } from './log.js';
-import { Watcher } from '../host/watcher.js';
-import type { Root } from '../host/root.js';
-import { STATE } from '../state/files.js';
-import { SEAM } from '../threads/seam.js';
-import { readThreads, THREADS_FILE } from '../state/threads.js';
-import { workersFor } from '../threads/workers.js';
 
 /** The daemon's side of threads: the sweeps by the clock, and those that a change or a merge calls for. */
 export class ThreadWatch {

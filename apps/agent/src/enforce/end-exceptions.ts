@@ -1,13 +1,13 @@
 import { writeAtomic } from '@lockstep/disk';
 import type { Thread } from '@lockstep/threads';
 import type { Incident, Trust } from '@lockstep/trust';
-import { keepStateFolders } from '../state/folders.js';
 import type { Root } from '../host/root.js';
-import { fileText, STATE } from '../state/files.js';
-import { incident } from '../state/ledger.js';
-import { readClocks, readRecord } from '../state/exceptions-in-force.js';
 import { advanced } from '../state/exception-record.js';
 import { changeRequests, readRequests, type OwnRequest } from '../state/exception-requests.js';
+import { readClocks, readRecord } from '../state/exceptions-in-force.js';
+import { fileText, STATE } from '../state/files.js';
+import { keepStateFolders } from '../state/folders.js';
+import { incident } from '../state/ledger.js';
 
 /**
  * With the state lock held, before the policy is installed: moves the floor, and records which exceptions have

@@ -1,34 +1,23 @@
-import { join } from 'node:path';
-import {
-  installedPolicy,
-  renderClaudeCode,
-  renderCodex,
-  wantsLauncher,
-  type Launcher,
-} from '@lockstep/targets';
-import { targetsCodex } from '@lockstep/model';
+// Writes each target's files and the public state, and notes which of them had been changed since the agent wrote
+// them.
 import { sha256Hex, type Incident, type Trust } from '@lockstep/trust';
-import { keepCodexFile, releaseCodexFile } from '../targets/codex/keep.js';
-import { contentInForce } from '../state/exceptions-in-force.js';
-import { keepLauncher } from '../targets/claude-code/launcher/install.js';
+import { DRIFT_WORDS, keepFile } from '../host/kept-file.js';
 import { LAYOUT } from '../host/layout.js';
-import { currentPlatform } from '../host/platform.js';
 import type { Root } from '../host/root.js';
+import { contentInForce } from '../state/exceptions-in-force.js';
 import { fileText, STATE } from '../state/files.js';
+import { keepStateFolders } from '../state/folders.js';
 import { enrolledDeviceSchema, type EnrolledDevice, type Identity } from '../state/identity.js';
 import { incident, type Ledger } from '../state/ledger.js';
-import { keepStateFolders, makeManagedFolders, restoreModes } from '../state/folders.js';
-import { DRIFT_WORDS, keepFile } from '../host/kept-file.js';
-import { reachingWsl } from '../targets/claude-code/reach-wsl.js';
+import { claudeCode, keepManagedFolders } from '../targets/claude-code/target.js';
+import { ALL_OPTIONAL_TARGETS, isListed } from '../targets/registry.js';
+import type { Installer } from '../targets/target.js';
 
 /** The files that `install` keeps. */
 export const KEPT_FILES = [
-  LAYOUT.managedFile,
-  LAYOUT.codexFile,
   STATE.device,
   STATE.publicTrust,
-  STATE.launcher,
-  ...['launch', 'inside', 'outside'].map((name) => join(LAYOUT.launcherFolder, name)),
+  ...[claudeCode, ...ALL_OPTIONAL_TARGETS].flatMap(({ keptFiles }) => keptFiles),
 ];
 
 export interface Installation {
@@ -39,8 +28,8 @@ export interface Installation {
 }
 
 /**
- * Brings the managed file and the public state into line with verified trust. Without a grant the managed
- * file is left as it is: only `uninstall` removes a policy.
+ * Brings the managed files and the public state into line with verified trust. Without a grant the managed
+ * files are left as they are: only `uninstall` removes a policy.
  */
 export async function install(
   root: Root,
@@ -49,56 +38,49 @@ export async function install(
   before: Ledger['written'],
 ): Promise<Installation> {
   const result: Installation = { written: { ...before }, tampering: [], fault: null };
-  const tampered = (code: string, what: string): number =>
-    result.tampering.push(incident('tampering', code, `${what}, and has been restored.`));
-  const fail = (path: string, error: unknown): string => {
-    const { code, message } = error as NodeJS.ErrnoException;
-    const failure = `${path} cannot be written (${code ?? message}).`;
-    result.fault ??= incident('fault', 'install-failed', failure);
-    return failure;
+  const installer: Installer = {
+    root,
+    written: result.written,
+    createdFolders: identity.createdFolders ?? [],
+    tampered(code, what) {
+      result.tampering.push(incident('tampering', code, `${what}, and has been restored.`));
+    },
+    fail(path, error) {
+      const { code, message } = error as NodeJS.ErrnoException;
+      const failure = `${path} cannot be written (${code ?? message}).`;
+      result.fault ??= incident('fault', 'install-failed', failure);
+      return failure;
+    },
+    attempt(path, work) {
+      try {
+        work();
+      } catch (error) {
+        installer.fail(path, error);
+      }
+    },
+    keepFile(path, content, { mode, codeOf } = {}) {
+      const [drift, hash] = [keepFile(root, path, content, mode), sha256Hex(content)];
+      if (drift && before[path] === hash)
+        installer.tampered(codeOf?.(drift) ?? 'state-tampered', `${path} ${DRIFT_WORDS[drift]}`);
+      result.written[path] = hash;
+    },
+    keepPublicState() {
+      const keep = (path: string, value: () => unknown): void =>
+        installer.attempt(path, () => installer.keepFile(path, fileText(value())));
+      if (trust) keep(STATE.publicTrust, () => trust.stored);
+      keep(STATE.device, () => enrolledDeviceSchema.parse(identity));
+    },
   };
-  const attempt = (path: string, work: () => void): void => {
-    try {
-      work();
-    } catch (error) {
-      fail(path, error);
-    }
-  };
-  const keep = (path: string, content: string | Buffer, mode?: number): void => {
-    const [drift, hash] = [keepFile(root, path, content, mode), sha256Hex(content)];
-    const code = path === LAYOUT.managedFile ? `managed-file-${drift}` : 'state-tampered';
-    if (drift && before[path] === hash) tampered(code, `${path} ${DRIFT_WORDS[drift]}`);
-    result.written[path] = hash;
-  };
-  attempt(LAYOUT.stateFolder, () => keepStateFolders(root));
-  attempt(LAYOUT.dropInFolder, () => {
-    makeManagedFolders(root);
-    const reopened = restoreModes(root, identity.createdFolders ?? []);
-    for (const folder of reopened) tampered('managed-folder-mode-changed', `${folder} had its mode changed`);
-  });
 
-  const keepPublicState = (): void => {
-    if (trust) attempt(STATE.publicTrust, () => keep(STATE.publicTrust, fileText(trust.stored)));
-    attempt(STATE.device, () => keep(STATE.device, fileText(enrolledDeviceSchema.parse(identity))));
-  };
+  installer.attempt(LAYOUT.stateFolder, () => keepStateFolders(root));
+  keepManagedFolders(installer);
   const policy = trust?.grant && contentInForce(root, trust, trust.grant);
-  if (policy) {
-    const platform = currentPlatform();
-    // A launcher that is no longer wanted stays, since running clients still call it.
-    const launcher: Launcher | undefined = wantsLauncher(policy, platform)
-      ? await keepLauncher(root, policy, { keep, beforeTrial: keepPublicState }).catch((error: unknown) => ({
-          failure: fail(LAYOUT.launcherFolder, error),
-        }))
-      : undefined;
-    const { settings } = installedPolicy(reachingWsl(policy), LAYOUT.managedFile, platform, launcher);
-    attempt(LAYOUT.managedFile, () =>
-      keep(LAYOUT.managedFile, renderClaudeCode({ settings, additions: [] })),
-    );
+  if (policy) await claudeCode.keep(installer, policy);
+  installer.keepPublicState();
+  if (!policy) return result;
+  for (const target of ALL_OPTIONAL_TARGETS) {
+    if (isListed(target.name, policy)) await target.keep(installer, policy);
+    else installer.attempt(target.file, () => target.remove(root, installer));
   }
-  keepPublicState();
-  attempt(LAYOUT.codexFile, () => {
-    if (policy && targetsCodex(policy)) keepCodexFile(root, renderCodex(policy), result.written, tampered);
-    else if (policy) releaseCodexFile(root, result.written);
-  });
   return result;
 }

@@ -8,8 +8,6 @@ import {
   type Offer,
   type Trust,
 } from '@lockstep/trust';
-import { advanceExceptions } from './end-exceptions.js';
-import { install } from './install.js';
 import { marksOf } from '../host/marks.js';
 import type { Root } from '../host/root.js';
 import { fileText, STATE } from '../state/files.js';
@@ -17,6 +15,8 @@ import { readIdentity, writeIdentity, type Identity } from '../state/identity.js
 import { incident, readLedger, withIncidents, writeLedger, type Ledger } from '../state/ledger.js';
 import { withStateLock } from '../state/lock.js';
 import { loadPublicTrust, loadTrustFile } from '../state/stored-trust.js';
+import { advanceExceptions } from './end-exceptions.js';
+import { install } from './install.js';
 
 /** What came of a poll or an import. */
 export type News =

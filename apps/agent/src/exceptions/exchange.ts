@@ -1,8 +1,8 @@
 import { ApiError, exceptionRoutes, MAX_REQUESTS_PER_CALL } from '@lockstep/protocol';
 import type { Trust } from '@lockstep/trust';
 import type { Root } from '../host/root.js';
-import { callAsDevice } from '../state/server.js';
 import { editRequests, readRequests, type OwnRequest } from '../state/exception-requests.js';
+import { callAsDevice } from '../state/server.js';
 
 /** Under the time for which an asker waits. */
 const TIMEOUT_MS = 6000;

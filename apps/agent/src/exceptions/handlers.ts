@@ -5,12 +5,12 @@ import { sha256Hex } from '@lockstep/trust';
 import type * as z from 'zod';
 import { accountsUnder } from '../host/accounts.js';
 import type { Root } from '../host/root.js';
+import { editRequests, isWaiting, readRequests, type OwnRequest } from '../state/exception-requests.js';
 import { handlerFor, type Handler, type Taken } from '../state/spool/request.js';
 import { openThread } from '../threads/open-thread.js';
 import { exchangeIfReachable } from './exchange.js';
 import { policyToAsk } from './policy.js';
 import { listRequests, requestException } from './requests.js';
-import { editRequests, isWaiting, readRequests, type OwnRequest } from '../state/exception-requests.js';
 
 const MAX_WAITING_PER_ACCOUNT = 20;
 

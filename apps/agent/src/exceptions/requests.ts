@@ -1,8 +1,8 @@
 // What an account may ask of the agent about exceptions.
 import { exceptionRequestSchema } from '@lockstep/protocol';
 import * as z from 'zod';
-import { placeSchema } from '../threads/place.js';
 import { ownRequestSchema } from '../state/exception-requests.js';
+import { placeSchema } from '../threads/place.js';
 
 export const requestException = {
   name: 'exception.request',

@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync, rmSync } from 'node:fs';
+import { lstatSync, readFileSync, rmSync, chmodSync } from 'node:fs';
 import { writeAtomic } from '@lockstep/disk';
 import type { Root } from './root.js';
 
@@ -34,4 +34,14 @@ export function keepFile(root: Root, path: string, content: string | Buffer, mod
   if (drift === 'replaced' && lstatSync(entry).isDirectory()) rmSync(entry, { recursive: true });
   writeAtomic(entry, content, mode);
   return drift;
+}
+
+/** Reopens those of the agent's own folders that were closed to ordinary accounts, and names them. */
+export function restoreModes(root: Root, folders: readonly string[]): string[] {
+  const closed = folders.filter((folder) => {
+    const stats = lstatSync(root.entry(folder));
+    return stats.isDirectory() && (stats.mode & 0o055) !== 0o055 && process.platform !== 'win32';
+  });
+  for (const folder of closed) chmodSync(root.entry(folder), 0o755);
+  return closed;
 }

@@ -8,8 +8,6 @@ export interface Layout {
   dropInFolder: string;
   /** The one file of Claude Code's that the agent owns. */
   managedFile: string;
-  codexFolder: string;
-  codexFile: string;
   stateFolder: string;
   privateFolder: string;
   publicFolder: string;
@@ -30,13 +28,10 @@ const FOLDERS: Record<Platform, typeof LINUX> = {
 export function layoutOf(platform: Platform): Layout {
   const { managed, state } = FOLDERS[platform];
   const path = platform === 'windows' ? win32 : posix;
-  const codex = platform === 'windows' ? 'C:\\ProgramData\\OpenAI\\Codex' : '/etc/codex';
   return {
     managedFolder: managed,
     dropInFolder: path.join(managed, 'managed-settings.d'),
     managedFile: path.join(managed, 'managed-settings.d', 'zz-lockstep.json'),
-    codexFolder: codex,
-    codexFile: path.join(codex, 'requirements.toml'),
     stateFolder: state,
     privateFolder: path.join(state, 'private'),
     publicFolder: path.join(state, 'public'),

@@ -3,11 +3,11 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, delimiter, isAbsolute, join } from 'node:path';
 import { clientBinary, type DeviceLauncher } from '@lockstep/proof';
 import { sha256Hex } from '@lockstep/trust';
+import { writableAmong } from '../host/exposure.js';
+import { DiskFiles } from '../host/files.js';
 import { LAYOUT } from '../host/layout.js';
 import { Root } from '../host/root.js';
 import { systemClients } from '../targets/claude-code/clients.js';
-import { writableAmong } from '../host/exposure.js';
-import { DiskFiles } from '../host/files.js';
 import { readManagedFolder } from '../targets/claude-code/managed-folder.js';
 
 const MAX_MIB = 16;

@@ -1,16 +1,16 @@
 // The device's launcher, faults included, so that a proof tries what a user's client would meet.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { resolveManaged } from '@lockstep/targets';
 import type { DeviceLauncher } from '@lockstep/proof';
 import { SHELL_PREFIX } from '@lockstep/settings';
+import { resolveManaged } from '@lockstep/targets';
 import { sha256Hex } from '@lockstep/trust';
-import { readLauncherRecord } from '../targets/claude-code/launcher/record.js';
+import { DiskFiles } from '../host/files.js';
 import { LAYOUT } from '../host/layout.js';
 import { currentPlatform } from '../host/platform.js';
 import type { Root } from '../host/root.js';
 import { readSmallFile } from '../host/small-file.js';
-import { DiskFiles } from '../host/files.js';
+import { readLauncherRecord } from '../targets/claude-code/launcher/record.js';
 import { readManagedFolder } from '../targets/claude-code/managed-folder.js';
 
 /** Nothing is run. */

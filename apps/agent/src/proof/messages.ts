@@ -1,6 +1,6 @@
 // What passes between the agent and the process that conducts a proof.
-import type { Gap, Row, RuntimeName } from '@lockstep/proof';
 import type { PolicyContent } from '@lockstep/model';
+import type { Gap, Row, RuntimeName } from '@lockstep/proof';
 import type { RuntimeProof } from '@lockstep/trust';
 
 export interface ProofJob {

@@ -1,9 +1,9 @@
 import type { Trust } from '@lockstep/trust';
 import type { Root } from '../host/root.js';
 import { withStateLock } from '../state/lock.js';
+import { heardRequest, isAsked, writeRecord } from '../state/proofs.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
 import type { ProofOutcome } from './messages.js';
-import { heardRequest, isAsked, writeRecord } from '../state/proofs.js';
 import { runProof, type ProofOptions } from './run-proof.js';
 import { subjectOf, type Subject } from './subject.js';
 

@@ -3,8 +3,8 @@
 // key of a device or of a server takes part.
 import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { InstallerJob } from '@lockstep/proof';
 import type { PolicyContent } from '@lockstep/model';
+import type { InstallerJob } from '@lockstep/proof';
 import {
   digestOf,
   generateKey,
@@ -15,11 +15,11 @@ import {
   signRevision,
   type StoredTrust,
 } from '@lockstep/trust';
-import { filesFor } from '../targets/claude-code/launcher/install.js';
 import { LAYOUT } from '../host/layout.js';
 import { Root } from '../host/root.js';
 import { fileText, STATE } from '../state/files.js';
 import type { EnrolledDevice } from '../state/identity.js';
+import { filesFor } from '../targets/claude-code/launcher/install.js';
 
 const DEVICE = 'scratch';
 

@@ -1,6 +1,6 @@
 import { sha256Hex, type Trust } from '@lockstep/trust';
-import { contentInForce } from '../state/exceptions-in-force.js';
 import type { Root } from '../host/root.js';
+import { contentInForce } from '../state/exceptions-in-force.js';
 import type { ProofJob } from './messages.js';
 
 export interface Subject extends Omit<ProofJob, 'root'> {

@@ -1,6 +1,6 @@
 // From the rows of one runtime to what a report says of them.
-import type { Proof, Row } from '@lockstep/proof';
 import { mapLocks } from '@lockstep/model';
+import type { Proof, Row } from '@lockstep/proof';
 import { MAX_PROOF_REASON, type RuntimeProof } from '@lockstep/trust';
 
 /** A client's own messages may quote a managed file, so they stay out of reports. */

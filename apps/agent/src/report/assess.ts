@@ -1,30 +1,40 @@
-import { joinEvaluations } from '@lockstep/targets';
-import { EXTENSION_STATES, type Extension, type Finding, type Locks, type Survey } from '@lockstep/model';
+import {
+  EXTENSION_STATES,
+  type Extension,
+  type Finding,
+  type Locks,
+  type Survey,
+  type Runtimes,
+} from '@lockstep/model';
+import { joinEvaluations, worstLocks } from '@lockstep/targets';
 import { sha256Hex, type Monitoring, type Report, type Trust } from '@lockstep/trust';
-import { codexBearing, runtimesOf } from '../scan/targets.js';
 import { LAYOUT } from '../host/layout.js';
 import type { Root } from '../host/root.js';
 import { readSmallFile } from '../host/small-file.js';
-import { bearingOf, type OthersLocks } from '../scan/privacy.js';
 import { inDoubt, type Scan } from '../scan/scan.js';
+import type { WorsenedByTarget } from '../state/ledger.js';
+import { mapRuntimes } from '../targets/registry.js';
+import { worsenedBy } from './other-accounts.js';
 
 /** With the survey, this keeps a signed report under its size limit. */
 const MAX_FINDINGS_BYTES = 700_000;
 const MAX_CLIENTS_BYTES = 200_000;
 const MAX_EXTENSIONS_BYTES = 150_000;
 const MAX_STOPPED_BYTES = 100_000;
+/** Listed for each optional target. Every copy still counts for the locks. */
+const MAX_TARGET_CLIENTS = 20;
 
 export interface Assessment extends Pick<
   Report,
   'scannedAt' | 'installedHash' | 'locks' | 'runtimes' | 'findings' | 'survey' | 'monitoring'
 > {
   /** For the public summary. */
-  others: OthersLocks;
-  codexOthers?: OthersLocks;
+  worsened: WorsenedByTarget;
 }
 
 export interface Judgement {
   locks: Locks;
+  runtimes: Runtimes;
   findings: Finding[];
   survey: Survey;
 }
@@ -42,6 +52,17 @@ export function judge({ device, accounts }: Scan): Judgement {
     accounts.reduce((sum, each) => sum + each[part], 0);
   return {
     locks: whole.locks,
+    runtimes: mapRuntimes(device.runtimes, (report, name) => {
+      const theirs = accounts.flatMap(({ runtimes }) => runtimes?.[name] ?? []);
+      return {
+        ...report,
+        locks: worstLocks(
+          report.locks,
+          theirs.map(({ locks }) => locks),
+        ),
+        clients: [report, ...theirs].flatMap((each) => each.clients).slice(0, MAX_TARGET_CLIENTS),
+      };
+    }),
     findings: whole.findings,
     survey: {
       sandbox: device.sandbox,
@@ -83,7 +104,7 @@ export function forEnrolled(locks: Locks, trust: Trust | null): Locks {
 
 /** A scan of every account, as a report takes it. */
 export function assess(root: Root, trust: Trust | null, scan: Scan): Assessment {
-  const { locks, findings, survey } = judge(scan);
+  const { locks, runtimes, findings, survey } = judge(scan);
   const kept = firstThatFit(findings, MAX_FINDINGS_BYTES);
   const { extensions: found = [], omittedExtensions = 0 } = survey;
   const extensions = firstThatFit(found, MAX_EXTENSIONS_BYTES);
@@ -101,8 +122,8 @@ export function assess(root: Root, trust: Trust | null, scan: Scan): Assessment 
       omittedFindings: survey.omittedFindings + findings.length - kept.length,
     },
     monitoring: monitoringOf(scan, MAX_STOPPED_BYTES),
-    others: bearingOf(scan.accounts, scan.device.evaluation.locks),
-    ...(scan.device.codex && { runtimes: runtimesOf(scan), codexOthers: codexBearing(scan) }),
+    worsened: worsenedBy(scan),
+    ...(Object.keys(runtimes).length > 0 && { runtimes }),
   };
 }
 

@@ -1,5 +1,5 @@
-import { agentRoutes, type CallOptions } from '@lockstep/protocol';
 import { mapLocks } from '@lockstep/model';
+import { agentRoutes, type CallOptions } from '@lockstep/protocol';
 import { nextNumber, signerFor, signReport } from '@lockstep/trust';
 import { describeMachine } from '../host/describe.js';
 import { marksOf } from '../host/marks.js';

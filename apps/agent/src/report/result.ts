@@ -1,12 +1,12 @@
 // Root's last scan, kept for readers who cannot scan or cannot wait for one. Anyone may read it, so it names nobody.
 import { rmSync } from 'node:fs';
 import { readJson, writeAtomic } from '@lockstep/disk';
-import { joinedLocks } from '@lockstep/targets';
 import { lockNameSchema, lockSchema } from '@lockstep/model';
+import { joinedLocks } from '@lockstep/targets';
 import { timeSchema, type Report } from '@lockstep/trust';
 import * as z from 'zod';
 import type { Root } from '../host/root.js';
-import { fileText, STATE } from '../state/files.js';
+import { fileText, STATE, fieldPerTarget } from '../state/files.js';
 import { othersCanWrite } from '../state/stored-trust.js';
 
 const resultSchema = z.object({
@@ -15,8 +15,8 @@ const resultSchema = z.object({
   /** The policy that the scan judged by, and the installed file as it found it. */
   digest: z.string().nullable(),
   installedHash: z.string().nullable(),
-  /** Whether it found Codex's file as the policy renders it. */
-  codexInstalled: z.boolean().default(false),
+  /** Whether it found the target's file as the policy renders it. A result from before the target existed lacks it. */
+  ...fieldPerTarget('Installed', () => z.boolean().default(false)),
   /** For every tool that the policy targets. */
   locks: z.record(lockNameSchema, lockSchema.omit({ reason: true })),
 });
@@ -32,7 +32,7 @@ export function recordResult(
     ...scanned,
     format: 1,
     digest: scanned.policy?.digest ?? null,
-    codexInstalled: scanned.runtimes?.codex?.file.state === 'installed',
+    ...fieldPerTarget('Installed', (name) => scanned.runtimes?.[name]?.file.state === 'installed'),
     locks: joinedLocks(scanned),
   });
   try {

@@ -1,5 +1,5 @@
-import { joinedLocks, verdictOf } from '@lockstep/targets';
 import type { Locks, PolicyRef, Runtimes, Verdict } from '@lockstep/model';
+import { joinedLocks, verdictOf } from '@lockstep/targets';
 import { failedProofs, isExpired, type RuntimeProof, type Trust } from '@lockstep/trust';
 import type { Summary } from '../state/ledger.js';
 

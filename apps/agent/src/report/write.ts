@@ -7,18 +7,18 @@ import {
   signerFor,
   signReport,
 } from '@lockstep/trust';
+import type { DeviceState } from '../enforce/reconcile.js';
 import { describeMachine } from '../host/describe.js';
 import { marksOf } from '../host/marks.js';
 import type { Root } from '../host/root.js';
-import { storedProofs } from '../state/proofs.js';
-import { recordResult } from './result.js';
 import { STATE } from '../state/files.js';
 import { readIdentity } from '../state/identity.js';
 import { readLedger, writeLedger, type Ledger } from '../state/ledger.js';
 import { withStateLock } from '../state/lock.js';
+import { storedProofs } from '../state/proofs.js';
 import type { Assessment } from './assess.js';
-import type { DeviceState } from '../enforce/reconcile.js';
 import { enqueue, queuedReports } from './queue.js';
+import { recordResult } from './result.js';
 
 /**
  * Signs a report and queues it, if anything changed or the last one is an hour old. An assessment of a state
@@ -27,7 +27,7 @@ import { enqueue, queuedReports } from './queue.js';
 export function writeReport(
   root: Root,
   assessed: DeviceState,
-  { scannedAt, others, codexOthers, ...assessment }: Assessment,
+  { scannedAt, worsened, ...assessment }: Assessment,
   { always }: { always: boolean },
 ): Promise<void> {
   return withStateLock(root, async () => {
@@ -57,7 +57,7 @@ export function writeReport(
     const stamp = { counter: nextNumber(last, now), madeAt: now.toISOString() };
     const report = { ...facts, ...stamp, previous: last, scannedAt, incidents: ledger.incidents };
     enqueue(folder, stamp.counter, await signReport(report, await signerFor(identity.key)));
-    const lastScan = { at: scannedAt, digest: facts.policy?.digest ?? null, others, codexOthers };
+    const lastScan = { at: scannedAt, digest: facts.policy?.digest ?? null, ...worsened };
     writeLedger(root, { ...ledger, incidents: [], lastScan, lastReport: { ...stamp, fingerprint } });
   });
 }

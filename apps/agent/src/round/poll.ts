@@ -1,10 +1,10 @@
 import { agentRoutes, ApiError, type Poll } from '@lockstep/protocol';
 import { FEATURES, heldLeaseSchema, type Trust } from '@lockstep/trust';
-import type { Root } from '../host/root.js';
-import { heardRequest, hearRequest } from '../state/proofs.js';
-import { readLedger } from '../state/ledger.js';
-import { CALL_TIMEOUT_MS, callAsDevice, isRetirement } from '../state/server.js';
 import { heldLeaseBytes, type News } from '../enforce/reconcile.js';
+import type { Root } from '../host/root.js';
+import { readLedger } from '../state/ledger.js';
+import { heardRequest, hearRequest } from '../state/proofs.js';
+import { CALL_TIMEOUT_MS, callAsDevice, isRetirement } from '../state/server.js';
 
 /** Asks the server for anything newer than `trust`. Throws an `ApiError` when it gets no answer to that. */
 export async function poll(

@@ -2,18 +2,18 @@ import { relayedCode, type PolicyRef } from '@lockstep/model';
 import { ApiError } from '@lockstep/protocol';
 import { CommandError, plain } from '@lockstep/terminal';
 import type { Incident } from '@lockstep/trust';
+import { settle, type DeviceState } from '../enforce/reconcile.js';
 import { exchangeIfReachable } from '../exceptions/exchange.js';
 import type { Root } from '../host/root.js';
 import { proveIfAsked } from '../proof/prove-device.js';
-import { storedProofs } from '../state/proofs.js';
+import { assess } from '../report/assess.js';
 import { sendReports } from '../report/send.js';
+import { nameOf, standingOf, type DeviceStanding } from '../report/verdict.js';
 import { writeReport } from '../report/write.js';
 import { scan } from '../scan/scan.js';
 import { readLedger } from '../state/ledger.js';
-import { assess } from '../report/assess.js';
-import { nameOf, standingOf, type DeviceStanding } from '../report/verdict.js';
+import { storedProofs } from '../state/proofs.js';
 import { poll } from './poll.js';
-import { settle, type DeviceState } from '../enforce/reconcile.js';
 
 export interface SyncResult extends DeviceStanding {
   device: string;

@@ -1,6 +1,13 @@
 // What passes between the agent and its scanner. Nothing that the scanner sends holds a user's secret.
+import type {
+  OptionalTargetName,
+  Availability,
+  Client,
+  Distribution,
+  JsonObject,
+  Runtimes,
+} from '@lockstep/model';
 import type { DeviceSnapshot, Evaluation, Explanation, ExtensionProbe, Probe } from '@lockstep/targets';
-import type { Availability, Client, CodexStanding, Distribution, JsonObject } from '@lockstep/model';
 import type { Monitoring } from '@lockstep/trust';
 import type { Account } from '../host/accounts.js';
 
@@ -15,8 +22,10 @@ export interface SurveyJob extends Job {
   skip: string[];
   /** Whether to say which paths a change could come from. */
   watch: boolean;
-  /** The authored settings with their exceptions, when the policy targets Codex. */
-  codex?: JsonObject;
+  /** The optional targets that the policy lists. */
+  targets: OptionalTargetName[];
+  /** What those are judged by: the policy's settings as their author wrote them, with the live exceptions. */
+  settings: JsonObject;
 }
 
 export interface MonitorJob extends Job {
@@ -43,7 +52,8 @@ export interface Scanned {
   evaluation: Evaluation;
   clients: Client[];
   watched: string[];
-  codex?: CodexStanding;
+  /** The results for the optional targets. The other fields are Claude Code's. */
+  runtimes?: Runtimes;
 }
 
 export interface DeviceScanned extends Scanned {

@@ -1,12 +1,19 @@
+import {
+  mapLocks,
+  optionalTargetsOf,
+  type OptionalTargetName,
+  type Locks,
+  type PolicyRef,
+} from '@lockstep/model';
 import { installedPolicy, type DeviceSnapshot, type Launcher } from '@lockstep/targets';
-import { mapLocks, targetsCodex, type Locks, type PolicyRef } from '@lockstep/model';
 import type { Monitored, Trust } from '@lockstep/trust';
-import { contentInForce } from '../state/exceptions-in-force.js';
-import { launcherOf, launcherPaths, readLauncherRecord } from '../targets/claude-code/launcher/record.js';
 import type { Account } from '../host/accounts.js';
 import { LAYOUT } from '../host/layout.js';
 import { currentPlatform } from '../host/platform.js';
 import type { Root } from '../host/root.js';
+import { contentInForce } from '../state/exceptions-in-force.js';
+import { launcherOf, launcherPaths, readLauncherRecord } from '../targets/claude-code/launcher/record.js';
+import { mapRuntimes, DEVICE_TARGETS } from '../targets/registry.js';
 import type { AccountScanned, Comparison, DeviceScanned, MonitorJob } from './messages.js';
 import { runScanner, type ScannerOptions } from './scanner-process.js';
 
@@ -83,7 +90,8 @@ async function scanLocks(
     root: root.folder ?? undefined,
     policy: policyOf(root, trust),
     watch,
-    codex: content && targetsCodex(content) ? content.settings : undefined,
+    targets: content ? optionalTargetsOf(content) : [],
+    settings: content?.settings ?? {},
   } as const;
   const accounts: AccountScanned[] = [];
   for (;;) {
@@ -91,7 +99,7 @@ async function scanLocks(
     const device = messages.find((message) => message.kind === 'device');
     const failure =
       messages.find((message) => message.kind === 'failed')?.message ?? 'the scan stopped short';
-    if (!device) return { startedAt, device: unscannedDevice(failure, job.codex !== undefined), accounts };
+    if (!device) return { startedAt, device: unscannedDevice(failure, job.targets), accounts };
 
     const done = messages.filter((message) => message.kind === 'account');
     const [stuck, ...rest] = device.accounts.slice(done.length);
@@ -100,7 +108,7 @@ async function scanLocks(
   }
 }
 
-function unscannedDevice(failure: string, withCodex: boolean): DeviceScanned {
+function unscannedDevice(failure: string, targets: readonly OptionalTargetName[]): DeviceScanned {
   const reason = `Lockstep did not read the managed settings, because ${failure}.`;
   const locks = mapLocks(() => ({ state: 'unknown' as const, basis: null, reason }));
   const evaluation = {
@@ -120,7 +128,12 @@ function unscannedDevice(failure: string, withCodex: boolean): DeviceScanned {
     clients: [],
     accounts: [],
     watched: [],
-    ...(withCodex && { codex: { locks, file: { path: LAYOUT.codexFile, state: 'unknown' }, clients: [] } }),
+    runtimes: Object.fromEntries(
+      targets.map((name) => [
+        name,
+        { locks, file: { path: DEVICE_TARGETS[name].file, state: 'unknown' }, clients: [] },
+      ]),
+    ),
   };
 }
 
@@ -128,12 +141,16 @@ function unscannedAccount(account: Account, device: DeviceScanned, failure: stri
   const base = device.evaluation;
   const reason = `Lockstep did not read ${account.home}, because ${failure}.`;
   const evaluation = { ...base, locks: inDoubt(base.locks, reason), findings: [] };
-  const codex = device.codex && { ...device.codex, locks: inDoubt(device.codex.locks, reason), clients: [] };
+  const runtimes = mapRuntimes(device.runtimes, ({ locks, file }) => ({
+    locks: inDoubt(locks, reason),
+    file,
+    clients: [],
+  }));
   return {
     kind: 'account',
     account,
     evaluation,
-    codex,
+    runtimes,
     clients: [],
     projects: 0,
     omittedFindings: 0,

@@ -6,8 +6,8 @@ import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { LAYOUT } from '../host/layout.js';
 import type { Root } from '../host/root.js';
-import { publishView, readView } from './spool/outbox.js';
 import { withStateLock } from './lock.js';
+import { publishView, readView } from './spool/outbox.js';
 
 const FILE = join(LAYOUT.privateFolder, 'requests.json');
 const VIEW = 'requests';

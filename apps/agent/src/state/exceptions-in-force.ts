@@ -5,9 +5,9 @@ import type { PolicyContent } from '@lockstep/model';
 import { withExceptions } from '@lockstep/settings';
 import type { LeasedException, Monitored, Trust } from '@lockstep/trust';
 import type { Root } from '../host/root.js';
+import { liveIn, recordSchema, timeOf, type Clocks, type ExceptionRecord } from './exception-record.js';
 import { STATE } from './files.js';
 import { othersCanWrite } from './stored-trust.js';
-import { liveIn, recordSchema, timeOf, type Clocks, type ExceptionRecord } from './exception-record.js';
 
 /** A timer stands still while the machine sleeps, and does not notice a clock that is set forward. */
 const LONGEST_WAIT_MS = 2000;

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { OPTIONAL_TARGETS, type OptionalTargetName } from '@lockstep/model';
 import { LAYOUT } from '../host/layout.js';
 
 /** The agent's own files, as inside paths. */
@@ -35,4 +36,13 @@ export const STATE = {
 
 export function fileText(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
+}
+
+/** Stored files have one field for each optional target, called by the target's name and a suffix. */
+export function fieldPerTarget<Suffix extends string, Value>(
+  suffix: Suffix,
+  valueOf: (name: OptionalTargetName) => Value,
+): Record<`${OptionalTargetName}${Suffix}`, Value> {
+  const fields = OPTIONAL_TARGETS.map((name) => [name + suffix, valueOf(name)]);
+  return Object.fromEntries(fields) as Record<`${OptionalTargetName}${Suffix}`, Value>;
 }

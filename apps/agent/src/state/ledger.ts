@@ -3,12 +3,20 @@ import { lockNameSchema, lockSchema } from '@lockstep/model';
 import { counterSchema, incidentSchema, timeSchema, type Incident } from '@lockstep/trust';
 import * as z from 'zod';
 import type { Root } from '../host/root.js';
-import { fileText, STATE } from './files.js';
+import { fileText, STATE, fieldPerTarget } from './files.js';
 import { withStateLock } from './lock.js';
 
 const MAX_INCIDENTS = 100;
 
-const othersSchema = z.partialRecord(lockNameSchema, lockSchema.omit({ reason: true }));
+const worsenedLocksSchema = z.partialRecord(lockNameSchema, lockSchema.omit({ reason: true }));
+export type WorsenedLocks = z.infer<typeof worsenedLocksSchema>;
+
+/** The locks that some account makes worse. `others` is for Claude Code. It names no account. */
+const worsenedByTargetSchema = z.object({
+  others: worsenedLocksSchema,
+  ...fieldPerTarget('Others', () => worsenedLocksSchema.optional()),
+});
+export type WorsenedByTarget = z.infer<typeof worsenedByTargetSchema>;
 
 /** How the device stands with its server. Anyone on the machine may read it. */
 export const summarySchema = z.object({
@@ -19,20 +27,15 @@ export const summarySchema = z.object({
   fault: incidentSchema.nullable(),
   revoked: z.boolean(),
   /** What differs from the machine that enrolled, in words. */
-  changedMarks: z.string().nullable().default(null),
+  changedMarks: z.string().nullable(),
   /** What the server said, for as long as it turns reports away because it saw a copy. */
-  cloneFlag: z.string().nullable().default(null),
+  cloneFlag: z.string().nullable(),
   /** An ephemeral device has had its one sync, and calls its server no more. */
-  retired: z.boolean().default(false),
+  retired: z.boolean(),
   lastTampering: incidentSchema.nullable(),
-  /** How the accounts bore on the locks when root last reported a scan. It names nobody. */
+  /** The last scan that root reported. */
   lastScan: z
-    .object({
-      at: timeSchema,
-      digest: z.string().nullable(),
-      others: othersSchema,
-      codexOthers: othersSchema.optional(),
-    })
+    .object({ at: timeSchema, digest: z.string().nullable(), ...worsenedByTargetSchema.shape })
     .nullable(),
 });
 export type Summary = z.infer<typeof summarySchema>;
@@ -40,7 +43,7 @@ export type Summary = z.infer<typeof summarySchema>;
 const ledgerSchema = summarySchema.extend({
   /**
    * The hash of what was last written to each file that the agent keeps. It tells tampering from an update.
-   * Codex's folder is listed when the agent made it.
+   * An optional target's folder is listed when the agent made it.
    */
   written: z.record(z.string(), z.string()),
   /** Not yet in a report. */

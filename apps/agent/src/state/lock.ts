@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { lockFile } from '@lockstep/disk';
 import { CommandError } from '@lockstep/terminal';
-import { keepStateFolders } from './folders.js';
 import { LAYOUT } from '../host/layout.js';
 import type { Root } from '../host/root.js';
 import { STATE } from './files.js';
+import { keepStateFolders } from './folders.js';
 import { notEnrolled } from './identity.js';
 import { withReserve } from './reserve.js';
 

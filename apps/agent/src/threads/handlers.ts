@@ -2,11 +2,11 @@
 import { isOpen, type Change, type Thread } from '@lockstep/threads';
 import type { Root } from '../host/root.js';
 import { handlerFor, type Asker, type Handler } from '../state/spool/request.js';
+import { editThreads, readThreads } from '../state/threads.js';
 import { openThread } from './open-thread.js';
 import { mayTouch, threadNamed } from './owner.js';
 import { addThread, editThread, listThreads, noteRun, sweepThreads, type Edit } from './requests.js';
 import { stillRuns } from './runs.js';
-import { editThreads, readThreads } from '../state/threads.js';
 import { workersFor } from './workers.js';
 
 const MAX_RUNS = 50;

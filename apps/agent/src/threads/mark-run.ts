@@ -2,10 +2,10 @@ import { containsPath } from '@lockstep/settings';
 import { isOpen, type Thread } from '@lockstep/threads';
 import type { Root } from '../host/root.js';
 import { tell } from '../state/spool/ask.js';
+import { visibleThreads } from '../state/threads.js';
 import { branchIn } from './place.js';
 import { noteRun } from './requests.js';
 import { startOf } from './runs.js';
-import { visibleThreads } from '../state/threads.js';
 
 /** Marks the threads of the working folder as running until this process exits. It never fails or waits on the agent. */
 export async function markRun(root: Root): Promise<void> {

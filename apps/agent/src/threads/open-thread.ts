@@ -3,8 +3,8 @@ import { CommandError } from '@lockstep/terminal';
 import { isOpen, newThread, type Place, type Thread } from '@lockstep/threads';
 import type { Root } from '../host/root.js';
 import type { Asker } from '../state/spool/request.js';
-import { ownerOf } from './owner.js';
 import { editThreads } from '../state/threads.js';
+import { ownerOf } from './owner.js';
 
 const MAX_THREADS_PER_OWNER = 2000;
 

@@ -1,10 +1,10 @@
 // Where threads meet exceptions. The workers know of exceptions only through these three calls.
 import type { SettlePolicy, Thread } from '@lockstep/threads';
-import { exchangeIfReachable } from '../exceptions/exchange.js';
-import { isWaiting, readRequests } from '../state/exception-requests.js';
-import type { Root } from '../host/root.js';
-import { loadPublicTrust } from '../state/stored-trust.js';
 import { settle } from '../enforce/reconcile.js';
+import { exchangeIfReachable } from '../exceptions/exchange.js';
+import type { Root } from '../host/root.js';
+import { isWaiting, readRequests } from '../state/exception-requests.js';
+import { loadPublicTrust } from '../state/stored-trust.js';
 
 export interface ThreadSeam {
   /** Read before each sweep, and whenever the signed policy changes. */

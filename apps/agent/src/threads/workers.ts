@@ -1,11 +1,11 @@
 // The two workers, on this device's disk, git and server.
 import { Workers, type Surroundings, type WorkerParts } from '@lockstep/threads';
 import type { Root } from '../host/root.js';
+import { bookOf } from '../state/threads.js';
 import { ServerForge } from './forge.js';
 import { probeMarker, readRepository } from './read-repository.js';
 import { stillRuns } from './runs.js';
 import { SEAM } from './seam.js';
-import { bookOf } from '../state/threads.js';
 
 export function workersFor(
   root: Root,

@@ -1,8 +1,8 @@
 import { count, plain, style, table } from '@lockstep/terminal';
 import type { Root } from '../../host/root.js';
-import { readout } from '../status/readout.js';
 import { readSummary } from '../../state/ledger.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
+import { readout } from '../status/readout.js';
 import { status } from '../status/status.js';
 import type { Check } from './check.js';
 import { checkLauncher } from './launcher.js';

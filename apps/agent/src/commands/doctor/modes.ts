@@ -1,10 +1,10 @@
 // The owners and modes of the agent's files, and of the folders that it shares with the client.
 import { statSync, type Stats } from 'node:fs';
 import { quote } from 'shell-quote';
-import { SETTINGS_FILE } from '../enroll/sources.js';
 import { LAYOUT } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
 import { STATE } from '../../state/files.js';
+import { SETTINGS_FILE } from '../enroll/sources.js';
 import { failed, notChecked, ok, type Check } from './check.js';
 import { AS_ROOT } from './rights.js';
 

@@ -1,4 +1,5 @@
 // What only a scan shows: a managed source that outranks the agent's file, and whether the sandbox starts.
+import { reportedTargets } from '@lockstep/model';
 import { currentPlatform } from '../../host/platform.js';
 import type { Status } from '../status/status.js';
 import { failed, notChecked, ok, type Check } from './check.js';
@@ -13,8 +14,9 @@ export function checkShadowing({ shadowedBy, findings, locks, own, sandbox, runt
       'Move those settings into the Lockstep policy ("lockstep policy import" reads them), and withdraw them where they came from.',
     );
   }
-  if (runtimes.codex?.file.state === 'foreign') {
-    const message = `Lockstep did not write ${runtimes.codex.file.path}, and leaves it alone.`;
+  const foreign = reportedTargets(runtimes).find(({ file }) => file.state === 'foreign');
+  if (foreign) {
+    const message = `Lockstep did not write ${foreign.file.path}, and leaves it alone.`;
     return failed(name, message, 'Move that file away, then run: sudo lockstep-agent sync');
   }
   const overrides = findings.filter(

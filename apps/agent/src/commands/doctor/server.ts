@@ -1,17 +1,23 @@
 // Whether the server can be reached, is the one that was pinned, knows this device, and agrees on the time.
-import { agentRoutes, ApiError, Client, isLoopback, MAX_AGENT_REPLY_BYTES } from '@lockstep/protocol';
-import type { Reply } from '@lockstep/protocol';
+import {
+  agentRoutes,
+  ApiError,
+  Client,
+  isLoopback,
+  MAX_AGENT_REPLY_BYTES,
+  type Reply,
+} from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
 import { changedMarks, rootOfToken, startTrust } from '@lockstep/trust';
 import { getProxyForUrl } from 'proxy-from-env';
-import { findSettings } from '../enroll/sources.js';
 import { marksOf } from '../../host/marks.js';
 import type { Root } from '../../host/root.js';
+import { pollBody } from '../../round/poll.js';
 import { readIdentity, type Identity } from '../../state/identity.js';
 import { readLedger } from '../../state/ledger.js';
-import type { PublicTrust } from '../../state/stored-trust.js';
-import { pollBody } from '../../round/poll.js';
 import { clientFor } from '../../state/server.js';
+import type { PublicTrust } from '../../state/stored-trust.js';
+import { findSettings } from '../enroll/sources.js';
 import { failed, notChecked, ok, REPLACE, type Check } from './check.js';
 import { AS_ROOT, seesPrivateState } from './rights.js';
 

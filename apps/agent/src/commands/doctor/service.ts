@@ -1,15 +1,15 @@
 // Whether the daemon runs, has enrolled, and is doing its work.
 import type { Platform } from '@lockstep/model';
 import { count } from '@lockstep/terminal';
-import { lastAttempt } from '../../state/enrollment-attempt.js';
 import { currentPlatform } from '../../host/platform.js';
 import type { Root } from '../../host/root.js';
-import type { Readout } from '../status/readout.js';
 import { queuedReports } from '../../report/queue.js';
+import { nameOf } from '../../report/verdict.js';
+import { lastAttempt } from '../../state/enrollment-attempt.js';
 import { STATE } from '../../state/files.js';
 import type { Summary } from '../../state/ledger.js';
 import type { PublicTrust } from '../../state/stored-trust.js';
-import { nameOf } from '../../report/verdict.js';
+import type { Readout } from '../status/readout.js';
 import { failed, notChecked, ok, REPLACE, type Check } from './check.js';
 import { AS_ROOT, seesPrivateState } from './rights.js';
 

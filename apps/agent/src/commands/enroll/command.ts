@@ -3,11 +3,11 @@ import { readAuthority, type RequestFile } from '@lockstep/protocol';
 import { answer, CommandError, plain, usageError } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { Root } from '../../host/root.js';
-import { makeRequest } from './first-lease.js';
+import { sync } from '../../round/sync.js';
 import { fileText } from '../../state/files.js';
 import { describeSync } from '../sync.js';
-import { sync } from '../../round/sync.js';
 import { enroll } from './enroll.js';
+import { makeRequest } from './first-lease.js';
 import type { EnrollmentSettings } from './settings.js';
 
 interface Flags {

@@ -10,10 +10,11 @@ import {
   type KeyBundle,
   type Trust,
 } from '@lockstep/trust';
-import { keepStateFolders } from '../../state/folders.js';
 import { marksOf } from '../../host/marks.js';
 import type { Root } from '../../host/root.js';
+import { copyMessage } from '../../report/verdict.js';
 import { STATE } from '../../state/files.js';
+import { keepStateFolders } from '../../state/folders.js';
 import {
   hasIdentity,
   identitySchema,
@@ -23,9 +24,8 @@ import {
 } from '../../state/identity.js';
 import { readLedger } from '../../state/ledger.js';
 import { withStateLock } from '../../state/lock.js';
-import { loadPublicTrust } from '../../state/stored-trust.js';
-import { copyMessage } from '../../report/verdict.js';
 import { CALL_TIMEOUT_MS, clientFor, proofOf } from '../../state/server.js';
+import { loadPublicTrust } from '../../state/stored-trust.js';
 import { pendingSecrets, storeEnrollment } from './store.js';
 
 export interface EnrollRequest {

@@ -4,15 +4,15 @@ import { readJson, writeAtomic } from '@lockstep/disk';
 import { serverUrl, type LeaseFile, type RequestFile } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
 import { considerOffer, signerFor, startTrust, type Checked, type Trust } from '@lockstep/trust';
-import { pinnedBy } from './enroll.js';
-import type { EnrollmentSettings } from './settings.js';
-import { pendingSecrets, storedSecrets, storeEnrollment } from './store.js';
-import { keepStateFolders } from '../../state/folders.js';
 import type { Root } from '../../host/root.js';
 import { fileText, STATE } from '../../state/files.js';
+import { keepStateFolders } from '../../state/folders.js';
 import { hasIdentity, identitySchema } from '../../state/identity.js';
 import { withStateLock } from '../../state/lock.js';
 import { proofOf } from '../../state/server.js';
+import { pinnedBy } from './enroll.js';
+import type { EnrollmentSettings } from './settings.js';
+import { pendingSecrets, storedSecrets, storeEnrollment } from './store.js';
 
 const requestedSchema = identitySchema.pick({ server: true, root: true, ca: true });
 

@@ -1,6 +1,6 @@
 // The server and token that an MDM or an image leaves on a machine.
-import { ApiError, parseAuthority, serverUrl } from '@lockstep/protocol';
 import type { JsonObject } from '@lockstep/model';
+import { ApiError, parseAuthority, serverUrl } from '@lockstep/protocol';
 import { rootOfToken } from '@lockstep/trust';
 
 export interface EnrollmentSettings {

@@ -1,16 +1,16 @@
 // Where each system keeps the enrolment settings. Whoever can write them chooses the machine's policy.
 import { decodeSaved } from '@lockstep/disk';
-import { parseSettingsFile } from '@lockstep/targets';
 import type { Platform } from '@lockstep/model';
+import { parseSettingsFile } from '@lockstep/targets';
 import * as z from 'zod';
+import { DiskFiles, type Place } from '../../host/files.js';
 import { currentPlatform } from '../../host/platform.js';
 import type { Root } from '../../host/root.js';
-import { DiskFiles, type Place } from '../../host/files.js';
 import { runSystemProgram } from '../../targets/claude-code/systems/current.js';
-import { dictionaryIn } from '../../targets/claude-code/systems/macos.js';
 import { askPowerShell } from '../../targets/claude-code/systems/registry.js';
 import type { Commands } from '../../targets/claude-code/systems/system.js';
 import { POWERSHELL } from '../../targets/claude-code/systems/windows.js';
+import { dictionaryIn } from '../../targets/preferences.js';
 import { badSettings, FILE_NAMES, PROFILE_NAMES, settingsIn, type FoundSettings } from './settings.js';
 
 export const SETTINGS_FILE = '/etc/lockstep/enrollment.json';

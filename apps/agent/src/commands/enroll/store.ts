@@ -2,14 +2,14 @@
 import { rmSync } from 'node:fs';
 import { readJson, writeAtomic } from '@lockstep/disk';
 import { changedMarks, generateKey, type Trust } from '@lockstep/trust';
-import { makeManagedFolders } from '../../state/folders.js';
+import { storeTrust } from '../../enforce/reconcile.js';
 import { marksOf } from '../../host/marks.js';
 import type { Root } from '../../host/root.js';
 import { fileText, STATE } from '../../state/files.js';
 import { secretsSchema, writeIdentity, type Identity, type Secrets } from '../../state/identity.js';
 import { EMPTY_LEDGER, writeLedger } from '../../state/ledger.js';
 import { newCredential } from '../../state/server.js';
-import { storeTrust } from '../../enforce/reconcile.js';
+import { makeManagedFolders } from '../../targets/claude-code/target.js';
 
 /** The key of an unfinished enrolment. One that came with an image is not this machine's. */
 export function storedSecrets(root: Root): Secrets | null {

@@ -1,16 +1,16 @@
 import { relayedCode } from '@lockstep/model';
 import type { LeaseFile } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
+import { settle } from '../../enforce/reconcile.js';
 import type { Root } from '../../host/root.js';
-import { storedProofs } from '../../state/proofs.js';
-import { writeReport } from '../../report/write.js';
-import { scan } from '../../scan/scan.js';
-import { hasIdentity } from '../../state/identity.js';
-import { loadPublicTrust } from '../../state/stored-trust.js';
 import { assess } from '../../report/assess.js';
 import { standingOf } from '../../report/verdict.js';
-import { settle } from '../../enforce/reconcile.js';
+import { writeReport } from '../../report/write.js';
 import { whatStays, type SyncResult } from '../../round/sync.js';
+import { scan } from '../../scan/scan.js';
+import { hasIdentity } from '../../state/identity.js';
+import { storedProofs } from '../../state/proofs.js';
+import { loadPublicTrust } from '../../state/stored-trust.js';
 import { isRequested, takeFirstLease } from '../enroll/first-lease.js';
 
 /** A sync whose reply comes from a file. Its report waits for a network. */

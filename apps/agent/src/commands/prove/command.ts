@@ -1,17 +1,17 @@
 import { ApiError } from '@lockstep/protocol';
 import { answer, CommandError, EXIT_REFUSED } from '@lockstep/terminal';
 import type { Command } from 'commander';
+import { settle } from '../../enforce/reconcile.js';
 import { Root } from '../../host/root.js';
+import { proveDevice } from '../../proof/prove-device.js';
+import { subjectOf } from '../../proof/subject.js';
+import { assess } from '../../report/assess.js';
 import { sendReports } from '../../report/send.js';
 import { writeReport } from '../../report/write.js';
 import { scan } from '../../scan/scan.js';
 import { notEnrolled } from '../../state/identity.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
-import { assess } from '../../report/assess.js';
-import { settle } from '../../enforce/reconcile.js';
 import { provePage } from './page.js';
-import { proveDevice } from '../../proof/prove-device.js';
-import { subjectOf } from '../../proof/subject.js';
 
 const SEND_TIMEOUT_MS = 3000;
 

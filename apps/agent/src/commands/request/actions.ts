@@ -6,17 +6,17 @@ import { containsPath } from '@lockstep/settings';
 import { answer, CommandError, plain, table, usageError } from '@lockstep/terminal';
 import type { Place } from '@lockstep/threads';
 import type { Command } from 'commander';
+import { helpLine, usualSeconds } from '../../exceptions/hint.js';
+import { policyToAsk } from '../../exceptions/policy.js';
+import { listRequests, requestException } from '../../exceptions/requests.js';
 import { accountsUnder, callingAccount } from '../../host/accounts.js';
 import { Root } from '../../host/root.js';
+import { timeOf } from '../../state/exception-record.js';
+import { visibleRequests, type OwnRequest } from '../../state/exception-requests.js';
+import { readClocks, readRecord } from '../../state/exceptions-in-force.js';
 import { ask, daemonRuns, QUEUED_NOTICE } from '../../state/spool/ask.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
 import { currentPlace } from '../../threads/place.js';
-import { helpLine, usualSeconds } from '../../exceptions/hint.js';
-import { readClocks, readRecord } from '../../state/exceptions-in-force.js';
-import { policyToAsk } from '../../exceptions/policy.js';
-import { timeOf } from '../../state/exception-record.js';
-import { listRequests, requestException } from '../../exceptions/requests.js';
-import { visibleRequests, type OwnRequest } from '../../state/exception-requests.js';
 
 export async function request(command: Command): Promise<void> {
   const root = Root.of(command);

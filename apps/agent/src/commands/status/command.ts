@@ -2,8 +2,8 @@ import { answer, EXIT_REFUSED } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { Root } from '../../host/root.js';
 import { FORMATS } from './formats.js';
-import { readout } from './readout.js';
 import { statusPage, type PageOptions } from './page.js';
+import { readout } from './readout.js';
 import { status } from './status.js';
 
 export function addStatusCommand(program: Command): void {

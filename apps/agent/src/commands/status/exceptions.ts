@@ -3,8 +3,8 @@ import type { ExceptionKind, LockName, Locks } from '@lockstep/model';
 import { objectionTo } from '@lockstep/settings';
 import { plain, style, table } from '@lockstep/terminal';
 import type { LeasedException, Trust } from '@lockstep/trust';
-import type { Root } from '../../host/root.js';
 import { helpLine, requestLine } from '../../exceptions/hint.js';
+import type { Root } from '../../host/root.js';
 import { liveExceptions, readRecord } from '../../state/exceptions-in-force.js';
 
 const LOCK_OF: Record<ExceptionKind, LockName> = { domain: 'domains', read: 'readPaths', command: 'sandbox' };

@@ -3,9 +3,9 @@ import { EXTENSION_STATES, type Extension } from '@lockstep/model';
 import { count, plain, style, table } from '@lockstep/terminal';
 import type { Trust } from '@lockstep/trust';
 import { hintFor } from '../../exceptions/hint.js';
-import { recentRefusals, type Refusal } from '../../launch/extension/refusals.js';
 import { callingAccount } from '../../host/accounts.js';
 import type { Root } from '../../host/root.js';
+import { recentRefusals, type Refusal } from '../../launch/extension/refusals.js';
 import { homeOf } from '../../launch/run/caller.js';
 
 export interface RefusedHost extends Refusal {

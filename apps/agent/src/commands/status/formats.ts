@@ -1,6 +1,6 @@
 // A readout as each inventory tool takes it.
-import { VERSION } from '@lockstep/protocol';
 import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/model';
+import { VERSION } from '@lockstep/protocol';
 import { xmlText } from '@lockstep/targets';
 import { plain } from '@lockstep/terminal';
 import { FRESHNESS, type Readout } from './readout.js';

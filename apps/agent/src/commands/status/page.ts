@@ -1,11 +1,11 @@
 // `status` for a person.
-import { LOCK_NAMES, type Finding } from '@lockstep/model';
+import { LOCK_NAMES, reportedTargets, type Finding } from '@lockstep/model';
 import { count, plain, state, style, table } from '@lockstep/terminal';
-import { codexPart } from './targets.js';
+import { nameOf } from '../../report/verdict.js';
+import { DEVICE_TARGETS } from '../../targets/registry.js';
 import { proofsPart } from '../prove/page.js';
 import { exceptionsPart } from './exceptions.js';
 import { extensionsPart, refusedPart } from './extensions.js';
-import { nameOf } from '../../report/verdict.js';
 import type { Status } from './status.js';
 
 export interface PageOptions {
@@ -17,7 +17,7 @@ export function statusPage(status: Status, options: PageOptions): string {
   return [
     heading(status),
     locksTable(status),
-    codexPart(status.runtimes),
+    ...reportedTargets(status.runtimes).map(targetPart),
     status.policy && proofsPart(status.proofs),
     findingsPart(status, options.all === true),
     extensionsPart(status.extensions ?? [], status.omittedExtensions ?? 0, options.all === true),
@@ -55,7 +55,7 @@ function heading({ verdict, policy, device, doubts, own, accounts, projects }: S
   return [rows, ...doubts.map((doubt) => `${style.yellow('!')} ${plain(doubt)}`)].join('\n');
 }
 
-function locksTable({ locks, own }: Status): string {
+function locksTable({ locks, own }: Pick<Status, 'locks' | 'own'>): string {
   const differs = own !== null && LOCK_NAMES.some((name) => own.locks[name].state !== locks[name].state);
   return table(
     ['lock', 'state', ...(differs ? ['for you'] : []), 'basis', 'reason'],
@@ -67,6 +67,26 @@ function locksTable({ locks, own }: Status): string {
       locks[name].reason,
     ]),
   );
+}
+
+function targetPart({
+  name,
+  title,
+  locks,
+  file,
+  clients,
+}: ReturnType<typeof reportedTargets>[number]): string {
+  return [
+    `${style.bold(DEVICE_TARGETS[name].clientName)} (${plain(file.path)}: ${file.state})`,
+    locksTable({ locks, own: null }),
+    clients.length === 0
+      ? `No ${title} client was found, so its locks are judged for a current one.`
+      : table(
+          null,
+          clients.map(({ version, path }) => [version ?? 'unknown', path]),
+          '  ',
+        ),
+  ].join('\n');
 }
 
 function findingsPart({ findings, omittedFindings, locks }: Status, all: boolean): string {

@@ -2,28 +2,29 @@
 import {
   LOCK_NAMES,
   mapLocks,
-  targetsCodex,
+  TARGET_TITLES,
   type LockName,
   type Locks,
   type LockState,
   type PolicyRef,
   type Verdict,
 } from '@lockstep/model';
-import { renderCodex } from '@lockstep/targets';
 import { failedProofs, sha256Hex, SILENCE_MS, type Trust } from '@lockstep/trust';
-import { presenceOf, type Presence } from '../../state/presence.js';
-import { lastAttempt } from '../../state/enrollment-attempt.js';
-import { contentInForce } from '../../state/exceptions-in-force.js';
-import { exceptionStanding } from './exceptions.js';
 import { LAYOUT } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
 import { readSmallFile } from '../../host/small-file.js';
-import { storedProofs } from '../../state/proofs.js';
-import { inDoubt } from '../../scan/scan.js';
-import { readSummary } from '../../state/ledger.js';
-import { loadPublicTrust } from '../../state/stored-trust.js';
-import { standingOf } from '../../report/verdict.js';
 import { lastResult, type Result } from '../../report/result.js';
+import { standingOf } from '../../report/verdict.js';
+import { inDoubt } from '../../scan/scan.js';
+import { lastAttempt } from '../../state/enrollment-attempt.js';
+import { contentInForce } from '../../state/exceptions-in-force.js';
+import { readSummary } from '../../state/ledger.js';
+import { presenceOf, type Presence } from '../../state/presence.js';
+import { storedProofs } from '../../state/proofs.js';
+import { loadPublicTrust } from '../../state/stored-trust.js';
+import { isListed, ALL_OPTIONAL_TARGETS } from '../../targets/registry.js';
+import type { OptionalTarget } from '../../targets/target.js';
+import { exceptionStanding } from './exceptions.js';
 
 export const FRESHNESS = ['fresh', 'stale', 'missing'] as const;
 
@@ -62,10 +63,14 @@ export async function readout(root: Root): Promise<Readout> {
   const standing = standingOf(trust, readSummary(root), locks, storedProofs(root, trust?.grant?.policy));
   const doubts = [...caveats, ...standing.doubts];
   // Where the policy exempts the platform, no lock shows this.
-  const lacksCodex =
-    last && trust?.grant && targetsCodex(trust.grant.revision.content) && !last.codexInstalled;
+  const content = trust?.grant?.revision.content;
+  const uninstalled = ALL_OPTIONAL_TARGETS.filter(
+    ({ name }) => last && content && isListed(name, content) && !last[`${name}Installed`],
+  );
   const faults = [
-    ...(lacksCodex && !stale ? [`${LAYOUT.codexFile} does not hold the policy for Codex.`] : []),
+    ...(stale ? [] : uninstalled).map(
+      ({ name, file }) => `${file} does not hold the policy for ${TARGET_TITLES[name]}.`,
+    ),
     ...LOCK_NAMES.filter((name) => last && isWorthNaming(name, scanned[name].state)).map(
       (name) => `The ${name} lock is ${scanned[name].state}.`,
     ),
@@ -76,7 +81,7 @@ export async function readout(root: Root): Promise<Readout> {
     result: last ? (stale ? 'stale' : 'fresh') : 'missing',
     daemon,
     policy: standing.policy,
-    policyCurrent: doubts.length === 0 && Boolean(last?.installedHash) && !lacksCodex,
+    policyCurrent: doubts.length === 0 && Boolean(last?.installedHash) && uninstalled.length === 0,
     locks: mapLocks((name) => locks[name].state),
     scannedAt: last?.scannedAt ?? null,
     reasons: [...doubts, ...faults],
@@ -97,13 +102,16 @@ function whyStale(root: Root, trust: Trust | null, last: Result): string | null 
     return 'the installed file has changed since';
   const overdue = exceptionStanding(root, trust).exceptions.some(({ state }) => state === 'overdue');
   if (overdue) return 'an exception has expired since';
-  return last.codexInstalled && !isCodexInstalled(root, trust) ? "Codex's file has changed since" : null;
+  const changed = ALL_OPTIONAL_TARGETS.find(
+    (target) => last[`${target.name}Installed`] && !isInstalled(root, trust, target),
+  );
+  return changed ? `${TARGET_TITLES[changed.name]}'s file has changed since` : null;
 }
 
-function isCodexInstalled(root: Root, trust: Trust | null): boolean {
-  const file = readSmallFile(root.entry(LAYOUT.codexFile), 16);
+function isInstalled(root: Root, trust: Trust | null, target: OptionalTarget): boolean {
+  const file = readSmallFile(root.entry(target.file), 16);
   if (!trust?.grant || file.state !== 'read') return false;
-  return file.bytes.toString() === renderCodex(contentInForce(root, trust, trust.grant));
+  return file.bytes.toString() === target.render(contentInForce(root, trust, trust.grant));
 }
 
 function unenrolled(root: Root, daemon: Presence): Readout {

@@ -1,19 +1,18 @@
-import type { Control, OpenRoute } from '@lockstep/targets';
 import type { Finding, Locks, Survey } from '@lockstep/model';
+import type { Control, OpenRoute } from '@lockstep/targets';
 import { SILENCE_MS, type Incident, type Monitoring, type Trust } from '@lockstep/trust';
-import { codexBearing, runtimesOf, withCodexOthers } from '../../scan/targets.js';
-import { lastAttempt } from '../../state/enrollment-attempt.js';
-import { exceptionStanding, withOverdue, type ExceptionStanding } from './exceptions.js';
 import { callingAccount } from '../../host/accounts.js';
 import type { Root } from '../../host/root.js';
-import { storedProofs } from '../../state/proofs.js';
-import { bearingOf, withOthers } from '../../scan/privacy.js';
-import { scan, type Scan } from '../../scan/scan.js';
-import { readSummary, type Summary } from '../../state/ledger.js';
-import { loadPublicTrust } from '../../state/stored-trust.js';
 import { forEnrolled, judge, monitoringOf, type Judgement } from '../../report/assess.js';
-import { refusedHosts, type RefusedHost } from './extensions.js';
+import { worsenedBy, withOtherAccounts } from '../../report/other-accounts.js';
 import { standingOf, type DeviceStanding } from '../../report/verdict.js';
+import { scan, type Scan } from '../../scan/scan.js';
+import { lastAttempt } from '../../state/enrollment-attempt.js';
+import { readSummary, type Summary } from '../../state/ledger.js';
+import { storedProofs } from '../../state/proofs.js';
+import { loadPublicTrust } from '../../state/stored-trust.js';
+import { exceptionStanding, withOverdue, type ExceptionStanding } from './exceptions.js';
+import { refusedHosts, type RefusedHost } from './extensions.js';
 
 export interface Status extends DeviceStanding, ExceptionStanding, Survey {
   findings: Finding[];
@@ -36,7 +35,7 @@ export interface Status extends DeviceStanding, ExceptionStanding, Survey {
   scannedAt: string;
 }
 
-interface View extends Judgement, Pick<Status, 'own' | 'runtimes'> {
+interface View extends Judgement, Pick<Status, 'own'> {
   scan: Scan;
 }
 
@@ -85,7 +84,7 @@ export async function status(root: Root): Promise<Status> {
 
 async function rootsView(root: Root, trust: Trust | null): Promise<View> {
   const all = await scan(root, trust);
-  return { ...judge(all), scan: all, own: null, runtimes: runtimesOf(all) };
+  return { ...judge(all), scan: all, own: null };
 }
 
 /** Other accounts count as far as this caller can read them, and beyond that as root last saw them. */
@@ -100,14 +99,11 @@ async function usersView(root: Root, trust: Trust | null, summary: Summary | nul
   const rest = all.accounts.filter((each) => !mine.includes(each));
   const own = { ...all, accounts: mine };
   const judgement = judge(own);
-  const seen = bearingOf(rest, all.device.evaluation.locks, recorded !== undefined);
-  const locks = withOthers(judgement.locks, seen, all.startedAt);
-  const codexSeen = codexBearing({ ...all, accounts: rest }, recorded !== undefined);
-  const runtimes = withCodexOthers(runtimesOf(own), codexSeen, all.startedAt);
+  const worsened = worsenedBy({ ...all, accounts: rest }, recorded !== undefined);
+  const seen = withOtherAccounts(judgement, worsened, all.startedAt);
   return {
     ...judgement,
-    runtimes: recorded ? withCodexOthers(runtimes, recorded.codexOthers ?? {}, recorded.at) : runtimes,
-    locks: recorded ? withOthers(locks, recorded.others, recorded.at) : locks,
+    ...(recorded ? withOtherAccounts(seen, recorded, recorded.at) : seen),
     scan: own,
     own: { user: caller?.name ?? null, locks: judgement.locks, othersScannedAt: recorded?.at ?? null },
   };

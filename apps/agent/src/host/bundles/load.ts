@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
-import { stayLean } from './lean.js';
 import { bundleFor } from './bundle-for.js';
 import { compile, compiledName, SCOPE } from './compiled.js';
+import { stayLean } from './lean.js';
 
 /** Where the agent's bundles are: in a folder, or inside its executable. */
 export interface Shelf {

@@ -1,11 +1,11 @@
 // What the launcher does with a command line outside the client's sandbox. When in doubt it confines; when it
 // cannot confine, it refuses.
-import { claudeCodeSettings, exclusionOf, programOf } from '@lockstep/targets';
+import { valueAt, type JsonObject, type PolicyContent } from '@lockstep/model';
 import { realLocation, rulesFor, SHELL } from '@lockstep/runtime';
 import { extraHostsOf, isNamedUnconfined, isPolicysOwn, withHosts, wordsOf } from '@lockstep/settings';
-import { valueAt, type JsonObject, type PolicyContent } from '@lockstep/model';
-import { contentInForce } from '../../state/exceptions-in-force.js';
+import { claudeCodeSettings, exclusionOf, programOf } from '@lockstep/targets';
 import type { Root } from '../../host/root.js';
+import { contentInForce } from '../../state/exceptions-in-force.js';
 import { notice } from '../run/notice.js';
 import { relaySignals } from '../run/relay-signals.js';
 import { runUnderPolicy, verifiedPolicy, type ExtensionJob } from '../run/run.js';

@@ -2,10 +2,10 @@
 // that line runs must be out of a project's reach too: its folder, its variables, and the caches that it loads from.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { serversIn } from '@lockstep/targets';
-import { realLocation, variablesOf } from '@lockstep/runtime';
 import { isJsonObject, valueAt, type Json } from '@lockstep/model';
+import { realLocation, variablesOf } from '@lockstep/runtime';
 import { containsPath, lineOf, sameWords, wordsOf } from '@lockstep/settings';
+import { serversIn } from '@lockstep/targets';
 import { sha256Hex } from '@lockstep/trust';
 import { readSmallFile } from '../../host/small-file.js';
 import { notice } from '../run/notice.js';

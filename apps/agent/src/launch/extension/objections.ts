@@ -1,4 +1,6 @@
 // What the policy has against a call of one of the client's own tools, which no sandbox holds.
+import type { PolicyContent } from '@lockstep/model';
+import { realLocation, rulesFor } from '@lockstep/runtime';
 import {
   claudeCodeSettings,
   endpointOfUrl,
@@ -7,8 +9,6 @@ import {
   policySource,
   type Explanation,
 } from '@lockstep/targets';
-import { realLocation, rulesFor } from '@lockstep/runtime';
-import type { PolicyContent } from '@lockstep/model';
 import { hintFor } from '../../exceptions/hint.js';
 import type { Objections } from './hook-answer.js';
 import { recordRefusal } from './refusals.js';

@@ -2,10 +2,10 @@
 // outside the project that the client offers it. Each variable that names one of these is checked first.
 import { closeSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { SettingsSource } from '@lockstep/targets';
-import { realLocation, variablesOf } from '@lockstep/runtime';
 import type { JsonObject } from '@lockstep/model';
+import { realLocation, variablesOf } from '@lockstep/runtime';
 import { containsPath } from '@lockstep/settings';
+import type { SettingsSource } from '@lockstep/targets';
 import type { Root } from '../../host/root.js';
 import { findCaller, homeOf, type FoundCaller } from '../run/caller.js';
 import { findRepository } from '../run/repository.js';

@@ -1,8 +1,8 @@
 // Tells the user what was blocked, and which entry of theirs did not help.
-import { srtAccepts, type Dropped, type EffectiveSandbox } from '@lockstep/targets';
-import type { BlockedHost } from '@lockstep/runtime';
 import type { PolicyContent } from '@lockstep/model';
+import type { BlockedHost } from '@lockstep/runtime';
 import { matchesEndpoint, type Endpoint } from '@lockstep/settings';
+import { srtAccepts, type Dropped, type EffectiveSandbox } from '@lockstep/targets';
 import { count } from '@lockstep/terminal';
 import { helpLine, hintFor, requestLine } from '../../exceptions/hint.js';
 import type { Root } from '../../host/root.js';

@@ -1,15 +1,15 @@
 // Who is running the command, where, and with which settings of their own. Every path here is the host's.
 import { join } from 'node:path';
-import { parseSettingsFile, type SettingsSource } from '@lockstep/targets';
-import { hostOrSelf, realLocation, type Caller, type Surroundings } from '@lockstep/runtime';
 import type { Scope } from '@lockstep/model';
-import { launcherPaths } from '../../targets/claude-code/launcher/record.js';
+import { hostOrSelf, realLocation, type Caller, type Surroundings } from '@lockstep/runtime';
+import { parseSettingsFile, type SettingsSource } from '@lockstep/targets';
 import { accountsUnder, callingAccount } from '../../host/accounts.js';
 import { LAYOUT } from '../../host/layout.js';
 import { currentPlatform } from '../../host/platform.js';
 import { Root } from '../../host/root.js';
-import { findRepository, foldersIn } from './repository.js';
 import { readSmallFile } from '../../host/small-file.js';
+import { launcherPaths } from '../../targets/claude-code/launcher/record.js';
+import { findRepository, foldersIn } from './repository.js';
 
 /** Stands for the home of a caller who is in no account list. */
 const NO_HOME = '/nonexistent/lockstep';

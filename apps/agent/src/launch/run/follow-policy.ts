@@ -1,9 +1,9 @@
 import type { PolicyContent } from '@lockstep/model';
 import { withExceptions } from '@lockstep/settings';
 import { compareLeases, type Anchor, type Grant, type Trust } from '@lockstep/trust';
+import type { Root } from '../../host/root.js';
 import { Watcher } from '../../host/watcher.js';
 import { atNextExpiry, liveExceptions } from '../../state/exceptions-in-force.js';
-import type { Root } from '../../host/root.js';
 import { STATE } from '../../state/files.js';
 import { loadTrustFile } from '../../state/stored-trust.js';
 import { notice } from './notice.js';

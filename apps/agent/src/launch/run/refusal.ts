@@ -1,4 +1,4 @@
-import { type ErrorCode } from '@lockstep/model';
+import type { ErrorCode } from '@lockstep/model';
 import { CommandError } from '@lockstep/terminal';
 
 /** As `env` and `timeout` have it: the launcher failed, and the command did not run. */

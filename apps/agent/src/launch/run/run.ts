@@ -1,10 +1,10 @@
 import type { Readable } from 'node:stream';
-import { rulesFor, startUnderPolicy, variablesOf, type StartOptions, type Word } from '@lockstep/runtime';
 import type { JsonObject, PolicyContent } from '@lockstep/model';
+import { rulesFor, startUnderPolicy, variablesOf, type StartOptions, type Word } from '@lockstep/runtime';
 import { claudeCodeSettings, srtDomains } from '@lockstep/targets';
 import type { Anchor } from '@lockstep/trust';
-import { contentInForce } from '../../state/exceptions-in-force.js';
 import type { Root } from '../../host/root.js';
+import { contentInForce } from '../../state/exceptions-in-force.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
 import { markRun } from '../../threads/mark-run.js';
 import { Blocks } from './blocks.js';

@@ -1,29 +1,29 @@
 import { isAbsolute } from 'node:path';
+import { anchorPath, parseEndpoint } from '@lockstep/settings';
 import {
   explain,
   explainExtension,
   isExtensionProbe,
-  type ExtensionProbe,
   parseSettingsFile,
   policySource,
+  type ExtensionProbe,
   type Explanation,
   type Outcome,
   type Probe,
   type Runtime,
   type SettingsSource,
 } from '@lockstep/targets';
-import { anchorPath, parseEndpoint } from '@lockstep/settings';
 import { CommandError } from '@lockstep/terminal';
 import { callingAccount, type Account } from '../../host/accounts.js';
+import { DiskFiles, textOf, under, type Files } from '../../host/files.js';
 import type { Root } from '../../host/root.js';
 import { clientsOf, ownSources, projectSources, readSource } from '../../targets/claude-code/account.js';
 import { scanDevice } from '../../targets/claude-code/device.js';
-import { DiskFiles, textOf, under, type Files } from '../../host/files.js';
-import type { Explained, ExplainJob } from '../messages.js';
 import { findProjects } from '../../targets/claude-code/projects.js';
-import { asAccount } from './rights.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
 import type { System } from '../../targets/claude-code/systems/system.js';
+import type { Explained, ExplainJob } from '../messages.js';
+import { asAccount } from './rights.js';
 
 /** For a caller who is in no account list: only the device's own settings speak. */
 const STRANGER: Account = { name: '', uid: 0, gid: 0, home: '/nonexistent' };

@@ -3,8 +3,8 @@
 import { json } from 'node:stream/consumers';
 import { CommandError } from '@lockstep/terminal';
 import { Root } from '../../host/root.js';
-import { explainProbe } from './explain.js';
 import type { ScannerJob, ScannerMessage } from '../messages.js';
+import { explainProbe } from './explain.js';
 import { monitor } from './monitor.js';
 import { survey } from './survey.js';
 

@@ -1,4 +1,5 @@
 // Which of each account's settings a monitored revision would stop, were it installed.
+import { changeOf, type Extension, type ExtensionChange, type Finding } from '@lockstep/model';
 import {
   deviceEvaluator,
   EXTENSION_KEYS,
@@ -7,15 +8,14 @@ import {
   type SettingsSource,
   type UserSnapshot,
 } from '@lockstep/targets';
-import { changeOf, type Extension, type ExtensionChange, type Finding } from '@lockstep/model';
+import { DiskFiles } from '../../host/files.js';
 import { currentPlatform } from '../../host/platform.js';
 import type { Root } from '../../host/root.js';
 import { scanAccount } from '../../targets/claude-code/account.js';
 import type { Device } from '../../targets/claude-code/device.js';
-import { DiskFiles } from '../../host/files.js';
+import { currentSystem } from '../../targets/claude-code/systems/current.js';
 import type { Comparison, MonitorJob, ScannerMessage } from '../messages.js';
 import { asAccount } from './rights.js';
-import { currentSystem } from '../../targets/claude-code/systems/current.js';
 
 /** For one account. The rest are counted as not compared. */
 const MAX_ENTRIES = 1000;

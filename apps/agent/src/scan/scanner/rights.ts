@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Account } from '../../host/accounts.js';
-import type { Root } from '../../host/root.js';
 import { DiskFiles } from '../../host/files.js';
+import type { Root } from '../../host/root.js';
 
 /**
  * Runs `work`, which must be synchronous, with an account's own rights, so that a link cannot make the scan read

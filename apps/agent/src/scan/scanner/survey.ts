@@ -1,14 +1,17 @@
+import type { Runtimes, TargetReport } from '@lockstep/model';
 import { deviceEvaluator, type Gap } from '@lockstep/targets';
 import type { Account } from '../../host/accounts.js';
+import { DiskFiles, type Files } from '../../host/files.js';
 import type { Root } from '../../host/root.js';
-import { threadCheckouts } from './thread-checkouts.js';
 import { scanAccount } from '../../targets/claude-code/account.js';
 import { scanDevice } from '../../targets/claude-code/device.js';
-import { DiskFiles, type Files } from '../../host/files.js';
-import type { ScannerMessage, SurveyJob } from '../messages.js';
-import { asAccount } from './rights.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
 import type { System } from '../../targets/claude-code/systems/system.js';
+import { DEVICE_TARGETS } from '../../targets/registry.js';
+import type { TargetScanner } from '../../targets/target.js';
+import type { ScannerMessage, SurveyJob } from '../messages.js';
+import { asAccount } from './rights.js';
+import { threadCheckouts } from './thread-checkouts.js';
 
 const MAX_FINDINGS = 1000;
 const MAX_EXTENSIONS = 500;
@@ -26,13 +29,16 @@ export async function survey(
   const device = await scanDevice(root, files, system, job.policy);
   const { accounts, gaps } = listAccounts(files, system);
   const evaluate = deviceEvaluator({ ...device, gaps: [...device.gaps, ...gaps] });
-  const codex =
-    job.codex &&
-    (await import('../../targets/codex/scan.js')).codexScanner(root, files, job.codex, { ...device, gaps });
+  const { platform, sandbox, clients } = device;
+  const context = { root, files, settings: job.settings, platform, sandbox, gaps };
+  const scanners = await Promise.all(
+    job.targets.map(async (name) => ({ name, scanner: await DEVICE_TARGETS[name].openScanner(context) })),
+  );
+  const runtimesBy = (result: (scanner: TargetScanner) => TargetReport): Runtimes =>
+    Object.fromEntries(scanners.map(({ name, scanner }) => [name, result(scanner)]));
   const watchedBy = ({ watched }: DiskFiles): string[] =>
     job.watch ? [...watched].slice(0, MAX_WATCHED) : [];
   const due = accounts.filter(({ name }) => !job.skip.includes(name));
-  const { sandbox, clients } = device;
   const watched = [...watchedBy(files), '/etc/passwd'];
   await send({
     kind: 'device',
@@ -42,7 +48,7 @@ export async function survey(
     wsl: system.distributions?.(device.managed),
     accounts: due,
     watched,
-    codex: codex?.device,
+    runtimes: runtimesBy((scanner) => scanner.device),
   });
 
   const checkoutsOf = threadCheckouts(root);
@@ -68,7 +74,7 @@ export async function survey(
         omittedFindings: Math.max(findings.length - MAX_FINDINGS, 0),
         clients: (user.clients ?? []).slice(0, MAX_CLIENTS),
         projects: user.projects.length,
-        codex: codex?.account(own, account),
+        runtimes: runtimesBy((scanner) => scanner.account(own, account)),
         watched: watchedBy(own),
       };
     });

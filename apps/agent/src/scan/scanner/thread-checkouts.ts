@@ -2,8 +2,8 @@
 import { containsPath } from '@lockstep/settings';
 import { chooseCheckout, isOpen, type Thread } from '@lockstep/threads';
 import type { Account } from '../../host/accounts.js';
-import type { Root } from '../../host/root.js';
 import type { Files } from '../../host/files.js';
+import type { Root } from '../../host/root.js';
 import { visibleThreads } from '../../state/threads.js';
 
 /** Call it before the scanner takes an account's rights. What it returns gives that account's threads' checkouts. */

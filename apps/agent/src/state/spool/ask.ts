@@ -3,13 +3,13 @@ import { createHash, randomBytes } from 'node:crypto';
 import { chmodSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { relayedCode } from '@lockstep/model';
 import { readJson } from '@lockstep/disk';
+import { relayedCode } from '@lockstep/model';
 import { CommandError, usageError } from '@lockstep/terminal';
 import * as z from 'zod';
-import { isAlive } from './is-alive.js';
 import type { Root } from '../../host/root.js';
 import { keepSpoolFolders, SPOOL } from './folders.js';
+import { isAlive } from './is-alive.js';
 import { answerSchema, MAX_REQUEST_BYTES, type RequestKind } from './request.js';
 import { drainSpool } from './take.js';
 

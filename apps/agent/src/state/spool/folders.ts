@@ -1,9 +1,9 @@
 import { chmodSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeFolder } from '@lockstep/disk';
-import { keepStateFolders } from '../folders.js';
 import { LAYOUT } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
+import { keepStateFolders } from '../folders.js';
 
 const FOLDER = join(LAYOUT.stateFolder, 'spool');
 

@@ -1,15 +1,15 @@
 // One account's settings, projects and clients.
+import type { Scope } from '@lockstep/model';
 import {
   parseSettingsFile,
   type ProjectSnapshot,
   type SettingsSource,
   type UserSnapshot,
 } from '@lockstep/targets';
-import type { Scope } from '@lockstep/model';
 import type { Account } from '../../host/accounts.js';
+import { under, type Files } from '../../host/files.js';
 import { accountClients } from './clients.js';
 import { findExtensions } from './extensions/find.js';
-import { under, type Files } from '../../host/files.js';
 import { findProjects } from './projects.js';
 import { straysAt, type System } from './systems/system.js';
 

@@ -3,30 +3,12 @@ import { dirname } from 'node:path';
 import { valueAt, type Client, type Json } from '@lockstep/model';
 import { compareVersions } from '@lockstep/settings';
 import { jsonOf, textOf, under, type Files } from '../../host/files.js';
+import { npmRoots, distinct, SYSTEM_PREFIXES } from '../installed-clients.js';
 
-const PACKAGE = 'node_modules/@anthropic-ai/claude-code';
+const PACKAGE = '@anthropic-ai/claude-code';
 const VERSION = String.raw`\d{1,9}\.\d{1,9}\.\d{1,9}`;
 const EXTENSION = new RegExp(`^anthropic\\.claude-code-(${VERSION})`, 'i');
 
-export const SYSTEM_PREFIXES = ['/usr', '/usr/local', '/opt/homebrew', '/home/linuxbrew/.linuxbrew'];
-
-/** In a home folder. `*` is any one name. */
-const NPM_ROOTS = [
-  '.claude/local',
-  '.local/lib',
-  '.npm-global/lib',
-  '.npm-packages/lib',
-  '.nvm/versions/node/*/lib',
-  '.asdf/installs/nodejs/*/lib',
-  '.local/share/mise/installs/node/*/lib',
-  '.local/share/fnm/node-versions/*/installation/lib',
-  '.local/share/pnpm/global/*',
-  '.config/yarn/global',
-  '.bun/install/global',
-  '.volta/tools/image/packages/@anthropic-ai/claude-code/lib',
-  'Library/pnpm/global/*',
-  'AppData/Roaming/npm',
-];
 const LAUNCHERS = ['.local/bin/claude', '.local/bin/claude.exe', 'bin/claude'];
 const NATIVE_VERSIONS = '.local/share/claude/versions';
 const DESKTOP_VERSIONS = ['Library/Application Support', '.config', 'AppData/Roaming'].map(
@@ -50,28 +32,14 @@ export function systemClients(files: Files): Client[] {
   ]);
 }
 
-/** The folders in which an account's package managers keep global packages. */
-export function npmRoots(files: Files, home: string): string[] {
-  const prefix = /^\s*prefix\s*=\s*"?([^"\r\n]+)/m.exec(textOf(files, under(home, '.npmrc')))?.[1]?.trim();
-  return [
-    ...NPM_ROOTS.flatMap((pattern) => expand(files, home, pattern)),
-    ...(prefix
-      ? [
-          under(
-            prefix.replace(/^(~|\$\{HOME\})/, () => home),
-            'lib',
-          ),
-        ]
-      : []),
-  ];
-}
-
 export function accountClients(files: Files, home: string): Client[] {
   const launchers = LAUNCHERS.flatMap((path) => launcher(files, under(home, path)));
   // The installer keeps earlier versions beside the one that its launcher names.
   const native = launchers.length > 0 ? [] : newestIn(files, under(home, NATIVE_VERSIONS));
   return distinct([
-    ...npmRoots(files, home).flatMap((root) => packageIn(files, root)),
+    ...[under(home, '.claude/local'), ...npmRoots(files, home, PACKAGE)].flatMap((root) =>
+      packageIn(files, root),
+    ),
     ...launchers,
     ...native,
     ...DESKTOP_VERSIONS.flatMap((folder) => newestIn(files, under(home, folder))),
@@ -79,15 +47,8 @@ export function accountClients(files: Files, home: string): Client[] {
   ]);
 }
 
-function expand(files: Files, folder: string, pattern: string): string[] {
-  const [before = '', after] = pattern.split('/*');
-  const base = under(folder, before);
-  if (!files.find(base).stats) return [];
-  return after === undefined ? [base] : files.list(base).names.map((name) => under(base, name + after));
-}
-
 function packageIn(files: Files, root: string): Client[] {
-  const { path, stats } = files.find(under(root, PACKAGE));
+  const { path, stats } = files.find(under(root, 'node_modules', PACKAGE));
   if (!stats) return [];
   const version = valueAt(jsonOf(files, under(path, 'package.json')) as Json, ['version']);
   return [{ path, version: versionIn(typeof version === 'string' ? version : '', `^(${VERSION})`) }];
@@ -140,8 +101,4 @@ function newest(copies: readonly Client[]): Client[] {
 
 function versionIn(text: string, pattern: string): string | null {
   return new RegExp(pattern).exec(text)?.[1] ?? null;
-}
-
-export function distinct(clients: readonly Client[]): Client[] {
-  return [...new Map(clients.map((client) => [client.path, client])).values()];
 }

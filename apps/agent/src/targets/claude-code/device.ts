@@ -1,13 +1,13 @@
 // What holds for every account: managed sources, shared clients, and whether the sandbox can start.
-import { resolveManaged, type DeviceSnapshot, type SettingsSource } from '@lockstep/targets';
-import { checkClientSandbox, type CanaryOptions } from '@lockstep/runtime';
 import type { Availability, Json } from '@lockstep/model';
+import { checkClientSandbox, type CanaryOptions } from '@lockstep/runtime';
+import { resolveManaged, type DeviceSnapshot, type SettingsSource } from '@lockstep/targets';
 import { NOBODY } from '../../host/accounts.js';
+import { writableAmong } from '../../host/exposure.js';
+import { DiskFiles, type Files } from '../../host/files.js';
 import { currentPlatform } from '../../host/platform.js';
 import { Root } from '../../host/root.js';
 import { systemClients } from './clients.js';
-import { writableAmong } from '../../host/exposure.js';
-import { DiskFiles, type Files } from '../../host/files.js';
 import type { System } from './systems/system.js';
 
 /** The client sees these faults as it starts. It meets the others only when a command fails. */

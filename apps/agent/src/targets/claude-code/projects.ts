@@ -1,7 +1,7 @@
 // Where an account runs the client: the projects in ~/.claude.json, and their git worktrees.
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import type { Gap, Stray } from '@lockstep/targets';
 import { isJsonObject, valueAt, type Json } from '@lockstep/model';
+import type { Gap, Stray } from '@lockstep/targets';
 import { textOf, under, type Files } from '../../host/files.js';
 
 const MAX_LIST_MIB = 128;

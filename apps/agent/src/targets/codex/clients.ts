@@ -1,11 +1,10 @@
 // Installed copies of the Codex CLI and their versions, from their files alone: none is run.
 import { valueAt, type Client, type Json } from '@lockstep/model';
-import { distinct, npmRoots, SYSTEM_PREFIXES } from '../claude-code/clients.js';
 import { jsonOf, under, type Files } from '../../host/files.js';
+import { distinct, npmRoots, SYSTEM_PREFIXES } from '../installed-clients.js';
 
-const PACKAGE = 'node_modules/@openai/codex';
+const PACKAGE = '@openai/codex';
 const LAUNCHERS = ['.local/bin/codex', '.cargo/bin/codex', 'bin/codex'];
-const VOLTA = '.volta/tools/image/packages/@openai/codex/lib';
 
 export function systemCodexClients(files: Files): Client[] {
   return distinct([
@@ -16,13 +15,13 @@ export function systemCodexClients(files: Files): Client[] {
 
 export function accountCodexClients(files: Files, home: string): Client[] {
   return distinct([
-    ...[...npmRoots(files, home), under(home, VOLTA)].flatMap((root) => packageIn(files, root)),
+    ...npmRoots(files, home, PACKAGE).flatMap((root) => packageIn(files, root)),
     ...LAUNCHERS.flatMap((path) => launcher(files, under(home, path))),
   ]);
 }
 
 function packageIn(files: Files, root: string): Client[] {
-  const { path, stats } = files.find(under(root, PACKAGE));
+  const { path, stats } = files.find(under(root, 'node_modules', PACKAGE));
   return stats ? [{ path, version: versionFrom(files, under(path, 'package.json')) }] : [];
 }
 

@@ -1,11 +1,10 @@
 // Codex's own files, as the scanner reads them. A parser's message may quote a secret, so none is passed on.
 import { resolve } from 'node:path';
-import type { CodexUser, Gap, Outranking } from '@lockstep/targets';
 import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
+import type { CodexUser, Gap, Outranking } from '@lockstep/targets';
 import { parse } from 'smol-toml';
-import { LAYOUT } from '../../host/layout.js';
 import { under, type Files } from '../../host/files.js';
-import { preferences } from '../claude-code/systems/macos.js';
+import { preferences } from '../preferences.js';
 
 const CLOUD_CACHES = ['cloud-config-bundle-cache.json', 'cloud-requirements-cache.json'];
 
@@ -41,11 +40,11 @@ export class CodexSources {
   }
 
   /** From the system's `config.toml`, an account's own, its profiles, and those of the projects that they name. */
-  configuration(home: string): Pick<CodexUser, 'workspaces' | 'depthLimits'> {
+  configuration(systemFolder: string, home: string): Pick<CodexUser, 'workspaces' | 'depthLimits'> {
     const folder = under(home, '.codex');
     const profiles = this.files.list(folder).names.filter((name) => name.endsWith('.config.toml'));
     const own = ['config.toml', ...profiles].map((name) => under(folder, name));
-    const configs = [under(LAYOUT.codexFolder, 'config.toml'), ...own].map((file) => this.config(file));
+    const configs = [under(systemFolder, 'config.toml'), ...own].map((file) => this.config(file));
     const folders = (file: string, texts: (Json | undefined)[]): CodexUser['workspaces'] =>
       texts.flatMap((text) => {
         const place = typeof text === 'string' ? this.files.find(resolve(folder, text)) : undefined;

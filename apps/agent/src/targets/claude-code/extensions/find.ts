@@ -1,4 +1,6 @@
 // One account's extensions, apart from those in its settings files: MCP servers, skills, agents, commands and plugins.
+import { isJsonObject, valueAt, type Json, type Scope } from '@lockstep/model';
+import { selfAndParents } from '@lockstep/runtime';
 import {
   labelOf,
   serversIn,
@@ -9,8 +11,6 @@ import {
   type ReadSource,
   type SettingsSource,
 } from '@lockstep/targets';
-import { selfAndParents } from '@lockstep/runtime';
-import { isJsonObject, valueAt, type Json, type Scope } from '@lockstep/model';
 import { under, type Files } from '../../../host/files.js';
 import { Marketplaces, switchOf } from './marketplaces.js';
 import { container, inMarkdown, MANIFEST, partsOfPlugin } from './plugin.js';

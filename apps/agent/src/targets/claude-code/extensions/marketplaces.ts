@@ -1,7 +1,7 @@
 // Where the plugins that an account installed, or that its settings turn on, lie on disk.
 import { dirname, isAbsolute, resolve } from 'node:path';
-import { labelOf, type DeclaredExtension, type ReadSource } from '@lockstep/targets';
 import { isJsonObject, valueAt, type Json, type JsonObject, type Scope } from '@lockstep/model';
+import { labelOf, type DeclaredExtension, type ReadSource } from '@lockstep/targets';
 import { under } from '../../../host/files.js';
 import { container, partsOfPlugin } from './plugin.js';
 import type { ExtensionReader } from './reader.js';

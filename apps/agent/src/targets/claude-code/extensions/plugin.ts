@@ -1,5 +1,6 @@
 // What one plugin, skill, agent or command brings with it.
 import { basename, isAbsolute } from 'node:path';
+import { isJsonObject, valueAt, type Json } from '@lockstep/model';
 import {
   hooksIn,
   labelOf,
@@ -9,7 +10,6 @@ import {
   type DeclaredExtension,
   type Declarer,
 } from '@lockstep/targets';
-import { isJsonObject, valueAt, type Json } from '@lockstep/model';
 import { under } from '../../../host/files.js';
 import type { ExtensionReader } from './reader.js';
 

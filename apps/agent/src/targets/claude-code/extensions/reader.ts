@@ -1,6 +1,6 @@
 // Reads the files that declare one account's extensions. What cannot be read is a gap, since it may declare anything.
-import { parseSettingsFile, type Gap } from '@lockstep/targets';
 import { isJsonObject, type Json, type JsonObject } from '@lockstep/model';
+import { parseSettingsFile, type Gap } from '@lockstep/targets';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { parse } from 'yaml';
 import { under, type Files } from '../../../host/files.js';

@@ -4,16 +4,17 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { writeAtomic } from '@lockstep/disk';
-import type { Launcher } from '@lockstep/targets';
+import { valueAt, type PolicyContent } from '@lockstep/model';
 import { VERSION } from '@lockstep/protocol';
 import { isSelfContained, SHELL } from '@lockstep/runtime';
-import { valueAt, type PolicyContent } from '@lockstep/model';
 import { deniedPlaces, lineOf, mayOverlap } from '@lockstep/settings';
+import type { Launcher } from '@lockstep/targets';
 import { sha256Hex } from '@lockstep/trust';
 import { NOBODY } from '../../../host/accounts.js';
 import { LAYOUT } from '../../../host/layout.js';
 import type { Root } from '../../../host/root.js';
 import { fileText, STATE } from '../../../state/files.js';
+import type { Installer } from '../../target.js';
 import { launcherFiles, type LauncherFile } from './files.js';
 import { launcherPaths, readLauncherRecord, type LauncherRecord } from './record.js';
 
@@ -24,16 +25,11 @@ const PASSED = 'lockstep-launcher-works';
 
 let lastFailedAt = -Infinity;
 
-interface Steps {
-  /** Makes a file hold the content, and reports it if it had been changed. */
-  keep(path: string, content: string | Buffer, mode: number): void;
-  /** The launcher reads the policy from the public state, so that is written first. */
-  beforeTrial(): void;
-}
-
-export async function keepLauncher(root: Root, policy: PolicyContent, steps: Steps): Promise<Launcher> {
+export async function keepLauncher(installer: Installer, policy: PolicyContent): Promise<Launcher> {
+  const { root } = installer;
   const files = filesFor(root);
-  for (const { name, content, mode } of files) steps.keep(join(LAYOUT.launcherFolder, name), content, mode);
+  for (const { name, content, mode } of files)
+    installer.keepFile(join(LAYOUT.launcherFolder, name), content, { mode });
   const hashes = Object.fromEntries(files.map(({ name, content }) => [name, sha256Hex(content)]));
   const fingerprint = sha256Hex(
     JSON.stringify([hashes, VERSION, process.version, bearingOnTrial(root, policy)]),
@@ -43,7 +39,8 @@ export async function keepLauncher(root: Root, policy: PolicyContent, steps: Ste
   let failure = stored?.fingerprint === fingerprint ? stored.failure : undefined;
   if (files.length === 0) failure = `there is no launcher for ${process.platform} on ${process.arch}`;
   else if (failure === undefined || (failure !== null && performance.now() - lastFailedAt > RETRY_MS)) {
-    steps.beforeTrial();
+    // The launcher reads the policy from the public state.
+    installer.keepPublicState();
     failure = await tryLauncher(root);
     if (failure !== null) lastFailedAt = performance.now();
   }

@@ -2,8 +2,8 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson } from '@lockstep/disk';
-import type { Launcher } from '@lockstep/targets';
 import type { LauncherFiles } from '@lockstep/settings';
+import type { Launcher } from '@lockstep/targets';
 import { sha256Hex } from '@lockstep/trust';
 import * as z from 'zod';
 import { LAYOUT } from '../../../host/layout.js';

@@ -1,7 +1,7 @@
 import { deviceEvaluator, renderClaudeCode, resolveManaged, verdictOf } from '@lockstep/targets';
 import { expect, test } from 'vitest';
-import { reachingWsl } from '../reach-wsl.js';
 import { layoutOf } from '../../../host/layout.js';
+import { reachingWsl } from '../target.js';
 import { distributionsOf } from './distributions.js';
 
 const file = layoutOf('windows').managedFile;

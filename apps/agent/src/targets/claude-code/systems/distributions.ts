@@ -1,7 +1,7 @@
 // The WSL distributions that accounts have registered. Their owners write these keys, and none is ever started.
 import { win32 } from 'node:path';
-import { resolveManaged, type SettingsSource } from '@lockstep/targets';
 import type { Distribution } from '@lockstep/model';
+import { resolveManaged, type SettingsSource } from '@lockstep/targets';
 import { MAX_DISTRIBUTIONS, type Registry } from './registry.js';
 
 type Profile = Registry['profiles'][number];

@@ -1,6 +1,6 @@
 import { parsePasswd, type Account } from '../../../host/accounts.js';
-import { layoutOf } from '../../../host/layout.js';
 import { under, type Files } from '../../../host/files.js';
+import { layoutOf } from '../../../host/layout.js';
 import { readManagedFolder } from '../managed-folder.js';
 import { straysAt, type Commands, type System } from './system.js';
 

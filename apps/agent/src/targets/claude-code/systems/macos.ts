@@ -1,9 +1,8 @@
-import type { SettingsSource } from '@lockstep/targets';
-import { isJsonObject, type JsonObject } from '@lockstep/model';
-import { parse, parseBinary } from 'plist';
+import { parse } from 'plist';
 import * as z from 'zod';
+import { under } from '../../../host/files.js';
 import { layoutOf } from '../../../host/layout.js';
-import { under, type Files } from '../../../host/files.js';
+import { preferences } from '../../preferences.js';
 import { readManagedFolder } from '../managed-folder.js';
 import { straysAt, type Commands, type System } from './system.js';
 
@@ -52,26 +51,4 @@ export function macos(run: Commands): System {
     },
     accountPolicy: (files, { name }) => [preferences(files, under(PREFERENCES, name, PLIST))],
   };
-}
-
-export function preferences(files: Files, file: string): SettingsSource {
-  const source = { scope: 'managed', kind: 'os-policy', file } as const;
-  const found = files.read(file, 16);
-  if (found.state === 'absent') return { ...source, ...found };
-  if (found.state === 'unreadable') return { ...source, ...found, state: 'unscanned' };
-  const settings = dictionaryIn(found.bytes);
-  if (settings) return { ...source, state: 'read', settings };
-  return { ...source, state: 'unscanned', reason: 'it is not a property list that holds a dictionary' };
-}
-
-/** What an XML or binary property list holds, if that is a dictionary. */
-export function dictionaryIn(bytes: Buffer): JsonObject | null {
-  try {
-    const plist = bytes.subarray(0, 6).toString() === 'bplist' ? parseBinary(bytes) : parse(bytes.toString());
-    const values: unknown = JSON.parse(JSON.stringify(plist));
-    return isJsonObject(values) ? values : null;
-  } catch {
-    // The parser's message may quote the file.
-    return null;
-  }
 }

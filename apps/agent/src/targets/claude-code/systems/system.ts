@@ -1,5 +1,5 @@
-import type { Gap, SettingsSource, Stray } from '@lockstep/targets';
 import type { Distribution } from '@lockstep/model';
+import type { Gap, SettingsSource, Stray } from '@lockstep/targets';
 import type { Account } from '../../../host/accounts.js';
 import type { Files } from '../../../host/files.js';
 import type { ManagedFolder } from '../managed-folder.js';

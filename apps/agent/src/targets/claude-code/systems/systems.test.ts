@@ -2,8 +2,8 @@
 import { deviceEvaluator } from '@lockstep/targets';
 import { build, buildBinary } from 'plist';
 import { describe, expect, test } from 'vitest';
-import { scanAccount } from '../account.js';
 import type { Files } from '../../../host/files.js';
+import { scanAccount } from '../account.js';
 import { linux } from './linux.js';
 import { macos } from './macos.js';
 import { windows } from './windows.js';

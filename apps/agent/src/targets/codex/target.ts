@@ -1,0 +1,22 @@
+// The Codex CLI on a device. Its policy is one file, `requirements.toml`.
+import { CODEX_MARK, renderCodex } from '@lockstep/targets';
+import { ClaimedFile } from '../claimed-file.js';
+import type { OptionalTarget } from '../target.js';
+
+const PATH =
+  process.platform === 'win32'
+    ? String.raw`C:\ProgramData\OpenAI\Codex\requirements.toml`
+    : '/etc/codex/requirements.toml';
+
+const requirements = new ClaimedFile('codex', PATH, CODEX_MARK);
+
+export const codex: OptionalTarget = {
+  clientName: 'Codex CLI',
+  file: PATH,
+  keptFiles: [PATH],
+  render: renderCodex,
+  keep: (installer, policy) =>
+    installer.attempt(PATH, () => requirements.keep(installer, renderCodex(policy))),
+  remove: (root, { written }) => requirements.release(root, written),
+  openScanner: async (context) => (await import('./scan.js')).codexScanner(requirements, context),
+};

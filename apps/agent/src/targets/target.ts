@@ -1,0 +1,82 @@
+// What the agent needs from each coding agent that a policy can bind. The pure half, which checks, renders and
+// evaluates a policy, is in libs/targets.
+import type { Availability, JsonObject, Platform, PolicyContent, TargetReport } from '@lockstep/model';
+import type { Gap } from '@lockstep/targets';
+import type { Account } from '../host/accounts.js';
+import { DiskFiles, type Files } from '../host/files.js';
+import type { Drift } from '../host/kept-file.js';
+import { Root } from '../host/root.js';
+import type { Ledger } from '../state/ledger.js';
+
+export interface DeviceTarget {
+  /** The managed file that holds the policy, as an inside path. */
+  file: string;
+  /** Every file that `keep` writes. The daemon watches them, and repairs a change at once. */
+  keptFiles: readonly string[];
+  /** Installs or repairs the files. It reports a failure through the installer, and does not throw. */
+  keep(installer: Installer, policy: PolicyContent): void | Promise<void>;
+  /** Removes what the agent wrote and nothing else. Returns whether `file` was removed. */
+  remove(root: Root, owned: OwnedFiles): boolean;
+}
+
+/**
+ * A target that a policy binds only by listing it. Its result is one entry of a report's `runtimes`, whereas Claude
+ * Code's scan gives the report's own locks, findings and extensions.
+ */
+export interface OptionalTarget extends DeviceTarget {
+  /** The program's name, as `status` heads its locks. */
+  clientName: string;
+  /** The text that `file` should hold. */
+  render(policy: PolicyContent): string;
+  /** Runs in the scanner process. Import the code here, so that no other process loads it. */
+  openScanner(context: ScanContext): Promise<TargetScanner>;
+}
+
+/** The agent's record of what it made. */
+export interface OwnedFiles {
+  /** The ledger's `written`. `keep` and `remove` update it in place. */
+  written: Ledger['written'];
+  /** The managed folders that enrolment made. */
+  createdFolders: readonly string[];
+}
+
+/** One installation in progress. It collects what a target wrote, found changed, or could not write. */
+export interface Installer extends OwnedFiles {
+  root: Root;
+  /** Runs `work`. If that throws, the device reports that `path` cannot be written, and the installation goes on. */
+  attempt: (path: string, work: () => void) => void;
+  /** Records that `path` cannot be written, and returns the sentence that says so. */
+  fail: (path: string, error: unknown) => string;
+  /** Makes a file hold `content`. A change since the agent wrote it is tampering, with the code that `codeOf` gives. */
+  keepFile: (path: string, content: string | Buffer, options?: KeepOptions) => void;
+  /** Records tampering. `what` is continued by ", and has been restored." */
+  tampered: (code: string, what: string) => void;
+  /** Writes the public copy of the policy now, for a target that runs a program which reads it. */
+  keepPublicState: () => void;
+}
+
+export interface KeepOptions {
+  mode?: number;
+  /** Default: `state-tampered`. */
+  codeOf?: (drift: Drift) => string;
+}
+
+export interface ScanContext {
+  root: Root;
+  /** The disk, with the scanner's own rights. */
+  files: Files;
+  /** The policy's settings as their author wrote them, with the live exceptions. */
+  settings: JsonObject;
+  platform: Platform;
+  /** Whether a sandbox can start on this machine. */
+  sandbox: Availability;
+  /** What the scan could not read, as far as it concerns every target. */
+  gaps: readonly Gap[];
+}
+
+/** Reads the device once, and then each account. It also finds the installed clients. */
+export interface TargetScanner {
+  device: TargetReport;
+  /** Runs with the account's own rights, so it must be synchronous. */
+  account(files: DiskFiles, account: Account): TargetReport;
+}

@@ -1,5 +1,5 @@
 // How `check` and `diff` grow with a policy, without the program's start-up. Run: npx tsx bench/authoring.ts
-import { compilePolicies, diffPolicies, outlookOf, type PolicySource } from '@lockstep/policy';
+import { compilePolicies, diffPolicies, expectedLocksOf, type PolicySource } from '@lockstep/policy';
 import type { PolicyContent } from '@lockstep/model';
 import { stringify } from 'yaml';
 
@@ -53,7 +53,7 @@ function report(line: string, met: boolean): void {
 }
 
 const commands: Record<string, (before: PolicySource, after: PolicySource) => unknown> = {
-  check: (policy) => outlookOf(compiled(policy)),
+  check: (policy) => expectedLocksOf(compiled(policy)),
   diff: (before, after) => diffPolicies(compiled(before), compiled(after)),
 };
 for (const [name, run] of Object.entries(commands)) {
@@ -74,4 +74,4 @@ const tangled = source([], {
 const elapsed = measure(() => compiled(tangled));
 report(`500 wildcard denies and 500 carve-outs, checked: ${elapsed.toFixed(0)} ms`, elapsed < MOST_MS);
 const content = compiled(tangled);
-console.log(`their locks judged (no target): ${measure(() => outlookOf(content)).toFixed(0)} ms`);
+console.log(`their locks judged (no target): ${measure(() => expectedLocksOf(content)).toFixed(0)} ms`);

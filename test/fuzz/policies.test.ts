@@ -4,7 +4,7 @@ import {
   decodePolicyFile,
   diffPolicies,
   explainAddition,
-  outlookOf,
+  expectedLocksOf,
 } from '@lockstep/policy';
 import { policyContentSchema } from '@lockstep/model';
 import { SETTINGS } from '@lockstep/settings';
@@ -98,7 +98,7 @@ function checkAndRender(file: Buffer): boolean {
   const { content } = policies[0]!;
   expect(digestOf(policyContentSchema.parse(JSON.parse(JSON.stringify(content))))).toBe(digestOf(content));
   content.additions.forEach(explainAddition);
-  outlookOf(content);
+  expectedLocksOf(content);
   diffPolicies(BEFORE, content);
   JSON.parse(targets.renderClaudeCode(content));
   JSON.parse(targets.renderSrt(content));

@@ -8,14 +8,14 @@ import {
 } from '@lockstep/targets';
 
 /** How a policy would stand on a clean device with a current client. */
-export interface Outlook {
+export interface ExpectedLocks {
   platforms: Platform[];
   /** Each lock as on its weakest platform. `routes` are the open ones that keep it from being `enforced`. */
   locks: Record<LockName, Lock & { routes: Omit<OpenRoute, 'locks'>[] }>;
   outside: Outside[];
 }
 
-export function outlookOf(content: PolicyContent): Outlook {
+export function expectedLocksOf(content: PolicyContent): ExpectedLocks {
   const platforms = coveredPlatforms(content.settings);
   // One file means the same on WSL as on Linux.
   const judged = platforms

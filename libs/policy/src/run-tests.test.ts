@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { compilePolicies } from './compile.js';
-import { outlookOf } from './expected-locks.js';
+import { expectedLocksOf } from './expected-locks.js';
 import { compile, contentOf, json, locked, yaml } from './policy.fixture.js';
 
 const errors = ({ problems }) => problems.filter(({ severity }) => severity === 'error');
@@ -58,7 +58,8 @@ it('holds a child to an inherited test unless it waives it', () => {
 
 it('tells an enforced lock from an observed one, with the open route', () => {
   const locks = (hardening, path) =>
-    outlookOf(contentOf(json({ hardening, settings: locked({ filesystem: { denyRead: [path] } }) }))).locks;
+    expectedLocksOf(contentOf(json({ hardening, settings: locked({ filesystem: { denyRead: [path] } }) })))
+      .locks;
   const open = (hardening, path) => locks(hardening, path).readPaths.routes.map(({ key }) => key);
   expect(Object.values(locks('standard', '~/.kube')).map(({ basis }) => basis)).toEqual([
     ...Array(3).fill('observed'),

@@ -1,4 +1,4 @@
-import { outlookOf, type Outlook } from '@lockstep/policy';
+import { expectedLocksOf, type ExpectedLocks } from '@lockstep/policy';
 import { LOCK_NAMES, type ExtensionRules } from '@lockstep/model';
 import { answer, count, EXIT_REFUSED, plain, style, table } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
@@ -27,17 +27,17 @@ export function addCheckCommand(policy: Command): void {
       const { ok: valid, problems, policies } = compileFiles(paths, name);
       const ok = valid && !(strict && problems.some(({ severity }) => severity === 'warning'));
       if (!ok) process.exitCode = EXIT_REFUSED;
-      const outlooks = (valid ? policies : []).map(({ name: title, source, content }) => ({
+      const checked = (valid ? policies : []).map(({ name: title, source, content }) => ({
         name: title,
         file: source.file,
-        ...outlookOf(content),
+        ...expectedLocksOf(content),
         extensions: content.extensions ?? { confine: false },
       }));
-      answer(command, { ok, problems, policies: outlooks }, () => {
+      answer(command, { ok, problems, policies: checked }, () => {
         const listing = (format === 'github' ? githubAnnotations : formatProblems)(problems);
         const failed = valid ? 'Failed under --strict' : 'Failed';
         const verdict = ok ? `${count(policies.length, 'policy', 'policies')} passed` : failed;
-        const locks = format === 'github' ? [] : outlooks.map(formatOutlook);
+        const locks = format === 'github' ? [] : checked.map(formatLocks);
         return [listing, ...locks, `${verdict}: ${tallyProblems(problems)}.`].filter(Boolean).join('\n\n');
       });
     });
@@ -45,9 +45,9 @@ export function addCheckCommand(policy: Command): void {
 
 const ROUTES_SHOWN = 5;
 
-type Checked = Outlook & { name: string; extensions: ExtensionRules };
+type Checked = ExpectedLocks & { name: string; extensions: ExtensionRules };
 
-function formatOutlook({ name, platforms, locks, outside, extensions }: Checked): string {
+function formatLocks({ name, platforms, locks, outside, extensions }: Checked): string {
   const rows = LOCK_NAMES.map((lock) => {
     const { state, basis, reason } = locks[lock];
     return [lock, { state }, basis ?? reason];

@@ -10,14 +10,14 @@ import { claudeCodeSettings, isOn, SANDBOX, settingAt } from '@lockstep/settings
 import {
   codexOpenings,
   exampleFinder,
-  extensionShifts,
-  listShifts,
-  targetShifts,
-  valueShifts,
-  type Shift,
+  extensionChanges,
+  listChanges,
+  targetChanges,
+  valueChanges,
+  type Change,
 } from '@lockstep/targets';
 import { policyTestSchema, testName } from '../policy-test.js';
-import { termShifts } from './terms.js';
+import { termChanges } from './terms.js';
 
 const ORDER = ['widens', 'tightens', 'same'];
 
@@ -41,16 +41,16 @@ export function diffPolicies(before: PolicyContent | null, after: PolicyContent 
     after === null
       ? []
       : [
-          ...valueShifts(old, next),
-          ...listShifts(old, next),
-          ...extensionShifts(before?.extensions, after.extensions),
+          ...valueChanges(old, next),
+          ...listChanges(old, next),
+          ...extensionChanges(before?.extensions, after.extensions),
         ];
   // Where the settings widen anyway, Codex's share of it would only repeat them.
   const ofCodex =
     before && after && !ofSettings.some(({ direction }) => direction === 'widens')
       ? codexOpenings(before, after)
       : [];
-  const shifts = [...headerShifts(before, after), ...ofSettings, ...ofCodex, ...vacated(old, next, after)]
+  const found = [...headerChanges(before, after), ...ofSettings, ...ofCodex, ...vacated(old, next, after)]
     .filter(({ key, direction }) => !(switchedOn && direction === 'widens' && HOLES.test(key)))
     .sort((a, b) => ORDER.indexOf(a.direction) - ORDER.indexOf(b.direction));
 
@@ -60,11 +60,11 @@ export function diffPolicies(before: PolicyContent | null, after: PolicyContent 
       .map(({ op, path, value }) => `${path.join('.')} ${jsonIdentity(op === 'set' ? null : value)}`),
   );
   const exampleOf = exampleFinder(old, next);
-  const changes = shifts.map((shift): PolicyChange => {
-    const { trials: _trials, runsCode = false, ...change } = shift;
-    const authored = shift.entry === undefined && [before, after].some((side) => writes(side, shift.key));
-    const byHardening = !authored && added.has(`${shift.key} ${jsonIdentity(shift.entry)}`);
-    return { ...change, runsCode, byHardening, example: exampleOf(shift) };
+  const changes = found.map((change): PolicyChange => {
+    const { probes: _probes, runsCode = false, ...shown } = change;
+    const authored = change.entry === undefined && [before, after].some((side) => writes(side, change.key));
+    const byHardening = !authored && added.has(`${change.key} ${jsonIdentity(change.entry)}`);
+    return { ...shown, runsCode, byHardening, example: exampleOf(change) };
   });
   const [widens, tightens] = ORDER.map((way) => changes.some(({ direction }) => direction === way));
   return { verdict: widens ? (tightens ? 'mixed' : 'widens') : tightens ? 'tightens' : 'same', changes };
@@ -75,7 +75,7 @@ function writes(content: PolicyContent | null, key: string): boolean {
 }
 
 /** The client lets users set `sandbox.limits`, and obeys lower managed sources, only while no file holds policy. */
-function vacated(old: JsonObject, next: JsonObject, after: PolicyContent | null): Shift[] {
+function vacated(old: JsonObject, next: JsonObject, after: PolicyContent | null): Change[] {
   const holds = (settings: JsonObject): boolean => Object.values(settings).some((value) => value !== null);
   if (after === null || !holds(old) || holds(next)) return [];
   return [
@@ -83,7 +83,7 @@ function vacated(old: JsonObject, next: JsonObject, after: PolicyContent | null)
   ];
 }
 
-function* headerShifts(before: PolicyContent | null, after: PolicyContent | null): Generator<Shift> {
+function* headerChanges(before: PolicyContent | null, after: PolicyContent | null): Generator<Change> {
   if (!before || !after) {
     const message = after
       ? 'The policy is new, and may take devices from a stricter one.'
@@ -100,8 +100,8 @@ function* headerShifts(before: PolicyContent | null, after: PolicyContent | null
       : 'What follows from it is listed by itself.';
     yield { key, direction: moves ? 'widens' : 'same', message: `From ${old} to ${next}. ${effect}` };
   }
-  yield* targetShifts(before, after);
-  yield* termShifts(before.terms, after.terms);
+  yield* targetChanges(before, after);
+  yield* termChanges(before.terms, after.terms);
   for (const test of testsMissingFrom(after, before)) {
     const binding = test.expect !== 'allowed' && test.expect !== 'unsandboxed';
     const message = `Drops the test ${titleOf(test)}${binding ? ', which kept later changes from opening that' : ''}.`;

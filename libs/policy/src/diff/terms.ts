@@ -1,9 +1,9 @@
 // A term is loosened when an exception could open more, or last longer.
 import { EXCEPTION_KINDS, formatDuration, longestException, quoted, type Terms } from '@lockstep/model';
 import { coversPath, placeOf } from '@lockstep/settings';
-import type { Shift } from '@lockstep/targets';
+import type { Change } from '@lockstep/targets';
 
-export function* termShifts(old: Terms = {}, next: Terms = {}): Generator<Shift> {
+export function* termChanges(old: Terms = {}, next: Terms = {}): Generator<Change> {
   for (const [from, to, direction, verb] of [
     [old, next, 'widens', 'Exceptions can now'],
     [next, old, 'tightens', 'No exception can now'],
@@ -19,16 +19,16 @@ export function* termShifts(old: Terms = {}, next: Terms = {}): Generator<Shift>
   }
   yield* moved('maxExceptionTime', longestException(old), longestException(next), formatDuration);
   yield* switched('requireUntilMerge', old.requireUntilMerge ?? false, next.requireUntilMerge ?? false);
-  yield* settleShifts(old, next, (key) => key);
+  yield* settleChanges(old, next, (key) => key);
   for (const project of Object.keys({ ...old.settleByProject, ...next.settleByProject })) {
     const [before, after] = [old, next].map((terms) => ({ ...terms, ...terms.settleByProject?.[project] }));
-    yield* settleShifts(before ?? {}, after ?? {}, (key) => `settleByProject.${project}.${key}`);
+    yield* settleChanges(before ?? {}, after ?? {}, (key) => `settleByProject.${project}.${key}`);
   }
   if (old.helpContact !== next.helpContact)
     yield { key: 'helpContact', direction: 'same', message: 'People are sent elsewhere for help.' };
 }
 
-function* settleShifts(old: Terms, next: Terms, keyOf: (name: string) => string): Generator<Shift> {
+function* settleChanges(old: Terms, next: Terms, keyOf: (name: string) => string): Generator<Change> {
   yield* switched(keyOf('settleOnMerge'), old.settleOnMerge ?? true, next.settleOnMerge ?? true);
   yield* moved(
     keyOf('settleAfterDays'),
@@ -39,11 +39,11 @@ function* settleShifts(old: Terms, next: Terms, keyOf: (name: string) => string)
 }
 
 /** For a switch that is stricter when it is on. */
-function switched(key: string, old: boolean, next: boolean): Shift[] {
+function switched(key: string, old: boolean, next: boolean): Change[] {
   return moved(key, Number(!old), Number(!next), (off) => String(!off));
 }
 
-function moved(key: string, old: number, next: number, spell: (value: number) => string): Shift[] {
+function moved(key: string, old: number, next: number, spell: (value: number) => string): Change[] {
   if (old === next) return [];
   const effect = next > old ? 'Exceptions may last longer.' : 'Exceptions may end sooner.';
   const message = `From ${spell(old)} to ${spell(next)}. ${effect}`;

@@ -61,12 +61,12 @@ test.each([
 
 test('a policy can demand --until-merge, and refuse a kind', () => {
   const content = policy({ requireUntilMerge: true, exceptionKinds: ['domain'] });
-  const wish = { kind: 'domain', value: 'make', seconds: 60, untilMerge: true } as const;
-  expect(judgeRequest(content, wish).ok).toBe(true);
-  expect(judgeRequest(content, { ...wish, untilMerge: false })).toMatchObject({
+  const wanted = { kind: 'domain', value: 'make', seconds: 60, untilMerge: true } as const;
+  expect(judgeRequest(content, wanted).ok).toBe(true);
+  expect(judgeRequest(content, { ...wanted, untilMerge: false })).toMatchObject({
     code: 'until-merge-required',
   });
-  expect(judgeRequest(content, { ...wish, kind: 'command' })).toMatchObject({ code: 'kind-not-allowed' });
+  expect(judgeRequest(content, { ...wanted, kind: 'command' })).toMatchObject({ code: 'kind-not-allowed' });
 });
 
 test('terms are absent unless written, and a child only adds to neverOpen', () => {

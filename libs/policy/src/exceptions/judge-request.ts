@@ -20,7 +20,7 @@ import {
 } from '@lockstep/settings';
 import { isShared } from '@lockstep/targets';
 
-export interface Wish extends Opening {
+export interface WantedException extends Opening {
   seconds: number;
   untilMerge: boolean;
 }
@@ -34,21 +34,21 @@ const RUNS_ANYTHING =
 
 const no = (code: string, message: string): Judgement => ({ ok: false, code, message });
 
-export function judgeRequest(content: PolicyContent, wish: Wish): Judgement {
-  const judged = { domain: judgeDomain, read: judgeRead, command: judgeCommand }[wish.kind](
+export function judgeRequest(content: PolicyContent, wanted: WantedException): Judgement {
+  const judged = { domain: judgeDomain, read: judgeRead, command: judgeCommand }[wanted.kind](
     content,
-    wish.value,
+    wanted.value,
   );
   if (!judged.ok) return judged;
-  const objection = objectionTo(content, { kind: wish.kind, value: judged.opens });
+  const objection = objectionTo(content, { kind: wanted.kind, value: judged.opens });
   if (objection) return { ok: false, ...objection };
   const longest = longestException(content.terms);
-  if (wish.seconds > longest)
+  if (wanted.seconds > longest)
     return no(
       'too-long',
       `Under the policy ${content.name}, an exception lasts ${formatDuration(longest)} at most.`,
     );
-  if (content.terms?.requireUntilMerge && !wish.untilMerge)
+  if (content.terms?.requireUntilMerge && !wanted.untilMerge)
     return no(
       'until-merge-required',
       `The policy ${content.name} takes only requests made with --until-merge.`,

@@ -1,9 +1,9 @@
 import { quoted, targetsCodex, type PolicyContent } from '@lockstep/model';
 import { coversDomain, coversPath, formatDomainPattern, isOn, placeOf, SANDBOX } from '@lockstep/settings';
-import type { Shift } from '../claude-code/diff/examples.js';
+import type { Change } from '../claude-code/diff/examples.js';
 import { codexRules } from './requirements.js';
 
-export function targetShifts(before: PolicyContent, after: PolicyContent): Shift[] {
+export function targetChanges(before: PolicyContent, after: PolicyContent): Change[] {
   if (targetsCodex(before) === targetsCodex(after)) return [];
   const [direction, message] = targetsCodex(after)
     ? (['tightens', 'The policy now binds the Codex CLI too.'] as const)
@@ -12,7 +12,7 @@ export function targetShifts(before: PolicyContent, after: PolicyContent): Shift
 }
 
 /** What opens for Codex. It takes some rules otherwise, so this can happen while Claude Code only tightens. */
-export function codexOpenings(before: PolicyContent, after: PolicyContent): Shift[] {
+export function codexOpenings(before: PolicyContent, after: PolicyContent): Change[] {
   if (![before, after].every((side) => targetsCodex(side) && isOn(side.settings, SANDBOX))) return [];
   const [old, next] = [codexRules(before.settings), codexRules(after.settings)];
   const denied = next.denyRead.map((text) => placeOf(text));
@@ -25,7 +25,7 @@ export function codexOpenings(before: PolicyContent, after: PolicyContent): Shif
     ),
   ];
   const paths = old.denyRead.filter((text) => !denied.some((kept) => coversPath(kept, placeOf(text))));
-  const opening = (verb: string, entry: string): Shift => {
+  const opening = (verb: string, entry: string): Change => {
     return { key: 'targets', direction: 'widens', entry, message: `Codex can now ${verb} ${quoted(entry)}.` };
   };
   return [

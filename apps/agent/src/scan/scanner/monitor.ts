@@ -3,7 +3,7 @@ import { changeOf, type Extension, type ExtensionChange, type Finding } from '@l
 import {
   deviceEvaluator,
   EXTENSION_KEYS,
-  fateOf,
+  forecastEntry,
   policySource,
   type SettingsSource,
   type UserSnapshot,
@@ -60,7 +60,7 @@ export function comparer(today: Device, policy: MonitorJob['monitored']): (user:
       const project = user.projects.find(({ sources }) => sources.some((each) => each.file === file))?.folder;
       const scene = { platform: today.platform, home, project: project ?? `${home}/<project>`, realPath };
       const entry = { user: user.name, file, scope, key, value };
-      return { entry, fate: fateOf(entry, { ...scene, before, after, policy }) };
+      return { entry, fate: forecastEntry(entry, { ...scene, before, after, policy }) };
     });
     const unread = [
       ...user.sources,

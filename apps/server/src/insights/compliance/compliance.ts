@@ -1,4 +1,4 @@
-import { outlookOf } from '@lockstep/policy';
+import { expectedLocksOf } from '@lockstep/policy';
 import {
   RevisionTimes,
   type complianceRoutes,
@@ -88,7 +88,10 @@ export class Compliance {
     const row = (await this.policies.knows(ref)) && (await this.policies.revision(ref.name, ref.revision));
     if (!row) return null;
     const content = row.content as PolicyContent;
-    const outside = [...(content.extensions?.confine ? [] : [NOT_CONFINED]), ...outlookOf(content).outside];
+    const outside = [
+      ...(content.extensions?.confine ? [] : [NOT_CONFINED]),
+      ...expectedLocksOf(content).outside,
+    ];
     return { author: row.author, createdAt: row.createdAt.toISOString(), outside };
   }
 }

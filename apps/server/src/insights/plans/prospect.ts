@@ -2,10 +2,10 @@ import {
   claudeCodeSettings,
   explain,
   extensionForecaster,
-  fateOf,
+  forecastEntry,
   judgePolicy,
   policySource,
-  type Fate,
+  type EntryForecast,
   type LocalEntry,
 } from '@lockstep/targets';
 import type {
@@ -71,9 +71,9 @@ export class Prospect {
   }
 
   /** What becomes of an entry that takes effect under `before`. */
-  fate(entry: LocalEntry, platform: Platform, before: Prospect | null): Fate {
+  fate(entry: LocalEntry, platform: Platform, before: Prospect | null): EntryForecast {
     return this.once(['fate', entry, platform, before?.digest], () =>
-      fateOf(entry, {
+      forecastEntry(entry, {
         platform,
         home: HOME,
         project: PROJECT,

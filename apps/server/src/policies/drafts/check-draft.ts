@@ -3,7 +3,7 @@ import {
   explainAddition,
   failedTests,
   lineageOf,
-  outlookOf,
+  expectedLocksOf,
   testName,
   type PolicySource,
   type PolicyTest,
@@ -42,7 +42,7 @@ export function checkDraft(
 ): Omit<DraftCheck, 'current' | 'parent'> & { extends: string | null } {
   const { content, ...findings } = compileDraft(draft, published);
   if (!content) return { ...findings, ...lineageOf(draft), resolved: null };
-  const { locks } = outlookOf(content);
+  const { locks } = expectedLocksOf(content);
   const tests = content.tests as PolicyTest[];
   const failures = findings.ok ? [] : failedTests(content, tests);
   return {

@@ -1,7 +1,7 @@
 import { SCOPES, type Json, type Scope } from '@lockstep/model';
 import { SANDBOX_SETTINGS, type Setting } from '@lockstep/settings';
 import type { Gates } from '../rules/gates.js';
-import { sifter } from '../rules/dropped-entries.js';
+import { dropFinder } from '../rules/dropped-entries.js';
 import type { Entry } from '../sources/entry.js';
 import { meaningsOf } from '../sources/meaning.js';
 import { ANY_PROJECT } from './local-overrides.js';
@@ -27,10 +27,10 @@ function trial(setting: Setting, scope: Scope): Entry {
 }
 
 export function controlsOf(gates: Gates): Control[] {
-  const sift = sifter(gates, ANY_PROJECT);
+  const whyDropped = dropFinder(gates, ANY_PROJECT);
   const lower = SCOPES.filter((scope) => scope !== 'managed');
   return SANDBOX_SETTINGS.map((setting) => {
-    const drops = lower.map((scope) => sift(trial(setting, scope)));
+    const drops = lower.map((scope) => whyDropped(trial(setting, scope)));
     const scopes = lower.filter((_, at) => !drops[at]);
     const drop = drops.find((each) => each?.effect === 'blocked') ?? drops.find(Boolean);
     const closed = drop?.effect === 'blocked' ? 'locked' : 'ignored';

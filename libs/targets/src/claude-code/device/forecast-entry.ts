@@ -9,10 +9,10 @@ import type { SettingsSource } from '../sources/source.js';
 import { cleanDevice, evaluateUser } from './evaluate.js';
 
 export type LocalEntry = Pick<Finding, 'scope' | 'key' | 'value'>;
-export type Fate = { is: 'kept' } | { is: 'not-known' } | { is: 'stopped'; reason: string };
+export type EntryForecast = { is: 'kept' } | { is: 'not-known' } | { is: 'stopped'; reason: string };
 
 /** Where an entry is tried. */
-export interface Scene {
+export interface EntryContext {
   platform: Platform;
   home: string;
   project: string;
@@ -23,14 +23,14 @@ export interface Scene {
   policy: { settings: JsonObject; file: string; extensions?: ExtensionRules | undefined };
 }
 
-const KEPT: Fate = { is: 'kept' };
-const NOT_KNOWN: Fate = { is: 'not-known' };
+const KEPT: EntryForecast = { is: 'kept' };
+const NOT_KNOWN: EntryForecast = { is: 'not-known' };
 const ROUTE_KEYS = OUTSIDE_ROUTES.flatMap(({ keys }) => keys);
 
-export function fateOf(entry: LocalEntry, scene: Scene): Fate {
-  const { platform, home, project, realPath, before, after, policy } = scene;
-  const fates = valuesOf(entry).map((value) => {
-    const own = fileWith(entry, value, scene);
+export function forecastEntry(entry: LocalEntry, context: EntryContext): EntryForecast {
+  const { platform, home, project, realPath, before, after, policy } = context;
+  const forecasts = valuesOf(entry).map((value) => {
+    const own = fileWith(entry, value, context);
     const on = (managed: SettingsSource[]): SandboxInput => ({
       runtime: 'claude-code',
       platform,
@@ -44,11 +44,11 @@ export function fateOf(entry: LocalEntry, scene: Scene): Fate {
     const tried = probes.map((probe) => byProbe(probe, on(before), on(after)));
     if (entry.key === 'permissions.allow' && policy.extensions?.confine)
       tried.push(...probes.flatMap((probe) => byFetch(probe, on(after), policy.extensions)));
-    if (tried.length === 0 || tried.includes(NOT_KNOWN)) return byEffect(entry, own, scene);
+    if (tried.length === 0 || tried.includes(NOT_KNOWN)) return byEffect(entry, own, context);
     return tried.find(({ is }) => is === 'stopped') ?? KEPT;
   });
-  const [first = NOT_KNOWN] = fates;
-  return fates.every(({ is }) => is === first.is) ? first : NOT_KNOWN;
+  const [first = NOT_KNOWN] = forecasts;
+  return forecasts.every(({ is }) => is === first.is) ? first : NOT_KNOWN;
 }
 
 /** The value of a hook, helper or variable is never reported, so each shape that it might have is tried. */
@@ -58,7 +58,7 @@ function valuesOf({ key, value }: LocalEntry): Json[] {
   return key.startsWith('env.') ? ['$(withheld)'] : ['$(withheld)', { withheld: true }];
 }
 
-function fileWith({ scope, key }: LocalEntry, value: Json, { home, project }: Scene): SettingsSource {
+function fileWith({ scope, key }: LocalEntry, value: Json, { home, project }: EntryContext): SettingsSource {
   const setting = settingFor(key);
   const path = setting?.path ?? (key.startsWith('env.') ? ['env', key.slice('env.'.length)] : [key]);
   const settings = path.reduceRight<Json>(
@@ -92,7 +92,7 @@ function probesFor({ key, value }: LocalEntry, alone: SandboxInput): Probe[] {
   ];
 }
 
-function byProbe(probe: Probe, before: SandboxInput, after: SandboxInput): Fate {
+function byProbe(probe: Probe, before: SandboxInput, after: SandboxInput): EntryForecast {
   const [open, shut] = [
     ['allowed', 'unsandboxed'],
     ['blocked', 'sandboxed'],
@@ -109,14 +109,14 @@ function byFetch(
   { kind, target }: Probe,
   after: SandboxInput,
   extensions: ExtensionRules | undefined,
-): Fate[] {
+): EntryForecast[] {
   if (kind !== 'connect') return [];
   const { outcome, reason } = explainFetch(effectiveSandbox(after), extensions, target);
   return outcome === 'blocked' ? [{ is: 'stopped', reason }] : [];
 }
 
-function byEffect({ key }: LocalEntry, own: SettingsSource, scene: Scene): Fate {
-  const { platform, home, project, realPath, policy, after } = scene;
+function byEffect({ key }: LocalEntry, own: SettingsSource, context: EntryContext): EntryForecast {
+  const { platform, home, project, realPath, policy, after } = context;
   const inProject = own.scope !== 'user';
   const { findings } = evaluateUser(cleanDevice(platform, policy, after), {
     name: 'user',

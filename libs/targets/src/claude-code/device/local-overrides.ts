@@ -2,7 +2,7 @@ import { endpointOfUrl } from '../extensions/declared.js';
 import type { ExtensionJudge } from '../extensions/judge.js';
 import { webFetchNotes } from '../extensions/web-fetch.js';
 import { readAccess } from '../rules/access.js';
-import { sifter, type Drop } from '../rules/dropped-entries.js';
+import { dropFinder, type Drop } from '../rules/dropped-entries.js';
 import { entriesAt } from '../rules/effective-sandbox.js';
 import type { Gates } from '../rules/gates.js';
 import { followsProject, pathRuleOf } from '../rules/path-rules.js';
@@ -30,9 +30,9 @@ export interface UserContext {
 function notesIn(project: string, entries: readonly Entry[], context: UserContext): Note[] {
   if (entries.length === 0) return [];
   const { gates, defeats, extensions, intent } = context;
-  const [sift, defeated] = [sifter(gates, project), defeats(project)];
+  const [whyDropped, defeated] = [dropFinder(gates, project), defeats(project)];
   return entries.flatMap((entry) => {
-    const drop = sift(entry) ?? underSeal(entry, gates, project);
+    const drop = whyDropped(entry) ?? underSeal(entry, gates, project);
     const ofFetch = intent.asks.domains && webFetchNotes(entry, extensions, gates);
     if (ofFetch) return ofFetch;
     if (isGivenBackOutside(entry, context)) return loosens(entry) ? [widening(entry, null)] : [];

@@ -1,5 +1,5 @@
 import { LOCK_NAMES, PLATFORMS, type LockName } from '@lockstep/model';
-import { sifter } from '../rules/dropped-entries.js';
+import { dropFinder } from '../rules/dropped-entries.js';
 import { exemptBy } from '../rules/effective-sandbox.js';
 import { entriesOf } from '../sources/entries.js';
 import { loosens, type Entry } from '../sources/entry.js';
@@ -20,7 +20,7 @@ const MERGE = 'Set managedSourcesBehavior: "merge" in this source, the highest, 
 export function managedOverrides(context: UserContext): { notes: Note[]; breaches: Breach[] } {
   const { intent, gates, defeats } = context;
   const { managed } = gates;
-  const [sift, defeated] = [sifter(gates, ANY_PROJECT), defeats(ANY_PROJECT)];
+  const [whyDropped, defeated] = [dropFinder(gates, ANY_PROJECT), defeats(ANY_PROJECT)];
   const notes: Note[] = [];
   const breaches: Breach[] = [];
 
@@ -45,11 +45,11 @@ export function managedOverrides(context: UserContext): { notes: Note[]; breache
   const switchedOff = intent.exempt || !intent.asks.sandbox ? [] : exemptBy(managed, gates.platform);
   for (const entry of managed.entries) {
     if (switchedOff.includes(entry.origin)) notes.push(widening(entry, 'sandbox'));
-    else if (loosens(entry) && !intent.includes(entry) && !sift(entry))
+    else if (loosens(entry) && !intent.includes(entry) && !whyDropped(entry))
       notes.push(widening(entry, defeated.by(entry)));
   }
   for (const entry of managed.inForce.flatMap(entriesOf)) {
-    const idle = entry.meaning?.list === 'denyRead' ? sift(entry)?.reason : misspeltPlatform(entry);
+    const idle = entry.meaning?.list === 'denyRead' ? whyDropped(entry)?.reason : misspeltPlatform(entry);
     const fault = entry.fault ?? idle;
     if (fault) notes.push(withoutEffect(entry, { effect: 'ignored', reason: fault }));
   }

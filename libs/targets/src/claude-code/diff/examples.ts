@@ -12,12 +12,12 @@ import { sampleDevice, type Circumstances } from '../sample.js';
 export type Direction = PolicyChange['direction'];
 
 /** A probe that may show a change. With no platform, Linux and macOS are tried. */
-export type Trial = Pick<Probe, 'kind' | 'target'> & Partial<Circumstances>;
+export type ExampleProbe = Pick<Probe, 'kind' | 'target'> & Partial<Circumstances>;
 
 /** A change that has no example yet. */
-export interface Shift extends Pick<PolicyChange, 'key' | 'direction' | 'message' | 'entry'> {
+export interface Change extends Pick<PolicyChange, 'key' | 'direction' | 'message' | 'entry'> {
   runsCode?: boolean;
-  trials?: Trial[];
+  probes?: ExampleProbe[];
 }
 
 /** A probe costs a pass over the domains, and new circumstances a pass over the whole policy. */
@@ -27,12 +27,15 @@ const MOST_CIRCUMSTANCES = 16;
 const isOpen = (outcome: Outcome): boolean => outcome === 'allowed' || outcome === 'unsandboxed';
 
 /** Finds, for each change in turn, a probe that the evaluator sees move in that change's direction. */
-export function exampleFinder(before: JsonObject, after: JsonObject): (shift: Shift) => ChangeExample | null {
+export function exampleFinder(
+  before: JsonObject,
+  after: JsonObject,
+): (change: Change) => ChangeExample | null {
   const devices = new Map<string, ReturnType<typeof sampleDevice>[]>();
   let left = MOST_CHANGES;
-  return ({ trials = [], direction }) => {
-    if (trials.length === 0 || left-- <= 0) return null;
-    for (const { kind, target, ...given } of trials) {
+  return ({ probes = [], direction }) => {
+    if (probes.length === 0 || left-- <= 0) return null;
+    for (const { kind, target, ...given } of probes) {
       for (const platform of given.platform ? [given.platform] : (['linux', 'macos'] as const)) {
         const circumstances = { ...given, platform };
         const id = JSON.stringify(circumstances);

@@ -1,11 +1,14 @@
 // Changes to a policy's `extensions`.
 import { quoted, type ExtensionRules } from '@lockstep/model';
 import { coversDomain, lineOf, parseDomainPattern } from '@lockstep/settings';
-import type { Shift } from './examples.js';
+import type { Change } from './examples.js';
 
 const NONE: ExtensionRules = { confine: false };
 
-export function* extensionShifts(old: ExtensionRules = NONE, next: ExtensionRules = NONE): Generator<Shift> {
+export function* extensionChanges(
+  old: ExtensionRules = NONE,
+  next: ExtensionRules = NONE,
+): Generator<Change> {
   if (old.confine !== next.confine) {
     const [direction, effect] = next.confine
       ? (['tightens', 'now run in the sandbox, and WebFetch follows the domain lock'] as const)

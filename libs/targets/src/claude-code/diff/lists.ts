@@ -11,7 +11,7 @@ import {
 import { formatDomainPattern, settingAt, SETTINGS, type Setting } from '@lockstep/settings';
 import { meaningsOf } from '../sources/meaning.js';
 import { Coverage, isForeign } from './coverage.js';
-import { type Shift, type Trial } from './examples.js';
+import { type Change, type ExampleProbe } from './examples.js';
 
 const PLATFORM_LIST = 'sandbox.enabledPlatforms';
 const MCP_LIST = 'allowedMcpServers';
@@ -28,7 +28,7 @@ function listAt(settings: JsonObject, key: string): Json[] | undefined {
   return Array.isArray(value) ? value : undefined;
 }
 
-export function* listShifts(before: JsonObject, after: JsonObject): Generator<Shift> {
+export function* listChanges(before: JsonObject, after: JsonObject): Generator<Change> {
   const moves = (key: string, unset: Json[] = []): { item: Json; added: boolean }[] => {
     const [old, next] = [listAt(before, key) ?? unset, listAt(after, key) ?? unset];
     return [
@@ -40,7 +40,7 @@ export function* listShifts(before: JsonObject, after: JsonObject): Generator<Sh
   for (const setting of LISTS) {
     for (const { item, added } of moves(setting.key)) {
       const implied = added ? was.implies(setting, item, is) : is.implies(setting, item, was);
-      if (cutsBothWays(setting, item) || !implied) yield entryShift(setting, item, added);
+      if (cutsBothWays(setting, item) || !implied) yield entryChange(setting, item, added);
     }
   }
   for (const key of OTHER_DENY_LISTS) {
@@ -60,7 +60,7 @@ export function* listShifts(before: JsonObject, after: JsonObject): Generator<Sh
       message: added
         ? `The policy now applies on ${platform}.`
         : `The policy now leaves out ${platform}, so nothing is sandboxed there.`,
-      trials: [{ kind: 'command', target: 'ls', platform }],
+      probes: [{ kind: 'command', target: 'ls', platform }],
     };
   }
   const [listed, lists] = [before, after].map((settings) => listAt(settings, MCP_LIST) !== undefined);
@@ -82,7 +82,7 @@ function cutsBothWays(setting: Setting, item: Json): boolean {
   return key.endsWith('.ask') || key.endsWith('.awsPairs') || (isJsonObject(item) && item.mode === 'mask');
 }
 
-function entryShift(setting: Setting, item: Json, added: boolean): Shift {
+function entryChange(setting: Setting, item: Json, added: boolean): Change {
   const { key, widens, description } = setting;
   const unsure = cutsBothWays(setting, item);
   const named = isJsonObject(item) ? (item.path ?? item.domain ?? item.name ?? item) : item;
@@ -93,17 +93,17 @@ function entryShift(setting: Setting, item: Json, added: boolean): Shift {
     direction: unsure || added === (widens === 'adding') ? 'widens' : 'tightens',
     entry: item,
     message: `${added ? 'Adds' : 'Removes'} ${what}. ${about}`,
-    trials: trialsOf(setting, item),
+    probes: exampleProbes(setting, item),
   };
 }
 
-function trialsOf(setting: Setting, item: Json): Trial[] {
+function exampleProbes(setting: Setting, item: Json): ExampleProbe[] {
   if (typeof item === 'string' && setting.holds === 'command')
     return [{ kind: 'command', target: item.replace(/:\*$/, ' *').replaceAll('*', 'example') }];
   if (typeof item === 'string' && setting.key.endsWith('.allowUnixSockets'))
     return [{ kind: 'connect', target: `unix:${item}` }];
   if (typeof item === 'number') return [{ kind: 'connect', target: `localhost:${item}` }];
-  return (meaningsOf(setting, item) ?? []).slice(0, 2).flatMap((meaning): Trial[] => {
+  return (meaningsOf(setting, item) ?? []).slice(0, 2).flatMap((meaning): ExampleProbe[] => {
     if (typeof meaning === 'string') return [];
     if ('pattern' in meaning) {
       const { pattern } = meaning;
@@ -123,7 +123,7 @@ function trialsOf(setting: Setting, item: Json): Trial[] {
     if (meaning.list !== 'denyRead')
       return [{ kind: meaning.list === 'allowRead' ? 'read' : 'write', target }];
     const userSettings = { sandbox: { filesystem: { allowWrite: [target] } } };
-    const reopened: Trial = { kind: 'read', target, userSettings };
+    const reopened: ExampleProbe = { kind: 'read', target, userSettings };
     return meaning.hold === 'sealed' ? [reopened, { kind: 'read', target }] : [{ kind: 'read', target }];
   });
 }

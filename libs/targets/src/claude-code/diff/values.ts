@@ -12,7 +12,7 @@ import {
   settingFor,
   STATUS_LINE_KEYS,
 } from '@lockstep/settings';
-import { type Direction, type Shift, type Trial } from './examples.js';
+import { type Direction, type Change, type ExampleProbe } from './examples.js';
 import { LIST_KEYS } from './lists.js';
 
 type Value = Json | undefined;
@@ -64,7 +64,7 @@ function keyOf(path: string[]): string {
   return path.map((name) => (name.includes('.') ? JSON.stringify(name) : name)).join('.');
 }
 
-export function* valueShifts(before: JsonObject, after: JsonObject): Generator<Shift> {
+export function* valueChanges(before: JsonObject, after: JsonObject): Generator<Change> {
   const [was, is] = [new Map(leavesOf(before)), new Map(leavesOf(after))];
   for (const path of new Set([...was.keys(), ...is.keys()])) {
     const [key, old, next] = [keyOf(JSON.parse(path) as string[]), was.get(path), is.get(path)];
@@ -79,14 +79,14 @@ export function* valueShifts(before: JsonObject, after: JsonObject): Generator<S
       direction: direction ?? 'widens',
       message: `${describe(key, old, next)} ${consequence(key, direction, runsCode)}`.trim(),
       runsCode,
-      trials: trialsOf(key, before),
+      probes: exampleProbes(key, before),
     };
   }
   if (pinsFilesystem(before) !== pinsFilesystem(after)) {
     const pinned = pinsFilesystem(after);
     const message = `Users can ${pinned ? 'no longer' : 'now'} switch every read and write rule off.`;
-    const trials = trialsOf('sandbox.filesystem.disabled', before);
-    yield { key: 'sandbox.filesystem', direction: pinned ? 'tightens' : 'widens', message, trials };
+    const probes = exampleProbes('sandbox.filesystem.disabled', before);
+    yield { key: 'sandbox.filesystem', direction: pinned ? 'tightens' : 'widens', message, probes };
   }
 }
 
@@ -151,14 +151,14 @@ function pinsFilesystem(settings: JsonObject): boolean {
   );
 }
 
-function trialsOf(key: string, before: JsonObject): Trial[] {
-  const asUser = (probe: Trial, sandbox: JsonObject): Trial[] => [
+function exampleProbes(key: string, before: JsonObject): ExampleProbe[] {
+  const asUser = (probe: ExampleProbe, sandbox: JsonObject): ExampleProbe[] => [
     probe,
     { ...probe, userSettings: { sandbox } },
   ];
-  const host: Trial = { kind: 'connect', target: 'unlisted.example:443' };
-  const command: Trial = { kind: 'command', target: 'sh example.sh' };
-  const secret: Trial = { kind: 'read', target: '~/.ssh/id_ed25519' };
+  const host: ExampleProbe = { kind: 'connect', target: 'unlisted.example:443' };
+  const command: ExampleProbe = { kind: 'command', target: 'sh example.sh' };
+  const secret: ExampleProbe = { kind: 'read', target: '~/.ssh/id_ed25519' };
   switch (key) {
     case 'sandbox.enabled':
       return [command];

@@ -24,7 +24,7 @@ const blocked = (by: Origin | undefined, reason: string): Drop | undefined =>
   by && { effect: 'blocked', reason: `${reason} (${by.key} in ${by.file})`, by };
 
 /** Judges entries, of any scope, for a session in `project`: undefined for one that passes every gate. */
-export function sifter(gates: Gates, project: string): (entry: Entry) => Drop | undefined {
+export function dropFinder(gates: Gates, project: string): (entry: Entry) => Drop | undefined {
   const managedPaths = including(gates.managedPaths(project), projectRule(project));
   const ownDenies = gates.ownDenies(project);
   return (entry) => {

@@ -9,7 +9,7 @@ import { acceptedEntries } from '../sources/rejection.js';
 import type { Origin, SettingsSource } from '../sources/source.js';
 import { credentialStores, gatesOf, type Runtime } from './gates.js';
 import { pathRuleOf, type Account, type PathRule } from './path-rules.js';
-import { sifter, type Drop } from './dropped-entries.js';
+import { dropFinder, type Drop } from './dropped-entries.js';
 
 export interface SandboxInput extends Account {
   /** For `srt`, the one managed source is the verified policy: see `policySource`. */
@@ -77,7 +77,7 @@ export function effectiveSandbox({
 }: SandboxInput): EffectiveSandbox {
   const project = posix.resolve('/', folder);
   const managed = resolveManaged(sources, account.platform);
-  const sift = sifter(
+  const whyDropped = dropFinder(
     gatesOf(runtime, account, managed, entriesAt(sources, runtime, 'flag', 'user')),
     project,
   );
@@ -109,7 +109,7 @@ export function effectiveSandbox({
             origin,
           }
         : undefined;
-    const drop = sift(entry) ?? overridden(rules.values.get(origin.key)?.origin);
+    const drop = whyDropped(entry) ?? overridden(rules.values.get(origin.key)?.origin);
     const rule = path ?? domain;
     if (drop) return void rules.dropped.push({ ...drop, origin, ...(rule && { rule }) });
     if (entry.route && loosens(entry)) rules.outside.push({ route: entry.route, origin });

@@ -1,4 +1,8 @@
-// Many simulated devices in one process.
+// Many simulated devices in one process: `enroll` them, `start` the fleet, wait with `until`, then `stop` it.
+// A fleet emits `device` with the device and what it did: `leased`, `reported` or `failed`.
+// A device's `stop()` and `fleet.start([device])` are sleep and waking, and its `link.server` sends it to another
+// address. profile.ts and toolkits.ts list the made-up settings and extensions. Devices with equal profiles share
+// one evaluation of each revision.
 import { EventEmitter } from 'node:events';
 import { enrollmentRoutes, VERSION, type Client } from '@lockstep/protocol';
 import type { Labels } from '@lockstep/model';

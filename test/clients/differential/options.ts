@@ -1,4 +1,4 @@
-// What the person who runs the differential tests asked for. docs/reference/locks.md describes the variables.
+// What the person who runs the differential tests asked for. docs/internals/testing.md describes the variables.
 const { DIFFERENTIAL_CASES, DIFFERENTIAL_SEED, DIFFERENTIAL_JOURNAL, DIFFERENTIAL_REPLAY } = process.env;
 const count = DIFFERENTIAL_CASES || '40';
 if (!/^[1-9]\d*$/.test(count)) {

@@ -1,8 +1,7 @@
 import { jsonObjectSchema, policyDiffSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
-import { orderSchema, pageOf, pageQuerySchema } from './paging.js';
-import type { Route } from './route.js';
+import { orderSchema, pageOf, pageQuerySchema, type Route } from './route.js';
 
 export const APPROVAL_STATES = ['pending', 'approved', 'denied', 'withdrawn', 'stale', 'expired'] as const;
 

@@ -1,7 +1,6 @@
 import { auditRangeSchema, chainedEventSchema, keyBundleSchema, timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
-import { pageOf, pageQuerySchema } from './paging.js';
-import type { Route } from './route.js';
+import { pageOf, pageQuerySchema, type Route } from './route.js';
 
 /** `from` is included and `to` is not. */
 const periodSchema = z.object({ from: timeSchema.optional(), to: timeSchema.optional() });

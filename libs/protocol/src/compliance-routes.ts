@@ -11,8 +11,7 @@ import {
 import { keyBundleSchema, timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { deviceSchema, fleetFilterSchema } from './device-routes.js';
-import { pageOf, pageQuerySchema } from './paging.js';
-import type { Route } from './route.js';
+import { pageOf, pageQuerySchema, type Route } from './route.js';
 
 /** `from` is included and `to` is not. When they are equal, the period is that one moment. */
 export const periodSchema = z.object({ from: timeSchema, to: timeSchema });

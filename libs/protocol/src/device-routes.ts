@@ -20,9 +20,8 @@ import {
   timeSchema,
 } from '@lockstep/trust';
 import * as z from 'zod';
-import { labelKeySchema, newLabelsSchema } from './labels.js';
-import { pageOf, pageQuerySchema } from './paging.js';
-import type { Route } from './route.js';
+import { labelKeySchema, newLabelsSchema } from './device-fields.js';
+import { pageOf, pageQuerySchema, type Route } from './route.js';
 
 export const deviceSchema = machineSchema.extend({
   id: z.uuid(),

@@ -1,7 +1,7 @@
 import { labelsSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
-import { newLabelsSchema } from './labels.js';
+import { newLabelsSchema } from './device-fields.js';
 import type { Route } from './route.js';
 
 const DAY_SECONDS = 86_400;

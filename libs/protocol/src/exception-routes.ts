@@ -1,8 +1,7 @@
 import { MOST_EXCEPTION_SECONDS, openingSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
-import { orderSchema, pageOf, pageQuerySchema } from './paging.js';
-import type { Route } from './route.js';
+import { orderSchema, pageOf, pageQuerySchema, type Route } from './route.js';
 
 export const EXCEPTION_STATES = ['pending', 'approved', 'denied', 'revoked', 'expired', 'settled'] as const;
 export const MAX_REQUESTS_PER_CALL = 50;

@@ -1,8 +1,7 @@
 import { EXTENSION_STATES, extensionSchema, type Extension } from '@lockstep/model';
 import * as z from 'zod';
 import { fleetFilterSchema } from './device-routes.js';
-import { pageOf, pageQuerySchema } from './paging.js';
-import type { Route } from './route.js';
+import { pageOf, pageQuerySchema, type Route } from './route.js';
 
 const amount = z.number().int();
 

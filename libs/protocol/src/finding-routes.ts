@@ -1,8 +1,7 @@
 import { findingSchema, lockNameSchema } from '@lockstep/model';
 import * as z from 'zod';
 import { findingIdSchema, fleetFilterSchema } from './device-routes.js';
-import { pageOf, pageQuerySchema } from './paging.js';
-import type { Route } from './route.js';
+import { pageOf, pageQuerySchema, type Route } from './route.js';
 
 /** The findings that share a key, a value and an effect. */
 export const commonFindingSchema = findingSchema.pick({ key: true, value: true, effect: true }).extend({

@@ -1,8 +1,7 @@
 import { policyRefSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
-import { pageOf, pageQuerySchema } from './paging.js';
-import type { Route } from './route.js';
+import { pageOf, pageQuerySchema, type Route } from './route.js';
 
 const amount = z.number().int();
 const MAX_SOAK_SECONDS = 30 * 86_400;

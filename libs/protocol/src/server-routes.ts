@@ -1,10 +1,9 @@
-import { jsonObjectSchema } from '@lockstep/model';
+import { jsonObjectSchema, jsonSchema } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { auditFilterSchema } from './audit-routes.js';
-import { orderSchema, pageOf, pageQuerySchema } from './paging.js';
+import { orderSchema, pageOf, pageQuerySchema, type Route } from './route.js';
 import { roleSchema } from './people-routes.js';
-import type { Route } from './route.js';
 
 export const auditEventSchema = z.object({
   id: z.number().int(),
@@ -59,5 +58,39 @@ export const serverRoutes = {
       /** Today's, by id, of the devices that the events name. */
       hostnames: z.record(z.string(), z.string()).default({}),
     }),
+  },
+} as const satisfies Record<string, Route>;
+
+export const metricRoutes = {
+  scrape: {
+    method: 'GET',
+    path: '/metrics',
+    summary: "Metrics in Prometheus's text format",
+    access: 'reader',
+    response: z.string(),
+    mediaType: 'text/plain',
+  },
+} as const satisfies Record<string, Route>;
+
+export const serverSettingSchema = z.object({ name: z.string(), value: jsonSchema, description: z.string() });
+export type ServerSetting = z.infer<typeof serverSettingSchema>;
+
+export const settingRoutes = {
+  list: {
+    method: 'GET',
+    path: '/v1/settings',
+    summary: "The installation's settings",
+    access: 'reader',
+    response: z.array(serverSettingSchema),
+  },
+  set: {
+    method: 'PUT',
+    path: '/v1/settings/:name',
+    summary: 'Change a setting',
+    access: 'admin',
+    mayWait: true,
+    params: z.object({ name: z.string().max(100) }),
+    body: z.object({ value: jsonSchema }),
+    response: serverSettingSchema,
   },
 } as const satisfies Record<string, Route>;

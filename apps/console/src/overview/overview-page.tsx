@@ -13,7 +13,7 @@ import { Page } from '../parts/page.js';
 import { AwaitingApproval } from './awaiting-approval.js';
 import { Compliance } from './compliance.js';
 import { fleetPath, LIVE } from './figures.js';
-import { LeadingOverrides } from './leading-overrides.js';
+import { LeadingOverrides } from './leading-findings.js';
 import { LockCard } from './lock-card.js';
 import { OpenRollouts } from './open-rollouts.js';
 import classes from './overview.module.css';

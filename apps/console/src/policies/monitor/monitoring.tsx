@@ -10,7 +10,7 @@ import { Time } from '../../parts/time.js';
 import { useMay } from '../../api/session.js';
 import { ChangedExtensions, StoppedOverrides } from '../changes/plan-view.js';
 import { comparePath } from '../../parts/address.js';
-import { EnforceButton } from '../publishing/enforce-button.js';
+import { EnforceButton } from '../publishing/put-in-force-button.js';
 import { coverageOf, useMonitorResult } from './monitor-summary.js';
 
 interface MonitoringProps {

@@ -24,7 +24,7 @@ test('the demo shows its four results and leaves nothing behind', async () => {
   const { code, stdout, stderr } = await run(process.execPath, script('demo'), { cwd: CHECKOUT, env });
   expect(code, stderr).toBe(0);
   expect(stdout).toMatch(
-    /✓ Allowed[^]*✓ Blocked[^]*✓ Override defeated[^]*✓ Hook stopped[^]*demo-laptop .* demo r1/,
+    /✓ Allowed[^]*✓ Blocked[^]*✓ Local setting defeated[^]*✓ Hook stopped[^]*demo-laptop .* demo r1/,
   );
   expect(readdirSync(folder)).toEqual([]);
 });

@@ -89,7 +89,7 @@ export async function showLoop({ signal, cleanUps }: Stage): Promise<void> {
     agent('run', '--', 'cat', '../.kube/config'),
   );
   judge(
-    'Override defeated: still no request, and no secret.',
+    'Local setting defeated: still no request, and no secret.',
     stranger.requests.length === 0 && !read.includes('secret'),
   );
 

@@ -131,7 +131,7 @@ test('an auditor sees what waits and no way to decide it', async () => {
   expect(await buttons()).toEqual([]);
 });
 
-test('a rollback and an enforce that open something are held, and a denied one changes nothing', async () => {
+test('a rollback and a monitored revision that open something are held, and a denied one changes nothing', async () => {
   const { client } = site.server;
   const inForce = async () => (await client.call(policyRoutes.show, { params: { name: 'web' } })).revision;
   const wider = await inForce();
@@ -141,13 +141,13 @@ test('a rollback and an enforce that open something are held, and a denied one c
   });
 
   const page = await site.open('/policies/web', author.token);
-  await confirm(page, 'Enforce');
+  await confirm(page, 'Put in force');
   await page.getByText(/Publish web.* Nothing changes until a second person/).waitFor();
   await page.getByRole('link', { name: 'History' }).click();
   await page.getByRole('button', { name: `Roll back to revision ${wider}` }).click();
   await page.getByRole('dialog').getByRole('button', { name: 'Roll back' }).click();
   await page.getByText(/Roll .* Nothing changes until a second person/).waitFor();
-  expect(await page.getByText(/Now enforced|is rolled back/).count()).toBe(0);
+  expect(await page.getByText(/Now in force|is rolled back/).count()).toBe(0);
 
   const theirs = await site.open('/approvals', approver.token);
   await confirm(theirs.getByRole('article', { name: /^Roll/ }), 'Deny');

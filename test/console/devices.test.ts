@@ -22,8 +22,8 @@ const named = async (q: string) =>
 test('an empty fleet, a wrong filter and a missing device each say so', async () => {
   const page = await site.open('/devices');
   await page.getByText('No device is enrolled yet').waitFor();
-  await page.getByRole('link', { name: 'Overrides' }).click();
-  await page.getByText('No device has reported an override').waitFor();
+  await page.getByRole('link', { name: 'Findings' }).click();
+  await page.getByText('No device has reported a finding').waitFor();
   await page.goto('/devices?lock=roof');
   await page.getByText('write NAME or NAME=STATE').waitFor();
   await page.getByRole('button', { name: 'Clear all' }).click();
@@ -118,16 +118,22 @@ describe('with one real device that a user broke, and two simulated ones', () =>
     await listed(page).toEqual([hostname]);
   });
 
-  test('an override opens the devices that have it', async () => {
-    const page = await site.open('/overrides', undefined, { colorScheme: 'dark' });
+  test('a finding opens the devices that have it', async () => {
+    const page = await site.open('/findings', undefined, { colorScheme: 'dark' });
     await expectAccessible(page);
     await page
       .getByRole('row', { name: /docker.*Breaks sandbox/ })
       .getByRole('link', { name: '1 device' })
       .click();
     await listed(page).toEqual([hostname]);
-    await page.getByRole('button', { name: /Remove the filter Override: .*docker/ }).click();
+    await page.getByRole('button', { name: /Remove the filter Finding: .*docker/ }).click();
     await listed(page).toHaveLength(3);
+  });
+
+  test('the old address of the findings page still opens it, with its filters', async () => {
+    const page = await site.open('/overrides?effect=widens');
+    await page.getByRole('row', { name: /docker.*Breaks sandbox/ }).waitFor();
+    expect(page.url()).toMatch(/\/findings\?effect=widens$/);
   });
 
   test('the timeline reaches back past the latest changes', async () => {

@@ -17,7 +17,7 @@ test('a new installation tells an auditor what is missing, and offers nothing to
   await page.getByText('An administrator or an author writes the first one.').waitFor();
 }, 60_000);
 
-test('it leads an administrator to a real device, and a policy that is monitored before it is enforced', async () => {
+test('it leads an administrator to a real device, and a policy that is monitored before it is in force', async () => {
   machine.write(USER_FILE, { sandbox: { network: { allowedDomains: ['own.example.com'] } } });
   const page = await site.open('/');
   const step = page.locator('[aria-current=step]');
@@ -35,14 +35,14 @@ test('it leads an administrator to a real device, and a policy that is monitored
 
   await page.getByRole('link', { name: 'Overview' }).click();
   await machine.agent(['sync']);
-  await step.getByText(/1 of 1 device reported.*1 override would stop working/).waitFor();
+  await step.getByText(/1 of 1 device reported.*1 local setting would stop working/).waitFor();
   expect(existsSync(machine.path(MANAGED_FILE))).toBe(false);
-  await step.getByRole('link', { name: 'Review and enforce' }).click();
+  await step.getByRole('link', { name: 'Review and put in force' }).click();
   await page.getByRole('row', { name: /own\.example\.com/ }).waitFor();
-  await page.getByRole('button', { name: 'Enforce' }).click();
+  await page.getByRole('button', { name: 'Put in force' }).click();
   await dialog.getByText('1 of 1 device', { exact: true }).waitFor();
   await expectAccessible(page);
-  await dialog.getByRole('button', { name: 'Enforce' }).click();
+  await dialog.getByRole('button', { name: 'Put in force' }).click();
   await page.getByText('1 assigned').waitFor();
 
   await machine.agent(['sync']);

@@ -40,7 +40,7 @@ test('the overview tells the fleet as it is, in light and dark', async () => {
       'Sandbox 40% held Held, enforced 3 Held, observed 1 Broken 2 Exempt 1 Unknown 3',
     );
     expect(await text('Trend')).toMatch(/Compliant: 25% on .* A gap is/);
-    expect(await text('Commonest overrides')).toContain(
+    expect(await text('Commonest findings')).toContain(
       '<b>make</b> sandbox.excludedCommands 2 devices Takes effect',
     );
     expect(await text('Rollouts under way')).toContain('mixed, revision 2 Stage 1 of 2');
@@ -67,7 +67,7 @@ test('every figure opens a list of as many devices', async () => {
   for (const [section, figure, total] of [
     ['Compliance', 'Unknown', '4 devices'],
     ['Sandbox', 'Held, observed', '1 device'],
-    ['Commonest overrides', 'make', '2 devices'],
+    ['Commonest findings', 'make', '2 devices'],
   ] as const) {
     await region(page, section).getByRole('link', { name: figure }).press('Enter');
     await page.getByRole('status').getByText(total, { exact: true }).waitFor();

@@ -68,7 +68,7 @@ test('a deleted policy keeps its history, and a rollback brings it back', async 
   await page.getByText('This policy is not in force').waitFor();
   await button(page, 'Roll back to revision 1').click();
   await button(dialog, 'Roll back').click();
-  await page.getByRole('row', { name: /Revision 2.*Enforced.*Rollback to revision 1/ }).waitFor();
+  await page.getByRole('row', { name: /Revision 2.*In force.*Rollback to revision 1/ }).waitFor();
 
   expect(await current('gone')).toMatchObject({ revision: 2, restored: 1 });
 
@@ -125,15 +125,15 @@ test('a rollout is paused, resumed, says why it halted, and is aborted', async (
   await page.getByText('1 of 2 devices reported having it').waitFor();
 }, 120_000);
 
-test('a parent and a child that were monitored together are enforced together, in stages', async () => {
+test('a parent and a child that were monitored together are put in force together, in stages', async () => {
   await publish(site.server, policy('trunk'), policy('twig', 'twig.example.com', { extends: 'trunk' }));
   await enrolled(site.server, { team: 'twig' });
   const monitored = await send({ policies: [policy('trunk', 'two.example.com')], monitor: true });
   const page = await site.open('/policies/twig');
-  await button(page, 'Enforce').click();
-  const dialog = page.getByRole('dialog', { name: 'Enforce trunk and twig?' });
+  await button(page, 'Put in force').click();
+  const dialog = page.getByRole('dialog', { name: 'Put trunk and twig in force?' });
   await dialog.getByLabel(/in stages/i).check();
-  await button(dialog, 'Enforce').click();
+  await button(dialog, 'Put in force').click();
   await page.getByText('1 of 1 device moved').waitFor();
   const { items } = await site.server.client.call(rolloutRoutes.list, { query: { policy: 'twig' } });
   expect(items[0].policies.map(({ digest }) => digest)).toEqual(
@@ -155,7 +155,7 @@ test('an auditor sees none of the controls that an author has', async () => {
       .locator('main')
       .locator('button, a')
       .filter({
-        hasText: /^(New policy|Edit|Delete|Enforce|Stop monitoring|Roll back.*|Pause|Resume|Abort)$/,
+        hasText: /^(New policy|Edit|Delete|Put in force|Stop monitoring|Roll back.*|Pause|Resume|Abort)$/,
       });
     const seen: string[] = [];
     for (const [link, loaded] of [
@@ -172,7 +172,7 @@ test('an auditor sees none of the controls that an author has', async () => {
     return [...new Set(seen)].join(', ');
   }
   expect(await controlsOf('author')).toBe(
-    'New policy, Delete, Edit, Stop monitoring, Enforce, Roll back, Pause, Abort',
+    'New policy, Delete, Edit, Stop monitoring, Put in force, Roll back, Pause, Abort',
   );
   expect(await controlsOf('auditor')).toBe('');
 }, 120_000);

@@ -52,7 +52,7 @@ const HEADER = {
     .array(z.enum(TARGET_NAMES))
     .refine(
       (listed) => listed.includes(DEFAULT_TARGET),
-      `expected ${DEFAULT_TARGET} in the list: every device enforces it`,
+      `expected ${DEFAULT_TARGET} in the list: every policy applies to it`,
     ),
   extensions: writtenExtensionsSchema,
   replace: texts,

@@ -28,7 +28,7 @@ export const findingRoutes = {
   commonest: {
     method: 'GET',
     path: '/v1/findings',
-    summary: 'The overrides on devices that are not revoked, commonest first',
+    summary: 'The findings on devices that are not revoked, commonest first',
     access: 'reader',
     query: pageQuerySchema.extend(findingFilterSchema.shape),
     response: pageOf(commonFindingSchema),

@@ -67,7 +67,7 @@ export const overviewRoutes = {
   show: {
     method: 'GET',
     path: '/v1/overview',
-    summary: 'The fleet by verdict and lock, open rollouts and the commonest overrides',
+    summary: 'The fleet by verdict and lock, open rollouts and the commonest findings',
     access: 'reader',
     response: overviewSchema,
   },

@@ -44,7 +44,7 @@ function impactSections(impact: Impact): string[] {
     concernSection(impact.unavailable, 'would be without a working sandbox'),
     concernSection(impact.shadowed, 'would be shadowed'),
     concernSection(impact.needNewerAgent, 'would need a newer agent'),
-    overrides.total > 0 ? overridesSection(overrides) : '',
+    overrides.total > 0 ? stoppedSettingsSection(overrides) : '',
     extensions.total > 0 ? extensionsSection(extensions) : '',
     concernSection(impact.notKnown, 'cannot be fully foreseen'),
     unlistedText(extensions),
@@ -89,10 +89,10 @@ export function extensionsSection(extensions: Impact['extensions']): string {
   );
 }
 
-export function overridesSection({ total, devices, people, commonest }: Impact['overrides']): string {
-  const rows = commonest.map((override) => [entryCell(override), whom(override), examplesCell(override)]);
+export function stoppedSettingsSection({ total, devices, people, commonest }: Impact['overrides']): string {
+  const rows = commonest.map((setting) => [entryCell(setting), whom(setting), examplesCell(setting)]);
   return section(
-    `${count(total, 'override')} would stop working, for ${whom({ people, devices })}`,
+    `${count(total, 'local setting')} would stop working, for ${whom({ people, devices })}`,
     rows,
     total,
   );

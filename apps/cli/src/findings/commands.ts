@@ -11,7 +11,7 @@ type Flags = FleetFlags & Pick<FindingFilter, 'effect' | 'lock'> & { limit: numb
 
 export function addFindingsCommand(program: Command): void {
   withFleetOptions(program.command('findings'))
-    .description('list the commonest local overrides in the fleet')
+    .description('list the commonest findings in the fleet: what people have set locally')
     .addOption(
       new Option('--effect <effect>', 'only those with this effect').choices(
         findingSchema.shape.effect.options,

@@ -41,7 +41,7 @@ function folded(findings: readonly Finding[]): string {
 
 export function commonestTable(findings: readonly CommonFinding[]): string {
   return table(
-    ['devices', 'people', 'effect', 'lock', 'override'],
+    ['devices', 'people', 'effect', 'lock', 'finding'],
     findings.map((finding) => [
       finding.devices,
       finding.people,

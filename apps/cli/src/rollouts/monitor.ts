@@ -3,7 +3,7 @@ import { digestCell, policyCell, timeCell } from '@lockstep/reporting';
 import { answer, count, plain, table, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { wholeNumber } from '../arguments.js';
-import { extensionsSection, overridesSection } from '../changes/plan-view.js';
+import { extensionsSection, stoppedSettingsSection } from '../changes/plan-view.js';
 import { connect } from '../session/connect.js';
 
 /** The result reads a report of every device. */
@@ -85,11 +85,11 @@ function resultPage(result: MonitorResult): string {
       plain(`${policyCell(result)} is monitored, not installed, since ${timeCell(result.startedAt)}.`),
       ...coverage(result),
     ].join('\n'),
-    stopped.total > 0 ? overridesSection(stopped) : nothing,
+    stopped.total > 0 ? stoppedSettingsSection(stopped) : nothing,
     ...(extensions.total > 0 ? [extensionsSection(extensions)] : []),
     table(null, [
       ...(stopped.total > 0 ? [['Draft entries', `lockstep policy suggest ${name}`]] : []),
-      ['Enforce it', 'lockstep policy publish FILE'],
+      ['Put it in force', 'lockstep policy publish FILE'],
       ['Stop monitoring', `lockstep policy monitor ${name} --end`],
     ]),
   ].join('\n\n');

@@ -66,7 +66,7 @@ export function ReportFigures({ summary }: { summary: ReportSummary }): ReactNod
                 totals.devicesNeverObserved > 0 && count(totals.devicesNeverObserved, 'device'),
               'Exceptions in force':
                 exceptions > 0 ? `${count(exceptions)}. A lock counts as held apart from these.` : 'None',
-              'Revisions enforced': revisionsText(revisions) || 'None reported',
+              'Revisions in force': revisionsText(revisions) || 'None reported',
               'Two-person rule': off.length === 0 ? 'On' : alwaysOff ? 'Off' : `Off for ${duration(offMs)}`,
             }}
           />

@@ -15,7 +15,7 @@ function PolicyLink({ policy: { name, revision } }: { policy: PolicyRef }): Reac
   );
 }
 
-/** The revision that a device says it enforces, and the one that it should have if that differs. */
+/** The revision that a device says it has in force, and the one that it should have if that differs. */
 export function HeldPolicy({ device: { policy, assigned, revokedAt } }: { device: Device }): ReactNode {
   const due = assigned && (assigned.digest !== policy?.digest || assigned.revision !== policy.revision);
   return (

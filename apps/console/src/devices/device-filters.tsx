@@ -54,7 +54,7 @@ export function DeviceFilters(): ReactNode {
   const findings = useRead(findingRoutes.commonest, { query: {} }, { enabled: params.has('finding') });
   const findingLabel = (id: string): string => {
     const finding = findings.data?.items.find((each) => each.id === id);
-    return `Override: ${finding ? `${entryText(finding)} (${finding.effect})` : id}`;
+    return `Finding: ${finding ? `${entryText(finding)} (${finding.effect})` : id}`;
   };
   return (
     <Stack gap="xs" role="search" aria-label="Devices">

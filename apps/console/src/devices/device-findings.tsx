@@ -41,7 +41,7 @@ export function DeviceFindings({ device }: { device: DeviceDetail }): ReactNode 
       ))}
       {users.length === 0 &&
         (survey ? (
-          <Empty icon={SearchCheck} title="The scan found no overrides" />
+          <Empty icon={SearchCheck} title="The scan has no findings" />
         ) : (
           <Empty icon={CircleHelp} title="No scan was reported">
             Nothing is known about the local settings on this device.

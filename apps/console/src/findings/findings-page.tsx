@@ -27,7 +27,7 @@ const LOCKS = [
   ...LOCK_NAMES.map((value) => ({ value, label: LOCK_LABELS[value] })),
 ];
 
-export function OverridesPage(): ReactNode {
+export function FindingsPage(): ReactNode {
   const [params, set] = useUrlState();
   const [effect, lock, policy] = ['effect', 'lock', 'policy'].map((name) => params.get(name) || undefined);
   const label = params.getAll('label');
@@ -39,20 +39,20 @@ export function OverridesPage(): ReactNode {
     `/devices?${createSearchParams({ finding: id, label, policy: policy ?? [] }).toString()}`;
   const empty =
     effect || lock || policy || label.length > 0 ? (
-      <Empty icon={SearchX} title="No override matches">
+      <Empty icon={SearchX} title="No finding matches">
         Take a filter off to see more.
       </Empty>
     ) : (
-      <Empty icon={SearchCheck} title="No device has reported an override">
+      <Empty icon={SearchCheck} title="No device has reported a finding">
         Each agent scans its users' and projects' settings, and reports the entries that bear on the sandbox.
       </Empty>
     );
   return (
     <Page
-      title="Overrides"
+      title="Findings"
       lead="What people have set locally, commonest first. A common one may belong in the policy."
     >
-      <Group gap="xs" align="flex-start" role="search" aria-label="Overrides">
+      <Group gap="xs" align="flex-start" role="search" aria-label="Findings">
         <NativeSelect
           aria-label="Effect"
           data={EFFECTS}
@@ -76,12 +76,12 @@ export function OverridesPage(): ReactNode {
           {({ items, next }) => (
             <>
               <DataTable
-                label="Overrides"
+                label="Findings"
                 rows={items}
                 keyOf={({ id }) => id}
                 empty={empty}
                 columns={[
-                  { title: 'Override', cell: (finding) => <Override finding={finding} /> },
+                  { title: 'Finding', cell: (finding) => <FindingCell finding={finding} /> },
                   { title: 'Effect', width: 170, cell: (finding) => <Effect finding={finding} /> },
                   {
                     title: 'People',
@@ -110,7 +110,7 @@ export function OverridesPage(): ReactNode {
   );
 }
 
-function Override({ finding }: { finding: CommonFinding }): ReactNode {
+function FindingCell({ finding }: { finding: CommonFinding }): ReactNode {
   return (
     <>
       <FindingEntry finding={finding} />

@@ -47,8 +47,8 @@ interface Progress {
 }
 
 function Guide({ device, policies }: Progress): ReactNode {
-  const enforced = policies.find(({ current, staged }) => current ?? staged);
-  const policy = enforced ?? policies[0];
+  const inForce = policies.find(({ current, staged }) => current ?? staged);
+  const policy = inForce ?? policies[0];
   const link = policy && (
     <Anchor component={Link} to={policyPath(policy.name)} fw={600}>
       {policy.name}
@@ -59,9 +59,9 @@ function Guide({ device, policies }: Progress): ReactNode {
     <Section
       title="Set up Lockstep"
       lead={
-        enforced
+        inForce
           ? 'A device installs its policy as it enrols.'
-          : 'Nothing changes for anyone until you enforce a policy.'
+          : 'Nothing changes for anyone until you put a policy in force.'
       }
     >
       <Stack component="ol" gap="lg" p={0} my="xs">
@@ -100,7 +100,7 @@ function Guide({ device, policies }: Progress): ReactNode {
           lead={
             policy ? (
               <>
-                {link} is {enforced ? 'published' : 'being monitored'}.
+                {link} is {inForce ? 'published' : 'being monitored'}.
               </>
             ) : (
               "A monitored policy installs nothing. Devices only report which of people's settings it would stop."
@@ -120,17 +120,17 @@ function Guide({ device, policies }: Progress): ReactNode {
         </Step>
         <Step
           number={3}
-          title="See what it would stop, then enforce it"
-          state={enforced ? 'done' : after(device && policy)}
+          title="See what it would stop, then put it in force"
+          state={inForce ? 'done' : after(device && policy)}
           lead={
-            enforced ? (
+            inForce ? (
               <>Each device that {link} matches installs it when it next connects.</>
             ) : (
-              'Add what people need to the policy. Once you enforce it, devices install it and report their locks.'
+              'Add what people need to the policy. Once it is in force, devices install it and report their locks.'
             )
           }
         >
-          {policy && !enforced && (
+          {policy && !inForce && (
             <>
               <MonitorSummary name={policy.name} />
               <Button
@@ -139,7 +139,7 @@ function Guide({ device, policies }: Progress): ReactNode {
                 variant={device ? 'filled' : 'default'}
                 w="fit-content"
               >
-                Review and enforce
+                Review and put in force
               </Button>
             </>
           )}
@@ -150,8 +150,8 @@ function Guide({ device, policies }: Progress): ReactNode {
 }
 
 function Explanation({ device, policies }: Progress): ReactNode {
-  const enforced = policies.some(({ current, staged }) => current ?? staged);
-  const monitored = policies.length > 0 && !enforced;
+  const inForce = policies.some(({ current, staged }) => current ?? staged);
+  const monitored = policies.length > 0 && !inForce;
   return (
     <Section>
       <Empty
@@ -164,7 +164,7 @@ function Explanation({ device, policies }: Progress): ReactNode {
         }
       >
         {device ? 'A device has enrolled. ' : 'No device has enrolled yet: an administrator enrols them. '}
-        {monitored && 'A policy is being monitored, so nothing is enforced yet. '}
+        {monitored && 'A policy is being monitored, so nothing is in force yet. '}
         {policies.length === 0 && 'No policy is published yet: an administrator or an author writes one. '}
         This page shows the fleet once devices report under a policy.
       </Empty>

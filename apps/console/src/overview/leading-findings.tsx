@@ -8,17 +8,15 @@ import { StateBadge } from '../parts/state-badge.js';
 import { fleetPath } from './figures.js';
 import { LinkRow, SeeAll } from './card-parts.js';
 
-export function LeadingOverrides({ overrides }: { overrides: LeadingFinding[] }): ReactNode {
+export function LeadingFindings({ findings }: { findings: LeadingFinding[] }): ReactNode {
   return (
-    <Section title="Commonest overrides" actions={<SeeAll to="/overrides">All overrides</SeeAll>}>
+    <Section title="Commonest findings" actions={<SeeAll to="/findings">All findings</SeeAll>}>
       <Stack gap={0}>
-        {overrides.length === 0 && (
-          <Text c="dimmed">No device has reported a setting that overrides its policy.</Text>
-        )}
-        {overrides.map((override) => {
-          const [what, where] = linesOf(override);
+        {findings.length === 0 && <Text c="dimmed">No device has reported a finding.</Text>}
+        {findings.map((finding) => {
+          const [what, where] = linesOf(finding);
           return (
-            <LinkRow key={override.id} to={fleetPath({ finding: override.id })}>
+            <LinkRow key={finding.id} to={fleetPath({ finding: finding.id })}>
               <Box miw={0} style={{ overflowWrap: 'anywhere' }}>
                 <Text fw={600} lineClamp={2} title={what}>
                   {what}
@@ -28,12 +26,12 @@ export function LeadingOverrides({ overrides }: { overrides: LeadingFinding[] })
                 </Text>
               </Box>
               <Stack gap={2} align="flex-end" flex="none">
-                <Text>{count(override.devices, 'device')}</Text>
+                <Text>{count(finding.devices, 'device')}</Text>
                 {/* The overview does not count which locks it breaks, and a plain "Widens" means none. */}
-                {override.effect === 'widens' ? (
+                {finding.effect === 'widens' ? (
                   <StateBadge state="widens" label="Takes effect" />
                 ) : (
-                  <EffectBadge effect={override.effect} locks={[]} />
+                  <EffectBadge effect={finding.effect} locks={[]} />
                 )}
               </Stack>
             </LinkRow>

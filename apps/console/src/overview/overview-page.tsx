@@ -13,7 +13,7 @@ import { Page } from '../parts/page.js';
 import { AwaitingApproval } from './awaiting-approval.js';
 import { Compliance } from './compliance.js';
 import { fleetPath, LIVE } from './figures.js';
-import { LeadingOverrides } from './leading-findings.js';
+import { LeadingFindings } from './leading-findings.js';
 import { LockCard } from './lock-card.js';
 import { OpenRollouts } from './open-rollouts.js';
 import classes from './overview.module.css';
@@ -63,7 +63,7 @@ function Fleet({ devices, simulated, verdicts, locks, rollouts, overrides }: Ove
         <LockBases />
       </Stack>
       <SimpleGrid cols={{ base: 1, md: 2 }}>
-        <LeadingOverrides overrides={overrides} />
+        <LeadingFindings findings={overrides} />
         <Stack miw={0}>
           <OpenRollouts rollouts={rollouts} />
           <AwaitingApproval />

@@ -31,7 +31,7 @@ const LOOKS: [color: string, icon: LucideIcon, states: string[]][] = [
   ['yellow', Clock, ['pending']],
   ['yellow', CirclePause, ['paused']],
   ['blue', CirclePlay, ['running']],
-  ['indigo', Lock, ['enforced', 'on']],
+  ['indigo', Lock, ['in-force', 'on']],
   ['cyan', Eye, ['monitored']],
   ['violet', CircleDashed, ['exempt']],
   ['gray', Ban, ['denied', 'revoked', 'aborted']],

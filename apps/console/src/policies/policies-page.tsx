@@ -22,7 +22,7 @@ export function PoliciesPage(): ReactNode {
   return (
     <Page
       title="Policies"
-      lead="A device gets the first enforced policy in this order whose labels it has."
+      lead="A device gets the first policy in this order that is in force and matches its labels."
       actions={
         mayWrite && (
           <Button component={Link} to="/policies/new" leftSection={<Plus size={16} />}>
@@ -116,7 +116,7 @@ function Lineup({ entries }: { entries: LineupEntry[] }): ReactNode {
 export function Modes({ entry: { current, staged, monitored, rollout } }: { entry: LineupEntry }): ReactNode {
   return (
     <Stack gap={4}>
-      {current && <Mode state="enforced" revision={current.revision} />}
+      {current && <Mode state="in-force" revision={current.revision} />}
       {staged && rollout && (
         <Mode
           state={rollout.state}

@@ -16,7 +16,7 @@ import { policyPath } from '../parts/address.js';
 
 export interface PolicyRecord {
   name: string;
-  /** Undefined once nothing of it is enforced, staged or monitored. */
+  /** Undefined once nothing of it is in force, staged or monitored. */
   entry: LineupEntry | undefined;
   lineup: LineupEntry[];
   /** Oldest first, and never empty. */
@@ -72,7 +72,7 @@ export function PolicyFrame({ children }: { children: (policy: PolicyRecord) => 
                     icon={<Trash2 size={18} />}
                     title="This policy is not in force"
                   >
-                    No revision of it is enforced, in a rollout or monitored. A rollback brings one back.
+                    No revision of it is in force, in a rollout or monitored. A rollback brings one back.
                   </Alert>
                 )}
                 {children({ name, entry, lineup, history })}

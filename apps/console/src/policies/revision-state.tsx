@@ -26,7 +26,7 @@ function stateOf(
   entry: LineupEntry | undefined,
 ): { state: string; label?: string } {
   const { revision, cause, rollout } = summary;
-  if (entry?.current?.revision === revision) return { state: 'enforced' };
+  if (entry?.current?.revision === revision) return { state: 'in-force' };
   if (entry?.monitored?.revision === revision) return { state: 'monitored' };
   if (cause === 'monitor') return { state: 'only-monitored' };
   if (!rollout || rollout.state === 'completed') return { state: 'earlier' };

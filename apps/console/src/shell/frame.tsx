@@ -20,7 +20,7 @@ import classes from './frame.module.css';
 const AREAS = [
   { to: '/', label: 'Overview', icon: Gauge },
   { to: '/devices', label: 'Devices', icon: Laptop },
-  { to: '/overrides', label: 'Overrides', icon: SlidersHorizontal },
+  { to: '/findings', label: 'Findings', icon: SlidersHorizontal },
   { to: '/extensions', label: 'Extensions', icon: Puzzle },
   { to: '/policies', label: 'Policies', icon: FileLock2 },
   { to: '/rollouts', label: 'Rollouts', icon: Rocket },

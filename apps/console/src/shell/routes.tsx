@@ -1,5 +1,5 @@
-import type { ComponentType } from 'react';
-import { createBrowserRouter, Navigate, type RouteObject } from 'react-router';
+import type { ComponentType, ReactNode } from 'react';
+import { createBrowserRouter, Navigate, useLocation, type RouteObject } from 'react-router';
 import { SessionGate } from '../session/session-gate.js';
 import { Crashed, NotFound } from './error-pages.js';
 import { Frame } from './frame.js';
@@ -13,6 +13,11 @@ function page<Name extends string>(
   return { path, lazy: async () => ({ Component: (await load())[name] }) };
 }
 
+/** The findings page was once at /overrides, and people have links to it, with filters. */
+function ToFindings(): ReactNode {
+  return <Navigate to={{ pathname: '/findings', search: useLocation().search }} replace />;
+}
+
 const pages: RouteObject[] = [
   // Overview
   page('/', 'OverviewPage', () => import('../overview/overview-page.js')),
@@ -20,7 +25,8 @@ const pages: RouteObject[] = [
   // Devices
   page('/devices', 'DevicesPage', () => import('../devices/devices-page.js')),
   page('/devices/:id', 'DevicePage', () => import('../devices/device-page.js')),
-  page('/overrides', 'OverridesPage', () => import('../findings/findings-page.js')),
+  page('/findings', 'FindingsPage', () => import('../findings/findings-page.js')),
+  { path: '/overrides', Component: ToFindings },
   page('/extensions', 'ExtensionsPage', () => import('../extensions/extensions-page.js')),
   page('/extensions/holders', 'HoldersPage', () => import('../extensions/holders-page.js')),
 

@@ -97,7 +97,7 @@ function lockCell({ locks, denominatorMs }: DeviceCompliance, name: LockName): C
 }
 
 export function revisionsList(revisions: readonly RevisionInForce[]): Content {
-  if (revisions.length === 0) return html`<p>No device reported enforcing a revision.</p>`;
+  if (revisions.length === 0) return html`<p>No device reported a revision in force.</p>`;
   // Successive revisions mostly leave the same things outside.
   const firstWith = new Map<string, string>();
   const rows = revisions.map((each) => {
@@ -125,8 +125,8 @@ export function revisionsList(revisions: readonly RevisionInForce[]): Content {
   });
   return [
     html`<p class="lead">
-      The revisions that devices reported enforcing. What a revision itself leaves outside the sandbox was
-      open for as long as it was in force. That breaks no lock, and no lock covers it.
+      The revisions that devices reported in force. What a revision itself leaves outside the sandbox was open
+      for as long as it was in force. That breaks no lock, and no lock covers it.
     </p>`,
     htmlTable(['Revision and digest', 'Published', 'Devices', 'In force', 'Left outside the sandbox'], rows),
   ];

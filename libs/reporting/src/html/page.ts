@@ -35,7 +35,7 @@ const PROMISES: Record<LockName, string> = {
 const TERMS = {
   Evidence:
     "Each device signs a report when anything changes, and hourly. A report counts until the next one, and for two hours at most. It is the device's own word: whoever has root on a device can lie.",
-  Held: 'The lock was in force for every user. It is enforced when every known route is confined or closed, and observed when a route is open and nothing that was scanned uses it. Observed is the usual state of a sound device. An agent that does not look at hooks and MCP servers can vouch for no more than observed.',
+  Held: 'The lock held for every user. It is enforced when every known route is confined or closed, and observed when a route is open and nothing that was scanned uses it. Observed is the usual state of a sound device. An agent that does not look at hooks and MCP servers can vouch for no more than observed.',
   Lapsed: 'The device reported the lock broken, or its sandbox unavailable.',
   'Off, exempt': 'The policy did not ask for the lock, or did not cover the platform.',
   'Unobserved, unknown':

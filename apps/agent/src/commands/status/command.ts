@@ -9,7 +9,7 @@ import { status } from './status.js';
 export function addStatusCommand(program: Command): void {
   program
     .command('status')
-    .description('show the verdict, the four locks and local overrides; exits 0 only when compliant')
+    .description('show the verdict, the four locks and findings; exits 0 only when compliant')
     .option('--all', 'list every finding and extension, not only what defeats a lock')
     .option('--settings', 'say for each sandbox setting whether a local change would take effect')
     .addOption(

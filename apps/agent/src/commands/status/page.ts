@@ -96,7 +96,7 @@ function findingsPart({ findings, omittedFindings, locks }: Status, all: boolean
     (key === '' && LOCK_NAMES.some((name) => locks[name].reason.includes(file)));
   const [first, rest] = [findings.filter(bearsOnLock), findings.filter((finding) => !bearsOnLock(finding))];
   return [
-    findings.length === 0 && 'No local overrides were found.',
+    findings.length === 0 && 'The scan has no findings.',
     first.length > 0 && `${style.bold('What defeats a lock')}\n${first.map(findingLines).join('\n')}`,
     rest.length > 0 &&
       (all

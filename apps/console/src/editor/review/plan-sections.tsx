@@ -45,7 +45,7 @@ export function PlanSections({ plan, monitored, text }: PlanSectionsProps): Reac
       </Section>
       <Section
         title="Who is affected"
-        lead={monitored && 'Once it is enforced. Monitoring changes nothing on a device.'}
+        lead={monitored && 'Once it is in force. Monitoring changes nothing on a device.'}
       >
         <PlanView plan={plan} />
       </Section>

@@ -87,7 +87,7 @@ export function PlanView({
         color="yellow"
         icon={<CircleHelp size={18} />}
       />
-      <StoppedOverrides overrides={impact.overrides} />
+      <StoppedSettings stopped={impact.overrides} />
       <ChangedExtensions extensions={impact.extensions} />
     </Stack>
   );
@@ -164,16 +164,16 @@ export function ChangedExtensions({ extensions }: { extensions: Impact['extensio
 }
 
 /** People's own settings that work today and would stop, as a plan or a monitored revision lists them. */
-export function StoppedOverrides({ overrides }: { overrides: Impact['overrides'] }): ReactNode {
-  const { total, people, devices, commonest } = overrides;
+export function StoppedSettings({ stopped }: { stopped: Impact['overrides'] }): ReactNode {
+  const { total, people, devices, commonest } = stopped;
   if (total === 0) return null;
   return (
     <Box>
       <Text fw={600}>
-        {`${count(total, 'override')} would stop working, for ${count(people, 'person', 'people')} on ${count(devices, 'device')}`}
+        {`${count(total, 'local setting')} would stop working, for ${count(people, 'person', 'people')} on ${count(devices, 'device')}`}
       </Text>
       <DataTable
-        label="Overrides that would stop working"
+        label="Local settings that would stop working"
         rows={commonest}
         keyOf={(_, index) => index}
         columns={[

@@ -32,7 +32,7 @@ function Compare({ name, entry, history }: PolicyRecord): ReactNode {
     setParams({ from: String(pair.from), to: String(pair.to) });
   const data = history.toReversed().map(({ revision }) => ({
     value: String(revision),
-    label: `Revision ${revision}${revision === entry?.current?.revision ? ' (enforced)' : ''}`,
+    label: `Revision ${revision}${revision === entry?.current?.revision ? ' (in force)' : ''}`,
   }));
   const older = history.find(
     ({ revision }) => revision === Math.min(from, to) && !isOnOffer(revision, entry),

@@ -26,7 +26,7 @@ export function MonitorSummary({ name }: { name: string }): ReactNode {
       {(result) => (
         <Text fw={600} role="status">
           {coverageOf(result)}
-          {result.stopped.total > 0 && ` ${count(result.stopped.total, 'override')} would stop working.`}
+          {result.stopped.total > 0 && ` ${count(result.stopped.total, 'local setting')} would stop working.`}
           {result.extensions.total > 0 &&
             ` ${count(result.extensions.total, 'extension')} would be confined or blocked.`}
         </Text>

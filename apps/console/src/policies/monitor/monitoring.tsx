@@ -8,9 +8,9 @@ import { Loaded } from '../../parts/loaded.js';
 import { Section } from '../../parts/section.js';
 import { Time } from '../../parts/time.js';
 import { useMay } from '../../api/session.js';
-import { ChangedExtensions, StoppedOverrides } from '../changes/plan-view.js';
+import { ChangedExtensions, StoppedSettings } from '../changes/plan-view.js';
 import { comparePath } from '../../parts/address.js';
-import { EnforceButton } from '../publishing/put-in-force-button.js';
+import { PutInForceButton } from '../publishing/put-in-force-button.js';
 import { coverageOf, useMonitorResult } from './monitor-summary.js';
 
 interface MonitoringProps {
@@ -19,7 +19,7 @@ interface MonitoringProps {
   lineup: LineupEntry[];
 }
 
-/** What a monitored revision would stop, and the step to enforce it. */
+/** What a monitored revision would stop, and the step to put it in force. */
 export function Monitoring({ monitored, current, lineup }: MonitoringProps): ReactNode {
   const { name, revision, publishedAt } = monitored;
   const end = useChange(monitorRoutes.end, { done: 'Monitoring has stopped.' });
@@ -50,7 +50,7 @@ export function Monitoring({ monitored, current, lineup }: MonitoringProps): Rea
               Devices stop comparing with it, and with any descendant that was published with it. The revision
               stays in the history.
             </ConfirmButton>
-            <EnforceButton revisions={together} />
+            <PutInForceButton revisions={together} />
           </>
         )
       }
@@ -59,7 +59,7 @@ export function Monitoring({ monitored, current, lineup }: MonitoringProps): Rea
         {(result) => (
           <>
             <Text role="status">{coverageOf(result)}</Text>
-            <StoppedOverrides overrides={result.stopped} />
+            <StoppedSettings stopped={result.stopped} />
             <ChangedExtensions extensions={result.extensions} />
           </>
         )}

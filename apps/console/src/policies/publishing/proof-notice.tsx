@@ -19,7 +19,7 @@ export function ProofNotice({ draft }: { draft?: { file: string; text: string } 
   );
   return (
     <Notice action={download}>
-      A change needs a proof before it is enforced, and only the command line attaches one:{' '}
+      A change needs a proof before it is put in force, and only the command line attaches one:{' '}
       <Code>lockstep prove FILE --out proof</Code>, then{' '}
       <Code>lockstep policy publish FILE --proof proof</Code>. Monitoring needs none.
     </Notice>

@@ -8,18 +8,18 @@ import { ProofNotice } from './proof-notice.js';
 import { DEFAULT_RELEASE, ReleaseChoice, termsOf } from './release-choice.js';
 import { Review, usePublication, type PlannedUpload } from './review.js';
 
-/** `revisions` were monitored together, so they are enforced together. */
-export function EnforceButton({ revisions }: { revisions: PolicyRef[] }): ReactNode {
+/** `revisions` were monitored together, so they are put in force together. */
+export function PutInForceButton({ revisions }: { revisions: PolicyRef[] }): ReactNode {
   const [opened, { open, close }] = useDisclosure();
   const [release, setRelease] = useState(DEFAULT_RELEASE);
   const terms = termsOf(release);
   const navigate = useNavigate();
   const names = new Intl.ListFormat('en-GB').format(revisions.map(({ name }) => name));
   const publish = usePublication(policyRoutes.publish, {
-    done: terms?.rollout ? 'The rollout has started.' : `Now enforced: ${names}.`,
+    done: terms?.rollout ? 'The rollout has started.' : `Now in force: ${names}.`,
     ownError: true,
   });
-  const enforce = async (policies: PlannedUpload[]): Promise<void> => {
+  const putInForce = async (policies: PlannedUpload[]): Promise<void> => {
     const outcome = await publish.mutateAsync({ body: { policies, ...terms } });
     if (!outcome.shipped) return;
     const { rollout } = outcome.result;
@@ -27,9 +27,15 @@ export function EnforceButton({ revisions }: { revisions: PolicyRef[] }): ReactN
   };
   return (
     <>
-      <Button onClick={open}>Enforce</Button>
-      <Modal opened={opened} onClose={close} size="xl" title={`Enforce ${names}?`}>
-        <Review revisions={revisions} label="Enforce" disabled={!terms} onConfirm={enforce} onClose={close}>
+      <Button onClick={open}>Put in force</Button>
+      <Modal opened={opened} onClose={close} size="xl" title={`Put ${names} in force?`}>
+        <Review
+          revisions={revisions}
+          label="Put in force"
+          disabled={!terms}
+          onConfirm={putInForce}
+          onClose={close}
+        >
           <ReleaseChoice release={release} without="monitor" onChange={setRelease} />
           <ProofNotice />
         </Review>

@@ -12,10 +12,10 @@ interface AudienceProps {
   policy: PolicyRecord;
   content: PolicyContent;
   /** The counts and rivals are those of the revision in force, so they are shown with no other. */
-  enforced: boolean;
+  inForce: boolean;
 }
 
-export function Audience({ policy: { name, entry, lineup }, content, enforced }: AudienceProps): ReactNode {
+export function Audience({ policy: { name, entry, lineup }, content, inForce }: AudienceProps): ReactNode {
   const order = inOrder(lineup.filter(({ current }) => current));
   const rivals = order
     .slice(
@@ -32,8 +32,8 @@ export function Audience({ policy: { name, entry, lineup }, content, enforced }:
       facts={{
         Selects: <Labels labels={content.match} none="Every device" />,
         Priority: String(content.priority),
-        'Yields to': enforced && links(rivals),
-        Devices: enforced && entry && (
+        'Yields to': inForce && links(rivals),
+        Devices: inForce && entry && (
           <>
             {count(entry.devices.assigned)} assigned,{' '}
             <Anchor component={Link} to={devicesPath(name)} underline="always">

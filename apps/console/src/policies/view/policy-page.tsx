@@ -73,11 +73,11 @@ function Revision({
   isLead: boolean;
 }): ReactNode {
   const { name, entry, history } = policy;
-  const enforced = entry?.current?.revision === revision;
+  const inForce = entry?.current?.revision === revision;
   const request = { params: { name }, query: { revision } };
   const stored = useRead(policyRoutes.show, request);
   // A publish that changes only comments makes no revision, so the newest text is asked for without one.
-  const newest = useRead(policyRoutes.show, { params: { name }, query: {} }, { enabled: enforced }).data;
+  const newest = useRead(policyRoutes.show, { params: { name }, query: {} }, { enabled: inForce }).data;
   const hardening = useRead(draftRoutes.hardening, request);
   const summary = history.find((each) => each.revision === revision);
   return (
@@ -105,7 +105,7 @@ function Revision({
           </Group>
           <SimpleGrid cols={2}>
             <Section title="Who gets it">
-              <Audience policy={policy} content={content} enforced={enforced} />
+              <Audience policy={policy} content={content} inForce={inForce} />
             </Section>
             <Section title="Would this be allowed?">
               <WouldAllow policy={{ name, revision }} />

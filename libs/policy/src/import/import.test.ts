@@ -38,7 +38,12 @@ function signed(content) {
     oid(2),
     open(
       0xa0,
-      open(0x30, Buffer.of(2, 1, 1), open(0x31), open(0x30, oid(1), open(0xa0, open(0x24, ...chunks)))),
+      open(
+        0x30,
+        Buffer.of(2, 1, 1),
+        open(0x31),
+        open(0x30, oid(1), open(0xa0, open(0x24, chunks[0], open(0x24, ...chunks.slice(1))))),
+      ),
     ),
   );
 }
@@ -49,7 +54,7 @@ it.each([
   ['an XML plist', build(settings)],
   ['a binary plist', buildBinary(settings)],
   ['a profile', profile],
-  ['a signed profile in chunks', signed(profile)],
+  ['a signed profile in nested chunks', signed(profile)],
   ['a .reg file in UTF-8', reg(JSON.stringify(text))],
   ['a .reg file in UTF-16', utf16(reg(JSON.stringify(text)))],
   ['a hex(2) value', utf16(reg(`hex(2):${hex}`))],

@@ -1,47 +1,37 @@
-// The content of a CMS SignedData message (RFC 5652). Apple's tools write indefinite lengths and split the content.
-const SIGNED_DATA = '2a864886f70d010702';
-const MAX_DEPTH = 32;
+// A signed configuration profile is a CMS SignedData message (RFC 5652) round the property list. Apple's tools write it
+// in BER, with indefinite lengths and the content in chunks.
+import { Constructed, fromBER, ObjectIdentifier, OctetString, type AsnType } from 'asn1js';
 
-interface Element {
-  /** Empty for a constructed element. */
-  bytes: Uint8Array;
-  children: Element[];
-  end: number;
-}
-
-function elementAt(data: Uint8Array, start: number, depth: number): Element {
-  const [tag, first] = [data[start], data[start + 1]];
-  if (tag === undefined || first === undefined || depth > MAX_DEPTH) throw new RangeError('malformed');
-  const from = start + 2 + (first > 0x80 ? first - 0x80 : 0);
-  const length =
-    first < 0x80 ? first : data.subarray(start + 2, from).reduce((sum, byte) => sum * 256 + byte, 0);
-  if (from + length > data.length) throw new RangeError('cut short');
-  if ((tag & 0x20) === 0)
-    return { bytes: data.subarray(from, from + length), children: [], end: from + length };
-  const indefinite = first === 0x80;
-  const children: Element[] = [];
-  let at = from;
-  while (indefinite ? data[at] !== 0 : at < from + length) {
-    const child = elementAt(data, at, depth + 1);
-    children.push(child);
-    at = child.end;
-  }
-  return { bytes: new Uint8Array(), children, end: indefinite ? at + 2 : at };
-}
-
-function leaves({ bytes, children }: Element): Uint8Array[] {
-  return children.length > 0 ? children.flatMap(leaves) : [bytes];
-}
+const SIGNED_DATA = '1.2.840.113549.1.7.2';
+/** Each chunk is a node. This admits the largest import in the 1,000-byte chunks that CER prescribes. */
+const MAX_NODES = 30_000;
 
 /** Null for anything else, an encrypted message included. The signature is not verified. */
 export function signedContent(data: Uint8Array): Uint8Array | null {
+  const [type, wrapper] = fieldsOf(parse(data));
+  if (!(type instanceof ObjectIdentifier) || type.getValue() !== SIGNED_DATA) return null;
+  const [signedData] = fieldsOf(wrapper);
+  const [_version, _digestAlgorithms, encapsulated] = fieldsOf(signedData);
+  const [_contentType, tagged] = fieldsOf(encapsulated);
+  const [content] = fieldsOf(tagged);
+  return content instanceof OctetString ? Buffer.concat(chunksOf(content)) : null;
+}
+
+function parse(data: Uint8Array): AsnType | undefined {
   try {
-    const [type, wrapper] = elementAt(data, 0, 0).children;
-    const content = wrapper?.children[0]?.children[2]?.children[1];
-    if (!type || !content || Buffer.from(type.bytes).toString('hex') !== SIGNED_DATA) return null;
-    return Buffer.concat(leaves(content));
-  } catch (failure) {
-    if (failure instanceof RangeError) return null;
-    throw failure;
+    const { offset, result } = fromBER(data, { maxNodes: MAX_NODES, parseEmbedded: false });
+    return offset < 0 ? undefined : result;
+  } catch {
+    // asn1js returns most faults, but throws at a malformed date.
+    return undefined;
   }
+}
+
+/** `getValue` would silently drop a chunk that is itself in chunks. */
+function chunksOf({ idBlock, valueBlock }: OctetString): Uint8Array[] {
+  return idBlock.isConstructed ? valueBlock.value.flatMap(chunksOf) : [valueBlock.valueHexView];
+}
+
+function fieldsOf(node: AsnType | undefined): AsnType[] {
+  return node instanceof Constructed ? node.valueBlock.value : [];
 }

@@ -1,3 +1,4 @@
+import { readSavedJson, readSavedLines } from '@lockstep/disk';
 import { timeCell } from '@lockstep/reporting';
 import { CommandError, count, table } from '@lockstep/terminal';
 import {
@@ -8,7 +9,8 @@ import {
   type VerifiedAudit,
 } from '@lockstep/trust';
 import * as z from 'zod';
-import { readSavedJson, savedLines } from './saved-text.js';
+
+const MAX_KEY_FILE_LENGTH = 4 * 1024 * 1024;
 
 const ADVICE: Record<string, string> = {
   'root-mismatch':
@@ -22,12 +24,20 @@ const keysFileSchema = z.union([
   z.object({ bundle: keyBundleSchema }).transform(({ bundle }) => bundle),
 ]);
 
+/** Reads a file that `lockstep keys` wrote. `what` says which, for the message. */
+export async function readKeyJson<T>(path: string, schema: z.ZodType<T>, what: string): Promise<T> {
+  const read = await readSavedJson(path, schema, MAX_KEY_FILE_LENGTH);
+  if (read.ok) return read.value;
+  const code = read.code === 'unreadable' ? read.code : 'invalid-file';
+  throw new CommandError(code, `Cannot use ${path} as ${what}: ${read.reason}.`);
+}
+
 export function readKeysFile(path: string): Promise<KeyBundle> {
-  return readSavedJson(path, keysFileSchema, 'the output of "lockstep keys list --json"');
+  return readKeyJson(path, keysFileSchema, 'the output of "lockstep keys list --json"');
 }
 
 export async function verifyFile(file: string, expected: AuditExpectations): Promise<VerifiedAudit> {
-  const verdict = await verifyAuditExport(savedLines(file), expected);
+  const verdict = await verifyAuditExport(readSavedLines(file), expected);
   if (verdict.ok) return verdict.value;
   const { code, line, message } = verdict;
   const advice = line === 1 ? (ADVICE[code] ?? '') : '';

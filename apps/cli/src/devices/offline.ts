@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { readCarried } from '@lockstep/disk';
+import { readSavedJson } from '@lockstep/disk';
 import {
   agentRoutes,
   MAX_EXPORT_DAYS,
@@ -53,7 +53,7 @@ function leaseSeconds(text: string): number {
 }
 
 async function admit(path: string, flags: ExportFlags, command: Command): Promise<void> {
-  const request = await readCarried(path, requestFileSchema, MAX_REQUEST_LENGTH);
+  const request = await readSavedJson(path, requestFileSchema, MAX_REQUEST_LENGTH);
   if (!request.ok) {
     throw new CommandError(
       request.code,

@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { readSavedLines } from '@lockstep/disk';
 import { complianceRoutes, type Period } from '@lockstep/protocol';
 import { evidenceText, timeCell, periodText } from '@lockstep/reporting';
 import type { Labels } from '@lockstep/model';
@@ -56,10 +56,10 @@ async function exportBundle(
 async function verify(file: string, { rootKey }: { rootKey?: string }, command: Command): Promise<void> {
   const verifier = new EvidenceVerifier(rootKey);
   let number = 0;
-  for await (const line of linesOf(file)) {
+  for await (const line of readSavedLines(file)) {
     number++;
     if (line.trim() === '') continue;
-    const refusal = await verifier.take(number === 1 ? line.replace(/^\uFEFF/, '') : line);
+    const refusal = await verifier.take(line);
     if (refusal) throw new CommandError(refusal.code, `${file}, line ${number}: ${refusal.message}`);
   }
   const result = verifier.end();
@@ -68,22 +68,6 @@ async function verify(file: string, { rootKey }: { rootKey?: string }, command: 
   answer(command, { ok: true, pinned, ...result.value }, () =>
     verdictLines(result.value, pinned).map(plain).join('\n'),
   );
-}
-
-/** Split at line feeds alone: a hostname may hold other characters that `readline` takes for the end of a line. */
-async function* linesOf(file: string): AsyncGenerator<string> {
-  let rest = '';
-  try {
-    for await (const chunk of createReadStream(file, 'utf8') as AsyncIterable<string>) {
-      const [first = '', ...others] = chunk.split('\n');
-      const lines = [rest + first, ...others];
-      rest = lines.pop() ?? '';
-      yield* lines.map((line) => line.replace(/\r$/, ''));
-    }
-  } catch (error) {
-    throw new CommandError('unreadable', `Cannot read ${file} (${(error as NodeJS.ErrnoException).code}).`);
-  }
-  if (rest !== '') yield rest;
 }
 
 function verdictLines(evidence: VerifiedEvidence, pinned: boolean): string[] {

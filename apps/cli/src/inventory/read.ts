@@ -1,6 +1,7 @@
 // An MDM's export of its machines, as the MDM or a spreadsheet saved it.
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
+import { decoderFor } from '@lockstep/encoding';
 import type { ListedMachine } from '@lockstep/reporting';
 import { CommandError } from '@lockstep/terminal';
 import { CsvError, parse, type Options } from 'csv-parse/sync';
@@ -43,7 +44,9 @@ export function parseInventory(file: string, bytes: Buffer): Inventory {
   const fault = (why: string): CommandError => new CommandError('invalid-inventory', `${file}: ${why}`);
   if (['504b0304', 'd0cf11e0'].includes(bytes.toString('hex', 0, 4)))
     throw fault('it is a workbook or an archive. Save it as CSV.');
-  const lines = decode(bytes).split(/\r*\n|\r/);
+  const lines = decoderFor(bytes, { legacy: 'windows-1252' })
+    .decode(bytes)
+    .split(/\r*\n|\r/);
   const header = findHeader(lines.slice(0, HEADER_WITHIN));
   if (!header)
     throw fault(`none of its first ${HEADER_WITHIN} lines has a column "Serial Number" or "Device Name".`);
@@ -81,17 +84,6 @@ export function parseInventory(file: string, bytes: Buffer): Inventory {
 /** Trimming would swallow a tab that ends an empty cell. */
 function optionsFor(delimiter: string): Options {
   return { ...LENIENT, delimiter, ltrim: delimiter !== '\t' };
-}
-
-function decode(bytes: Buffer): string {
-  const mark = bytes.toString('hex', 0, 2);
-  if (mark === 'fffe' || bytes[1] === 0) return new TextDecoder('utf-16le').decode(bytes);
-  if (mark === 'feff' || bytes[0] === 0) return new TextDecoder('utf-16be').decode(bytes);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    return new TextDecoder('windows-1252').decode(bytes);
-  }
 }
 
 /** The line and delimiter that name most of the columns. A title or a `sep=` line names none. */

@@ -10,7 +10,7 @@ import {
   type RootFile,
   type Signer,
 } from '@lockstep/trust';
-import { readSavedJson } from '../audit/saved-text.js';
+import { readKeyJson } from '../audit/verify.js';
 
 export interface Root {
   signer: Signer;
@@ -19,7 +19,7 @@ export interface Root {
 
 /** Also proves that the private half signs for the public one. */
 export async function readRootFile(path: string): Promise<Root> {
-  const { key, rootChain } = await readSavedJson(
+  const { key, rootChain } = await readKeyJson(
     path,
     rootFileSchema,
     'a root key from "lockstep keys export-root"',

@@ -1,7 +1,6 @@
-import { TextDecoder } from 'node:util';
+import { decoderFor } from '@lockstep/encoding';
 import { LockstepError, type JsonObject } from '@lockstep/model';
 import { parseSettingsFile } from '@lockstep/targets';
-import { encodingOf } from '../reading/decode.js';
 
 /** A registry export spends more than twelve bytes on each character of a value. */
 export const MAX_IMPORT_BYTES = 16 * 1024 * 1024;
@@ -32,13 +31,13 @@ export function cannotImport(file: string, why: string): LockstepError {
 }
 
 export function textOf({ file, bytes }: ImportFile): string {
-  const encoding = encodingOf(bytes);
+  const decoder = decoderFor(bytes, { fatal: true });
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return decoder.decode(bytes);
   } catch {
     throw cannotImport(
       file,
-      `It is not valid ${encoding.toUpperCase()}: it is cut short, binary, or in a legacy encoding. Save it as UTF-8.`,
+      `It is not valid ${decoder.encoding.toUpperCase()}: it is cut short, binary, or in a legacy encoding. Save it as UTF-8.`,
     );
   }
 }

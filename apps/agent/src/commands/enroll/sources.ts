@@ -1,5 +1,5 @@
 // Where each system keeps the enrolment settings. Whoever can write them chooses the machine's policy.
-import { decodeSaved } from '@lockstep/disk';
+import { decoderFor } from '@lockstep/encoding';
 import type { Platform } from '@lockstep/model';
 import { parseSettingsFile } from '@lockstep/targets';
 import * as z from 'zod';
@@ -73,7 +73,7 @@ function openToOthers(root: Root, place: Place): string | undefined {
 }
 
 function fromJson(source: string, bytes: Buffer): FoundSettings {
-  const content = parseSettingsFile(Buffer.from(decodeSaved(bytes)));
+  const content = parseSettingsFile(Buffer.from(decoderFor(bytes).decode(bytes)));
   if (content.state === 'read') return settingsIn(source, content.settings, FILE_NAMES);
   return badSettings(
     source,

@@ -1,4 +1,4 @@
-import { readCarried } from '@lockstep/disk';
+import { readSavedJson } from '@lockstep/disk';
 import { leaseFileSchema, MAX_AGENT_REPLY_BYTES } from '@lockstep/protocol';
 import { answer, CommandError } from '@lockstep/terminal';
 import type { Command } from 'commander';
@@ -14,7 +14,7 @@ export function addImportCommand(program: Command): void {
     .action(async (path: string, _: unknown, command: Command) => {
       const root = Root.of(command);
       root.requireRoot('import');
-      const file = await readCarried(path, leaseFileSchema, MAX_AGENT_REPLY_BYTES);
+      const file = await readSavedJson(path, leaseFileSchema, MAX_AGENT_REPLY_BYTES);
       if (!file.ok) {
         throw new CommandError(
           file.code,

@@ -14,9 +14,10 @@ const FOLDERS = {
 /** The libs that each lib may import. The console runs in a browser, and learns the rest from the server. */
 const LIBS = {
   'libs/model': '',
+  'libs/encoding': '',
   'libs/settings': 'model',
   'libs/targets': 'model settings',
-  'libs/policy': 'model settings targets',
+  'libs/policy': 'model encoding settings targets',
   'libs/runtime': 'model settings targets policy',
   'libs/proof': 'model settings targets policy runtime',
   'libs/trust': 'model settings',
@@ -24,12 +25,12 @@ const LIBS = {
   'libs/reporting': 'model settings trust protocol terminal',
   'libs/threads': 'model',
   'libs/terminal': 'model',
-  'libs/disk': 'model',
+  'libs/disk': 'model encoding',
   'apps/console': 'model settings protocol',
 };
 
 /** These use no disk, network or clock, so every program gets the same answer from the same data. */
-export const PURE = '^libs/(model|settings|targets|policy|trust)/';
+export const PURE = '^libs/(model|encoding|settings|targets|policy|trust)/';
 
 const words = (list) => list.split(/\s+/).filter(Boolean);
 const anyOf = (names) => `(${names.join('|')})`;

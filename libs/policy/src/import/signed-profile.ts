@@ -29,7 +29,8 @@ function parse(data: Uint8Array): AsnType | undefined {
 
 /** `getValue` would silently drop a chunk that is itself in chunks. */
 function chunksOf({ idBlock, valueBlock }: OctetString): Uint8Array[] {
-  return idBlock.isConstructed ? valueBlock.value.flatMap(chunksOf) : [valueBlock.valueHexView];
+  if (!idBlock.isConstructed) return [valueBlock.valueHexView];
+  return valueBlock.value.filter((chunk) => chunk instanceof OctetString).flatMap(chunksOf);
 }
 
 function fieldsOf(node: AsnType | undefined): AsnType[] {

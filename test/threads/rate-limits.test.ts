@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import * as z from 'zod';
-import { forgesSchema } from '../../apps/server/src/exceptions/forges/forge-config.js';
+import { forgesSchema } from '../../apps/server/src/platform/config/forges.js';
 import { ForgeLine } from '../../apps/server/src/exceptions/forges/forge-line.js';
 import { startForge, type Scripted } from '../support/forge.js';
 

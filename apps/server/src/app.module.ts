@@ -32,7 +32,7 @@ import { ProofsModule } from './devices/proofs/proofs.module.js';
 import { ReportsModule } from './devices/reports/reports.module.js';
 import { RolloutsModule } from './policies/rollouts/rollouts.module.js';
 import { WebhookModule } from './operations/webhook/webhook.module.js';
-import { SettingsModule } from './approvals/settings/settings.module.js';
+import { SettingsModule } from './operations/settings/settings.module.js';
 import { SignInModule } from './identity/sign-in/sign-in.module.js';
 
 @Module({

@@ -2,7 +2,7 @@ import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/audit.module.js';
 import { FleetModule } from '../platform/fleet/fleet.module.js';
 import { PersonRecordsModule } from '../identity/people/person-records.module.js';
-import { SettingRepository } from './settings/setting.repository.js';
+import { SettingRepository } from '../platform/settings/setting.repository.js';
 import { ApprovalRepository } from './approval.repository.js';
 import { ApprovalsController } from './approvals.controller.js';
 import { Approvals } from './approvals.js';

@@ -9,7 +9,7 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../audit/audit.repository.js';
 import { Database } from '../platform/database/database.js';
 import { Fleet } from '../platform/fleet/fleet.js';
-import { ApiProblem } from '../platform/http/api-problem.js';
+import { ApiProblem } from '../platform/api-problem.js';
 import { pageFrom } from '../platform/http/request-parts.js';
 import type { Answer } from '../platform/http/serves.js';
 import type { Identity } from '../identity/people/rights.js';

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Recurring } from '../audit/recurring.js';
+import { Recurring } from '../platform/recurring.js';
 import { Log } from '../platform/log.js';
 import { reasonOf } from '../platform/startup-error.js';
 import { ContactRepository } from './contact.repository.js';

@@ -2,7 +2,7 @@
 import type { DeviceSort } from '@lockstep/protocol';
 import type { ObjectLiteral, SelectQueryBuilder } from 'typeorm';
 import * as z from 'zod';
-import { invalidField } from '../platform/http/api-problem.js';
+import { invalidField } from '../platform/api-problem.js';
 import { readCursor, storable } from '../platform/http/request-parts.js';
 
 /** Where a device stands in an order. It stays valid when that device changes. */

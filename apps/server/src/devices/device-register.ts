@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/audit.repository.js';
 import { Database } from '../platform/database/database.js';
 import { Fleet } from '../platform/fleet/fleet.js';
-import { invalidField } from '../platform/http/api-problem.js';
+import { invalidField } from '../platform/api-problem.js';
 import { noSuchDevice } from './device-problems.js';
 import type { DeviceRecord } from './device.entity.js';
 import { DeviceRepository } from './device.repository.js';

@@ -7,7 +7,7 @@ import { Database } from '../platform/database/database.js';
 import type { DeviceRecord } from '../devices/device.entity.js';
 import { DeviceRepository } from '../devices/device.repository.js';
 import { Fleet } from '../platform/fleet/fleet.js';
-import { ApiProblem } from '../platform/http/api-problem.js';
+import { ApiProblem } from '../platform/api-problem.js';
 import type { Answer } from '../platform/http/serves.js';
 import { ExceptionBook } from './exception-book.js';
 import { answerOf } from './exception-view.js';

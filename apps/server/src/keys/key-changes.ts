@@ -11,7 +11,7 @@ import {
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/audit.repository.js';
 import { Fleet } from '../platform/fleet/fleet.js';
-import { ApiProblem } from '../platform/http/api-problem.js';
+import { ApiProblem } from '../platform/api-problem.js';
 import { KeyRing } from './key-ring.js';
 import { KeyVault, sealedRootOf, type OpenVault } from './key-vault.js';
 import { KeyRepository } from './key.repository.js';

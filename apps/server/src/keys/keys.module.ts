@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/audit.module.js';
 import { FleetModule } from '../platform/fleet/fleet.module.js';
-import { SettingRepository } from '../approvals/settings/setting.repository.js';
+import { SettingRepository } from '../platform/settings/setting.repository.js';
 import { KeyChanges } from './key-changes.js';
 import { KeyCustody } from './key-custody.js';
 import { KeyRing } from './key-ring.js';

@@ -1,6 +1,6 @@
 import type { PolicyRef } from '@lockstep/model';
-import type { Lineup } from '../policies/assignment.js';
-import type { PolicyRepository } from '../policies/policy.repository.js';
+import type { Lineup } from '../policies/revisions/assignment.js';
+import type { PolicyRepository } from '../policies/revisions/policy.repository.js';
 
 /** The live policies at one version of the fleet. A fleet that asks for one revision costs one query. */
 export class Catalogue {

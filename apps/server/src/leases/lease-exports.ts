@@ -4,7 +4,7 @@ import { AuditRepository } from '../audit/audit.repository.js';
 import { Database } from '../platform/database/database.js';
 import { noSuchDevice } from '../devices/device-problems.js';
 import { DeviceRepository } from '../devices/device.repository.js';
-import { ApiProblem } from '../platform/http/api-problem.js';
+import { ApiProblem } from '../platform/api-problem.js';
 import { Leases } from './leases.js';
 
 /** Leases for devices with no network. None leaves before its audit event is committed. */

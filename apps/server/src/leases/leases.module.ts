@@ -6,7 +6,7 @@ import { FleetModule } from '../platform/fleet/fleet.module.js';
 import { ForgesModule } from '../exceptions/forges/forges.module.js';
 import { KeysModule } from '../keys/keys.module.js';
 import { PoliciesModule } from '../policies/policies.module.js';
-import { Restores } from '../operations/restores/restores.js';
+import { Restores } from './restores.js';
 import { LeaseExports } from './lease-exports.js';
 import { LeasesController } from './leases.controller.js';
 import { Leases } from './leases.js';

@@ -6,11 +6,11 @@ import { ServerConfig } from '../platform/config/server-config.js';
 import { deviceRevoked } from '../devices/device-problems.js';
 import type { DeviceRecord } from '../devices/device.entity.js';
 import type { Leased } from '../exceptions/exception.repository.js';
-import { ApiProblem, invalidField } from '../platform/http/api-problem.js';
+import { ApiProblem, invalidField } from '../platform/api-problem.js';
 import { KeyRing } from '../keys/key-ring.js';
-import { refOf } from '../policies/assignment.js';
+import { refOf } from '../policies/revisions/assignment.js';
 import { unheardRequest } from '../devices/proofs/proof-requests.js';
-import { Restores } from '../operations/restores/restores.js';
+import { Restores } from './restores.js';
 import { isSameRevision, leaseDueAt, wouldUndo, sequenceToExceed, wouldRollBack } from './lease-rules.js';
 import { Standings, type Standing } from './standings.js';
 

@@ -4,9 +4,9 @@ import { DeviceRepository, type DeviceStanding } from '../devices/device.reposit
 import { ExceptionRepository, type Leased } from '../exceptions/exception.repository.js';
 import type { Moment } from '../platform/fleet/fleet-state.repository.js';
 import { Fleet } from '../platform/fleet/fleet.js';
-import { assign, type Assignment } from '../policies/assignment.js';
-import { Assignments } from '../policies/assignments.js';
-import { PolicyRepository } from '../policies/policy.repository.js';
+import { assign, type Assignment } from '../policies/revisions/assignment.js';
+import { Assignments } from '../policies/revisions/assignments.js';
+import { PolicyRepository } from '../policies/revisions/policy.repository.js';
 import { Batcher } from '../platform/traffic/batcher.js';
 import { Catalogue } from './catalogue.js';
 

@@ -2,7 +2,7 @@ import { policyRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { Held } from '../approvals/change.js';
 import { Serves, type Answer, type Call, type Outcome } from '../platform/http/serves.js';
-import { PolicyGate } from './policy-gate.js';
+import { PolicyGate } from './publishing/policy-gate.js';
 import { PolicyLibrary } from './policy-library.js';
 
 export const PUBLICATION_BODY = { maxBytes: 16 * 1024 * 1024, anyText: true };

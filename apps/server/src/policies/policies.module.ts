@@ -4,21 +4,21 @@ import { AuditModule } from '../audit/audit.module.js';
 import { DeviceRecordsModule } from '../devices/device-records.module.js';
 import { FleetModule } from '../platform/fleet/fleet.module.js';
 import { KeysModule } from '../keys/keys.module.js';
-import { MonitorRepository } from './monitoring/monitor.repository.js';
+import { MonitorRepository } from './revisions/monitor.repository.js';
 import { Monitors } from './monitoring/monitors.js';
 import { ProofsModule } from '../devices/proofs/proofs.module.js';
 import { Canaries } from './rollouts/canaries.js';
-import { RolloutRepository } from './rollouts/rollout.repository.js';
+import { RolloutRepository } from './revisions/rollout.repository.js';
 import { Rollouts } from './rollouts/rollouts.js';
-import { Assignments } from './assignments.js';
-import { Drafter } from './drafter.js';
+import { Assignments } from './revisions/assignments.js';
+import { Drafter } from './publishing/drafter.js';
 import { PoliciesController } from './policies.controller.js';
-import { PolicyGate } from './policy-gate.js';
+import { PolicyGate } from './publishing/policy-gate.js';
 import { PolicyLibrary } from './policy-library.js';
-import { PolicyRepository } from './policy.repository.js';
+import { PolicyRepository } from './revisions/policy.repository.js';
 import { PolicyWriter } from './policy-writer.js';
-import { Publisher } from './publisher.js';
-import { RequiredFeatures } from './required-features.js';
+import { Publisher } from './publishing/publisher.js';
+import { RequiredFeatures } from './revisions/required-features.js';
 
 @Module({
   imports: [ApprovalsModule, AuditModule, DeviceRecordsModule, FleetModule, KeysModule, ProofsModule],

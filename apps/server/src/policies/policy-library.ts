@@ -5,12 +5,12 @@ import { Injectable } from '@nestjs/common';
 import { DeviceRepository } from '../devices/device.repository.js';
 import { Fleet } from '../platform/fleet/fleet.js';
 import type { Answer } from '../platform/http/serves.js';
-import { AttachedProofs } from './proofs/attached-proofs.js';
-import { RolloutRepository } from './rollouts/rollout.repository.js';
-import { isRevised } from './candidate.js';
-import { noSuchPolicy, noSuchRevision } from './policy-problems.js';
-import type { RevisionHead } from './policy.entity.js';
-import { PolicyRepository } from './policy.repository.js';
+import { AttachedProofs } from './publishing/proofs/attached-proofs.js';
+import { RolloutRepository } from './revisions/rollout.repository.js';
+import { isRevised } from './revisions/candidate.js';
+import { noSuchPolicy, noSuchRevision } from './revisions/policy-problems.js';
+import type { RevisionHead } from './revisions/policy.entity.js';
+import { PolicyRepository } from './revisions/policy.repository.js';
 
 /** Reads what has been published. */
 @Injectable()

@@ -3,10 +3,10 @@ import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/audit.repository.js';
 import { Monitors } from './monitoring/monitors.js';
-import { refOf } from './assignment.js';
-import { isRevised, type Candidate } from './candidate.js';
-import type { DraftedPolicy } from './drafter.js';
-import { PolicyRepository } from './policy.repository.js';
+import { refOf } from './revisions/assignment.js';
+import { isRevised, type Candidate } from './revisions/candidate.js';
+import type { DraftedPolicy } from './publishing/drafter.js';
+import { PolicyRepository } from './revisions/policy.repository.js';
 
 export interface Act {
   actor: string;

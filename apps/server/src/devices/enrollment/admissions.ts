@@ -7,7 +7,7 @@ import { deviceRevoked } from '../device-problems.js';
 import type { DeviceRecord } from '../device.entity.js';
 import { DeviceRepository } from '../device.repository.js';
 import { storableMachine } from '../machine.js';
-import { ApiProblem } from '../../platform/http/api-problem.js';
+import { ApiProblem } from '../../platform/api-problem.js';
 import { stateOf } from './enrollment-tokens.js';
 import type { EnrollmentRow } from './enrollment.entity.js';
 import { EnrollmentRepository } from './enrollment.repository.js';

@@ -6,7 +6,7 @@ import { Serves, type Answer, type Call, type Outcome } from '../../platform/htt
 import { FailureLimit } from '../../platform/http/failure-limit.js';
 import { Admissions } from './admissions.js';
 import { EnrollmentTokens } from './enrollment-tokens.js';
-import { PublicAddress } from './public-address.js';
+import { PublicAddress } from '../../platform/http/public-address.js';
 
 const PROOF_BODY = { maxBytes: 2 * MAX_BYTES.deviceProof };
 

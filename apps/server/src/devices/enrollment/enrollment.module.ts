@@ -7,7 +7,7 @@ import { Admissions } from './admissions.js';
 import { EnrollmentTokens } from './enrollment-tokens.js';
 import { EnrollmentController } from './enrollment.controller.js';
 import { EnrollmentRepository } from './enrollment.repository.js';
-import { PublicAddress } from './public-address.js';
+import { PublicAddress } from '../../platform/http/public-address.js';
 
 @Module({
   imports: [ApprovalsModule, AuditModule, DeviceRecordsModule, KeysModule],

@@ -4,7 +4,7 @@ import { AuditRepository } from '../../audit/audit.repository.js';
 import { noSuchDevice } from '../device-problems.js';
 import { DeviceRepository, type DeviceStanding } from '../device.repository.js';
 import { Fleet } from '../../platform/fleet/fleet.js';
-import { invalidField } from '../../platform/http/api-problem.js';
+import { invalidField } from '../../platform/api-problem.js';
 
 /** The request that a poll has not heard yet. An agent that cannot prove is told of none. */
 export function unheardRequest({ proofRequestedAt }: DeviceStanding, poll: Poll): { proofRequest?: string } {

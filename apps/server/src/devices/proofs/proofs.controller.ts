@@ -1,7 +1,7 @@
 import { proofRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
-import { AttachedProofs } from '../../policies/proofs/attached-proofs.js';
+import { AttachedProofs } from '../../policies/publishing/proofs/attached-proofs.js';
 import { ProofRequests } from './proof-requests.js';
 
 @Controller()

@@ -5,7 +5,7 @@ import { Database } from '../../platform/database/database.js';
 import { deviceCloned, deviceRevoked, noSuchDevice } from '../device-problems.js';
 import type { DeviceRecord } from '../device.entity.js';
 import { DeviceRepository } from '../device.repository.js';
-import { ApiProblem } from '../../platform/http/api-problem.js';
+import { ApiProblem } from '../../platform/api-problem.js';
 import { Pools } from '../pools/pools.js';
 import { Batcher } from '../../platform/traffic/batcher.js';
 import { Lane } from '../../platform/traffic/lane.js';

@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { ServerConfig } from '../../platform/config/server-config.js';
-import { ApiProblem, invalidField } from '../../platform/http/api-problem.js';
+import { ApiProblem, invalidField } from '../../platform/api-problem.js';
 import { readBody } from '../../platform/http/body.js';
 import { checkJsonShape } from '../../platform/http/json-shape.js';
 import { DIALECTS } from './forges.js';

@@ -5,7 +5,7 @@ import { KeysModule } from '../../keys/keys.module.js';
 import { PersonRecordsModule } from '../people/person-records.module.js';
 import { Callers } from './callers.js';
 import { Cookies } from './cookies.js';
-import { DeviceCredentials } from './device-credentials.js';
+import { DeviceCredentials } from '../../devices/device-credentials.js';
 import { FirstAdmin } from './first-admin.js';
 import { LocalAccess } from './local-access.js';
 import { SessionController } from './session.controller.js';

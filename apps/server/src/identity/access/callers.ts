@@ -2,14 +2,14 @@ import { ROLES_WITH, type Access } from '@lockstep/protocol';
 import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { ApiProblem } from '../../platform/http/api-problem.js';
+import { ApiProblem } from '../../platform/api-problem.js';
 import { FIRST_ADMIN, PersonRepository } from '../people/person.repository.js';
 import { identityOf, opens, tokenState, type Identity } from '../people/rights.js';
 import type { TokenRow } from '../people/token.entity.js';
 import { TokenRepository } from '../people/token.repository.js';
 import { FailureLimit } from '../../platform/http/failure-limit.js';
 import { Cookies, csrfTokenOf } from './cookies.js';
-import { DeviceCredentials } from './device-credentials.js';
+import { DeviceCredentials } from '../../devices/device-credentials.js';
 import { LocalAccess } from './local-access.js';
 
 const BEARER_KINDS = ['api', 'first-admin', 'login'] as const;

@@ -4,7 +4,7 @@ import { Approvals } from '../../approvals/approvals.js';
 import type { Submit } from '../../approvals/change.js';
 import { AuditRepository } from '../../audit/audit.repository.js';
 import { Database } from '../../platform/database/database.js';
-import { ApiProblem } from '../../platform/http/api-problem.js';
+import { ApiProblem } from '../../platform/api-problem.js';
 import type { PersonRecord } from './person.entity.js';
 import { PersonRepository } from './person.repository.js';
 import { covers, identityOf, ordered } from './rights.js';

@@ -5,7 +5,7 @@ import { Approvals } from '../../approvals/approvals.js';
 import { withSecret, type Assessment, type Held, type Submit } from '../../approvals/change.js';
 import { AuditRepository } from '../../audit/audit.repository.js';
 import { Database } from '../../platform/database/database.js';
-import { ApiProblem } from '../../platform/http/api-problem.js';
+import { ApiProblem } from '../../platform/api-problem.js';
 import { bindingOf, grantConcern, People, type Grant } from './people.js';
 import { PersonRepository } from './person.repository.js';
 import { covers, tokenState, type Identity } from './rights.js';

@@ -3,8 +3,8 @@ import { Injectable } from '@nestjs/common';
 import * as openid from 'openid-client';
 import type { OidcConfig } from '../../platform/config/oidc.js';
 import { ServerConfig } from '../../platform/config/server-config.js';
-import { PublicAddress } from '../../devices/enrollment/public-address.js';
-import { ApiProblem } from '../../platform/http/api-problem.js';
+import { PublicAddress } from '../../platform/http/public-address.js';
+import { ApiProblem } from '../../platform/api-problem.js';
 import { ordered } from '../people/rights.js';
 import { reasonOf } from '../../platform/startup-error.js';
 

@@ -4,7 +4,7 @@ import { Controller } from '@nestjs/common';
 import * as z from 'zod';
 import { bearerOf } from '../access/callers.js';
 import { Cookies } from '../access/cookies.js';
-import { ApiProblem, invalidField, STATUS_OF } from '../../platform/http/api-problem.js';
+import { ApiProblem, invalidField, STATUS_OF } from '../../platform/api-problem.js';
 import { RawReply } from '../../platform/http/raw-reply.js';
 import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
 import { Log } from '../../platform/log.js';

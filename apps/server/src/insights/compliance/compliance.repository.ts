@@ -3,7 +3,7 @@ import type { Labels, Platform } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../platform/database/database.js';
 import type { Service } from './tally.js';
-import { iso, type Window } from './window.js';
+import { iso, type Window } from '../../devices/history/window.js';
 
 export interface ServingDevice extends Service {
   position: number;

@@ -6,7 +6,7 @@ import { observe, type Observation, type Sighting } from '../../devices/history/
 import { boundaryOf } from '../../operations/retention/retention.js';
 import { tally } from './tally.js';
 import { Trend } from './trend.js';
-import { iso } from './window.js';
+import { iso } from '../../devices/history/window.js';
 
 const HOUR = 3_600_000;
 const ms = (hour: number) => Date.UTC(2026, 2, 1) + hour * HOUR;

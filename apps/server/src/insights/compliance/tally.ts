@@ -13,7 +13,7 @@ import type { Facts } from '../../devices/history/observation.js';
 import type { Observed } from '../../devices/history/observation.repository.js';
 import { standingAt } from './standing.js';
 import type { Series, Trend } from './trend.js';
-import { iso, type Window } from './window.js';
+import { iso, type Window } from '../../devices/history/window.js';
 
 export interface Service {
   enrolledMs: number;

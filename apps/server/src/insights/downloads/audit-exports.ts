@@ -3,7 +3,7 @@ import { auditLines, auditText } from '@lockstep/reporting';
 import { verifyAuditExport } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../audit/audit.repository.js';
-import { Notary } from '../../audit/notary.js';
+import { Notary } from '../../keys/notary.js';
 import { pageFrom, readCursor } from '../../platform/http/request-parts.js';
 
 type SignedRange = Awaited<ReturnType<Notary['range']>>;

@@ -1,10 +1,10 @@
 import { downloadRoutes as routes } from '@lockstep/protocol';
 import { evidenceText } from '@lockstep/reporting';
 import { Controller } from '@nestjs/common';
-import { periodOf, windowOf } from '../compliance/window.js';
+import { periodOf, windowOf } from '../../devices/history/window.js';
 import { ServerConfig } from '../../platform/config/server-config.js';
 import { Evidence } from '../evidence/evidence.js';
-import { ApiProblem } from '../../platform/http/api-problem.js';
+import { ApiProblem } from '../../platform/api-problem.js';
 import type { RawReply } from '../../platform/http/raw-reply.js';
 import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
 import { Attachments } from './attachments.js';

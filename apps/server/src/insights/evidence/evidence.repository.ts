@@ -1,7 +1,7 @@
 import type { PolicyRef } from '@lockstep/model';
 import { SILENCE_MS, type PublicKey } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { iso, type Window } from '../compliance/window.js';
+import { iso, type Window } from '../../devices/history/window.js';
 import { Database } from '../../platform/database/database.js';
 
 const ROWS = 200;

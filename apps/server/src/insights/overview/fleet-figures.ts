@@ -9,7 +9,7 @@ import { mapLocks } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { countOf, countWithLock } from '../../devices/device-counts.js';
 import { DeviceRepository } from '../../devices/device.repository.js';
-import { Assignments } from '../../policies/assignments.js';
+import { Assignments } from '../../policies/revisions/assignments.js';
 
 type Figures = Pick<Overview, 'policies' | 'devices' | 'simulated' | 'verdicts' | 'locks'>;
 

@@ -1,6 +1,6 @@
 import { TREND_DAYS, type Trend } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Recurring } from '../../audit/recurring.js';
+import { Recurring } from '../../platform/recurring.js';
 import { Log } from '../../platform/log.js';
 import { reasonOf } from '../../platform/startup-error.js';
 import { FleetFigures } from './fleet-figures.js';

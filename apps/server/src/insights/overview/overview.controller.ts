@@ -6,7 +6,7 @@ import { ExceptionRepository } from '../../exceptions/exception.repository.js';
 import { FindingRepository } from '../../devices/findings/finding.repository.js';
 import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
 import { viewOf } from '../../policies/rollouts/rollout-view.js';
-import { RolloutRepository } from '../../policies/rollouts/rollout.repository.js';
+import { RolloutRepository } from '../../policies/revisions/rollout.repository.js';
 import { FleetFigures } from './fleet-figures.js';
 import { FleetTrend } from './fleet-trend.js';
 

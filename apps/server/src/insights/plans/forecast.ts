@@ -11,9 +11,9 @@ import {
 import { compareVersions } from '@lockstep/settings';
 import type { SurveyedDevice } from '../../devices/device.entity.js';
 import type { Override } from '../../devices/findings/finding.repository.js';
-import { featuresLacking } from '../../policies/required-features.js';
+import { featuresLacking } from '../../policies/revisions/required-features.js';
 import type { Prospect } from './prospect.js';
-import { standIn } from './stand-in.js';
+import { standIn } from '../../policies/monitoring/stand-in.js';
 
 export type ConcernName =
   'exempt' | 'refuseToStart' | 'unavailable' | 'shadowed' | 'needNewerAgent' | 'notKnown';

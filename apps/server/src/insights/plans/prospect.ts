@@ -17,8 +17,8 @@ import type {
   Platform,
   PolicyContent,
 } from '@lockstep/model';
-import { requiredBy } from '../../policies/required-features.js';
-import { HOME, POLICY_FILE, PROJECT } from './stand-in.js';
+import { requiredBy } from '../../policies/revisions/required-features.js';
+import { HOME, POLICY_FILE, PROJECT } from '../../policies/monitoring/stand-in.js';
 
 /** How one policy would fare on a device. A fleet repeats itself, so each question is worked out once. */
 export class Prospect {

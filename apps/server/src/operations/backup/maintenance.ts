@@ -13,7 +13,7 @@ import { MOVED_FILE } from '../../platform/database/embedded/open-embedded.js';
 import { connectDatabase, migrate } from '../../platform/database/open-database.js';
 import { MasterKeys } from '../../keys/master-key.js';
 import { Log } from '../../platform/log.js';
-import { recordRestore } from '../restores/record-restore.js';
+import { recordRestore } from './record-restore.js';
 import { BackupError } from './backup-error.js';
 import { masterKeyOf, openBackup, type Header } from './frames.js';
 import { load, requireKnownSchema } from './load.js';

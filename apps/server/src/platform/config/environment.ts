@@ -1,14 +1,10 @@
 import { dataFolder, isLoopback, serverUrl } from '@lockstep/protocol';
 import { LEASE_LIFETIME_MS } from '@lockstep/trust';
 import * as z from 'zod';
-import { forgesSchema } from '../../exceptions/forges/forge-config.js';
+import { forgesSchema } from './forges.js';
 import { LOG_LEVELS } from '../log.js';
 import { StartupError } from '../startup-error.js';
-import {
-  webhookSecretsSchema,
-  webhookSettings,
-  webhookUrlSchema,
-} from '../../operations/webhook/webhook-settings.js';
+import { webhookSecretsSchema, webhookSettings, webhookUrlSchema } from './webhook.js';
 import { oidcVariables, readOidc } from './oidc.js';
 import type { ServerConfig } from './server-config.js';
 import { readTls } from './tls.js';

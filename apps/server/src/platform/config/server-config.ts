@@ -1,6 +1,6 @@
-import type { ForgeConfig } from '../../exceptions/forges/forge-config.js';
+import type { ForgeConfig } from './forges.js';
 import type { LogLevel } from '../log.js';
-import type { WebhookSettings } from '../../operations/webhook/webhook-settings.js';
+import type { WebhookSettings } from './webhook.js';
 import type { OidcConfig } from './oidc.js';
 
 export interface Tls {

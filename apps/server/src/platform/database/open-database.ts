@@ -3,7 +3,7 @@ import { DataSource, MigrationExecutor } from 'typeorm';
 import type { ServerConfig } from '../config/server-config.js';
 import type { Log } from '../log.js';
 import { reasonOf, StartupError } from '../startup-error.js';
-import { POOL_SIZE } from '../traffic/device-lane.js';
+import { POOL_SIZE } from '../http/device-lane.js';
 import { Database } from './database.js';
 import { openEmbedded } from './embedded/open-embedded.js';
 import { MIGRATIONS, SCHEMA } from './schema.js';

@@ -1,7 +1,7 @@
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyServerOptions } from 'fastify';
 import type { ServerConfig } from '../config/server-config.js';
-import { invalidField } from './api-problem.js';
+import { invalidField } from '../api-problem.js';
 import { connectionLimits, connectionRefuser } from './connections.js';
 import { sendProblem } from './problem-filter.js';
 

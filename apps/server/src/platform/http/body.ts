@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { invalidField, tooLarge } from './api-problem.js';
+import { invalidField, tooLarge } from '../api-problem.js';
 import { checkJsonShape } from './json-shape.js';
 import { bodyLimitOf } from './request-limits.js';
 

@@ -1,7 +1,7 @@
 // What Node's HTTP server refuses by itself, before or beside any route.
 import type { ServerOptions, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { ApiProblem, invalidField } from './api-problem.js';
+import { ApiProblem, invalidField } from '../api-problem.js';
 import { detailsOf } from './problem-filter.js';
 import { REQUEST_LIMITS } from './request-limits.js';
 

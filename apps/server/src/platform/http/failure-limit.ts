@@ -1,4 +1,4 @@
-import { ApiProblem } from './api-problem.js';
+import { ApiProblem } from '../api-problem.js';
 import { FailureCounts } from './failure-counts.js';
 
 /**

@@ -1,4 +1,4 @@
-import { ApiProblem, invalidField } from './api-problem.js';
+import { ApiProblem, invalidField } from '../api-problem.js';
 import { REQUEST_LIMITS } from './request-limits.js';
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');

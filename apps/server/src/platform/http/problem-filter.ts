@@ -5,7 +5,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { isOutage } from '../database/outage.js';
 import { Log } from '../log.js';
 import { reasonOf } from '../startup-error.js';
-import { ApiProblem, invalidField, noSuchRoute, STATUS_OF } from './api-problem.js';
+import { ApiProblem, invalidField, noSuchRoute, STATUS_OF } from '../api-problem.js';
 
 /** Turns whatever a call threw into `application/problem+json`. */
 @Catch()

@@ -1,6 +1,6 @@
 import { FIRST_FAULT } from '@lockstep/trust';
 import type * as z from 'zod';
-import { invalidField } from './api-problem.js';
+import { invalidField } from '../api-problem.js';
 
 /** NUL and lone surrogates, which PostgreSQL does not take as text. */
 const UNSTORABLE = /[\0\p{Cs}]/gu;

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fastifyStatic } from '@fastify/static';
 import type { FastifyInstance, FastifyReply } from 'fastify';
-import { ApiProblem, noSuchRoute } from './api-problem.js';
+import { ApiProblem, noSuchRoute } from '../api-problem.js';
 
 /** The console is built beside the server's bundle. */
 const FOLDER = join(import.meta.dirname, '../console');

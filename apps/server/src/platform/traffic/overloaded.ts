@@ -1,4 +1,4 @@
-import { ApiProblem } from '../http/api-problem.js';
+import { ApiProblem } from '../api-problem.js';
 
 /** Turns a call away before anything of it is done. The wait is drawn from a span, so that callers return apart. */
 export function overloaded(what: string, leastSeconds: number): ApiProblem {

@@ -3,7 +3,7 @@ import { sampleDeviceUnder } from '@lockstep/targets';
 import type { PlatformAnswer, Question } from '@lockstep/protocol';
 import { PLATFORMS, type PolicyContent } from '@lockstep/model';
 import { parseEndpoint } from '@lockstep/settings';
-import { invalidField } from '../../platform/http/api-problem.js';
+import { invalidField } from '../../platform/api-problem.js';
 
 export function probeFor({ kind, target, extension }: Question): Probe | ExtensionProbe {
   if (kind === 'connect' && !/^unix:./.test(target) && parseEndpoint(target) === null)

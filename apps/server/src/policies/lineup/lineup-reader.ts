@@ -5,14 +5,14 @@ import { LOCK_NAMES, valueAt, type PolicyContent, type PolicyDiff } from '@locks
 import { claudeCodeSettings } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { Fleet } from '../../platform/fleet/fleet.js';
-import { MonitorRepository } from '../monitoring/monitor.repository.js';
-import { refOf } from '../assignment.js';
-import { noSuchRevision } from '../policy-problems.js';
-import type { LivePolicy } from '../policy.entity.js';
-import { PolicyRepository } from '../policy.repository.js';
+import { MonitorRepository } from '../revisions/monitor.repository.js';
+import { refOf } from '../revisions/assignment.js';
+import { noSuchRevision } from '../revisions/policy-problems.js';
+import type { LivePolicy } from '../revisions/policy.entity.js';
+import { PolicyRepository } from '../revisions/policy.repository.js';
 import { viewOf } from '../rollouts/rollout-view.js';
-import { stagedPolicies } from '../rollouts/rollout.entity.js';
-import { RolloutRepository } from '../rollouts/rollout.repository.js';
+import { stagedPolicies } from '../revisions/rollout.entity.js';
+import { RolloutRepository } from '../revisions/rollout.repository.js';
 import { LineupRepository } from './lineup.repository.js';
 
 /** Shows the revisions on offer side by side, and how any two of a policy differ. */

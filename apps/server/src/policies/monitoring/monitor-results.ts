@@ -4,14 +4,14 @@ import { Injectable } from '@nestjs/common';
 import { decodeJwt } from 'jose';
 import { DeviceRepository } from '../../devices/device.repository.js';
 import { isSameRevision } from '../../leases/lease-rules.js';
-import { ExtensionTally, StoppedTally } from '../../insights/plans/affected-tally.js';
-import { HOME, standIn } from '../../insights/plans/stand-in.js';
-import { assign, refOf } from '../assignment.js';
-import { Assignments } from '../assignments.js';
-import { featuresLacking, RequiredFeatures } from '../required-features.js';
+import { ExtensionTally, StoppedTally } from './affected-tally.js';
+import { HOME, standIn } from './stand-in.js';
+import { assign, refOf } from '../revisions/assignment.js';
+import { Assignments } from '../revisions/assignments.js';
+import { featuresLacking, RequiredFeatures } from '../revisions/required-features.js';
 import { DeliveryRepository } from '../rollouts/delivery.repository.js';
-import type { MonitorRow } from './monitor.entity.js';
-import { MonitorRepository } from './monitor.repository.js';
+import type { MonitorRow } from '../revisions/monitor.entity.js';
+import { MonitorRepository } from '../revisions/monitor.repository.js';
 import { notMonitored } from './monitors.js';
 
 /** Signed reports are read this many at a time, since each may be large. */

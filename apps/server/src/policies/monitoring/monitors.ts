@@ -2,12 +2,12 @@ import type { PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../audit/audit.repository.js';
 import { Fleet } from '../../platform/fleet/fleet.js';
-import { ApiProblem } from '../../platform/http/api-problem.js';
-import { refOf } from '../assignment.js';
-import { isRevised, type Candidate } from '../candidate.js';
+import { ApiProblem } from '../../platform/api-problem.js';
+import { refOf } from '../revisions/assignment.js';
+import { isRevised, type Candidate } from '../revisions/candidate.js';
 import type { Act } from '../policy-writer.js';
-import type { MonitorRow } from './monitor.entity.js';
-import { MonitorRepository } from './monitor.repository.js';
+import type { MonitorRow } from '../revisions/monitor.entity.js';
+import { MonitorRepository } from '../revisions/monitor.repository.js';
 
 export function notMonitored(name: string): ApiProblem {
   return new ApiProblem(

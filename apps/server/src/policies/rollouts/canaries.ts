@@ -3,12 +3,12 @@ import type { Labels } from '@lockstep/model';
 import { SILENCE_MS } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { DeviceRepository } from '../../devices/device.repository.js';
-import { assign, overlaid } from '../assignment.js';
-import { Assignments } from '../assignments.js';
+import { assign, overlaid } from '../revisions/assignment.js';
+import { Assignments } from '../revisions/assignments.js';
 import { healthOf, symptomsOf, type Health } from './health.js';
 import { shareOf, type Cohort } from './next-step.js';
-import { stagedPolicies, type RolloutRow } from './rollout.entity.js';
-import { RolloutRepository, type MovedDevice } from './rollout.repository.js';
+import { stagedPolicies, type RolloutRow } from '../revisions/rollout.entity.js';
+import { RolloutRepository, type MovedDevice } from '../revisions/rollout.repository.js';
 
 export interface Census extends Cohort {
   moved: (MovedDevice & { health: Health })[];

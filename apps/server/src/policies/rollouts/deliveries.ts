@@ -6,13 +6,13 @@ import { decodeJwt } from 'jose';
 import type { Reported } from '../../devices/device.entity.js';
 import { DeviceRepository } from '../../devices/device.repository.js';
 import { isSameRevision } from '../../leases/lease-rules.js';
-import { assign, overlaid, type Lineup } from '../assignment.js';
-import { Assignments } from '../assignments.js';
-import type { LivePolicy } from '../policy.entity.js';
-import { featuresLacking, RequiredFeatures } from '../required-features.js';
+import { assign, overlaid, type Lineup } from '../revisions/assignment.js';
+import { Assignments } from '../revisions/assignments.js';
+import type { LivePolicy } from '../revisions/policy.entity.js';
+import { featuresLacking, RequiredFeatures } from '../revisions/required-features.js';
 import { DeliveryRepository } from './delivery.repository.js';
 import { STRAGGLERS_LISTED } from './rollout-view.js';
-import type { ActiveDevice } from './rollout.repository.js';
+import type { ActiveDevice } from '../revisions/rollout.repository.js';
 
 /** Signed reports are read this many at a time, since each may be large. */
 const REPORTS_AT_ONCE = 100;

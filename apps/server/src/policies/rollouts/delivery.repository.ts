@@ -1,7 +1,7 @@
 import type { PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../platform/database/database.js';
-import { ACTIVE_DEVICE, type ActiveDevice } from './rollout.repository.js';
+import { ACTIVE_DEVICE, type ActiveDevice } from '../revisions/rollout.repository.js';
 
 const BATCH_SIZE = 1000;
 

@@ -4,7 +4,7 @@ import { LOCK_NAMES, type PolicyRef } from '@lockstep/model';
 import { failedProofs, proofShortfall, SILENCE_MS } from '@lockstep/trust';
 import type { Reported } from '../../devices/device.entity.js';
 import { isSameRevision } from '../../leases/lease-rules.js';
-import type { MovedDevice } from './rollout.repository.js';
+import type { MovedDevice } from '../revisions/rollout.repository.js';
 
 export interface Symptom {
   /** The same for as long as the same thing is wrong. */

@@ -1,8 +1,8 @@
 import type { Rollout, RolloutDetail, Straggler } from '@lockstep/protocol';
-import { refOf } from '../assignment.js';
-import { isRevised } from '../candidate.js';
+import { refOf } from '../revisions/assignment.js';
+import { isRevised } from '../revisions/candidate.js';
 import type { Census } from './canaries.js';
-import type { RolloutRow } from './rollout.entity.js';
+import type { RolloutRow } from '../revisions/rollout.entity.js';
 
 export const STRAGGLERS_LISTED = 100;
 

@@ -4,7 +4,7 @@ import { PoliciesModule } from '../policies.module.js';
 import { Deliveries } from './deliveries.js';
 import { DeliveryRepository } from './delivery.repository.js';
 import { Pacemaker } from './pacemaker.js';
-import { RolloutsController } from './rollouts.controller.js';
+import { RolloutsController } from '../rollouts.controller.js';
 
 /** `Rollouts` itself is in `PoliciesModule`: a publish starts a rollout, and a rollout ends by publishing. */
 @Module({

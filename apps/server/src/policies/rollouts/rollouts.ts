@@ -3,15 +3,15 @@ import type { JsonObject } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../../audit/audit.repository.js';
 import { Fleet } from '../../platform/fleet/fleet.js';
-import { ApiProblem } from '../../platform/http/api-problem.js';
-import { isRevised, type Candidate } from '../candidate.js';
+import { ApiProblem } from '../../platform/api-problem.js';
+import { isRevised, type Candidate } from '../revisions/candidate.js';
 import { PolicyWriter, type Act } from '../policy-writer.js';
 import { Canaries } from './canaries.js';
 import { nextStep } from './next-step.js';
-import { supersededBy } from './overlap.js';
+import { supersededBy } from '../publishing/overlap.js';
 import { detailOf, viewOf } from './rollout-view.js';
-import type { RolloutRow } from './rollout.entity.js';
-import { RolloutRepository } from './rollout.repository.js';
+import type { RolloutRow } from '../revisions/rollout.entity.js';
+import { RolloutRepository } from '../revisions/rollout.repository.js';
 
 /** Every step of a rollout. Each is one change of the fleet, with its audit event. */
 @Injectable()

@@ -2,19 +2,19 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ServerSetting } from '@lockstep/protocol';
 import type { Json } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { Approvals } from '../approvals.js';
-import type { Held, Submit } from '../change.js';
+import { Approvals } from '../../approvals/approvals.js';
+import type { Held, Submit } from '../../approvals/change.js';
 import { AuditRepository, SYSTEM } from '../../audit/audit.repository.js';
 import { ServerConfig } from '../../platform/config/server-config.js';
 import { Database } from '../../platform/database/database.js';
-import { ApiProblem } from '../../platform/http/api-problem.js';
+import { ApiProblem } from '../../platform/api-problem.js';
 import { readPart } from '../../platform/http/request-parts.js';
 import { Log } from '../../platform/log.js';
 import { PersonRepository } from '../../identity/people/person.repository.js';
 import { identityOf, opens, tokenState, type Identity } from '../../identity/people/rights.js';
 import { TokenRepository } from '../../identity/people/token.repository.js';
-import { SETTINGS, type Setting, type SettingName } from './setting-table.js';
-import { SettingRepository } from './setting.repository.js';
+import { SETTINGS, type Setting, type SettingName } from '../../platform/settings/setting-table.js';
+import { SettingRepository } from '../../platform/settings/setting.repository.js';
 
 interface Assignment {
   name: SettingName;

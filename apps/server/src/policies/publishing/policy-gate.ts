@@ -1,17 +1,17 @@
 import type { Publication, PublishRequest, RolloutDetail } from '@lockstep/protocol';
 import type { JsonObject, PolicyContent, PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { Approvals } from '../approvals/approvals.js';
-import type { Assessment, Submit } from '../approvals/change.js';
-import { judge, type Transition, type Version } from '../approvals/transition.js';
+import { Approvals } from '../../approvals/approvals.js';
+import type { Assessment, Submit } from '../../approvals/change.js';
+import { judge, type Transition, type Version } from './transition.js';
 import { AttachedProofs, type Proposal } from './proofs/attached-proofs.js';
-import { supersededBy } from './rollouts/overlap.js';
-import { stagedPolicies, type RolloutRow } from './rollouts/rollout.entity.js';
-import { RolloutRepository } from './rollouts/rollout.repository.js';
-import { Rollouts } from './rollouts/rollouts.js';
-import { refOf } from './assignment.js';
+import { supersededBy } from './overlap.js';
+import { stagedPolicies, type RolloutRow } from '../revisions/rollout.entity.js';
+import { RolloutRepository } from '../revisions/rollout.repository.js';
+import { Rollouts } from '../rollouts/rollouts.js';
+import { refOf } from '../revisions/assignment.js';
 import { Drafter } from './drafter.js';
-import { PolicyRepository } from './policy.repository.js';
+import { PolicyRepository } from '../revisions/policy.repository.js';
 import { Publisher } from './publisher.js';
 
 interface Rollback {

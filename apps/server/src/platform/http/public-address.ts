@@ -3,8 +3,8 @@ import type { AddressInfo } from 'node:net';
 import { isLoopback } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
-import { ServerConfig } from '../../platform/config/server-config.js';
-import { urlOf } from '../../platform/http/listen.js';
+import { ServerConfig } from '../config/server-config.js';
+import { urlOf } from './listen.js';
 
 @Injectable()
 export class PublicAddress {

@@ -10,12 +10,12 @@ import {
 import { Injectable } from '@nestjs/common';
 import { ServerConfig } from '../platform/config/server-config.js';
 import { Database } from '../platform/database/database.js';
-import { invalidField } from '../platform/http/api-problem.js';
-import { KeyRing } from '../keys/key-ring.js';
+import { invalidField } from '../platform/api-problem.js';
+import { KeyRing } from './key-ring.js';
 import { Log } from '../platform/log.js';
 import { reasonOf } from '../platform/startup-error.js';
-import { AuditRepository, SYSTEM } from './audit.repository.js';
-import { Recurring } from './recurring.js';
+import { AuditRepository, SYSTEM } from '../audit/audit.repository.js';
+import { Recurring } from '../platform/recurring.js';
 
 /** Signs the chain: its head on a timer, and any range on request. */
 @Injectable()

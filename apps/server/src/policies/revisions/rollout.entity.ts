@@ -1,7 +1,7 @@
 import type { Rollout, RolloutTerms } from '@lockstep/protocol';
 import { Column, Entity, ForeignKey, PrimaryColumn, PrimaryGeneratedColumn } from 'typeorm';
-import { isRevised, type Candidate } from '../candidate.js';
-import type { LivePolicy } from '../policy.entity.js';
+import { isRevised, type Candidate } from './candidate.js';
+import type { LivePolicy } from './policy.entity.js';
 
 /** Its candidates stay out of `policies` until it completes, so no other publish can build on them. */
 @Entity('rollouts')

@@ -3,14 +3,14 @@ import type { Publication, PublishRequest } from '@lockstep/protocol';
 import type { Problem } from '@lockstep/model';
 import { digestOf, MAX_BYTES, signRevision } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { invalidField } from '../platform/http/api-problem.js';
-import { KeyRing } from '../keys/key-ring.js';
-import { supersededBy } from './rollouts/overlap.js';
-import type { RolloutRow } from './rollouts/rollout.entity.js';
-import { RolloutRepository } from './rollouts/rollout.repository.js';
-import { invalidPolicy, staleBase } from './policy-problems.js';
-import type { PolicyRow } from './policy.entity.js';
-import { PolicyRepository } from './policy.repository.js';
+import { invalidField } from '../../platform/api-problem.js';
+import { KeyRing } from '../../keys/key-ring.js';
+import { supersededBy } from './overlap.js';
+import type { RolloutRow } from '../revisions/rollout.entity.js';
+import { RolloutRepository } from '../revisions/rollout.repository.js';
+import { invalidPolicy, staleBase } from '../revisions/policy-problems.js';
+import type { PolicyRow } from '../revisions/policy.entity.js';
+import { PolicyRepository } from '../revisions/policy.repository.js';
 
 export type DraftedPolicy = CompiledPolicy &
   Publication['policies'][number] & {

@@ -1,7 +1,7 @@
 import type { PolicySource } from '@lockstep/policy';
 import type { PolicyContent, PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../platform/database/database.js';
+import { Database } from '../../platform/database/database.js';
 import { PolicyRow, RevisionRow, type LivePolicy, type RevisionHead } from './policy.entity.js';
 
 const HEAD = {

@@ -1,8 +1,8 @@
 import type { Labels, PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { MonitorRepository } from './monitoring/monitor.repository.js';
-import { stagedPolicies } from './rollouts/rollout.entity.js';
-import { RolloutRepository } from './rollouts/rollout.repository.js';
+import { MonitorRepository } from './monitor.repository.js';
+import { stagedPolicies } from './rollout.entity.js';
+import { RolloutRepository } from './rollout.repository.js';
 import { assign, refOf, type Lineup } from './assignment.js';
 import { PolicyRepository } from './policy.repository.js';
 

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Contacts } from '../../devices/contacts.js';
-import { deviceRevoked } from '../../devices/device-problems.js';
-import { DeviceRepository, type Bearer } from '../../devices/device.repository.js';
-import { ApiProblem } from '../../platform/http/api-problem.js';
-import { Batcher } from '../../platform/traffic/batcher.js';
+import { Contacts } from './contacts.js';
+import { deviceRevoked } from './device-problems.js';
+import { DeviceRepository, type Bearer } from './device.repository.js';
+import { ApiProblem } from '../platform/api-problem.js';
+import { Batcher } from '../platform/traffic/batcher.js';
 
 /** Says which device is calling. Nothing is cached: a credential stops working as its replacement commits. */
 @Injectable()

@@ -1,18 +1,18 @@
 import type { Publication, PublishRequest } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Fleet } from '../platform/fleet/fleet.js';
-import { ApiProblem } from '../platform/http/api-problem.js';
-import { Monitors } from './monitoring/monitors.js';
+import { Fleet } from '../../platform/fleet/fleet.js';
+import { ApiProblem } from '../../platform/api-problem.js';
+import { Monitors } from '../monitoring/monitors.js';
 import { AttachedProofs, type Proposal } from './proofs/attached-proofs.js';
-import { Rollouts } from './rollouts/rollouts.js';
-import { overlaid, refOf } from './assignment.js';
-import { isRevised } from './candidate.js';
+import { Rollouts } from '../rollouts/rollouts.js';
+import { overlaid, refOf } from '../revisions/assignment.js';
+import { isRevised } from '../revisions/candidate.js';
 import { Drafter } from './drafter.js';
-import { noSuchPolicy, noSuchRevision } from './policy-problems.js';
-import { PolicyWriter, type Occasion } from './policy-writer.js';
-import type { LivePolicy } from './policy.entity.js';
-import { PolicyRepository } from './policy.repository.js';
-import { RequiredFeatures } from './required-features.js';
+import { noSuchPolicy, noSuchRevision } from '../revisions/policy-problems.js';
+import { PolicyWriter, type Occasion } from '../policy-writer.js';
+import type { LivePolicy } from '../revisions/policy.entity.js';
+import { PolicyRepository } from '../revisions/policy.repository.js';
+import { RequiredFeatures } from '../revisions/required-features.js';
 
 /** Every change to policies, once `PolicyGate` lets it through. They run one at a time, each against what the last one left. */
 @Injectable()

@@ -1,6 +1,6 @@
 import { agentRoutes, exceptionRoutes, forgeRoutes, type Route } from '@lockstep/protocol';
 import type { RouteOptions } from 'fastify';
-import { Lane } from './lane.js';
+import { Lane } from '../traffic/lane.js';
 
 /**
  * Polls and reports go in batches, on six connections at most: credentials, standings, merge hints, contacts and two

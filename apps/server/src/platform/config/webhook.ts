@@ -1,6 +1,6 @@
 import { isLoopback } from '@lockstep/protocol';
 import * as z from 'zod';
-import { StartupError } from '../../platform/startup-error.js';
+import { StartupError } from '../startup-error.js';
 
 export interface WebhookSettings {
   url: URL;

@@ -1,10 +1,10 @@
 import type { AttachedProof, proofRoutes, PublishRequest, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../../audit/audit.repository.js';
-import { ApiProblem } from '../../platform/http/api-problem.js';
+import { AuditRepository } from '../../../audit/audit.repository.js';
+import { ApiProblem } from '../../../platform/api-problem.js';
 import type { DraftedPolicy } from '../drafter.js';
-import type { Act } from '../policy-writer.js';
-import { SettingRepository } from '../../approvals/settings/setting.repository.js';
+import type { Act } from '../../policy-writer.js';
+import { SettingRepository } from '../../../platform/settings/setting.repository.js';
 import { checkBundle, type CheckedBundle } from './check-bundle.js';
 import { RevisionProofRepository } from './revision-proof.repository.js';
 

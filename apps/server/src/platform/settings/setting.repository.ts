@@ -1,6 +1,6 @@
 import type { Json } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../platform/database/database.js';
+import { Database } from '../database/database.js';
 import { SETTINGS, type SettingName, type SettingValue } from './setting-table.js';
 import { SettingRow } from './setting.entity.js';
 

@@ -1,9 +1,9 @@
 // What a publish, rollback or deletion does to the rollouts that are open.
 import { isDeepStrictEqual } from 'node:util';
-import { ApiProblem } from '../../platform/http/api-problem.js';
-import type { Candidate } from '../candidate.js';
-import type { DraftedPolicy } from '../drafter.js';
-import type { RolloutRow } from './rollout.entity.js';
+import { ApiProblem } from '../../platform/api-problem.js';
+import type { Candidate } from '../revisions/candidate.js';
+import type { DraftedPolicy } from './drafter.js';
+import type { RolloutRow } from '../revisions/rollout.entity.js';
 
 export interface Change {
   policies: readonly DraftedPolicy[];

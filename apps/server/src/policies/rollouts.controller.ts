@@ -1,12 +1,12 @@
 import { rolloutRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { pageFrom, readCursor } from '../../platform/http/request-parts.js';
-import { Serves, type Answer, type Call, type Outcome } from '../../platform/http/serves.js';
-import { PolicyGate } from '../policy-gate.js';
-import { Deliveries } from './deliveries.js';
-import { viewOf } from './rollout-view.js';
-import { RolloutRepository } from './rollout.repository.js';
-import { Rollouts } from './rollouts.js';
+import { pageFrom, readCursor } from '../platform/http/request-parts.js';
+import { Serves, type Answer, type Call, type Outcome } from '../platform/http/serves.js';
+import { PolicyGate } from './publishing/policy-gate.js';
+import { Deliveries } from './rollouts/deliveries.js';
+import { viewOf } from './rollouts/rollout-view.js';
+import { RolloutRepository } from './revisions/rollout.repository.js';
+import { Rollouts } from './rollouts/rollouts.js';
 
 @Controller()
 export class RolloutsController {

@@ -2,8 +2,8 @@ import { choosePolicy } from '@lockstep/policy';
 import type { PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { decodeJwt } from 'jose';
-import { DeviceRepository } from '../devices/device.repository.js';
-import type { Reported } from '../devices/device.entity.js';
+import { DeviceRepository } from '../../devices/device.repository.js';
+import type { Reported } from '../../devices/device.entity.js';
 import type { LivePolicy } from './policy.entity.js';
 import { PolicyRepository } from './policy.repository.js';
 

@@ -3,7 +3,7 @@ import { BUNDLE_LIMITS, MANIFEST, manifestOf, verifyBundle } from '@lockstep/pro
 import type { AttachedProof, ProofBundle } from '@lockstep/protocol';
 import type { PolicyContent, PolicyRef } from '@lockstep/model';
 import { sha256Hex } from '@lockstep/trust';
-import { ApiProblem } from '../../platform/http/api-problem.js';
+import { ApiProblem } from '../../../platform/api-problem.js';
 
 const REASONS_SHOWN = 3;
 

@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { ApprovalsModule } from '../approvals.module.js';
+import { ApprovalsModule } from '../../approvals/approvals.module.js';
 import { AuditModule } from '../../audit/audit.module.js';
 import { PersonRecordsModule } from '../../identity/people/person-records.module.js';
 import { SettingsController } from './settings.controller.js';

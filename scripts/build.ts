@@ -13,7 +13,7 @@ const programs: Record<string, () => Promise<unknown>> = {
     // `lockstep` calls into it, and Nest's builder keeps no exports.
     await build({
       ...bundled,
-      entryPoints: ['apps/server/src/operations/backup/maintenance.ts'],
+      entryPoints: ['apps/server/src/maintenance.ts'],
       outdir: 'dist/apps/server',
       format: 'esm',
       packages: 'external',

@@ -8,7 +8,8 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { linesOf } from '../../apps/server/src/operations/backup/frames.js';
 import { withSnapshot } from '../../apps/server/src/operations/backup/snapshot.js';
 import { Database } from '../../apps/server/src/platform/database/database.js';
-import { MIGRATIONS, SCHEMA } from '../../apps/server/src/platform/database/schema.js';
+import { ENTITIES } from '../../apps/server/src/app.module.js';
+import { DATABASE_OPTIONS, MIGRATIONS } from '../../apps/server/src/platform/database/schema.js';
 import { MasterKey } from '../../apps/server/src/keys/master-key.js';
 import { auditOf, policy, publish } from '../server/admin.fixture.js';
 import { enrolled } from '../server/device.fixture.js';
@@ -37,7 +38,12 @@ async function contents(url: string) {
 }
 
 async function opened(url: string, migrations = MIGRATIONS) {
-  const dataSource = await new DataSource({ ...SCHEMA, url, migrations }).initialize();
+  const dataSource = await new DataSource({
+    ...DATABASE_OPTIONS,
+    entities: ENTITIES,
+    url,
+    migrations,
+  }).initialize();
   onTestFinished(() => dataSource.destroy());
   return dataSource;
 }

@@ -9,7 +9,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { linesOf } from '../../apps/server/src/operations/backup/frames.js';
 import { withSnapshot } from '../../apps/server/src/operations/backup/snapshot.js';
 import { Database } from '../../apps/server/src/platform/database/database.js';
-import { MIGRATIONS, SCHEMA } from '../../apps/server/src/platform/database/schema.js';
+import { ENTITIES } from '../../apps/server/src/app.module.js';
+import { DATABASE_OPTIONS, MIGRATIONS } from '../../apps/server/src/platform/database/schema.js';
 import { MasterKey } from '../../apps/server/src/keys/master-key.js';
 import { emptyDatabase } from '../support/databases.js';
 import { sql } from '../support/postgres.js';
@@ -25,7 +26,12 @@ test("moving reports out of the devices' table keeps all that they said", async 
     0,
     MIGRATIONS.findIndex(({ name }) => name.startsWith('DeviceStates')),
   );
-  const source = await new DataSource({ ...SCHEMA, url, migrations: earlier }).initialize();
+  const source = await new DataSource({
+    ...DATABASE_OPTIONS,
+    entities: ENTITIES,
+    url,
+    migrations: earlier,
+  }).initialize();
   await source.runMigrations();
   await source.destroy();
 
@@ -122,7 +128,7 @@ test('a database and a backup from before extensions open whole, with enforced a
      UPDATE device_states SET reported = replace(reported::text, '"codex","extensions"', '"codex"')::json`,
   );
   const signed = await sql(url, 'SELECT signed FROM reports ORDER BY counter');
-  const source = await new DataSource({ ...SCHEMA, url }).initialize();
+  const source = await new DataSource({ ...DATABASE_OPTIONS, entities: ENTITIES, url }).initialize();
   const [file, master] = [
     join(folder.path, 'backup'),
     new MasterKey(Buffer.from(MASTER_KEY, 'base64'), 'environment'),

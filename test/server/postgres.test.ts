@@ -5,7 +5,8 @@ import fc from 'fast-check';
 import { DataSource } from 'typeorm';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { arrayParameter } from '../../apps/server/src/platform/database/binary-array.js';
-import { SCHEMA } from '../../apps/server/src/platform/database/schema.js';
+import { ENTITIES } from '../../apps/server/src/app.module.js';
+import { DATABASE_OPTIONS } from '../../apps/server/src/platform/database/schema.js';
 import { sql, startPostgres, type Postgres } from '../support/postgres.js';
 import { scratch } from '../support/programs.js';
 import { startServer, type TestServer } from '../support/server.js';
@@ -44,7 +45,11 @@ test('replicas that start together make one schema and one set of keys, stored e
 });
 
 test('the entities match the migrations', async () => {
-  const source = await new DataSource({ ...SCHEMA, url: databaseUrl }).initialize();
+  const source = await new DataSource({
+    ...DATABASE_OPTIONS,
+    entities: ENTITIES,
+    url: databaseUrl,
+  }).initialize();
   onTestFinished(() => source.destroy());
   const { upQueries } = await source.driver.createSchemaBuilder().log();
   expect(upQueries.map(({ query }) => query)).toEqual([]);

@@ -1,88 +1,48 @@
+// The server's top folders, lowest first. Each imports only those before it, and only through their `index.ts`.
 import { Module, type DynamicModule } from '@nestjs/common';
-import { AccessModule } from './identity/access/access.module.js';
-import { ApprovalsModule } from './approvals/approvals.module.js';
-import { AuditModule } from './audit/audit.module.js';
-import { BackupsModule } from './operations/backup/backups.module.js';
-import { ComplianceModule } from './insights/compliance/compliance.module.js';
-import { NotaryModule } from './audit/notary.module.js';
-import { ServerConfig } from './platform/config/server-config.js';
-import { Database } from './platform/database/database.js';
-import { DevicesModule } from './devices/devices.module.js';
-import { DraftsModule } from './policies/drafts/drafts.module.js';
-import { DownloadsModule } from './insights/downloads/downloads.module.js';
-import { EnrollmentModule } from './devices/enrollment/enrollment.module.js';
-import { EvidenceModule } from './insights/evidence/evidence.module.js';
-import { ExceptionsModule } from './exceptions/exceptions.module.js';
-import { ExtensionsModule } from './devices/extensions/extensions.module.js';
-import { FindingsModule } from './devices/findings/findings.module.js';
-import { ForgesModule } from './exceptions/forges/forges.module.js';
-import { HealthController } from './operations/health.controller.js';
-import { HttpModule } from './platform/http/http.module.js';
-import { KeysModule } from './keys/keys.module.js';
-import { LeasesModule } from './leases/leases.module.js';
-import { Log } from './platform/log.js';
-import { MonitoringModule } from './policies/monitoring/monitoring.module.js';
-import { LineupModule } from './policies/lineup/lineup.module.js';
-import { MetricsModule } from './insights/metrics/metrics.module.js';
-import { OverviewModule } from './insights/overview/overview.module.js';
-import { PeopleModule } from './identity/people/people.module.js';
-import { PlansModule } from './insights/plans/plans.module.js';
-import { PoliciesModule } from './policies/policies.module.js';
-import { ProofsModule } from './devices/proofs/proofs.module.js';
-import { ReportsModule } from './devices/reports/reports.module.js';
-import { RolloutsModule } from './policies/rollouts/rollouts.module.js';
-import { WebhookModule } from './operations/webhook/webhook.module.js';
-import { SettingsModule } from './operations/settings/settings.module.js';
-import { SignInModule } from './identity/sign-in/sign-in.module.js';
+import { APPROVALS_ENTITIES, ApprovalsModule } from './approvals/index.js';
+import { AUDIT_ENTITIES, AuditModule } from './audit/index.js';
+import { DEVICES_ENTITIES, DevicesModule } from './devices/index.js';
+import { EXCEPTIONS_ENTITIES, ExceptionsModule } from './exceptions/index.js';
+import { IDENTITY_ENTITIES, IdentityModule } from './identity/index.js';
+import { INSIGHTS_ENTITIES, InsightsModule } from './insights/index.js';
+import { KEYS_ENTITIES, KeysModule } from './keys/index.js';
+import { LeasesModule } from './leases/index.js';
+import { OPERATIONS_ENTITIES, OperationsModule } from './operations/index.js';
+import { Database, Log, PLATFORM_ENTITIES, PlatformModule, ServerConfig } from './platform/index.js';
+import { POLICIES_ENTITIES, PoliciesModule } from './policies/index.js';
 
-@Module({
-  imports: [
-    AccessModule,
-    ApprovalsModule,
-    AuditModule,
-    BackupsModule,
-    ComplianceModule,
-    DevicesModule,
-    DraftsModule,
-    DownloadsModule,
-    EnrollmentModule,
-    EvidenceModule,
-    ExceptionsModule,
-    ExtensionsModule,
-    FindingsModule,
-    ForgesModule,
-    HttpModule,
-    KeysModule,
-    LeasesModule,
-    LineupModule,
-    MonitoringModule,
-    MetricsModule,
-    NotaryModule,
-    OverviewModule,
-    PeopleModule,
-    PlansModule,
-    PoliciesModule,
-    ProofsModule,
-    ReportsModule,
-    RolloutsModule,
-    WebhookModule,
-    SettingsModule,
-    SignInModule,
-  ],
-  controllers: [HealthController],
-})
+export const ENTITIES = [
+  ...PLATFORM_ENTITIES,
+  ...AUDIT_ENTITIES,
+  ...KEYS_ENTITIES,
+  ...APPROVALS_ENTITIES,
+  ...IDENTITY_ENTITIES,
+  ...POLICIES_ENTITIES,
+  ...DEVICES_ENTITIES,
+  ...EXCEPTIONS_ENTITIES,
+  ...OPERATIONS_ENTITIES,
+  ...INSIGHTS_ENTITIES,
+];
+
+@Module({})
 export class AppModule {
-  /** Every feature may ask for the configuration, the log and the database. */
   static on(config: ServerConfig, log: Log, database: Database): DynamicModule {
     return {
       module: AppModule,
-      global: true,
-      providers: [
-        { provide: ServerConfig, useValue: config },
-        { provide: Log, useValue: log },
-        { provide: Database, useValue: database },
+      imports: [
+        PlatformModule.on(config, log, database),
+        AuditModule,
+        KeysModule,
+        ApprovalsModule,
+        IdentityModule,
+        PoliciesModule,
+        DevicesModule,
+        ExceptionsModule,
+        LeasesModule,
+        OperationsModule,
+        InsightsModule,
       ],
-      exports: [ServerConfig, Log, Database],
     };
   }
 }

@@ -1,8 +1,7 @@
 import 'reflect-metadata';
 import { setFlagsFromString } from 'node:v8';
-import { loadConfig } from './platform/config/load-config.js';
+import { loadConfig, StartupError } from './platform/index.js';
 import { startServer } from './server.js';
-import { StartupError } from './platform/startup-error.js';
 
 // A report over a large fleet makes much garbage, and V8 would let the heap quadruple for it.
 setFlagsFromString('--heap-growing-percent=50');

@@ -1,16 +1,19 @@
 import { VERSION } from '@lockstep/protocol';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { LocalAccess } from './identity/access/local-access.js';
-import { AppModule } from './app.module.js';
-import type { ServerConfig } from './platform/config/server-config.js';
-import { serveConsole } from './platform/http/serve-console.js';
-import { openDatabase } from './platform/database/open-database.js';
-import { FleetChanges } from './platform/fleet/fleet-changes.js';
-import { createAdapter } from './platform/http/adapter.js';
-import { Gate } from './platform/http/gate.js';
-import { listen } from './platform/http/listen.js';
-import { Log } from './platform/log.js';
+import { AppModule, ENTITIES } from './app.module.js';
+import { DeviceCredentials } from './devices/index.js';
+import { LocalAccess, PersonCredentials } from './identity/index.js';
+import {
+  createAdapter,
+  FleetChanges,
+  Gate,
+  listen,
+  Log,
+  openDatabase,
+  serveConsole,
+  type ServerConfig,
+} from './platform/index.js';
 
 /** How long calls in progress may take to finish once the server is told to stop. */
 const SHUTDOWN_GRACE_MS = 8000;
@@ -23,7 +26,7 @@ export interface Server {
 
 export async function startServer(config: ServerConfig): Promise<Server> {
   const log = new Log(config.logLevel);
-  const database = await openDatabase(config, log);
+  const database = await openDatabase(config, ENTITIES, log);
   const adapter = createAdapter(config);
   const app = await NestFactory.create<NestFastifyApplication>(AppModule.on(config, log, database), adapter, {
     logger: false,
@@ -31,7 +34,7 @@ export async function startServer(config: ServerConfig): Promise<Server> {
     bodyParser: false,
   });
   const fastify = adapter.getInstance();
-  app.get(Gate).guard(fastify);
+  app.get(Gate).guard(fastify, { people: app.get(PersonCredentials), devices: app.get(DeviceCredentials) });
   await serveConsole(fastify);
   await app.init();
   const url = await listen(fastify, config);

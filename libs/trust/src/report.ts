@@ -88,6 +88,10 @@ export const reportSchema = z.object({
 });
 export type Report = z.infer<typeof reportSchema>;
 
+/** The part of a device's newest report that the server keeps at hand, for verdicts, lists and rollouts. */
+export type Reported = Pick<Report, 'lease' | 'policy' | 'installedHash' | 'refusal' | 'locks' | 'features'> &
+  Partial<Pick<Report, 'proofs' | 'runtimes'>>;
+
 const REPORT: DocumentKind<Report> = {
   name: 'report',
   typ: 'lockstep-report+jws',

@@ -1,7 +1,7 @@
 import type { Order } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { In, LessThan, MoreThan } from 'typeorm';
-import { Database } from '../platform/database/database.js';
+import { Database } from '../platform/index.js';
 import { ApprovalRow, type ApprovalRecord } from './approval.entity.js';
 import type { Assessment } from './change.js';
 

@@ -1,7 +1,6 @@
 import { approvalRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { readCursor } from '../platform/http/request-parts.js';
-import { Serves, type Answer, type Call } from '../platform/http/serves.js';
+import { readCursor, Serves, type Answer, type Call } from '../platform/index.js';
 import { Decisions } from './decisions.js';
 
 @Controller()

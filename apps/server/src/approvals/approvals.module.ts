@@ -1,17 +1,17 @@
 import { Module } from '@nestjs/common';
-import { AuditModule } from '../audit/audit.module.js';
-import { FleetModule } from '../platform/fleet/fleet.module.js';
-import { PersonRecordsModule } from '../identity/people/person-records.module.js';
-import { SettingRepository } from '../platform/settings/setting.repository.js';
+import { AuditModule } from '../audit/index.js';
+import { ApprovalRow } from './approval.entity.js';
 import { ApprovalRepository } from './approval.repository.js';
 import { ApprovalsController } from './approvals.controller.js';
 import { Approvals } from './approvals.js';
 import { Decisions } from './decisions.js';
 
+export const APPROVALS_ENTITIES = [ApprovalRow];
+
 @Module({
-  imports: [AuditModule, FleetModule, PersonRecordsModule],
+  imports: [AuditModule],
   controllers: [ApprovalsController],
-  providers: [ApprovalRepository, Approvals, Decisions, SettingRepository],
-  exports: [Approvals, Decisions, SettingRepository],
+  providers: [ApprovalRepository, Approvals, Decisions],
+  exports: [Approvals, Decisions],
 })
 export class ApprovalsModule {}

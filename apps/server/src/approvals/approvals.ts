@@ -3,18 +3,17 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Approval } from '@lockstep/protocol';
 import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../audit/audit.repository.js';
-import { Database } from '../platform/database/database.js';
-import { ApiProblem } from '../platform/api-problem.js';
-import { PersonRepository } from '../identity/people/person.repository.js';
-import type { Identity } from '../identity/people/rights.js';
-import { SettingRepository } from '../platform/settings/setting.repository.js';
+import { AuditRepository } from '../audit/index.js';
+import { ApiProblem, Database, SettingRepository, type Identity } from '../platform/index.js';
 import { viewOf } from './approval-view.js';
 import type { ApprovalRecord } from './approval.entity.js';
 import { ApprovalRepository } from './approval.repository.js';
 import { Held, type Assessment, type Change, type Submit } from './change.js';
 
 const LIFETIME_MS = 7 * 86_400_000;
+
+/** Says why the changes that this person asked for may no longer ship, or null if they may. */
+type RequesterCheck = (name: string) => Promise<string | null>;
 
 /**
  * The two-person rule. Submitting and deciding hold the fleet's lock, so nothing can move between the judgement
@@ -23,12 +22,13 @@ const LIFETIME_MS = 7 * 86_400_000;
 @Injectable()
 export class Approvals {
   private readonly changes = new Map<string, Change<unknown, unknown>>();
+  private readonly requesterChecks: RequesterCheck[] = [];
 
   constructor(
     private readonly database: Database,
     private readonly approvals: ApprovalRepository,
     private readonly settings: SettingRepository,
-    private readonly people: PersonRepository,
+
     private readonly audit: AuditRepository,
   ) {}
 
@@ -46,6 +46,11 @@ export class Approvals {
       });
   }
 
+  /** Adds a reason for which a waiting change goes stale that lies with the person who asked for it. */
+  checkRequesters(check: RequesterCheck): void {
+    this.requesterChecks.push(check);
+  }
+
   /** The state as of now, with the reason if it has lapsed. The caller holds the fleet's lock. */
   async standing(record: ApprovalRecord): Promise<Pick<ApprovalRecord, 'state' | 'comment'>> {
     if (record.state !== 'pending') return { state: record.state, comment: record.comment };
@@ -60,7 +65,10 @@ export class Approvals {
   }
 
   private async whyStale({ id, kind, requestedBy, assessment }: ApprovalRecord): Promise<string | null> {
-    if ((await this.people.named(requestedBy))?.removedAt) return `${requestedBy} has been removed.`;
+    for (const check of this.requesterChecks) {
+      const objection = await check(requestedBy);
+      if (objection !== null) return objection;
+    }
     const { request } = await this.approvals.submission(id);
     try {
       const { binding } = await this.changeOf(kind).assess(request, requestedBy);

@@ -1,7 +1,6 @@
-import type { Approval, Widening, Waiting } from '@lockstep/protocol';
 import type { JsonObject } from '@lockstep/model';
-import { RawReply } from '../platform/http/raw-reply.js';
-import type { Identity } from '../identity/people/rights.js';
+import type { Approval, Waiting, Widening } from '@lockstep/protocol';
+import { RawReply, type Identity } from '../platform/index.js';
 
 export interface Assessment {
   summary: string;

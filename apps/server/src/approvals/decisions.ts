@@ -6,13 +6,8 @@ import {
   type Order,
 } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository, SYSTEM } from '../audit/audit.repository.js';
-import { Database } from '../platform/database/database.js';
-import { Fleet } from '../platform/fleet/fleet.js';
-import { ApiProblem } from '../platform/api-problem.js';
-import { pageFrom } from '../platform/http/request-parts.js';
-import type { Answer } from '../platform/http/serves.js';
-import type { Identity } from '../identity/people/rights.js';
+import { AuditRepository, SYSTEM } from '../audit/index.js';
+import { ApiProblem, Database, Fleet, pageFrom, type Answer, type Identity } from '../platform/index.js';
 import { viewOf } from './approval-view.js';
 import type { ApprovalRecord } from './approval.entity.js';
 import { ApprovalRepository } from './approval.repository.js';

@@ -1,7 +1,6 @@
 import { auditRoutes, serverRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { pageFrom, readCursor } from '../platform/http/request-parts.js';
-import { Serves, type Answer, type Call } from '../platform/http/serves.js';
+import { pageFrom, readCursor, Serves, type Answer, type Call } from '../platform/index.js';
 import { AuditRepository } from './audit.repository.js';
 
 @Controller()

@@ -1,10 +1,10 @@
-import type { AuditEvent, AuditFilter, Order } from '@lockstep/protocol';
 import type { JsonObject } from '@lockstep/model';
+import type { AuditEvent, AuditFilter, Order } from '@lockstep/protocol';
 import { canonicalJson, CHAIN_START, type ChainedEvent } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { LessThan } from 'typeorm';
 import * as z from 'zod';
-import { Database } from '../platform/database/database.js';
+import { Database } from '../platform/index.js';
 import { AuditEventRow } from './audit-event.entity.js';
 
 /** The actor of what the server does by itself. */

@@ -1,7 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Recurring } from '../platform/recurring.js';
-import { Log } from '../platform/log.js';
-import { reasonOf } from '../platform/startup-error.js';
+import { Log, reasonOf, Recurring } from '../platform/index.js';
 import { ContactRepository } from './contact.repository.js';
 
 const WRITE_EVERY_MS = 15_000;

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import { ApiProblem, Batcher, bearerOf, hashOfSecret } from '../platform/index.js';
 import { Contacts } from './contacts.js';
 import { deviceRevoked } from './device-problems.js';
 import { DeviceRepository, type Bearer } from './device.repository.js';
-import { ApiProblem } from '../platform/api-problem.js';
-import { Batcher } from '../platform/traffic/batcher.js';
 
 /** Says which device is calling. Nothing is cached: a credential stops working as its replacement commits. */
 @Injectable()
@@ -21,8 +21,9 @@ export class DeviceCredentials {
     private readonly contacts: Contacts,
   ) {}
 
-  async deviceWith(hash: string): Promise<string> {
-    const device = await this.lookups.ask(hash);
+  /** Failures are not rate-limited: an agent renews its credential on this refusal, as a whole fleet may after a restore. */
+  async authenticate({ headers }: FastifyRequest): Promise<string> {
+    const device = await this.lookups.ask(hashOfSecret(bearerOf(headers)));
     if (!device) throw new ApiProblem('unauthorized', "The credential is not a device's on this server.");
     this.contacts.note(device.id);
     if (device.revokedAt) throw deviceRevoked(device.revokedAt);

@@ -1,9 +1,9 @@
 // Filters as SQL on the alias `device`. They must agree with `viewOf`.
-import type { DeviceFilter, FleetFilter } from '@lockstep/protocol';
 import { lockNameSchema, type Labels } from '@lockstep/model';
+import type { DeviceFilter, FleetFilter } from '@lockstep/protocol';
 import { SILENCE_MS } from '@lockstep/trust';
 import type { ObjectLiteral, WhereExpressionBuilder } from 'typeorm';
-import { storable } from '../platform/http/request-parts.js';
+import { storable } from '../platform/index.js';
 import { lockInSql } from './lock-summary.js';
 
 export type Condition = [sql: string, parameters: ObjectLiteral];

@@ -1,9 +1,7 @@
 import type { Device, DeviceDetails } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../audit/audit.repository.js';
-import { Database } from '../platform/database/database.js';
-import { Fleet } from '../platform/fleet/fleet.js';
-import { invalidField } from '../platform/api-problem.js';
+import { AuditRepository } from '../audit/index.js';
+import { Database, Fleet, invalidField } from '../platform/index.js';
 import { noSuchDevice } from './device-problems.js';
 import type { DeviceRecord } from './device.entity.js';
 import { DeviceRepository } from './device.repository.js';

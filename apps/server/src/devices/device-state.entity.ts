@@ -1,7 +1,6 @@
 import type { Survey } from '@lockstep/model';
-import type { Incident } from '@lockstep/trust';
+import type { Incident, Reported } from '@lockstep/trust';
 import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
-import type { Reported } from './device.entity.js';
 
 /** The wide part of a device's newest report. It is apart from `devices`, all of which every count reads. */
 @Entity('device_states')

@@ -1,8 +1,8 @@
-import { joinedLocks, verdictOf } from '@lockstep/targets';
-import type { Device } from '@lockstep/protocol';
 import { mapLocks, type Locks, type PolicyRef } from '@lockstep/model';
-import { currentProofs, failedProofs, isExpired, SILENCE_MS } from '@lockstep/trust';
-import type { DeviceRecord, Reported } from './device.entity.js';
+import type { Device } from '@lockstep/protocol';
+import { joinedLocks, verdictOf } from '@lockstep/targets';
+import { currentProofs, failedProofs, isExpired, SILENCE_MS, type Reported } from '@lockstep/trust';
+import type { DeviceRecord } from './device.entity.js';
 
 /** What the server can say of a device at `now`. `device-filter.ts` has the same rules in SQL. */
 export function viewOf(device: DeviceRecord, assigned: PolicyRef | null, now: Date): Device {

@@ -1,13 +1,9 @@
 import type { Labels, Platform, Survey, Verdict } from '@lockstep/model';
-import type { Marks, PublicKey, Report } from '@lockstep/trust';
+import type { Marks, PublicKey, Reported } from '@lockstep/trust';
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn, Unique, VirtualColumn } from 'typeorm';
 
-/** What a device's verdict and listing need from its newest report. */
-export type Reported = Pick<Report, 'lease' | 'policy' | 'installedHash' | 'refusal' | 'locks' | 'features'> &
-  Partial<Pick<Report, 'proofs' | 'runtimes'>>;
-
 /** SQL for the `reported` of the row `alias`. */
-export function reportedOf(alias: string): string {
+function reportedOf(alias: string): string {
   return `SELECT state.reported FROM device_states state WHERE state.device_id = ${alias}.id`;
 }
 

@@ -1,10 +1,9 @@
+import type { Finding, Survey, Verdict } from '@lockstep/model';
 import type { DeviceSort } from '@lockstep/protocol';
-import type { Finding, Labels, Survey, Verdict } from '@lockstep/model';
-import { FEATURES, type Incident, type Machine } from '@lockstep/trust';
+import type { Incident, Machine } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Any, type SelectQueryBuilder } from 'typeorm';
-import { selectionOf } from '../platform/database/bulk.js';
-import { Database } from '../platform/database/database.js';
+import { Database, selectionOf } from '../platform/index.js';
 import {
   LOCK_SUMMARY,
   narrow,
@@ -186,22 +185,6 @@ export class DeviceRepository {
       yield batch.map((device) => ({ ...device, survey: surveys.get(device.id) ?? null }));
       position = batch[size - 1]?.position;
     }
-  }
-
-  /** How many devices that are not revoked carry each set of labels. */
-  countByLabels(): Promise<{ labels: Labels; count: number }[]> {
-    return this.database.manager.query(
-      'SELECT labels, count(*) FROM devices WHERE revoked_at IS NULL GROUP BY labels',
-    );
-  }
-
-  /** The same for those whose agent lacks a feature that this server knows, apart by the features that it has. */
-  countLacking(): Promise<{ labels: Labels; features: string[]; count: number }[]> {
-    return this.database.manager.query(
-      `SELECT labels, string_to_array(features, ' ') AS features, count(*) FROM devices
-       WHERE revoked_at IS NULL AND features <> $1 GROUP BY labels, devices.features`,
-      [FEATURES.join(' ')],
-    );
   }
 
   async add(device: NewDevice): Promise<void> {

@@ -1,18 +1,98 @@
 import { Module } from '@nestjs/common';
-import { ApprovalsModule } from '../approvals/approvals.module.js';
-import { AuditModule } from '../audit/audit.module.js';
-import { FleetModule } from '../platform/fleet/fleet.module.js';
-import { HistoryModule } from './history/history.module.js';
-import { PoliciesModule } from '../policies/policies.module.js';
-import { DeviceRecordsModule } from './device-records.module.js';
+import { ApprovalsModule } from '../approvals/index.js';
+import { AuditModule } from '../audit/index.js';
+import { KeysModule } from '../keys/index.js';
+import { PoliciesModule } from '../policies/index.js';
+import { ContactRepository } from './contact.repository.js';
+import { Contacts } from './contacts.js';
+import { DeviceContactRow } from './device-contact.entity.js';
+import { DeviceCredentials } from './device-credentials.js';
 import { DeviceRegister } from './device-register.js';
+import { DeviceStateRow } from './device-state.entity.js';
+import { DeviceRow } from './device.entity.js';
+import { DeviceRepository } from './device.repository.js';
 import { DevicesController } from './devices.controller.js';
 import { Devices } from './devices.js';
+import { Admissions } from './enrollment/admissions.js';
+import { EnrollmentTokens } from './enrollment/enrollment-tokens.js';
+import { EnrollmentController } from './enrollment/enrollment.controller.js';
+import { EnrollmentRow } from './enrollment/enrollment.entity.js';
+import { EnrollmentRepository } from './enrollment/enrollment.repository.js';
+import { ExtensionRow } from './extensions/extension.entity.js';
+import { ExtensionRepository } from './extensions/extension.repository.js';
+import { ExtensionsController } from './extensions/extensions.controller.js';
+import { FindingRow } from './findings/finding.entity.js';
+import { FindingRepository } from './findings/finding.repository.js';
+import { FindingsController } from './findings/findings.controller.js';
+import { LockChangeRow } from './history/lock-change.entity.js';
+import { LockChangeRepository } from './history/lock-change.repository.js';
+import { LockHistory } from './history/lock-history.js';
+import { ObservationRow } from './history/observation.entity.js';
+import { ObservationRepository } from './history/observation.repository.js';
+import { PoolRepository } from './pools/pool.repository.js';
+import { PoolsController } from './pools/pools.controller.js';
+import { Pools } from './pools/pools.js';
+import { DeviceProofRow } from './proofs/device-proof.entity.js';
+import { DeviceProofRepository } from './proofs/device-proof.repository.js';
+import { ProofRequests } from './proofs/proof-requests.js';
+import { ProofsController } from './proofs/proofs.controller.js';
 import { RegisterController } from './register.controller.js';
+import { Clones } from './reports/clones.js';
+import { ReportStore } from './reports/report-store.js';
+import { ReportRow } from './reports/report.entity.js';
+import { ReportRepository } from './reports/report.repository.js';
+import { ReportsController } from './reports/reports.controller.js';
+import { Reports } from './reports/reports.js';
+
+export const DEVICES_ENTITIES = [
+  DeviceContactRow,
+  DeviceProofRow,
+  DeviceRow,
+  DeviceStateRow,
+  EnrollmentRow,
+  ExtensionRow,
+  FindingRow,
+  LockChangeRow,
+  ObservationRow,
+  ReportRow,
+];
 
 @Module({
-  imports: [ApprovalsModule, AuditModule, DeviceRecordsModule, FleetModule, HistoryModule, PoliciesModule],
-  controllers: [DevicesController, RegisterController],
-  providers: [DeviceRegister, Devices],
+  imports: [AuditModule, KeysModule, ApprovalsModule, PoliciesModule],
+  controllers: [
+    DevicesController,
+    EnrollmentController,
+    ExtensionsController,
+    FindingsController,
+    PoolsController,
+    ProofsController,
+    RegisterController,
+    ReportsController,
+  ],
+  providers: [
+    Admissions,
+    Clones,
+    ContactRepository,
+    Contacts,
+    DeviceCredentials,
+    DeviceProofRepository,
+    DeviceRegister,
+    DeviceRepository,
+    Devices,
+    EnrollmentRepository,
+    EnrollmentTokens,
+    ExtensionRepository,
+    FindingRepository,
+    LockChangeRepository,
+    LockHistory,
+    ObservationRepository,
+    PoolRepository,
+    Pools,
+    ProofRequests,
+    ReportRepository,
+    ReportStore,
+    Reports,
+  ],
+  exports: [DeviceProofRepository, DeviceRepository, FindingRepository, ObservationRepository, Pools],
 })
 export class DevicesModule {}

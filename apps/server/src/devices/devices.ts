@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Labels } from '@lockstep/model';
 import {
   newLabelsSchema,
   type Device,
@@ -7,17 +8,11 @@ import {
   type DeviceQuery,
   type LockChange,
 } from '@lockstep/protocol';
-import type { Labels } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { Approvals } from '../approvals/approvals.js';
-import type { Assessment, Submit } from '../approvals/change.js';
-import { labelsText, moveConcerns } from '../policies/publishing/moves.js';
-import { AuditRepository } from '../audit/audit.repository.js';
-import { Fleet } from '../platform/fleet/fleet.js';
-import { LockHistory } from './history/lock-history.js';
-import { pageFrom, readPart } from '../platform/http/request-parts.js';
-import { Assignments } from '../policies/revisions/assignments.js';
-import { PolicyGate } from '../policies/publishing/policy-gate.js';
+import { Approvals, type Assessment, type Submit } from '../approvals/index.js';
+import { AuditRepository } from '../audit/index.js';
+import { Fleet, pageFrom, readPart } from '../platform/index.js';
+import { Assignments, labelsText, moveConcerns, PolicyGate } from '../policies/index.js';
 import { Contacts } from './contacts.js';
 import { deviceConditions } from './device-filter.js';
 import { cursorOf, placeOf } from './device-order.js';
@@ -25,6 +20,7 @@ import { noSuchDevice } from './device-problems.js';
 import { viewOf } from './device-view.js';
 import type { DeviceRecord } from './device.entity.js';
 import { DeviceRepository } from './device.repository.js';
+import { LockHistory } from './history/lock-history.js';
 
 const CHANGES_SHOWN = 12;
 

@@ -1,16 +1,10 @@
 import type { JsonObject } from '@lockstep/model';
 import { nextNumber } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository, SYSTEM } from '../audit/audit.repository.js';
-import { Recurring } from '../platform/recurring.js';
-import type { DeviceRecord } from '../devices/device.entity.js';
-import { Fleet } from '../platform/fleet/fleet.js';
-import { ApiProblem } from '../platform/api-problem.js';
-import { Log } from '../platform/log.js';
-import { Assignments } from '../policies/revisions/assignments.js';
-import type { RevisionRow } from '../policies/revisions/policy.entity.js';
-import { PolicyRepository } from '../policies/revisions/policy.repository.js';
-import { reasonOf } from '../platform/startup-error.js';
+import { AuditRepository, SYSTEM } from '../audit/index.js';
+import type { DeviceRecord } from '../devices/index.js';
+import { ApiProblem, Fleet, Log, reasonOf, Recurring } from '../platform/index.js';
+import { Assignments, PolicyRepository, type RevisionRow } from '../policies/index.js';
 import type { ExceptionRow } from './exception.entity.js';
 import { ExceptionRepository } from './exception.repository.js';
 

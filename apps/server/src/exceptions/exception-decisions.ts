@@ -1,3 +1,4 @@
+import type { PolicyContent } from '@lockstep/model';
 import { judgeRequest, promotedSource } from '@lockstep/policy';
 import {
   whyOwnRequest,
@@ -7,19 +8,11 @@ import {
   type exceptionRoutes,
   type Order,
 } from '@lockstep/protocol';
-import type { PolicyContent } from '@lockstep/model';
 import { objectionTo } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../platform/database/database.js';
-import type { DeviceRecord } from '../devices/device.entity.js';
-import { DeviceRepository } from '../devices/device.repository.js';
-import { Fleet } from '../platform/fleet/fleet.js';
-import { ApiProblem } from '../platform/api-problem.js';
-import { pageFrom } from '../platform/http/request-parts.js';
-import type { Answer } from '../platform/http/serves.js';
-import type { Identity } from '../identity/people/rights.js';
-import type { RevisionRow } from '../policies/revisions/policy.entity.js';
-import { PolicyRepository } from '../policies/revisions/policy.repository.js';
+import { DeviceRepository, type DeviceRecord } from '../devices/index.js';
+import { ApiProblem, Database, Fleet, pageFrom, type Answer, type Identity } from '../platform/index.js';
+import { PolicyRepository, type RevisionRow } from '../policies/index.js';
 import { ExceptionBook } from './exception-book.js';
 import { viewOf } from './exception-view.js';
 import type { ExceptionRow } from './exception.entity.js';

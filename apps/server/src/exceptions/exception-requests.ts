@@ -1,14 +1,10 @@
+import type { PolicyContent } from '@lockstep/model';
 import { judgeRequest } from '@lockstep/policy';
 import type { ExceptionRequest, exceptionRoutes } from '@lockstep/protocol';
-import type { PolicyContent } from '@lockstep/model';
 import type { Objection } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../platform/database/database.js';
-import type { DeviceRecord } from '../devices/device.entity.js';
-import { DeviceRepository } from '../devices/device.repository.js';
-import { Fleet } from '../platform/fleet/fleet.js';
-import { ApiProblem } from '../platform/api-problem.js';
-import type { Answer } from '../platform/http/serves.js';
+import { DeviceRepository, type DeviceRecord } from '../devices/index.js';
+import { ApiProblem, Database, Fleet, type Answer } from '../platform/index.js';
 import { ExceptionBook } from './exception-book.js';
 import { answerOf } from './exception-view.js';
 import { ExceptionRepository } from './exception.repository.js';

@@ -2,7 +2,7 @@ import { MAX_ANSWERS, type ExceptionFilter, type Order } from '@lockstep/protoco
 import type { Lease } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { LessThanOrEqual } from 'typeorm';
-import { Database } from '../platform/database/database.js';
+import { Database } from '../platform/index.js';
 import { ExceptionRow } from './exception.entity.js';
 
 /** A device's part of its lease. */

@@ -1,18 +1,35 @@
 import { Module } from '@nestjs/common';
-import { AuditModule } from '../audit/audit.module.js';
-import { DeviceRecordsModule } from '../devices/device-records.module.js';
-import { FleetModule } from '../platform/fleet/fleet.module.js';
-import { PoliciesModule } from '../policies/policies.module.js';
+import { AuditModule } from '../audit/index.js';
+import { DevicesModule } from '../devices/index.js';
+import { PoliciesModule } from '../policies/index.js';
 import { ExceptionBook } from './exception-book.js';
 import { ExceptionDecisions } from './exception-decisions.js';
 import { ExceptionRequests } from './exception-requests.js';
+import { ExceptionRow } from './exception.entity.js';
 import { ExceptionRepository } from './exception.repository.js';
 import { ExceptionsController } from './exceptions.controller.js';
+import { ForgesController } from './forges/forges.controller.js';
+import { Forges } from './forges/forges.js';
+import { MergeHints } from './forges/merge-hints.js';
+import { ThreadBranchRow } from './forges/thread-branch.entity.js';
+import { ThreadBranchRepository } from './forges/thread-branch.repository.js';
+import { WebhookCheck } from './forges/webhook-check.js';
+
+export const EXCEPTIONS_ENTITIES = [ExceptionRow, ThreadBranchRow];
 
 @Module({
-  imports: [AuditModule, DeviceRecordsModule, FleetModule, PoliciesModule],
-  controllers: [ExceptionsController],
-  providers: [ExceptionBook, ExceptionDecisions, ExceptionRepository, ExceptionRequests],
-  exports: [ExceptionDecisions, ExceptionRepository],
+  imports: [AuditModule, PoliciesModule, DevicesModule],
+  controllers: [ExceptionsController, ForgesController],
+  providers: [
+    ExceptionBook,
+    ExceptionDecisions,
+    ExceptionRepository,
+    ExceptionRequests,
+    Forges,
+    MergeHints,
+    ThreadBranchRepository,
+    WebhookCheck,
+  ],
+  exports: [ExceptionDecisions, ExceptionRepository, MergeHints],
 })
 export class ExceptionsModule {}

@@ -9,9 +9,8 @@ import {
   type PublicKey,
 } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../audit/audit.repository.js';
-import { Fleet } from '../platform/fleet/fleet.js';
-import { ApiProblem } from '../platform/api-problem.js';
+import { AuditRepository } from '../audit/index.js';
+import { ApiProblem, Fleet } from '../platform/index.js';
 import { KeyRing } from './key-ring.js';
 import { KeyVault, sealedRootOf, type OpenVault } from './key-vault.js';
 import { KeyRepository } from './key.repository.js';

@@ -1,10 +1,8 @@
 import type { keyRoutes, ResponseOf } from '@lockstep/protocol';
 import { verifyCustody, type RootFile } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../audit/audit.repository.js';
-import { Database } from '../platform/database/database.js';
-import { ApiProblem } from '../platform/api-problem.js';
-import { SettingRepository } from '../platform/settings/setting.repository.js';
+import { AuditRepository } from '../audit/index.js';
+import { ApiProblem, Database, SettingRepository } from '../platform/index.js';
 import { KeyVault, sealedRootOf } from './key-vault.js';
 import { KeyRepository } from './key.repository.js';
 import { MasterKeys, NEXT_VARIABLE } from './master-key.js';

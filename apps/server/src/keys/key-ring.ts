@@ -1,8 +1,7 @@
 import { nextNumber, signerFor, signKeySet, type KeyBundle, type Signer } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository, SYSTEM } from '../audit/audit.repository.js';
-import { Database } from '../platform/database/database.js';
-import { Fleet } from '../platform/fleet/fleet.js';
+import { AuditRepository, SYSTEM } from '../audit/index.js';
+import { Database, Fleet } from '../platform/index.js';
 import { KeyVault, lacksMasterKey } from './key-vault.js';
 import { KeyRepository, type StoredKeys } from './key.repository.js';
 import { MasterKeys } from './master-key.js';

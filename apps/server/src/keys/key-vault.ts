@@ -1,7 +1,6 @@
 import { generateKey, openStatementKeys, signerFor, type Signer, type TrustedKeys } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../platform/database/database.js';
-import { ApiProblem } from '../platform/api-problem.js';
+import { ApiProblem, Database } from '../platform/index.js';
 import type { PrivateKeyRow } from './key.entity.js';
 import { KeyRepository, type StoredKeys } from './key.repository.js';
 import { MasterKeys, type MasterKey } from './master-key.js';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { In, Not } from 'typeorm';
-import { Database } from '../platform/database/database.js';
+import { Database } from '../platform/index.js';
 import { KeySetRow, PrivateKeyRow } from './key.entity.js';
 
 export interface StoredKeys extends KeySetRow {

@@ -1,6 +1,6 @@
 import { agentRoutes, keyRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call } from '../platform/http/serves.js';
+import { Serves, type Answer, type Call } from '../platform/index.js';
 import { KeyChanges } from './key-changes.js';
 import { KeyCustody } from './key-custody.js';
 import { KeyRing } from './key-ring.js';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { generateKey } from '@lockstep/trust';
 import { expect, onTestFinished, test } from 'vitest';
-import type { ServerConfig } from '../platform/config/server-config.js';
+import type { ServerConfig } from '../platform/index.js';
 import { MasterKeys } from './master-key.js';
 
 test.each(['before', 'after'])('a crash %s a new key file is committed to loses no key', async (moment) => {

@@ -5,9 +5,7 @@ import { syncFolder, writeAtomic } from '@lockstep/disk';
 import { privateKeySchema, type PrivateKey } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { compactDecrypt, CompactEncrypt } from 'jose';
-import { masterKeySchema } from '../platform/config/environment.js';
-import { ServerConfig } from '../platform/config/server-config.js';
-import { StartupError } from '../platform/startup-error.js';
+import { masterKeySchema, ServerConfig, StartupError } from '../platform/index.js';
 
 const VARIABLE = 'LOCKSTEP_MASTER_KEY';
 export const NEXT_VARIABLE = 'LOCKSTEP_NEXT_MASTER_KEY';

@@ -1,21 +1,16 @@
 import type { AuditPeriod, auditRoutes, ResponseOf } from '@lockstep/protocol';
 import {
   AUDIT_RANGE,
+  CHAIN_START,
   CHECKPOINT,
   CHECKPOINT_ACTION,
-  CHAIN_START,
   hashOfKeys,
   signStatement,
 } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { ServerConfig } from '../platform/config/server-config.js';
-import { Database } from '../platform/database/database.js';
-import { invalidField } from '../platform/api-problem.js';
+import { AuditRepository, SYSTEM } from '../audit/index.js';
+import { Database, invalidField, Log, reasonOf, Recurring, ServerConfig } from '../platform/index.js';
 import { KeyRing } from './key-ring.js';
-import { Log } from '../platform/log.js';
-import { reasonOf } from '../platform/startup-error.js';
-import { AuditRepository, SYSTEM } from '../audit/audit.repository.js';
-import { Recurring } from '../platform/recurring.js';
 
 /** Signs the chain: its head on a timer, and any range on request. */
 @Injectable()

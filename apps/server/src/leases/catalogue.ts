@@ -1,6 +1,5 @@
 import type { PolicyRef } from '@lockstep/model';
-import type { Lineup } from '../policies/revisions/assignment.js';
-import type { PolicyRepository } from '../policies/revisions/policy.repository.js';
+import type { Lineup, PolicyRepository } from '../policies/index.js';
 
 /** The live policies at one version of the fleet. A fleet that asks for one revision costs one query. */
 export class Catalogue {

@@ -1,10 +1,8 @@
 import type { offlineRoutes, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../audit/audit.repository.js';
-import { Database } from '../platform/database/database.js';
-import { noSuchDevice } from '../devices/device-problems.js';
-import { DeviceRepository } from '../devices/device.repository.js';
-import { ApiProblem } from '../platform/api-problem.js';
+import { AuditRepository } from '../audit/index.js';
+import { DeviceRepository, noSuchDevice } from '../devices/index.js';
+import { ApiProblem, Database } from '../platform/index.js';
 import { Leases } from './leases.js';
 
 /** Leases for devices with no network. None leaves before its audit event is committed. */

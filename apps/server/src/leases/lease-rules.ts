@@ -1,11 +1,8 @@
 // When a device is owed a lease, as pure functions of what it says that it holds.
-import type { Poll } from '@lockstep/protocol';
 import type { PolicyRef } from '@lockstep/model';
+import type { Poll } from '@lockstep/protocol';
 import { LEASE_LIFETIME_MS, LEASE_RENEWAL_MS, type HeldLease } from '@lockstep/trust';
-
-export function isSameRevision(a: PolicyRef | null, b: PolicyRef | null): boolean {
-  return a?.name === b?.name && a?.revision === b?.revision && a?.digest === b?.digest;
-}
+import { isSameRevision } from '../policies/index.js';
 
 /** When the device is next owed a lease, in milliseconds since 1970. Zero when it is owed one already. */
 export function leaseDueAt(poll: Poll, assigned: PolicyRef | null, keySet: number, leaseMs: number): number {

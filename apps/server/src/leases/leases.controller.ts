@@ -1,6 +1,6 @@
 import { agentRoutes, offlineRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call, type Outcome } from '../platform/http/serves.js';
+import { Serves, type Answer, type Call, type Outcome } from '../platform/index.js';
 import { LeaseExports } from './lease-exports.js';
 import { LongPoll } from './long-poll.js';
 import { offerReply } from './offer-reply.js';

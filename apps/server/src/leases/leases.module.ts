@@ -1,28 +1,18 @@
 import { Module } from '@nestjs/common';
-import { AuditModule } from '../audit/audit.module.js';
-import { DeviceRecordsModule } from '../devices/device-records.module.js';
-import { ExceptionsModule } from '../exceptions/exceptions.module.js';
-import { FleetModule } from '../platform/fleet/fleet.module.js';
-import { ForgesModule } from '../exceptions/forges/forges.module.js';
-import { KeysModule } from '../keys/keys.module.js';
-import { PoliciesModule } from '../policies/policies.module.js';
-import { Restores } from './restores.js';
+import { AuditModule } from '../audit/index.js';
+import { DevicesModule } from '../devices/index.js';
+import { ExceptionsModule } from '../exceptions/index.js';
+import { KeysModule } from '../keys/index.js';
+import { PoliciesModule } from '../policies/index.js';
 import { LeaseExports } from './lease-exports.js';
 import { LeasesController } from './leases.controller.js';
 import { Leases } from './leases.js';
 import { LongPoll } from './long-poll.js';
+import { Restores } from './restores.js';
 import { Standings } from './standings.js';
 
 @Module({
-  imports: [
-    AuditModule,
-    DeviceRecordsModule,
-    ExceptionsModule,
-    FleetModule,
-    ForgesModule,
-    KeysModule,
-    PoliciesModule,
-  ],
+  imports: [AuditModule, KeysModule, PoliciesModule, DevicesModule, ExceptionsModule],
   controllers: [LeasesController],
   providers: [LeaseExports, Leases, LongPoll, Restores, Standings],
 })

@@ -1,17 +1,14 @@
-import type { Poll } from '@lockstep/protocol';
 import type { PolicyRef } from '@lockstep/model';
+import type { Poll } from '@lockstep/protocol';
 import { FEATURES, MAX_BYTES, nextNumber, signLease, type Lease, type Offer } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { ServerConfig } from '../platform/config/server-config.js';
-import { deviceRevoked } from '../devices/device-problems.js';
-import type { DeviceRecord } from '../devices/device.entity.js';
-import type { Leased } from '../exceptions/exception.repository.js';
-import { ApiProblem, invalidField } from '../platform/api-problem.js';
-import { KeyRing } from '../keys/key-ring.js';
-import { refOf } from '../policies/revisions/assignment.js';
-import { unheardRequest } from '../devices/proofs/proof-requests.js';
+import { deviceRevoked, unheardRequest, type DeviceRecord } from '../devices/index.js';
+import type { Leased } from '../exceptions/index.js';
+import { KeyRing } from '../keys/index.js';
+import { ApiProblem, invalidField, ServerConfig } from '../platform/index.js';
+import { isSameRevision, refOf } from '../policies/index.js';
+import { leaseDueAt, sequenceToExceed, wouldRollBack, wouldUndo } from './lease-rules.js';
 import { Restores } from './restores.js';
-import { isSameRevision, leaseDueAt, wouldUndo, sequenceToExceed, wouldRollBack } from './lease-rules.js';
 import { Standings, type Standing } from './standings.js';
 
 /** An offer, or how long there will be none unless something changes. */

@@ -1,10 +1,7 @@
 import type { agentRoutes, Poll, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { ServerConfig } from '../platform/config/server-config.js';
-import { FleetChanges } from '../platform/fleet/fleet-changes.js';
-import { MergeHints } from '../exceptions/forges/merge-hints.js';
-import { Log } from '../platform/log.js';
-import { overloaded } from '../platform/traffic/overloaded.js';
+import { MergeHints } from '../exceptions/index.js';
+import { FleetChanges, Log, overloaded, ServerConfig } from '../platform/index.js';
 import { Alarm } from './alarm.js';
 import { Leases } from './leases.js';
 import { Ticks } from './ticks.js';

@@ -1,5 +1,5 @@
 import type { Offer } from '@lockstep/trust';
-import { RawReply } from '../platform/http/raw-reply.js';
+import { RawReply } from '../platform/index.js';
 
 const HEADERS = { 'content-type': 'application/json; charset=utf-8' };
 

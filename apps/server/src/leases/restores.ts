@@ -1,11 +1,8 @@
 import type { JsonObject } from '@lockstep/model';
 import type { HeldLease } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../audit/audit.repository.js';
-import { Database } from '../platform/database/database.js';
-import { Fleet } from '../platform/fleet/fleet.js';
-import { Log } from '../platform/log.js';
-import { reasonOf } from '../platform/startup-error.js';
+import { AuditRepository } from '../audit/index.js';
+import { Database, Fleet, Log, reasonOf } from '../platform/index.js';
 
 /** A whole fleet may say the same thing, and a device may make it up. */
 const NOTE_EVERY_MS = 3_600_000;

@@ -1,13 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { ServerConfig } from '../platform/config/server-config.js';
-import { DeviceRepository, type DeviceStanding } from '../devices/device.repository.js';
-import { ExceptionRepository, type Leased } from '../exceptions/exception.repository.js';
-import type { Moment } from '../platform/fleet/fleet-state.repository.js';
-import { Fleet } from '../platform/fleet/fleet.js';
-import { assign, type Assignment } from '../policies/revisions/assignment.js';
-import { Assignments } from '../policies/revisions/assignments.js';
-import { PolicyRepository } from '../policies/revisions/policy.repository.js';
-import { Batcher } from '../platform/traffic/batcher.js';
+import { DeviceRepository, type DeviceStanding } from '../devices/index.js';
+import { ExceptionRepository, type Leased } from '../exceptions/index.js';
+import { Batcher, Fleet, ServerConfig, type Moment } from '../platform/index.js';
+import { assign, Assignments, PolicyRepository, type Assignment } from '../policies/index.js';
 import { Catalogue } from './catalogue.js';
 
 const BATCH_SIZE = 500;

@@ -1,8 +1,7 @@
 import { serverRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Database } from '../platform/database/database.js';
-import { Serves, type Answer } from '../platform/http/serves.js';
-import { KeyRing } from '../keys/key-ring.js';
+import { KeyRing } from '../keys/index.js';
+import { Database, Serves, type Answer } from '../platform/index.js';
 
 @Controller()
 export class HealthController {

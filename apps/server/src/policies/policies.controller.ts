@@ -1,9 +1,10 @@
-import { policyRoutes as routes } from '@lockstep/protocol';
+import { policyRoutes as routes, proofRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Held } from '../approvals/change.js';
-import { Serves, type Answer, type Call, type Outcome } from '../platform/http/serves.js';
-import { PolicyGate } from './publishing/policy-gate.js';
+import { Held } from '../approvals/index.js';
+import { Serves, type Answer, type Call, type Outcome } from '../platform/index.js';
 import { PolicyLibrary } from './policy-library.js';
+import { PolicyGate } from './publishing/policy-gate.js';
+import { AttachedProofs } from './publishing/proofs/attached-proofs.js';
 
 export const PUBLICATION_BODY = { maxBytes: 16 * 1024 * 1024, anyText: true };
 
@@ -12,6 +13,7 @@ export class PoliciesController {
   constructor(
     private readonly gate: PolicyGate,
     private readonly library: PolicyLibrary,
+    private readonly proofs: AttachedProofs,
   ) {}
 
   @Serves(routes.publish, PUBLICATION_BODY)
@@ -43,5 +45,10 @@ export class PoliciesController {
   async delete({ params, identity }: Call<typeof routes.delete>): Outcome<typeof routes.delete> {
     const outcome = await this.gate.delete(params, identity);
     return outcome instanceof Held ? outcome : { ...params, deletedAt: outcome.toISOString() };
+  }
+
+  @Serves(proofRoutes.bundle)
+  proofBundle({ params, query }: Call<typeof proofRoutes.bundle>): Answer<typeof proofRoutes.bundle> {
+    return this.proofs.bundle(params.name, query.revision, query.runtime);
   }
 }

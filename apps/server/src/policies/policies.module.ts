@@ -1,54 +1,81 @@
 import { Module } from '@nestjs/common';
-import { ApprovalsModule } from '../approvals/approvals.module.js';
-import { AuditModule } from '../audit/audit.module.js';
-import { DeviceRecordsModule } from '../devices/device-records.module.js';
-import { FleetModule } from '../platform/fleet/fleet.module.js';
-import { KeysModule } from '../keys/keys.module.js';
-import { MonitorRepository } from './revisions/monitor.repository.js';
+import { ApprovalsModule } from '../approvals/index.js';
+import { AuditModule } from '../audit/index.js';
+import { KeysModule } from '../keys/index.js';
+import { DraftsController } from './drafts/drafts.controller.js';
+import { Drafts } from './drafts/drafts.js';
+import { LineupReader } from './lineup/lineup-reader.js';
+import { LineupController } from './lineup/lineup.controller.js';
+import { MonitorResults } from './monitoring/monitor-results.js';
+import { MonitoringController } from './monitoring/monitoring.controller.js';
 import { Monitors } from './monitoring/monitors.js';
-import { ProofsModule } from '../devices/proofs/proofs.module.js';
-import { Canaries } from './rollouts/canaries.js';
-import { RolloutRepository } from './revisions/rollout.repository.js';
-import { Rollouts } from './rollouts/rollouts.js';
-import { Assignments } from './revisions/assignments.js';
-import { Drafter } from './publishing/drafter.js';
 import { PoliciesController } from './policies.controller.js';
-import { PolicyGate } from './publishing/policy-gate.js';
 import { PolicyLibrary } from './policy-library.js';
-import { PolicyRepository } from './revisions/policy.repository.js';
 import { PolicyWriter } from './policy-writer.js';
+import { Drafter } from './publishing/drafter.js';
+import { PolicyGate } from './publishing/policy-gate.js';
+import { AttachedProofs } from './publishing/proofs/attached-proofs.js';
+import { RevisionProofRow } from './publishing/proofs/revision-proof.entity.js';
+import { RevisionProofRepository } from './publishing/proofs/revision-proof.repository.js';
 import { Publisher } from './publishing/publisher.js';
+import { Assignments } from './revisions/assignments.js';
+import { AudienceRepository } from './revisions/audience.repository.js';
+import { MonitorRow } from './revisions/monitor.entity.js';
+import { MonitorRepository } from './revisions/monitor.repository.js';
+import { PolicyRow, RevisionRow } from './revisions/policy.entity.js';
+import { PolicyRepository } from './revisions/policy.repository.js';
 import { RequiredFeatures } from './revisions/required-features.js';
+import { RolloutDeviceRow, RolloutRow } from './revisions/rollout.entity.js';
+import { RolloutRepository } from './revisions/rollout.repository.js';
+import { RolloutsController } from './rollouts.controller.js';
+import { Canaries } from './rollouts/canaries.js';
+import { Deliveries } from './rollouts/deliveries.js';
+import { DeliveryRepository } from './rollouts/delivery.repository.js';
+import { Pacemaker } from './rollouts/pacemaker.js';
+import { Rollouts } from './rollouts/rollouts.js';
+
+export const POLICIES_ENTITIES = [
+  MonitorRow,
+  PolicyRow,
+  RevisionProofRow,
+  RevisionRow,
+  RolloutDeviceRow,
+  RolloutRow,
+];
 
 @Module({
-  imports: [ApprovalsModule, AuditModule, DeviceRecordsModule, FleetModule, KeysModule, ProofsModule],
-  controllers: [PoliciesController],
+  imports: [AuditModule, KeysModule, ApprovalsModule],
+  controllers: [
+    DraftsController,
+    LineupController,
+    MonitoringController,
+    PoliciesController,
+    RolloutsController,
+  ],
   providers: [
     Assignments,
+    AttachedProofs,
+    AudienceRepository,
     Canaries,
+    Deliveries,
+    DeliveryRepository,
     Drafter,
+    Drafts,
+    LineupReader,
     MonitorRepository,
+    MonitorResults,
     Monitors,
+    Pacemaker,
     PolicyGate,
     PolicyLibrary,
     PolicyRepository,
     PolicyWriter,
     Publisher,
     RequiredFeatures,
+    RevisionProofRepository,
     RolloutRepository,
     Rollouts,
   ],
-  exports: [
-    Assignments,
-    Drafter,
-    MonitorRepository,
-    Monitors,
-    PolicyGate,
-    PolicyLibrary,
-    PolicyRepository,
-    RequiredFeatures,
-    RolloutRepository,
-    Rollouts,
-  ],
+  exports: [Assignments, Drafter, PolicyGate, PolicyRepository, RolloutRepository],
 })
 export class PoliciesModule {}

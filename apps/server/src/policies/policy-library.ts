@@ -1,16 +1,15 @@
+import type { PolicyContent } from '@lockstep/model';
 import { choosePolicy } from '@lockstep/policy';
 import type { policyRoutes, PolicySummary, RevisionSummary } from '@lockstep/protocol';
-import type { PolicyContent } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { DeviceRepository } from '../devices/device.repository.js';
-import { Fleet } from '../platform/fleet/fleet.js';
-import type { Answer } from '../platform/http/serves.js';
+import { Fleet, type Answer } from '../platform/index.js';
 import { AttachedProofs } from './publishing/proofs/attached-proofs.js';
-import { RolloutRepository } from './revisions/rollout.repository.js';
+import { AudienceRepository } from './revisions/audience.repository.js';
 import { isRevised } from './revisions/candidate.js';
 import { noSuchPolicy, noSuchRevision } from './revisions/policy-problems.js';
 import type { RevisionHead } from './revisions/policy.entity.js';
 import { PolicyRepository } from './revisions/policy.repository.js';
+import { RolloutRepository } from './revisions/rollout.repository.js';
 
 /** Reads what has been published. */
 @Injectable()
@@ -18,7 +17,7 @@ export class PolicyLibrary {
   constructor(
     private readonly fleet: Fleet,
     private readonly policies: PolicyRepository,
-    private readonly devices: DeviceRepository,
+    private readonly audience: AudienceRepository,
     private readonly rollouts: RolloutRepository,
     private readonly proofs: AttachedProofs,
   ) {}
@@ -28,7 +27,7 @@ export class PolicyLibrary {
       const live = await this.policies.live();
       const heads = new Map((await this.policies.currentRevisions()).map((head) => [head.name, head]));
       const counts = new Map<string | undefined, number>();
-      for (const { labels, count } of await this.devices.countByLabels()) {
+      for (const { labels, count } of await this.audience.countByLabels()) {
         const name = choosePolicy(live, labels)?.name;
         counts.set(name, (counts.get(name) ?? 0) + count);
       }

@@ -1,11 +1,10 @@
 import { rolloutRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { pageFrom, readCursor } from '../platform/http/request-parts.js';
-import { Serves, type Answer, type Call, type Outcome } from '../platform/http/serves.js';
+import { pageFrom, readCursor, Serves, type Answer, type Call, type Outcome } from '../platform/index.js';
 import { PolicyGate } from './publishing/policy-gate.js';
-import { Deliveries } from './rollouts/deliveries.js';
-import { viewOf } from './rollouts/rollout-view.js';
 import { RolloutRepository } from './revisions/rollout.repository.js';
+import { Deliveries } from './rollouts/deliveries.js';
+import { rolloutView } from './rollouts/rollout-view.js';
 import { Rollouts } from './rollouts/rollouts.js';
 
 @Controller()
@@ -26,7 +25,7 @@ export class RolloutsController {
   async list({ query }: Call<typeof routes.list>): Answer<typeof routes.list> {
     const found = await this.records.page(readCursor(query.cursor), query.limit + 1, query.policy);
     const { rows, next } = pageFrom(found, query.limit, ({ id }) => id);
-    return { items: rows.map(viewOf), next };
+    return { items: rows.map(rolloutView), next };
   }
 
   @Serves(routes.show)

@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { sha256Hex, verifyDeviceProof, type DeviceProof, type PublicKey } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../../audit/audit.repository.js';
-import { Database } from '../../platform/database/database.js';
+import { AuditRepository } from '../../audit/index.js';
+import { ApiProblem, Database } from '../../platform/index.js';
 import { deviceRevoked } from '../device-problems.js';
 import type { DeviceRecord } from '../device.entity.js';
 import { DeviceRepository } from '../device.repository.js';
 import { storableMachine } from '../machine.js';
-import { ApiProblem } from '../../platform/api-problem.js';
 import { stateOf } from './enrollment-tokens.js';
 import type { EnrollmentRow } from './enrollment.entity.js';
 import { EnrollmentRepository } from './enrollment.repository.js';

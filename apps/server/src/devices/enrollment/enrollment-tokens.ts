@@ -1,16 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import type { Enrollment } from '@lockstep/protocol';
 import type { Labels } from '@lockstep/model';
+import type { Enrollment } from '@lockstep/protocol';
 import { newEnrollmentToken, sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { Approvals } from '../../approvals/approvals.js';
-import { withSecret, type Assessment, type Held, type Submit } from '../../approvals/change.js';
-import { labelsText } from '../../policies/publishing/moves.js';
-import { AuditRepository } from '../../audit/audit.repository.js';
-import { Database } from '../../platform/database/database.js';
-import { ApiProblem } from '../../platform/api-problem.js';
-import { KeyRing } from '../../keys/key-ring.js';
-import type { Identity } from '../../identity/people/rights.js';
+import { Approvals, withSecret, type Assessment, type Held, type Submit } from '../../approvals/index.js';
+import { AuditRepository } from '../../audit/index.js';
+import { KeyRing } from '../../keys/index.js';
+import { ApiProblem, Database, type Identity } from '../../platform/index.js';
+import { labelsText } from '../../policies/index.js';
 import type { EnrollmentRow } from './enrollment.entity.js';
 import { EnrollmentRepository } from './enrollment.repository.js';
 

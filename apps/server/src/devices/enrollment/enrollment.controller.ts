@@ -1,12 +1,17 @@
 import { agentRoutes, enrollmentRoutes as routes } from '@lockstep/protocol';
 import { MAX_BYTES } from '@lockstep/trust';
 import { Controller } from '@nestjs/common';
-import { Held } from '../../approvals/change.js';
-import { Serves, type Answer, type Call, type Outcome } from '../../platform/http/serves.js';
-import { FailureLimit } from '../../platform/http/failure-limit.js';
+import { Held } from '../../approvals/index.js';
+import {
+  FailureLimit,
+  PublicAddress,
+  Serves,
+  type Answer,
+  type Call,
+  type Outcome,
+} from '../../platform/index.js';
 import { Admissions } from './admissions.js';
 import { EnrollmentTokens } from './enrollment-tokens.js';
-import { PublicAddress } from '../../platform/http/public-address.js';
 
 const PROOF_BODY = { maxBytes: 2 * MAX_BYTES.deviceProof };
 

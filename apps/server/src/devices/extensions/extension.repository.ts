@@ -1,8 +1,8 @@
-import type { ExtensionCoverage, ExtensionFilter, ExtensionHolder, FleetExtension } from '@lockstep/protocol';
 import { EXTENSION_STATES, EXTENSIONS_FEATURE, type Extension } from '@lockstep/model';
+import type { ExtensionCoverage, ExtensionFilter, ExtensionHolder, FleetExtension } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { Any, type SelectQueryBuilder } from 'typeorm';
-import { Database } from '../../platform/database/database.js';
+import { Database } from '../../platform/index.js';
 import { fleetConditions, narrow, type Condition } from '../device-filter.js';
 import { DeviceRow } from '../device.entity.js';
 import { extensionRowsOf } from './extension-rows.js';

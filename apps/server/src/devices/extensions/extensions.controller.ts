@@ -1,7 +1,6 @@
 import { extensionRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { pageFrom, readCursor } from '../../platform/http/request-parts.js';
-import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
+import { pageFrom, readCursor, Serves, type Answer, type Call } from '../../platform/index.js';
 import { ExtensionRepository } from './extension.repository.js';
 
 @Controller()

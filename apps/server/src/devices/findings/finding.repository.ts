@@ -1,12 +1,11 @@
-import type { CommonFinding, FindingFilter, LeadingFinding } from '@lockstep/protocol';
 import type { Finding, Json } from '@lockstep/model';
+import type { CommonFinding, FindingFilter, LeadingFinding } from '@lockstep/protocol';
 import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Any } from 'typeorm';
-import { Database } from '../../platform/database/database.js';
+import { Database, storable } from '../../platform/index.js';
 import { fleetConditions, narrow } from '../device-filter.js';
 import { DeviceRow } from '../device.entity.js';
-import { storable } from '../../platform/http/request-parts.js';
 import { FindingRow } from './finding.entity.js';
 
 /** An entry in a user's or a project's file that takes effect. */

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../platform/database/database.js';
+import { Database } from '../../platform/index.js';
 import { ObservationRow } from './observation.entity.js';
 import { boundsOf, type Facts, type Observation } from './observation.js';
 

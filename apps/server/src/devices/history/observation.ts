@@ -1,10 +1,10 @@
 // What a device's reports vouch for, and for which times, as pure functions. Times are in milliseconds.
 import { isDeepStrictEqual } from 'node:util';
-import { joinedLocks } from '@lockstep/targets';
-import type { UnobservedCause } from '@lockstep/protocol';
 import { mapLocks, type Lock, type LockName, type PolicyRef } from '@lockstep/model';
+import type { UnobservedCause } from '@lockstep/protocol';
+import { joinedLocks } from '@lockstep/targets';
 import { SILENCE_MS, type Report } from '@lockstep/trust';
-import { storable } from '../../platform/http/request-parts.js';
+import { storable } from '../../platform/index.js';
 import { proofFailureIn, type ProofFailure } from '../proofs/proof-failure.js';
 
 /** How far a report's date may lie from the server's time before it is late, or its clock wrong. */

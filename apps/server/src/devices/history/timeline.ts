@@ -1,8 +1,8 @@
 // A device's changes of lock state, as pure functions of its reports.
 import { LOCK_NAMES, mapLocks, type Locks } from '@lockstep/model';
 import { SILENCE_MS, type Report } from '@lockstep/trust';
+import { storable } from '../../platform/index.js';
 import type { DeviceRecord } from '../device.entity.js';
-import { storable } from '../../platform/http/request-parts.js';
 import { timeOf } from '../reports/report-summary.js';
 import type { LockChangeRow } from './lock-change.entity.js';
 

@@ -1,6 +1,6 @@
 import type { Period } from '@lockstep/protocol';
+import { invalidField } from '../../platform/index.js';
 import { LEEWAY_MS } from './observation.js';
-import { invalidField } from '../../platform/api-problem.js';
 
 /** A period in milliseconds. One moment is the millisecond that starts with it. */
 export interface Window {

@@ -1,7 +1,7 @@
-import type { Pool } from '@lockstep/protocol';
 import type { Labels } from '@lockstep/model';
+import type { Pool } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../platform/database/database.js';
+import { Database } from '../../platform/index.js';
 import { fleetConditions, narrow, POOL_VERDICT } from '../device-filter.js';
 import { DeviceRow } from '../device.entity.js';
 import { EnrollmentRow } from '../enrollment/enrollment.entity.js';

@@ -1,6 +1,6 @@
 import { poolRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
+import { Serves, type Answer, type Call } from '../../platform/index.js';
 import { Pools } from './pools.js';
 
 @Controller()

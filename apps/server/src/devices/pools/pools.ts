@@ -1,14 +1,11 @@
 import type { Period, Pool, Pools as PoolList } from '@lockstep/protocol';
 import type { Report } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository, SYSTEM } from '../../audit/audit.repository.js';
-import { Recurring } from '../../platform/recurring.js';
-import { iso, windowOf } from '../history/window.js';
-import { Database } from '../../platform/database/database.js';
+import { AuditRepository, SYSTEM } from '../../audit/index.js';
+import { Database, Log, reasonOf, Recurring } from '../../platform/index.js';
 import type { DeviceRecord } from '../device.entity.js';
 import { DeviceRepository } from '../device.repository.js';
-import { Log } from '../../platform/log.js';
-import { reasonOf } from '../../platform/startup-error.js';
+import { iso, windowOf } from '../history/window.js';
 import { PoolRepository } from './pool.repository.js';
 
 const DAY_MS = 86_400_000;

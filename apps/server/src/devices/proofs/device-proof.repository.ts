@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RuntimeProof } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../platform/database/database.js';
+import { Database } from '../../platform/index.js';
 import type { Arrival } from '../reports/arrival.js';
 import { timeOf } from '../reports/report-summary.js';
 import { DeviceProofRow } from './device-proof.entity.js';

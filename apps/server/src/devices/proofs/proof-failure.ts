@@ -1,7 +1,7 @@
 // How a failed proof enters a device's history.
 import { LOCK_NAMES, type LockName } from '@lockstep/model';
 import { failedProofs, type Proven } from '@lockstep/trust';
-import { storable } from '../../platform/http/request-parts.js';
+import { storable } from '../../platform/index.js';
 
 export interface ProofFailure {
   locks: LockName[];

@@ -1,10 +1,9 @@
 import type { Poll, proofRoutes, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../../audit/audit.repository.js';
+import { AuditRepository } from '../../audit/index.js';
+import { Fleet, invalidField } from '../../platform/index.js';
 import { noSuchDevice } from '../device-problems.js';
 import { DeviceRepository, type DeviceStanding } from '../device.repository.js';
-import { Fleet } from '../../platform/fleet/fleet.js';
-import { invalidField } from '../../platform/api-problem.js';
 
 /** The request that a poll has not heard yet. An agent that cannot prove is told of none. */
 export function unheardRequest({ proofRequestedAt }: DeviceStanding, poll: Poll): { proofRequest?: string } {

@@ -1,11 +1,11 @@
-import { joinedLocks, verdictOf } from '@lockstep/targets';
 import { EXTENSIONS_FEATURE, mapLocks, type Finding, type Lock } from '@lockstep/model';
-import { failedProofs, FEATURES, type Incident, type Report } from '@lockstep/trust';
+import { joinedLocks, verdictOf } from '@lockstep/targets';
+import { failedProofs, FEATURES, type Incident, type Report, type Reported } from '@lockstep/trust';
+import { storable } from '../../platform/index.js';
 import { reportedDoubts } from '../device-view.js';
-import type { DeviceRow, Reported } from '../device.entity.js';
+import type { DeviceRow } from '../device.entity.js';
 import { lockSummaryOf } from '../lock-summary.js';
 import { storableMachine } from '../machine.js';
-import { storable } from '../../platform/http/request-parts.js';
 
 const INCIDENTS_SHOWN = 100;
 const MAX_VALUE_DEPTH = 32;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
-import { Database } from '../../platform/database/database.js';
+import { Database } from '../../platform/index.js';
 import type { Arrival } from './arrival.js';
 import { ReportRow } from './report.entity.js';
 

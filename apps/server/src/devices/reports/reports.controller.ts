@@ -1,6 +1,6 @@
 import { agentRoutes, MAX_REPORT_BATCH_BYTES } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
+import { Serves, type Answer, type Call } from '../../platform/index.js';
 import { Reports } from './reports.js';
 
 /** Room for the JSON around the reports. */

@@ -1,14 +1,11 @@
 import type { agentRoutes, ResponseOf } from '@lockstep/protocol';
 import { verifyReport } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../platform/database/database.js';
+import { ApiProblem, Batcher, Database, Lane } from '../../platform/index.js';
 import { deviceCloned, deviceRevoked, noSuchDevice } from '../device-problems.js';
 import type { DeviceRecord } from '../device.entity.js';
 import { DeviceRepository } from '../device.repository.js';
-import { ApiProblem } from '../../platform/api-problem.js';
 import { Pools } from '../pools/pools.js';
-import { Batcher } from '../../platform/traffic/batcher.js';
-import { Lane } from '../../platform/traffic/lane.js';
 import type { Arrival } from './arrival.js';
 import { Clones } from './clones.js';
 import { ReportStore } from './report-store.js';

@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { send, type Reply } from '@lockstep/protocol';
 import type * as z from 'zod';
-import type { ForgeConfig } from '../../platform/config/forges.js';
+import type { ForgeConfig } from '../../platform/index.js';
 import { ForgeFailure } from './forge.js';
 
 const TIMEOUT_MS = 10_000;

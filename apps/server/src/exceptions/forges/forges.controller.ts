@@ -1,6 +1,6 @@
 import { branchQuerySchema, forgeRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
+import { Serves, type Answer, type Call } from '../../platform/index.js';
 import { Forges } from './forges.js';
 import { MergeHints } from './merge-hints.js';
 

@@ -1,7 +1,6 @@
 import type { BranchQuery, forgeRoutes, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { ServerConfig } from '../../platform/config/server-config.js';
-import { Log } from '../../platform/log.js';
+import { Log, ServerConfig } from '../../platform/index.js';
 import { ForgeLine } from './forge-line.js';
 import { ForgeFailure, hostOf, pathOf, type Dialect } from './forge.js';
 import { github } from './github.js';

@@ -1,7 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { ServerConfig } from '../../platform/config/server-config.js';
-import { Fleet } from '../../platform/fleet/fleet.js';
-import { Batcher } from '../../platform/traffic/batcher.js';
+import { Batcher, Fleet, ServerConfig } from '../../platform/index.js';
 import { ThreadBranchRepository } from './thread-branch.repository.js';
 
 /** Carries a webhook's news to devices' polls. It is a hint: a device settles nothing without its own lookup. */

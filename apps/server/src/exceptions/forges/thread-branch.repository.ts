@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../platform/database/database.js';
+import { Database } from '../../platform/index.js';
 import { ThreadBranchRow } from './thread-branch.entity.js';
 
 type Branch = Pick<ThreadBranchRow, 'repository' | 'branch'>;

@@ -3,10 +3,7 @@ import { forgeRoutes } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { ServerConfig } from '../../platform/config/server-config.js';
-import { ApiProblem, invalidField } from '../../platform/api-problem.js';
-import { readBody } from '../../platform/http/body.js';
-import { checkJsonShape } from '../../platform/http/json-shape.js';
+import { ApiProblem, checkJsonShape, invalidField, readBody, ServerConfig } from '../../platform/index.js';
 import { DIALECTS } from './forges.js';
 
 /**

@@ -1,6 +1,6 @@
 import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { ServerConfig } from '../../platform/config/server-config.js';
+import { ServerConfig } from '../../platform/index.js';
 
 type Purpose = 'session' | 'sign-in';
 

@@ -1,13 +1,10 @@
 import { newSecret, sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository, SYSTEM } from '../../audit/audit.repository.js';
-import { ServerConfig } from '../../platform/config/server-config.js';
-import { Database } from '../../platform/database/database.js';
-import { Log } from '../../platform/log.js';
+import { AuditRepository, SYSTEM } from '../../audit/index.js';
+import { Database, Log, ServerConfig, StartupError } from '../../platform/index.js';
 import { FIRST_ADMIN, PersonRepository } from '../people/person.repository.js';
 import { ordered } from '../people/rights.js';
 import { TokenRepository } from '../people/token.repository.js';
-import { StartupError } from '../../platform/startup-error.js';
 
 /** LOCKSTEP_ADMIN_TOKEN replaces the stored token. With neither, one is generated and shown once. */
 @Injectable()

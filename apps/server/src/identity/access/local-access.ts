@@ -8,11 +8,14 @@ import { LOCAL_ACCESS_FILE } from '@lockstep/protocol';
 import { newSecret, sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import type { FastifyInstance } from 'fastify';
-import { ServerConfig } from '../../platform/config/server-config.js';
-import { connectionLimits, connectionRefuser } from '../../platform/http/connections.js';
-import { urlOf } from '../../platform/http/listen.js';
-import { Log } from '../../platform/log.js';
-import { reasonOf } from '../../platform/startup-error.js';
+import {
+  connectionLimits,
+  connectionRefuser,
+  Log,
+  reasonOf,
+  ServerConfig,
+  urlOf,
+} from '../../platform/index.js';
 import { localAddress } from './local-address.js';
 
 const TAKEOVER_MS = 1000;

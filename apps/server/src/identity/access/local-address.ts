@@ -1,8 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { isIP, type AddressInfo } from 'node:net';
 import { isLoopback, type LocalAccess } from '@lockstep/protocol';
-import type { Tls } from '../../platform/config/server-config.js';
-import { urlOf } from '../../platform/http/listen.js';
+import { urlOf, type Tls } from '../../platform/index.js';
 
 const LOOPBACK_OF_WILDCARD: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 

@@ -1,7 +1,7 @@
 import { serverRoutes, VERSION, type ResponseOf } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Call } from '../../platform/http/serves.js';
-import { KeyRing } from '../../keys/key-ring.js';
+import { KeyRing } from '../../keys/index.js';
+import { Serves, type Call } from '../../platform/index.js';
 import { csrfTokenOf } from './cookies.js';
 
 @Controller()

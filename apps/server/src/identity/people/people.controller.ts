@@ -1,6 +1,6 @@
 import { peopleRoutes as routes, tokenRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call, type Outcome } from '../../platform/http/serves.js';
+import { Serves, type Answer, type Call, type Outcome } from '../../platform/index.js';
 import { People } from './people.js';
 import { Tokens } from './tokens.js';
 

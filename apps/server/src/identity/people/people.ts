@@ -1,10 +1,8 @@
-import type { Widening, Person, Role } from '@lockstep/protocol';
+import type { Person, Role, Widening } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Approvals } from '../../approvals/approvals.js';
-import type { Submit } from '../../approvals/change.js';
-import { AuditRepository } from '../../audit/audit.repository.js';
-import { Database } from '../../platform/database/database.js';
-import { ApiProblem } from '../../platform/api-problem.js';
+import { Approvals, type Submit } from '../../approvals/index.js';
+import { AuditRepository } from '../../audit/index.js';
+import { ApiProblem, Database } from '../../platform/index.js';
 import type { PersonRecord } from './person.entity.js';
 import { PersonRepository } from './person.repository.js';
 import { covers, identityOf, ordered } from './rights.js';
@@ -27,6 +25,9 @@ export class People {
     private readonly audit: AuditRepository,
     approvals: Approvals,
   ) {
+    approvals.checkRequesters(async (name) =>
+      (await people.named(name))?.removedAt ? `${name} has been removed.` : null,
+    );
     this.requestGrant = approvals.govern('role.grant', {
       assess: async ({ name, role }: Grant) => {
         const person = await people.namedOrNew(name);

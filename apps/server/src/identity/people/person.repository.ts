@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../platform/database/database.js';
+import { Database } from '../../platform/index.js';
 import { PersonRow, type PersonRecord } from './person.entity.js';
 
 /** The person behind both the first admin's token and local access. */

@@ -1,17 +1,8 @@
 // What a token lets its bearer do, and who that bearer may be.
 import { ROLES, ROLES_WITH, type Role, type Token } from '@lockstep/protocol';
+import type { Identity } from '../../platform/index.js';
 import type { PersonRecord } from './person.entity.js';
 import type { TokenRow } from './token.entity.js';
-
-/** Who is calling, with which rights. */
-export interface Identity {
-  name: string;
-  roles: Role[];
-  /** Everyone who may be at the keyboard: the person, and those who have seen the token. */
-  holders: string[];
-  /** Null for local access. */
-  token: TokenRow | null;
-}
 
 export function identityOf(person: PersonRecord, token: TokenRow | null): Identity {
   const { name } = person;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { In, IsNull, LessThan, Not } from 'typeorm';
-import { Database } from '../../platform/database/database.js';
+import { Database } from '../../platform/index.js';
 import { TokenRow } from './token.entity.js';
 
 type NewToken = Omit<TokenRow, 'id' | 'createdAt' | 'revokedAt' | 'parentHash'> & { parentHash?: string };

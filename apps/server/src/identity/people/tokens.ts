@@ -1,14 +1,12 @@
 import type { Token } from '@lockstep/protocol';
 import { newSecret, sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { Approvals } from '../../approvals/approvals.js';
-import { withSecret, type Assessment, type Held, type Submit } from '../../approvals/change.js';
-import { AuditRepository } from '../../audit/audit.repository.js';
-import { Database } from '../../platform/database/database.js';
-import { ApiProblem } from '../../platform/api-problem.js';
+import { Approvals, withSecret, type Assessment, type Held, type Submit } from '../../approvals/index.js';
+import { AuditRepository } from '../../audit/index.js';
+import { ApiProblem, Database, type Identity } from '../../platform/index.js';
 import { bindingOf, grantConcern, People, type Grant } from './people.js';
 import { PersonRepository } from './person.repository.js';
-import { covers, tokenState, type Identity } from './rights.js';
+import { covers, tokenState } from './rights.js';
 import type { TokenRow } from './token.entity.js';
 import { TokenRepository } from './token.repository.js';
 

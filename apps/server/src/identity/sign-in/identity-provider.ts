@@ -1,12 +1,8 @@
 import { personNameSchema, signInRoutes, type Role } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import * as openid from 'openid-client';
-import type { OidcConfig } from '../../platform/config/oidc.js';
-import { ServerConfig } from '../../platform/config/server-config.js';
-import { PublicAddress } from '../../platform/http/public-address.js';
-import { ApiProblem } from '../../platform/api-problem.js';
+import { ApiProblem, PublicAddress, reasonOf, ServerConfig, type OidcConfig } from '../../platform/index.js';
 import { ordered } from '../people/rights.js';
-import { reasonOf } from '../../platform/startup-error.js';
 
 const DISCOVERY_MS = 10 * 60_000;
 

@@ -1,4 +1,4 @@
-import { RawReply } from '../../platform/http/raw-reply.js';
+import { RawReply } from '../../platform/index.js';
 
 export function page(status: number, title: string, text: string, headers = {}): RawReply {
   const [heading, paragraph] = [title, text].map((each) =>

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { newSecret, sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../../audit/audit.repository.js';
-import { Database } from '../../platform/database/database.js';
+import { AuditRepository } from '../../audit/index.js';
+import { Database, type Identity } from '../../platform/index.js';
 import type { PersonRecord } from '../people/person.entity.js';
 import { FIRST_ADMIN, PersonRepository } from '../people/person.repository.js';
-import { tokenState, type Identity } from '../people/rights.js';
+import { tokenState } from '../people/rights.js';
 import { TokenRepository } from '../people/token.repository.js';
 import { signInFailed, type Account } from './identity-provider.js';
 

@@ -2,13 +2,19 @@ import { signInRoutes as routes, type ResponseOf } from '@lockstep/protocol';
 import { newSecret } from '@lockstep/trust';
 import { Controller } from '@nestjs/common';
 import * as z from 'zod';
-import { bearerOf } from '../access/callers.js';
+import {
+  ApiProblem,
+  bearerOf,
+  FailureLimit,
+  invalidField,
+  Log,
+  RawReply,
+  Serves,
+  STATUS_OF,
+  type Answer,
+  type Call,
+} from '../../platform/index.js';
 import { Cookies } from '../access/cookies.js';
-import { ApiProblem, invalidField, STATUS_OF } from '../../platform/api-problem.js';
-import { RawReply } from '../../platform/http/raw-reply.js';
-import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
-import { Log } from '../../platform/log.js';
-import { FailureLimit } from '../../platform/http/failure-limit.js';
 import { IdentityProvider, signInFailed } from './identity-provider.js';
 import { page } from './page.js';
 import { SESSION_SECONDS, Sessions } from './sessions.js';

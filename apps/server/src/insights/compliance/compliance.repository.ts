@@ -1,9 +1,9 @@
-import type { RosterEntry } from '@lockstep/protocol';
 import type { Labels, Platform } from '@lockstep/model';
+import type { RosterEntry } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../platform/database/database.js';
+import { iso, type Window } from '../../devices/index.js';
+import { Database } from '../../platform/index.js';
 import type { Service } from './tally.js';
-import { iso, type Window } from '../../devices/history/window.js';
 
 export interface ServingDevice extends Service {
   position: number;

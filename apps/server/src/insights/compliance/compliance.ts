@@ -1,3 +1,4 @@
+import type { PolicyContent, PolicyRef } from '@lockstep/model';
 import { expectedLocksOf } from '@lockstep/policy';
 import {
   RevisionTimes,
@@ -7,18 +8,22 @@ import {
   type ResponseOf,
   type RevisionFacts,
 } from '@lockstep/protocol';
-import type { PolicyContent, PolicyRef } from '@lockstep/model';
 import { currentProofs } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { ObservationRepository } from '../../devices/history/observation.repository.js';
-import { pageFrom } from '../../platform/http/request-parts.js';
-import { PolicyRepository } from '../../policies/revisions/policy.repository.js';
-import { DeviceProofRepository } from '../../devices/proofs/device-proof.repository.js';
-import { Retention } from '../../operations/retention/retention.js';
+import {
+  DeviceProofRepository,
+  iso,
+  ObservationRepository,
+  periodOf,
+  windowOf,
+  type Window,
+} from '../../devices/index.js';
+import { Retention } from '../../operations/index.js';
+import { pageFrom } from '../../platform/index.js';
+import { PolicyRepository } from '../../policies/index.js';
 import { ComplianceRepository, rosterEntryOf } from './compliance.repository.js';
 import { tally } from './tally.js';
 import { Trend } from './trend.js';
-import { iso, periodOf, windowOf, type Window } from '../../devices/history/window.js';
 
 /** A held lock says nothing of these under an older agent, so a report has to. */
 const NOT_CONFINED = {

@@ -1,8 +1,7 @@
-import { verdictOf } from '@lockstep/targets';
-import { UNOBSERVED_CAUSES, type UnobservedCause } from '@lockstep/protocol';
 import { mapLocks, type Locks, type Verdict } from '@lockstep/model';
-import type { Facts } from '../../devices/history/observation.js';
-import type { Observed } from '../../devices/history/observation.repository.js';
+import { UNOBSERVED_CAUSES, type UnobservedCause } from '@lockstep/protocol';
+import { verdictOf } from '@lockstep/targets';
+import type { Facts, Observed } from '../../devices/index.js';
 
 /** How a device stood at one time. A held lock that could not be vouched for is `unknown`. */
 export function standingAt(

@@ -1,12 +1,11 @@
-import { RevisionTimes } from '@lockstep/protocol';
 import { mapLocks, type LockState } from '@lockstep/model';
+import { RevisionTimes } from '@lockstep/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { observe, type Observation, type Sighting } from '../../devices/history/observation.js';
-import { boundaryOf } from '../../operations/retention/retention.js';
+import { iso, observe, type Observation, type Sighting } from '../../devices/index.js';
+import { boundaryOf } from '../../operations/index.js';
 import { tally } from './tally.js';
 import { Trend } from './trend.js';
-import { iso } from '../../devices/history/window.js';
 
 const HOUR = 3_600_000;
 const ms = (hour: number) => Date.UTC(2026, 2, 1) + hour * HOUR;

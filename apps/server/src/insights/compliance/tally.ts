@@ -1,6 +1,4 @@
 // One device's figures for a period, as a pure function of its observations.
-import { verdictOf } from '@lockstep/targets';
-import type { DeviceCompliance, Lapse, LockTime, RevisionTimes, UnobservedCause } from '@lockstep/protocol';
 import {
   LOCK_NAMES,
   mapLocks,
@@ -9,11 +7,11 @@ import {
   type PolicyRef,
   type Verdict,
 } from '@lockstep/model';
-import type { Facts } from '../../devices/history/observation.js';
-import type { Observed } from '../../devices/history/observation.repository.js';
+import type { DeviceCompliance, Lapse, LockTime, RevisionTimes, UnobservedCause } from '@lockstep/protocol';
+import { verdictOf } from '@lockstep/targets';
+import { iso, type Facts, type Observed, type Window } from '../../devices/index.js';
 import { standingAt } from './standing.js';
 import type { Series, Trend } from './trend.js';
-import { iso, type Window } from '../../devices/history/window.js';
 
 export interface Service {
   enrolledMs: number;

@@ -1,7 +1,6 @@
 import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
-import { RawReply } from '../../platform/http/raw-reply.js';
-import { Log } from '../../platform/log.js';
+import { Log, RawReply } from '../../platform/index.js';
 
 const TYPES = {
   txt: 'text/plain',

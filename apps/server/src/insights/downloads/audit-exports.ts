@@ -2,9 +2,9 @@ import type { AuditPeriod, ChainCheck } from '@lockstep/protocol';
 import { auditLines, auditText } from '@lockstep/reporting';
 import { verifyAuditExport } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../../audit/audit.repository.js';
-import { Notary } from '../../keys/notary.js';
-import { pageFrom, readCursor } from '../../platform/http/request-parts.js';
+import { AuditRepository } from '../../audit/index.js';
+import { Notary } from '../../keys/index.js';
+import { pageFrom, readCursor } from '../../platform/index.js';
 
 type SignedRange = Awaited<ReturnType<Notary['range']>>;
 

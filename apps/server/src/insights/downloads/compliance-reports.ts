@@ -1,12 +1,19 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { ReportFormat, ReportSelection, ReportSummary } from '@lockstep/protocol';
-import { openingOf, RENDERERS, reportText } from '@lockstep/reporting';
-import type { Closing, Opening, Renderer, ReportSource } from '@lockstep/reporting';
+import {
+  openingOf,
+  RENDERERS,
+  reportText,
+  type Closing,
+  type Opening,
+  type Renderer,
+  type ReportSource,
+} from '@lockstep/reporting';
 import { Injectable } from '@nestjs/common';
+import { Pools } from '../../devices/index.js';
+import { ExceptionDecisions } from '../../exceptions/index.js';
+import { readCursor } from '../../platform/index.js';
 import { Compliance } from '../compliance/compliance.js';
-import { ExceptionDecisions } from '../../exceptions/exception-decisions.js';
-import { readCursor } from '../../platform/http/request-parts.js';
-import { Pools } from '../../devices/pools/pools.js';
 
 /** Makes what `lockstep report` makes, with the same code. */
 @Injectable()

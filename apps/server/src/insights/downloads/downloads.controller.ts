@@ -1,12 +1,16 @@
 import { downloadRoutes as routes } from '@lockstep/protocol';
 import { evidenceText } from '@lockstep/reporting';
 import { Controller } from '@nestjs/common';
-import { periodOf, windowOf } from '../../devices/history/window.js';
-import { ServerConfig } from '../../platform/config/server-config.js';
+import { periodOf, windowOf } from '../../devices/index.js';
+import {
+  ApiProblem,
+  ServerConfig,
+  Serves,
+  type Answer,
+  type Call,
+  type RawReply,
+} from '../../platform/index.js';
 import { Evidence } from '../evidence/evidence.js';
-import { ApiProblem } from '../../platform/api-problem.js';
-import type { RawReply } from '../../platform/http/raw-reply.js';
-import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
 import { Attachments } from './attachments.js';
 import { AuditExports } from './audit-exports.js';
 import { ComplianceReports } from './compliance-reports.js';

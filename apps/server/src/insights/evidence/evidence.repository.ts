@@ -1,8 +1,8 @@
 import type { PolicyRef } from '@lockstep/model';
 import { SILENCE_MS, type PublicKey } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { iso, type Window } from '../../devices/history/window.js';
-import { Database } from '../../platform/database/database.js';
+import { iso, type Window } from '../../devices/index.js';
+import { Database } from '../../platform/index.js';
 
 const ROWS = 200;
 const BYTES = 4 * 1024 * 1024;

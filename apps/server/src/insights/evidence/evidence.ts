@@ -1,11 +1,11 @@
 import type { complianceRoutes, Period, ResponseOf } from '@lockstep/protocol';
 import { sealEvidence } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
+import { iso, periodOf, windowOf, type Window } from '../../devices/index.js';
+import { KeyRing } from '../../keys/index.js';
+import { Retention } from '../../operations/index.js';
+import { invalidField } from '../../platform/index.js';
 import { ComplianceRepository, rosterEntryOf } from '../compliance/compliance.repository.js';
-import { iso, periodOf, windowOf, type Window } from '../../devices/history/window.js';
-import { invalidField } from '../../platform/api-problem.js';
-import { KeyRing } from '../../keys/key-ring.js';
-import { Retention } from '../../operations/retention/retention.js';
 import { EvidenceRepository } from './evidence.repository.js';
 
 const DEVICES_A_PART = 200;

@@ -1,8 +1,7 @@
 import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { countOf, countWithLock } from '../../devices/device-counts.js';
-import { DeviceRepository } from '../../devices/device.repository.js';
-import { Assignments } from '../../policies/revisions/assignments.js';
+import { countOf, countWithLock, DeviceRepository } from '../../devices/index.js';
+import { Assignments } from '../../policies/index.js';
 
 export interface Census {
   policies: number;

@@ -1,7 +1,7 @@
 import { metricRoutes } from '@lockstep/protocol';
 import { Controller, Header } from '@nestjs/common';
 import { Registry } from 'prom-client';
-import { Serves } from '../../platform/http/serves.js';
+import { Serves } from '../../platform/index.js';
 import { Metrics } from './metrics.js';
 
 @Controller()

@@ -3,11 +3,10 @@ import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import { AuditRepository } from '../../audit/audit.repository.js';
-import { ServerConfig } from '../../platform/config/server-config.js';
-import { FleetChanges } from '../../platform/fleet/fleet-changes.js';
-import { KeyVault } from '../../keys/key-vault.js';
-import { WebhookCursorRepository } from '../../operations/webhook/webhook-cursor.repository.js';
+import { AuditRepository } from '../../audit/index.js';
+import { KeyVault } from '../../keys/index.js';
+import { WebhookCursorRepository } from '../../operations/index.js';
+import { FleetChanges, ServerConfig } from '../../platform/index.js';
 import { CensusRepository } from './census.repository.js';
 
 /** Every label has a fixed set of values: none names a device, a person, a policy or a revision. */

@@ -1,3 +1,4 @@
+import { mapLocks } from '@lockstep/model';
 import {
   FLEET_VERDICTS,
   LOCK_STANDINGS,
@@ -5,11 +6,9 @@ import {
   type Overview,
   type VerdictCounts,
 } from '@lockstep/protocol';
-import { mapLocks } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { countOf, countWithLock } from '../../devices/device-counts.js';
-import { DeviceRepository } from '../../devices/device.repository.js';
-import { Assignments } from '../../policies/revisions/assignments.js';
+import { countOf, countWithLock, DeviceRepository } from '../../devices/index.js';
+import { Assignments } from '../../policies/index.js';
 
 type Figures = Pick<Overview, 'policies' | 'devices' | 'simulated' | 'verdicts' | 'locks'>;
 

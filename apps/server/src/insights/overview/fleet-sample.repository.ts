@@ -1,7 +1,7 @@
 import type { Trend, VerdictCounts } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { LessThan } from 'typeorm';
-import { Database } from '../../platform/database/database.js';
+import { Database } from '../../platform/index.js';
 import { FleetSampleRow } from './fleet-sample.entity.js';
 
 /** Numbers the step of `$2` seconds that a sample lies in. */

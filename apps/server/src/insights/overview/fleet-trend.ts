@@ -1,8 +1,6 @@
 import { TREND_DAYS, type Trend } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Recurring } from '../../platform/recurring.js';
-import { Log } from '../../platform/log.js';
-import { reasonOf } from '../../platform/startup-error.js';
+import { Log, reasonOf, Recurring } from '../../platform/index.js';
 import { FleetFigures } from './fleet-figures.js';
 import { FleetSampleRepository } from './fleet-sample.repository.js';
 

@@ -1,12 +1,10 @@
 import { overviewRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Decisions } from '../../approvals/decisions.js';
-import { ExceptionDecisions } from '../../exceptions/exception-decisions.js';
-import { ExceptionRepository } from '../../exceptions/exception.repository.js';
-import { FindingRepository } from '../../devices/findings/finding.repository.js';
-import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
-import { viewOf } from '../../policies/rollouts/rollout-view.js';
-import { RolloutRepository } from '../../policies/revisions/rollout.repository.js';
+import { Decisions } from '../../approvals/index.js';
+import { FindingRepository } from '../../devices/index.js';
+import { ExceptionDecisions, ExceptionRepository } from '../../exceptions/index.js';
+import { Serves, type Answer, type Call } from '../../platform/index.js';
+import { RolloutRepository, rolloutView } from '../../policies/index.js';
 import { FleetFigures } from './fleet-figures.js';
 import { FleetTrend } from './fleet-trend.js';
 
@@ -33,7 +31,7 @@ export class OverviewController {
       this.rollouts.open(),
       this.findings.leading(OVERRIDES_SHOWN),
     ]);
-    return { at: now.toISOString(), ...figures, rollouts: rollouts.map(viewOf), overrides };
+    return { at: now.toISOString(), ...figures, rollouts: rollouts.map(rolloutView), overrides };
   }
 
   @Serves(routes.trend)

@@ -1,5 +1,4 @@
 // What a new policy would do on one device, as a pure function of its last report.
-import { EXTENSION_KEYS } from '@lockstep/targets';
 import {
   changeOf,
   LOCK_NAMES,
@@ -9,11 +8,10 @@ import {
   type ExtensionChange,
 } from '@lockstep/model';
 import { compareVersions } from '@lockstep/settings';
-import type { SurveyedDevice } from '../../devices/device.entity.js';
-import type { Override } from '../../devices/findings/finding.repository.js';
-import { featuresLacking } from '../../policies/revisions/required-features.js';
+import { EXTENSION_KEYS } from '@lockstep/targets';
+import type { Override, SurveyedDevice } from '../../devices/index.js';
+import { featuresLacking, standIn } from '../../policies/index.js';
 import type { Prospect } from './prospect.js';
-import { standIn } from '../../policies/monitoring/stand-in.js';
 
 export type ConcernName =
   'exempt' | 'refuseToStart' | 'unavailable' | 'shadowed' | 'needNewerAgent' | 'notKnown';

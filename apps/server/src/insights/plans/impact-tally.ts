@@ -1,5 +1,5 @@
 import type { Concern, Impact, Move } from '@lockstep/protocol';
-import { ExtensionTally, keep, StoppedTally, type Named } from '../../policies/monitoring/affected-tally.js';
+import { ExtensionTally, keep, StoppedTally, type Named } from '../../policies/index.js';
 import type { ConcernName, Forecast } from './forecast.js';
 
 const LISTED = 50;

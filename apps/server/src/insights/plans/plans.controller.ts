@@ -1,7 +1,7 @@
 import { planRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
-import { PUBLICATION_BODY } from '../../policies/policies.controller.js';
+import { Serves, type Answer, type Call } from '../../platform/index.js';
+import { PUBLICATION_BODY } from '../../policies/index.js';
 import { Planner } from './planner.js';
 
 @Controller()

@@ -1,3 +1,12 @@
+import type {
+  Availability,
+  Extension,
+  ExtensionState,
+  JsonObject,
+  Labels,
+  Platform,
+  PolicyContent,
+} from '@lockstep/model';
 import {
   claudeCodeSettings,
   explain,
@@ -8,17 +17,7 @@ import {
   type EntryForecast,
   type LocalEntry,
 } from '@lockstep/targets';
-import type {
-  Availability,
-  Extension,
-  ExtensionState,
-  JsonObject,
-  Labels,
-  Platform,
-  PolicyContent,
-} from '@lockstep/model';
-import { requiredBy } from '../../policies/revisions/required-features.js';
-import { HOME, POLICY_FILE, PROJECT } from '../../policies/monitoring/stand-in.js';
+import { HOME, POLICY_FILE, PROJECT, requiredBy } from '../../policies/index.js';
 
 /** How one policy would fare on a device. A fleet repeats itself, so each question is worked out once. */
 export class Prospect {

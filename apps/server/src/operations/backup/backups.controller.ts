@@ -4,12 +4,8 @@ import { join } from 'node:path';
 import { PassThrough, type Readable } from 'node:stream';
 import { backupRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { ServerConfig } from '../../platform/config/server-config.js';
-import { Database } from '../../platform/database/database.js';
-import { RawReply } from '../../platform/http/raw-reply.js';
-import { Serves, type Call } from '../../platform/http/serves.js';
-import { MasterKeys } from '../../keys/master-key.js';
-import { Log } from '../../platform/log.js';
+import { MasterKeys } from '../../keys/index.js';
+import { Database, Log, RawReply, ServerConfig, Serves, type Call } from '../../platform/index.js';
 import { writeBackup } from './snapshot.js';
 
 /** A reader that stalls would otherwise keep its snapshot, and a connection, for ever. */
@@ -17,15 +13,12 @@ const LONGEST_MS = 6 * 3_600_000;
 
 @Controller()
 export class BackupsController {
-  private readonly keys: MasterKeys;
-
   constructor(
     private readonly config: ServerConfig,
     private readonly database: Database,
     private readonly log: Log,
-  ) {
-    this.keys = new MasterKeys(config);
-  }
+    private readonly keys: MasterKeys,
+  ) {}
 
   @Serves(backupRoutes.take)
   async take({ caller }: Call<typeof backupRoutes.take>): Promise<RawReply> {

@@ -2,8 +2,8 @@ import { Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
 import { generateKey } from '@lockstep/trust';
 import { expect, test } from 'vitest';
-import { readEnvironment } from '../../platform/config/environment.js';
-import { MasterKeys } from '../../keys/master-key.js';
+import { MasterKeys } from '../../keys/index.js';
+import { readEnvironment } from '../../platform/index.js';
 import { KIND, linesOf, openBackup, type Frame } from './frames.js';
 
 const keys = new MasterKeys(readEnvironment({ LOCKSTEP_MASTER_KEY: Buffer.alloc(32, 7).toString('base64') }));

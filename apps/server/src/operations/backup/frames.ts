@@ -4,7 +4,7 @@ import { createHash, createHmac } from 'node:crypto';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import * as z from 'zod';
-import type { MasterKey, MasterKeys } from '../../keys/master-key.js';
+import type { MasterKey, MasterKeys } from '../../keys/index.js';
 import { BackupError } from './backup-error.js';
 
 export const KIND = { type: 'lockstep-backup', format: 1 } as const;

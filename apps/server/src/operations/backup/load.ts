@@ -1,8 +1,6 @@
 // Fills an empty database from a backup.
 import { MigrationExecutor, type EntityManager } from 'typeorm';
-import type { Database } from '../../platform/database/database.js';
-import { migrate } from '../../platform/database/open-database.js';
-import { MIGRATIONS } from '../../platform/database/schema.js';
+import { migrate, MIGRATIONS, type Database } from '../../platform/index.js';
 import { BackupError } from './backup-error.js';
 import { foreignKeysOf, namesOf, quoted, settleSession, tablesOf, type Table } from './catalog.js';
 import { fromNewerRelease, type Frame, type Header, type OpenBackup } from './frames.js';

@@ -1,8 +1,7 @@
 import type { RestoreOutcome, Revived } from '@lockstep/protocol';
 import { nextNumber } from '@lockstep/trust';
-import { AuditRepository, SYSTEM } from '../../audit/audit.repository.js';
-import type { Database } from '../../platform/database/database.js';
-import { FleetStateRepository } from '../../platform/fleet/fleet-state.repository.js';
+import { AuditRepository, SYSTEM } from '../../audit/index.js';
+import { FleetStateRepository, type Database } from '../../platform/index.js';
 
 const REASON = 'The database was restored, and this rollout may have been stopped after the backup.';
 

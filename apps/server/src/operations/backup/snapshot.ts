@@ -4,10 +4,9 @@ import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { VERSION } from '@lockstep/protocol';
 import type { EntityManager } from 'typeorm';
-import { AuditRepository } from '../../audit/audit.repository.js';
-import type { Database } from '../../platform/database/database.js';
-import { KeyRepository } from '../../keys/key.repository.js';
-import type { MasterKeys } from '../../keys/master-key.js';
+import { AuditRepository } from '../../audit/index.js';
+import { KeyRepository, type MasterKeys } from '../../keys/index.js';
+import type { Database } from '../../platform/index.js';
 import { BackupError } from './backup-error.js';
 import {
   MIGRATIONS_TABLE,

@@ -1,7 +1,7 @@
 import { SILENCE_MS } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { LessThan } from 'typeorm';
-import { Database } from '../../platform/database/database.js';
+import { Database } from '../../platform/index.js';
 import { RetentionRow } from './retention.entity.js';
 
 const BATCH = 5000;

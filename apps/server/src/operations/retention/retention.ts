@@ -1,7 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { ServerConfig } from '../../platform/config/server-config.js';
-import { Log } from '../../platform/log.js';
-import { reasonOf } from '../../platform/startup-error.js';
+import { Log, reasonOf, ServerConfig } from '../../platform/index.js';
 import { RetentionRepository } from './retention.repository.js';
 
 const PRUNE_EVERY_MS = 6 * 3_600_000;

@@ -1,6 +1,6 @@
 import { settingRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call, type Outcome } from '../../platform/http/serves.js';
+import { Serves, type Answer, type Call, type Outcome } from '../../platform/index.js';
 import { Settings } from './settings.js';
 
 @Controller()

@@ -1,20 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ServerSetting } from '@lockstep/protocol';
 import type { Json } from '@lockstep/model';
+import type { ServerSetting } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Approvals } from '../../approvals/approvals.js';
-import type { Held, Submit } from '../../approvals/change.js';
-import { AuditRepository, SYSTEM } from '../../audit/audit.repository.js';
-import { ServerConfig } from '../../platform/config/server-config.js';
-import { Database } from '../../platform/database/database.js';
-import { ApiProblem } from '../../platform/api-problem.js';
-import { readPart } from '../../platform/http/request-parts.js';
-import { Log } from '../../platform/log.js';
-import { PersonRepository } from '../../identity/people/person.repository.js';
-import { identityOf, opens, tokenState, type Identity } from '../../identity/people/rights.js';
-import { TokenRepository } from '../../identity/people/token.repository.js';
-import { SETTINGS, type Setting, type SettingName } from '../../platform/settings/setting-table.js';
-import { SettingRepository } from '../../platform/settings/setting.repository.js';
+import { Approvals, type Held, type Submit } from '../../approvals/index.js';
+import { AuditRepository, SYSTEM } from '../../audit/index.js';
+import { identityOf, opens, PersonRepository, TokenRepository, tokenState } from '../../identity/index.js';
+import {
+  ApiProblem,
+  Database,
+  Log,
+  readPart,
+  ServerConfig,
+  SettingRepository,
+  SETTINGS,
+  type Identity,
+  type Setting,
+  type SettingName,
+} from '../../platform/index.js';
 
 interface Assignment {
   name: SettingName;

@@ -1,14 +1,10 @@
 import { send } from '@lockstep/protocol';
 import type { ChainedEvent } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../../audit/audit.repository.js';
-import { Recurring } from '../../platform/recurring.js';
-import { ServerConfig } from '../../platform/config/server-config.js';
-import { Log } from '../../platform/log.js';
-import { reasonOf } from '../../platform/startup-error.js';
+import { AuditRepository } from '../../audit/index.js';
+import { Log, reasonOf, Recurring, ServerConfig, type WebhookSettings } from '../../platform/index.js';
 import { WebhookCursorRepository } from './webhook-cursor.repository.js';
 import { messageFor } from './webhook-message.js';
-import type { WebhookSettings } from '../../platform/config/webhook.js';
 
 const IDLE_MS = 1000;
 const TIMEOUT_MS = 15_000;

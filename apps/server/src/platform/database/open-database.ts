@@ -3,15 +3,20 @@ import { DataSource, MigrationExecutor } from 'typeorm';
 import type { ServerConfig } from '../config/server-config.js';
 import type { Log } from '../log.js';
 import { reasonOf, StartupError } from '../startup-error.js';
-import { POOL_SIZE } from '../http/device-lane.js';
 import { Database } from './database.js';
 import { openEmbedded } from './embedded/open-embedded.js';
-import { MIGRATIONS, SCHEMA } from './schema.js';
+import { DATABASE_OPTIONS, MIGRATIONS, type Entities } from './schema.js';
 import { Watchdog } from './watchdog.js';
 
+/**
+ * Polls and reports go in batches, on six connections at most: credentials, lease inputs, merge hints, contacts and two
+ * for reports. Devices' other calls share four. The rest of the pool is left for people and timed jobs.
+ */
+const POOL_SIZE = 16;
+
 /** Connects, and brings the schema up to date. */
-export async function openDatabase(config: ServerConfig, log: Log): Promise<Database> {
-  const database = await connectDatabase(config, log);
+export async function openDatabase(config: ServerConfig, entities: Entities, log: Log): Promise<Database> {
+  const database = await connectDatabase(config, entities, log);
   try {
     await migrate(database);
   } catch (error) {
@@ -20,15 +25,20 @@ export async function openDatabase(config: ServerConfig, log: Log): Promise<Data
   return database;
 }
 
-export function connectDatabase({ databaseUrl, dataDir }: ServerConfig, log: Log): Promise<Database> {
-  return databaseUrl ? openPostgres(databaseUrl, log) : openEmbedded(dataDir, log);
+export function connectDatabase(
+  { databaseUrl, dataDir }: ServerConfig,
+  entities: Entities,
+  log: Log,
+): Promise<Database> {
+  return databaseUrl ? openPostgres(databaseUrl, entities, log) : openEmbedded(dataDir, entities, log);
 }
 
-async function openPostgres(url: string, log: Log): Promise<Database> {
+async function openPostgres(url: string, entities: Entities, log: Log): Promise<Database> {
   try {
     const { Client } = new Watchdog({ connectionString: url, application_name: 'lockstep' }, log);
     const source = new DataSource({
-      ...SCHEMA,
+      ...DATABASE_OPTIONS,
+      entities,
       driver: pg,
       url,
       applicationName: 'lockstep',

@@ -1,29 +1,4 @@
 import type { DataSourceOptions } from 'typeorm';
-import { ApprovalRow } from '../../approvals/approval.entity.js';
-import { AuditEventRow } from '../../audit/audit-event.entity.js';
-import { DeviceContactRow } from '../../devices/device-contact.entity.js';
-import { DeviceStateRow } from '../../devices/device-state.entity.js';
-import { DeviceRow } from '../../devices/device.entity.js';
-import { EnrollmentRow } from '../../devices/enrollment/enrollment.entity.js';
-import { ExceptionRow } from '../../exceptions/exception.entity.js';
-import { ExtensionRow } from '../../devices/extensions/extension.entity.js';
-import { FindingRow } from '../../devices/findings/finding.entity.js';
-import { FleetStateRow } from '../fleet/fleet-state.entity.js';
-import { ThreadBranchRow } from '../../exceptions/forges/thread-branch.entity.js';
-import { LockChangeRow } from '../../devices/history/lock-change.entity.js';
-import { ObservationRow } from '../../devices/history/observation.entity.js';
-import { KeySetRow, PrivateKeyRow } from '../../keys/key.entity.js';
-import { MonitorRow } from '../../policies/revisions/monitor.entity.js';
-import { FleetSampleRow } from '../../insights/overview/fleet-sample.entity.js';
-import { PersonRow } from '../../identity/people/person.entity.js';
-import { TokenRow } from '../../identity/people/token.entity.js';
-import { PolicyRow, RevisionRow } from '../../policies/revisions/policy.entity.js';
-import { DeviceProofRow } from '../../devices/proofs/device-proof.entity.js';
-import { RevisionProofRow } from '../../policies/publishing/proofs/revision-proof.entity.js';
-import { ReportRow } from '../../devices/reports/report.entity.js';
-import { RolloutDeviceRow, RolloutRow } from '../../policies/revisions/rollout.entity.js';
-import { RetentionRow } from '../../operations/retention/retention.entity.js';
-import { SettingRow } from '../settings/setting.entity.js';
 import { FirstSchema1798156800000 } from './migrations/1798156800000-first-schema.js';
 import { People1798170000000 } from './migrations/1798170000000-people.js';
 import { AuditChain1798172100000 } from './migrations/1798172100000-audit-chain.js';
@@ -61,39 +36,12 @@ export const MIGRATIONS = [
 ];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */
-export const SCHEMA = {
+export const DATABASE_OPTIONS = {
   type: 'postgres',
-  entities: [
-    ApprovalRow,
-    AuditEventRow,
-    DeviceContactRow,
-    DeviceProofRow,
-    DeviceRow,
-    DeviceStateRow,
-    EnrollmentRow,
-    ExceptionRow,
-    ExtensionRow,
-    FindingRow,
-    FleetSampleRow,
-    FleetStateRow,
-    KeySetRow,
-    LockChangeRow,
-    MonitorRow,
-    ObservationRow,
-    PersonRow,
-    PolicyRow,
-    PrivateKeyRow,
-    ReportRow,
-    RetentionRow,
-    RevisionProofRow,
-    RevisionRow,
-    RolloutDeviceRow,
-    RolloutRow,
-    SettingRow,
-    TokenRow,
-    ThreadBranchRow,
-  ],
   migrations: MIGRATIONS,
   parseInt8: true,
   installExtensions: false,
 } satisfies DataSourceOptions;
+
+/** The classes that describe tables. Each top folder lists its own. */
+export type Entities = (new () => object)[];

@@ -2,11 +2,7 @@ import { agentRoutes, exceptionRoutes, forgeRoutes, type Route } from '@lockstep
 import type { RouteOptions } from 'fastify';
 import { Lane } from '../traffic/lane.js';
 
-/**
- * Polls and reports go in batches, on six connections at most: credentials, standings, merge hints, contacts and two
- * for reports. Devices' other calls share four. The rest of the pool is left for people and timed jobs.
- */
-export const POOL_SIZE = 16;
+/** How many database connections these calls share. `POOL_SIZE` says what takes the others. */
 const WIDTH = 4;
 const CAPACITY = 1000;
 

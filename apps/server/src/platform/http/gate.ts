@@ -1,12 +1,12 @@
 import type { Route } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { Callers } from '../../identity/access/callers.js';
-import { Log } from '../log.js';
-import { DeviceLane } from './device-lane.js';
 import { ApiProblem, noSuchRoute, tooLarge } from '../api-problem.js';
+import { Log } from '../log.js';
+import type { Authenticators } from './authentication.js';
 import { BodyRoom } from './body-room.js';
 import { parseBodies, readBody } from './body.js';
+import { DeviceLane } from './device-lane.js';
 import { bodyLimitOf } from './request-limits.js';
 import type { Endpoint } from './serves.js';
 
@@ -19,13 +19,10 @@ export class Gate {
   private readonly room = new BodyRoom();
   private closing = false;
 
-  constructor(
-    private readonly callers: Callers,
-    private readonly log: Log,
-  ) {}
+  constructor(private readonly log: Log) {}
 
   /** Call it before any route is registered. */
-  guard(fastify: FastifyInstance): void {
+  guard(fastify: FastifyInstance, authenticators: Authenticators): void {
     parseBodies(fastify);
     fastify.decorateRequest('caller', '');
     fastify.decorateRequest('identity');
@@ -40,7 +37,7 @@ export class Gate {
       this.deviceLane.confine(endpoint.route, options);
       this.routes.push(endpoint.route);
     });
-    fastify.addHook('onRequest', (request, reply) => this.admit(request, reply));
+    fastify.addHook('onRequest', (request, reply) => this.admit(request, reply, authenticators));
     fastify.addHook('onSend', (_request, reply, payload, done) => {
       if (!reply.hasHeader('cache-control')) reply.header('cache-control', 'no-store');
       reply.header('x-content-type-options', 'nosniff');
@@ -58,11 +55,18 @@ export class Gate {
     this.closing = true;
   }
 
-  private async admit(request: FastifyRequest, reply: FastifyReply): Promise<void> {
+  private async admit(
+    request: FastifyRequest,
+    reply: FastifyReply,
+    { people, devices }: Authenticators,
+  ): Promise<void> {
     if (this.closing) throw new ApiProblem('unavailable', 'The server is shutting down. Try again shortly.');
     const { endpoint, page } = request.routeOptions.config;
-    if (endpoint) await this.callers.admit(endpoint.route.access, request);
-    else if (!page) throw noSuchRoute();
+    if (!endpoint && !page) throw noSuchRoute();
+
+    const access = endpoint?.route.access ?? 'public';
+    if (access === 'device') request.caller = await devices.authenticate(request);
+    else if (access !== 'public') request.identity = await people.authenticate(request, access);
 
     const limit = bodyLimitOf(endpoint);
     const chunked = request.headers['transfer-encoding'] !== undefined;

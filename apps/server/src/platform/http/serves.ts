@@ -3,7 +3,7 @@ import { HttpCode, Req, RequestMapping, RequestMethod, Res } from '@nestjs/commo
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type * as z from 'zod';
-import type { Identity } from '../../identity/people/rights.js';
+import type { Identity } from './authentication.js';
 import { RawReply } from './raw-reply.js';
 import { readPart } from './request-parts.js';
 

@@ -1,9 +1,8 @@
-import type { ExtensionProbe, Probe } from '@lockstep/targets';
-import { sampleDeviceUnder } from '@lockstep/targets';
-import type { PlatformAnswer, Question } from '@lockstep/protocol';
 import { PLATFORMS, type PolicyContent } from '@lockstep/model';
+import type { PlatformAnswer, Question } from '@lockstep/protocol';
 import { parseEndpoint } from '@lockstep/settings';
-import { invalidField } from '../../platform/api-problem.js';
+import { sampleDeviceUnder, type ExtensionProbe, type Probe } from '@lockstep/targets';
+import { invalidField } from '../../platform/index.js';
 
 export function probeFor({ kind, target, extension }: Question): Probe | ExtensionProbe {
   if (kind === 'connect' && !/^unix:./.test(target) && parseEndpoint(target) === null)

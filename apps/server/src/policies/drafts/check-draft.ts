@@ -1,15 +1,15 @@
+import { mapLocks, type PolicyContent, type Problem } from '@lockstep/model';
 import {
   compilePolicies,
+  expectedLocksOf,
   explainAddition,
   failedTests,
   lineageOf,
-  expectedLocksOf,
   testName,
   type PolicySource,
   type PolicyTest,
 } from '@lockstep/policy';
 import type { DraftCheck, ExplainedHardening } from '@lockstep/protocol';
-import { mapLocks, type PolicyContent, type Problem } from '@lockstep/model';
 
 /** Errors that stop a publish and leave no doubt about what the settings mean. */
 const BESIDE_THE_SETTINGS = new Set(['test-failed', 'ambiguous-match']);

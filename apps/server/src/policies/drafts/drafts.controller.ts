@@ -1,8 +1,8 @@
+import type { JsonObject } from '@lockstep/model';
 import { policyJsonSchema } from '@lockstep/policy';
 import { draftRoutes as routes } from '@lockstep/protocol';
-import type { JsonObject } from '@lockstep/model';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
+import { Serves, type Answer, type Call } from '../../platform/index.js';
 import { explainHardening } from './check-draft.js';
 import { Drafts } from './drafts.js';
 import { readyPolicies } from './ready-policies.js';

@@ -1,8 +1,8 @@
+import type { PolicyContent } from '@lockstep/model';
 import type { PolicySource } from '@lockstep/policy';
 import type { DraftCheck, DraftText, PlatformAnswer, PolicySubject, Question } from '@lockstep/protocol';
-import type { PolicyContent } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { ApiProblem } from '../../platform/api-problem.js';
+import { ApiProblem } from '../../platform/index.js';
 import { PolicyLibrary } from '../policy-library.js';
 import { PolicyRepository } from '../revisions/policy.repository.js';
 import { answerQuestion, probeFor } from './answer-question.js';

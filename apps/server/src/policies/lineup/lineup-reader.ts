@@ -1,19 +1,19 @@
-import { SWITCHES } from '@lockstep/targets';
+import { LOCK_NAMES, valueAt, type PolicyContent, type PolicyDiff } from '@lockstep/model';
 import { choosePolicy, diffPolicies } from '@lockstep/policy';
 import type { LineupEntry, Outline } from '@lockstep/protocol';
-import { LOCK_NAMES, valueAt, type PolicyContent, type PolicyDiff } from '@lockstep/model';
 import { claudeCodeSettings } from '@lockstep/settings';
+import { SWITCHES } from '@lockstep/targets';
 import { Injectable } from '@nestjs/common';
-import { Fleet } from '../../platform/fleet/fleet.js';
-import { MonitorRepository } from '../revisions/monitor.repository.js';
+import { Fleet } from '../../platform/index.js';
 import { refOf } from '../revisions/assignment.js';
+import { AudienceRepository } from '../revisions/audience.repository.js';
+import { MonitorRepository } from '../revisions/monitor.repository.js';
 import { noSuchRevision } from '../revisions/policy-problems.js';
 import type { LivePolicy } from '../revisions/policy.entity.js';
 import { PolicyRepository } from '../revisions/policy.repository.js';
-import { viewOf } from '../rollouts/rollout-view.js';
 import { stagedPolicies } from '../revisions/rollout.entity.js';
 import { RolloutRepository } from '../revisions/rollout.repository.js';
-import { LineupRepository } from './lineup.repository.js';
+import { rolloutView } from '../rollouts/rollout-view.js';
 
 /** Shows the revisions on offer side by side, and how any two of a policy differ. */
 @Injectable()
@@ -23,7 +23,7 @@ export class LineupReader {
     private readonly policies: PolicyRepository,
     private readonly rollouts: RolloutRepository,
     private readonly monitors: MonitorRepository,
-    private readonly records: LineupRepository,
+    private readonly audience: AudienceRepository,
   ) {}
 
   async list(): Promise<LineupEntry[]> {
@@ -35,8 +35,8 @@ export class LineupReader {
     }));
     const staged = open.flatMap(stagedPolicies);
     const offered = [...live, ...staged, ...monitored];
-    const contents = await this.records.contents(offered);
-    const groups = (await this.records.deviceGroups()).map((group) => ({
+    const contents = await this.policies.contents(offered);
+    const groups = (await this.audience.deviceGroups()).map((group) => ({
       ...group,
       assigned: choosePolicy(live, group.labels)?.name,
     }));
@@ -55,7 +55,7 @@ export class LineupReader {
         current: among(live),
         staged: among(staged),
         monitored: among(monitored),
-        rollout: rollout ? viewOf(rollout) : null,
+        rollout: rollout ? rolloutView(rollout) : null,
         devices: { assigned: total('assigned'), reporting: total('reporting') },
       };
     });

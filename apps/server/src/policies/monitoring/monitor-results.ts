@@ -2,17 +2,15 @@ import type { Monitor, MonitorResult } from '@lockstep/protocol';
 import { monitoringSchema, type StoppedSetting } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { decodeJwt } from 'jose';
-import { DeviceRepository } from '../../devices/device.repository.js';
-import { isSameRevision } from '../../leases/lease-rules.js';
-import { ExtensionTally, StoppedTally } from './affected-tally.js';
-import { HOME, standIn } from './stand-in.js';
-import { assign, refOf } from '../revisions/assignment.js';
+import { assign, isSameRevision, refOf } from '../revisions/assignment.js';
 import { Assignments } from '../revisions/assignments.js';
-import { featuresLacking, RequiredFeatures } from '../revisions/required-features.js';
-import { DeliveryRepository } from '../rollouts/delivery.repository.js';
+import { AudienceRepository } from '../revisions/audience.repository.js';
 import type { MonitorRow } from '../revisions/monitor.entity.js';
 import { MonitorRepository } from '../revisions/monitor.repository.js';
+import { featuresLacking, RequiredFeatures } from '../revisions/required-features.js';
+import { ExtensionTally, StoppedTally } from './affected-tally.js';
 import { notMonitored } from './monitors.js';
+import { HOME, standIn } from './stand-in.js';
 
 /** Signed reports are read this many at a time, since each may be large. */
 const REPORTS_AT_ONCE = 100;
@@ -23,8 +21,7 @@ export class MonitorResults {
   constructor(
     private readonly monitors: MonitorRepository,
     private readonly assignments: Assignments,
-    private readonly devices: DeviceRepository,
-    private readonly deliveries: DeliveryRepository,
+    private readonly audience: AudienceRepository,
     private readonly features: RequiredFeatures,
   ) {}
 
@@ -36,7 +33,7 @@ export class MonitorResults {
     const monitor = (await this.monitors.all()).find((each) => each.name === name);
     if (!monitor) throw notMonitored(name);
     const lineup = await this.assignments.lineup();
-    const labelSets = (await this.devices.countByLabels())
+    const labelSets = (await this.audience.countByLabels())
       .map(({ labels }) => labels)
       .filter((labels) => isSameRevision(assign(lineup, labels).monitored, monitor));
 
@@ -44,7 +41,7 @@ export class MonitorResults {
     const [stopped, extensions] = [new StoppedTally(), new ExtensionTally()];
     const required = await this.features.of(monitor);
     let [needNewerAgent, unlisted] = [0, 0];
-    for await (const batch of this.deliveries.labelled(labelSets)) {
+    for await (const batch of this.audience.labelled(labelSets)) {
       devices.total += batch.length;
       needNewerAgent += batch.filter(({ reported }) => featuresLacking(reported, required).length > 0).length;
       const ids = batch.filter(({ reported }) => reported?.lease?.monitor).map(({ id }) => id);

@@ -1,6 +1,6 @@
 import { monitorRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call } from '../../platform/http/serves.js';
+import { Serves, type Answer, type Call } from '../../platform/index.js';
 import { MonitorResults } from './monitor-results.js';
 import { Monitors } from './monitors.js';
 

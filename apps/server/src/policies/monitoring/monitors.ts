@@ -1,11 +1,9 @@
 import type { PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../../audit/audit.repository.js';
-import { Fleet } from '../../platform/fleet/fleet.js';
-import { ApiProblem } from '../../platform/api-problem.js';
+import { AuditRepository } from '../../audit/index.js';
+import { ApiProblem, Fleet } from '../../platform/index.js';
 import { refOf } from '../revisions/assignment.js';
-import { isRevised, type Candidate } from '../revisions/candidate.js';
-import type { Act } from '../policy-writer.js';
+import { isRevised, type Act, type Candidate } from '../revisions/candidate.js';
 import type { MonitorRow } from '../revisions/monitor.entity.js';
 import { MonitorRepository } from '../revisions/monitor.repository.js';
 

@@ -1,13 +1,19 @@
 // The account in which a reported entry is tried again. One for everybody, so that equal entries are judged once.
+import type { Finding } from '@lockstep/model';
 import type { LocalEntry } from '@lockstep/targets';
-import type { Override } from '../../devices/findings/finding.repository.js';
 
 export const POLICY_FILE = 'the policy';
 export const HOME = '/home/<user>';
 export const PROJECT = `${HOME}/<project>`;
 
 /** Moves a path in its owner's home to the stand-in's, where the policy's `~/` rules reach it. */
-export function standIn({ user, file, scope, key, value }: Omit<Override, 'deviceId'>): LocalEntry {
+export function standIn({
+  user,
+  file,
+  scope,
+  key,
+  value,
+}: Pick<Finding, 'user' | 'file' | 'scope' | 'key' | 'value'>): LocalEntry {
   if (typeof value !== 'string') return { scope, key, value };
   const named = scope === 'user' ? /^(.+)\/\.claude\/[^/]+$/.exec(file)?.[1] : undefined;
   const homes = named

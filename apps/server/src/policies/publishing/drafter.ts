@@ -1,16 +1,16 @@
+import type { Problem } from '@lockstep/model';
 import { compilePolicies, type CompiledPolicy } from '@lockstep/policy';
 import type { Publication, PublishRequest } from '@lockstep/protocol';
-import type { Problem } from '@lockstep/model';
 import { digestOf, MAX_BYTES, signRevision } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { invalidField } from '../../platform/api-problem.js';
-import { KeyRing } from '../../keys/key-ring.js';
-import { supersededBy } from './overlap.js';
-import type { RolloutRow } from '../revisions/rollout.entity.js';
-import { RolloutRepository } from '../revisions/rollout.repository.js';
+import { KeyRing } from '../../keys/index.js';
+import { invalidField } from '../../platform/index.js';
 import { invalidPolicy, staleBase } from '../revisions/policy-problems.js';
 import type { PolicyRow } from '../revisions/policy.entity.js';
 import { PolicyRepository } from '../revisions/policy.repository.js';
+import type { RolloutRow } from '../revisions/rollout.entity.js';
+import { RolloutRepository } from '../revisions/rollout.repository.js';
+import { supersededBy } from './overlap.js';
 
 export type DraftedPolicy = CompiledPolicy &
   Publication['policies'][number] & {

@@ -1,9 +1,9 @@
 // What a publish, rollback or deletion does to the rollouts that are open.
 import { isDeepStrictEqual } from 'node:util';
-import { ApiProblem } from '../../platform/api-problem.js';
+import { ApiProblem } from '../../platform/index.js';
 import type { Candidate } from '../revisions/candidate.js';
-import type { DraftedPolicy } from './drafter.js';
 import type { RolloutRow } from '../revisions/rollout.entity.js';
+import type { DraftedPolicy } from './drafter.js';
 
 export interface Change {
   policies: readonly DraftedPolicy[];

@@ -1,18 +1,16 @@
-import type { Publication, PublishRequest, RolloutDetail } from '@lockstep/protocol';
 import type { JsonObject, PolicyContent, PolicyRef } from '@lockstep/model';
+import type { Publication, PublishRequest, RolloutDetail } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Approvals } from '../../approvals/approvals.js';
-import type { Assessment, Submit } from '../../approvals/change.js';
-import { judge, type Transition, type Version } from './transition.js';
-import { AttachedProofs, type Proposal } from './proofs/attached-proofs.js';
-import { supersededBy } from './overlap.js';
+import { Approvals, type Assessment, type Submit } from '../../approvals/index.js';
+import { refOf } from '../revisions/assignment.js';
+import { PolicyRepository } from '../revisions/policy.repository.js';
 import { stagedPolicies, type RolloutRow } from '../revisions/rollout.entity.js';
 import { RolloutRepository } from '../revisions/rollout.repository.js';
 import { Rollouts } from '../rollouts/rollouts.js';
-import { refOf } from '../revisions/assignment.js';
 import { Drafter } from './drafter.js';
-import { PolicyRepository } from '../revisions/policy.repository.js';
+import { AttachedProofs, type Proposal } from './proofs/attached-proofs.js';
 import { Publisher } from './publisher.js';
+import { judge, type Transition, type Version } from './transition.js';
 
 interface Rollback {
   name: string;
@@ -51,8 +49,7 @@ export class PolicyGate {
     this.delete = approvals.govern('policy.delete', {
       assess: async ({ name }: { name: string }) => {
         const removed = [refOf(await publisher.deletable(name))];
-        const change = { policies: [], removed, prune: false, staged: false };
-        const ending = supersededBy(change, await records.open());
+        const ending = await publisher.supersededByDeleting({ name });
         return this.assess(`Delete ${name}`, { removed }, ending, { removed: [name] });
       },
       apply: ({ name }, actor) => publisher.delete(name, actor),

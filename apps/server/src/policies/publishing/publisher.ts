@@ -1,18 +1,25 @@
 import type { Publication, PublishRequest } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Fleet } from '../../platform/fleet/fleet.js';
-import { ApiProblem } from '../../platform/api-problem.js';
+import { ApiProblem, Fleet } from '../../platform/index.js';
 import { Monitors } from '../monitoring/monitors.js';
-import { AttachedProofs, type Proposal } from './proofs/attached-proofs.js';
-import { Rollouts } from '../rollouts/rollouts.js';
+import { PolicyWriter } from '../policy-writer.js';
 import { overlaid, refOf } from '../revisions/assignment.js';
-import { isRevised } from '../revisions/candidate.js';
-import { Drafter } from './drafter.js';
+import { isRevised, type Act, type Candidate } from '../revisions/candidate.js';
 import { noSuchPolicy, noSuchRevision } from '../revisions/policy-problems.js';
-import { PolicyWriter, type Occasion } from '../policy-writer.js';
 import type { LivePolicy } from '../revisions/policy.entity.js';
 import { PolicyRepository } from '../revisions/policy.repository.js';
 import { RequiredFeatures } from '../revisions/required-features.js';
+import { RolloutRow } from '../revisions/rollout.entity.js';
+import { RolloutRepository } from '../revisions/rollout.repository.js';
+import { Rollouts } from '../rollouts/rollouts.js';
+import { Drafter, type DraftedPolicy } from './drafter.js';
+import { supersededBy } from './overlap.js';
+import { AttachedProofs, type Proposal } from './proofs/attached-proofs.js';
+
+interface Occasion extends Act {
+  /** The revision that a rollback restores. */
+  restored: number | null;
+}
 
 /** Every change to policies, once `PolicyGate` lets it through. They run one at a time, each against what the last one left. */
 @Injectable()
@@ -23,6 +30,7 @@ export class Publisher {
     private readonly drafter: Drafter,
     private readonly writer: PolicyWriter,
     private readonly rollouts: Rollouts,
+    private readonly rolloutRecords: RolloutRepository,
     private readonly monitors: Monitors,
     private readonly proofs: AttachedProofs,
     private readonly features: RequiredFeatures,
@@ -41,7 +49,7 @@ export class Publisher {
   delete(name: string, actor: string): Promise<Date> {
     return this.fleet.change(null, async (now) => {
       const policy = await this.deletable(name);
-      await this.rollouts.supersedeByDeletion(policy, { actor, now });
+      await this.rollouts.supersede(await this.supersededByDeleting(policy), { actor, now });
       await this.writer.remove(policy, actor);
       return now;
     });
@@ -71,6 +79,11 @@ export class Publisher {
     );
   }
 
+  async supersededByDeleting(policy: { name: string }): Promise<RolloutRow[]> {
+    const change = { policies: [], removed: [policy], prune: false, staged: false };
+    return supersededBy(change, await this.rolloutRecords.open());
+  }
+
   private async apply(request: Proposal, occasion: Occasion): Promise<Publication> {
     const { actor } = occasion;
     const { live, policies, removed, problems, superseded } = await this.drafter.draft(
@@ -80,7 +93,7 @@ export class Publisher {
     );
     const bundles = await this.proofs.check(request, policies);
     await this.rollouts.supersede(superseded, occasion);
-    const candidates = await this.writer.addRevisions(policies, occasion, request.monitor === true);
+    const candidates = await this.addRevisions(policies, occasion, request.monitor === true);
     const after = overlaid(
       live.filter((policy) => !removed.includes(policy)),
       candidates.map((candidate) => ({ ...candidate, publishedAt: occasion.now })),
@@ -103,5 +116,33 @@ export class Publisher {
     for (const candidate of candidates) await this.writer.enforce(candidate, occasion);
     for (const policy of removed) await this.writer.remove(policy, actor);
     return publication;
+  }
+
+  /** Stores the new revisions. No device gets one until it is enforced, staged or monitored. */
+  private async addRevisions(
+    drafts: DraftedPolicy[],
+    occasion: Occasion,
+    toMonitor: boolean,
+  ): Promise<Candidate[]> {
+    const candidates: Candidate[] = [];
+    for (const { name, revision, digest, content, given, current, signed, source: upload } of drafts) {
+      const source = { file: upload.file, text: upload.text, name };
+      const restored = given ? occasion.restored : null;
+      const cause = toMonitor ? 'monitor' : !given ? 'parent' : restored ? 'rollback' : 'publish';
+      const shared = { name, revision, digest, source, cause, restored } as const;
+      if (signed !== null) {
+        const { actor: author, now: createdAt } = occasion;
+        await this.policies.addRevision({ ...shared, author, createdAt, content, signed });
+      }
+      candidates.push({
+        ...shared,
+        extends: content.extends,
+        match: content.match,
+        priority: content.priority,
+        before: current ? refOf(current) : null,
+        edited: source.text !== current?.source.text,
+      });
+    }
+    return candidates;
   }
 }

@@ -40,3 +40,7 @@ export function assign(lineup: Lineup, labels: Labels, movedBy: readonly number[
   const isMonitored = would && lineup.monitored.includes(would) && would.digest !== assigned?.digest;
   return { assigned, monitored: isMonitored ? would : null };
 }
+
+export function isSameRevision(a: PolicyRef | null, b: PolicyRef | null): boolean {
+  return a?.name === b?.name && a?.revision === b?.revision && a?.digest === b?.digest;
+}

@@ -17,3 +17,9 @@ export interface Candidate extends Omit<LivePolicy, 'publishedAt'> {
 export function isRevised({ digest, before }: Candidate): boolean {
   return digest !== before?.digest;
 }
+
+/** Who makes a change, and when. */
+export interface Act {
+  actor: string;
+  now: Date;
+}

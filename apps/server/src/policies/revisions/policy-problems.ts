@@ -1,5 +1,5 @@
 import type { Problem } from '@lockstep/model';
-import { ApiProblem } from '../../platform/api-problem.js';
+import { ApiProblem } from '../../platform/index.js';
 
 export function noSuchPolicy(name: string): ApiProblem {
   return new ApiProblem('not-found', `No policy is called "${name}".`);

@@ -1,7 +1,7 @@
-import type { PolicySource } from '@lockstep/policy';
 import type { PolicyContent, PolicyRef } from '@lockstep/model';
+import type { PolicySource } from '@lockstep/policy';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../platform/database/database.js';
+import { Database } from '../../platform/index.js';
 import { PolicyRow, RevisionRow, type LivePolicy, type RevisionHead } from './policy.entity.js';
 
 const HEAD = {
@@ -64,6 +64,16 @@ export class PolicyRepository {
     return this.database.manager.query(
       'SELECT revisions.digest, content, signed FROM policies JOIN revisions USING (name, revision)',
     );
+  }
+
+  /** What these revisions hold, by digest. */
+  async contents(revisions: readonly PolicyRef[]): Promise<Map<string, PolicyContent>> {
+    const rows = await this.database.manager.query<{ digest: string; content: PolicyContent }[]>(
+      `SELECT digest, content FROM revisions
+       JOIN unnest($1::text[], $2::integer[]) wanted (name, revision) USING (name, revision)`,
+      [revisions.map(({ name }) => name), revisions.map(({ revision }) => revision)],
+    );
+    return new Map(rows.map(({ digest, content }) => [digest, content]));
   }
 
   history(name: string): Promise<RevisionHead[]> {

@@ -1,9 +1,9 @@
-import { choosePolicy } from '@lockstep/policy';
 import type { PolicyRef } from '@lockstep/model';
+import { choosePolicy } from '@lockstep/policy';
+import type { Reported } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { decodeJwt } from 'jose';
-import { DeviceRepository } from '../../devices/device.repository.js';
-import type { Reported } from '../../devices/device.entity.js';
+import { AudienceRepository } from './audience.repository.js';
 import type { LivePolicy } from './policy.entity.js';
 import { PolicyRepository } from './policy.repository.js';
 
@@ -25,7 +25,7 @@ export function featuresLacking(
 export class RequiredFeatures {
   constructor(
     private readonly policies: PolicyRepository,
-    private readonly devices: DeviceRepository,
+    private readonly audience: AudienceRepository,
   ) {}
 
   async of(revision: PolicyRef): Promise<string[]> {
@@ -36,7 +36,7 @@ export class RequiredFeatures {
   async devicesLacking(before: readonly LivePolicy[], after: readonly LivePolicy[]): Promise<number> {
     const required = new Map<LivePolicy, string[]>();
     let devices = 0;
-    for (const group of await this.devices.countLacking()) {
+    for (const group of await this.audience.countLacking()) {
       const policy = choosePolicy(after, group.labels);
       if (!policy || policy.digest === choosePolicy(before, group.labels)?.digest) continue;
       const features = required.get(policy) ?? (await this.of(policy));

@@ -1,13 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { ArrayContains, IsNull, LessThan } from 'typeorm';
-import { Database } from '../../platform/database/database.js';
-import { reportedOf, type DeviceRow } from '../../devices/device.entity.js';
+import { Database } from '../../platform/index.js';
+import { ACTIVE_DEVICE, type ActiveDevice } from './audience.repository.js';
 import { RolloutDeviceRow, RolloutRow } from './rollout.entity.js';
 
-export type ActiveDevice = Pick<DeviceRow, 'id' | 'hostname' | 'labels' | 'reported' | 'reportedAt'>;
 export type MovedDevice = ActiveDevice & Pick<RolloutDeviceRow, 'stage' | 'excused'>;
-
-export const ACTIVE_DEVICE = `id, hostname, labels, (${reportedOf('devices')}) AS reported, reported_at AS "reportedAt"`;
 
 @Injectable()
 export class RolloutRepository {

@@ -1,14 +1,14 @@
-import { choosePolicy } from '@lockstep/policy';
 import type { Labels } from '@lockstep/model';
+import { choosePolicy } from '@lockstep/policy';
 import { SILENCE_MS } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { DeviceRepository } from '../../devices/device.repository.js';
 import { assign, overlaid } from '../revisions/assignment.js';
 import { Assignments } from '../revisions/assignments.js';
-import { healthOf, symptomsOf, type Health } from './health.js';
-import { shareOf, type Cohort } from './next-step.js';
+import { AudienceRepository } from '../revisions/audience.repository.js';
 import { stagedPolicies, type RolloutRow } from '../revisions/rollout.entity.js';
 import { RolloutRepository, type MovedDevice } from '../revisions/rollout.repository.js';
+import { healthOf, symptomsOf, type Health } from './health.js';
+import { shareOf, type Cohort } from './next-step.js';
 
 export interface Census extends Cohort {
   moved: (MovedDevice & { health: Health })[];
@@ -21,7 +21,7 @@ export interface Census extends Cohort {
 export class Canaries {
   constructor(
     private readonly assignments: Assignments,
-    private readonly devices: DeviceRepository,
+    private readonly audience: AudienceRepository,
     private readonly rollouts: RolloutRepository,
   ) {}
 
@@ -30,7 +30,7 @@ export class Canaries {
     const after = overlaid(lineup.live, stagedPolicies(rollout));
     const changes = (labels: Labels): boolean =>
       choosePolicy(after, labels)?.digest !== choosePolicy(lineup.live, labels)?.digest;
-    const groups = (await this.devices.countByLabels()).filter(({ labels }) => changes(labels));
+    const groups = (await this.audience.countByLabels()).filter(({ labels }) => changes(labels));
     const members = (await this.rollouts.moved(rollout.id)).filter(({ labels }) => changes(labels));
     const movedBy = await this.assignments.moves(
       members.map(({ id }) => id),

@@ -1,18 +1,16 @@
+import type { Labels, PolicyRef } from '@lockstep/model';
 import { choosePolicy } from '@lockstep/policy';
 import type { Delivery, Straggler } from '@lockstep/protocol';
-import type { Labels, PolicyRef } from '@lockstep/model';
+import type { Reported } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { decodeJwt } from 'jose';
-import type { Reported } from '../../devices/device.entity.js';
-import { DeviceRepository } from '../../devices/device.repository.js';
-import { isSameRevision } from '../../leases/lease-rules.js';
-import { assign, overlaid, type Lineup } from '../revisions/assignment.js';
+import { assign, isSameRevision, overlaid, type Lineup } from '../revisions/assignment.js';
 import { Assignments } from '../revisions/assignments.js';
+import { AudienceRepository, type ActiveDevice } from '../revisions/audience.repository.js';
 import type { LivePolicy } from '../revisions/policy.entity.js';
 import { featuresLacking, RequiredFeatures } from '../revisions/required-features.js';
 import { DeliveryRepository } from './delivery.repository.js';
 import { STRAGGLERS_LISTED } from './rollout-view.js';
-import type { ActiveDevice } from '../revisions/rollout.repository.js';
 
 /** Signed reports are read this many at a time, since each may be large. */
 const REPORTS_AT_ONCE = 100;
@@ -22,7 +20,7 @@ const REPORTS_AT_ONCE = 100;
 export class Deliveries {
   constructor(
     private readonly assignments: Assignments,
-    private readonly devices: DeviceRepository,
+    private readonly audience: AudienceRepository,
     private readonly records: DeliveryRepository,
     private readonly features: RequiredFeatures,
   ) {}
@@ -40,7 +38,7 @@ export class Deliveries {
       const chosen = choosePolicy(eventual, labels);
       return chosen && asked.includes(chosen) ? chosen : undefined;
     };
-    const labelSets = (await this.devices.countByLabels()).map(({ labels }) => labels).filter(targetOf);
+    const labelSets = (await this.audience.countByLabels()).map(({ labels }) => labels).filter(targetOf);
 
     const required = new Map<LivePolicy, string[]>();
     for (const policy of asked) required.set(policy, await this.features.of(policy));
@@ -48,7 +46,7 @@ export class Deliveries {
     const arrived = new Map(asked.map((policy) => [policy, [] as string[]]));
     const behind: Straggler[] = [];
     let [devices, needNewerAgent] = [0, 0];
-    for await (const batch of this.records.labelled(labelSets)) {
+    for await (const batch of this.audience.labelled(labelSets)) {
       devices += batch.length;
       const movedBy = await this.assignments.moves(
         batch.map(({ id }) => id),

@@ -1,9 +1,6 @@
 import type { PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../platform/database/database.js';
-import { ACTIVE_DEVICE, type ActiveDevice } from '../revisions/rollout.repository.js';
-
-const BATCH_SIZE = 1000;
+import { Database } from '../../platform/index.js';
 
 export interface Arrival {
   id: string;
@@ -16,21 +13,6 @@ export interface Arrival {
 @Injectable()
 export class DeliveryRepository {
   constructor(private readonly database: Database) {}
-
-  /** The devices that are not revoked and carry one of these sets of labels, a batch at a time. */
-  async *labelled(labelSets: object[]): AsyncGenerator<ActiveDevice[]> {
-    let after: number | undefined = 0;
-    while (after !== undefined) {
-      const batch: (ActiveDevice & { position: number })[] = await this.database.manager.query(
-        `SELECT ${ACTIVE_DEVICE}, position FROM devices
-         WHERE position > $1 AND revoked_at IS NULL AND labels IN (SELECT jsonb_array_elements($2::jsonb))
-         ORDER BY position LIMIT ${BATCH_SIZE}`,
-        [after, JSON.stringify(labelSets)],
-      );
-      yield batch;
-      after = batch[BATCH_SIZE - 1]?.position;
-    }
-  }
 
   /** Each device's first report past its `counter` that came after the revision was there for it. */
   nextReports({ name, revision }: PolicyRef, devices: { id: string; counter: number }[]): Promise<Arrival[]> {

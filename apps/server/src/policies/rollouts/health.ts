@@ -1,9 +1,8 @@
 // How a moved device is faring, as pure functions of its newest report.
-import { joinedLocks } from '@lockstep/targets';
 import { LOCK_NAMES, type PolicyRef } from '@lockstep/model';
-import { failedProofs, proofShortfall, SILENCE_MS } from '@lockstep/trust';
-import type { Reported } from '../../devices/device.entity.js';
-import { isSameRevision } from '../../leases/lease-rules.js';
+import { joinedLocks } from '@lockstep/targets';
+import { failedProofs, proofShortfall, SILENCE_MS, type Reported } from '@lockstep/trust';
+import { isSameRevision } from '../revisions/assignment.js';
 import type { MovedDevice } from '../revisions/rollout.repository.js';
 
 export interface Symptom {

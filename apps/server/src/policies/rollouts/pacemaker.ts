@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Log } from '../../platform/log.js';
-import { reasonOf } from '../../platform/startup-error.js';
+import { Log, reasonOf } from '../../platform/index.js';
 import { Rollouts } from './rollouts.js';
 
 const LEAST_REST_MS = 500;

@@ -6,7 +6,7 @@ import type { RolloutRow } from '../revisions/rollout.entity.js';
 
 export const STRAGGLERS_LISTED = 100;
 
-export function viewOf(row: RolloutRow): Rollout {
+export function rolloutView(row: RolloutRow): Rollout {
   const { id, state, reason, stage, author } = row;
   return {
     id,
@@ -31,7 +31,7 @@ export function detailOf(row: RolloutRow, census: Census | null): RolloutDetail 
     );
   const [failing, awaited] = [those('failing'), those('awaited')];
   return {
-    ...viewOf(row),
+    ...rolloutView(row),
     devices: census && {
       total: census.total,
       moved: census.moved.length,

@@ -1,17 +1,15 @@
-import type { Rollout, RolloutDetail, RolloutTerms } from '@lockstep/protocol';
 import type { JsonObject } from '@lockstep/model';
+import type { Rollout, RolloutDetail, RolloutTerms } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository, SYSTEM } from '../../audit/audit.repository.js';
-import { Fleet } from '../../platform/fleet/fleet.js';
-import { ApiProblem } from '../../platform/api-problem.js';
-import { isRevised, type Candidate } from '../revisions/candidate.js';
-import { PolicyWriter, type Act } from '../policy-writer.js';
-import { Canaries } from './canaries.js';
-import { nextStep } from './next-step.js';
-import { supersededBy } from '../publishing/overlap.js';
-import { detailOf, viewOf } from './rollout-view.js';
+import { AuditRepository, SYSTEM } from '../../audit/index.js';
+import { ApiProblem, Fleet } from '../../platform/index.js';
+import { PolicyWriter } from '../policy-writer.js';
+import { isRevised, type Act, type Candidate } from '../revisions/candidate.js';
 import type { RolloutRow } from '../revisions/rollout.entity.js';
 import { RolloutRepository } from '../revisions/rollout.repository.js';
+import { Canaries } from './canaries.js';
+import { nextStep } from './next-step.js';
+import { detailOf, rolloutView } from './rollout-view.js';
 
 /** Every step of a rollout. Each is one change of the fleet, with its audit event. */
 @Injectable()
@@ -24,7 +22,7 @@ export class Rollouts {
     private readonly audit: AuditRepository,
   ) {}
 
-  /** Inside the publish's change of the fleet, as are the next two. */
+  /** Inside the publish's change of the fleet, as is `supersede`. */
   async start(all: Candidate[], terms: RolloutTerms, { actor, now }: Act): Promise<Rollout> {
     const rollout = await this.rollouts.add({
       state: 'running',
@@ -39,17 +37,12 @@ export class Rollouts {
       endedAt: null,
     });
     await this.record('started', rollout, actor, terms);
-    return viewOf(await this.takeStep(rollout, now));
+    return rolloutView(await this.takeStep(rollout, now));
   }
 
   async supersede(superseded: RolloutRow[], act: Act): Promise<void> {
     for (const rollout of superseded)
       await this.end(rollout, 'superseded', `A later change by ${act.actor} took its place.`, act);
-  }
-
-  async supersedeByDeletion(policy: { name: string }, act: Act): Promise<void> {
-    const change = { policies: [], removed: [policy], prune: false, staged: false };
-    await this.supersede(supersededBy(change, await this.rollouts.open()), act);
   }
 
   async show(id: number): Promise<RolloutDetail> {

@@ -18,7 +18,7 @@ const query = (text: string, values?: unknown[]) => database.manager.query(text,
 
 beforeAll(async () => {
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
-  database = await openEmbedded(folder, new Log('error'));
+  database = await openEmbedded(folder, [], new Log('error'));
   await query('CREATE TABLE counter (n integer PRIMARY KEY); INSERT INTO counter VALUES (0)');
 }, 120_000);
 afterAll(async () => {

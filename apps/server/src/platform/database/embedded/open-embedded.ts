@@ -6,7 +6,7 @@ import { DataSource } from 'typeorm';
 import type { Log } from '../../log.js';
 import { reasonOf, StartupError } from '../../startup-error.js';
 import { Database } from '../database.js';
-import { SCHEMA } from '../schema.js';
+import { DATABASE_OPTIONS, type Entities } from '../schema.js';
 import { EmbeddedSocket } from './embedded-socket.js';
 
 /** PGlite has no background processes, so it neither checkpoints nor vacuums by itself. */
@@ -16,7 +16,7 @@ const UPKEEP_MS = { CHECKPOINT: 60_000, 'VACUUM (ANALYZE)': 3_600_000 };
 export const MOVED_FILE = 'database.moved';
 
 /** PGlite in the data folder, behind the real `pg` client. */
-export async function openEmbedded(dataDir: string, log: Log): Promise<Database> {
+export async function openEmbedded(dataDir: string, entities: Entities, log: Log): Promise<Database> {
   const lock = await lockFolder(dataDir);
   if (existsSync(join(dataDir, MOVED_FILE))) {
     lock.release();
@@ -30,7 +30,8 @@ export async function openEmbedded(dataDir: string, log: Log): Promise<Database>
     throw new StartupError(`Cannot open the embedded database in ${dataDir}: ${reasonOf(error)}`);
   });
   const source = await new DataSource({
-    ...SCHEMA,
+    ...DATABASE_OPTIONS,
+    entities,
     driver: pg,
     username: 'postgres',
     database: 'postgres',

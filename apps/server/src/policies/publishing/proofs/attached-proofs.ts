@@ -1,10 +1,9 @@
 import type { AttachedProof, proofRoutes, PublishRequest, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../../../audit/audit.repository.js';
-import { ApiProblem } from '../../../platform/api-problem.js';
+import { AuditRepository } from '../../../audit/index.js';
+import { ApiProblem, SettingRepository } from '../../../platform/index.js';
+import type { Act } from '../../revisions/candidate.js';
 import type { DraftedPolicy } from '../drafter.js';
-import type { Act } from '../../policy-writer.js';
-import { SettingRepository } from '../../../platform/settings/setting.repository.js';
 import { checkBundle, type CheckedBundle } from './check-bundle.js';
 import { RevisionProofRepository } from './revision-proof.repository.js';
 

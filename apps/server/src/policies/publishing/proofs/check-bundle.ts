@@ -1,9 +1,9 @@
 // Whether a bundle proves one of a publish's policies. It is planned and judged again; no probe runs.
+import type { PolicyContent, PolicyRef } from '@lockstep/model';
 import { BUNDLE_LIMITS, MANIFEST, manifestOf, verifyBundle } from '@lockstep/proof';
 import type { AttachedProof, ProofBundle } from '@lockstep/protocol';
-import type { PolicyContent, PolicyRef } from '@lockstep/model';
 import { sha256Hex } from '@lockstep/trust';
-import { ApiProblem } from '../../../platform/api-problem.js';
+import { ApiProblem } from '../../../platform/index.js';
 
 const REASONS_SHOWN = 3;
 

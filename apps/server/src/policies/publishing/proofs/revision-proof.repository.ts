@@ -1,7 +1,7 @@
-import type { ProofBundle } from '@lockstep/protocol';
 import type { PolicyRef } from '@lockstep/model';
+import type { ProofBundle } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../../platform/database/database.js';
+import { Database } from '../../../platform/index.js';
 import { RevisionProofRow } from './revision-proof.entity.js';
 
 export type ProofHead = Omit<RevisionProofRow, 'files'>;

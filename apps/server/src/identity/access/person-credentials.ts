@@ -1,42 +1,41 @@
-import { ROLES_WITH, type Access } from '@lockstep/protocol';
+import { ROLES_WITH } from '@lockstep/protocol';
 import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { ApiProblem } from '../../platform/api-problem.js';
+import {
+  ApiProblem,
+  bearerOf,
+  FailureLimit,
+  hashOfSecret,
+  type Identity,
+  type PersonAccess,
+} from '../../platform/index.js';
 import { FIRST_ADMIN, PersonRepository } from '../people/person.repository.js';
-import { identityOf, opens, tokenState, type Identity } from '../people/rights.js';
+import { identityOf, opens, tokenState } from '../people/rights.js';
 import type { TokenRow } from '../people/token.entity.js';
 import { TokenRepository } from '../people/token.repository.js';
-import { FailureLimit } from '../../platform/http/failure-limit.js';
 import { Cookies, csrfTokenOf } from './cookies.js';
-import { DeviceCredentials } from '../../devices/device-credentials.js';
 import { LocalAccess } from './local-access.js';
 
 const BEARER_KINDS = ['api', 'first-admin', 'login'] as const;
 
-/** Says who is calling. Only hashes are compared, so timing tells nothing about a token. */
+/** Says which person is calling, from a bearer token or a session cookie. */
 @Injectable()
-export class Callers {
+export class PersonCredentials {
   private readonly limit = new FailureLimit('sign-ins', ['unauthorized']);
 
   constructor(
     private readonly tokens: TokenRepository,
     private readonly people: PersonRepository,
-    private readonly devices: DeviceCredentials,
+
     private readonly local: LocalAccess,
     private readonly cookies: Cookies,
   ) {}
 
-  /** Sets the request's `caller`, and for a person its `identity`. Throws unless they have `access`. */
-  async admit(access: Access, request: FastifyRequest): Promise<void> {
-    if (access === 'public') return;
+  /** Throws unless the person has `access`. It sets `request.caller` first, so that the log names who was refused. */
+  async authenticate(request: FastifyRequest, access: PersonAccess): Promise<Identity> {
     const bearer = bearerOf(request.headers);
-    if (access === 'device') {
-      // Not limited: an agent renews its credential on this refusal, as a whole fleet may have to after a restore.
-      request.caller = await this.devices.deviceWith(hashOf(bearer));
-      return;
-    }
-    const hash = hashOf(bearer ?? this.cookies.read('session', request.headers.cookie));
+    const hash = hashOfSecret(bearer ?? this.cookies.read('session', request.headers.cookie));
     const identity = await this.limit.watch(request.ip, () =>
       this.person(hash, bearer ? BEARER_KINDS : ['browser']),
     );
@@ -48,7 +47,7 @@ export class Callers {
         `This needs the role ${ROLES_WITH[access].join(' or ')}, and you are ${identity.name} with the role ${identity.roles.join(', ')}.`,
       );
     }
-    request.identity = identity;
+    return identity;
   }
 
   private async person(hash: string, kinds: readonly TokenRow['kind'][]): Promise<Identity> {
@@ -70,15 +69,6 @@ export class Callers {
     const remedy = token.role ? 'Ask an administrator for a new one' : 'Sign in again';
     throw new ApiProblem('unauthorized', `The token is ${state}. ${remedy}.`);
   }
-}
-
-export function bearerOf({ authorization = '' }: FastifyRequest['headers']): string | undefined {
-  return /^Bearer +(\S.*)$/i.exec(authorization)?.[1];
-}
-
-function hashOf(secret: string | undefined): string {
-  if (!secret) throw new ApiProblem('unauthorized', 'This route needs "Authorization: Bearer TOKEN".');
-  return sha256Hex(secret);
 }
 
 function checkCsrf({ headers }: FastifyRequest, sessionHash: string): void {

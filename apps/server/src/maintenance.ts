@@ -5,19 +5,31 @@ import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { writeAtomic } from '@lockstep/disk';
 import type { BackupSummary, Maintenance } from '@lockstep/protocol';
-import { AuditRepository, SYSTEM } from '../../audit/audit.repository.js';
-import { masterKeySchema, readEnvironment } from '../../platform/config/environment.js';
-import type { ServerConfig } from '../../platform/config/server-config.js';
-import type { Database } from '../../platform/database/database.js';
-import { MOVED_FILE } from '../../platform/database/embedded/open-embedded.js';
-import { connectDatabase, migrate } from '../../platform/database/open-database.js';
-import { MasterKeys } from '../../keys/master-key.js';
-import { Log } from '../../platform/log.js';
-import { recordRestore } from './record-restore.js';
-import { BackupError } from './backup-error.js';
-import { masterKeyOf, openBackup, type Header } from './frames.js';
-import { load, requireKnownSchema } from './load.js';
-import { sealedKeyOf, withSnapshot, writeBackup } from './snapshot.js';
+import { ENTITIES } from './app.module.js';
+import { AuditRepository, SYSTEM } from './audit/index.js';
+import { MasterKeys } from './keys/index.js';
+import {
+  BackupError,
+  load,
+  masterKeyOf,
+  openBackup,
+  recordRestore,
+  requireKnownSchema,
+  sealedKeyOf,
+  withSnapshot,
+  writeBackup,
+  type Header,
+} from './operations/index.js';
+import {
+  connectDatabase,
+  Log,
+  masterKeySchema,
+  migrate,
+  MOVED_FILE,
+  readEnvironment,
+  type Database,
+  type ServerConfig,
+} from './platform/index.js';
 
 const VARIABLES = /^(DATABASE_URL|XDG_DATA_HOME|LOCKSTEP_(DATA_DIR|MASTER_KEY|NEXT_MASTER_KEY))$/;
 
@@ -34,7 +46,7 @@ function configuration(env = process.env): ServerConfig {
 }
 
 async function using<T>(config: ServerConfig, use: (database: Database) => Promise<T>): Promise<T> {
-  const database = await connectDatabase(config, new Log('error'));
+  const database = await connectDatabase(config, ENTITIES, new Log('error'));
   try {
     return await use(database);
   } finally {

@@ -1,0 +1,14 @@
+// Devices: enrolment, reports, findings, history and pools.
+export { countOf, countWithLock } from './device-counts.js';
+export { DeviceCredentials } from './device-credentials.js';
+export { deviceRevoked, noSuchDevice } from './device-problems.js';
+export type { DeviceRecord, SurveyedDevice } from './device.entity.js';
+export { DeviceRepository, type DeviceStanding } from './device.repository.js';
+export { DEVICES_ENTITIES, DevicesModule } from './devices.module.js';
+export { FindingRepository, type Override } from './findings/finding.repository.js';
+export { ObservationRepository, type Observed } from './history/observation.repository.js';
+export { observe, type Facts, type Observation, type Sighting } from './history/observation.js';
+export { iso, periodOf, windowOf, type Window } from './history/window.js';
+export { Pools } from './pools/pools.js';
+export { DeviceProofRepository } from './proofs/device-proof.repository.js';
+export { unheardRequest } from './proofs/proof-requests.js';

@@ -1,0 +1,66 @@
+import { Module } from '@nestjs/common';
+import { ApprovalsModule } from '../approvals/index.js';
+import { AuditModule } from '../audit/index.js';
+import { DevicesModule } from '../devices/index.js';
+import { ExceptionsModule } from '../exceptions/index.js';
+import { KeysModule } from '../keys/index.js';
+import { OperationsModule } from '../operations/index.js';
+import { PoliciesModule } from '../policies/index.js';
+import { ComplianceController } from './compliance/compliance.controller.js';
+import { Compliance } from './compliance/compliance.js';
+import { ComplianceRepository } from './compliance/compliance.repository.js';
+import { Attachments } from './downloads/attachments.js';
+import { AuditExports } from './downloads/audit-exports.js';
+import { ComplianceReports } from './downloads/compliance-reports.js';
+import { DownloadsController } from './downloads/downloads.controller.js';
+import { EvidenceController } from './evidence/evidence.controller.js';
+import { Evidence } from './evidence/evidence.js';
+import { EvidenceRepository } from './evidence/evidence.repository.js';
+import { CensusRepository } from './metrics/census.repository.js';
+import { MetricsController } from './metrics/metrics.controller.js';
+import { Metrics } from './metrics/metrics.js';
+import { FleetFigures } from './overview/fleet-figures.js';
+import { FleetSampleRow } from './overview/fleet-sample.entity.js';
+import { FleetSampleRepository } from './overview/fleet-sample.repository.js';
+import { FleetTrend } from './overview/fleet-trend.js';
+import { OverviewController } from './overview/overview.controller.js';
+import { Planner } from './plans/planner.js';
+import { PlansController } from './plans/plans.controller.js';
+
+export const INSIGHTS_ENTITIES = [FleetSampleRow];
+
+@Module({
+  imports: [
+    AuditModule,
+    KeysModule,
+    ApprovalsModule,
+    PoliciesModule,
+    DevicesModule,
+    ExceptionsModule,
+    OperationsModule,
+  ],
+  controllers: [
+    ComplianceController,
+    DownloadsController,
+    EvidenceController,
+    MetricsController,
+    OverviewController,
+    PlansController,
+  ],
+  providers: [
+    Attachments,
+    AuditExports,
+    CensusRepository,
+    Compliance,
+    ComplianceReports,
+    ComplianceRepository,
+    Evidence,
+    EvidenceRepository,
+    FleetFigures,
+    FleetSampleRepository,
+    FleetTrend,
+    Metrics,
+    Planner,
+  ],
+})
+export class InsightsModule {}

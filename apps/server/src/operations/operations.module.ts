@@ -1,0 +1,24 @@
+import { Module } from '@nestjs/common';
+import { ApprovalsModule } from '../approvals/index.js';
+import { AuditModule } from '../audit/index.js';
+import { IdentityModule } from '../identity/index.js';
+import { KeysModule } from '../keys/index.js';
+import { BackupsController } from './backup/backups.controller.js';
+import { HealthController } from './health.controller.js';
+import { RetentionRow } from './retention/retention.entity.js';
+import { Retention } from './retention/retention.js';
+import { RetentionRepository } from './retention/retention.repository.js';
+import { SettingsController } from './settings/settings.controller.js';
+import { Settings } from './settings/settings.js';
+import { WebhookCursorRepository } from './webhook/webhook-cursor.repository.js';
+import { WebhookSender } from './webhook/webhook-sender.js';
+
+export const OPERATIONS_ENTITIES = [RetentionRow];
+
+@Module({
+  imports: [AuditModule, KeysModule, ApprovalsModule, IdentityModule],
+  controllers: [BackupsController, HealthController, SettingsController],
+  providers: [Retention, RetentionRepository, Settings, WebhookCursorRepository, WebhookSender],
+  exports: [Retention, WebhookCursorRepository],
+})
+export class OperationsModule {}

@@ -1,0 +1,48 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { APP_FILTER } from '@nestjs/core';
+import { ServerConfig } from './config/server-config.js';
+import { Database } from './database/database.js';
+import { FleetChanges } from './fleet/fleet-changes.js';
+import { FleetStateRow } from './fleet/fleet-state.entity.js';
+import { FleetStateRepository } from './fleet/fleet-state.repository.js';
+import { Fleet } from './fleet/fleet.js';
+import { ReplicaListener } from './fleet/replica-listener.js';
+import { Gate } from './http/gate.js';
+import { OpenApiController } from './http/open-api.controller.js';
+import { ProblemFilter } from './http/problem-filter.js';
+import { PublicAddress } from './http/public-address.js';
+import { Log } from './log.js';
+import { SettingRow } from './settings/setting.entity.js';
+import { SettingRepository } from './settings/setting.repository.js';
+
+export const PLATFORM_ENTITIES = [FleetStateRow, SettingRow];
+
+@Module({
+  controllers: [OpenApiController],
+  providers: [
+    Fleet,
+    FleetChanges,
+    FleetStateRepository,
+    Gate,
+    PublicAddress,
+    ReplicaListener,
+    SettingRepository,
+    { provide: APP_FILTER, useClass: ProblemFilter },
+  ],
+  exports: [Fleet, FleetChanges, PublicAddress, SettingRepository],
+})
+export class PlatformModule {
+  /** It is global: every feature may ask for what it exports, without importing it. */
+  static on(config: ServerConfig, log: Log, database: Database): DynamicModule {
+    return {
+      module: PlatformModule,
+      global: true,
+      providers: [
+        { provide: ServerConfig, useValue: config },
+        { provide: Log, useValue: log },
+        { provide: Database, useValue: database },
+      ],
+      exports: [ServerConfig, Log, Database],
+    };
+  }
+}

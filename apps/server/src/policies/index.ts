@@ -1,0 +1,15 @@
+// Policies and their revisions, from a draft to a publish, a rollout or monitoring.
+export { ExtensionTally, keep, StoppedTally, type Named } from './monitoring/affected-tally.js';
+export { HOME, POLICY_FILE, PROJECT, standIn } from './monitoring/stand-in.js';
+export { PUBLICATION_BODY } from './policies.controller.js';
+export { POLICIES_ENTITIES, PoliciesModule } from './policies.module.js';
+export { Drafter } from './publishing/drafter.js';
+export { labelsText, moveConcerns } from './publishing/moves.js';
+export { PolicyGate } from './publishing/policy-gate.js';
+export { assign, isSameRevision, refOf, type Assignment, type Lineup } from './revisions/assignment.js';
+export { Assignments } from './revisions/assignments.js';
+export { RevisionRow } from './revisions/policy.entity.js';
+export { PolicyRepository } from './revisions/policy.repository.js';
+export { featuresLacking, requiredBy } from './revisions/required-features.js';
+export { RolloutRepository } from './revisions/rollout.repository.js';
+export { rolloutView } from './rollouts/rollout-view.js';

@@ -1,0 +1,63 @@
+import type { Labels } from '@lockstep/model';
+import { FEATURES, type Reported } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { Database } from '../../platform/index.js';
+
+const BATCH_SIZE = 1000;
+
+/** A device that is not revoked, as publishing sees it. */
+export interface ActiveDevice {
+  id: string;
+  hostname: string;
+  labels: Labels;
+  reported: Reported | null;
+  reportedAt: Date | null;
+}
+
+/** The columns of an `ActiveDevice`, for a query on `devices`. */
+export const ACTIVE_DEVICE = `id, hostname, labels, reported_at AS "reportedAt",
+  (SELECT state.reported FROM device_states state WHERE state.device_id = devices.id) AS reported`;
+
+/** The devices that policies reach. It only reads: the folder `devices` owns these tables. */
+@Injectable()
+export class AudienceRepository {
+  constructor(private readonly database: Database) {}
+
+  /** How many devices that are not revoked carry each set of labels. */
+  countByLabels(): Promise<{ labels: Labels; count: number }[]> {
+    return this.database.manager.query(
+      'SELECT labels, count(*) FROM devices WHERE revoked_at IS NULL GROUP BY labels',
+    );
+  }
+
+  /** The same for those whose agent lacks a feature that this server knows, apart by the features that it has. */
+  countLacking(): Promise<{ labels: Labels; features: string[]; count: number }[]> {
+    return this.database.manager.query(
+      `SELECT labels, string_to_array(features, ' ') AS features, count(*) FROM devices
+       WHERE revoked_at IS NULL AND features <> $1 GROUP BY labels, devices.features`,
+      [FEATURES.join(' ')],
+    );
+  }
+
+  /** The devices that are neither revoked nor ephemeral, by their labels and the policy that they last reported. */
+  deviceGroups(): Promise<{ labels: Labels; reporting: string | null; count: number }[]> {
+    return this.database.manager.query(
+      'SELECT labels, policy_name AS reporting, count(*) FROM devices WHERE revoked_at IS NULL AND NOT ephemeral GROUP BY 1, 2',
+    );
+  }
+
+  /** The devices that are not revoked and carry one of these sets of labels, a batch at a time. */
+  async *labelled(labelSets: object[]): AsyncGenerator<ActiveDevice[]> {
+    let after: number | undefined = 0;
+    while (after !== undefined) {
+      const batch: (ActiveDevice & { position: number })[] = await this.database.manager.query(
+        `SELECT ${ACTIVE_DEVICE}, position FROM devices
+         WHERE position > $1 AND revoked_at IS NULL AND labels IN (SELECT jsonb_array_elements($2::jsonb))
+         ORDER BY position LIMIT ${BATCH_SIZE}`,
+        [after, JSON.stringify(labelSets)],
+      );
+      yield batch;
+      after = batch[BATCH_SIZE - 1]?.position;
+    }
+  }
+}

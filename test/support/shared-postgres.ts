@@ -1,7 +1,7 @@
 // Vitest's global setup: one PostgreSQL for the run, with a migrated template that databases.ts copies.
 import { DataSource } from 'typeorm';
 import type { TestProject } from 'vitest/node';
-import { SCHEMA } from '../../apps/server/src/platform/database/schema.js';
+import { DATABASE_OPTIONS } from '../../apps/server/src/platform/database/schema.js';
 import { startPostgres } from './postgres.js';
 
 declare module 'vitest' {
@@ -14,7 +14,7 @@ export default async function sharePostgres(project: TestProject) {
   const postgres = await startPostgres();
   try {
     const template = await postgres.createDatabase();
-    const source = await new DataSource({ ...SCHEMA, url: template }).initialize();
+    const source = await new DataSource({ ...DATABASE_OPTIONS, url: template }).initialize();
     await source.runMigrations().finally(() => source.destroy());
     project.provide('postgres', { url: postgres.url, template });
   } catch (error) {

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import * as z from 'zod';
 import { forgesSchema } from '../../apps/server/src/platform/config/forges.js';
-import { ForgeLine } from '../../apps/server/src/exceptions/forges/forge-line.js';
+import { ForgeClient } from '../../apps/server/src/exceptions/forges/forge-client.js';
 import { startForge, type Scripted } from '../support/forge.js';
 
 const START = 1_900_000_000;
@@ -27,7 +27,7 @@ test.each<[string, Scripted, number]>([
   const forge = await startForge();
   onTestFinished(() => forge.close());
   let now = START;
-  const line = new ForgeLine(forgesSchema.parse(forge.env.LOCKSTEP_FORGES)[0]!, () => now * 1000);
+  const line = new ForgeClient(forgesSchema.parse(forge.env.LOCKSTEP_FORGES)[0]!, () => now * 1000);
   const get = () => line.get(forge.url, {}, z.string());
   forge.script = () => (forge.requests.length === 0 ? limit : { status: 200, body: 'answered' });
 

@@ -1,11 +1,11 @@
 import { approvalRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { readCursor, Serves, type Answer, type Call } from '../platform/index.js';
-import { Decisions } from './decisions.js';
+import { ApprovalDecisions } from './approval-decisions.js';
 
 @Controller()
 export class ApprovalsController {
-  constructor(private readonly decisions: Decisions) {}
+  constructor(private readonly decisions: ApprovalDecisions) {}
 
   @Serves(routes.list)
   list({ query }: Call<typeof routes.list>): Answer<typeof routes.list> {

@@ -4,14 +4,14 @@ import { ApprovalRow } from './approval.entity.js';
 import { ApprovalRepository } from './approval.repository.js';
 import { ApprovalsController } from './approvals.controller.js';
 import { Approvals } from './approvals.js';
-import { Decisions } from './decisions.js';
+import { ApprovalDecisions } from './approval-decisions.js';
 
 export const APPROVALS_ENTITIES = [ApprovalRow];
 
 @Module({
   imports: [AuditModule],
   controllers: [ApprovalsController],
-  providers: [ApprovalRepository, Approvals, Decisions],
-  exports: [Approvals, Decisions],
+  providers: [ApprovalRepository, Approvals, ApprovalDecisions],
+  exports: [Approvals, ApprovalDecisions],
 })
 export class ApprovalsModule {}

@@ -8,7 +8,7 @@ import { ApiProblem, Database, SettingRepository, type Identity } from '../platf
 import { viewOf } from './approval-view.js';
 import type { ApprovalRecord } from './approval.entity.js';
 import { ApprovalRepository } from './approval.repository.js';
-import { Held, type Assessment, type Change, type Submit } from './change.js';
+import { AwaitingApproval, type Assessment, type Change, type Submit } from './change.js';
 
 const LIFETIME_MS = 7 * 86_400_000;
 
@@ -40,7 +40,8 @@ export class Approvals {
         await this.database.lock('fleet');
         if (await this.settings.get('twoPersonRule')) {
           const assessment = await change.assess(request, by.name);
-          if (assessment.concerns.length > 0) return new Held(await this.hold(kind, request, assessment, by));
+          if (assessment.concerns.length > 0)
+            return new AwaitingApproval(await this.hold(kind, request, assessment, by));
         }
         return change.apply(request, by.name);
       });
@@ -52,7 +53,7 @@ export class Approvals {
   }
 
   /** The state as of now, with the reason if it has lapsed. The caller holds the fleet's lock. */
-  async standing(record: ApprovalRecord): Promise<Pick<ApprovalRecord, 'state' | 'comment'>> {
+  async currentState(record: ApprovalRecord): Promise<Pick<ApprovalRecord, 'state' | 'comment'>> {
     if (record.state !== 'pending') return { state: record.state, comment: record.comment };
     if (record.expiresAt.getTime() <= Date.now())
       return { state: 'expired', comment: 'Nobody decided it in time.' };

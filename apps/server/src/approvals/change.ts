@@ -20,10 +20,10 @@ export interface Change<Request, Result> {
   apply(request: Request, actor: string): Promise<Result>;
 }
 
-export type Submit<Request, Result> = (request: Request, by: Identity) => Promise<Result | Held>;
+export type Submit<Request, Result> = (request: Request, by: Identity) => Promise<Result | AwaitingApproval>;
 
 /** The reply to a change that waits for a second person. */
-export class Held extends RawReply {
+export class AwaitingApproval extends RawReply {
   constructor(
     readonly approval: Approval,
     token?: string,
@@ -34,8 +34,10 @@ export class Held extends RawReply {
 
 /** Only the person who asks is ever shown a new token, so they are shown it even while it waits. */
 export function withSecret<T extends object>(
-  outcome: T | Held,
+  outcome: T | AwaitingApproval,
   token: string,
-): (T & { token: string }) | Held {
-  return outcome instanceof Held ? new Held(outcome.approval, token) : { ...outcome, token };
+): (T & { token: string }) | AwaitingApproval {
+  return outcome instanceof AwaitingApproval
+    ? new AwaitingApproval(outcome.approval, token)
+    : { ...outcome, token };
 }

@@ -17,7 +17,7 @@ import { DeviceStateRow } from './device-state.entity.js';
 import { DeviceRow, type DeviceRecord, type SurveyedDevice } from './device.entity.js';
 
 /** All that a device's lease depends on. */
-export type DeviceStanding = Pick<DeviceRow, 'id' | 'labels' | 'revokedAt' | 'proofRequestedAt'>;
+export type DeviceLeaseFields = Pick<DeviceRow, 'id' | 'labels' | 'revokedAt' | 'proofRequestedAt'>;
 
 export type Bearer = Pick<DeviceRow, 'id' | 'credentialHash' | 'revokedAt'>;
 
@@ -46,7 +46,7 @@ type NewDevice = Machine &
     | 'marks'
   >;
 
-const STANDING =
+const LEASE_FIELDS =
   'SELECT id, labels, revoked_at AS "revokedAt", proof_requested_at AS "proofRequestedAt" FROM devices';
 
 @Injectable()
@@ -100,7 +100,7 @@ export class DeviceRepository {
     await this.database.updateAll(DeviceStateRow, others);
   }
 
-  // Every poll runs this and `standings`, so both skip the query builder.
+  // Every poll runs this and `leaseFields`, so both skip the query builder.
   bearers(hashes: string[]): Promise<Bearer[]> {
     return this.database.manager.query(
       `SELECT id, credential_hash AS "credentialHash", revoked_at AS "revokedAt" FROM devices
@@ -109,8 +109,8 @@ export class DeviceRepository {
     );
   }
 
-  standings(ids: string[]): Promise<DeviceStanding[]> {
-    return this.database.manager.query(`${STANDING} WHERE id = ANY($1)`, [ids]);
+  leaseFields(ids: string[]): Promise<DeviceLeaseFields[]> {
+    return this.database.manager.query(`${LEASE_FIELDS} WHERE id = ANY($1)`, [ids]);
   }
 
   /** Sorts places and not whole rows. */

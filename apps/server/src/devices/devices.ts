@@ -52,13 +52,13 @@ export class Devices {
 
   async list({ cursor, limit, sort, total: counted, ...filter }: DeviceQuery): Promise<DevicePage> {
     const after = cursor === undefined ? undefined : placeOf(sort, cursor);
-    const [lineup, now] = [await this.assignments.lineup(), new Date()];
-    const conditions = deviceConditions(filter, { policies: lineup.live, rollouts: lineup.rollouts, now });
+    const [active, now] = [await this.assignments.active(), new Date()];
+    const conditions = deviceConditions(filter, { policies: active.live, rollouts: active.rollouts, now });
     const { places, total } = counted
       ? await this.devices.countedPlaces(conditions, sort, after, limit + 1)
       : { places: await this.devices.places(conditions, sort, after, limit + 1), total: undefined };
     const rows = await this.devices.at(places.slice(0, limit));
-    const assignedTo = await this.assignments.among(rows, lineup);
+    const assignedTo = await this.assignments.among(rows, active);
     const last = places.length > limit ? places[limit - 1] : undefined;
     return {
       items: rows.map((device) => viewOf(device, assignedTo(device), now)),

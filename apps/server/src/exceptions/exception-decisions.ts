@@ -13,7 +13,7 @@ import { Injectable } from '@nestjs/common';
 import { DeviceRepository, type DeviceRecord } from '../devices/index.js';
 import { ApiProblem, Database, Fleet, pageFrom, type Answer, type Identity } from '../platform/index.js';
 import { PolicyRepository, type RevisionRow } from '../policies/index.js';
-import { ExceptionBook } from './exception-book.js';
+import { ExceptionLifecycle } from './exception-lifecycle.js';
 import { viewOf } from './exception-view.js';
 import type { ExceptionRow } from './exception.entity.js';
 import { ExceptionRepository } from './exception.repository.js';
@@ -39,7 +39,7 @@ export class ExceptionDecisions {
     private readonly devices: DeviceRepository,
     private readonly policies: PolicyRepository,
     private readonly records: ExceptionRepository,
-    private readonly book: ExceptionBook,
+    private readonly lifecycle: ExceptionLifecycle,
   ) {}
 
   async list(
@@ -48,7 +48,7 @@ export class ExceptionDecisions {
     filter: ExceptionFilter,
     order: Order,
   ): Answer<typeof exceptionRoutes.list> {
-    await this.book.expire();
+    await this.lifecycle.expire();
     const found = await this.records.after(after, limit + 1, filter, order);
     const { rows, next } = pageFrom(found, limit, ({ position }) => position);
     const holders = await this.records.holders(rows.map(({ deviceId }) => deviceId));
@@ -65,9 +65,9 @@ export class ExceptionDecisions {
     by: Identity,
     { comment, seconds }: ExceptionDecision,
   ): Promise<Exception> {
-    await this.book.expire();
-    return this.fleet.change((await this.book.require(id)).deviceId, async (now) => {
-      const row = await this.book.require(id);
+    await this.lifecycle.expire();
+    return this.fleet.change((await this.lifecycle.require(id)).deviceId, async (now) => {
+      const row = await this.lifecycle.require(id);
       if (!OPEN_TO[step](row))
         throw new ApiProblem('already-decided', `The exception is ${row.state}, so it cannot be ${step}.`);
       const device = await this.deviceOf(row);
@@ -76,13 +76,13 @@ export class ExceptionDecisions {
           ? { state: step, endedAt: now }
           : await this.grant(row, device, by, seconds ?? row.seconds, now);
       const change = { ...outcome, decidedBy: by.name, comment: comment ?? null };
-      return viewOf(await this.book.change(row, change, { step, actor: by.name, now }), device);
+      return viewOf(await this.lifecycle.change(row, change, { step, actor: by.name, now }), device);
     });
   }
 
   promote(id: string, actor: string): Answer<typeof exceptionRoutes.promote> {
     return this.database.transaction(async () => {
-      const row = await this.book.require(id);
+      const row = await this.lifecycle.require(id);
       const { name } = await this.revisionOf(await this.deviceOf(row));
       const live = await this.policies.find(name);
       const current = live && (await this.policies.revision(name, live.revision));
@@ -91,7 +91,7 @@ export class ExceptionDecisions {
       const objection = objectionTo(content, opening);
       if (objection) throw invalid(objection.message);
       const draft = { policy: name, revision: live.revision };
-      await this.book.note('promoted', actor, row, draft);
+      await this.lifecycle.note('promoted', actor, row, draft);
       return { ...draft, file: live.source.file, text: promotedSource(live.source, content, opening) };
     });
   }
@@ -134,7 +134,7 @@ export class ExceptionDecisions {
   }
 
   private async revisionOf(device: DeviceRecord): Promise<RevisionRow> {
-    const revision = await this.book.revisionFor(device);
+    const revision = await this.lifecycle.revisionFor(device);
     if (!revision) throw invalid(`No published policy matches ${device.hostname}.`);
     return revision;
   }

@@ -5,7 +5,7 @@ import type { Objection } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { DeviceRepository, type DeviceRecord } from '../devices/index.js';
 import { ApiProblem, Database, Fleet, type Answer } from '../platform/index.js';
-import { ExceptionBook } from './exception-book.js';
+import { ExceptionLifecycle } from './exception-lifecycle.js';
 import { answerOf } from './exception-view.js';
 import { ExceptionRepository } from './exception.repository.js';
 
@@ -19,7 +19,7 @@ export class ExceptionRequests {
     private readonly fleet: Fleet,
     private readonly devices: DeviceRepository,
     private readonly records: ExceptionRepository,
-    private readonly book: ExceptionBook,
+    private readonly lifecycle: ExceptionLifecycle,
   ) {}
 
   async exchange(
@@ -36,7 +36,7 @@ export class ExceptionRequests {
         const objection = await this.take(device, request);
         if (!objection) continue;
         found.push({ id: request.id, ...objection });
-        await this.book.note('refused', deviceId, { ...request, deviceId }, { code: objection.code });
+        await this.lifecycle.note('refused', deviceId, { ...request, deviceId }, { code: objection.code });
       }
       return found;
     });
@@ -51,7 +51,7 @@ export class ExceptionRequests {
   private async take(device: DeviceRecord, request: ExceptionRequest): Promise<Objection | null> {
     const known = await this.records.find(request.id);
     if (known) return known.deviceId === device.id ? null : { code: 'id-taken', message: 'Ask again.' };
-    const revision = await this.book.revisionFor(device);
+    const revision = await this.lifecycle.revisionFor(device);
     if (!revision) return { code: 'no-policy', message: 'No published policy matches this device.' };
     const { reason, seconds, thread } = request;
     const judged = judgeRequest(revision.content as PolicyContent, {
@@ -69,7 +69,7 @@ export class ExceptionRequests {
       requestedAt: new Date(),
       changed: 0,
     });
-    await this.book.note('requested', device.id, row, { reason, seconds, thread });
+    await this.lifecycle.note('requested', device.id, row, { reason, seconds, thread });
     return null;
   }
 
@@ -80,7 +80,7 @@ export class ExceptionRequests {
         const row = await this.records.find(id);
         if (row?.deviceId !== deviceId || !['pending', 'approved', 'expired'].includes(row.state)) continue;
         const change = { state: 'settled', endedAt: row.endedAt ?? now } as const;
-        await this.book.change(row, change, { step: 'settled', actor: deviceId, now });
+        await this.lifecycle.change(row, change, { step: 'settled', actor: deviceId, now });
       }
     });
   }

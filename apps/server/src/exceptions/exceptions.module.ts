@@ -2,7 +2,7 @@ import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/index.js';
 import { DevicesModule } from '../devices/index.js';
 import { PoliciesModule } from '../policies/index.js';
-import { ExceptionBook } from './exception-book.js';
+import { ExceptionLifecycle } from './exception-lifecycle.js';
 import { ExceptionDecisions } from './exception-decisions.js';
 import { ExceptionRequests } from './exception-requests.js';
 import { ExceptionRow } from './exception.entity.js';
@@ -21,7 +21,7 @@ export const EXCEPTIONS_ENTITIES = [ExceptionRow, ThreadBranchRow];
   imports: [AuditModule, PoliciesModule, DevicesModule],
   controllers: [ExceptionsController, ForgesController],
   providers: [
-    ExceptionBook,
+    ExceptionLifecycle,
     ExceptionDecisions,
     ExceptionRepository,
     ExceptionRequests,

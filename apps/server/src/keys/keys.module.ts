@@ -8,15 +8,15 @@ import { KeySetRow, PrivateKeyRow } from './key.entity.js';
 import { KeyRepository } from './key.repository.js';
 import { KeysController } from './keys.controller.js';
 import { MasterKeys } from './master-key.js';
-import { NotaryController } from './notary.controller.js';
-import { Notary } from './notary.js';
+import { AuditRangeController } from './notary.controller.js';
+import { AuditSigner } from './audit-signer.js';
 
 export const KEYS_ENTITIES = [KeySetRow, PrivateKeyRow];
 
 @Module({
   imports: [AuditModule],
-  controllers: [KeysController, NotaryController],
-  providers: [KeyChanges, KeyCustody, KeyRepository, KeyRing, KeyVault, MasterKeys, Notary],
-  exports: [KeyRing, KeyVault, MasterKeys, Notary],
+  controllers: [KeysController, AuditRangeController],
+  providers: [KeyChanges, KeyCustody, KeyRepository, KeyRing, KeyVault, MasterKeys, AuditSigner],
+  exports: [KeyRing, KeyVault, MasterKeys, AuditSigner],
 })
 export class KeysModule {}

@@ -1,14 +1,14 @@
 import { auditRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { Serves, type Answer, type Call } from '../platform/index.js';
-import { Notary } from './notary.js';
+import { AuditSigner } from './audit-signer.js';
 
 @Controller()
-export class NotaryController {
-  constructor(private readonly notary: Notary) {}
+export class AuditRangeController {
+  constructor(private readonly auditSigner: AuditSigner) {}
 
   @Serves(auditRoutes.range)
   range({ query }: Call<typeof auditRoutes.range>): Answer<typeof auditRoutes.range> {
-    return this.notary.range(query);
+    return this.auditSigner.range(query);
   }
 }

@@ -8,12 +8,12 @@ import { LeaseExports } from './lease-exports.js';
 import { LeasesController } from './leases.controller.js';
 import { Leases } from './leases.js';
 import { LongPoll } from './long-poll.js';
-import { Restores } from './restores.js';
-import { Standings } from './standings.js';
+import { RestoreGaps } from './restore-gaps.js';
+import { LeaseInputReader } from './lease-inputs.js';
 
 @Module({
   imports: [AuditModule, KeysModule, PoliciesModule, DevicesModule, ExceptionsModule],
   controllers: [LeasesController],
-  providers: [LeaseExports, Leases, LongPoll, Restores, Standings],
+  providers: [LeaseExports, Leases, LongPoll, RestoreGaps, LeaseInputReader],
 })
 export class LeasesModule {}

@@ -8,8 +8,8 @@ import { KeyRing } from '../keys/index.js';
 import { ApiProblem, invalidField, ServerConfig } from '../platform/index.js';
 import { isSameRevision, refOf } from '../policies/index.js';
 import { leaseDueAt, sequenceToExceed, wouldRollBack, wouldUndo } from './lease-rules.js';
-import { Restores } from './restores.js';
-import { Standings, type Standing } from './standings.js';
+import { RestoreGaps } from './restore-gaps.js';
+import { LeaseInputReader, type LeaseInput } from './lease-inputs.js';
 
 /** An offer, or how long there will be none unless something changes. */
 export type Outcome = ({ offer: Offer } | { offer: null; quietMs: number }) & { proofRequest?: string };
@@ -21,7 +21,7 @@ export interface Carried {
 }
 
 /** An agent that does not know exceptions would refuse the lease, and its policy with it. */
-function leasedTo({ features }: Poll, { device }: Standing): Leased | undefined {
+function leasedTo({ features }: Poll, { device }: LeaseInput): Leased | undefined {
   return features?.includes('exceptions') ? device?.leased : undefined;
 }
 
@@ -32,35 +32,35 @@ export class Leases {
 
   constructor(
     private readonly config: ServerConfig,
-    private readonly standings: Standings,
+    private readonly inputs: LeaseInputReader,
     private readonly keys: KeyRing,
-    private readonly restores: Restores,
+    private readonly restores: RestoreGaps,
   ) {}
 
   async consider(id: string, poll: Poll): Promise<Outcome> {
-    const standing = await this.standings.of(id);
-    const outcome = await this.decide(id, poll, standing);
-    return { ...outcome, ...(standing.device && unheardRequest(standing.device, poll)) };
+    const input = await this.inputs.of(id);
+    const outcome = await this.decide(id, poll, input);
+    return { ...outcome, ...(input.device && unheardRequest(input.device, poll)) };
   }
 
   /** A whole offer, whatever the device holds. Null when no policy matches it. */
   async offerToCarry(device: DeviceRecord, lifetimeMs = this.config.leaseMs): Promise<Carried | null> {
-    const standing = await this.standings.of(device.id);
-    if (standing.device?.revokedAt) throw deviceRevoked(standing.device.revokedAt);
-    if (!standing.device?.assigned) return null;
-    const policy = refOf(standing.device.assigned);
+    const input = await this.inputs.of(device.id);
+    if (input.device?.revokedAt) throw deviceRevoked(input.device.revokedAt);
+    if (!input.device?.assigned) return null;
+    const policy = refOf(input.device.assigned);
     const { lease = null, features = [...FEATURES] } = device.reported ?? {};
     const poll = { keySet: 0, lease, policy: null, features, waitSeconds: 0 };
     const terms = {
       deviceKey: device.keyId,
-      expiresAt: new Date(standing.now.getTime() + lifetimeMs).toISOString(),
+      expiresAt: new Date(input.now.getTime() + lifetimeMs).toISOString(),
     };
-    const offer = await this.offer(device.id, poll, policy, null, standing, terms);
+    const offer = await this.offer(device.id, poll, policy, null, input, terms);
     return { offer, policy, expiresAt: terms.expiresAt };
   }
 
-  private async decide(id: string, poll: Poll, standing: Standing): Promise<Outcome> {
-    const { device, catalogue, now } = standing;
+  private async decide(id: string, poll: Poll, input: LeaseInput): Promise<Outcome> {
+    const { device, cache, now } = input;
     if (!device) throw new ApiProblem('unauthorized', 'This server no longer knows the device.');
     if (device.revokedAt) throw deviceRevoked(device.revokedAt);
 
@@ -72,7 +72,7 @@ export class Leases {
       await this.restores.noteAhead(id, 'key-set', { keySet: poll.keySet });
       return { offer: null, quietMs };
     }
-    const leased = leasedTo(poll, standing);
+    const leased = leasedTo(poll, input);
     // After a restore each lease is replaced as soon as that undoes nothing. The device then reports afresh, where
     // the backup's last report would stand for it, and later changes reach it.
     const isLost = this.restores.lost(poll.lease);
@@ -86,12 +86,12 @@ export class Leases {
       !isLost &&
       poll.policy &&
       wouldRollBack(poll, assigned, this.startedAt) &&
-      !(await catalogue.knows(poll.policy))
+      !(await cache.knows(poll.policy))
     ) {
       await this.restores.noteAhead(id, 'revision', { ...poll.policy });
       return { offer: null, quietMs: Infinity };
     }
-    return { offer: await this.offer(id, poll, assigned && refOf(assigned), monitor, standing) };
+    return { offer: await this.offer(id, poll, assigned && refOf(assigned), monitor, input) };
   }
 
   private async offer(
@@ -99,10 +99,10 @@ export class Leases {
     poll: Poll,
     policy: PolicyRef | null,
     monitor: PolicyRef | null,
-    standing: Standing,
+    input: LeaseInput,
     terms?: Pick<Lease, 'deviceKey' | 'expiresAt'>,
   ): Promise<Offer> {
-    const { version, now, catalogue } = standing;
+    const { version, now, cache } = input;
     const { number: keySet, bundle, signer } = this.keys.current;
     const sequence = nextNumber(Math.max(version, sequenceToExceed(poll.lease, keySet)), now);
     if (!Number.isSafeInteger(sequence))
@@ -111,7 +111,7 @@ export class Leases {
     // After a restore, the device's copy may be signed by a key that the new key set never had.
     const sameKeys = poll.lease?.keySet === keySet;
     const unlessHeld = (wanted: PolicyRef | null, held: PolicyRef | null): Promise<string> | undefined =>
-      wanted && !(sameKeys && isSameRevision(held, wanted)) ? catalogue.signedRevision(wanted) : undefined;
+      wanted && !(sameKeys && isSameRevision(held, wanted)) ? cache.signedRevision(wanted) : undefined;
     const revision = await unlessHeld(policy, poll.policy);
     const monitored = await unlessHeld(monitor, poll.monitored ?? null);
     // Two large revisions would overflow the reply. The one to monitor then comes with the next lease.
@@ -125,7 +125,7 @@ export class Leases {
         expiresAt,
         policy,
         ...(monitor && fits && { monitor }),
-        ...leasedTo(poll, standing),
+        ...leasedTo(poll, input),
         ...terms,
       },
       signer,

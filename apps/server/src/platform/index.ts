@@ -34,5 +34,5 @@ export { SETTINGS, type Setting, type SettingName } from './settings/setting-tab
 export { SettingRepository } from './settings/setting.repository.js';
 export { reasonOf, StartupError } from './startup-error.js';
 export { Batcher } from './traffic/batcher.js';
-export { Lane } from './traffic/lane.js';
+export { ConcurrencyLimit } from './traffic/concurrency-limit.js';
 export { overloaded } from './traffic/overloaded.js';

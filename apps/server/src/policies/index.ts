@@ -6,7 +6,13 @@ export { POLICIES_ENTITIES, PoliciesModule } from './policies.module.js';
 export { Drafter } from './publishing/drafter.js';
 export { labelsText, moveConcerns } from './publishing/moves.js';
 export { PolicyGate } from './publishing/policy-gate.js';
-export { assign, isSameRevision, refOf, type Assignment, type Lineup } from './revisions/assignment.js';
+export {
+  assign,
+  isSameRevision,
+  refOf,
+  type ActiveRevisions,
+  type Assignment,
+} from './revisions/assignment.js';
 export { Assignments } from './revisions/assignments.js';
 export { RevisionRow } from './revisions/policy.entity.js';
 export { PolicyRepository } from './revisions/policy.repository.js';

@@ -1,6 +1,6 @@
 import { policyRoutes as routes, proofRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Held } from '../approvals/index.js';
+import { AwaitingApproval } from '../approvals/index.js';
 import { Serves, type Answer, type Call, type Outcome } from '../platform/index.js';
 import { PolicyLibrary } from './policy-library.js';
 import { PolicyGate } from './publishing/policy-gate.js';
@@ -44,7 +44,7 @@ export class PoliciesController {
   @Serves(routes.delete)
   async delete({ params, identity }: Call<typeof routes.delete>): Outcome<typeof routes.delete> {
     const outcome = await this.gate.delete(params, identity);
-    return outcome instanceof Held ? outcome : { ...params, deletedAt: outcome.toISOString() };
+    return outcome instanceof AwaitingApproval ? outcome : { ...params, deletedAt: outcome.toISOString() };
   }
 
   @Serves(proofRoutes.bundle)

@@ -4,8 +4,8 @@ import { AuditModule } from '../audit/index.js';
 import { KeysModule } from '../keys/index.js';
 import { DraftsController } from './drafts/drafts.controller.js';
 import { Drafts } from './drafts/drafts.js';
-import { LineupReader } from './lineup/lineup-reader.js';
-import { LineupController } from './lineup/lineup.controller.js';
+import { PolicyOutlines } from './policy-outlines.js';
+import { OutlinesController } from './lineup.controller.js';
 import { MonitorResults } from './monitoring/monitor-results.js';
 import { MonitoringController } from './monitoring/monitoring.controller.js';
 import { Monitors } from './monitoring/monitors.js';
@@ -31,7 +31,7 @@ import { RolloutsController } from './rollouts.controller.js';
 import { Canaries } from './rollouts/canaries.js';
 import { Deliveries } from './rollouts/deliveries.js';
 import { DeliveryRepository } from './rollouts/delivery.repository.js';
-import { Pacemaker } from './rollouts/pacemaker.js';
+import { RolloutTimer } from './rollouts/rollout-timer.js';
 import { Rollouts } from './rollouts/rollouts.js';
 
 export const POLICIES_ENTITIES = [
@@ -47,7 +47,7 @@ export const POLICIES_ENTITIES = [
   imports: [AuditModule, KeysModule, ApprovalsModule],
   controllers: [
     DraftsController,
-    LineupController,
+    OutlinesController,
     MonitoringController,
     PoliciesController,
     RolloutsController,
@@ -61,11 +61,11 @@ export const POLICIES_ENTITIES = [
     DeliveryRepository,
     Drafter,
     Drafts,
-    LineupReader,
+    PolicyOutlines,
     MonitorRepository,
     MonitorResults,
     Monitors,
-    Pacemaker,
+    RolloutTimer,
     PolicyGate,
     PolicyLibrary,
     PolicyRepository,

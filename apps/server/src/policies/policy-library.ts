@@ -5,7 +5,7 @@ import { Injectable } from '@nestjs/common';
 import { Fleet, type Answer } from '../platform/index.js';
 import { AttachedProofs } from './publishing/proofs/attached-proofs.js';
 import { AudienceRepository } from './revisions/audience.repository.js';
-import { isRevised } from './revisions/candidate.js';
+import { isRevised } from './revisions/pending-revision.js';
 import { noSuchPolicy, noSuchRevision } from './revisions/policy-problems.js';
 import type { RevisionHead } from './revisions/policy.entity.js';
 import { PolicyRepository } from './revisions/policy.repository.js';

@@ -3,7 +3,7 @@ import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/index.js';
 import { Monitors } from './monitoring/monitors.js';
-import { isRevised, type Act, type Candidate } from './revisions/candidate.js';
+import { isRevised, type Act, type PendingRevision } from './revisions/pending-revision.js';
 import { PolicyRepository } from './revisions/policy.repository.js';
 
 /** Writes what has been decided, with its audit events. The caller is inside a change of the fleet. */
@@ -16,7 +16,7 @@ export class PolicyWriter {
   ) {}
 
   /** Makes it the policy's current revision, for every device. */
-  async enforce(candidate: Candidate, { actor, now }: Act): Promise<void> {
+  async enforce(candidate: PendingRevision, { actor, now }: Act): Promise<void> {
     const { before, edited, cause, restored, ...policy } = candidate;
     const { name, revision, digest, source } = policy;
     const sourceHash = sha256Hex(source.text);

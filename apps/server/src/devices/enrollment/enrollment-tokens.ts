@@ -3,7 +3,13 @@ import type { Labels } from '@lockstep/model';
 import type { Enrollment } from '@lockstep/protocol';
 import { newEnrollmentToken, sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { Approvals, withSecret, type Assessment, type Held, type Submit } from '../../approvals/index.js';
+import {
+  Approvals,
+  withSecret,
+  type Assessment,
+  type AwaitingApproval,
+  type Submit,
+} from '../../approvals/index.js';
 import { AuditRepository } from '../../audit/index.js';
 import { KeyRing } from '../../keys/index.js';
 import { ApiProblem, Database, type Identity } from '../../platform/index.js';
@@ -37,7 +43,7 @@ export class EnrollmentTokens {
     });
   }
 
-  async create(terms: Terms, by: Identity): Promise<(Enrollment & { token: string }) | Held> {
+  async create(terms: Terms, by: Identity): Promise<(Enrollment & { token: string }) | AwaitingApproval> {
     const token = newEnrollmentToken(this.keys.current.root);
     return withSecret(await this.submit({ ...terms, hash: sha256Hex(token) }, by), token);
   }

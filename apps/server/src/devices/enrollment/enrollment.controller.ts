@@ -1,7 +1,7 @@
 import { agentRoutes, enrollmentRoutes as routes } from '@lockstep/protocol';
 import { MAX_BYTES } from '@lockstep/trust';
 import { Controller } from '@nestjs/common';
-import { Held } from '../../approvals/index.js';
+import { AwaitingApproval } from '../../approvals/index.js';
 import {
   FailureLimit,
   PublicAddress,
@@ -29,7 +29,7 @@ export class EnrollmentController {
   @Serves(routes.create)
   async create({ body, identity }: Call<typeof routes.create>): Outcome<typeof routes.create> {
     const made = await this.tokens.create(body, identity);
-    return made instanceof Held ? made : { ...made, serverUrl: this.address.url() };
+    return made instanceof AwaitingApproval ? made : { ...made, serverUrl: this.address.url() };
   }
 
   @Serves(routes.list)

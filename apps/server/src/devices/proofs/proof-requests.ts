@@ -3,10 +3,13 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../audit/index.js';
 import { Fleet, invalidField } from '../../platform/index.js';
 import { noSuchDevice } from '../device-problems.js';
-import { DeviceRepository, type DeviceStanding } from '../device.repository.js';
+import { DeviceRepository, type DeviceLeaseFields } from '../device.repository.js';
 
 /** The request that a poll has not heard yet. An agent that cannot prove is told of none. */
-export function unheardRequest({ proofRequestedAt }: DeviceStanding, poll: Poll): { proofRequest?: string } {
+export function unheardRequest(
+  { proofRequestedAt }: DeviceLeaseFields,
+  poll: Poll,
+): { proofRequest?: string } {
   const proofRequest = proofRequestedAt?.toISOString();
   return proofRequest && poll.proofRequest !== undefined && poll.proofRequest !== proofRequest
     ? { proofRequest }

@@ -1,7 +1,7 @@
 import type { agentRoutes, ResponseOf } from '@lockstep/protocol';
 import { verifyReport } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { ApiProblem, Batcher, Database, Lane } from '../../platform/index.js';
+import { ApiProblem, Batcher, ConcurrencyLimit, Database } from '../../platform/index.js';
 import { deviceCloned, deviceRevoked, noSuchDevice } from '../device-problems.js';
 import type { DeviceRecord } from '../device.entity.js';
 import { DeviceRepository } from '../device.repository.js';
@@ -37,7 +37,7 @@ export class Reports {
   // Two, so that one verifies while the database writes the other's. Each takes half of the ids.
   private readonly low = new Batcher((batch: Delivery[]) => this.take(batch), RULES);
   private readonly high = new Batcher((batch: Delivery[]) => this.take(batch), RULES);
-  private readonly verifying = new Lane('reports waiting', VERIFYING_AT_ONCE, Infinity);
+  private readonly verifying = new ConcurrencyLimit('reports waiting', VERIFYING_AT_ONCE, Infinity);
 
   constructor(
     private readonly database: Database,

@@ -2,11 +2,11 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { BranchQuery, FORGE_FAILURES, ForgePullRequest } from '@lockstep/protocol';
 import * as z from 'zod';
-import type { ForgeLine } from './forge-line.js';
+import type { ForgeClient } from './forge-client.js';
 
 /** What differs between kinds of forge. */
 export interface Dialect {
-  pullRequests(line: ForgeLine, query: BranchQuery): Promise<ForgePullRequest[]>;
+  pullRequests(client: ForgeClient, query: BranchQuery): Promise<ForgePullRequest[]>;
   /** What the headers alone tell, before the body is read. */
   mayBeSigned(secret: string, headers: IncomingHttpHeaders): boolean;
   isSigned(secret: string, headers: IncomingHttpHeaders, body: Buffer): boolean;

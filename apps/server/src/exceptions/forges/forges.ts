@@ -1,7 +1,7 @@
 import type { BranchQuery, forgeRoutes, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { Log, ServerConfig } from '../../platform/index.js';
-import { ForgeLine } from './forge-line.js';
+import { ForgeClient } from './forge-client.js';
 import { ForgeFailure, hostOf, pathOf, type Dialect } from './forge.js';
 import { github } from './github.js';
 import { gitlab } from './gitlab.js';
@@ -14,29 +14,30 @@ type Lookup = ResponseOf<typeof forgeRoutes.pullRequests>;
 /** Answers devices' lookups, so that no device holds a forge's token. */
 @Injectable()
 export class Forges {
-  private readonly lines: Map<string, ForgeLine>;
+  private readonly clients: Map<string, ForgeClient>;
 
   constructor(
     config: ServerConfig,
     private readonly branches: ThreadBranchRepository,
     private readonly log: Log,
   ) {
-    this.lines = new Map(config.forges.map((forge) => [forge.host, new ForgeLine(forge)]));
+    this.clients = new Map(config.forges.map((forge) => [forge.host, new ForgeClient(forge)]));
   }
 
   /** Keeps only branches on a configured forge, and returns how many. */
   async declare(device: string, branches: Omit<BranchQuery, 'head'>[]): Promise<number> {
-    const kept = branches.filter(({ repository }) => this.lineFor(repository));
+    const kept = branches.filter(({ repository }) => this.clientFor(repository));
     await this.branches.replace(device, kept);
     return kept.length;
   }
 
   async lookUp(device: string, query: BranchQuery): Promise<Lookup> {
-    const line = this.lineFor(query.repository);
-    if (!line || hostOf(query.head) !== line.config.host) return { outcome: 'no_forge', pullRequests: [] };
+    const client = this.clientFor(query.repository);
+    if (!client || hostOf(query.head) !== client.config.host)
+      return { outcome: 'no_forge', pullRequests: [] };
     if (!(await this.branches.has(device, query))) return { outcome: 'undeclared', pullRequests: [] };
     try {
-      return { outcome: 'ok', pullRequests: await DIALECTS[line.config.kind].pullRequests(line, query) };
+      return { outcome: 'ok', pullRequests: await DIALECTS[client.config.kind].pullRequests(client, query) };
     } catch (error) {
       if (!(error instanceof ForgeFailure)) throw error;
       this.log.warn({ device, repository: query.repository, reason: error.code }, 'a forge lookup failed');
@@ -44,9 +45,11 @@ export class Forges {
     }
   }
 
-  private lineFor(repository: string): ForgeLine | undefined {
-    const line = this.lines.get(hostOf(repository));
+  private clientFor(repository: string): ForgeClient | undefined {
+    const client = this.clients.get(hostOf(repository));
     const path = `${pathOf(repository)}/`;
-    return (line?.config.only?.some((prefix) => path.startsWith(`${prefix}/`)) ?? true) ? line : undefined;
+    return (client?.config.only?.some((prefix) => path.startsWith(`${prefix}/`)) ?? true)
+      ? client
+      : undefined;
   }
 }

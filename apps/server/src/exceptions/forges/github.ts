@@ -25,16 +25,16 @@ const closedSchema = z.object({
 });
 
 export const github: Dialect = {
-  async pullRequests(line, query) {
+  async pullRequests(client, query) {
     const [path, headPath] = [pathOf(query.repository), pathOf(query.head)];
     const [owner = '', repo = '', deeper] = path.split('/');
     if (deeper !== undefined) throw new ForgeFailure('not_found');
-    // Octokit forms the request. The line sends it, since it alone decides where the token may go.
+    // Octokit forms the request. The client sends it, since it alone decides where the token may go.
     const { url, headers } = request.endpoint('GET /repos/{owner}/{repo}/pulls', {
-      baseUrl: line.config.api,
+      baseUrl: client.config.api,
       headers: {
         accept: 'application/vnd.github+json',
-        authorization: `Bearer ${line.config.token}`,
+        authorization: `Bearer ${client.config.token}`,
         'user-agent': `lockstep/${VERSION}`,
       },
       owner,
@@ -43,7 +43,7 @@ export const github: Dialect = {
       state: 'all',
       per_page: 100,
     });
-    const { items, moved } = await line.list(url, headers as Record<string, string>, pullsSchema);
+    const { items, moved } = await client.list(url, headers as Record<string, string>, pullsSchema);
     return items
       .filter(({ head, base }) => {
         const target = base.repo.full_name;

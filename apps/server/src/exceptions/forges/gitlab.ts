@@ -26,15 +26,15 @@ const endedSchema = z.object({
 const hasToken: Dialect['mayBeSigned'] = (secret, headers) => isSameSecret(headers['x-gitlab-token'], secret);
 
 export const gitlab: Dialect = {
-  async pullRequests(line, { repository, head, branch }) {
-    const headers = { authorization: `Bearer ${line.config.token}`, 'user-agent': `lockstep/${VERSION}` };
+  async pullRequests(client, { repository, head, branch }) {
+    const headers = { authorization: `Bearer ${client.config.token}`, 'user-agent': `lockstep/${VERSION}` };
     const project = (name: string): string =>
-      `${line.config.api}/projects/${encodeURIComponent(pathOf(name))}`;
+      `${client.config.api}/projects/${encodeURIComponent(pathOf(name))}`;
     const fork =
-      head === repository ? null : (await line.get(project(head), headers, projectSchema)).value.id;
+      head === repository ? null : (await client.get(project(head), headers, projectSchema)).value.id;
     const filter = new URLSearchParams({ source_branch: branch, state: 'all', per_page: '100' });
     const url = `${project(repository)}/merge_requests?${filter.toString()}`;
-    const { items } = await line.list(url, headers, mergeRequestsSchema);
+    const { items } = await client.list(url, headers, mergeRequestsSchema);
     return items
       .filter(
         (each) =>

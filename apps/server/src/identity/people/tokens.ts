@@ -1,7 +1,13 @@
 import type { Token } from '@lockstep/protocol';
 import { newSecret, sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { Approvals, withSecret, type Assessment, type Held, type Submit } from '../../approvals/index.js';
+import {
+  Approvals,
+  withSecret,
+  type Assessment,
+  type AwaitingApproval,
+  type Submit,
+} from '../../approvals/index.js';
 import { AuditRepository } from '../../audit/index.js';
 import { ApiProblem, Database, type Identity } from '../../platform/index.js';
 import { bindingOf, grantConcern, People, type Grant } from './people.js';
@@ -12,7 +18,7 @@ import { TokenRepository } from './token.repository.js';
 
 type Terms = Grant & { lifetimeSeconds: number };
 type Minting = Terms & { hash: string; minters: string[] };
-type Minted = Promise<(Token & { token: string }) | Held>;
+type Minted = Promise<(Token & { token: string }) | AwaitingApproval>;
 
 interface Claim {
   id: string;

@@ -3,25 +3,25 @@ import { auditLines, auditText } from '@lockstep/reporting';
 import { verifyAuditExport } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../audit/index.js';
-import { Notary } from '../../keys/index.js';
+import { AuditSigner } from '../../keys/index.js';
 import { pageFrom, readCursor } from '../../platform/index.js';
 
-type SignedRange = Awaited<ReturnType<Notary['range']>>;
+type SignedRange = Awaited<ReturnType<AuditSigner['range']>>;
 
 @Injectable()
 export class AuditExports {
   constructor(
     private readonly audit: AuditRepository,
-    private readonly notary: Notary,
+    private readonly auditSigner: AuditSigner,
   ) {}
 
   async text(period: AuditPeriod): Promise<AsyncIterable<string>> {
-    return auditText(this.pages(await this.notary.range(period)));
+    return auditText(this.pages(await this.auditSigner.range(period)));
   }
 
   /** Verifies a fresh export of the whole trail, as `lockstep audit verify` would. */
   async check(contains: string | undefined, left: AbortSignal): Promise<ChainCheck> {
-    const signed = await this.notary.range({});
+    const signed = await this.auditSigner.range({});
     const verdict = await verifyAuditExport(eachLine(this.pages(signed), left), { contains });
     if (verdict.ok) return { ok: true, ...verdict.value };
     // The header is the first line, and event 1 the second.

@@ -18,7 +18,7 @@ export class CensusRepository {
   ) {}
 
   async take(now: Date): Promise<Census> {
-    const { live: policies, rollouts } = await this.assignments.lineup();
+    const { live: policies, rollouts } = await this.assignments.active();
     const groups = (await this.devices.groups({ now, policies, rollouts })).filter(({ revoked }) => !revoked);
     return {
       policies: policies.length,

@@ -22,7 +22,7 @@ export class FleetFigures {
 
   /** From one query, so the parts add up while reports arrive. */
   async at(now: Date): Promise<Figures> {
-    const { live, rollouts } = await this.assignments.lineup();
+    const { live, rollouts } = await this.assignments.active();
     const all = await this.devices.groups({ now, policies: live, rollouts });
     const groups = all.filter(({ retired }) => !retired);
     const policies = [...live, ...rollouts.flatMap((rollout) => rollout.policies)];

@@ -1,6 +1,6 @@
 import { overviewRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Decisions } from '../../approvals/index.js';
+import { ApprovalDecisions } from '../../approvals/index.js';
 import { FindingRepository } from '../../devices/index.js';
 import { ExceptionDecisions, ExceptionRepository } from '../../exceptions/index.js';
 import { Serves, type Answer, type Call } from '../../platform/index.js';
@@ -18,7 +18,7 @@ export class OverviewController {
     private readonly samples: FleetTrend,
     private readonly rollouts: RolloutRepository,
     private readonly findings: FindingRepository,
-    private readonly changes: Decisions,
+    private readonly changes: ApprovalDecisions,
     private readonly exceptions: ExceptionDecisions,
     private readonly exceptionRecords: ExceptionRepository,
   ) {}

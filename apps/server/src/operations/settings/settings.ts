@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Json } from '@lockstep/model';
 import type { ServerSetting } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Approvals, type Held, type Submit } from '../../approvals/index.js';
+import { Approvals, type AwaitingApproval, type Submit } from '../../approvals/index.js';
 import { AuditRepository, SYSTEM } from '../../audit/index.js';
 import { identityOf, opens, PersonRepository, TokenRepository, tokenState } from '../../identity/index.js';
 import {
@@ -69,7 +69,7 @@ export class Settings {
     return all;
   }
 
-  async set(given: string, raw: Json, by: Identity): Promise<ServerSetting | Held> {
+  async set(given: string, raw: Json, by: Identity): Promise<ServerSetting | AwaitingApproval> {
     const name = NAMES.find((each) => each === given);
     if (!name)
       throw new ApiProblem('not-found', `No setting is called "${given}". There are: ${NAMES.join(', ')}.`);

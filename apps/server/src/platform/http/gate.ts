@@ -4,9 +4,9 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { ApiProblem, noSuchRoute, tooLarge } from '../api-problem.js';
 import { Log } from '../log.js';
 import type { Authenticators } from './authentication.js';
-import { BodyRoom } from './body-room.js';
+import { BodyBudget } from './body-budget.js';
 import { parseBodies, readBody } from './body.js';
-import { DeviceLane } from './device-lane.js';
+import { DeviceCallLimit } from './device-call-limit.js';
 import { bodyLimitOf } from './request-limits.js';
 import type { Endpoint } from './serves.js';
 
@@ -15,8 +15,8 @@ import type { Endpoint } from './serves.js';
 export class Gate {
   /** Every route that the server has registered. */
   readonly routes: Route[] = [];
-  private readonly deviceLane = new DeviceLane();
-  private readonly room = new BodyRoom();
+  private readonly deviceCalls = new DeviceCallLimit();
+  private readonly room = new BodyBudget();
   private closing = false;
 
   constructor(private readonly log: Log) {}
@@ -34,7 +34,7 @@ export class Gate {
           `${String(options.method)} ${options.url} declares no access. Serve it with @Serves.`,
         );
       }
-      this.deviceLane.confine(endpoint.route, options);
+      this.deviceCalls.confine(endpoint.route, options);
       this.routes.push(endpoint.route);
     });
     fastify.addHook('onRequest', (request, reply) => this.admit(request, reply, authenticators));

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Batcher, type BatchRules } from './batcher.js';
-import { Lane } from './lane.js';
+import { ConcurrencyLimit } from './concurrency-limit.js';
 
 function shouter(rules: Partial<BatchRules<string>> = {}, error = new Error('bad')) {
   const batches: string[] = [];
@@ -48,17 +48,17 @@ test('a full queue turns callers away until it has room again', async () => {
   expect(await ask('c d')).toEqual(['C', 'D']);
 });
 
-test('a lane runs no more than its width, and a call that fails gives up its place', async () => {
-  const lane = new Lane('calls', 1, 1);
+test('a limit runs no more than its width, and a call that fails gives up its place', async () => {
+  const limit = new ConcurrencyLimit('calls', 1, 1);
   const started: string[] = [];
   let fail!: (error: Error) => void;
-  const first = lane.run(() => new Promise((_resolve, reject) => (fail = reject)));
-  const second = lane.run(() => started.push('second'));
-  await expect(lane.run(() => started.push('third'))).rejects.toMatchObject({ code: 'unavailable' });
+  const first = limit.run(() => new Promise((_resolve, reject) => (fail = reject)));
+  const second = limit.run(() => started.push('second'));
+  await expect(limit.run(() => started.push('third'))).rejects.toMatchObject({ code: 'unavailable' });
   expect(started).toEqual([]);
   fail(new Error('failed'));
   await expect(first).rejects.toThrow('failed');
   await second;
-  await lane.run(() => started.push('fourth'));
+  await limit.run(() => started.push('fourth'));
   expect(started).toEqual(['second', 'fourth']);
 });

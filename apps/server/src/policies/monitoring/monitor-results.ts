@@ -32,10 +32,10 @@ export class MonitorResults {
   async of(name: string, limit: number): Promise<MonitorResult> {
     const monitor = (await this.monitors.all()).find((each) => each.name === name);
     if (!monitor) throw notMonitored(name);
-    const lineup = await this.assignments.lineup();
+    const active = await this.assignments.active();
     const labelSets = (await this.audience.countByLabels())
       .map(({ labels }) => labels)
-      .filter((labels) => isSameRevision(assign(lineup, labels).monitored, monitor));
+      .filter((labels) => isSameRevision(assign(active, labels).monitored, monitor));
 
     const devices = { total: 0, reported: 0, incomplete: 0 };
     const [stopped, extensions] = [new StoppedTally(), new ExtensionTally()];

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../audit/index.js';
 import { ApiProblem, Fleet } from '../../platform/index.js';
 import { refOf } from '../revisions/assignment.js';
-import { isRevised, type Act, type Candidate } from '../revisions/candidate.js';
+import { isRevised, type Act, type PendingRevision } from '../revisions/pending-revision.js';
 import type { MonitorRow } from '../revisions/monitor.entity.js';
 import { MonitorRepository } from '../revisions/monitor.repository.js';
 
@@ -24,7 +24,7 @@ export class Monitors {
   ) {}
 
   /** Inside the publish's change of the fleet. */
-  async start(candidates: Candidate[], { actor, now }: Act): Promise<void> {
+  async start(candidates: PendingRevision[], { actor, now }: Act): Promise<void> {
     const earlier = await this.monitors.all();
     for (const candidate of candidates) {
       const { name, revision, digest, match, priority, before } = candidate;

@@ -1,7 +1,7 @@
 // What a publish, rollback or deletion does to the rollouts that are open.
 import { isDeepStrictEqual } from 'node:util';
 import { ApiProblem } from '../../platform/index.js';
-import type { Candidate } from '../revisions/candidate.js';
+import type { PendingRevision } from '../revisions/pending-revision.js';
 import type { RolloutRow } from '../revisions/rollout.entity.js';
 import type { DraftedPolicy } from './drafter.js';
 
@@ -31,7 +31,7 @@ export function supersededBy(change: Change, open: readonly RolloutRow[]): Rollo
   });
 }
 
-function repeats({ policies }: Change, { name, digest, source, edited }: Candidate): boolean {
+function repeats({ policies }: Change, { name, digest, source, edited }: PendingRevision): boolean {
   return policies.some(
     (each) =>
       each.name === name &&
@@ -39,7 +39,7 @@ function repeats({ policies }: Change, { name, digest, source, edited }: Candida
   );
 }
 
-function overrules({ policies, removed, prune }: Change, candidate: Candidate): boolean {
+function overrules({ policies, removed, prune }: Change, candidate: PendingRevision): boolean {
   const { name, digest, source, edited } = candidate;
   if (!edited) return false;
   const given = policies.find((each) => each.name === name && each.given);
@@ -47,7 +47,7 @@ function overrules({ policies, removed, prune }: Change, candidate: Candidate): 
   return given.digest !== digest && given.source.text !== source.text;
 }
 
-function disturbs({ policies, removed }: Change, candidate: Candidate): boolean {
+function disturbs({ policies, removed }: Change, candidate: PendingRevision): boolean {
   const underlies = ({ name }: { name: string }): boolean =>
     [candidate.name, candidate.extends].includes(name);
   const altered = policies.filter(

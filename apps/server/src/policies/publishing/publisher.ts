@@ -4,7 +4,7 @@ import { ApiProblem, Fleet } from '../../platform/index.js';
 import { Monitors } from '../monitoring/monitors.js';
 import { PolicyWriter } from '../policy-writer.js';
 import { overlaid, refOf } from '../revisions/assignment.js';
-import { isRevised, type Act, type Candidate } from '../revisions/candidate.js';
+import { isRevised, type Act, type PendingRevision } from '../revisions/pending-revision.js';
 import { noSuchPolicy, noSuchRevision } from '../revisions/policy-problems.js';
 import type { LivePolicy } from '../revisions/policy.entity.js';
 import { PolicyRepository } from '../revisions/policy.repository.js';
@@ -16,7 +16,7 @@ import { Drafter, type DraftedPolicy } from './drafter.js';
 import { supersededBy } from './overlap.js';
 import { AttachedProofs, type Proposal } from './proofs/attached-proofs.js';
 
-interface Occasion extends Act {
+interface PublishAct extends Act {
   /** The revision that a rollback restores. */
   restored: number | null;
 }
@@ -84,19 +84,19 @@ export class Publisher {
     return supersededBy(change, await this.rolloutRecords.open());
   }
 
-  private async apply(request: Proposal, occasion: Occasion): Promise<Publication> {
-    const { actor } = occasion;
+  private async apply(request: Proposal, act: PublishAct): Promise<Publication> {
+    const { actor } = act;
     const { live, policies, removed, problems, superseded } = await this.drafter.draft(
       request,
       actor,
-      occasion.now,
+      act.now,
     );
     const bundles = await this.proofs.check(request, policies);
-    await this.rollouts.supersede(superseded, occasion);
-    const candidates = await this.addRevisions(policies, occasion, request.monitor === true);
+    await this.rollouts.supersede(superseded, act);
+    const candidates = await this.addRevisions(policies, act, request.monitor === true);
     const after = overlaid(
       live.filter((policy) => !removed.includes(policy)),
-      candidates.map((candidate) => ({ ...candidate, publishedAt: occasion.now })),
+      candidates.map((candidate) => ({ ...candidate, publishedAt: act.now })),
     );
     const needNewerAgent = await this.features.devicesLacking(live, after);
     const publication = {
@@ -106,14 +106,14 @@ export class Publisher {
       ...(superseded.length > 0 && { superseded: superseded.map(({ id }) => id) }),
       ...(needNewerAgent > 0 && { needNewerAgent }),
     };
-    await this.proofs.attach(bundles, occasion);
+    await this.proofs.attach(bundles, act);
     if (request.monitor) {
-      await this.monitors.start(candidates, occasion);
+      await this.monitors.start(candidates, act);
       return { ...publication, monitored: true };
     }
     if (request.rollout && candidates.some(isRevised))
-      return { ...publication, rollout: await this.rollouts.start(candidates, request.rollout, occasion) };
-    for (const candidate of candidates) await this.writer.enforce(candidate, occasion);
+      return { ...publication, rollout: await this.rollouts.start(candidates, request.rollout, act) };
+    for (const candidate of candidates) await this.writer.enforce(candidate, act);
     for (const policy of removed) await this.writer.remove(policy, actor);
     return publication;
   }
@@ -121,17 +121,17 @@ export class Publisher {
   /** Stores the new revisions. No device gets one until it is enforced, staged or monitored. */
   private async addRevisions(
     drafts: DraftedPolicy[],
-    occasion: Occasion,
+    act: PublishAct,
     toMonitor: boolean,
-  ): Promise<Candidate[]> {
-    const candidates: Candidate[] = [];
+  ): Promise<PendingRevision[]> {
+    const candidates: PendingRevision[] = [];
     for (const { name, revision, digest, content, given, current, signed, source: upload } of drafts) {
       const source = { file: upload.file, text: upload.text, name };
-      const restored = given ? occasion.restored : null;
+      const restored = given ? act.restored : null;
       const cause = toMonitor ? 'monitor' : !given ? 'parent' : restored ? 'rollback' : 'publish';
       const shared = { name, revision, digest, source, cause, restored } as const;
       if (signed !== null) {
-        const { actor: author, now: createdAt } = occasion;
+        const { actor: author, now: createdAt } = act;
         await this.policies.addRevision({ ...shared, author, createdAt, content, signed });
       }
       candidates.push({

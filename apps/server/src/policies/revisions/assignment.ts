@@ -4,7 +4,7 @@ import type { Labels, PolicyRef } from '@lockstep/model';
 import type { LivePolicy } from './policy.entity.js';
 
 /** Every revision that a lease may name. */
-export interface Lineup {
+export interface ActiveRevisions {
   live: readonly LivePolicy[];
   /** The open ones. No two of them share a policy. */
   rollouts: readonly { id: number; policies: readonly LivePolicy[] }[];
@@ -31,13 +31,13 @@ export function overlaid(
 }
 
 /** `movedBy` names the rollouts that have reached the device. */
-export function assign(lineup: Lineup, labels: Labels, movedBy: readonly number[] = []): Assignment {
-  const staged = lineup.rollouts.flatMap(({ id, policies }) => (movedBy.includes(id) ? policies : []));
-  const policies = overlaid(lineup.live, staged);
+export function assign(active: ActiveRevisions, labels: Labels, movedBy: readonly number[] = []): Assignment {
+  const staged = active.rollouts.flatMap(({ id, policies }) => (movedBy.includes(id) ? policies : []));
+  const policies = overlaid(active.live, staged);
   const assigned = choosePolicy(policies, labels);
-  if (lineup.monitored.length === 0) return { assigned, monitored: null };
-  const would = choosePolicy(overlaid(policies, lineup.monitored), labels);
-  const isMonitored = would && lineup.monitored.includes(would) && would.digest !== assigned?.digest;
+  if (active.monitored.length === 0) return { assigned, monitored: null };
+  const would = choosePolicy(overlaid(policies, active.monitored), labels);
+  const isMonitored = would && active.monitored.includes(would) && would.digest !== assigned?.digest;
   return { assigned, monitored: isMonitored ? would : null };
 }
 

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { MonitorRepository } from './monitor.repository.js';
 import { stagedPolicies } from './rollout.entity.js';
 import { RolloutRepository } from './rollout.repository.js';
-import { assign, refOf, type Lineup } from './assignment.js';
+import { assign, refOf, type ActiveRevisions } from './assignment.js';
 import { PolicyRepository } from './policy.repository.js';
 
 interface Labelled {
@@ -20,7 +20,7 @@ export class Assignments {
     private readonly monitors: MonitorRepository,
   ) {}
 
-  async lineup(): Promise<Lineup> {
+  async active(): Promise<ActiveRevisions> {
     // Rollouts first: one that completes between the two reads is then seen twice, and not missed.
     const rollouts = (await this.rollouts.open()).map((row) => ({
       id: row.id,
@@ -30,7 +30,7 @@ export class Assignments {
   }
 
   /** For each of these devices, the open rollouts that have moved it. */
-  async moves(ids: string[], { rollouts }: Lineup): Promise<Map<string, number[]>> {
+  async moves(ids: string[], { rollouts }: ActiveRevisions): Promise<Map<string, number[]>> {
     if (rollouts.length === 0) return new Map();
     return this.rollouts.movesOf(
       ids,
@@ -39,14 +39,17 @@ export class Assignments {
   }
 
   /** Gives the revision that any one of `devices` should have. */
-  async among(devices: readonly Labelled[], known?: Lineup): Promise<(device: Labelled) => PolicyRef | null> {
-    const lineup = known ?? (await this.lineup());
+  async among(
+    devices: readonly Labelled[],
+    known?: ActiveRevisions,
+  ): Promise<(device: Labelled) => PolicyRef | null> {
+    const active = known ?? (await this.active());
     const movedBy = await this.moves(
       devices.map(({ id }) => id),
-      lineup,
+      active,
     );
     return ({ id, labels }) => {
-      const { assigned } = assign(lineup, labels, movedBy.get(id));
+      const { assigned } = assign(active, labels, movedBy.get(id));
       return assigned && refOf(assigned);
     };
   }

@@ -1,6 +1,6 @@
 import type { Rollout, RolloutTerms } from '@lockstep/protocol';
 import { Column, Entity, ForeignKey, PrimaryColumn, PrimaryGeneratedColumn } from 'typeorm';
-import { isRevised, type Candidate } from './candidate.js';
+import { isRevised, type PendingRevision } from './pending-revision.js';
 import type { LivePolicy } from './policy.entity.js';
 
 /** Its candidates stay out of `policies` until it completes, so no other publish can build on them. */
@@ -11,7 +11,7 @@ export class RolloutRow {
   @Column('text', { nullable: true }) reason!: string | null;
   /** Of the policies that get a new revision. */
   @Column('text', { array: true }) names!: string[];
-  @Column('json') candidates!: Candidate[];
+  @Column('json') candidates!: PendingRevision[];
   @Column('json') terms!: RolloutTerms;
   /** Counts from 1. */
   @Column('integer') stage!: number;

@@ -26,19 +26,19 @@ export class Canaries {
   ) {}
 
   async census(rollout: RolloutRow, now: Date): Promise<Census> {
-    const lineup = await this.assignments.lineup();
-    const after = overlaid(lineup.live, stagedPolicies(rollout));
+    const active = await this.assignments.active();
+    const after = overlaid(active.live, stagedPolicies(rollout));
     const changes = (labels: Labels): boolean =>
-      choosePolicy(after, labels)?.digest !== choosePolicy(lineup.live, labels)?.digest;
+      choosePolicy(after, labels)?.digest !== choosePolicy(active.live, labels)?.digest;
     const groups = (await this.audience.countByLabels()).filter(({ labels }) => changes(labels));
     const members = (await this.rollouts.moved(rollout.id)).filter(({ labels }) => changes(labels));
     const movedBy = await this.assignments.moves(
       members.map(({ id }) => id),
-      lineup,
+      active,
     );
     const moved = members.map((device) => {
       const target = choosePolicy(after, device.labels);
-      const { assigned } = assign(lineup, device.labels, movedBy.get(device.id));
+      const { assigned } = assign(active, device.labels, movedBy.get(device.id));
       const health: Health =
         assigned?.digest === target?.digest
           ? healthOf(device, target, now)

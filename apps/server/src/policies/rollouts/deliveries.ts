@@ -4,7 +4,7 @@ import type { Delivery, Straggler } from '@lockstep/protocol';
 import type { Reported } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { decodeJwt } from 'jose';
-import { assign, isSameRevision, overlaid, type Lineup } from '../revisions/assignment.js';
+import { assign, isSameRevision, overlaid, type ActiveRevisions } from '../revisions/assignment.js';
 import { Assignments } from '../revisions/assignments.js';
 import { AudienceRepository, type ActiveDevice } from '../revisions/audience.repository.js';
 import type { LivePolicy } from '../revisions/policy.entity.js';
@@ -26,14 +26,14 @@ export class Deliveries {
   ) {}
 
   async of(revisions: PolicyRef[], timed: boolean): Promise<Delivery> {
-    const lineup = await this.assignments.lineup();
+    const active = await this.assignments.active();
     const offered = [
-      ...lineup.live,
-      ...lineup.rollouts.flatMap(({ policies }) => policies),
-      ...lineup.monitored,
+      ...active.live,
+      ...active.rollouts.flatMap(({ policies }) => policies),
+      ...active.monitored,
     ];
     const asked = offered.filter((policy) => revisions.some((each) => isSameRevision(each, policy)));
-    const eventual = overlaid(lineup.live, asked);
+    const eventual = overlaid(active.live, asked);
     const targetOf = (labels: Labels): LivePolicy | undefined => {
       const chosen = choosePolicy(eventual, labels);
       return chosen && asked.includes(chosen) ? chosen : undefined;
@@ -50,7 +50,7 @@ export class Deliveries {
       devices += batch.length;
       const movedBy = await this.assignments.moves(
         batch.map(({ id }) => id),
-        lineup,
+        active,
       );
       for (const device of batch) {
         const { id, hostname, labels, reported } = device;
@@ -63,7 +63,7 @@ export class Deliveries {
           const reason =
             lacking.length > 0
               ? `Its agent lacks ${lacking.join(', ')}. It keeps its policy until the agent is upgraded.`
-              : whyBehind(device, target, lineup, movedBy.get(id));
+              : whyBehind(device, target, active, movedBy.get(id));
           behind.push({ id, hostname, reason });
         }
       }
@@ -103,8 +103,13 @@ function holds({ policy, lease }: Reported, target: PolicyRef): boolean {
   return isSameRevision(policy, target) || isSameRevision(lease?.monitor ?? null, target);
 }
 
-function whyBehind(device: ActiveDevice, target: PolicyRef, lineup: Lineup, movedBy?: number[]): string {
-  const { assigned, monitored } = assign(lineup, device.labels, movedBy);
+function whyBehind(
+  device: ActiveDevice,
+  target: PolicyRef,
+  active: ActiveRevisions,
+  movedBy?: number[],
+): string {
+  const { assigned, monitored } = assign(active, device.labels, movedBy);
   if (!isSameRevision(assigned, target) && !isSameRevision(monitored, target))
     return 'A rollout holds it at another revision.';
   if (device.reported?.refusal) return `It did not take the offer: ${device.reported.refusal.message}`;

@@ -1,6 +1,6 @@
 import type { Rollout, RolloutDetail, Straggler } from '@lockstep/protocol';
 import { refOf } from '../revisions/assignment.js';
-import { isRevised } from '../revisions/candidate.js';
+import { isRevised } from '../revisions/pending-revision.js';
 import type { Census } from './canaries.js';
 import type { RolloutRow } from '../revisions/rollout.entity.js';
 

@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../../audit/index.js';
 import { ApiProblem, Fleet } from '../../platform/index.js';
 import { PolicyWriter } from '../policy-writer.js';
-import { isRevised, type Act, type Candidate } from '../revisions/candidate.js';
+import { isRevised, type Act, type PendingRevision } from '../revisions/pending-revision.js';
 import type { RolloutRow } from '../revisions/rollout.entity.js';
 import { RolloutRepository } from '../revisions/rollout.repository.js';
 import { Canaries } from './canaries.js';
@@ -23,7 +23,7 @@ export class Rollouts {
   ) {}
 
   /** Inside the publish's change of the fleet, as is `supersede`. */
-  async start(all: Candidate[], terms: RolloutTerms, { actor, now }: Act): Promise<Rollout> {
+  async start(all: PendingRevision[], terms: RolloutTerms, { actor, now }: Act): Promise<Rollout> {
     const rollout = await this.rollouts.add({
       state: 'running',
       reason: null,

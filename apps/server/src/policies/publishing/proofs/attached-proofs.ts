@@ -2,7 +2,7 @@ import type { AttachedProof, proofRoutes, PublishRequest, ResponseOf } from '@lo
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../../audit/index.js';
 import { ApiProblem, SettingRepository } from '../../../platform/index.js';
-import type { Act } from '../../revisions/candidate.js';
+import type { Act } from '../../revisions/pending-revision.js';
 import type { DraftedPolicy } from '../drafter.js';
 import { checkBundle, type CheckedBundle } from './check-bundle.js';
 import { RevisionProofRepository } from './revision-proof.repository.js';

@@ -4,20 +4,20 @@ import type { LineupEntry, Outline } from '@lockstep/protocol';
 import { claudeCodeSettings } from '@lockstep/settings';
 import { SWITCHES } from '@lockstep/targets';
 import { Injectable } from '@nestjs/common';
-import { Fleet } from '../../platform/index.js';
-import { refOf } from '../revisions/assignment.js';
-import { AudienceRepository } from '../revisions/audience.repository.js';
-import { MonitorRepository } from '../revisions/monitor.repository.js';
-import { noSuchRevision } from '../revisions/policy-problems.js';
-import type { LivePolicy } from '../revisions/policy.entity.js';
-import { PolicyRepository } from '../revisions/policy.repository.js';
-import { stagedPolicies } from '../revisions/rollout.entity.js';
-import { RolloutRepository } from '../revisions/rollout.repository.js';
-import { rolloutView } from '../rollouts/rollout-view.js';
+import { Fleet } from '../platform/index.js';
+import { refOf } from './revisions/assignment.js';
+import { AudienceRepository } from './revisions/audience.repository.js';
+import { MonitorRepository } from './revisions/monitor.repository.js';
+import { noSuchRevision } from './revisions/policy-problems.js';
+import type { LivePolicy } from './revisions/policy.entity.js';
+import { PolicyRepository } from './revisions/policy.repository.js';
+import { stagedPolicies } from './revisions/rollout.entity.js';
+import { RolloutRepository } from './revisions/rollout.repository.js';
+import { rolloutView } from './rollouts/rollout-view.js';
 
 /** Shows the revisions on offer side by side, and how any two of a policy differ. */
 @Injectable()
-export class LineupReader {
+export class PolicyOutlines {
   constructor(
     private readonly fleet: Fleet,
     private readonly policies: PolicyRepository,

@@ -4,7 +4,7 @@ import type { PolicyRef } from '@lockstep/model';
 import type { LivePolicy } from './policy.entity.js';
 
 /** A policy as a publish would leave it. Its revision is stored, and is not yet in force. */
-export interface Candidate extends Omit<LivePolicy, 'publishedAt'> {
+export interface PendingRevision extends Omit<LivePolicy, 'publishedAt'> {
   source: PolicySource;
   /** The revision that it follows. */
   before: PolicyRef | null;
@@ -14,7 +14,7 @@ export interface Candidate extends Omit<LivePolicy, 'publishedAt'> {
   restored: number | null;
 }
 
-export function isRevised({ digest, before }: Candidate): boolean {
+export function isRevised({ digest, before }: PendingRevision): boolean {
   return digest !== before?.digest;
 }
 

@@ -6,7 +6,7 @@ import type { Endpoint } from './serves.js';
 const RETRY_SECONDS = 5;
 
 /** Bounds the large bodies that are held at once, however many connections bring them. */
-export class BodyRoom {
+export class BodyBudget {
   /** By kind of caller, and by device. */
   private readonly taken = new Map<string, number>();
 

@@ -17,7 +17,7 @@ type Verdict = 'approved' | 'denied' | 'withdrawn';
 
 /** Shows the changes that wait, and decides each of them once. */
 @Injectable()
-export class Decisions {
+export class ApprovalDecisions {
   constructor(
     private readonly database: Database,
     private readonly fleet: Fleet,
@@ -62,8 +62,8 @@ export class Decisions {
       const record = await this.require(id);
       if (record.state !== 'pending') throw notPending(viewOf(record));
       checkDecider(record, verdict, by);
-      const standing = await this.approvals.standing(record);
-      if (standing.state !== 'pending') return this.close({ ...record, ...standing }, SYSTEM);
+      const currentState = await this.approvals.currentState(record);
+      if (currentState.state !== 'pending') return this.close({ ...record, ...currentState }, SYSTEM);
       // Before the event, since the audit trail's lock is the last that a transaction takes.
       if (verdict === 'approved') await this.approvals.ship(record);
       return this.close({ ...record, state: verdict, comment }, by.name);
@@ -76,7 +76,7 @@ export class Decisions {
   private current(id: string): Promise<Approval> {
     return this.fleet.read(async () => {
       const record = await this.require(id);
-      return viewOf({ ...record, ...(await this.approvals.standing(record)) });
+      return viewOf({ ...record, ...(await this.approvals.currentState(record)) });
     });
   }
 

@@ -1,26 +1,26 @@
 import { Injectable } from '@nestjs/common';
-import { DeviceRepository, type DeviceStanding } from '../devices/index.js';
+import { DeviceRepository, type DeviceLeaseFields } from '../devices/index.js';
 import { ExceptionRepository, type Leased } from '../exceptions/index.js';
 import { Batcher, Fleet, ServerConfig, type Moment } from '../platform/index.js';
 import { assign, Assignments, PolicyRepository, type Assignment } from '../policies/index.js';
-import { Catalogue } from './catalogue.js';
+import { RevisionCache } from './revision-cache.js';
 
 const BATCH_SIZE = 500;
 /** Beside the parked polls, all of which a publish wakes. */
 const NEW_POLLS_WAITING = 25_000;
 
-type AssignedDevice = DeviceStanding & Assignment & { leased: Leased | undefined };
+type AssignedDevice = DeviceLeaseFields & Assignment & { leased: Leased | undefined };
 
-export interface Standing extends Moment {
+export interface LeaseInput extends Moment {
   device: AssignedDevice | undefined;
-  catalogue: Catalogue;
+  cache: RevisionCache;
 }
 
 /** Reads what leases are computed from, for many devices at a time. */
 @Injectable()
-export class Standings {
-  private readonly reads: Batcher<string, Standing>;
-  private catalogue: Catalogue | undefined;
+export class LeaseInputReader {
+  private readonly reads: Batcher<string, LeaseInput>;
+  private cache: RevisionCache | undefined;
 
   constructor(
     private readonly fleet: Fleet,
@@ -35,31 +35,31 @@ export class Standings {
   }
 
   /** The read starts after this call, so it is no older than any lease that the device already holds. */
-  of(id: string): Promise<Standing> {
+  of(id: string): Promise<LeaseInput> {
     return this.reads.ask(id);
   }
 
-  private read(ids: string[]): Promise<Standing[]> {
+  private read(ids: string[]): Promise<LeaseInput[]> {
     return this.fleet.read(async (moment) => {
-      if (this.catalogue?.version !== moment.version) {
-        this.catalogue = new Catalogue(moment.version, await this.assignments.lineup(), this.policies);
+      if (this.cache?.version !== moment.version) {
+        this.cache = new RevisionCache(moment.version, await this.assignments.active(), this.policies);
       }
-      const { catalogue } = this;
-      const { lineup } = catalogue;
-      const movedBy = await this.assignments.moves(ids, lineup);
+      const { cache } = this;
+      const { active } = cache;
+      const movedBy = await this.assignments.moves(ids, active);
       const leased = await this.exceptions.leased(ids, moment.now);
       const devices = new Map(
-        (await this.devices.standings(ids)).map((device) => [
+        (await this.devices.leaseFields(ids)).map((device) => [
           device.id,
           {
             ...device,
-            ...assign(lineup, device.labels, movedBy.get(device.id)),
+            ...assign(active, device.labels, movedBy.get(device.id)),
             leased: leased.get(device.id),
           },
         ]),
       );
       const { version, now } = moment;
-      return ids.map((id) => ({ version, now, catalogue, device: devices.get(id) }));
+      return ids.map((id) => ({ version, now, cache, device: devices.get(id) }));
     });
   }
 }

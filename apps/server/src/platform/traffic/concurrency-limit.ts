@@ -3,7 +3,7 @@ import { overloaded } from './overloaded.js';
 const RETRY_SECONDS = 5;
 
 /** Lets `width` calls run at once, and `capacity` more wait in order. */
-export class Lane {
+export class ConcurrencyLimit {
   private running = 0;
   private readonly waiting: (() => void)[] = [];
 

@@ -9,7 +9,7 @@ const LONGEST_REST_MS = 30_000;
 
 /** Gives running rollouts their timed steps. It keeps nothing: all that a step depends on is in the database. */
 @Injectable()
-export class Pacemaker {
+export class RolloutTimer {
   private timer: NodeJS.Timeout | undefined;
   private beating: Promise<void> | undefined;
   private stopped = false;

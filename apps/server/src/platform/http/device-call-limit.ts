@@ -1,6 +1,6 @@
 import { agentRoutes, exceptionRoutes, forgeRoutes, type Route } from '@lockstep/protocol';
 import type { RouteOptions } from 'fastify';
-import { Lane } from '../traffic/lane.js';
+import { ConcurrencyLimit } from '../traffic/concurrency-limit.js';
 
 /** How many database connections these calls share. `POOL_SIZE` says what takes the others. */
 const WIDTH = 4;
@@ -15,15 +15,15 @@ const UNBATCHED: readonly Route[] = [
 ];
 
 /** Keeps a fleet that enrols or renews its credentials all at once from taking every database connection. */
-export class DeviceLane {
-  private readonly lane = new Lane("devices' calls waiting", WIDTH, CAPACITY);
+export class DeviceCallLimit {
+  private readonly limit = new ConcurrencyLimit("devices' calls waiting", WIDTH, CAPACITY);
 
   confine(route: Route, options: RouteOptions): void {
     if (!UNBATCHED.includes(route)) return;
     const { handler } = options;
-    const { lane } = this;
+    const { limit } = this;
     options.handler = function (request, reply) {
-      return lane.run(() => handler.call(this, request, reply));
+      return limit.run(() => handler.call(this, request, reply));
     };
   }
 }

@@ -15,7 +15,7 @@ const ADVICE = {
 
 /** The spans of time that restores have lost, and devices' word of one that nobody recorded. */
 @Injectable()
-export class Restores {
+export class RestoreGaps {
   private gaps: { from: Date; until: Date }[] = [];
   private readonly notedAt = new Map<string, number>();
 

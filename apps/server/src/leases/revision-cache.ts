@@ -1,14 +1,14 @@
 import type { PolicyRef } from '@lockstep/model';
-import type { Lineup, PolicyRepository } from '../policies/index.js';
+import type { ActiveRevisions, PolicyRepository } from '../policies/index.js';
 
 /** The live policies at one version of the fleet. A fleet that asks for one revision costs one query. */
-export class Catalogue {
+export class RevisionCache {
   private readonly signed = new Map<string, Promise<string>>();
   private readonly known = new Map<string, Promise<boolean>>();
 
   constructor(
     readonly version: number,
-    readonly lineup: Lineup,
+    readonly active: ActiveRevisions,
     private readonly repository: PolicyRepository,
   ) {}
 

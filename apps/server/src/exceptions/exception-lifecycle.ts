@@ -14,7 +14,7 @@ const PENDING_DAYS = 14;
 
 /** Every change of an exception's state, with its audit event. Devices end theirs on time without it. */
 @Injectable()
-export class ExceptionBook {
+export class ExceptionLifecycle {
   private readonly sweeps = new Recurring(async () => {
     await this.expire().catch((error: unknown) => {
       this.log.warn({ reason: reasonOf(error) }, 'cannot record expired exceptions; trying again later');

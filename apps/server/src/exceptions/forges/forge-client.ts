@@ -21,7 +21,7 @@ export interface Page<T> {
   moved: boolean;
 }
 
-export class ForgeLine {
+export class ForgeClient {
   /** Only what the schema kept of each reply, least recently used first. */
   private readonly remembered = new Map<string, { etag: string; page: Page<unknown> }>();
   private pausedUntil = 0;

@@ -1,11 +1,11 @@
 import { lineupRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call } from '../../platform/index.js';
-import { LineupReader } from './lineup-reader.js';
+import { Serves, type Answer, type Call } from '../platform/index.js';
+import { PolicyOutlines } from './policy-outlines.js';
 
 @Controller()
-export class LineupController {
-  constructor(private readonly reader: LineupReader) {}
+export class OutlinesController {
+  constructor(private readonly reader: PolicyOutlines) {}
 
   @Serves(routes.list)
   list(): Answer<typeof routes.list> {

@@ -14,7 +14,7 @@ import { KeyRing } from './key-ring.js';
 
 /** Signs the chain: its head on a timer, and any range on request. */
 @Injectable()
-export class Notary {
+export class AuditSigner {
   private readonly checkpoints = new Recurring(async () => {
     await this.checkpoint().catch((error: unknown) => {
       this.log.warn({ reason: reasonOf(error) }, 'cannot sign an audit checkpoint; trying again later');

@@ -3,7 +3,7 @@
 
 /** The top folders of each app, lowest first. A folder may import only those before it. */
 const FOLDERS = {
-  server: 'platform audit keys identity approvals policies devices exceptions leases insights operations',
+  server: 'platform audit keys approvals identity policies devices exceptions leases operations insights',
   agent: 'host state targets enforce scan proof report exceptions threads launch round commands daemon',
   cli: `session selection policy-files findings changes extensions prove rollouts policy inventory report
     evidence audit keys backup devices exceptions approvals enrollment mdm people settings`,

@@ -19,7 +19,7 @@ const outlineSchema = policyRefSchema.extend({
 });
 export type Outline = z.infer<typeof outlineSchema>;
 
-export const lineupEntrySchema = z.object({
+export const policyStatusSchema = z.object({
   name: z.string(),
   /** At least one of these three is set. */
   current: outlineSchema.nullable(),
@@ -30,17 +30,17 @@ export const lineupEntrySchema = z.object({
   /** Of the devices that are not revoked: those that `current` is assigned to, and those whose last report names the policy. */
   devices: z.object({ assigned: amount, reporting: amount }),
 });
-export type LineupEntry = z.infer<typeof lineupEntrySchema>;
+export type PolicyStatus = z.infer<typeof policyStatusSchema>;
 
 const revision = policyRoutes.show.query.shape.revision;
 
-export const lineupRoutes = {
+export const policyStatusRoutes = {
   list: {
     method: 'GET',
     path: '/v1/lineup',
     summary: 'Every policy that is in force, in a rollout or monitored, by name',
     access: 'reader',
-    response: z.array(lineupEntrySchema),
+    response: z.array(policyStatusSchema),
   },
   compare: {
     method: 'GET',

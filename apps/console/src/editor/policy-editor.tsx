@@ -1,4 +1,4 @@
-import { lineupRoutes, policyRoutes, type Publication } from '@lockstep/protocol';
+import { policyStatusRoutes, policyRoutes, type Publication } from '@lockstep/protocol';
 import { Button, Stack } from '@mantine/core';
 import { useFocusReturn, useWindowEvent } from '@mantine/hooks';
 import { notifications } from '@mantine/notifications';
@@ -46,7 +46,7 @@ export function PolicyEditor({ name, start, kept, behind, readBase, notices }: P
     return { policy: value, upload: { file: named, text, name: own ? undefined : name } };
   }, [file, text, name]);
   const check = useCheck(upload);
-  const lineup = useRead(lineupRoutes.list, {}).data;
+  const statuses = useRead(policyStatusRoutes.list, {}).data;
   const [reviewing, setReviewing] = useState(false);
   useFocusReturn({ opened: reviewing });
   if (behind && reviewing) setReviewing(false);
@@ -58,7 +58,7 @@ export function PolicyEditor({ name, start, kept, behind, readBase, notices }: P
   const renamed = name && checked?.resolved && checked.name !== name;
   // A policy that is only monitored or staged has no current revision, and its name is taken too.
   const taken =
-    !name && checked && (checked.current > 0 || lineup?.some((each) => each.name === checked.name));
+    !name && checked && (checked.current > 0 || statuses?.some((each) => each.name === checked.name));
   const published = ({ policies, rollout, monitored }: Publication): void => {
     const own = policies.find(({ outcome }) => outcome !== 'inherited');
     const done = rollout ? 'is rolling out' : monitored ? 'is being monitored' : 'is published';
@@ -123,7 +123,7 @@ export function PolicyEditor({ name, start, kept, behind, readBase, notices }: P
           policy={policy}
           check={check}
           isNew={!name}
-          parents={(lineup ?? [])
+          parents={(statuses ?? [])
             .filter((each) => each.current && each.name !== name)
             .map((each) => each.name)}
           onChange={(next) =>

@@ -1,9 +1,9 @@
 import {
   deviceRoutes,
   enrollmentRoutes,
-  lineupRoutes,
+  policyStatusRoutes,
   type Device,
-  type LineupEntry,
+  type PolicyStatus,
 } from '@lockstep/protocol';
 import { Anchor, Button, Code, Group, Loader, Stack, Text } from '@mantine/core';
 import { Sprout } from 'lucide-react';
@@ -25,11 +25,11 @@ const LIVE = { every: 2000 };
 export function FirstRun(): ReactNode {
   const may = useMay();
   const devices = useRead(deviceRoutes.list, { query: { limit: 100 } }, LIVE);
-  const lineup = useRead(lineupRoutes.list, {}, LIVE);
+  const statuses = useRead(policyStatusRoutes.list, {}, LIVE);
   return (
     <Loaded query={devices}>
       {({ items }) => (
-        <Loaded query={lineup}>
+        <Loaded query={statuses}>
           {(policies) => {
             const device = items.find(({ revokedAt }) => !revokedAt);
             const View = may(enrollmentRoutes.create) ? Guide : Explanation;
@@ -43,7 +43,7 @@ export function FirstRun(): ReactNode {
 
 interface Progress {
   device: Device | undefined;
-  policies: LineupEntry[];
+  policies: PolicyStatus[];
 }
 
 function Guide({ device, policies }: Progress): ReactNode {

@@ -1,5 +1,5 @@
 import { LOCK_NAMES, type LockName } from '@lockstep/model';
-import { policyRoutes, type LineupEntry } from '@lockstep/protocol';
+import { policyRoutes, type PolicyStatus } from '@lockstep/protocol';
 import { Anchor, Button, Group, Stack, Text } from '@mantine/core';
 import { Plus, FileLock2 } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -15,7 +15,7 @@ import { StateBadge } from '../parts/state-badge.js';
 import { LOCK_LABELS } from '../parts/states.js';
 import { count } from '../parts/text.js';
 import { stageOf } from '../rollouts/rollout-parts.js';
-import { inOrder, useLineup } from './policy-list.js';
+import { inOrder, usePolicyStatuses } from './policy-list.js';
 
 export function PoliciesPage(): ReactNode {
   const mayWrite = useMay()(policyRoutes.publish);
@@ -32,9 +32,9 @@ export function PoliciesPage(): ReactNode {
       }
     >
       <Section>
-        <Loaded query={useLineup()}>
+        <Loaded query={usePolicyStatuses()}>
           {(entries) =>
-            entries.length > 0 ? <Lineup entries={entries} /> : <NoPolicies mayWrite={mayWrite} />
+            entries.length > 0 ? <PolicyTable entries={entries} /> : <NoPolicies mayWrite={mayWrite} />
           }
         </Loaded>
       </Section>
@@ -69,7 +69,7 @@ function locksOf(asks: LockName[]): string {
   return asks.map((lock) => LOCK_LABELS[lock]).join(', ') || 'None';
 }
 
-function Lineup({ entries }: { entries: LineupEntry[] }): ReactNode {
+function PolicyTable({ entries }: { entries: PolicyStatus[] }): ReactNode {
   return (
     <DataTable
       label="Policies"
@@ -113,7 +113,11 @@ function Lineup({ entries }: { entries: LineupEntry[] }): ReactNode {
 }
 
 /** Each revision of a policy that is on offer, and how. */
-export function Modes({ entry: { current, staged, monitored, rollout } }: { entry: LineupEntry }): ReactNode {
+export function Modes({
+  entry: { current, staged, monitored, rollout },
+}: {
+  entry: PolicyStatus;
+}): ReactNode {
   return (
     <Stack gap={4}>
       {current && <Mode state="in-force" revision={current.revision} />}

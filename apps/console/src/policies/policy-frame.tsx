@@ -1,4 +1,4 @@
-import { policyRoutes, type LineupEntry, type RevisionSummary } from '@lockstep/protocol';
+import { policyRoutes, type PolicyStatus, type RevisionSummary } from '@lockstep/protocol';
 import { Alert, Button } from '@mantine/core';
 import { Pencil, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -11,14 +11,14 @@ import { Loaded } from '../parts/loaded.js';
 import { Page, PageTabs } from '../parts/page.js';
 import { useMay } from '../api/session.js';
 import { RevisionState } from './revision-state.js';
-import { leadOf, useLineup } from './policy-list.js';
+import { leadOf, usePolicyStatuses } from './policy-list.js';
 import { policyPath } from '../parts/address.js';
 
 export interface PolicyRecord {
   name: string;
   /** Undefined once nothing of it is in force, staged or monitored. */
-  entry: LineupEntry | undefined;
-  lineup: LineupEntry[];
+  entry: PolicyStatus | undefined;
+  statuses: PolicyStatus[];
   /** Oldest first, and never empty. */
   history: RevisionSummary[];
 }
@@ -27,9 +27,9 @@ export interface PolicyRecord {
 export function PolicyFrame({ children }: { children: (policy: PolicyRecord) => ReactNode }): ReactNode {
   const { name = '' } = useParams();
   const may = useMay();
-  const lineups = useLineup();
+  const statusQuery = usePolicyStatuses();
   const histories = useRead(policyRoutes.history, { params: { name } }, { every: 5000 });
-  const entry = lineups.data?.find((each) => each.name === name);
+  const entry = statusQuery.data?.find((each) => each.name === name);
   const lead = entry && histories.data?.find(({ revision }) => revision === leadOf(entry)?.revision);
   const tabs = [
     { to: policyPath(name), label: 'Policy' },
@@ -61,8 +61,8 @@ export function PolicyFrame({ children }: { children: (policy: PolicyRecord) => 
     >
       <Loaded query={histories}>
         {(history) => (
-          <Loaded query={lineups}>
-            {(lineup) => (
+          <Loaded query={statusQuery}>
+            {(statuses) => (
               <>
                 <PageTabs tabs={tabs} />
                 {!entry && (
@@ -75,7 +75,7 @@ export function PolicyFrame({ children }: { children: (policy: PolicyRecord) => 
                     No revision of it is in force, in a rollout or monitored. A rollback brings one back.
                   </Alert>
                 )}
-                {children({ name, entry, lineup, history })}
+                {children({ name, entry, statuses, history })}
               </>
             )}
           </Loaded>
@@ -85,7 +85,7 @@ export function PolicyFrame({ children }: { children: (policy: PolicyRecord) => 
   );
 }
 
-function Delete({ entry: { name, devices, rollout } }: { entry: LineupEntry }): ReactNode {
+function Delete({ entry: { name, devices, rollout } }: { entry: PolicyStatus }): ReactNode {
   const remove = useChange(policyRoutes.delete, { done: `${name} is deleted.` });
   return (
     <ConfirmButton

@@ -1,4 +1,4 @@
-import type { LineupEntry, RevisionSummary } from '@lockstep/protocol';
+import type { PolicyStatus, RevisionSummary } from '@lockstep/protocol';
 import type { ReactNode } from 'react';
 import { StateBadge } from '../parts/state-badge.js';
 
@@ -7,13 +7,13 @@ export function wasInForce({ cause, rollout }: RevisionSummary): boolean {
 }
 
 /** In force, in an open rollout, or being monitored. */
-export function isOnOffer(revision: number, entry: LineupEntry | undefined): boolean {
+export function isOnOffer(revision: number, entry: PolicyStatus | undefined): boolean {
   return [entry?.current, entry?.staged, entry?.monitored].some((each) => each?.revision === revision);
 }
 
 interface RevisionStateProps {
   of: RevisionSummary;
-  entry: LineupEntry | undefined;
+  entry: PolicyStatus | undefined;
   size?: 'lg';
 }
 
@@ -23,7 +23,7 @@ export function RevisionState({ of, entry, size }: RevisionStateProps): ReactNod
 
 function stateOf(
   summary: RevisionSummary,
-  entry: LineupEntry | undefined,
+  entry: PolicyStatus | undefined,
 ): { state: string; label?: string } {
   const { revision, cause, rollout } = summary;
   if (entry?.current?.revision === revision) return { state: 'in-force' };

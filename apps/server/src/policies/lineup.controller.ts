@@ -1,11 +1,11 @@
-import { lineupRoutes as routes } from '@lockstep/protocol';
+import { policyStatusRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { Serves, type Answer, type Call } from '../platform/index.js';
-import { PolicyOutlines } from './policy-outlines.js';
+import { PolicyStatuses } from './policy-statuses.js';
 
 @Controller()
-export class OutlinesController {
-  constructor(private readonly reader: PolicyOutlines) {}
+export class PolicyStatusController {
+  constructor(private readonly reader: PolicyStatuses) {}
 
   @Serves(routes.list)
   list(): Answer<typeof routes.list> {

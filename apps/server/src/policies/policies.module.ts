@@ -4,8 +4,8 @@ import { AuditModule } from '../audit/index.js';
 import { KeysModule } from '../keys/index.js';
 import { DraftsController } from './drafts/drafts.controller.js';
 import { Drafts } from './drafts/drafts.js';
-import { PolicyOutlines } from './policy-outlines.js';
-import { OutlinesController } from './lineup.controller.js';
+import { PolicyStatuses } from './policy-statuses.js';
+import { PolicyStatusController } from './lineup.controller.js';
 import { MonitorResults } from './monitoring/monitor-results.js';
 import { MonitoringController } from './monitoring/monitoring.controller.js';
 import { Monitors } from './monitoring/monitors.js';
@@ -47,7 +47,7 @@ export const POLICIES_ENTITIES = [
   imports: [AuditModule, KeysModule, ApprovalsModule],
   controllers: [
     DraftsController,
-    OutlinesController,
+    PolicyStatusController,
     MonitoringController,
     PoliciesController,
     RolloutsController,
@@ -61,7 +61,7 @@ export const POLICIES_ENTITIES = [
     DeliveryRepository,
     Drafter,
     Drafts,
-    PolicyOutlines,
+    PolicyStatuses,
     MonitorRepository,
     MonitorResults,
     Monitors,

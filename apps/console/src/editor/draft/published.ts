@@ -1,5 +1,5 @@
 // What others have published since a draft was begun. Texts are compared, since a changed comment makes no revision.
-import { ApiError, lineupRoutes, policyRoutes } from '@lockstep/protocol';
+import { ApiError, policyStatusRoutes, policyRoutes } from '@lockstep/protocol';
 import { api } from '../../api/api.js';
 import { withLineFeeds } from '../text/policy-text.js';
 import type { Draft } from './use-draft.js';
@@ -31,8 +31,8 @@ export async function readPublished(name: string, wanted?: number): Promise<Publ
 }
 
 export async function readLatest(name: string): Promise<LatestTexts> {
-  const [current, lineup] = await Promise.all([readPublished(name), api.call(lineupRoutes.list, {})]);
-  const { monitored, staged } = lineup.find((each) => each.name === name) ?? {};
+  const [current, statuses] = await Promise.all([readPublished(name), api.call(policyStatusRoutes.list, {})]);
+  const { monitored, staged } = statuses.find((each) => each.name === name) ?? {};
   const revision = Math.max(monitored?.revision ?? 0, staged?.revision ?? 0);
   const pending = revision > 0 ? await readPublished(name, revision) : null;
   const state = revision === monitored?.revision ? 'being monitored' : 'in a rollout';

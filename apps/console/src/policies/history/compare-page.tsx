@@ -1,4 +1,4 @@
-import { lineupRoutes, policyRoutes } from '@lockstep/protocol';
+import { policyStatusRoutes, policyRoutes } from '@lockstep/protocol';
 import { Button, Group, NativeSelect } from '@mantine/core';
 import { ArrowLeftRight, GitCompareArrows } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -68,7 +68,7 @@ function Compare({ name, entry, history }: PolicyRecord): ReactNode {
 
 function Differences({ name, from, to }: { name: string; from: number; to: number }): ReactNode {
   const params = { name };
-  const meaning = useRead(lineupRoutes.compare, { params, query: { from, to } });
+  const meaning = useRead(policyStatusRoutes.compare, { params, query: { from, to } });
   const before = useRead(policyRoutes.show, { params, query: { revision: from } });
   const after = useRead(policyRoutes.show, { params, query: { revision: to } });
   return (

@@ -1,4 +1,4 @@
-import { monitorRoutes, type LineupEntry, type Outline } from '@lockstep/protocol';
+import { monitorRoutes, type PolicyStatus, type Outline } from '@lockstep/protocol';
 import { Anchor, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
@@ -16,14 +16,14 @@ import { coverageOf, useMonitorResult } from './monitor-summary.js';
 interface MonitoringProps {
   monitored: Outline;
   current: Outline | null;
-  lineup: LineupEntry[];
+  statuses: PolicyStatus[];
 }
 
 /** What a monitored revision would stop, and the step to put it in force. */
-export function Monitoring({ monitored, current, lineup }: MonitoringProps): ReactNode {
+export function Monitoring({ monitored, current, statuses }: MonitoringProps): ReactNode {
   const { name, revision, publishedAt } = monitored;
   const end = useChange(monitorRoutes.end, { done: 'Monitoring has stopped.' });
-  const together = lineup.flatMap((each) =>
+  const together = statuses.flatMap((each) =>
     each.monitored?.publishedAt === publishedAt ? [each.monitored] : [],
   );
   return (

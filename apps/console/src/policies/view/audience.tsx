@@ -15,8 +15,8 @@ interface AudienceProps {
   inForce: boolean;
 }
 
-export function Audience({ policy: { name, entry, lineup }, content, inForce }: AudienceProps): ReactNode {
-  const order = inOrder(lineup.filter(({ current }) => current));
+export function Audience({ policy: { name, entry, statuses }, content, inForce }: AudienceProps): ReactNode {
+  const order = inOrder(statuses.filter(({ current }) => current));
   const rivals = order
     .slice(
       0,

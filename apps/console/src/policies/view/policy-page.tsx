@@ -1,4 +1,4 @@
-import { draftRoutes, policyRoutes, type LineupEntry } from '@lockstep/protocol';
+import { draftRoutes, policyRoutes, type PolicyStatus } from '@lockstep/protocol';
 import { claudeCodeSettings } from '@lockstep/settings';
 import { Alert, Anchor, Code, Group, SimpleGrid, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
@@ -27,7 +27,7 @@ export function PolicyPage(): ReactNode {
   return (
     <PolicyFrame>
       {(policy) => {
-        const { entry, history, lineup } = policy;
+        const { entry, history, statuses } = policy;
         const lead = (entry && leadOf(entry)) ?? history.at(-1);
         const revision = Number(asked ?? lead?.revision);
         const monitored = entry?.monitored;
@@ -35,7 +35,7 @@ export function PolicyPage(): ReactNode {
           <>
             {entry && <OpenRollout entry={entry} />}
             {monitored && (!asked || revision === monitored.revision) && (
-              <Monitoring monitored={monitored} current={entry.current} lineup={lineup} />
+              <Monitoring monitored={monitored} current={entry.current} statuses={statuses} />
             )}
             <Revision policy={policy} revision={revision} isLead={revision === lead?.revision} />
           </>
@@ -45,7 +45,7 @@ export function PolicyPage(): ReactNode {
   );
 }
 
-function OpenRollout({ entry: { staged, rollout } }: { entry: LineupEntry }): ReactNode {
+function OpenRollout({ entry: { staged, rollout } }: { entry: PolicyStatus }): ReactNode {
   if (!staged || !rollout) return null;
   const { color, icon: Icon } = lookOf(rollout.state);
   return (

@@ -1,6 +1,6 @@
 import { LOCK_NAMES, valueAt, type PolicyContent, type PolicyDiff } from '@lockstep/model';
 import { choosePolicy, diffPolicies } from '@lockstep/policy';
-import type { LineupEntry, Outline } from '@lockstep/protocol';
+import type { Outline, PolicyStatus } from '@lockstep/protocol';
 import { claudeCodeSettings } from '@lockstep/settings';
 import { SWITCHES } from '@lockstep/targets';
 import { Injectable } from '@nestjs/common';
@@ -17,7 +17,7 @@ import { rolloutView } from './rollouts/rollout-view.js';
 
 /** Shows the revisions on offer side by side, and how any two of a policy differ. */
 @Injectable()
-export class PolicyOutlines {
+export class PolicyStatuses {
   constructor(
     private readonly fleet: Fleet,
     private readonly policies: PolicyRepository,
@@ -26,7 +26,7 @@ export class PolicyOutlines {
     private readonly audience: AudienceRepository,
   ) {}
 
-  async list(): Promise<LineupEntry[]> {
+  async list(): Promise<PolicyStatus[]> {
     // Revisions never change and the counts need not be exact, so only these reads hold up a publish.
     const { live, open, monitored } = await this.fleet.read(async () => ({
       live: await this.policies.live(),

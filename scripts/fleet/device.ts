@@ -8,12 +8,12 @@ import {
   MAX_REPORTS_PER_CALL,
   type ExceptionRequest,
 } from '@lockstep/protocol';
+import { REPORT_INTERVAL_MS } from '@lockstep/model';
 import {
   considerOffer,
   FEATURES,
   heldLeaseSchema,
   nextNumber,
-  REPORT_INTERVAL_MS,
   signReport,
   type HeldLease,
   type Incident,

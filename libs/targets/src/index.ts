@@ -1,7 +1,6 @@
 export type { Control } from './claude-code/device/controls.js';
 export * from './claude-code/device/evaluate.js';
 export { SWITCHES } from './claude-code/device/intent.js';
-export { worstLocks } from './claude-code/device/lock-states.js';
 export * from './claude-code/device/forecast-entry.js';
 export type { OpenRoute, Outside } from './claude-code/extensions/routes.js';
 export type * from './claude-code/device/snapshot.js';
@@ -42,7 +41,6 @@ export { meaningsOf, type Meaning, type PathMeaning } from './claude-code/source
 export * from './claude-code/sources/parse.js';
 export * from './claude-code/sources/source.js';
 export * from './claude-code/verdict.js';
-export * from './codex/joined.js';
 export * from './codex/locks.js';
 export * from './codex/render.js';
 export * from './codex/requirements.js';

@@ -18,7 +18,3 @@ export const MAX_ROOT_LINKS = 256;
 const DAY_MS = 86_400_000;
 export const LEASE_LIFETIME_MS = 7 * DAY_MS;
 export const LEASE_RENEWAL_MS = DAY_MS;
-
-export const REPORT_INTERVAL_MS = 3_600_000;
-/** A device with no report for this long is `unknown`. */
-export const SILENCE_MS = 2 * REPORT_INTERVAL_MS;

@@ -1,5 +1,6 @@
 import { deviceRoutes } from '@lockstep/protocol';
-import { SILENCE_MS, type Incident, type Report } from '@lockstep/trust';
+import { SILENCE_MS } from '@lockstep/model';
+import type { Incident, Report } from '@lockstep/trust';
 import { CompactSign, decodeJwt } from 'jose';
 import { expect, test } from 'vitest';
 import type { TestServer } from '../../support/server.js';

@@ -1,17 +1,19 @@
 import {
   EXTENSION_STATES,
+  inDoubt,
+  worstLocks,
   type Extension,
   type Finding,
   type Locks,
-  type Survey,
   type Runtimes,
+  type Survey,
 } from '@lockstep/model';
-import { joinEvaluations, worstLocks } from '@lockstep/targets';
+import { joinEvaluations } from '@lockstep/targets';
 import { sha256Hex, type Monitoring, type Report, type Trust } from '@lockstep/trust';
 import { LAYOUT } from '../host/layout.js';
 import type { Root } from '../host/root.js';
 import { readSmallFile } from '../host/small-file.js';
-import { inDoubt, type Scan } from '../scan/scan.js';
+import type { Scan } from '../scan/scan.js';
 import type { WorsenedByTarget } from '../state/ledger.js';
 import { mapRuntimes } from '../targets/registry.js';
 import { worsenedBy } from './other-accounts.js';

@@ -1,6 +1,13 @@
 // What one account may learn of the others: which locks they make worse, but not who does, where or by which entry.
-import { LOCK_NAMES, mapLocks, reportedTargets, type Lock, type Locks, type Runtimes } from '@lockstep/model';
-import { worstLocks } from '@lockstep/targets';
+import {
+  LOCK_NAMES,
+  mapLocks,
+  reportedTargets,
+  worstLocks,
+  type Lock,
+  type Locks,
+  type Runtimes,
+} from '@lockstep/model';
 import type { Scan } from '../scan/scan.js';
 import type { WorsenedByTarget, WorsenedLocks } from '../state/ledger.js';
 import { mapRuntimes } from '../targets/registry.js';

@@ -1,8 +1,7 @@
 // Root's last scan, kept for readers who cannot scan or cannot wait for one. Anyone may read it, so it names nobody.
 import { rmSync } from 'node:fs';
 import { readJson, writeAtomic } from '@lockstep/disk';
-import { lockNameSchema, lockSchema } from '@lockstep/model';
-import { joinedLocks } from '@lockstep/targets';
+import { lockNameSchema, lockSchema, worstOfTargets } from '@lockstep/model';
 import { timeSchema, type Report } from '@lockstep/trust';
 import * as z from 'zod';
 import type { Root } from '../host/root.js';
@@ -33,7 +32,7 @@ export function recordResult(
     format: 1,
     digest: scanned.policy?.digest ?? null,
     ...fieldPerTarget('Installed', (name) => scanned.runtimes?.[name]?.file.state === 'installed'),
-    locks: joinedLocks(scanned),
+    locks: worstOfTargets(scanned),
   });
   try {
     writeAtomic(path, fileText(result), 0o644);

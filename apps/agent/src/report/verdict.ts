@@ -1,5 +1,11 @@
-import type { Locks, PolicyRef, Runtimes, Verdict } from '@lockstep/model';
-import { joinedLocks, verdictOf } from '@lockstep/targets';
+import {
+  deviceState,
+  type Doubt,
+  type Locks,
+  type PolicyRef,
+  type Runtimes,
+  type Verdict,
+} from '@lockstep/model';
 import { failedProofs, isExpired, type RuntimeProof, type Trust } from '@lockstep/trust';
 import type { Summary } from '../state/ledger.js';
 
@@ -35,13 +41,13 @@ export function standingOf(
     ...(summary?.refusal ? [`The server's last reply was refused. ${summary.refusal.message}`] : []),
   ];
   const policy = trust?.grant?.policy ?? null;
+  const facts = {
+    report: { locks, runtimes },
+    proofFailed: failedProofs({ policy, proofs }).length > 0,
+    doubts: doubts.map((message): Doubt => ({ cause: 'local', message })),
+  };
   return {
-    verdict: verdictOf({
-      enrolled: true,
-      locks: joinedLocks({ locks, runtimes }),
-      doubts,
-      proofFailed: failedProofs({ policy, proofs }).length > 0,
-    }),
+    verdict: deviceState(facts, Date.now()).verdict,
     policy,
     locks,
     runtimes,

@@ -1,12 +1,5 @@
-import {
-  FEATURES,
-  heldLeaseSchema,
-  nextNumber,
-  REPORT_INTERVAL_MS,
-  sha256Hex,
-  signerFor,
-  signReport,
-} from '@lockstep/trust';
+import { REPORT_INTERVAL_MS } from '@lockstep/model';
+import { FEATURES, heldLeaseSchema, nextNumber, sha256Hex, signerFor, signReport } from '@lockstep/trust';
 import type { DeviceState } from '../enforce/reconcile.js';
 import { describeMachine } from '../host/describe.js';
 import { marksOf } from '../host/marks.js';

@@ -1,8 +1,8 @@
 import {
+  inDoubt,
   mapLocks,
   optionalTargetsOf,
   type OptionalTargetName,
-  type Locks,
   type PolicyRef,
 } from '@lockstep/model';
 import { installedPolicy, type DeviceSnapshot, type Launcher } from '@lockstep/targets';
@@ -157,11 +157,4 @@ function unscannedAccount(account: Account, device: DeviceScanned, failure: stri
     omittedExtensions: 0,
     watched: [],
   };
-}
-
-/** What was held becomes unknown. */
-export function inDoubt(locks: Locks, reason: string): Locks {
-  return mapLocks((name) =>
-    locks[name].state === 'held' ? { state: 'unknown', basis: null, reason } : locks[name],
-  );
 }

@@ -1,7 +1,6 @@
 // Filters as SQL on the alias `device`. They must agree with `viewOf`.
-import { lockNameSchema, type Labels } from '@lockstep/model';
+import { lockNameSchema, SILENCE_MS, type Labels } from '@lockstep/model';
 import type { DeviceFilter, FleetFilter } from '@lockstep/protocol';
-import { SILENCE_MS } from '@lockstep/trust';
 import type { ObjectLiteral, WhereExpressionBuilder } from 'typeorm';
 import { storable } from '../platform/index.js';
 import { lockInSql } from './lock-summary.js';

@@ -1,7 +1,7 @@
-import { mapLocks, type Locks, type PolicyRef } from '@lockstep/model';
+import { mapLocks, SILENCE_MS, worstOfTargets, type Locks, type PolicyRef } from '@lockstep/model';
 import type { Device } from '@lockstep/protocol';
-import { joinedLocks, verdictOf } from '@lockstep/targets';
-import { currentProofs, failedProofs, isExpired, SILENCE_MS, type Reported } from '@lockstep/trust';
+import { verdictOf } from '@lockstep/targets';
+import { currentProofs, failedProofs, isExpired, type Reported } from '@lockstep/trust';
 import type { DeviceRecord } from './device.entity.js';
 
 /** What the server can say of a device at `now`. `device-filter.ts` has the same rules in SQL. */
@@ -32,7 +32,7 @@ export function viewOf(device: DeviceRecord, assigned: PolicyRef | null, now: Da
     labels,
     policy: reported?.policy ?? null,
     assigned: device.revokedAt ? null : assigned,
-    verdict: verdictOf({ enrolled: true, locks: joinedLocks({ locks, runtimes }), doubts, proofFailed }),
+    verdict: verdictOf({ enrolled: true, locks: worstOfTargets({ locks, runtimes }), doubts, proofFailed }),
     doubts,
     locks,
     runtimes,

@@ -1,7 +1,9 @@
 // How the device stands by root's last scan, and whether that scan still speaks for it.
 import {
+  inDoubt,
   LOCK_NAMES,
   mapLocks,
+  SILENCE_MS,
   TARGET_TITLES,
   type LockName,
   type Locks,
@@ -9,13 +11,12 @@ import {
   type PolicyRef,
   type Verdict,
 } from '@lockstep/model';
-import { failedProofs, sha256Hex, SILENCE_MS, type Trust } from '@lockstep/trust';
+import { failedProofs, sha256Hex, type Trust } from '@lockstep/trust';
 import { LAYOUT } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
 import { readSmallFile } from '../../host/small-file.js';
 import { lastResult, type Result } from '../../report/result.js';
 import { standingOf } from '../../report/verdict.js';
-import { inDoubt } from '../../scan/scan.js';
 import { lastAttempt } from '../../state/enrollment-attempt.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
 import { readSummary } from '../../state/ledger.js';

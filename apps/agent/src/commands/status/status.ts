@@ -1,6 +1,6 @@
-import type { Finding, Locks, Survey } from '@lockstep/model';
+import { SILENCE_MS, type Finding, type Locks, type Survey } from '@lockstep/model';
 import type { Control, OpenRoute } from '@lockstep/targets';
-import { SILENCE_MS, type Incident, type Monitoring, type Trust } from '@lockstep/trust';
+import type { Incident, Monitoring, Trust } from '@lockstep/trust';
 import { callingAccount } from '../../host/accounts.js';
 import type { Root } from '../../host/root.js';
 import { forEnrolled, judge, monitoringOf, type Judgement } from '../../report/assess.js';

@@ -1,9 +1,15 @@
 // What a device's reports vouch for, and for which times, as pure functions. Times are in milliseconds.
 import { isDeepStrictEqual } from 'node:util';
-import { mapLocks, type Lock, type LockName, type PolicyRef } from '@lockstep/model';
+import {
+  mapLocks,
+  SILENCE_MS,
+  worstOfTargets,
+  type Lock,
+  type LockName,
+  type PolicyRef,
+} from '@lockstep/model';
 import type { UnobservedCause } from '@lockstep/protocol';
-import { joinedLocks } from '@lockstep/targets';
-import { SILENCE_MS, type Report } from '@lockstep/trust';
+import type { Report } from '@lockstep/trust';
 import { storable } from '../../platform/index.js';
 import { proofFailureIn, type ProofFailure } from '../proofs/proof-failure.js';
 
@@ -97,7 +103,7 @@ function copyOf(observation: Observation): Observation {
 
 function factsOf(report: Sighting, wrongClock: boolean): Facts {
   const { policy } = report;
-  const locks = joinedLocks(report);
+  const locks = worstOfTargets(report);
   return {
     locks: mapLocks((name) => {
       const { state, basis, reason } = locks[name];

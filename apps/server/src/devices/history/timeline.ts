@@ -1,6 +1,6 @@
 // A device's changes of lock state, as pure functions of its reports.
-import { LOCK_NAMES, mapLocks, type Locks } from '@lockstep/model';
-import { SILENCE_MS, type Report } from '@lockstep/trust';
+import { LOCK_NAMES, mapLocks, SILENCE_MS, type Locks } from '@lockstep/model';
+import type { Report } from '@lockstep/trust';
 import { storable } from '../../platform/index.js';
 import type { DeviceRecord } from '../device.entity.js';
 import { timeOf } from '../reports/report-summary.js';

@@ -1,5 +1,5 @@
-import { EXTENSIONS_FEATURE, mapLocks, type Finding, type Lock } from '@lockstep/model';
-import { joinedLocks, verdictOf } from '@lockstep/targets';
+import { EXTENSIONS_FEATURE, mapLocks, worstOfTargets, type Finding, type Lock } from '@lockstep/model';
+import { verdictOf } from '@lockstep/targets';
 import { failedProofs, FEATURES, type Incident, type Report, type Reported } from '@lockstep/trust';
 import { storable } from '../../platform/index.js';
 import { reportedDoubts } from '../device-view.js';
@@ -42,7 +42,7 @@ export function summaryOf(report: Report, receivedAt: Date): Partial<DeviceRow> 
     reported,
     reportedVerdict: verdictOf({
       enrolled: true,
-      locks: joinedLocks(report),
+      locks: worstOfTargets(report),
       doubts: reportedDoubts(reported),
       proofFailed,
     }),

@@ -1,5 +1,5 @@
-import type { PolicyRef } from '@lockstep/model';
-import { SILENCE_MS, type PublicKey } from '@lockstep/trust';
+import { SILENCE_MS, type PolicyRef } from '@lockstep/model';
+import type { PublicKey } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { iso, type Window } from '../../devices/index.js';
 import { Database } from '../../platform/index.js';

@@ -1,4 +1,4 @@
-import { SILENCE_MS } from '@lockstep/trust';
+import { SILENCE_MS } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { LessThan } from 'typeorm';
 import { Database } from '../../platform/index.js';

@@ -1,6 +1,5 @@
-import type { Labels } from '@lockstep/model';
+import { SILENCE_MS, type Labels } from '@lockstep/model';
 import { choosePolicy } from '@lockstep/policy';
-import { SILENCE_MS } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { assign, overlaid } from '../revisions/assignment.js';
 import { Assignments } from '../revisions/assignments.js';

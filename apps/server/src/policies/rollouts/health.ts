@@ -1,7 +1,6 @@
 // How a moved device is faring, as pure functions of its newest report.
-import { LOCK_NAMES, type PolicyRef } from '@lockstep/model';
-import { joinedLocks } from '@lockstep/targets';
-import { failedProofs, proofShortfall, SILENCE_MS, type Reported } from '@lockstep/trust';
+import { LOCK_NAMES, SILENCE_MS, worstOfTargets, type PolicyRef } from '@lockstep/model';
+import { failedProofs, proofShortfall, type Reported } from '@lockstep/trust';
 import { isSameRevision } from '../revisions/assignment.js';
 import type { MovedDevice } from '../revisions/rollout.repository.js';
 
@@ -18,7 +17,7 @@ export type Health = { is: 'healthy' } | { is: 'failing' | 'awaited'; reason: st
 /** The one place that says whether a report is bad. */
 export function symptomsOf(reported: Reported | null): Symptom[] {
   if (!reported) return [];
-  const [locks, { refusal }] = [joinedLocks(reported), reported];
+  const [locks, { refusal }] = [worstOfTargets(reported), reported];
   const symptoms = LOCK_NAMES.flatMap((name): Symptom[] => {
     const { state, reason } = locks[name];
     const bad = state === 'broken' || state === 'unavailable';

@@ -1,4 +1,11 @@
-import type { Extension, Finding, Locks, Platform, Survey } from '@lockstep/model';
+import {
+  worstLocks,
+  type Extension,
+  type Finding,
+  type Locks,
+  type Platform,
+  type Survey,
+} from '@lockstep/model';
 import type { InstalledPolicy } from '../extensions/confinement.js';
 import { extensionsInSettings } from '../extensions/declared.js';
 import { ExtensionJudge, judgeExtensions } from '../extensions/judge.js';
@@ -13,7 +20,7 @@ import { defeatsOf } from './defeat.js';
 import { fileNote, strayNote, tidy } from './findings.js';
 import { intentOf, type Intent } from './intent.js';
 import { localOverrides, type UserContext } from './local-overrides.js';
-import { lockStates, worstLocks } from './lock-states.js';
+import { lockStates } from './lock-states.js';
 import { managedOverrides } from './managed-overrides.js';
 import { openRoutes, outsideOf } from './routes.js';
 import type { DeviceSnapshot, Gap, UserSnapshot } from './snapshot.js';

@@ -1,7 +1,7 @@
 // What goes wrong on real devices, and the right answer to each.
+import { deviceState } from '@lockstep/model';
 import { expect, it } from 'vitest';
 import { DROP_INS, FILES } from '../explain/observations.fixture.js';
-import { verdictOf } from '../verdict.js';
 import { OWN, REMOTE, all, device, fourLocks, states } from './device.fixture.js';
 import { evaluateDevice } from './evaluate.js';
 
@@ -124,7 +124,7 @@ it.each([
 it('calls an unlisted platform exempt, never compliant', () => {
   const { locks } = judge({}, { platform: 'windows' });
   expect(states({ locks })).toBe(all('exempt'));
-  expect(verdictOf({ enrolled: true, locks, doubts: [] })).toBe('exempt');
+  expect(deviceState({ report: { locks } }, 0).verdict).toBe('exempt');
 });
 
 it('judges by the oldest client that would start', () => {

@@ -107,13 +107,3 @@ function whyUnknown(
   const gap = gaps.find(({ locks }) => locks?.includes(lock) ?? true);
   return gap && `Lockstep did not read ${gap.file}, because ${gap.reason}.`;
 }
-
-const WORST_FIRST = ['broken', 'unavailable', 'unknown', 'exempt', 'observed', 'enforced', 'off'];
-
-/** A lock holds on a device only as well as it does for every user. */
-export function worstLocks(first: Locks, others: readonly Locks[]): Locks {
-  const rank = ({ state, basis }: Lock): number => WORST_FIRST.indexOf(basis ?? state);
-  return mapLocks((name) =>
-    others.reduce((worst, locks) => (rank(locks[name]) < rank(worst) ? locks[name] : worst), first[name]),
-  );
-}

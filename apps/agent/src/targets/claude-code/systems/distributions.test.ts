@@ -1,4 +1,5 @@
-import { deviceEvaluator, renderClaudeCode, resolveManaged, verdictOf } from '@lockstep/targets';
+import { deviceState } from '@lockstep/model';
+import { deviceEvaluator, renderClaudeCode, resolveManaged } from '@lockstep/targets';
 import { expect, test } from 'vitest';
 import { layoutOf } from '../../../host/layout.js';
 import { reachingWsl } from '../target.js';
@@ -53,7 +54,7 @@ test.each([
   const managed = installed(settings).map((source) => ({ ...source, windows: undefined }));
   const rest = { strays: [], gaps: [], writable: [], clients: [], sandbox: { state: 'available' as const } };
   const { locks } = deviceEvaluator({ platform: 'windows', policy: { settings, file }, managed, ...rest })();
-  expect(verdictOf({ enrolled: true, locks, doubts: [] })).toBe(verdict);
+  expect(deviceState({ report: { locks } }, 0).verdict).toBe(verdict);
 });
 
 test('a person who is signed out is not taken to have none, and a service is', () => {

@@ -7,7 +7,8 @@ import { join } from 'node:path';
 import { newThread, type ForgeAnswer } from '@lockstep/threads';
 import { Root } from '../apps/agent/src/host/root.js';
 import { keepSpoolFolders } from '../apps/agent/src/state/spool/folders.js';
-import { editThreads, readThreads } from '../apps/agent/src/state/threads.js';
+import { editThreads } from '../apps/agent/src/threads/edit.js';
+import { readThreads } from '../apps/agent/src/state/threads.js';
 import { workersFor } from '../apps/agent/src/threads/workers.js';
 
 const [THREADS, CHECKOUTS, TARGET_MS] = [1000, 50, 2000];

@@ -4,6 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { writeAtomic } from '@lockstep/disk';
 import type { Root } from '../host/root.js';
 import { Watcher } from '../host/watcher.js';
+import { loadHandlers } from '../round/requests.js';
 import { readIdentity } from '../state/identity.js';
 import { keepSpoolFolders, SPOOL } from '../state/spool/folders.js';
 import { listWaiting } from '../state/spool/inbox.js';
@@ -54,7 +55,10 @@ export class SpoolWatch {
     this.watcher.watch([join(this.root.host(SPOOL.requests), '*')]);
     for (const [uid, requests] of await listWaiting(this.root)) {
       if (this.serving.has(uid)) continue;
-      const served = serve(this.root, uid, requests).then(() => this.pass.request(), this.onError);
+      const served = serve(this.root, uid, requests, loadHandlers).then(
+        () => this.pass.request(),
+        this.onError,
+      );
       this.serving.set(
         uid,
         served.finally(() => this.serving.delete(uid)),

@@ -1,22 +1,25 @@
 // Root's answers to the requests about exceptions.
 import { spawnSync } from 'node:child_process';
 import { judgeRequest } from '@lockstep/policy';
+import type { Place, Thread } from '@lockstep/threads';
 import { sha256Hex } from '@lockstep/trust';
 import type * as z from 'zod';
 import { accountsUnder } from '../host/accounts.js';
 import type { Root } from '../host/root.js';
 import { editRequests, isWaiting, readRequests, type OwnRequest } from '../state/exception-requests.js';
-import { handlerFor, type Handler, type Taken } from '../state/spool/request.js';
-import { openThread } from '../threads/open-thread.js';
+import { handlerFor, type Handler, type Taken, type Asker } from '../state/spool/request.js';
 import { exchangeIfReachable } from './exchange.js';
 import { policyToAsk } from './policy.js';
 import { listRequests, requestException } from './requests.js';
 
 const MAX_WAITING_PER_ACCOUNT = 20;
 
-export const EXCEPTION_HANDLERS: Handler[] = [
+/** Finds or starts the thread with which an `--until-merge` exception ends. */
+type ThreadOpener = (root: Root, asker: Asker, place: Place, at: Date) => Promise<Thread>;
+
+export const exceptionHandlers = (openThread: ThreadOpener): Handler[] => [
   handlerFor(requestException, async (root, taken) => {
-    const kept = await keep(root, await draft(root, taken));
+    const kept = await keep(root, await draft(root, taken, openThread));
     await exchangeIfReachable(root, null);
     return readRequests(root).requests.find(({ id }) => id === kept.id) ?? kept;
   }),
@@ -30,6 +33,7 @@ export const EXCEPTION_HANDLERS: Handler[] = [
 async function draft(
   root: Root,
   { id, asker, at, body: { place, ...wish } }: Taken<z.infer<typeof requestException.body>>,
+  openThread: ThreadOpener,
 ): Promise<OwnRequest> {
   const judged = judgeRequest(await policyToAsk(root), { ...wish, untilMerge: place !== null });
   const thread = judged.ok && place ? await openThread(root, asker, place, at) : null;

@@ -2,7 +2,7 @@
 import { exceptionRequestSchema } from '@lockstep/protocol';
 import * as z from 'zod';
 import { ownRequestSchema } from '../state/exception-requests.js';
-import { placeSchema } from '../threads/place.js';
+import { placeSchema } from '../state/threads.js';
 
 export const requestException = {
   name: 'exception.request',

@@ -14,6 +14,7 @@ import { scan } from '../scan/scan.js';
 import { readLedger } from '../state/ledger.js';
 import { storedProofs } from '../state/proofs.js';
 import { poll } from './poll.js';
+import { takeRequestsAndSweep } from './requests.js';
 
 export interface SyncResult extends DeviceStanding {
   device: string;
@@ -31,7 +32,7 @@ export async function sync(root: Root): Promise<SyncResult> {
   const pulled = news instanceof ApiError ? { ...before, incidents: [] } : await settle(root, news);
   // Before the sweep, which leaves a thread alone while its request seems to wait.
   if (!(news instanceof ApiError) && news.kind !== 'retired') await exchangeIfReachable(root, pulled.trust);
-  await (await import('./sweep-once.js')).takeRequestsAndSweep(root);
+  await takeRequestsAndSweep(root);
   await proveIfAsked(root, pulled.trust);
   // A thread may have settled, or an exception expired, meanwhile.
   const after = pulled.trust?.lease?.exceptions ? await settle(root) : { ...pulled, incidents: [] };

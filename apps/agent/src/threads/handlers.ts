@@ -1,14 +1,17 @@
 // Root's answers to the requests about threads.
-import { isOpen, type Change, type Thread } from '@lockstep/threads';
+import { randomUUID } from 'node:crypto';
+import { CommandError } from '@lockstep/terminal';
+import { isOpen, newThread, type Change, type Place, type Thread } from '@lockstep/threads';
 import type { Root } from '../host/root.js';
 import { handlerFor, type Asker, type Handler } from '../state/spool/request.js';
-import { editThreads, readThreads } from '../state/threads.js';
-import { openThread } from './open-thread.js';
-import { mayTouch, threadNamed } from './owner.js';
+import { readThreads } from '../state/threads.js';
+import { editThreads } from './edit.js';
+import { mayTouch, threadNamed, ownerOf } from './owner.js';
 import { addThread, editThread, listThreads, noteRun, sweepThreads, type Edit } from './requests.js';
 import { stillRuns } from './runs.js';
 import { workersFor } from './workers.js';
 
+const MAX_THREADS_PER_OWNER = 2000;
 const MAX_RUNS = 50;
 const MAX_TRACED_CALLS = 1000;
 
@@ -56,6 +59,33 @@ export const THREAD_HANDLERS: Handler[] = [
     return null;
   }),
 ];
+
+/**
+ * For a spool handler: the asker's open thread at `place`, which is created if there is none. The command finds
+ * the place with `currentPlace`, and its request checks it with `placeSchema`.
+ */
+export function openThread(root: Root, asker: Asker, place: Place, at: Date): Promise<Thread> {
+  const owner = ownerOf(root, asker, place.project);
+  return editThreads(root, (threads) => {
+    const own = threads.filter((thread) => thread.owner.uid === owner.uid);
+    const same = ({ project, worktree, branch }: Thread): boolean =>
+      project === place.project && worktree === place.worktree && branch === place.branch;
+    const found = own.find((thread) => isOpen(thread) && same(thread));
+    if (found) return found;
+    if (own.length >= MAX_THREADS_PER_OWNER) {
+      const oldest = own.find((thread) => !isOpen(thread));
+      if (!oldest)
+        throw new CommandError(
+          'too-many-threads',
+          `You have ${own.length} open threads. Settle or archive some.`,
+        );
+      threads.splice(threads.indexOf(oldest), 1);
+    }
+    const thread = newThread(randomUUID(), owner, place, at);
+    threads.push(thread);
+    return thread;
+  });
+}
 
 function later(one: string, other: string): string {
   return Date.parse(one) > Date.parse(other) ? one : other;

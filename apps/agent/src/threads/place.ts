@@ -1,32 +1,12 @@
 // Where a piece of work lies, as the caller of a command sees it.
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, normalize, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { CommandError } from '@lockstep/terminal';
 import type { Place } from '@lockstep/threads';
-import * as z from 'zod';
 import type { Root } from '../host/root.js';
+import { branchSchema } from '../state/threads.js';
 import { ownerOf } from './owner.js';
 import { readRepository, storesOf, topOf } from './read-repository.js';
-
-const folderSchema = z
-  .string()
-  .max(4096)
-  .refine((path) => isAbsolute(path) && normalize(path) === path && !path.includes('\0'), 'not a full path');
-
-/** git's rules for the name of a reference. */
-const NO_BRANCH = /^[-/]|[/.]$|(^|\/)\.|\.lock(\/|$)|\.\.|\/\/|@\{|^(@|HEAD)$|[\p{Cc}\p{Cs} ~^:?*[\\]/u;
-export const branchSchema = z
-  .string()
-  .min(1)
-  .max(255)
-  .refine((name) => !NO_BRANCH.test(name), 'git allows no branch of that name');
-
-/** With inside paths. */
-export const placeSchema = z.object({
-  project: folderSchema,
-  worktree: folderSchema.nullable(),
-  branch: branchSchema.nullable(),
-}) satisfies z.ZodType<Place>;
 
 /** The inside path, with links followed, of a folder that a user named. It need not exist, and `--root` may be in front. */
 export function folderNamed(root: Root, name: string): string {

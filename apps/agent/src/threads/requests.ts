@@ -1,7 +1,7 @@
 // What an account may ask of the agent about its threads.
 import { threadSchema } from '@lockstep/threads';
 import * as z from 'zod';
-import { placeSchema } from './place.js';
+import { placeSchema } from '../state/threads.js';
 
 const name = z.string().min(1).max(36);
 

@@ -1,7 +1,7 @@
 // The two workers, on this device's disk, git and server.
 import { Workers, type Surroundings, type WorkerParts } from '@lockstep/threads';
 import type { Root } from '../host/root.js';
-import { bookOf } from '../state/threads.js';
+import { bookOf } from './edit.js';
 import { ServerForge } from './forge.js';
 import { probeMarker, readRepository } from './read-repository.js';
 import { stillRuns } from './runs.js';

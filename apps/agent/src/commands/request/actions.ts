@@ -14,9 +14,9 @@ import { Root } from '../../host/root.js';
 import { timeOf } from '../../state/exception-record.js';
 import { visibleRequests, type OwnRequest } from '../../state/exception-requests.js';
 import { readClocks, readRecord } from '../../state/exceptions-in-force.js';
-import { ask, daemonRuns, QUEUED_NOTICE } from '../../state/spool/ask.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
 import { currentPlace } from '../../threads/place.js';
+import { ask, daemonRuns, QUEUED_NOTICE } from '../ask.js';
 
 export async function request(command: Command): Promise<void> {
   const root = Root.of(command);

@@ -3,10 +3,10 @@ import { answer, CommandError, count, plain, table, usageError } from '@lockstep
 import type { Place, Thread } from '@lockstep/threads';
 import type { Command } from 'commander';
 import { Root } from '../../host/root.js';
-import { ask, daemonRuns, QUEUED_NOTICE, type Asked } from '../../state/spool/ask.js';
-import { visibleThreads } from '../../state/threads.js';
-import { branchSchema, currentPlace, folderNamed, isFolder } from '../../threads/place.js';
+import { visibleThreads, branchSchema } from '../../state/threads.js';
+import { currentPlace, folderNamed, isFolder } from '../../threads/place.js';
 import { addThread, editSchema, editThread, listThreads, sweepThreads } from '../../threads/requests.js';
+import { ask, daemonRuns, QUEUED_NOTICE, type Asked } from '../ask.js';
 import { rowOf, stateOf, viewOf } from './view.js';
 
 const SWEEP_WAIT_MS = 60_000;

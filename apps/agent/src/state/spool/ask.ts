@@ -2,46 +2,14 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { chmodSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
-import { readJson } from '@lockstep/disk';
-import { relayedCode } from '@lockstep/model';
 import { CommandError, usageError } from '@lockstep/terminal';
-import * as z from 'zod';
 import type { Root } from '../../host/root.js';
 import { keepSpoolFolders, SPOOL } from './folders.js';
-import { isAlive } from './is-alive.js';
-import { answerSchema, MAX_REQUEST_BYTES, type RequestKind } from './request.js';
-import { drainSpool } from './take.js';
+import { MAX_REQUEST_BYTES, type RequestKind } from './request.js';
 
-const WAIT_MS = 10_000;
-const LOOK_MS = 20;
-
-export type Asked<Reply> = { state: 'answered'; reply: Reply } | { state: 'queued'; request: string };
-
-export const QUEUED_NOTICE =
-  'The request is queued. The agent takes it at its next sync (sudo lockstep-agent sync), or as soon as its daemon can.';
-
-/** Drops a request and gets its answer if that can be had. A refusal is thrown as the handler's `CommandError`. */
-export async function ask<Body, Reply>(
-  root: Root,
-  kind: RequestKind<Body, Reply>,
-  body: Body,
-  waitMs = WAIT_MS,
-): Promise<Asked<Reply>> {
-  const id = drop(root, randomId(), kind, body, true);
-  if (root.callerIsRoot) await drainSpool(root);
-  const file = join(root.host(SPOOL.answers), `${id}.json`);
-  const deadline = performance.now() + waitMs;
-  for (;;) {
-    const answer = readJson(file, answerSchema);
-    if (answer.state === 'read') {
-      if ('error' in answer.value)
-        throw new CommandError(relayedCode(answer.value.error.code), answer.value.error.message);
-      return { state: 'answered', reply: kind.reply.parse(answer.value.reply) };
-    }
-    if (performance.now() > deadline || !daemonRuns(root)) return { state: 'queued', request: id };
-    await delay(LOOK_MS);
-  }
+/** Drops a request that needs an answer, and returns the id under which the answer will appear. */
+export function dropRequest<Body>(root: Root, kind: RequestKind<Body>, body: Body): string {
+  return drop(root, randomId(), kind, body, true);
 }
 
 /**
@@ -52,11 +20,6 @@ export function tell<Body>(root: Root, kind: RequestKind<Body>, body: Body, secr
   const id = secretKey ? createHash('sha256').update(secretKey).digest('hex').slice(0, 32) : randomId();
   drop(root, id, kind, body, false);
   return () => rmSync(join(root.host(SPOOL.requests), `${id}.json`), { force: true });
-}
-
-export function daemonRuns(root: Root): boolean {
-  const pid = readJson(root.host(SPOOL.daemon), z.int().positive());
-  return pid.state === 'read' && isAlive(pid.value);
 }
 
 function randomId(): string {

@@ -32,7 +32,7 @@ function spool() {
     answerPath,
     answer: (n: number) => JSON.parse(fs.readFileSync(answerPath(n), 'utf8')),
     list: (place: string) => fs.readdirSync(root.host(place)),
-    drain: () => drainSpool(root, [echo]),
+    drain: () => drainSpool(root, async () => [echo]),
     drop: (n: number, fields: object = {}, file = path(n)) => {
       const request = {
         format: 1,

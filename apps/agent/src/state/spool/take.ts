@@ -5,7 +5,6 @@ import { lockFile } from '@lockstep/disk';
 import { CommandError } from '@lockstep/terminal';
 import { ZodError } from 'zod';
 import type { Root } from '../../host/root.js';
-import { loadHandlers } from '../../round/handlers.js';
 import { keepSpoolFolders, SPOOL } from './folders.js';
 import { discard, listWaiting, openRequest, type Opened, type Waiting } from './inbox.js';
 import { leaveAnswer, pruneAnswers } from './outbox.js';
@@ -13,11 +12,14 @@ import type { Answer, Handler } from './request.js';
 
 const LOCK_WAIT_MS = 60_000;
 
+/** Called only when a request waits, so that an idle agent loads no handler. */
+export type HandlerLoader = () => Promise<readonly Handler[]>;
+
 /** Answers every request that waits. Accounts are served side by side, and each one's requests in order. */
-export async function drainSpool(root: Root, handlers?: readonly Handler[]): Promise<void> {
+export async function drainSpool(root: Root, loadHandlers: HandlerLoader): Promise<void> {
   keepSpoolFolders(root);
   const waiting = await listWaiting(root);
-  await Promise.all([...waiting].map(([uid, requests]) => serve(root, uid, requests, handlers)));
+  await Promise.all([...waiting].map(([uid, requests]) => serve(root, uid, requests, loadHandlers)));
 }
 
 /** The lock keeps the daemon and a command of root's from both taking a request. */
@@ -25,7 +27,7 @@ export async function serve(
   root: Root,
   uid: number,
   requests: readonly Waiting[],
-  handlers?: readonly Handler[],
+  loadHandlers: HandlerLoader,
 ): Promise<void> {
   const lock = await lockFile(join(root.host(SPOOL.work), `${uid}.lock`), LOCK_WAIT_MS);
   if (!lock) return;
@@ -33,7 +35,7 @@ export async function serve(
     for (const waiting of requests) {
       const request = openRequest(waiting, uid);
       if (request) {
-        const answer = await answerTo(root, request, handlers ?? (await loadHandlers()));
+        const answer = await answerTo(root, request, await loadHandlers());
         if (request.wantsAnswer) leaveAnswer(root, uid, request.id, answer);
       }
       // A request that replaced this one meanwhile is left for the next pass.

@@ -3,13 +3,13 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { ApiError } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
 import { KEPT_FILES } from '../enforce/install.js';
-import { settle, type News, type Settlement } from '../enforce/reconcile.js';
+import type { News, Settlement } from '../enforce/reconcile.js';
 import { tidyWhenQuiet } from '../host/bundles/lean.js';
 import type { Root } from '../host/root.js';
 import { Watcher } from '../host/watcher.js';
-import { isCloneFlag, sendReports } from '../report/send.js';
+import { isCloneFlag } from '../report/send.js';
 import { copyMessage, nameOf } from '../report/verdict.js';
-import { poll } from '../round/poll.js';
+import { Round } from '../round/round.js';
 import { STATE } from '../state/files.js';
 import { readLedger } from '../state/ledger.js';
 import { Backoff } from './backoff.js';
@@ -17,7 +17,7 @@ import { Chore } from './chore.js';
 import { ExceptionWatch } from './exception-watch.js';
 import { log } from './log.js';
 import { ProofSchedule } from './proof-schedule.js';
-import { Surveyor } from './surveyor.js';
+import { ScanWatch } from './scan-watch.js';
 import type { ThreadWatch } from './thread-watch.js';
 import { onWake } from './wake.js';
 
@@ -30,11 +30,10 @@ const RECHECK_MS = 5 * 60_000;
 export class Daemon {
   private readonly stopping = new AbortController();
   private readonly watcher = new Watcher(() => this.repair.request());
-  private readonly repair = this.chore(() => this.settle());
+  private readonly repair = this.chore(() => this.round.install());
   private readonly report = this.chore(() => this.assessAndQueue());
   private readonly deliver = this.chore(() => this.send());
-  private readonly prove = this.chore(() => this.proofs.proveIfDue(() => this.state));
-  private state: Settlement | null = null;
+  private readonly prove = this.chore(() => this.proofs.proveIfDue(() => this.round.state));
   private polling = new AbortController();
   private lastFault = '';
   private flagged = false;
@@ -42,18 +41,26 @@ export class Daemon {
   private resend: NodeJS.Timeout | undefined;
   private threads: ThreadWatch | undefined;
 
-  private readonly surveyor: Surveyor;
+  private readonly round: Round;
+  private readonly scans: ScanWatch;
   private readonly proofs: ProofSchedule;
   private readonly exceptions: ExceptionWatch;
 
   constructor(private readonly root: Root) {
+    this.round = new Round(root, {
+      // On Windows a watched folder is held open, and its owner could not rename those above it.
+      scan: { watch: process.platform !== 'win32', signal: this.stopping.signal },
+      beforeInstall: (news) => this.beforeInstall(news),
+      afterInstall: (state, before, news) => this.afterInstall(state, before, news),
+      afterScan: (scan) => this.scans.follow(scan),
+    });
     this.exceptions = new ExceptionWatch(
       root,
       this.stopping.signal,
       () => this.repair.request(),
       (error) => this.fail(error),
     );
-    this.surveyor = new Surveyor(root, this.stopping.signal, () => this.report.request());
+    this.scans = new ScanWatch(root, () => this.report.request());
     this.proofs = new ProofSchedule(root, this.stopping.signal, () => this.report.request());
   }
 
@@ -79,7 +86,7 @@ export class Daemon {
     for (const chore of [this.repair, this.report, this.prove, this.deliver]) await chore.idle();
     await this.exceptions.stop();
     this.watcher.close();
-    this.surveyor.close();
+    this.scans.close();
   }
 
   stop(): void {
@@ -107,18 +114,15 @@ export class Daemon {
 
   /** Whether to poll again at once. An instant answer that changed nothing would otherwise spin. */
   private async pollOnce(signal: AbortSignal): Promise<boolean> {
-    const { trust, ledger } = this.state ?? (await this.settle());
+    const { ledger } = await this.round.current();
     const started = performance.now();
     // After trouble, learn at once that it is over, and send what waited.
     const troubled = this.lastFault !== '' || ledger.refusal !== null || ledger.revoked;
-    if (signal.aborted) return true;
-    const news = await poll(this.root, trust, troubled ? 0 : POLL_SECONDS, signal).catch((error: unknown) => {
-      if (!signal.aborted) throw error;
+    const pulled = await this.round.pull(troubled ? 0 : POLL_SECONDS, signal).catch((error: unknown) => {
+      if (error !== signal.reason) throw error;
     });
-    if (!news || signal.aborted) return true;
-    if (this.lastFault !== '') log('info', 'connected', 'The server answers again.');
-    this.lastFault = '';
-    const { advanced } = await this.settle(news);
+    if (!pulled) return true;
+    const { news, state } = pulled;
     if (news.kind === 'retired') {
       log('info', 'retired', 'This ephemeral device has synced once and retired. Its policy is still kept.');
       if (!signal.aborted) await once(signal, 'abort');
@@ -126,18 +130,23 @@ export class Daemon {
     }
     const asked = this.proofs.hasNewRequest();
     if (asked) this.report.request();
-    if (news.kind !== 'nothing-new') return advanced;
+    if (news.kind !== 'nothing-new') return state.advanced;
     if (news.merged) this.threads?.mergeAnnounced();
     this.deliver.request();
     return asked || troubled || performance.now() - started > (POLL_SECONDS * 1000) / 10;
   }
 
-  private async settle(news?: News): Promise<Settlement> {
+  private beforeInstall(news: News | undefined): void {
+    // The watch starts first, so that a change during the installation is not missed.
     const watched = [...KEPT_FILES, STATE.identity, STATE.privateTrust].map((path) => this.root.entry(path));
     this.watcher.watch(watched);
-    const state = await settle(this.root, news);
-    const before = this.state;
-    this.state = state;
+    if (!news) return;
+    if (this.lastFault !== '') log('info', 'connected', 'The server answers again.');
+    this.lastFault = '';
+  }
+
+  /** Logs what changed, and asks for a report if one may be due. */
+  private afterInstall(state: Settlement, before: Settlement | null, news: News | undefined): void {
     // Enrolled again: the open poll is to another server, or as another device.
     const { device, server } = before?.identity ?? state.identity;
     if (device !== state.identity.device || server !== state.identity.server) this.polling.abort();
@@ -158,12 +167,12 @@ export class Daemon {
     if (this.exceptions.follow(state.trust)) this.report.request();
     if (news?.kind !== 'nothing-new' || before?.ledger.refusal || state.incidents.length > 0)
       this.report.request();
-    return state;
   }
 
   private async assessAndQueue(): Promise<void> {
-    await this.surveyor.survey(() => this.state);
-    if (!this.state?.ledger.revoked) this.deliver.request();
+    await this.scans.nextTurn(this.stopping.signal);
+    if (this.round.state) await this.round.scanAndQueue({ always: false });
+    if (!this.round.state?.ledger.revoked) this.deliver.request();
     this.prove.request();
   }
 
@@ -174,7 +183,7 @@ export class Daemon {
       await this.sendQueue();
       this.resending.reset();
       this.flagged = false;
-      if (!this.state?.ledger.retired && readLedger(this.root).retired) this.polling.abort();
+      if (!this.round.state?.ledger.retired && readLedger(this.root).retired) this.polling.abort();
     } catch (error) {
       // One replica may fail while another holds the poll, whose end would then be the next try.
       if (error instanceof ApiError && (error.details.status ?? 500) >= 500)
@@ -190,7 +199,7 @@ export class Daemon {
     const { signal } = this.stopping;
     for (const backoff = new Backoff(); !signal.aborted;) {
       try {
-        return await sendReports(this.root, { signal });
+        return await this.round.send({ signal });
       } catch (error) {
         if (!(error instanceof ApiError) || error.details.retryAfterMs === undefined) throw error;
         this.fail(error);

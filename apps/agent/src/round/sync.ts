@@ -1,20 +1,18 @@
+// One whole round, with the work on exceptions, threads and proofs that a daemon would do in between.
 import { relayedCode, type PolicyRef } from '@lockstep/model';
 import { ApiError } from '@lockstep/protocol';
 import { CommandError, plain } from '@lockstep/terminal';
 import type { Incident } from '@lockstep/trust';
-import { settle, type DeviceState } from '../enforce/reconcile.js';
+import type { DeviceState, Settlement } from '../enforce/reconcile.js';
 import { exchangeIfReachable } from '../exceptions/exchange.js';
 import type { Root } from '../host/root.js';
 import { proveIfAsked } from '../proof/prove-device.js';
-import { assess } from '../report/assess.js';
-import { sendReports } from '../report/send.js';
+import type { Assessment } from '../report/assess.js';
 import { nameOf, standingOf, type DeviceStanding } from '../report/verdict.js';
-import { writeReport } from '../report/write.js';
-import { scan } from '../scan/scan.js';
-import { readLedger } from '../state/ledger.js';
+import { readLedger, type Ledger } from '../state/ledger.js';
 import { storedProofs } from '../state/proofs.js';
-import { poll } from './poll.js';
 import { takeRequestsAndSweep } from './requests.js';
+import { Round } from './round.js';
 
 export interface SyncResult extends DeviceStanding {
   device: string;
@@ -25,38 +23,48 @@ export interface SyncResult extends DeviceStanding {
   retired?: true;
 }
 
-/** One pull, install, evaluation and report. All but the pull happen even when the server cannot be reached. */
+/** Every step but the pull happens even when the server cannot be reached. */
 export async function sync(root: Root): Promise<SyncResult> {
-  const before = await settle(root);
-  const news = await poll(root, before.trust, 0).catch(keepApiError);
-  const pulled = news instanceof ApiError ? { ...before, incidents: [] } : await settle(root, news);
-  // Before the sweep, which leaves a thread alone while its request seems to wait.
-  if (!(news instanceof ApiError) && news.kind !== 'retired') await exchangeIfReachable(root, pulled.trust);
+  const incidents: Incident[] = [];
+  const round = new Round(root, { afterInstall: (state) => incidents.push(...state.incidents) });
+  const before = await round.install();
+  const pulled = await round.pull(0).catch(keepApiError);
+  const pollFailed = pulled instanceof ApiError;
+  const { trust } = await round.current();
+
+  // Before the sweep, which does not settle a thread while its request is on record as waiting.
+  if (!pollFailed && pulled.news.kind !== 'retired') await exchangeIfReachable(root, trust);
   await takeRequestsAndSweep(root);
-  await proveIfAsked(root, pulled.trust);
+  await proveIfAsked(root, trust);
   // A thread may have settled, or an exception expired, meanwhile.
-  const after = pulled.trust?.lease?.exceptions ? await settle(root) : { ...pulled, incidents: [] };
-  const incidents = [...before.incidents, ...pulled.incidents, ...after.incidents];
+  const after = await (trust?.lease?.exceptions ? round.install() : round.current());
   for (const { kind, message } of incidents) {
     if (kind === 'tampering') process.stderr.write(`lockstep-agent: tampering: ${plain(message)}\n`);
   }
 
-  const assessment = assess(root, after.trust, await scan(root, after.trust));
-  await writeReport(root, after, assessment, { always: !(news instanceof ApiError) });
-  const outage = news instanceof ApiError ? news : await sendReports(root).catch(keepApiError);
-  throwIfFailed(after, news instanceof ApiError, outage ?? null);
-
-  const proofs = storedProofs(root, after.trust?.grant?.policy);
+  const assessment = await round.scanAndQueue({ always: !pollFailed });
+  const outage = pollFailed ? pulled : await round.send().catch(keepApiError);
+  throwIfFailed(after, pollFailed, outage ?? null);
+  // Sending may have retired the device, or raised or cleared a clone flag.
   const ledger = readLedger(root);
-  const standing = standingOf(after.trust, ledger, assessment.locks, proofs, assessment.runtimes);
-  const changed = JSON.stringify(standing.policy) !== JSON.stringify(before.trust?.grant?.policy ?? null);
-  return {
-    device: after.identity.device,
-    ...standing,
-    changed,
-    incidents,
-    ...(ledger.retired && { retired: true }),
-  };
+  const result = resultOf(root, { ...after, ledger, incidents }, assessment, before.trust?.grant?.policy);
+  return { ...result, ...(ledger.retired && { retired: true }) };
+}
+
+/** What `sync` and `import` answer. `earlier` is the policy that the device held before. */
+export function resultOf(
+  root: Root,
+  { identity, trust, ledger, incidents }: Settlement,
+  { locks, runtimes }: Assessment,
+  earlier: PolicyRef | undefined,
+): SyncResult {
+  const standing = standingOf(trust, ledger, locks, storedProofs(root, trust?.grant?.policy), runtimes);
+  const changed = JSON.stringify(standing.policy) !== JSON.stringify(earlier ?? null);
+  return { device: identity.device, ...standing, changed, incidents };
+}
+
+export function throwIfNotInstalled({ fault }: Ledger): void {
+  if (fault) throw new CommandError(relayedCode(fault.code), `The policy is not installed: ${fault.message}`);
 }
 
 function keepApiError(error: unknown): ApiError {
@@ -68,11 +76,7 @@ function throwIfFailed({ trust, ledger }: DeviceState, pollFailed: boolean, outa
   const fail = (code: string, message: string): never => {
     throw new CommandError(relayedCode(code), `${message} ${whatStays(trust?.grant?.policy)}`);
   };
-  if (ledger.fault)
-    throw new CommandError(
-      relayedCode(ledger.fault.code),
-      `The policy is not installed: ${ledger.fault.message}`,
-    );
+  throwIfNotInstalled(ledger);
   if (!pollFailed && ledger.revoked) fail('device-revoked', 'An administrator has revoked this device.');
   if (!pollFailed && ledger.refusal)
     fail(ledger.refusal.code, `Refused the server's reply. ${ledger.refusal.message}`);

@@ -1,15 +1,10 @@
 import { relayedCode } from '@lockstep/model';
 import type { LeaseFile } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
-import { settle } from '../../enforce/reconcile.js';
 import type { Root } from '../../host/root.js';
-import { assess } from '../../report/assess.js';
-import { standingOf } from '../../report/verdict.js';
-import { writeReport } from '../../report/write.js';
-import { whatStays, type SyncResult } from '../../round/sync.js';
-import { scan } from '../../scan/scan.js';
+import { Round } from '../../round/round.js';
+import { whatStays, resultOf, throwIfNotInstalled, type SyncResult } from '../../round/sync.js';
 import { hasIdentity } from '../../state/identity.js';
-import { storedProofs } from '../../state/proofs.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
 import { isRequested, takeFirstLease } from '../enroll/first-lease.js';
 
@@ -28,24 +23,10 @@ export async function importLease(root: Root, file: LeaseFile): Promise<SyncResu
       'This machine is not enrolled. With no network, start with: lockstep-agent enroll --server URL --token TOKEN --request FILE',
     );
   }
-  const state = await settle(root, { kind: 'import', offer: file.offer });
-  const { identity, trust, ledger, incidents } = state;
-  const assessment = assess(root, trust, await scan(root, trust));
-  await writeReport(root, state, assessment, { always: false });
-  if (ledger.refusal) throw refused(ledger.refusal);
-  if (ledger.fault)
-    throw new CommandError(
-      relayedCode(ledger.fault.code),
-      `The policy is not installed: ${ledger.fault.message}`,
-    );
-
-  const standing = standingOf(
-    trust,
-    ledger,
-    assessment.locks,
-    storedProofs(root, trust?.grant?.policy),
-    assessment.runtimes,
-  );
-  const changed = JSON.stringify(standing.policy) !== JSON.stringify(held ?? null);
-  return { device: identity.device, ...standing, changed, incidents };
+  const round = new Round(root);
+  const state = await round.install({ kind: 'import', offer: file.offer });
+  const assessment = await round.scanAndQueue({ always: false });
+  if (state.ledger.refusal) throw refused(state.ledger.refusal);
+  throwIfNotInstalled(state.ledger);
+  return resultOf(root, state, assessment, held);
 }

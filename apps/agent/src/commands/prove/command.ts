@@ -1,14 +1,10 @@
 import { ApiError } from '@lockstep/protocol';
 import { answer, CommandError, EXIT_REFUSED } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { settle } from '../../enforce/reconcile.js';
 import { Root } from '../../host/root.js';
 import { proveDevice } from '../../proof/prove-device.js';
 import { subjectOf } from '../../proof/subject.js';
-import { assess } from '../../report/assess.js';
-import { sendReports } from '../../report/send.js';
-import { writeReport } from '../../report/write.js';
-import { scan } from '../../scan/scan.js';
+import { Round } from '../../round/round.js';
 import { notEnrolled } from '../../state/identity.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
 import { provePage } from './page.js';
@@ -38,10 +34,10 @@ export function addProveCommand(program: Command): void {
 
 /** Whether the server has the report. If not, it stays in the queue. */
 async function report(root: Root): Promise<boolean> {
-  const state = await settle(root);
-  await writeReport(root, state, assess(root, state.trust, await scan(root, state.trust)), { always: true });
+  const round = new Round(root);
+  await round.scanAndQueue({ always: true });
   try {
-    await sendReports(root, { timeoutMs: SEND_TIMEOUT_MS });
+    await round.send({ timeoutMs: SEND_TIMEOUT_MS });
     return true;
   } catch (error) {
     if (error instanceof ApiError) return false;

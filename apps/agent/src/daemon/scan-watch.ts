@@ -1,43 +1,35 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { DeviceState } from '../enforce/reconcile.js';
 import type { Root } from '../host/root.js';
 import { Watcher } from '../host/watcher.js';
-import { assess } from '../report/assess.js';
-import { writeReport } from '../report/write.js';
-import { scan } from '../scan/scan.js';
+import type { Scan } from '../scan/scan.js';
 
 /** A running client rewrites ~/.claude.json often, and a user could do so without end. */
 const LEAST_GAP_MS = 500;
 /** Of the system's inotify watches, which every program shares. */
 const MAX_WATCHED = 12_000;
 
-/** Scans the device, queues a report if one is due, and watches the files that the scan read. */
-export class Surveyor {
+/** Watches the files that the last scan read, and spaces out the scans that their changes call for. */
+export class ScanWatch {
   private readonly watcher: Watcher;
   private lastStart = -Infinity;
 
   constructor(
     private readonly root: Root,
-    private readonly signal: AbortSignal,
     private readonly onChange: () => void,
   ) {
     this.watcher = new Watcher(onChange);
   }
 
-  async survey(current: () => DeviceState | null): Promise<void> {
-    const { root, signal } = this;
+  /** Resolves when the next scan may start. */
+  async nextTurn(signal: AbortSignal): Promise<void> {
     await delay(Math.max(this.lastStart + LEAST_GAP_MS - performance.now(), 0), undefined, { signal });
     this.lastStart = performance.now();
-    const state = current();
-    if (!state) return;
-    // On Windows a watched folder is held open, and its owner could not rename those above it.
-    const watch = process.platform !== 'win32';
-    const result = await scan(root, state.trust, { watch, signal });
-    // A scan that was cut short says nothing of the device.
-    if (signal.aborted) return;
-    const paths = fairShare([result.device, ...result.accounts].map(({ watched }) => watched));
-    if (this.watcher.watch(paths.map((path) => root.place(path)))) this.onChange();
-    await writeReport(root, state, assess(root, state.trust, result), { always: false });
+  }
+
+  /** A file that is newly watched may have changed since the scan read it, so that counts as a change. */
+  follow({ device, accounts }: Scan): void {
+    const paths = fairShare([device, ...accounts].map(({ watched }) => watched));
+    if (this.watcher.watch(paths.map((path) => this.root.place(path)))) this.onChange();
   }
 
   close(): void {

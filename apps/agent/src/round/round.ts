@@ -1,0 +1,78 @@
+// A round: pull the policy, install it, scan the device, and report. `sync` takes these steps once, in order. The
+// daemon takes each whenever it is due, so that a repair never waits for a scan or for the network.
+import type { CallOptions } from '@lockstep/protocol';
+import { settle, type News, type Settlement } from '../enforce/reconcile.js';
+import { Root } from '../host/root.js';
+import { assess, type Assessment } from '../report/assess.js';
+import { sendReports } from '../report/send.js';
+import { writeReport } from '../report/write.js';
+import { scan, type ScanOptions, type Scan } from '../scan/scan.js';
+import { poll } from './poll.js';
+
+export interface RoundOptions {
+  /** For the scanner. Its `signal` also keeps a scan that was cut short from being reported. */
+  scan?: ScanOptions;
+  /** `news` is undefined when the installation is only a repair. */
+  beforeInstall?: (news: News | undefined) => void;
+  /** `before` is null for the first installation. */
+  afterInstall?: (state: Settlement, before: Settlement | null, news: News | undefined) => void;
+  /** Called before the scan's report is queued. */
+  afterScan?: (scan: Scan) => void;
+}
+
+export class Round {
+  #state: Settlement | null = null;
+
+  constructor(
+    private readonly root: Root,
+    private readonly options: RoundOptions = {},
+  ) {}
+
+  /** What the last installation left. Null before the first. */
+  get state(): Settlement | null {
+    return this.#state;
+  }
+
+  /** Weighs the news, if there is any, and brings the managed files into line with the verified policy. */
+  async install(news?: News): Promise<Settlement> {
+    this.options.beforeInstall?.(news);
+    const state = await settle(this.root, news);
+    const before = this.#state;
+    this.#state = state;
+    this.options.afterInstall?.(state, before, news);
+    return state;
+  }
+
+  /**
+   * Asks the server for anything newer, waiting up to `waitSeconds` for it, and installs the answer. It throws an
+   * `ApiError` when there is no answer, and the signal's reason once that is aborted.
+   */
+  async pull(waitSeconds: number, signal?: AbortSignal): Promise<{ news: News; state: Settlement }> {
+    const { trust } = await this.current();
+    signal?.throwIfAborted();
+    const news = await poll(this.root, trust, waitSeconds, signal).finally(() => signal?.throwIfAborted());
+    return { news, state: await this.install(news) };
+  }
+
+  /** Scans every account, and queues a signed report: `always`, or if anything changed or the last one is old. */
+  async scanAndQueue({ always }: { always: boolean }): Promise<Assessment> {
+    const { root, options } = this;
+    const state = await this.current();
+    const scanned = await scan(root, state.trust, options.scan);
+    options.scan?.signal?.throwIfAborted();
+    options.afterScan?.(scanned);
+    const assessment = assess(root, state.trust, scanned);
+    await writeReport(root, state, assessment, { always });
+    return assessment;
+  }
+
+  /** Sends the queued reports. It throws an `ApiError` when the server does not take them, and they stay queued. */
+  send(options?: CallOptions): Promise<void> {
+    return sendReports(this.root, options);
+  }
+
+  /** `state`, after a first installation if there has been none. */
+  async current(): Promise<Settlement> {
+    return this.#state ?? this.install();
+  }
+}

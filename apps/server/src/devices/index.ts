@@ -1,9 +1,9 @@
 // Devices: enrolment, reports, findings, history and pools.
-export { countOf, countWithLock } from './device-counts.js';
-export { DeviceCredentials } from './device-credentials.js';
-export { deviceRevoked, noSuchDevice } from './device-problems.js';
-export type { DeviceRecord, SurveyedDevice } from './device.entity.js';
-export { DeviceRepository, type DeviceLeaseFields } from './device.repository.js';
+export { countOf, countWithLock } from './records/device-counts.js';
+export { DeviceCredentials } from './records/device-credentials.js';
+export { deviceRevoked, noSuchDevice } from './records/device-problems.js';
+export type { DeviceRecord, SurveyedDevice } from './records/device.entity.js';
+export { DeviceRepository, type DeviceLeaseFields } from './records/device.repository.js';
 export { DEVICES_ENTITIES, DevicesModule } from './devices.module.js';
 export { FindingRepository, type Override } from './findings/finding.repository.js';
 export { ObservationRepository, type Observed } from './history/observation.repository.js';

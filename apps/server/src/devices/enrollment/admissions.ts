@@ -3,10 +3,10 @@ import { sha256Hex, verifyDeviceProof, type DeviceProof, type PublicKey } from '
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../audit/index.js';
 import { ApiProblem, Database } from '../../platform/index.js';
-import { deviceRevoked } from '../device-problems.js';
-import type { DeviceRecord } from '../device.entity.js';
-import { DeviceRepository } from '../device.repository.js';
-import { storableMachine } from '../machine.js';
+import { deviceRevoked } from '../records/device-problems.js';
+import type { DeviceRecord } from '../records/device.entity.js';
+import { DeviceRepository } from '../records/device.repository.js';
+import { storableMachine } from '../records/machine.js';
 import { stateOf } from './enrollment-tokens.js';
 import type { EnrollmentRow } from './enrollment.entity.js';
 import { EnrollmentRepository } from './enrollment.repository.js';

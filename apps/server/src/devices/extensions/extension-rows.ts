@@ -3,7 +3,7 @@ import { MAX_EXTENSION_TEXT, type Extension, type Survey } from '@lockstep/model
 import { extensionRank } from '@lockstep/protocol';
 import { sha256Hex } from '@lockstep/trust';
 import { storable } from '../../platform/index.js';
-import type { DeviceRow } from '../device.entity.js';
+import type { DeviceRow } from '../records/device.entity.js';
 import type { ExtensionRow } from './extension.entity.js';
 
 /** For one device, so that none can hold up the reports that share its batch. The rest count as omitted. */

@@ -3,8 +3,8 @@ import type { ExtensionCoverage, ExtensionFilter, ExtensionHolder, FleetExtensio
 import { Injectable } from '@nestjs/common';
 import { Any, type SelectQueryBuilder } from 'typeorm';
 import { Database } from '../../platform/index.js';
-import { fleetConditions, narrow, type Condition } from '../device-filter.js';
-import { DeviceRow } from '../device.entity.js';
+import { fleetConditions, narrow, type Condition } from '../records/device-filter.js';
+import { DeviceRow } from '../records/device.entity.js';
 import { extensionRowsOf } from './extension-rows.js';
 import { ExtensionRow } from './extension.entity.js';
 

@@ -4,8 +4,8 @@ import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Any } from 'typeorm';
 import { Database, storable } from '../../platform/index.js';
-import { fleetConditions, narrow } from '../device-filter.js';
-import { DeviceRow } from '../device.entity.js';
+import { fleetConditions, narrow } from '../records/device-filter.js';
+import { DeviceRow } from '../records/device.entity.js';
 import { FindingRow } from './finding.entity.js';
 
 /** An entry in a user's or a project's file that takes effect. */

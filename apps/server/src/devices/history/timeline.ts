@@ -2,7 +2,7 @@
 import { LOCK_NAMES, mapLocks, SILENCE_MS, type Locks } from '@lockstep/model';
 import type { Report } from '@lockstep/trust';
 import { storable } from '../../platform/index.js';
-import type { DeviceRecord } from '../device.entity.js';
+import type { DeviceRecord } from '../records/device.entity.js';
 import { timeOf } from '../reports/report-summary.js';
 import type { LockChangeRow } from './lock-change.entity.js';
 

@@ -2,8 +2,8 @@ import type { Labels } from '@lockstep/model';
 import type { Pool } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../platform/index.js';
-import { fleetConditions, narrow, POOL_VERDICT } from '../device-filter.js';
-import { DeviceRow } from '../device.entity.js';
+import { fleetConditions, narrow, POOL_VERDICT } from '../records/device-filter.js';
+import { DeviceRow } from '../records/device.entity.js';
 import { EnrollmentRow } from '../enrollment/enrollment.entity.js';
 
 export interface PoolGroup {

@@ -3,8 +3,8 @@ import type { Report } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../../audit/index.js';
 import { Database, Log, reasonOf, Recurring } from '../../platform/index.js';
-import type { DeviceRecord } from '../device.entity.js';
-import { DeviceRepository } from '../device.repository.js';
+import type { DeviceRecord } from '../records/device.entity.js';
+import { DeviceRepository } from '../records/device.repository.js';
 import { iso, windowOf } from '../history/window.js';
 import { PoolRepository } from './pool.repository.js';
 

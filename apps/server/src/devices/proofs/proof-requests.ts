@@ -2,8 +2,8 @@ import type { Poll, proofRoutes, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../audit/index.js';
 import { Fleet, invalidField } from '../../platform/index.js';
-import { noSuchDevice } from '../device-problems.js';
-import { DeviceRepository, type DeviceLeaseFields } from '../device.repository.js';
+import { noSuchDevice } from '../records/device-problems.js';
+import { DeviceRepository, type DeviceLeaseFields } from '../records/device.repository.js';
 
 /** The request that a poll has not heard yet. An agent that cannot prove is told of none. */
 export function unheardRequest(

@@ -1,5 +1,5 @@
 import type { Report } from '@lockstep/trust';
-import type { DeviceRecord } from '../device.entity.js';
+import type { DeviceRecord } from '../records/device.entity.js';
 
 /** A device's new reports, verified and oldest first. There is at least one. */
 export interface Arrival {

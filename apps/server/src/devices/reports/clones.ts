@@ -2,9 +2,9 @@ import { changedMarks, verifyReport, type Report } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../../audit/index.js';
 import { storable } from '../../platform/index.js';
-import type { DeviceRecord } from '../device.entity.js';
-import { DeviceRepository } from '../device.repository.js';
-import { LockHistory } from '../history/lock-history.js';
+import type { DeviceRecord } from '../records/device.entity.js';
+import { DeviceRepository } from '../records/device.repository.js';
+import { LockHistory } from '../history/device-history.js';
 import { ReportRepository } from './report.repository.js';
 
 /** Notices a second machine on a device's key. The caller holds the device's row. */

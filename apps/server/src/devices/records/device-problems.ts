@@ -1,4 +1,4 @@
-import { ApiProblem } from '../platform/index.js';
+import { ApiProblem } from '../../platform/index.js';
 
 export function deviceRevoked(at: Date): ApiProblem {
   return new ApiProblem('device-revoked', `An administrator revoked this device at ${at.toISOString()}.`);

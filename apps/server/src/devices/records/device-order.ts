@@ -2,7 +2,7 @@
 import type { DeviceSort } from '@lockstep/protocol';
 import type { ObjectLiteral, SelectQueryBuilder } from 'typeorm';
 import * as z from 'zod';
-import { invalidField, readCursor, storable } from '../platform/index.js';
+import { invalidField, readCursor, storable } from '../../platform/index.js';
 
 /** Where a device stands in an order. It stays valid when that device changes. */
 export interface Place {

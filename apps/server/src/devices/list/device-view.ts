@@ -2,7 +2,7 @@ import { mapLocks, SILENCE_MS, worstOfTargets, type Locks, type PolicyRef } from
 import type { Device } from '@lockstep/protocol';
 import { verdictOf } from '@lockstep/targets';
 import { currentProofs, failedProofs, isExpired, type Reported } from '@lockstep/trust';
-import type { DeviceRecord } from './device.entity.js';
+import type { DeviceRecord } from '../records/device.entity.js';
 
 /** What the server can say of a device at `now`. `device-filter.ts` has the same rules in SQL. */
 export function viewOf(device: DeviceRecord, assigned: PolicyRef | null, now: Date): Device {

@@ -1,6 +1,6 @@
 import { deviceRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call } from '../platform/index.js';
+import { Serves, type Answer, type Call } from '../../platform/index.js';
 import { DeviceRegister } from './device-register.js';
 
 @Controller()

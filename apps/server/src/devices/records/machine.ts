@@ -1,5 +1,5 @@
 import type { Machine } from '@lockstep/trust';
-import { storable } from '../platform/index.js';
+import { storable } from '../../platform/index.js';
 
 /** A serial number that is left out does not erase the one that the device gave before. */
 export function storableMachine({ hostname, platform, agentVersion, serial }: Machine): Machine {

@@ -1,10 +1,10 @@
 import type { Device, DeviceDetails } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { AuditRepository } from '../audit/index.js';
-import { Database, Fleet, invalidField } from '../platform/index.js';
-import { noSuchDevice } from './device-problems.js';
-import type { DeviceRecord } from './device.entity.js';
-import { DeviceRepository } from './device.repository.js';
+import { AuditRepository } from '../../audit/index.js';
+import { Database, Fleet, invalidField } from '../../platform/index.js';
+import { noSuchDevice } from '../records/device-problems.js';
+import type { DeviceRecord } from '../records/device.entity.js';
+import { DeviceRepository } from '../records/device.repository.js';
 import { Devices } from './devices.js';
 
 /** What administrators record of a device for reports: its owner, its serial number, its retirement, and that its copies are gone. */

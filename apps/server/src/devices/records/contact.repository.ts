@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../platform/index.js';
+import { Database } from '../../platform/index.js';
 import { DeviceContactRow } from './device-contact.entity.js';
 
 @Injectable()

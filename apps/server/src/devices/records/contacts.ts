@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Log, reasonOf, Recurring } from '../platform/index.js';
+import { Log, reasonOf, Recurring } from '../../platform/index.js';
 import { ContactRepository } from './contact.repository.js';
 
 const WRITE_EVERY_MS = 15_000;

@@ -9,18 +9,18 @@ import {
   type LockChange,
 } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Approvals, type Assessment, type Submit } from '../approvals/index.js';
-import { AuditRepository } from '../audit/index.js';
-import { Fleet, pageFrom, readPart } from '../platform/index.js';
-import { Assignments, labelsText, moveConcerns, PolicyGate } from '../policies/index.js';
-import { Contacts } from './contacts.js';
-import { deviceConditions } from './device-filter.js';
-import { cursorOf, placeOf } from './device-order.js';
-import { noSuchDevice } from './device-problems.js';
+import { Approvals, type Assessment, type Submit } from '../../approvals/index.js';
+import { AuditRepository } from '../../audit/index.js';
+import { Fleet, pageFrom, readPart } from '../../platform/index.js';
+import { Assignments, labelsText, moveConcerns, PolicyGate } from '../../policies/index.js';
+import { Contacts } from '../records/contacts.js';
+import { deviceConditions } from '../records/device-filter.js';
+import { cursorOf, placeOf } from '../records/device-order.js';
+import { noSuchDevice } from '../records/device-problems.js';
 import { viewOf } from './device-view.js';
-import type { DeviceRecord } from './device.entity.js';
-import { DeviceRepository } from './device.repository.js';
-import { LockHistory } from './history/lock-history.js';
+import type { DeviceRecord } from '../records/device.entity.js';
+import { DeviceRepository } from '../records/device.repository.js';
+import { LockHistory } from '../history/device-history.js';
 
 const CHANGES_SHOWN = 12;
 

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { ApiProblem, Batcher, bearerOf, hashOfSecret } from '../platform/index.js';
+import { ApiProblem, Batcher, bearerOf, hashOfSecret } from '../../platform/index.js';
 import { Contacts } from './contacts.js';
 import { deviceRevoked } from './device-problems.js';
 import { DeviceRepository, type Bearer } from './device.repository.js';

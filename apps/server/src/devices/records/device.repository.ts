@@ -3,7 +3,7 @@ import type { DeviceSort } from '@lockstep/protocol';
 import type { Incident, Machine } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Any, type SelectQueryBuilder } from 'typeorm';
-import { Database, selectionOf } from '../platform/index.js';
+import { Database, selectionOf } from '../../platform/index.js';
 import {
   LOCK_SUMMARY,
   narrow,

@@ -2,7 +2,7 @@
 import { lockNameSchema, SILENCE_MS, type Labels } from '@lockstep/model';
 import type { DeviceFilter, FleetFilter } from '@lockstep/protocol';
 import type { ObjectLiteral, WhereExpressionBuilder } from 'typeorm';
-import { storable } from '../platform/index.js';
+import { storable } from '../../platform/index.js';
 import { lockInSql } from './lock-summary.js';
 
 export type Condition = [sql: string, parameters: ObjectLiteral];

@@ -1,6 +1,6 @@
 import { deviceRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { readCursor, Serves, type Answer, type Call, type Outcome } from '../platform/index.js';
+import { readCursor, Serves, type Answer, type Call, type Outcome } from '../../platform/index.js';
 import { Devices } from './devices.js';
 
 @Controller()

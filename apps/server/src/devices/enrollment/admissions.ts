@@ -4,12 +4,10 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../audit/index.js';
 import { ApiProblem, Database } from '../../platform/index.js';
 import { deviceRevoked } from '../records/device-problems.js';
-import type { DeviceRecord } from '../records/device.entity.js';
+import { storableMachine, type DeviceRecord } from '../records/device.entity.js';
 import { DeviceRepository } from '../records/device.repository.js';
-import { storableMachine } from '../records/machine.js';
 import { stateOf } from './enrollment-tokens.js';
-import type { EnrollmentRow } from './enrollment.entity.js';
-import { EnrollmentRepository } from './enrollment.repository.js';
+import { EnrollmentRepository, type EnrollmentRow } from './enrollment.repository.js';
 
 interface Proven {
   payload: DeviceProof;

@@ -14,8 +14,7 @@ import { AuditRepository } from '../../audit/index.js';
 import { KeyRing } from '../../keys/index.js';
 import { ApiProblem, Database, type Identity } from '../../platform/index.js';
 import { labelsText } from '../../policies/index.js';
-import type { EnrollmentRow } from './enrollment.entity.js';
-import { EnrollmentRepository } from './enrollment.repository.js';
+import { EnrollmentRepository, type EnrollmentRow } from './enrollment.repository.js';
 
 interface Terms {
   labels: Labels;

@@ -1,10 +1,37 @@
 // What the inventory keeps of a report. Every text here was written by a user, and every count by a device.
-import { MAX_EXTENSION_TEXT, type Extension, type Survey } from '@lockstep/model';
+import {
+  MAX_EXTENSION_TEXT,
+  type Extension,
+  type ExtensionState,
+  type Scope,
+  type Survey,
+} from '@lockstep/model';
 import { extensionRank } from '@lockstep/protocol';
 import { sha256Hex } from '@lockstep/trust';
+import { Column, Entity, ForeignKey, Index, PrimaryColumn } from 'typeorm';
 import { storable } from '../../platform/index.js';
 import type { DeviceRow } from '../records/device.entity.js';
-import type { ExtensionRow } from './extension.entity.js';
+
+/** The extensions in each device's newest report. The index alone answers the count of the whole fleet. */
+@Entity('extensions')
+@Index('extensions_by_name', ['name', 'kind', 'state', 'permitted', 'account', 'deviceId', 'isFirst'])
+export class ExtensionRow {
+  @PrimaryColumn('uuid', { name: 'device_id' })
+  @ForeignKey('devices', { name: 'extensions_device' })
+  deviceId!: string;
+  @PrimaryColumn('integer') number!: number;
+  @Column({ type: 'text', collation: 'C' }) name!: string;
+  @Column({ type: 'text', collation: 'C' }) kind!: string;
+  @Column({ type: 'text', collation: 'C' }) state!: ExtensionState;
+  @Column('boolean') permitted!: boolean;
+  @Column({ type: 'text', collation: 'C' }) account!: string;
+  /** True in one of a device's rows that share the four fields before `account`. Counting these counts devices. */
+  @Column('boolean', { name: 'is_first' }) isFirst!: boolean;
+  @Column('text', { nullable: true }) program!: string | null;
+  @Column('text', { nullable: true }) plugin!: string | null;
+  @Column('text') scope!: Scope;
+  @Column('text') file!: string;
+}
 
 /** For one device, so that none can hold up the reports that share its batch. The rest count as omitted. */
 const MAX_ROWS = 2000;

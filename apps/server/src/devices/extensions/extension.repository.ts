@@ -5,8 +5,7 @@ import { Any, type SelectQueryBuilder } from 'typeorm';
 import { Database } from '../../platform/index.js';
 import { fleetConditions, narrow, type Condition } from '../records/device-filter.js';
 import { DeviceRow } from '../records/device.entity.js';
-import { extensionRowsOf } from './extension-rows.js';
-import { ExtensionRow } from './extension.entity.js';
+import { ExtensionRow, extensionRowsOf } from './extension-rows.js';
 
 const SHARED = 'name, kind, state, permitted';
 const WORST_FIRST = `array_position(CAST('{${EXTENSION_STATES.join()}}' AS text[]), state), permitted`;

@@ -1,12 +1,32 @@
-import type { Finding, Json } from '@lockstep/model';
+import type { Finding, Json, LockName, Scope } from '@lockstep/model';
 import type { CommonFinding, FindingFilter, LeadingFinding } from '@lockstep/protocol';
 import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { Any } from 'typeorm';
+import { Any, Column, Entity, ForeignKey, Index, PrimaryColumn } from 'typeorm';
 import { Database, storable } from '../../platform/index.js';
 import { fleetConditions, narrow } from '../records/device-filter.js';
 import { DeviceRow } from '../records/device.entity.js';
-import { FindingRow } from './finding.entity.js';
+
+/** A device's current findings, to count across the fleet. An entry repeated in one person's projects has one row. */
+@Entity('findings')
+@Index('findings_common', ['commonId', 'deviceId'])
+export class FindingRow {
+  @PrimaryColumn('uuid', { name: 'device_id' })
+  @ForeignKey('devices', { name: 'findings_device' })
+  deviceId!: string;
+  @PrimaryColumn('integer') number!: number;
+  @Column('text', { nullable: true }) account!: string | null;
+  @Column('text') file!: string;
+  @Column('text') scope!: Scope;
+  @Column('text') key!: string;
+  /** As JSON. Null when the device withheld it. */
+  @Column('text', { nullable: true }) value!: string | null;
+  @Column('text') effect!: Finding['effect'];
+  @Column('text', { nullable: true }) lock!: LockName | null;
+  /** Shared by the rows with this key, value and effect. */
+  @Column({ type: 'text', name: 'common_id', collation: 'C' }) commonId!: string;
+  @Column('text') message!: string;
+}
 
 /** An entry in a user's or a project's file that takes effect. */
 export type Override = Pick<Finding, 'user' | 'file' | 'scope' | 'key' | 'value'> & { deviceId: string };

@@ -1,7 +1,6 @@
 import type { LockChange } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import type { DeviceRecord } from '../records/device.entity.js';
-import type { Arrival } from '../reports/arrival.js';
+import type { Arrival, DeviceRecord } from '../records/device.entity.js';
 import type { LockChangeRow } from './lock-change.entity.js';
 import { LockChangeRepository } from './lock-change.repository.js';
 import { endedAt, observe } from './observation.js';

@@ -1,6 +1,8 @@
 // What a device's reports vouch for, and for which times, as pure functions. Times are in milliseconds.
+// How a failed proof enters a device's history.
 import { isDeepStrictEqual } from 'node:util';
 import {
+  LOCK_NAMES,
   mapLocks,
   SILENCE_MS,
   worstOfTargets,
@@ -9,9 +11,8 @@ import {
   type PolicyRef,
 } from '@lockstep/model';
 import type { UnobservedCause } from '@lockstep/protocol';
-import type { Report } from '@lockstep/trust';
+import { failedProofs, type Proven, type Report } from '@lockstep/trust';
 import { storable } from '../../platform/index.js';
-import { proofFailureIn, type ProofFailure } from '../proofs/proof-failure.js';
 
 /** How far a report's date may lie from the server's time before it is late, or its clock wrong. */
 export const LEEWAY_MS = 5 * 60_000;
@@ -148,4 +149,21 @@ function cut(cover: Stretch[], time: number): void {
   while ((cover.at(-1)?.[0] ?? time) > time) cover.pop();
   const tail = cover.at(-1);
   if (tail) tail[1] = Math.min(tail[1], time);
+}
+
+export interface ProofFailure {
+  locks: LockName[];
+  /** It gives no time, so that a failure which lasts is one lapse. */
+  reason: string;
+}
+
+export function proofFailureIn(report: Proven): { proofFailure?: ProofFailure } {
+  const failed = failedProofs(report);
+  if (failed.length === 0) return {};
+  const locks = LOCK_NAMES.filter((name) => failed.some((proof) => proof.locks[name].result === 'failed'));
+  const reason = failed
+    .map((proof) => `The proof failed on ${proof.runtime}: ${proof.reason ?? ''}`)
+    .join(' ');
+  // A probe that belongs to no lock still got out of the sandbox.
+  return { proofFailure: { locks: locks.length > 0 ? locks : ['sandbox'], reason: storable(reason) } };
 }

@@ -1,6 +1,7 @@
 import { deviceRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { readCursor, Serves, type Answer, type Call, type Outcome } from '../../platform/index.js';
+import { DeviceRegister } from './device-register.js';
 import { Devices } from './devices.js';
 
 @Controller()
@@ -30,5 +31,25 @@ export class DevicesController {
   @Serves(routes.revoke)
   revoke({ params, caller }: Call<typeof routes.revoke>): Answer<typeof routes.revoke> {
     return this.devices.revoke(params.id, caller);
+  }
+}
+
+@Controller()
+export class RegisterController {
+  constructor(private readonly register: DeviceRegister) {}
+
+  @Serves(routes.set)
+  set({ params, body, caller }: Call<typeof routes.set>): Answer<typeof routes.set> {
+    return this.register.set(params.id, body, caller);
+  }
+
+  @Serves(routes.clearClone)
+  clearClone({ params, caller }: Call<typeof routes.clearClone>): Answer<typeof routes.clearClone> {
+    return this.register.clearClone(params.id, caller);
+  }
+
+  @Serves(routes.retire)
+  retire({ params, body, caller }: Call<typeof routes.retire>): Answer<typeof routes.retire> {
+    return this.register.retire(params.id, body.at === undefined ? undefined : new Date(body.at), caller);
   }
 }

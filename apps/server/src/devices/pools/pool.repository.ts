@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { Database } from '../../platform/index.js';
 import { fleetConditions, narrow, POOL_VERDICT } from '../records/device-filter.js';
 import { DeviceRow } from '../records/device.entity.js';
-import { EnrollmentRow } from '../enrollment/enrollment.entity.js';
+import { EnrollmentRow } from '../enrollment/enrollment.repository.js';
 
 export interface PoolGroup {
   id: string;

@@ -1,11 +1,11 @@
-import type { Period, Pool, Pools as PoolList } from '@lockstep/protocol';
+import { poolRoutes as routes, type Period, type Pool, type Pools as PoolList } from '@lockstep/protocol';
 import type { Report } from '@lockstep/trust';
-import { Injectable } from '@nestjs/common';
+import { Controller, Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../../audit/index.js';
-import { Database, Log, reasonOf, Recurring } from '../../platform/index.js';
+import { Database, Log, reasonOf, Recurring, Serves, type Answer, type Call } from '../../platform/index.js';
+import { iso, windowOf } from '../history/window.js';
 import type { DeviceRecord } from '../records/device.entity.js';
 import { DeviceRepository } from '../records/device.repository.js';
-import { iso, windowOf } from '../history/window.js';
 import { PoolRepository } from './pool.repository.js';
 
 const DAY_MS = 86_400_000;
@@ -78,5 +78,15 @@ export class Pools {
     await this.devices.update(id, { retiredAt: now, revokedAt: revokedAt ?? now });
     const details = { hostname, before: null, after: now.toISOString() };
     await this.audit.record({ actor: SYSTEM, action: 'device.retired', subject: id, details });
+  }
+}
+
+@Controller()
+export class PoolsController {
+  constructor(private readonly pools: Pools) {}
+
+  @Serves(routes.list)
+  list({ query }: Call<typeof routes.list>): Answer<typeof routes.list> {
+    return this.pools.list(query);
   }
 }

@@ -1,10 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RuntimeProof } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
+import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
 import { Database } from '../../platform/index.js';
-import type { Arrival } from '../reports/arrival.js';
+import type { Arrival } from '../records/device.entity.js';
 import { timeOf } from '../reports/report-summary.js';
-import { DeviceProofRow } from './device-proof.entity.js';
+
+/** A device's proofs, from the first report that gave them until its next row. */
+@Entity('device_proofs')
+export class DeviceProofRow {
+  @PrimaryColumn('uuid', { name: 'device_id' })
+  @ForeignKey('devices', { name: 'device_proofs_device' })
+  deviceId!: string;
+  /** That report's. */
+  @PrimaryColumn('bigint') counter!: number;
+  @Column('timestamptz', { name: 'reported_at' }) reportedAt!: Date;
+  @Column('json') proofs!: RuntimeProof[];
+}
 
 /** Kept apart from the observations, which a daily proof would otherwise cut into days. */
 @Injectable()

@@ -1,7 +1,7 @@
-import type { Poll, proofRoutes, ResponseOf } from '@lockstep/protocol';
-import { Injectable } from '@nestjs/common';
+import { proofRoutes as routes, type Poll, type proofRoutes, type ResponseOf } from '@lockstep/protocol';
+import { Controller, Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../audit/index.js';
-import { Fleet, invalidField } from '../../platform/index.js';
+import { Fleet, invalidField, Serves, type Answer, type Call } from '../../platform/index.js';
 import { noSuchDevice } from '../records/device-problems.js';
 import { DeviceRepository, type DeviceLeaseFields } from '../records/device.repository.js';
 
@@ -40,5 +40,15 @@ export class ProofRequests {
       });
       return { id, hostname, requestedAt: now.toISOString() };
     });
+  }
+}
+
+@Controller()
+export class ProofsController {
+  constructor(private readonly requests: ProofRequests) {}
+
+  @Serves(routes.request)
+  request({ params, caller }: Call<typeof routes.request>): Answer<typeof routes.request> {
+    return this.requests.request(params.id, caller);
   }
 }

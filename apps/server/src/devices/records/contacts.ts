@@ -1,6 +1,35 @@
 import { Injectable } from '@nestjs/common';
-import { Log, reasonOf, Recurring } from '../../platform/index.js';
-import { ContactRepository } from './contact.repository.js';
+import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
+import { Database, Log, reasonOf, Recurring } from '../../platform/index.js';
+
+/** When a device last called. It is rewritten every minute, so it has a table to itself. */
+@Entity('device_contacts')
+export class DeviceContactRow {
+  @PrimaryColumn('uuid', { name: 'device_id' })
+  @ForeignKey('devices', { name: 'device_contacts_device', onDelete: 'CASCADE' })
+  deviceId!: string;
+  @Column('timestamptz', { name: 'seen_at' }) seenAt!: Date;
+}
+
+@Injectable()
+export class ContactRepository {
+  constructor(private readonly database: Database) {}
+
+  async find(deviceId: string): Promise<Date | null> {
+    return (await this.database.manager.findOneBy(DeviceContactRow, { deviceId }))?.seenAt ?? null;
+  }
+
+  /** In the order of ids, so that replicas cannot deadlock. A time never goes back. */
+  async put(contacts: readonly [id: string, ms: number][]): Promise<void> {
+    await this.database.manager.query(
+      `INSERT INTO device_contacts AS own
+       SELECT id, to_timestamp(ms / 1000) FROM unnest($1::uuid[], $2::float8[]) seen (id, ms)
+       WHERE id IN (SELECT id FROM devices WHERE id = ANY ($1)) ORDER BY id
+       ON CONFLICT (device_id) DO UPDATE SET seen_at = greatest(own.seen_at, excluded.seen_at)`,
+      [contacts.map(([id]) => id), contacts.map(([, ms]) => ms)],
+    );
+  }
+}
 
 const WRITE_EVERY_MS = 15_000;
 const BATCH_SIZE = 2000;

@@ -1,6 +1,7 @@
 import type { Labels, Platform, Survey, Verdict } from '@lockstep/model';
-import type { Marks, PublicKey, Reported } from '@lockstep/trust';
+import type { Incident, Machine, Marks, PublicKey, Report, Reported } from '@lockstep/trust';
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn, Unique, VirtualColumn } from 'typeorm';
+import { storable } from '../../platform/index.js';
 
 /** SQL for the `reported` of the row `alias`. */
 function reportedOf(alias: string): string {
@@ -75,3 +76,37 @@ export class DeviceRow {
 export type DeviceRecord = Pick<DeviceRow, keyof DeviceRow>;
 
 export type SurveyedDevice = DeviceRecord & { survey: Survey | null };
+
+/** The wide part of a device's newest report. It is apart from `devices`, all of which every count reads. */
+@Entity('device_states')
+export class DeviceStateRow {
+  @PrimaryColumn('uuid', { name: 'device_id' })
+  @ForeignKey('devices', { name: 'device_states_device', onDelete: 'CASCADE' })
+  deviceId!: string;
+  @Column('json') reported!: Reported;
+  /** As the report gave them. */
+  @Column('json') findings!: object[];
+  @Column('json', { nullable: true }) survey!: Survey | null;
+  /** Of all its reports, newest first. */
+  @Column('json') incidents!: Incident[];
+}
+
+/** A serial number that is left out does not erase the one that the device gave before. */
+export function storableMachine({ hostname, platform, agentVersion, serial }: Machine): Machine {
+  return {
+    hostname: storable(hostname),
+    platform,
+    agentVersion: storable(agentVersion),
+    ...(serial !== undefined && { serial: storable(serial) }),
+  };
+}
+
+/** A device's new reports, verified and oldest first. There is at least one. */
+export interface Arrival {
+  /** As it was before them. Its row is held. */
+  device: DeviceRecord;
+  /** With each lock's basis as the server shows it. */
+  reports: Report[];
+  /** The same, as received. */
+  signed: string[];
+}

@@ -13,8 +13,7 @@ import {
   type Condition,
 } from './device-filter.js';
 import { PLACE_COLUMNS, selectPlaces, type Place } from './device-order.js';
-import { DeviceStateRow } from './device-state.entity.js';
-import { DeviceRow, type DeviceRecord, type SurveyedDevice } from './device.entity.js';
+import { DeviceRow, DeviceStateRow, type DeviceRecord, type SurveyedDevice } from './device.entity.js';
 
 /** All that a device's lease depends on. */
 export type DeviceLeaseFields = Pick<DeviceRow, 'id' | 'labels' | 'revokedAt' | 'proofRequestedAt'>;

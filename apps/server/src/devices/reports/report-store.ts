@@ -1,15 +1,13 @@
 import type { Extension, Finding } from '@lockstep/model';
 import { sha256Hex, type Report } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import type { DeviceStateRow } from '../records/device-state.entity.js';
-import type { DeviceRow } from '../records/device.entity.js';
+import type { Arrival, DeviceRow, DeviceStateRow } from '../records/device.entity.js';
 import { DeviceRepository } from '../records/device.repository.js';
 import { extensionSummaryOf } from '../extensions/extension-rows.js';
 import { ExtensionRepository } from '../extensions/extension.repository.js';
 import { FindingRepository } from '../findings/finding.repository.js';
 import { LockHistory } from '../history/device-history.js';
 import { DeviceProofRepository } from '../proofs/device-proof.repository.js';
-import type { Arrival } from './arrival.js';
 import { latestIncidents, summaryOf, withoutDeepValue } from './report-summary.js';
 import { ReportRepository } from './report.repository.js';
 

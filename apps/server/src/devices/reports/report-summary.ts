@@ -3,9 +3,8 @@ import { verdictOf } from '@lockstep/targets';
 import { failedProofs, FEATURES, type Incident, type Report, type Reported } from '@lockstep/trust';
 import { storable } from '../../platform/index.js';
 import { reportedDoubts } from '../list/device-view.js';
-import type { DeviceRow } from '../records/device.entity.js';
+import { storableMachine, type DeviceRow } from '../records/device.entity.js';
 import { lockSummaryOf } from '../records/lock-summary.js';
-import { storableMachine } from '../records/machine.js';
 
 const INCIDENTS_SHOWN = 100;
 const MAX_VALUE_DEPTH = 32;

@@ -1,8 +1,22 @@
 import { Injectable } from '@nestjs/common';
-import { MoreThan } from 'typeorm';
+import { Column, Entity, ForeignKey, Index, MoreThan, PrimaryColumn } from 'typeorm';
 import { Database } from '../../platform/index.js';
-import type { Arrival } from './arrival.js';
-import { ReportRow } from './report.entity.js';
+import type { Arrival } from '../records/device.entity.js';
+
+@Entity('reports')
+export class ReportRow {
+  @PrimaryColumn('uuid', { name: 'device_id' })
+  @ForeignKey('devices', { name: 'reports_device' })
+  deviceId!: string;
+  @PrimaryColumn('bigint') counter!: number;
+  /** By the device's clock. */
+  @Column('timestamptz', { name: 'made_at' }) madeAt!: Date;
+  @Index('reports_received')
+  @Column('timestamptz', { name: 'received_at' })
+  receivedAt!: Date;
+  /** The compact JWS, as received. */
+  @Column('text') signed!: string;
+}
 
 @Injectable()
 export class ReportRepository {

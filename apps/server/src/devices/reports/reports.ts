@@ -1,12 +1,19 @@
-import type { agentRoutes, ResponseOf } from '@lockstep/protocol';
+import { agentRoutes, MAX_REPORT_BATCH_BYTES, type ResponseOf } from '@lockstep/protocol';
 import { verifyReport } from '@lockstep/trust';
-import { Injectable } from '@nestjs/common';
-import { ApiProblem, Batcher, ConcurrencyLimit, Database } from '../../platform/index.js';
-import { deviceCloned, deviceRevoked, noSuchDevice } from '../records/device-problems.js';
-import type { DeviceRecord } from '../records/device.entity.js';
-import { DeviceRepository } from '../records/device.repository.js';
+import { Controller, Injectable } from '@nestjs/common';
+import {
+  ApiProblem,
+  Batcher,
+  ConcurrencyLimit,
+  Database,
+  Serves,
+  type Answer,
+  type Call,
+} from '../../platform/index.js';
 import { Pools } from '../pools/pools.js';
-import type { Arrival } from './arrival.js';
+import { deviceCloned, deviceRevoked, noSuchDevice } from '../records/device-problems.js';
+import type { Arrival, DeviceRecord } from '../records/device.entity.js';
+import { DeviceRepository } from '../records/device.repository.js';
 import { Clones } from './clones.js';
 import { ReportStore } from './report-store.js';
 import { withVouchedBases } from './report-summary.js';
@@ -113,4 +120,17 @@ async function open(
     }
   }
   return { arrival, receipt: { results } };
+}
+
+/** Room for the JSON around the reports. */
+const ENVELOPE_BYTES = 4096;
+
+@Controller()
+export class ReportsController {
+  constructor(private readonly reports: Reports) {}
+
+  @Serves(agentRoutes.report, { maxBytes: MAX_REPORT_BATCH_BYTES + ENVELOPE_BYTES, anyText: true })
+  report({ body, caller }: Call<typeof agentRoutes.report>): Answer<typeof agentRoutes.report> {
+    return this.reports.receive(caller, body.reports);
+  }
 }

@@ -1,10 +1,15 @@
-import type { complianceRoutes, Period, ResponseOf } from '@lockstep/protocol';
+import {
+  complianceRoutes as routes,
+  type complianceRoutes,
+  type Period,
+  type ResponseOf,
+} from '@lockstep/protocol';
 import { sealEvidence } from '@lockstep/trust';
-import { Injectable } from '@nestjs/common';
+import { Controller, Injectable } from '@nestjs/common';
 import { iso, periodOf, windowOf, type Window } from '../../devices/index.js';
 import { KeyRing } from '../../keys/index.js';
 import { Retention } from '../../operations/index.js';
-import { invalidField } from '../../platform/index.js';
+import { invalidField, Serves, type Answer, type Call } from '../../platform/index.js';
 import { ComplianceRepository, rosterEntryOf } from '../compliance/compliance.repository.js';
 import { EvidenceRepository } from './evidence.repository.js';
 
@@ -94,5 +99,15 @@ export class Evidence {
     }
     const last = devices[DEVICES_A_PART - 1];
     return { lines, next: last ? `d${last.position}` : null };
+  }
+}
+
+@Controller()
+export class EvidenceController {
+  constructor(private readonly evidence: Evidence) {}
+
+  @Serves(routes.evidence)
+  part({ query }: Call<typeof routes.evidence>): Answer<typeof routes.evidence> {
+    return this.evidence.part(query, query.label ?? [], query.cursor ?? null);
   }
 }

@@ -1,12 +1,12 @@
-import { VERSION } from '@lockstep/protocol';
-import { Injectable } from '@nestjs/common';
+import { metricRoutes, VERSION } from '@lockstep/protocol';
+import { Controller, Header, Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { AuditRepository } from '../../audit/index.js';
 import { KeyVault } from '../../keys/index.js';
 import { WebhookCursorRepository } from '../../operations/index.js';
-import { FleetChanges, ServerConfig } from '../../platform/index.js';
+import { FleetChanges, ServerConfig, Serves } from '../../platform/index.js';
 import { CensusRepository } from './census.repository.js';
 
 /** Every label has a fixed set of values: none names a device, a person, a policy or a revision. */
@@ -88,5 +88,16 @@ export class Metrics {
       gauge('webhook_failed_attempts', 'Failed attempts at the oldest pending event.').set(cursor.failures);
     }
     return registry;
+  }
+}
+
+@Controller()
+export class MetricsController {
+  constructor(private readonly metrics: Metrics) {}
+
+  @Header('content-type', Registry.PROMETHEUS_CONTENT_TYPE)
+  @Serves(metricRoutes.scrape)
+  scrape(): Promise<string> {
+    return this.metrics.scrape();
   }
 }

@@ -1,8 +1,18 @@
 import type { Trend, VerdictCounts } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { LessThan } from 'typeorm';
+import { Column, Entity, LessThan, PrimaryColumn } from 'typeorm';
 import { Database } from '../../platform/index.js';
-import { FleetSampleRow } from './fleet-sample.entity.js';
+
+/** How many devices had each verdict in one minute. */
+@Entity('fleet_samples')
+export class FleetSampleRow {
+  /** The start of the minute, so that replicas store one sample between them. */
+  @PrimaryColumn('timestamptz') at!: Date;
+  @Column('integer') compliant!: number;
+  @Column('integer', { name: 'non_compliant' }) nonCompliant!: number;
+  @Column('integer') exempt!: number;
+  @Column('integer') unknown!: number;
+}
 
 /** Numbers the step of `$2` seconds that a sample lies in. */
 const STEP = 'floor(extract(epoch FROM at) / $2)';

@@ -1,12 +1,11 @@
 import type { JsonObject } from '@lockstep/model';
-import { SANDBOX_GROUPS, SETTINGS } from '@lockstep/settings';
+import { PERMISSION_KEYS, SANDBOX_GROUPS, scalarTypeOf, SETTINGS, TOP_LEVEL_KEYS } from '@lockstep/settings';
 import * as z from 'zod';
-import { PERMISSION_KEYS, scalarTypeOf, TOP_LEVEL_KEYS } from './checks/client-keys.js';
 import { policyHeaderSchema } from './policy-file.js';
 import { policyTestSchema } from './policy-test.js';
 import { COMMENT_KEY } from './spelling.js';
 
-const OTHER_KEYS: Record<string, string[]> = { '': TOP_LEVEL_KEYS, permissions: PERMISSION_KEYS };
+const UNMODELLED: Record<string, string[]> = { '': TOP_LEVEL_KEYS, permissions: PERMISSION_KEYS };
 
 const parentOf = (key: string): string => key.split('.').slice(0, -1).join('.');
 const nameOf = (key: string): string => key.split('.').at(-1) ?? '';
@@ -14,7 +13,7 @@ const nameOf = (key: string): string => key.split('.').at(-1) ?? '';
 /** Only the sandbox's groups are closed: other keys pass through. */
 function groupSchema(group: string): z.ZodType {
   const shape: Record<string, z.ZodType> = {};
-  for (const key of OTHER_KEYS[group] ?? []) {
+  for (const key of UNMODELLED[group] ?? []) {
     const type = scalarTypeOf(key);
     shape[key] = type ? { boolean: z.boolean(), number: z.number() }[type] : z.unknown();
   }

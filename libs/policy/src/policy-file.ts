@@ -14,9 +14,8 @@ import {
   type Problem,
   type Remark,
 } from '@lockstep/model';
-import { settingFor } from '@lockstep/settings';
+import { scalarTypeOf, settingFor } from '@lockstep/settings';
 import * as z from 'zod';
-import { scalarTypeOf } from './checks/client-keys.js';
 import { wrongType } from './checks/types.js';
 import { writtenExtensionsSchema } from './extensions/rules.js';
 import { TEST_KINDS } from './policy-test.js';

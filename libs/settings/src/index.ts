@@ -12,4 +12,4 @@ export * from './with-exceptions.js';
 export * from './launcher.js';
 export * from './entries.js';
 export * from './denials.js';
-export * from './table/pins.js';
+export * from './table/other-keys.js';

@@ -1,6 +1,5 @@
 export type { Control } from './claude-code/device/controls.js';
 export * from './claude-code/device/evaluate.js';
-export { SWITCHES } from './claude-code/device/intent.js';
 export * from './claude-code/device/forecast-entry.js';
 export type { OpenRoute, Outside } from './claude-code/extensions/routes.js';
 export type * from './claude-code/device/snapshot.js';

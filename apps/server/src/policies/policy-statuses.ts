@@ -1,8 +1,7 @@
 import { LOCK_NAMES, valueAt, type PolicyContent, type PolicyDiff } from '@lockstep/model';
 import { choosePolicy, diffPolicies } from '@lockstep/policy';
 import type { Outline, PolicyStatus } from '@lockstep/protocol';
-import { claudeCodeSettings } from '@lockstep/settings';
-import { SWITCHES } from '@lockstep/targets';
+import { claudeCodeSettings, LOCK_SWITCHES } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { Fleet } from '../platform/index.js';
 import { refOf } from './revisions/assignment.js';
@@ -79,7 +78,7 @@ function outlineOf(policy: LivePolicy, content: PolicyContent): Outline {
     extends: content.extends,
     match: content.match,
     priority: content.priority,
-    asks: LOCK_NAMES.filter((lock) => valueAt(settings, SWITCHES[lock].split('.')) === true),
+    asks: LOCK_NAMES.filter((lock) => valueAt(settings, LOCK_SWITCHES[lock].split('.')) === true),
     publishedAt: policy.publishedAt.toISOString(),
   };
 }

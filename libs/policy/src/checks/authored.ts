@@ -9,10 +9,9 @@ import {
   type KeyPath,
   type Remark,
 } from '@lockstep/model';
-import { compareVersions, SANDBOX_GROUPS, settingFor, type Setting } from '@lockstep/settings';
+import { compareVersions, SANDBOX_GROUPS, scalarTypeOf, settingFor, type Setting } from '@lockstep/settings';
 import { LIMITS } from '../source.js';
 import { isCommentKey } from '../spelling.js';
-import { scalarTypeOf } from './client-keys.js';
 import { checkUnlistedKey } from './keys.js';
 import { respellDomain, respellPlatforms } from './respell.js';
 import { checkType, wrongType } from './types.js';

@@ -1,12 +1,11 @@
 // Keys that the client would ignore without a word.
 import { dotted, error, note, quoted, warning, type Remark } from '@lockstep/model';
-import { SANDBOX_GROUPS, SANDBOX_SETTINGS } from '@lockstep/settings';
+import { PERMISSION_KEYS, SANDBOX_GROUPS, SANDBOX_SETTINGS, TOP_LEVEL_KEYS } from '@lockstep/settings';
 import { nearMiss } from '../spelling.js';
-import { PERMISSION_KEYS, TOP_LEVEL_KEYS } from './client-keys.js';
 
 const SANDBOX_KEYS = [...SANDBOX_GROUPS, ...SANDBOX_SETTINGS.map(({ key }) => key)];
-const OTHER_KEYS = [...TOP_LEVEL_KEYS, ...PERMISSION_KEYS.map((key) => `permissions.${key}`)];
-const ALL_KEYS = [...new Set([...OTHER_KEYS, ...SANDBOX_KEYS])];
+const OUTSIDE_SANDBOX = [...TOP_LEVEL_KEYS, ...PERMISSION_KEYS.map((key) => `permissions.${key}`)];
+const ALL_KEYS = [...new Set([...OUTSIDE_SANDBOX, ...SANDBOX_KEYS])];
 
 const leafOf = (key: string): string => key.slice(key.lastIndexOf('.') + 1);
 const parentOf = (key: string): string => key.slice(0, Math.max(key.lastIndexOf('.'), 0));
@@ -43,7 +42,7 @@ export function checkUnlistedKey(parent: string[], key: string, admitted: readon
       ),
     ];
   }
-  const home = (inSandbox ? [...SANDBOX_KEYS, ...OTHER_KEYS] : ALL_KEYS).find(
+  const home = (inSandbox ? [...SANDBOX_KEYS, ...OUTSIDE_SANDBOX] : ALL_KEYS).find(
     (known) => leafOf(known) === key,
   );
   if (home !== undefined) {

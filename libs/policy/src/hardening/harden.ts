@@ -19,7 +19,6 @@ import {
   SEALS,
   settingAt,
   type Denial,
-  type Pin,
 } from '@lockstep/settings';
 import { pathAdditions } from './denied-paths.js';
 
@@ -27,7 +26,7 @@ import { pathAdditions } from './denied-paths.js';
 export function harden(settings: JsonObject, level: Hardening): { additions: Addition[]; remarks: Remark[] } {
   const sandboxed = isOn(settings, SANDBOX);
   const denials = sandboxed ? denialsOf(settings) : [];
-  const isCalledFor = ({ cause }: Pin): boolean =>
+  const isCalledFor = ({ cause }: { cause: string }): boolean =>
     cause === 'strict' ? level === 'strict' : level !== 'none' && sandboxed && isOn(settings, cause);
   const additions: Addition[] = [];
   const remarks: Remark[] = [];

@@ -1,6 +1,16 @@
 import * as z from 'zod';
-import { BOOLEAN, MANAGED_ONLY, NOT_PROJECT } from './setting.js';
-import { listOf, oneOf, oneOrMore, setting, strings, valueOf } from './setting.js';
+import {
+  BOOLEAN,
+  listOf,
+  MANAGED_ONLY,
+  NOT_PROJECT,
+  oneOf,
+  oneOrMore,
+  SANDBOX,
+  setting,
+  strings,
+  valueOf,
+} from './setting.js';
 
 const READ_PATHS = listOf(z.string(), 'paths', 'readPath');
 const WRITE_PATHS = listOf(z.string(), 'paths', 'writePath');
@@ -11,39 +21,49 @@ const question = denial.extend({ reason: z.string().optional(), yesLasts: z.lite
 export const FILESYSTEM = [
   setting('sandbox.filesystem.denyRead', READ_PATHS, 'removing', 'Paths that commands may not read.', {
     lock: 'readPaths',
+    wrongType: 'skips-file',
   }),
   setting('sandbox.filesystem.allowRead', READ_PATHS, 'adding', 'Readable paths inside denied ones.', {
     lock: 'readPaths',
     lockedBy: 'sandbox.filesystem.allowManagedReadPathsOnly',
+    wrongType: 'skips-file',
   }),
   setting(
     'sandbox.filesystem.allowManagedReadPathsOnly',
     BOOLEAN,
     'false',
     'Only managed settings may use allowRead.',
-    { scopes: MANAGED_ONLY, lock: 'readPaths', default: false },
+    {
+      scopes: MANAGED_ONLY,
+      lock: 'readPaths',
+      default: false,
+      failsClosed: ['value', 'group'],
+      wrongType: 'skips-file',
+    },
   ),
   setting(
     'sandbox.filesystem.allowWrite',
     WRITE_PATHS,
     'adding',
     'Writable paths besides the project. One at or under a denyRead path is readable too.',
-    { lock: 'readPaths' },
+    { lock: 'readPaths', wrongType: 'skips-file' },
   ),
-  setting('sandbox.filesystem.denyWrite', WRITE_PATHS, 'removing', 'Paths that stay read-only.'),
+  setting('sandbox.filesystem.denyWrite', WRITE_PATHS, 'removing', 'Paths that stay read-only.', {
+    wrongType: 'skips-file',
+  }),
   setting(
     'sandbox.filesystem.allow',
     listOf(z.union([z.string(), grant]), 'paths or objects with a path', 'writePath'),
     'adding',
     'The newer spelling of allowWrite.',
-    { lock: 'readPaths' },
+    { lock: 'readPaths', wrongType: 'own-rules' },
   ),
   setting(
     'sandbox.filesystem.deny',
     listOf(z.union([z.string(), denial]), 'paths or objects with a path', 'readPath'),
     'removing',
     'Paths closed to reads and writes, which allowWrite cannot reopen.',
-    { lock: 'readPaths' },
+    { lock: 'readPaths', wrongType: 'own-rules' },
   ),
   setting(
     'sandbox.filesystem.ask',
@@ -55,6 +75,15 @@ export const FILESYSTEM = [
     scopes: NOT_PROJECT,
     lock: 'readPaths',
     default: false,
+    failsClosed: ['value', 'group'],
+    wrongType: 'skips-file',
+    pin: {
+      order: 7,
+      rule: 'keep-filesystem-rules',
+      value: false,
+      cause: SANDBOX,
+      otherwise: 'every read and write rule can be dropped',
+    },
   }),
 ];
 
@@ -93,7 +122,13 @@ export const CREDENTIALS = [
     oneOf('standard', 'none'),
     'changing',
     '"none" lifts the built-in deny of ~/.ssh, ~/.aws and other credential stores.',
-    { scopes: NOT_PROJECT, default: 'standard' },
+    {
+      scopes: NOT_PROJECT,
+      default: 'standard',
+      failsClosed: ['value', 'group'],
+      wrongType: 'skips-file',
+      scale: ['standard', undefined, 'none'],
+    },
   ),
   setting(
     'sandbox.credentials.allowPlaintextInject',

@@ -1,11 +1,19 @@
+// The table of keys. Every fact about a key is a column of its row: see `setting.ts`.
 import { CREDENTIALS, FILESYSTEM } from './filesystem.js';
 import { GENERAL } from './general.js';
 import { NETWORK } from './network.js';
 import { RELATED_SETTINGS } from './related.js';
 import type { Setting } from './setting.js';
 
-export type { Setting, Widens } from './setting.js';
-export { RELATED_SETTINGS };
+export {
+  CONFINING,
+  DOMAIN_LOCK,
+  LOCK_SWITCHES,
+  READ_LOCK,
+  SANDBOX,
+  strictestValueOf,
+  type Setting,
+} from './setting.js';
 
 /** Every key under `sandbox`. */
 export const SANDBOX_SETTINGS: readonly Setting[] = [...GENERAL, ...NETWORK, ...FILESYSTEM, ...CREDENTIALS];
@@ -13,6 +21,8 @@ export const SETTINGS: readonly Setting[] = [...SANDBOX_SETTINGS, ...RELATED_SET
 
 /** The objects that hold the sandbox settings. */
 export const SANDBOX_GROUPS = ['sandbox', 'sandbox.network', 'sandbox.filesystem', 'sandbox.credentials'];
+
+export const MARKETPLACE_LIST = 'strictKnownMarketplaces';
 
 const BY_KEY = new Map(SETTINGS.map((entry) => [entry.key, entry]));
 

@@ -1,12 +1,25 @@
 import * as z from 'zod';
-import { BOOLEAN, MACOS, MANAGED_ONLY, NOT_PROJECT } from './setting.js';
-import { listOf, oneOf, oneOrMore, setting, strings, valueOf } from './setting.js';
+import {
+  BOOLEAN,
+  CONFINING,
+  DOMAIN_LOCK,
+  listOf,
+  MACOS,
+  MANAGED_ONLY,
+  NOT_PROJECT,
+  oneOf,
+  oneOrMore,
+  SANDBOX,
+  setting,
+  strings,
+  valueOf,
+} from './setting.js';
 
 const DOMAINS = listOf(z.string(), 'domains', 'domain');
 const port = z.number().int().min(0).max(65535);
 /** The vendor's own examples write `null` for "not set". */
 const PORT = valueOf(port.nullable(), 'a port number');
-const LOCKED = { lock: 'domains', lockedBy: 'sandbox.network.allowManagedDomainsOnly' } as const;
+const LOCKED = { lock: 'domains', lockedBy: DOMAIN_LOCK } as const;
 
 const requests = z.object({ domain: oneOrMore, path: oneOrMore.optional(), when: z.string().optional() });
 const allowRule = requests.extend({ access: z.literal('read').optional() });
@@ -31,30 +44,53 @@ const tlsTerminate = z.object({
 });
 
 export const NETWORK = [
-  setting('sandbox.network.allowedDomains', DOMAINS, 'adding', 'Hosts that commands may reach.', LOCKED),
-  setting('sandbox.network.deniedDomains', DOMAINS, 'removing', 'Hosts refused whatever allows them.'),
+  setting('sandbox.network.allowedDomains', DOMAINS, 'adding', 'Hosts that commands may reach.', {
+    ...LOCKED,
+    wrongType: 'skips-file',
+  }),
+  setting('sandbox.network.deniedDomains', DOMAINS, 'removing', 'Hosts refused whatever allows them.', {
+    wrongType: 'skips-file',
+  }),
   setting(
     'sandbox.network.allowManagedDomainsOnly',
     BOOLEAN,
     'false',
     'Only managed settings may allow hosts or name a proxy.',
-    { scopes: MANAGED_ONLY, lock: 'domains', default: false },
+    {
+      scopes: MANAGED_ONLY,
+      lock: 'domains',
+      default: false,
+      failsClosed: ['value', 'group'],
+      wrongType: 'skips-file',
+    },
   ),
   setting('sandbox.network.allow', ALLOW_RULES, 'adding', 'Hosts, or some requests to them, to allow.', {
     ...LOCKED,
     scopes: NOT_PROJECT,
     platforms: MACOS,
+    wrongType: 'own-rules',
   }),
   setting('sandbox.network.ask', LIMIT_RULES, 'removing', 'Hosts or requests that need a yes first.', {
     platforms: MACOS,
   }),
-  setting('sandbox.network.deny', LIMIT_RULES, 'removing', 'Hosts to refuse; on macOS, single requests too.'),
+  setting(
+    'sandbox.network.deny',
+    LIMIT_RULES,
+    'removing',
+    'Hosts to refuse; on macOS, single requests too.',
+    { wrongType: 'own-rules' },
+  ),
   setting(
     'sandbox.network.covers',
     oneOf('commands', 'everything'),
     'changing',
     '"everything" holds WebFetch, language servers and plugin programs to the host list too.',
-    { scopes: NOT_PROJECT, platforms: MACOS, default: 'commands' },
+    {
+      scopes: NOT_PROJECT,
+      platforms: MACOS,
+      default: 'commands',
+      scale: ['everything', undefined, 'commands'],
+    },
   ),
   setting(
     'sandbox.network.trustGitOverSsh',
@@ -68,25 +104,41 @@ export const NETWORK = [
     BOOLEAN,
     'false',
     "Refuses unlisted hosts without asking, and drops a project's own hosts.",
-    { scopes: NOT_PROJECT, default: false },
+    { scopes: NOT_PROJECT, default: false, failsClosed: ['value', 'group'], wrongType: 'skips-file' },
   ),
   setting(
     'sandbox.network.allowUnixSockets',
     listOf(z.string(), 'socket paths'),
     'adding',
     'Unix sockets that commands may connect to.',
-    { platforms: MACOS },
+    { platforms: MACOS, wrongType: 'skips-file' },
   ),
   setting(
     'sandbox.network.allowAllUnixSockets',
     BOOLEAN,
     'true',
     'Opens every Unix socket, and so whatever serves one outside the sandbox.',
-    { lock: 'sandbox', default: false },
+    {
+      lock: 'sandbox',
+      default: false,
+      failsClosed: ['value', 'group'],
+      wrongType: 'skips-file',
+      opensRoute: CONFINING,
+      pin: {
+        order: 3,
+        rule: 'no-unix-sockets',
+        value: false,
+        cause: SANDBOX,
+        otherwise: "commands can be let at every Unix socket, Docker's included",
+      },
+    },
   ),
   setting('sandbox.network.allowLocalBinding', BOOLEAN, 'true', 'Lets commands use ports on localhost.', {
     platforms: MACOS,
     default: false,
+    failsClosed: ['group'],
+    wrongType: 'skips-file',
+    usersMayLoosenInRun: true,
   }),
   setting(
     'sandbox.network.allowLocalPorts',
@@ -107,7 +159,7 @@ export const NETWORK = [
     PORT,
     'changing',
     'Sends HTTP to another proxy, which the host lists do not bind.',
-    LOCKED,
+    { ...LOCKED, wrongType: 'skips-file' },
   ),
   setting(
     'sandbox.network.socksProxyPort',

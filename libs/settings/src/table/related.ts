@@ -6,14 +6,18 @@ const managed = { scopes: MANAGED_ONLY };
 
 /** Keys outside `sandbox` that feed it, choose the policy in force, or govern what runs beside it. */
 export const RELATED_SETTINGS = [
-  setting('permissions.allow', RULES, 'adding', 'Edit() rules open paths and WebFetch() rules open hosts.'),
-  setting('permissions.deny', RULES, 'removing', 'Read(), Edit() and WebFetch() rules bind commands too.'),
+  setting('permissions.allow', RULES, 'adding', 'Edit() rules open paths and WebFetch() rules open hosts.', {
+    wrongType: 'skips-file',
+  }),
+  setting('permissions.deny', RULES, 'removing', 'Read(), Edit() and WebFetch() rules bind commands too.', {
+    wrongType: 'skips-file',
+  }),
   setting(
     'permissions.additionalDirectories',
     listOf(z.string(), 'paths', 'writePath'),
     'adding',
     'More working folders, readable and writable.',
-    { lock: 'readPaths' },
+    { lock: 'readPaths', wrongType: 'skips-file' },
   ),
   setting(
     'permissions.defaultMode',
@@ -21,24 +25,65 @@ export const RELATED_SETTINGS = [
     'changing',
     '"bypassPermissions" answers yes to every prompt.',
   ),
-  setting('permissions.disableBypassPermissionsMode', oneOf('disable'), 'removing', 'Forbids bypass mode.'),
+  setting('permissions.disableBypassPermissionsMode', oneOf('disable'), 'removing', 'Forbids bypass mode.', {
+    failsClosed: ['group'],
+    scale: ['disable', undefined],
+  }),
   setting(
     'permissions.blockReadsOutsideWorkingDirectories',
     BOOLEAN,
     'false',
     'Keeps reads to the working folders.',
+    { failsClosed: ['group'] },
   ),
   setting(
     'env',
     mapOf(z.union([z.string(), z.number(), z.boolean()]), 'names to text'),
     'changing',
     'Environment variables of the client and all that it starts.',
+    { wrongType: 'own-rules' },
   ),
-  setting('allowManagedPermissionRulesOnly', BOOLEAN, 'false', 'Only managed rules permit tools.', managed),
-  setting('allowManagedHooksOnly', BOOLEAN, 'false', 'Only managed hooks run.', managed),
-  setting('allowManagedMcpServersOnly', BOOLEAN, 'false', 'Only the managed MCP allowlist counts.', managed),
+  setting('allowManagedPermissionRulesOnly', BOOLEAN, 'false', 'Only managed rules permit tools.', {
+    ...managed,
+    pin: {
+      order: 16,
+      rule: 'lock-permission-rules',
+      value: true,
+      cause: 'strict',
+      otherwise: "users' own rules let tools act without a prompt",
+    },
+  }),
+  setting('allowManagedHooksOnly', BOOLEAN, 'false', 'Only managed hooks run.', {
+    ...managed,
+    pin: {
+      order: 12,
+      rule: 'lock-hooks',
+      value: true,
+      cause: 'strict',
+      otherwise: "users' and projects' hooks run, and those with args do so outside the sandbox",
+    },
+  }),
+  setting('allowManagedMcpServersOnly', BOOLEAN, 'false', 'Only the managed MCP allowlist counts.', {
+    ...managed,
+    pin: {
+      order: 13,
+      rule: 'lock-mcp-servers',
+      value: true,
+      cause: 'strict',
+      otherwise: 'users can allow MCP servers of their own, remote ones on any host included',
+    },
+  }),
   setting('allowedMcpServers', listOf(z.looseObject({}), 'objects'), 'adding', 'MCP servers that may run.', {
     lockedBy: 'allowManagedMcpServersOnly',
+    secret: true,
+    pin: {
+      order: 14,
+      rule: 'list-mcp-servers',
+      value: [],
+      cause: 'strict',
+      otherwise: 'there is no list of MCP servers, so every one is allowed',
+      anyValue: true,
+    },
   }),
   setting('disableAllHooks', BOOLEAN, 'false', 'No hook or status line runs.'),
   setting(
@@ -54,7 +99,7 @@ export const RELATED_SETTINGS = [
     valueOf(z.looseObject({ path: z.string() }), 'an object with a path'),
     'changing',
     'A program whose output replaces the managed settings.',
-    managed,
+    { ...managed, runsCode: true, secret: true },
   ),
   setting('requiredMinimumVersion', TEXT, 'removing', 'Older clients refuse to start.', {
     ...managed,

@@ -1,13 +1,51 @@
+// The columns of the table of keys, and the shorthand in which its rows are written.
 import * as z from 'zod';
-import { SCOPES, type Json, type LockName, type Platform, type Scope } from '@lockstep/model';
+import {
+  SCOPES,
+  type Json,
+  type JsonObject,
+  type LockName,
+  type Platform,
+  type Scope,
+} from '@lockstep/model';
 
 /** The change that lets more through. `changing`: any value may. `never`: it bears on no boundary. */
 export type Widens = 'true' | 'false' | 'adding' | 'removing' | 'changing' | 'never';
 
-/** One key of Claude Code's settings. Checks, findings and docs derive from these. */
-export interface Setting {
+/** A value that hardening gives a key, unless the author wrote one. */
+export interface Pin {
+  /** Its place among a revision's additions, which the digest covers. A new pin takes the next number. */
+  order: number;
+  /** Signed into revisions: never rename one. */
+  rule: string;
+  value: Json;
+  /** The switch that calls for it, or `strict` for that level. */
+  cause: string;
+  /** What stays possible without it, to follow "Otherwise". */
+  otherwise: string;
+  /** Any managed value does the job, so the author's own needs no warning. */
+  anyValue?: boolean;
+  /** Gives the value, where that depends on the policy. */
+  valueFor?: (settings: JsonObject) => Json;
+  /** Another spelling of the key, which the author may have used. */
+  alias?: string;
+}
+
+/** The columns that any key can have, whether or not the evaluator models it. */
+export interface KeyFacts {
   /** Dotted, from the top of the file. */
   key: string;
+  /** Its values from the strictest to the loosest. `undefined` is unset, which lets users choose. */
+  scale?: readonly (Json | undefined)[];
+  pin?: Pin;
+  /** It names or governs code that devices run outside the sandbox, so a diff does not show its value. */
+  runsCode?: true;
+  /** It changes only how the client looks. */
+  cosmetic?: true;
+}
+
+/** A key of Claude Code's settings that the evaluator models. Checks, diffs, hardening and findings derive from these. */
+export interface Setting extends KeyFacts {
   path: readonly string[];
   /** Across files a `list` is joined, a `map` is joined by key, and anything else is replaced. */
   kind: 'boolean' | 'list' | 'map' | 'value';
@@ -31,7 +69,44 @@ export interface Setting {
   /** The first client version that reads it, where known. */
   since?: string;
   description: string;
+  /** Until managed settings close it, by its own strictest value or `lockedBy`, these locks are at best `observed`. */
+  opensRoute?: readonly LockName[];
+  /** Loosening it opens a route or chooses a program, and does not by itself break `lock`. */
+  harmlessAlone?: true;
+  /** Besides hosts and paths, only keys marked so can be loosened by users under `lockstep-agent run`. */
+  usersMayLoosenInRun?: true;
+  /** Its value may hold a secret, so an explanation withholds it. */
+  secret?: true;
+  /**
+   * When the client was seen to use its strictest value in a managed file: where its own `value` has a wrong type,
+   * or where a `group` above it is not an object. Otherwise the client drops it.
+   */
+  failsClosed?: readonly ('value' | 'group')[];
+  /**
+   * What a wrong type does below managed settings. `skips-file`: the client was seen to skip the whole file.
+   * `own-rules`: `schema` does not decide. Left out: the client may skip the file.
+   */
+  wrongType?: 'skips-file' | 'own-rules';
 }
+
+export function strictestValueOf({ scale }: KeyFacts): Json | undefined {
+  return scale?.[0];
+}
+
+export const SANDBOX = 'sandbox.enabled';
+export const DOMAIN_LOCK = 'sandbox.network.allowManagedDomainsOnly';
+export const READ_LOCK = 'sandbox.filesystem.allowManagedReadPathsOnly';
+
+/** The switch by which a policy asks for each lock. */
+export const LOCK_SWITCHES: Record<LockName, string> = {
+  sandbox: SANDBOX,
+  domains: DOMAIN_LOCK,
+  readPaths: READ_LOCK,
+  failIfUnavailable: 'sandbox.failIfUnavailable',
+};
+
+/** What gets out of the sandbox gets round both lists too. */
+export const CONFINING: LockName[] = ['sandbox', 'domains', 'readPaths'];
 
 export const MANAGED_ONLY: readonly Scope[] = ['managed'];
 /** Every scope but the two files that a repository can bring along. */
@@ -40,7 +115,7 @@ export const MACOS: readonly Platform[] = ['macos'];
 export const LINUX: readonly Platform[] = ['linux', 'wsl'];
 
 type Shape = Pick<Setting, 'kind' | 'type' | 'schema' | 'entry' | 'holds'>;
-type Traits = Partial<Pick<Setting, 'scopes' | 'lock' | 'lockedBy' | 'platforms' | 'default' | 'since'>>;
+type Traits = Partial<Omit<Setting, keyof Shape | 'key' | 'path' | 'widens' | 'description'>>;
 
 export function setting(
   key: string,
@@ -49,7 +124,19 @@ export function setting(
   description: string,
   traits: Traits = {},
 ): Setting {
-  return { key, path: key.split('.'), ...shape, scopes: SCOPES, widens, lock: null, description, ...traits };
+  const loose = widens === 'true';
+  const scale = loose || widens === 'false' ? [!loose, undefined, loose] : undefined;
+  return {
+    key,
+    path: key.split('.'),
+    ...shape,
+    scopes: SCOPES,
+    widens,
+    lock: null,
+    description,
+    scale,
+    ...traits,
+  };
 }
 
 export function listOf(entry: z.ZodType, type: string, holds?: Setting['holds']): Shape {

@@ -9,11 +9,10 @@ import {
   type Locks,
   type Platform,
 } from '@lockstep/model';
-import { anchorPath, compareVersions, itemsAt, matchPath } from '@lockstep/settings';
-import { codexRules, unenforcedPaths } from './requirements.js';
-import { SWITCHES } from '../claude-code/device/intent.js';
+import { anchorPath, compareVersions, itemsAt, LOCK_SWITCHES, matchPath } from '@lockstep/settings';
 import type { DeviceSnapshot, Gap } from '../claude-code/device/snapshot.js';
 import type { Availability, Client } from '../claude-code/host.js';
+import { codexRules, unenforcedPaths } from './requirements.js';
 
 /** The version whose behaviour was recorded. Codex ignores keys that it does not know, so an older one may. */
 export const OBSERVED_CODEX = '0.177.3';
@@ -94,7 +93,7 @@ const not = (state: Exclude<Lock['state'], 'held'>, reason: string): Lock => ({ 
 /** For one user, or with none for the device alone. The first clause that applies decides. */
 export function codexLocks(device: CodexDevice, user: CodexUser = NO_USER): Locks {
   const { settings, platform, sandbox } = device;
-  const isOn = (lock: LockName): boolean => valueAt(settings, SWITCHES[lock].split('.')) === true;
+  const isOn = (lock: LockName): boolean => valueAt(settings, LOCK_SWITCHES[lock].split('.')) === true;
   const platforms = itemsAt(settings, 'sandbox.enabledPlatforms');
   return mapLocks((lock) => {
     if (!isOn('sandbox') || !isOn(lock)) return not('off', 'The policy does not ask for it.');

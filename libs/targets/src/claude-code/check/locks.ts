@@ -2,14 +2,15 @@
 import { error, note, warning, type JsonObject, type Remark } from '@lockstep/model';
 import {
   compareVersions,
+  DOMAIN_LOCK,
   entriesIn,
   isOn,
   OLDEST_MODELLED_CLIENT,
+  READ_LOCK,
   SANDBOX,
   SANDBOX_SETTINGS,
   settingAt,
 } from '@lockstep/settings';
-import { DOMAIN_LOCK, READ_LOCK } from '../sources/managed.js';
 
 const FAIL = 'sandbox.failIfUnavailable';
 const PLATFORMS = 'sandbox.enabledPlatforms';

@@ -7,14 +7,6 @@ import { lockOf } from '../rules/dropped-entries.js';
 import type { Entry } from '../sources/entry.js';
 import type { Intent } from './intent.js';
 
-/** These open a route, or choose a program; by themselves they let nothing out. */
-const MERE_ROUTES = new Set([
-  'sandbox.allowUnsandboxedCommands',
-  'sandbox.allowManagedExcludedCommandsOnly',
-  'sandbox.bwrapPath',
-  'sandbox.socatPath',
-]);
-
 export interface Defeats {
   /** The lock, of those asked for, that a loosening entry breaks once it is in force. */
   by: (entry: Entry) => LockName | null;
@@ -53,7 +45,7 @@ export function defeatsOf(intent: Intent, gates: Gates): (project: string) => De
     return {
       by(entry) {
         const lock = lockOf(entry);
-        if (!lock || !intent.asks[lock] || MERE_ROUTES.has(entry.origin.key) || intent.includes(entry))
+        if (!lock || !intent.asks[lock] || entry.setting?.harmlessAlone || intent.includes(entry))
           return null;
         if (entry.origin.key === 'permissions.defaultMode') return mayRetry ? lock : null;
         const grant = pathRuleOf(entry, gates, project);

@@ -6,10 +6,11 @@ import {
   type Platform,
   type Survey,
 } from '@lockstep/model';
+import { CONFINING } from '@lockstep/settings';
 import type { InstalledPolicy } from '../extensions/confinement.js';
 import { extensionsInSettings } from '../extensions/declared.js';
 import { ExtensionJudge, judgeExtensions } from '../extensions/judge.js';
-import { CONFINING, type OpenRoute, type Outside } from '../extensions/routes.js';
+import { type OpenRoute, type Outside } from '../extensions/routes.js';
 import { stoppedBy } from '../host.js';
 import { entriesAt } from '../rules/effective-sandbox.js';
 import { gatesOf } from '../rules/gates.js';

@@ -1,19 +1,11 @@
 import { mapLocks, type LockName } from '@lockstep/model';
-import { coversCommand, DomainIndex } from '@lockstep/settings';
+import { coversCommand, DomainIndex, LOCK_SWITCHES } from '@lockstep/settings';
 import { exemptBy } from '../rules/effective-sandbox.js';
 import { entriesOf } from '../sources/entries.js';
 import type { Entry } from '../sources/entry.js';
-import { DOMAIN_LOCK, READ_LOCK, resolveManaged, type Managed } from '../sources/managed.js';
+import { resolveManaged, type Managed } from '../sources/managed.js';
 import { policySource, type SettingsSource } from '../sources/source.js';
 import type { DeviceSnapshot } from './snapshot.js';
-
-/** The switch that asks for each lock. */
-export const SWITCHES: Record<LockName, string> = {
-  sandbox: 'sandbox.enabled',
-  domains: DOMAIN_LOCK,
-  readPaths: READ_LOCK,
-  failIfUnavailable: 'sandbox.failIfUnavailable',
-};
 
 /** What the administrator meant: the verified policy, or else all that any managed source says. */
 export interface Intent {
@@ -64,7 +56,7 @@ function intending(entries: Entry[], exempt: boolean): Intent {
     entries,
     exempt,
     asks: mapLocks((lock) =>
-      entries.find(({ origin, value }) => origin.key === SWITCHES[lock] && value === true),
+      entries.find(({ origin, value }) => origin.key === LOCK_SWITCHES[lock] && value === true),
     ),
     includes(entry) {
       const { meaning, origin, value } = entry;

@@ -1,9 +1,9 @@
 import { mapLocks, type Lock, type LockName, type Locks, type LockState } from '@lockstep/model';
-import { CONFINING, LAUNCHER_ROUTE, type OpenRoute } from '../extensions/routes.js';
+import { CONFINING, LOCK_SWITCHES } from '@lockstep/settings';
+import { LAUNCHER_ROUTE, type OpenRoute } from '../extensions/routes.js';
 import { availabilityOn, isModelled, runningClients, whyNotModelled } from '../host.js';
 import { exemptBy } from '../rules/effective-sandbox.js';
 import { describeSource, isUsers } from '../sources/source.js';
-import { SWITCHES } from './intent.js';
 import type { UserContext } from './local-overrides.js';
 import type { Breach } from './managed-overrides.js';
 import type { DeviceSnapshot, Gap } from './snapshot.js';
@@ -37,16 +37,16 @@ function lockState(lock: LockName, evidence: Evidence): Lock {
     (unread && describeSource(unread));
 
   if (!intent.asks[lock]) {
-    if (device.policy) return not('off', `The policy does not set ${SWITCHES[lock]}.`);
+    if (device.policy) return not('off', `The policy does not set ${LOCK_SWITCHES[lock]}.`);
     const hidden = managed.consulted.find((source) => source.state === 'unreadable' && !source.settings);
     const doubt = opaque ?? (hidden && describeSource(hidden));
-    return doubt ? not('unknown', doubt) : not('off', `No managed setting turns on ${SWITCHES[lock]}.`);
+    return doubt ? not('unknown', doubt) : not('off', `No managed setting turns on ${LOCK_SWITCHES[lock]}.`);
   }
   const [writable] = device.writable;
   const exposed = writable && not('broken', `${writable.file} can be changed by ${writable.by}.`);
   if (opaque) return exposed ?? not('unknown', opaque);
 
-  const on = managed.values.get(SWITCHES.sandbox)?.value === true;
+  const on = managed.values.get(LOCK_SWITCHES.sandbox)?.value === true;
   if (intent.exempt && (!on || exemptBy(managed, platform).length > 0)) {
     return not('exempt', `${platform} is not in sandbox.enabledPlatforms, so nothing is sandboxed.`);
   }
@@ -77,13 +77,13 @@ function whyBroken(
   const all = [...managedBreaches, ...breaches];
   const own = all.find((breach) => breach.lock === lock);
   if (own) return own.reason;
-  if (!intent.asks.sandbox) return `It does nothing without a managed ${SWITCHES.sandbox}: true.`;
+  if (!intent.asks.sandbox) return `It does nothing without a managed ${LOCK_SWITCHES.sandbox}: true.`;
   const disabled = gates.managed.values.get('sandbox.filesystem.disabled');
   if (lock === 'readPaths' && disabled?.value === true)
     return `${disabled.origin.file} switches the filesystem rules off.`;
   // With the sandbox off nothing holds. A way out of a sandbox that is on spares `failIfUnavailable`.
   const off =
-    gates.managed.values.get(SWITCHES.sandbox)?.value !== true ||
+    gates.managed.values.get(LOCK_SWITCHES.sandbox)?.value !== true ||
     exemptBy(gates.managed, gates.platform).length > 0;
   return off || CONFINING.includes(lock)
     ? all.find((breach) => breach.lock === 'sandbox')?.reason

@@ -1,11 +1,12 @@
 import { LOCK_NAMES, PLATFORMS, type LockName } from '@lockstep/model';
+import { LOCK_SWITCHES } from '@lockstep/settings';
 import { dropFinder } from '../rules/dropped-entries.js';
 import { exemptBy } from '../rules/effective-sandbox.js';
 import { entriesOf } from '../sources/entries.js';
 import { loosens, type Entry } from '../sources/entry.js';
 import { describeSource, type Note, type SettingsSource } from '../sources/source.js';
 import { fileNote, sourceNotes, widening, withoutEffect } from './findings.js';
-import { SWITCHES, identityOf } from './intent.js';
+import { identityOf } from './intent.js';
 import { ANY_PROJECT, type UserContext } from './local-overrides.js';
 
 /** Why a lock is broken. */
@@ -25,9 +26,9 @@ export function managedOverrides(context: UserContext): { notes: Note[]; breache
   const breaches: Breach[] = [];
 
   for (const lock of LOCK_NAMES) {
-    const [asked, inForce] = [intent.asks[lock], managed.values.get(SWITCHES[lock])];
+    const [asked, inForce] = [intent.asks[lock], managed.values.get(LOCK_SWITCHES[lock])];
     if (!asked || inForce?.value === true) continue;
-    const overridden = inForce && `${inForce.origin.file} sets ${SWITCHES[lock]} to false.`;
+    const overridden = inForce && `${inForce.origin.file} sets ${LOCK_SWITCHES[lock]} to false.`;
     breaches.push({ lock, reason: overridden ?? whyLost(asked, context) });
     if (inForce) notes.push(widening(inForce, lock));
   }

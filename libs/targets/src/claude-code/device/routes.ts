@@ -1,34 +1,24 @@
-import { LOCK_NAMES, type LockName } from '@lockstep/model';
-import { OUTSIDE_ROUTES, settingFor } from '@lockstep/settings';
-import {
-  CONFINING,
-  extensionRoutes,
-  extensionsOutside,
-  type OpenRoute,
-  type Outside,
-} from '../extensions/routes.js';
+import { CONFINING, OUTSIDE_ROUTES, settingFor, SETTINGS, strictestValueOf } from '@lockstep/settings';
+import { extensionRoutes, extensionsOutside, type OpenRoute, type Outside } from '../extensions/routes.js';
 import { readAccess } from '../rules/access.js';
 import { isUsable, pathRuleOf } from '../rules/path-rules.js';
 import { ANY_PROJECT, type UserContext } from './local-overrides.js';
 
-/** A key that opens a route, the managed value that closes it, and the locks at stake. */
-const PINS: [key: string, closer: string, value: boolean, locks: readonly LockName[]][] = [
-  ['sandbox.excludedCommands', 'sandbox.allowManagedExcludedCommandsOnly', true, CONFINING],
-  // A sandbox that is installed but fails invites the retry, so this one bears on `failIfUnavailable` too.
-  ['sandbox.allowUnsandboxedCommands', '', false, LOCK_NAMES],
-  ['sandbox.network.allowAllUnixSockets', '', false, CONFINING],
-  ['sandbox.allowNestedUserNamespaces', '', false, CONFINING],
-  ['sandbox.allowAppleEvents', '', false, CONFINING],
-  ['sandbox.enableWeakerNetworkIsolation', '', false, ['domains']],
-];
+/** In the order in which hardening closes them. */
+const OPENERS = SETTINGS.filter(({ opensRoute }) => opensRoute).sort(
+  (a, b) => (a.pin?.order ?? 0) - (b.pin?.order ?? 0),
+);
 
 export function openRoutes(context: UserContext): OpenRoute[] {
   const { managed, pinned, platform } = context.gates;
-  const switches = PINS.flatMap(([key, other, value, locks]) => {
-    const closer = other || key;
-    const closed =
-      managed.values.get(closer)?.value === value || settingFor(key)?.platforms?.includes(platform) === false;
-    return closed ? [] : [{ key, locks: [...locks], remedy: `Set ${closer} to ${value}.` }];
+  const switches = OPENERS.flatMap((setting) => {
+    const { key, lockedBy, platforms, opensRoute = [] } = setting;
+    const closer = settingFor(lockedBy ?? key) ?? setting;
+    const value = strictestValueOf(closer);
+    const closed = managed.values.get(closer.key)?.value === value || platforms?.includes(platform) === false;
+    return closed
+      ? []
+      : [{ key, locks: [...opensRoute], remedy: `Set ${closer.key} to ${JSON.stringify(value)}.` }];
   });
   const variables = OUTSIDE_ROUTES.filter(
     (route) => route.lock && route.pin !== undefined && !pinned.has(route.name),

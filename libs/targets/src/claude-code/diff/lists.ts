@@ -8,15 +8,14 @@ import {
   type Json,
   type JsonObject,
 } from '@lockstep/model';
-import { formatDomainPattern, settingAt, SETTINGS, type Setting } from '@lockstep/settings';
+import { formatDomainPattern, OTHER_KEYS, settingAt, SETTINGS, type Setting } from '@lockstep/settings';
 import { meaningsOf } from '../sources/meaning.js';
 import { Coverage, isForeign } from './coverage.js';
 import { type Change, type ExampleProbe } from './examples.js';
 
 const PLATFORM_LIST = 'sandbox.enabledPlatforms';
 const MCP_LIST = 'allowedMcpServers';
-/** Lists of refusals that the table of settings does not have. */
-const OTHER_DENY_LISTS = ['permissions.ask', 'disabledMcpjsonServers'];
+const OTHER_DENY_LISTS = OTHER_KEYS.filter(({ denyList }) => denyList).map(({ key }) => key);
 const LISTS = SETTINGS.filter(
   ({ kind, key }) => kind === 'list' && key !== PLATFORM_LIST && key !== MCP_LIST,
 );

@@ -2,15 +2,14 @@
 import { isJsonObject, jsonIdentity, type Json, type JsonObject } from '@lockstep/model';
 import {
   compareVersions,
+  factsAbout,
   entriesIn,
-  HELPER_KEYS,
   MARKETPLACE_LIST,
   OUTSIDE_ROUTES,
   PINS,
   SANDBOX_GROUPS,
   settingAt,
   settingFor,
-  STATUS_LINE_KEYS,
 } from '@lockstep/settings';
 import { type Direction, type Change, type ExampleProbe } from './examples.js';
 import { LIST_KEYS } from './lists.js';
@@ -18,36 +17,6 @@ import { LIST_KEYS } from './lists.js';
 type Value = Json | undefined;
 
 const GROUPS = new Set([...SANDBOX_GROUPS, 'permissions', 'env']);
-
-const RUNS_CODE = new Set([
-  ...OUTSIDE_ROUTES.flatMap(({ keys }) => keys),
-  ...HELPER_KEYS,
-  ...STATUS_LINE_KEYS,
-  ...`hooks enableAllProjectMcpServers enabledMcpjsonServers enabledPlugins
-  sandbox.ripgrep sandbox.bwrapPath sandbox.socatPath policyHelper managedMcpServers mcpServers sshHostCommands
-  extraKnownMarketplaces additionalMarketplaces appendPlugins prependPlugins pluginConfigs pluginRedirects
-  downloadsMirrorUrl defaultShell`.split(/\s+/),
-]);
-
-const COSMETIC = new Set(
-  `attribution companyAnnouncements editorMode includeCoAuthoredBy prefersReducedMotion showTurnDuration
-  spinnerTipsEnabled spinnerVerbs syntaxHighlightingDisabled terminalProgressBarEnabled theme timeFormat`.split(
-    /\s+/,
-  ),
-);
-
-/** From the strictest value to the loosest. Unset lies between, since users may then choose. */
-const SCALES = new Map<string, Value[]>([
-  ['sandbox.credentials.preset', ['standard', undefined, 'none']],
-  ['sandbox.limits', ['all', undefined, 'network']],
-  ['sandbox.network.covers', ['everything', undefined, 'commands']],
-  ['permissions.disableBypassPermissionsMode', ['disable', undefined]],
-  ['permissions.disableAutoMode', ['disable', undefined]],
-  ['disableAutoMode', ['disable', undefined]],
-  ['disableRemoteControl', [true, undefined, false]],
-  ['disableSideloadFlags', [true, undefined, false]],
-  ['disableSkillShellExecution', [true, undefined, false]],
-]);
 
 /** The values under the groups, by their path as JSON: a key with a dot in it must not pass for a nested one. */
 function leavesOf(group: JsonObject, parent: string[] = []): [string, Json][] {
@@ -72,8 +41,8 @@ export function* valueChanges(before: JsonObject, after: JsonObject): Generator<
     // The policy's own hooks may be guards.
     const guarded = key === 'disableAllHooks' && (before.hooks ?? after.hooks) !== undefined;
     const direction = guarded ? undefined : directionOf(key, old, next);
-    if (direction === 'same' && !COSMETIC.has(key)) continue;
-    const runsCode = direction === undefined && (guarded || key.startsWith('env.') || RUNS_CODE.has(key));
+    if (direction === 'same' && !factsAbout(key).cosmetic) continue;
+    const runsCode = direction === undefined && (guarded || key.startsWith('env.') || bearsOnCode(key));
     yield {
       key,
       direction: direction ?? 'widens',
@@ -92,8 +61,8 @@ export function* valueChanges(before: JsonObject, after: JsonObject): Generator<
 
 /** Undefined where it cannot be told. */
 function directionOf(key: string, old: Value, next: Value): Direction | undefined {
-  if (COSMETIC.has(key)) return 'same';
-  const setting = settingFor(key);
+  const [facts, setting] = [factsAbout(key), settingFor(key)];
+  if (facts.cosmetic) return 'same';
   if (/^required(Min|Max)imumVersion$/.test(key)) {
     if (typeof old !== 'string' || typeof next !== 'string')
       return typeof next === 'string' ? 'tightens' : 'widens';
@@ -102,15 +71,13 @@ function directionOf(key: string, old: Value, next: Value): Direction | undefine
   }
   if (key === 'permissions.defaultMode')
     return old === 'bypassPermissions' && next !== undefined ? 'tightens' : undefined;
-  let scale = SCALES.get(key);
   if (setting?.widens === 'true' || setting?.widens === 'false') {
     const loose = setting.widens === 'true';
     // No user can set a managed-only switch, so leaving it out is setting it loose.
     if (setting.scopes.length === 1 && (old ?? loose) === (next ?? loose)) return 'same';
-    scale = [!loose, undefined, loose];
   }
   const pin = PINS.find((each) => each.key === key);
-  scale ??= pin && [pin.value, undefined];
+  const scale = facts.scale ?? (pin && [pin.value, undefined]);
   if (key === MARKETPLACE_LIST && (old === undefined || next === undefined))
     return old === undefined ? 'tightens' : 'widens';
   const [from, to] = [scale?.indexOf(old) ?? -1, scale?.indexOf(next) ?? -1];
@@ -118,9 +85,13 @@ function directionOf(key: string, old: Value, next: Value): Direction | undefine
   return to < from ? 'tightens' : 'widens';
 }
 
+function bearsOnCode(key: string): boolean {
+  return factsAbout(key).runsCode === true || OUTSIDE_ROUTES.some(({ keys }) => keys.includes(key));
+}
+
 /** Shows a value only where it cannot be a secret. */
 function describe(key: string, old: Value, next: Value): string {
-  const known = (settingFor(key) !== undefined || SCALES.has(key)) && !RUNS_CODE.has(key);
+  const known = (settingFor(key) !== undefined || factsAbout(key).scale !== undefined) && !bearsOnCode(key);
   const showable = (value: Value): boolean =>
     !key.startsWith('env.') &&
     (known ? typeof value !== 'object' : value === undefined || typeof value === 'boolean');

@@ -1,13 +1,19 @@
 import { BlockList, isIP } from 'node:net';
-import { anchorPath, containsPath, matchesEndpoint, parseEndpoint, type Endpoint } from '@lockstep/settings';
+import {
+  anchorPath,
+  containsPath,
+  DOMAIN_LOCK,
+  matchesEndpoint,
+  parseEndpoint,
+  type Endpoint,
+} from '@lockstep/settings';
+import { answer, type Explanation, type Probe } from '../../probe.js';
 import {
   valueOf,
   type DomainRule,
   type EffectiveSandbox,
   type SandboxInput,
 } from '../rules/effective-sandbox.js';
-import { DOMAIN_LOCK } from '../sources/managed.js';
-import { answer, type Explanation, type Probe } from '../../probe.js';
 
 const LOCAL = new BlockList();
 LOCAL.addSubnet('127.0.0.0', 8);

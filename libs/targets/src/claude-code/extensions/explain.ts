@@ -1,6 +1,7 @@
 // What an extension, or the WebFetch tool, would meet.
 import type { ExtensionRules, Json } from '@lockstep/model';
 import {
+  DOMAIN_LOCK,
   extraHostsOf,
   isNamedUnconfined,
   isPolicysOwn,
@@ -13,7 +14,6 @@ import { answer, type Explanation, type ExtensionProbe } from '../../probe.js';
 import { explain } from '../explain/explain.js';
 import { explainStart, type ExplainInput } from '../explain/start.js';
 import { effectiveSandbox, valueOf, type EffectiveSandbox } from '../rules/effective-sandbox.js';
-import { DOMAIN_LOCK } from '../sources/managed.js';
 import { policySource, type Origin } from '../sources/source.js';
 import type { InstalledPolicy } from './confinement.js';
 import { ExtensionJudge } from './judge.js';

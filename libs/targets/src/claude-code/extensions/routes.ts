@@ -1,6 +1,6 @@
 // The ways round the locks that extensions and a project's variables leave open, whether or not anyone uses them.
 import { valueAt, type LockName } from '@lockstep/model';
-import { handlersIn, HELPER_KEYS, STATUS_LINE_KEYS } from '@lockstep/settings';
+import { CONFINING, handlersIn, HELPER_KEYS, STATUS_LINE_KEYS } from '@lockstep/settings';
 import { programOf } from './declared.js';
 import type { ExtensionJudge } from './judge.js';
 
@@ -18,9 +18,6 @@ export interface Outside {
   name: string;
   description: string;
 }
-
-/** What gets out of the sandbox gets round both lists too. */
-export const CONFINING: LockName[] = ['sandbox', 'domains', 'readPaths'];
 
 export const LAUNCHER_ROUTE = 'extensions.confine';
 

@@ -16,9 +16,6 @@ export interface Drop {
   by?: Origin;
 }
 
-/** Besides hosts and paths, all that a lower scope may loosen under `lockstep-agent run`. */
-const HARMLESS_TO_SRT = new Set(['sandbox.network.allowLocalBinding', 'sandbox.autoAllowBashIfSandboxed']);
-
 const ignored = (reason: string): Drop => ({ effect: 'ignored', reason });
 const blocked = (by: Origin | undefined, reason: string): Drop | undefined =>
   by && { effect: 'blocked', reason: `${reason} (${by.key} in ${by.file})`, by };
@@ -90,7 +87,7 @@ function underManaged(entry: Entry, gates: Gates): Drop | undefined {
     return blocked(values.get(origin.key)?.origin, 'managed settings decide it');
   }
   if (!loosens(entry)) return undefined;
-  if (gates.runtime === 'srt' && !meaning && !HARMLESS_TO_SRT.has(origin.key)) {
+  if (gates.runtime === 'srt' && !meaning && !setting?.usersMayLoosenInRun) {
     return { effect: 'blocked', reason: 'lockstep-agent run takes it from the policy alone' };
   }
   switch (origin.key) {

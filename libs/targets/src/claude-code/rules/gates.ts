@@ -1,7 +1,7 @@
 import { isJsonObject, valueAt } from '@lockstep/model';
-import { CREDENTIAL_STORES } from '@lockstep/settings';
+import { CREDENTIAL_STORES, DOMAIN_LOCK, READ_LOCK } from '@lockstep/settings';
 import { isListed, type Entry } from '../sources/entry.js';
-import { DOMAIN_LOCK, READ_LOCK, scalars, type Managed } from '../sources/managed.js';
+import { scalars, type Managed } from '../sources/managed.js';
 import { BUILT_IN, type Origin } from '../sources/source.js';
 import { indexEntries, type Account, type Matcher } from './path-rules.js';
 

@@ -8,7 +8,6 @@ import type { ReadSource, SettingsSource } from './source.js';
 /** Stands in an origin for a value that may be a secret. */
 export const WITHHELD = '(withheld)';
 
-const SECRET = new Set(['policyHelper', 'allowedMcpServers', 'sandbox.ripgrep']);
 const ROUTES = OUTSIDE_ROUTES.flatMap((route) => route.keys.map((key) => ({ path: key.split('.'), route })));
 const flattened = new WeakMap<SettingsSource, Entry[]>();
 
@@ -28,7 +27,7 @@ function settingEntries({ scope, file, settings }: ReadSource): Entry[] {
     const value = valueAt(settings, setting.path) ?? null;
     if (value === null || setting.key === 'env') return [];
     const entry = (item: Json): Entry => ({
-      origin: { scope, file, key: setting.key, value: SECRET.has(setting.key) ? WITHHELD : item },
+      origin: { scope, file, key: setting.key, value: setting.secret ? WITHHELD : item },
       value: item,
       setting,
     });

@@ -1,10 +1,8 @@
+import { DOMAIN_LOCK, READ_LOCK } from '@lockstep/settings';
 import type { Platform } from '@lockstep/model';
 import { entriesOf } from './entries.js';
 import { isListed, type Entry } from './entry.js';
 import { isDropInName, isUsers, type ManagedKind, type SettingsSource } from './source.js';
-
-export const DOMAIN_LOCK = 'sandbox.network.allowManagedDomainsOnly';
-export const READ_LOCK = 'sandbox.filesystem.allowManagedReadPathsOnly';
 
 /** What the managed sources come to, by the client's rules for ranking them. */
 export interface Managed {

@@ -1,35 +1,9 @@
 // What the client makes of wrong types in a managed file, which it repairs value by value.
 import { isJsonObject, valueAt, type Json } from '@lockstep/model';
-import { parsePermissionRule, settingFor, type Setting } from '@lockstep/settings';
+import { parsePermissionRule, SETTINGS, strictestValueOf, type Setting } from '@lockstep/settings';
 import type { Entry } from './entry.js';
 import { REFUSALS } from './meaning.js';
 import type { ReadSource } from './source.js';
-
-/** Seen to take their strict value. Any other switch is dropped. */
-const FAIL_CLOSED: Record<string, Json> = {
-  'sandbox.enabled': true,
-  'sandbox.allowUnsandboxedCommands': false,
-  'sandbox.allowManagedExcludedCommandsOnly': true,
-  'sandbox.network.allowManagedDomainsOnly': true,
-  'sandbox.network.strictAllowlist': true,
-  'sandbox.network.allowAllUnixSockets': false,
-  'sandbox.filesystem.allowManagedReadPathsOnly': true,
-  'sandbox.filesystem.disabled': false,
-  'sandbox.credentials.preset': 'standard',
-};
-
-/** What the client says that it sets under a group that is no object. It does not turn the sandbox on. */
-const GROUP_LOCKS = Object.entries<Json>({
-  ...FAIL_CLOSED,
-  'sandbox.autoAllowBashIfSandboxed': false,
-  'sandbox.enableWeakerNestedSandbox': false,
-  'sandbox.enableWeakerNetworkIsolation': false,
-  'sandbox.allowNestedUserNamespaces': false,
-  'sandbox.allowAppleEvents': false,
-  'sandbox.network.allowLocalBinding': false,
-  'permissions.disableBypassPermissionsMode': 'disable',
-  'permissions.blockReadsOutsideWorkingDirectories': true,
-}).filter(([key]) => key !== 'sandbox.enabled');
 
 /** A faulty list that restricts costs the same file the lists that allow. */
 const LISTS = [
@@ -67,13 +41,14 @@ function holdsNoRule(list: Json): boolean {
   return !Array.isArray(list) || (list.length > 0 && list.every(isBad));
 }
 
+/** What the client sets under a group, such as `sandbox.network`, that is not an object. */
 function groupLocks({ scope, file, settings }: ReadSource): Entry[] {
-  return GROUP_LOCKS.flatMap(([key, value]) => {
-    const setting = settingFor(key);
-    const groups = setting?.path.map((_, depth) => valueAt(settings, setting.path.slice(0, depth)) ?? {});
-    return setting && !groups?.every(isJsonObject)
-      ? [{ origin: { scope, file, key, value }, value, setting }]
-      : [];
+  return SETTINGS.flatMap((setting) => {
+    const { key, path, failsClosed } = setting;
+    const value = failsClosed?.includes('group') ? strictestValueOf(setting) : undefined;
+    if (value === undefined) return [];
+    const groups = path.map((_, depth) => valueAt(settings, path.slice(0, depth)) ?? {});
+    return groups.every(isJsonObject) ? [] : [{ origin: { scope, file, key, value }, value, setting }];
   });
 }
 
@@ -83,7 +58,7 @@ function mendSwitch(entry: Entry): Entry {
   if (setting.kind === 'boolean' && (value === 'true' || value === 'false')) {
     return { origin, setting, value: value === 'true' };
   }
-  const strict = FAIL_CLOSED[setting.key];
+  const strict = setting.failsClosed?.includes('value') ? strictestValueOf(setting) : undefined;
   return strict === undefined ? entry : { origin, setting, value: strict };
 }
 

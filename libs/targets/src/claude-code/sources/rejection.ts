@@ -12,42 +12,6 @@ export interface Rejection {
   certain: boolean;
 }
 
-const FATAL = new Set([
-  'sandbox.enabled',
-  'sandbox.failIfUnavailable',
-  'sandbox.allowUnsandboxedCommands',
-  'sandbox.autoAllowBashIfSandboxed',
-  'sandbox.excludedCommands',
-  'sandbox.allowManagedExcludedCommandsOnly',
-  'sandbox.network.allowedDomains',
-  'sandbox.network.deniedDomains',
-  'sandbox.network.allowManagedDomainsOnly',
-  'sandbox.network.strictAllowlist',
-  'sandbox.network.allowUnixSockets',
-  'sandbox.network.allowAllUnixSockets',
-  'sandbox.network.allowLocalBinding',
-  'sandbox.network.httpProxyPort',
-  'sandbox.filesystem.allowRead',
-  'sandbox.filesystem.denyRead',
-  'sandbox.filesystem.allowWrite',
-  'sandbox.filesystem.denyWrite',
-  'sandbox.filesystem.allowManagedReadPathsOnly',
-  'sandbox.filesystem.disabled',
-  'sandbox.credentials.preset',
-  'permissions.allow',
-  'permissions.deny',
-  'permissions.additionalDirectories',
-]);
-/** Their own schema does not decide. */
-const FORGIVEN = new Set([
-  'sandbox.enabledPlatforms',
-  'sandbox.network.allow',
-  'sandbox.network.deny',
-  'sandbox.filesystem.allow',
-  'sandbox.filesystem.deny',
-  'env',
-]);
-
 const PATHS = z.union([z.string(), z.array(z.string()).min(1)]);
 
 function check(
@@ -70,15 +34,17 @@ const CHECKS = [
   check('apiKeyHelper', z.string(), false),
   check('includeCoAuthoredBy', z.boolean(), false),
   ...['env', 'statusLine', 'enabledPlugins', 'attribution'].map((key) => check(key, jsonObjectSchema, false)),
-  ...SETTINGS.filter(({ key }) => !FORGIVEN.has(key)).map(({ key, schema, holds }) => {
-    // `null` for a port is forgiven only in managed settings. A bad permission rule costs only itself.
-    const strict = key.endsWith('ProxyPort')
-      ? z.number()
-      : holds === 'permissionRule'
-        ? z.array(z.unknown())
-        : schema;
-    return check(key, strict, FATAL.has(key));
-  }),
+  ...SETTINGS.filter(({ wrongType }) => wrongType !== 'own-rules').map(
+    ({ key, schema, holds, wrongType }) => {
+      // `null` for a port is forgiven only in managed settings. A bad permission rule costs only itself.
+      const strict = key.endsWith('ProxyPort')
+        ? z.number()
+        : holds === 'permissionRule'
+          ? z.array(z.unknown())
+          : schema;
+      return check(key, strict, wrongType === 'skips-file');
+    },
+  ),
 ].sort((a, b) => Number(b.certain) - Number(a.certain));
 
 export function rejectionOf(source: SettingsSource): Rejection | undefined {

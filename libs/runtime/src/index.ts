@@ -1,12 +1,17 @@
-export { checkClientSandbox, checkSandbox, type Availability, type CanaryOptions } from './availability.js';
-export type { Word } from './entry-script.js';
-export { exitCodeOf, launch, type Launch, type LaunchOptions, type Sandboxed } from './launch.js';
-export { holdPresence } from './janitor.js';
-export type { BlockedHost, Domains } from './manager.js';
-export { realLocation, selfAndParents } from './host-paths.js';
-export type { Unavailable, UnavailableCause } from './unavailable.js';
+export {
+  checkClientSandbox,
+  checkSandbox,
+  type Availability,
+  type CanaryOptions,
+} from './host/availability.js';
+export type { Word } from './launch/entry-script.js';
+export { exitCodeOf, launch, type Launch, type LaunchOptions, type Sandboxed } from './launch/launch.js';
+export { holdPresence } from './launch/janitor.js';
+export type { BlockedHost, Domains } from './srt/manager.js';
+export { realLocation, selfAndParents } from './host/paths.js';
+export type { Unavailable, UnavailableCause } from './host/unavailable.js';
 export * from './planning/caller.js';
 export { rulesFor } from './planning/host-rules.js';
-export { findInstall, SHELL, SYSTEM_PATH } from './programs.js';
-export * from './start.js';
-export { isSelfContained } from './self-contained.js';
+export { findInstall, SHELL, SYSTEM_PATH } from './host/programs.js';
+export * from './launch/start.js';
+export { isSelfContained } from './host/self-contained.js';

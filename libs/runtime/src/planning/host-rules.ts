@@ -2,7 +2,7 @@
 import { effectiveSandbox, policySource, type EffectiveSandbox, type PathRule } from '@lockstep/targets';
 import type { JsonObject } from '@lockstep/model';
 import { containsPath } from '@lockstep/settings';
-import { realLocation } from '../host-paths.js';
+import { realLocation } from '../host/paths.js';
 import { hostOrSelf, type Caller, type RootView } from './caller.js';
 
 /** Links are not followed here: which of them to trust is for `reach.ts` to say. */

@@ -4,11 +4,11 @@ import { dirname, join } from 'node:path';
 import { BUILT_IN, srtConfig, type Dropped, type EffectiveSandbox, type PathRule } from '@lockstep/targets';
 import type { JsonObject } from '@lockstep/model';
 import { containsPath } from '@lockstep/settings';
-import { realLocation } from '../host-paths.js';
-import type { LaunchOptions } from '../launch.js';
+import { realLocation } from '../host/paths.js';
+import type { LaunchOptions } from '../launch/launch.js';
 import type { Caller, ExtensionPlaces, Surroundings } from './caller.js';
 import { onHost, rulesFor } from './host-rules.js';
-import { Reach } from './reach.js';
+import { Reach } from './read-denies.js';
 
 const READ_LOCK = 'sandbox.filesystem.allowManagedReadPathsOnly';
 

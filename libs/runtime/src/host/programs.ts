@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { release } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { containsPath } from '@lockstep/settings';
-import { realLocation, selfAndParents } from './host-paths.js';
+import { realLocation, selfAndParents } from './paths.js';
 import { isSelfContained } from './self-contained.js';
 import { unavailable, unsupportedSystem, type Unavailable } from './unavailable.js';
 

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import { exclusionVariables, UNEXCLUDE, type Exclusion } from './git-exclude.js';
-import { SHELL, SYSTEM_PATH } from './programs.js';
+import { SHELL, SYSTEM_PATH } from '../host/programs.js';
 
 /** Removes each placeholder in its arguments that is still empty, and that nobody else holds. */
 const REMOVE = `${UNEXCLUDE}

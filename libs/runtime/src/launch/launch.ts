@@ -6,18 +6,18 @@ import { constants } from 'node:os';
 import { join } from 'node:path';
 import { PassThrough, type Readable } from 'node:stream';
 import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
-import { checkSandbox } from './availability.js';
+import { checkSandbox } from '../host/availability.js';
 import { entryScript, FD, splitEnvironment, type Word } from './entry-script.js';
 import { exclude, exclusionFor } from './git-exclude.js';
 import { keepForClient, startJanitor } from './janitor.js';
-import { loadSrt, startManager, type BlockedHost, type Domains } from './manager.js';
+import { loadSrt, startManager, type BlockedHost, type Domains } from '../srt/manager.js';
 import { holdPlaceholders, isVacantOrPlaceholder, MCP_FILE, sparedIn } from './placeholders.js';
-import type { Repository } from './planning/caller.js';
-import { findPrograms, SHELL, SYSTEM_PATH, type Programs } from './programs.js';
-import { realLocation } from './host-paths.js';
+import type { Repository } from '../planning/caller.js';
+import { findPrograms, SHELL, SYSTEM_PATH, type Programs } from '../host/programs.js';
+import { realLocation } from '../host/paths.js';
 import { makeScratch, plainPaths, withOwnRules } from './scratch.js';
 import { signalConfined } from './signals.js';
-import type { Unavailable } from './unavailable.js';
+import type { Unavailable } from '../host/unavailable.js';
 
 /** For an extension, which runs beside the client and its sandboxes. */
 export interface ClientSession {

@@ -3,7 +3,7 @@
 import { posix } from 'node:path';
 import { indexPaths, readAccess, type PathRule } from '@lockstep/targets';
 import { containsPath, fixedPart, matchPath } from '@lockstep/settings';
-import { realLocation } from '../host-paths.js';
+import { realLocation } from '../host/paths.js';
 
 const isManaged = ({ origin }: PathRule): boolean => origin.scope === 'managed';
 

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { closeSync, constants, fstatSync, mkdirSync, openSync, readFileSync, writeSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { containsPath } from '@lockstep/settings';
-import type { Repository } from './planning/caller.js';
+import type { Repository } from '../planning/caller.js';
 
 const MOST_BYTES = 1 << 20;
 

@@ -16,8 +16,8 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { containsPath } from '@lockstep/settings';
-import { SHELL } from './programs.js';
-import { realLocation, selfAndParents } from './host-paths.js';
+import { SHELL } from '../host/programs.js';
+import { realLocation, selfAndParents } from '../host/paths.js';
 
 /** Of what srt protects in the working folder, these do little or nothing anywhere but in a home folder. */
 const HOME_FILES = '.gitconfig .gitmodules .bashrc .bash_profile .zshrc .zprofile .profile .ripgreprc'.split(

@@ -2,8 +2,8 @@
 import { lstatSync, type Stats } from 'node:fs';
 import type { FilesystemConfig } from '@anthropic-ai/sandbox-runtime';
 import { containsPath, hasGlob } from '@lockstep/settings';
-import { realLocation } from './host-paths.js';
-import { literal, plainPaths } from './scratch.js';
+import { realLocation } from '../host/paths.js';
+import { literal, plainPaths } from '../launch/scratch.js';
 
 /** @param expand Gives `allowRead` as srt expands it. It is called only if there is a wildcard. */
 export function forMounts(rules: FilesystemConfig, expand: () => string[]): FilesystemConfig {

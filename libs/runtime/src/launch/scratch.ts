@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { FilesystemPathEntry, SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { hasGlob } from '@lockstep/settings';
-import type { Programs } from './programs.js';
-import { realLocation } from './host-paths.js';
+import type { Programs } from '../host/programs.js';
+import { realLocation } from '../host/paths.js';
 
 export interface Scratch {
   folder: string;

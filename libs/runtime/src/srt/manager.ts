@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { lineOf } from '@lockstep/settings';
 import { withBridge } from './bridge.js';
-import { forMounts } from './mount-rules.js';
-import { SHELL, SYSTEM_PATH, type Programs } from './programs.js';
+import { forMounts } from './mounts.js';
+import { SHELL, SYSTEM_PATH, type Programs } from '../host/programs.js';
 
 export interface Domains {
   allowedDomains: string[];

@@ -2,8 +2,8 @@
 import type { Dropped, EffectiveSandbox } from '@lockstep/targets';
 import { isJsonObject, type JsonObject } from '@lockstep/model';
 import { launch, type ClientSession, type LaunchOptions, type Sandboxed } from './launch.js';
-import type { Caller, ExtensionPlaces, Surroundings } from './planning/caller.js';
-import { planLaunch } from './planning/plan.js';
+import type { Caller, ExtensionPlaces, Surroundings } from '../planning/caller.js';
+import { planLaunch } from '../planning/plan.js';
 
 export interface StartOptions extends Pick<
   LaunchOptions,

@@ -1,3 +1,4 @@
+import canonicalize from 'canonicalize';
 import * as z from 'zod';
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
@@ -31,10 +32,7 @@ export function textAt(root: Json | undefined, ...path: string[]): string | unde
 
 /** Equal for equal values, whatever the order of their keys. */
 export function jsonIdentity(value: Json | undefined): string {
-  if (Array.isArray(value)) return `[${value.map(jsonIdentity).join()}]`;
-  if (!isJsonObject(value)) return JSON.stringify(value ?? null);
-  const keys = Object.keys(value).sort();
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${jsonIdentity(value[key])}`).join()}}`;
+  return (canonicalize as unknown as (input: Json) => string)(value ?? null);
 }
 
 /** The items of `list` that `other` lacks, each once. */

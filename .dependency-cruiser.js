@@ -101,6 +101,18 @@ export default {
       { path: '(^|node_modules/)(@nestjs|@electric-sql|typeorm|pg|fastify|pino)(/|$)' },
     ),
     rule(
+      'srt-behind-adapter',
+      'Only libs/runtime/src/srt loads srt. The renderer of its configuration may use its types.',
+      { pathNot: '^libs/(runtime|targets)/src/srt/' },
+      { path: '@anthropic-ai/sandbox-runtime' },
+    ),
+    rule(
+      'srt-types-only',
+      'The renderer of srt may import only its types.',
+      { path: '^libs/targets/' },
+      { path: '@anthropic-ai/sandbox-runtime', dependencyTypesNot: ['type-only'] },
+    ),
+    rule(
       'pure-libs',
       'This lib uses no disk, network or process.',
       { path: PURE },

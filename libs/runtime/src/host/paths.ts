@@ -1,3 +1,4 @@
+// Paths on the host, for rules that may name something which does not exist yet.
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 

@@ -5,7 +5,6 @@ import { release } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { containsPath } from '@lockstep/settings';
 import { realLocation, selfAndParents } from './paths.js';
-import { isSelfContained } from './self-contained.js';
 import { unavailable, unsupportedSystem, type Unavailable } from './unavailable.js';
 
 const SYSTEM_FOLDERS = ['/usr/bin', '/bin', '/usr/sbin', '/sbin', '/run/current-system/sw/bin'];
@@ -100,7 +99,7 @@ export function missingPrograms(names: Name[], { bwrapPath, socatPath }: Program
   );
 }
 
-/** Root's earlier commands own what they wrote, so for root ownership proves nothing and the system comes first. */
+/** For root the system's folders come first: what a sandboxed command of root's wrote is root's too, so ownership proves nothing. */
 function searchOrder(path: string): string[] {
   const folders = path.split(':').filter((folder) => isAbsolute(folder));
   return process.getuid?.() === 0
@@ -108,6 +107,7 @@ function searchOrder(path: string): string[] {
     : folders;
 }
 
+/** Whether no sandboxed command can replace the file or a folder above it. */
 function isPinned(file: string, writable: readonly string[] = []): boolean {
   if (SYSTEM_FOLDERS.includes(dirname(file))) return true;
   if (writable.some((folder) => containsPath(folder, file))) return false;
@@ -125,6 +125,11 @@ function isRunnable(file: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** Whether this process is the agent's own executable rather than Node. The server's bundler cannot import `node:sea`. */
+export function isSelfContained(): boolean {
+  return process.getBuiltinModule('node:sea').isSea();
 }
 
 /** The folder of srt's helpers. Looks from this code's own file, or from `here`, never from the working folder. */

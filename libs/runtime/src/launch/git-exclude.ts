@@ -1,12 +1,12 @@
 // A placeholder that is a file would show in `git status`, so the repository's own list of ignored files names it for
-// as long as it stands. A sandboxed command can change that list and its folder, so no link is followed.
+// as long as it exists. A sandboxed command can change that list and its folder, so no link is followed.
 import { createHash } from 'node:crypto';
 import { closeSync, constants, fstatSync, mkdirSync, openSync, readFileSync, writeSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { containsPath } from '@lockstep/settings';
 import type { Repository } from '../planning/caller.js';
 
-const MOST_BYTES = 1 << 20;
+const MAX_BYTES = 1 << 20;
 
 /** Two lines of `info/exclude`. The note says whose the pattern is, since all worktrees share the list. */
 export interface Exclusion {
@@ -41,7 +41,7 @@ export function exclude({ folder, note, pattern }: Exclusion): void {
     );
     opened.push(list);
     const stats = fstatSync(list);
-    const text = stats.isFile() && stats.size < MOST_BYTES ? readFileSync(list, 'utf8') : note;
+    const text = stats.isFile() && stats.size < MAX_BYTES ? readFileSync(list, 'utf8') : note;
     if (!text.includes(note)) writeSync(list, `${/(^|\n)$/.test(text) ? '' : '\n'}${note}\n${pattern}\n`);
   } catch {
     return;

@@ -35,7 +35,7 @@ ${REMOVE}
 rm -rf "$scratch" || { chmod -R u+rwX "$scratch"; rm -rf "$scratch"; }
 `;
 
-/** One for each client, which the lock on the client's folder in /proc sees to. Descriptors 3 to 8 are placeholders. */
+/** See `keepForClient`. A lock on the client's folder in /proc allows one for each client. Descriptors 3 to 8 are placeholders. */
 const KEEPER = `
 trap '' HUP INT
 client=$1 presence=$2 flock=$3; shift 3
@@ -50,9 +50,9 @@ done
 exec 3<&- 4<&- 5<&- 6<&- 7<&- 8<&-
 ${REMOVE}
 `;
-const MOST_KEPT = 6;
+const MAX_KEPT = 6;
 
-/** One for each client too. Descriptor 3 is the file. */
+/** See `holdPresence`. It too runs once for each client. Descriptor 3 is the presence file. */
 const PRESENCE = `
 trap '' HUP INT
 exec 9<"/proc/$1/task" && flock -xn 9 && flock -s 3 || exit
@@ -60,7 +60,7 @@ while [ -e "/dev/fd/9/$1" ]; do sleep 1; done
 `;
 
 export interface Janitor {
-  /** It starts work when every copy of this is closed. The sandbox holds one, so it is dead by then. */
+  /** The janitor starts work when every copy of this pipe is closed. The sandbox holds a copy, so it has ended by then. */
   lifeline: Writable;
   finish(): Promise<void>;
 }
@@ -114,7 +114,7 @@ export function keepForClient(
   { placeholders, exclusion, flock }: Held,
 ): void {
   const args = ['lockstep-keeper', String(client), presence, flock, ...placeholders];
-  leaveRunning(KEEPER, args, files.slice(0, MOST_KEPT), exclusionVariables(exclusion));
+  leaveRunning(KEEPER, args, files.slice(0, MAX_KEPT), exclusionVariables(exclusion));
 }
 
 /** Holds a shared lock on the open file until the client ends, so that another client's placeholders outlast it. */

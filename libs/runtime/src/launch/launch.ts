@@ -5,19 +5,20 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { PassThrough, type Readable } from 'node:stream';
-import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { checkSandbox } from '../host/availability.js';
 import { entryScript, FD, splitEnvironment, type Word } from './entry-script.js';
 import { exclude, exclusionFor } from './git-exclude.js';
 import { keepForClient, startJanitor } from './janitor.js';
 import { loadSrt, startManager, type BlockedHost, type Domains } from '../srt/manager.js';
-import { holdPlaceholders, isVacantOrPlaceholder, MCP_FILE, sparedIn } from './placeholders.js';
+import { holdPlaceholders, isVacantOrPlaceholder, sparedIn } from './placeholders.js';
 import type { Repository } from '../planning/caller.js';
 import { findPrograms, SHELL, SYSTEM_PATH, type Programs } from '../host/programs.js';
 import { realLocation } from '../host/paths.js';
-import { makeScratch, plainPaths, withOwnRules } from './scratch.js';
+import { makeScratch, withOwnRules } from './scratch.js';
 import { signalConfined } from './signals.js';
 import type { Unavailable } from '../host/unavailable.js';
+import { plainPaths, type SrtConfig } from '../srt/config.js';
+import { MCP_FILE } from '../srt/mounts.js';
 
 /** For an extension, which runs beside the client and its sandboxes. */
 export interface ClientSession {
@@ -34,7 +35,7 @@ export interface ClientSession {
 
 export interface LaunchOptions {
   /** With absolute paths only. */
-  config: SandboxRuntimeConfig;
+  config: SrtConfig;
   command: readonly Word[];
   env: NodeJS.ProcessEnv;
   /** The user's home on the host, from the account list. */
@@ -44,7 +45,7 @@ export interface LaunchOptions {
   /** Gives the command's stdout as `output`, instead of joining it to this process's own. */
   pipeOutput?: boolean;
   session?: ClientSession;
-  /** Files to delete afterwards, for which no placeholder can stand. */
+  /** Protected files that cannot have a placeholder, and are deleted after the command instead. */
   discard?: readonly string[];
   onBlocked?: (blocked: BlockedHost) => void;
 }
@@ -63,7 +64,7 @@ export type Launch =
   | Sandboxed
   /** No sandbox starts on this machine. */
   | { outcome: 'unavailable'; why: Unavailable }
-  /** A plain one does, but not this one. A project can bring that about, so it is never a reason to go without. */
+  /** A trial sandbox starts, but this one does not. A project can cause that, so it never justifies running unconfined. */
   | { outcome: 'failed'; reason: string };
 
 /** Runs in this process's working folder, as srt requires, and one command at a time. */
@@ -74,7 +75,7 @@ export async function launch(options: LaunchOptions): Promise<Launch> {
   const search = { bwrapPath, socatPath, writable, path };
   const programs = findPrograms(search);
   if (!programs.available) {
-    // A write grant over one of the programs must not be a way to go without.
+    // A write grant over one of the programs must not become a way to run unconfined.
     const elsewhere = findPrograms({ ...search, writable: [] }).available;
     if (elsewhere)
       return { outcome: 'failed', reason: "the command could replace the sandbox's own programs" };

@@ -1,6 +1,6 @@
-// On Linux a path is kept from being created by mounting over it, which needs something to mount on. srt's own
-// stand-ins are device files that break `git add`, and each launcher deletes them under the others, which lifts their
-// mounts. So they are made here first: as empty folders, which git never lists, and held with a shared lock.
+// On Linux, srt stops a protected path from being created by mounting over it, which needs a placeholder to mount on.
+// srt's own placeholders break `git add`, and a launcher that ends deletes them while others still run, which lifts the
+// others' mounts. So they are made here first, as empty folders that git never lists, and held with a shared lock.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
@@ -18,14 +18,8 @@ import { basename, dirname, join } from 'node:path';
 import { containsPath } from '@lockstep/settings';
 import { SHELL } from '../host/programs.js';
 import { realLocation, selfAndParents } from '../host/paths.js';
+import { ALWAYS_PROTECTED, HOME_FILES, MCP_FILE } from '../srt/mounts.js';
 
-/** Of what srt protects in the working folder, these do little or nothing anywhere but in a home folder. */
-const HOME_FILES = '.gitconfig .gitmodules .bashrc .bash_profile .zshrc .zprofile .profile .ripgreprc'.split(
-  ' ',
-);
-export const MCP_FILE = '.mcp.json';
-/** All that srt protects there, whatever its configuration says. */
-const BUILT_IN = [...HOME_FILES, MCP_FILE, ...'.vscode .idea .claude/commands .claude/agents'.split(' ')];
 /** Marks a placeholder as Lockstep's, so that whichever launcher ends last removes it. */
 const STICKY = 0o1000;
 const ATTEMPTS = 20;
@@ -35,7 +29,7 @@ export interface Placeholders {
   removable: string[];
   /** Their locked descriptors. */
   files: number[];
-  /** Missing paths in a read-only folder. Below a denied folder srt would mount on them, which cannot be done. */
+  /** Missing paths inside a read-only folder. They need no protection, and srt would fail to mount on them. */
   needless: string[];
   release(): void;
 }
@@ -46,11 +40,11 @@ interface Wanted {
   cwd: string;
   home: string;
   flock: string;
-  /** They stand for as long as a client's session, so the client and its user must be able to work round them. */
+  /** The placeholders last as long as a client's session, so they must not get in the way of the client or its user. */
   forSession?: boolean;
 }
 
-/** What a session leaves unprotected: it is missing or empty, and a placeholder would be in its user's way all day. */
+/** The missing or empty start-up files that a session leaves unprotected, as placeholders would be in the user's way all day. */
 export function sparedIn(cwd: string, home: string): string[] {
   const isVacant = (path: string): boolean => {
     const stats = lstatSync(path, { throwIfNoEntry: false });
@@ -69,7 +63,7 @@ export async function holdPlaceholders({
 }: Wanted): Promise<Placeholders> {
   const isWritable = (path: string): boolean => writable.some((root) => containsPath(root, dirname(path)));
   const spared = forSession ? sparedIn(cwd, home) : [];
-  const all = [...BUILT_IN.map((name) => join(cwd, name)), ...denyWrite]
+  const all = [...ALWAYS_PROTECTED.map((name) => join(cwd, name)), ...denyWrite]
     .filter((path) => !spared.includes(path))
     .map(realLocation);
   const denied = new Set(all);
@@ -90,7 +84,7 @@ export async function holdPlaceholders({
   const removable = new Set<string>();
   const release = (): void => held.forEach((file, path) => held.delete(path) && closeSync(file));
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    let settled = true;
+    let complete = true;
     for (const path of paths.filter((each) => !held.has(each))) {
       try {
         const made = create(path, asFile(path));
@@ -103,7 +97,7 @@ export async function holdPlaceholders({
       } catch (error) {
         // Anything else means that nothing can be made there, and srt sees to that.
         if ((error as NodeJS.ErrnoException).code === 'ENOENT' && canHold(dirname(path), removable))
-          settled = false;
+          complete = false;
       }
     }
     await share([...held.values()], flock);
@@ -111,9 +105,9 @@ export async function holdPlaceholders({
       if (lstatSync(path, { throwIfNoEntry: false })?.ino === fstatSync(file).ino) continue;
       held.delete(path);
       closeSync(file);
-      settled = false;
+      complete = false;
     }
-    if (!settled) continue;
+    if (!complete) continue;
     const deepestFirst = [...removable].sort((a, b) => b.length - a.length);
     const files = deepestFirst.flatMap((path) => held.get(path) ?? []);
     const needless = all.filter((path) => !targets.has(path) && !existsSync(path));
@@ -123,7 +117,7 @@ export async function holdPlaceholders({
   throw new Error(`the protected paths in ${cwd} keep being removed`);
 }
 
-/** Whether a missing entry of `folder` was lost to a launcher that is ending, rather than impossible to make. */
+/** Whether to try again: an entry of `folder` can be made, so a missing one was removed by a launcher that is ending. */
 function canHold(folder: string, removable: ReadonlySet<string>): boolean {
   return removable.has(folder) || lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === true;
 }

@@ -2,10 +2,9 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { FilesystemPathEntry, SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
-import { hasGlob } from '@lockstep/settings';
 import type { Programs } from '../host/programs.js';
 import { realLocation } from '../host/paths.js';
+import { literal, type SrtConfig } from '../srt/config.js';
 
 export interface Scratch {
   folder: string;
@@ -39,11 +38,7 @@ function makeFolder(): string {
   }
 }
 
-export function withOwnRules(
-  config: SandboxRuntimeConfig,
-  scratch: Scratch,
-  programs: Programs,
-): SandboxRuntimeConfig {
+export function withOwnRules(config: SrtConfig, scratch: Scratch, programs: Programs): SrtConfig {
   const { denyRead, allowRead = [], allowWrite, denyWrite } = config.filesystem;
   const inside = programs.linux ? [programs.linux.seccomp, programs.linux.socat] : [];
   return {
@@ -55,15 +50,4 @@ export function withOwnRules(
       denyWrite: [...denyWrite, ...[scratch.control, programs.install].map(literal)],
     },
   };
-}
-
-export function literal(path: string): FilesystemPathEntry {
-  return { path, literal: true };
-}
-
-/** The entries that name one path each. */
-export function plainPaths(entries: readonly FilesystemPathEntry[]): string[] {
-  return entries.flatMap((entry) =>
-    typeof entry !== 'string' ? [entry.path] : hasGlob(entry) ? [] : [entry],
-  );
 }

@@ -32,13 +32,13 @@ export interface Repository {
   store: string;
   /** What would run code on the host if a command changed it. */
   guarded: string[];
-  /** The same, for files that git would choke on as placeholders and never makes here itself. */
+  /** More such files, which are deleted after the command: git fails on a placeholder there, and never makes them itself. */
   discard: string[];
 }
 
 export interface Surroundings {
   root: RootView;
-  /** The one round the project. */
+  /** The repository that contains the project. */
   repository: Repository | null;
   /** The launcher's own paths, which no command may read. */
   hidden: readonly string[];

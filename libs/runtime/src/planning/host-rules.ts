@@ -5,7 +5,7 @@ import { containsPath } from '@lockstep/settings';
 import { realLocation } from '../host/paths.js';
 import { hostOrSelf, type Caller, type RootView } from './caller.js';
 
-/** Links are not followed here: which of them to trust is for `reach.ts` to say. */
+/** Links are not followed here: `ReadDenies` decides which of them to trust. */
 export function rulesFor(policy: JsonObject, { platform, home, project, sources }: Caller): EffectiveSandbox {
   return effectiveSandbox({
     runtime: 'srt',

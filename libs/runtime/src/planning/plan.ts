@@ -5,14 +5,17 @@ import { BUILT_IN, srtConfig, type Dropped, type EffectiveSandbox, type PathRule
 import type { JsonObject } from '@lockstep/model';
 import { containsPath } from '@lockstep/settings';
 import { realLocation } from '../host/paths.js';
-import type { LaunchOptions } from '../launch/launch.js';
+import type { SrtConfig } from '../srt/config.js';
 import type { Caller, ExtensionPlaces, Surroundings } from './caller.js';
 import { onHost, rulesFor } from './host-rules.js';
-import { Reach } from './read-denies.js';
+import { ReadDenies } from './read-denies.js';
 
 const READ_LOCK = 'sandbox.filesystem.allowManagedReadPathsOnly';
 
-export interface Plan extends Pick<LaunchOptions, 'config' | 'discard'> {
+export interface Plan {
+  config: SrtConfig;
+  /** Files to delete after the command. See `Repository.discard`. */
+  discard?: readonly string[];
   /** Path grants that are not in force. */
   dropped: Dropped[];
   warnings: string[];
@@ -41,14 +44,14 @@ export function planLaunch(
   const denyRead = placed([...rules.denyRead, ...(atTop?.denyRead ?? [])]);
   const grants = grantsOf(rules);
   const fixedGrants = grantsOf(policyAt('/nonexistent/project'));
-  const closing = (reach: Reach, folder: string): PathRule | undefined =>
-    reach.closing(folder, repository !== null, managed(grants), fixedGrants);
+  const blocking = (denies: ReadDenies, folder: string): PathRule | undefined =>
+    denies.blocking(folder, repository !== null, managed(grants), fixedGrants);
 
   const locked = rules.values.get(READ_LOCK)?.value === true;
   const sealed = denyRead.filter(({ hold }) => hold === 'sealed' || hold === 'masked');
-  const byPolicy = new Reach(managed(denyRead), homes);
+  const byPolicy = new ReadDenies(managed(denyRead), homes);
   const deny =
-    (locked ? closing(byPolicy, project) : undefined) ?? closing(new Reach(sealed, homes), project);
+    (locked ? blocking(byPolicy, project) : undefined) ?? blocking(new ReadDenies(sealed, homes), project);
   if (deny) {
     const [folder, denied] = [project, deny.path].map((path) => root.inside(path) ?? path);
     return {
@@ -59,9 +62,9 @@ export function planLaunch(
   const opened = [own('allowWrite', project)];
   const warnings: string[] = [];
   if (repository && !containsPath(project, repository.store)) {
-    const byAnyone = new Reach(denyRead, homes);
+    const byAnyone = new ReadDenies(denyRead, homes);
     if (
-      [repository.store, repository.top].some((folder) => folder !== project && closing(byAnyone, folder))
+      [repository.store, repository.top].some((folder) => folder !== project && blocking(byAnyone, folder))
     ) {
       warnings.push(`git cannot work here: ${root.inside(repository.store) ?? repository.store} is denied.`);
     } else {
@@ -72,12 +75,12 @@ export function planLaunch(
   const reopening = new Set(byPolicy.reopening(grants, opened, locked));
   const hidden = [...surroundings.hidden, ...(extension?.hidden ?? [])];
   const isHidden = ({ path }: PathRule): boolean => extension?.hidden?.includes(realLocation(path)) === true;
-  const standing = [
+  const inForce = [
     ...opened,
     ...grants.filter((grant) => !reopening.has(grant) && !isHidden(grant)),
     ...(extension?.writable ?? []).map((path) => own('allowWrite', path)),
   ];
-  const allowWrite = standing.filter(({ list }) => list === 'allowWrite');
+  const allowWrite = inForce.filter(({ list }) => list === 'allowWrite');
   const writable = (path: string): boolean => allowWrite.some((grant) => containsPath(grant.path, path));
 
   const settings = settingsGuards(caller, allowWrite);
@@ -96,7 +99,7 @@ export function planLaunch(
   const config = srtConfig({
     ...rules,
     denyRead: [...denyRead, ...hidden.map((path) => own('denyRead', path))],
-    allowRead: standing.filter(({ list }) => list === 'allowRead'),
+    allowRead: inForce.filter(({ list }) => list === 'allowRead'),
     allowWrite,
     denyWrite: [
       ...placed([...rules.denyWrite, ...(atTop?.denyWrite ?? [])]),

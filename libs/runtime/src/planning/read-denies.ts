@@ -1,5 +1,5 @@
-// Which grants stand on this disk. The merge judges paths as they are written, but a user also chooses where links
-// lead and where a command starts, and neither may reopen a denied path.
+// Which read denies hold on this disk, and which grants would undo them. The evaluator judges paths as they are
+// written, but a user also chooses where links lead and where a command starts. Neither may reopen a denied path.
 import { posix } from 'node:path';
 import { indexPaths, readAccess, type PathRule } from '@lockstep/targets';
 import { containsPath, fixedPart, matchPath } from '@lockstep/settings';
@@ -12,7 +12,7 @@ function followed(rule: PathRule): PathRule {
   return { ...rule, path: posix.join(realLocation(fixed), rule.path.slice(fixed.length)) };
 }
 
-export class Reach {
+export class ReadDenies {
   readonly #denies: { written: PathRule; real: PathRule }[];
 
   constructor(
@@ -26,10 +26,10 @@ export class Reach {
    * The deny that keeps `folder` from being worked in, if any. A deny of a whole home spares a project in it, and a
    * hidden folder there counts as one only if it is a repository.
    *
-   * @param grants The policy's, as they stand for a project in `folder`.
+   * @param grants The policy's, as they apply to a project in `folder`.
    * @param fixedGrants Those of them that do not move with the project.
    */
-  closing(
+  blocking(
     folder: string,
     isRepository: boolean,
     grants: PathRule[],
@@ -56,18 +56,18 @@ export class Reach {
     );
   }
 
-  /** The grants that lead somewhere denied and are not entitled to. `opened` are the project's own folders. */
+  /** The grants that would open a denied path without the right to do so. `opened` are the project's own folders. */
   reopening(grants: readonly PathRule[], opened: readonly PathRule[], locked: boolean): PathRule[] {
     const entitled = (grant: PathRule): boolean =>
       (isManaged(grant) || (!locked && grant.origin.scope === 'user')) && this.#isDirect(grant);
-    const standing = [...grants.filter(entitled).map(followed), ...opened];
-    const matches = indexPaths([...this.#denies.map(({ real }) => real), ...standing]);
+    const inForce = [...grants.filter(entitled).map(followed), ...opened];
+    const matches = indexPaths([...this.#denies.map(({ real }) => real), ...inForce]);
     return grants.filter(
       (grant) => !entitled(grant) && !readAccess(matches(fixedPart(followed(grant)))).open,
     );
   }
 
-  /** Whether the grant lies in each deny just where its author wrote that it does. */
+  /** False if a link takes the grant into a denied path, or to another place within one, than its author wrote. */
   #isDirect(grant: PathRule): boolean {
     const [path, target] = [fixedPart(grant), fixedPart(followed(grant))];
     if (path === target) return true;

@@ -1,9 +1,9 @@
-// srt's SandboxManager, which is one to a process, kept from the caller's environment and signal handlers.
-import { join } from 'node:path';
-import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
+// The adapter round srt (@anthropic-ai/sandbox-runtime), whose SandboxManager is one to a process. Only this folder loads
+// srt or works round it. workarounds.test.ts shows, against the real srt, that each workaround is needed and fits.
 import { lineOf } from '@lockstep/settings';
 import { withBridge } from './bridge.js';
-import { forMounts } from './mounts.js';
+import { withPinnedPrograms, type SrtConfig } from './config.js';
+import { keepWritable, protectKernelSettings, withoutMatchedLinks, withoutMount } from './mounts.js';
 import { SHELL, SYSTEM_PATH, type Programs } from '../host/programs.js';
 
 export interface Domains {
@@ -26,7 +26,7 @@ export interface Manager {
 }
 
 interface Setup {
-  config: SandboxRuntimeConfig;
+  config: SrtConfig;
   programs: Programs;
   script: string;
   home: string;
@@ -49,12 +49,12 @@ export async function startManager(setup: Setup): Promise<Manager> {
   if (inUse) throw new Error('this process already runs a sandbox');
   const { SandboxManager: srt, SandboxRuntimeConfigSchema } = await loadSrt();
   // The library checks nothing itself, and without `allowedDomains` it would leave the network open.
-  const checked = (candidate: SandboxRuntimeConfig): SandboxRuntimeConfig => {
+  const checked = (candidate: SrtConfig): SrtConfig => {
     const issue = SandboxRuntimeConfigSchema.safeParse(candidate).error?.issues[0];
     if (issue) throw new Error(`srt refuses ${issue.path.join('.')}: ${issue.message}`);
     return candidate;
   };
-  const config = checked(pinned(setup.config, setup.programs));
+  const config = checked(withPinnedPrograms(setup.config, setup.programs));
   const { linux } = setup.programs;
 
   inUse = true;
@@ -72,20 +72,22 @@ export async function startManager(setup: Setup): Promise<Manager> {
     CLAUDE_CODE_TMPDIR: setup.temporary,
   });
   try {
+    // `true` stands in for the host's `socat` until `updateConfig` puts the real one back, for use inside the sandbox.
     const bridge = await withBridge(() =>
       withoutSignalHandlers(() => srt.initialize({ ...config, socatPath: linux?.true })),
     );
     undo.push(() => bridge.close());
-    if (linux)
-      config.filesystem = forMounts(config.filesystem, () => srt.getFsReadConfig().allowWithinDeny ?? []);
+    if (linux) {
+      const expand = (): string[] => srt.getFsReadConfig().allowWithinDeny ?? [];
+      config.filesystem = keepWritable(withoutMatchedLinks(config.filesystem, expand));
+    }
     srt.updateConfig(config);
     const store = srt.getSandboxViolationStore();
     store.clear();
     undo.push(
       store.subscribe((violations) => {
-        const line = violations.at(-1)?.line ?? '';
-        const [, host, port, reason] = /^deny network-outbound (.+?):(\d+) \((.*)\)$/.exec(line) ?? [];
-        if (host && reason) setup.onBlocked?.({ host, port: Number(port), reason });
+        const blocked = blockedHostIn(violations.at(-1)?.line ?? '');
+        if (blocked) setup.onBlocked?.(blocked);
       }),
     );
     // Not bash: it reads ~/.bashrc when its input is a socket.
@@ -94,7 +96,7 @@ export async function startManager(setup: Setup): Promise<Manager> {
     const updateDomains = ({ allowedDomains, deniedDomains }: Domains): void =>
       srt.updateConfig(checked({ ...config, network: { ...config.network, allowedDomains, deniedDomains } }));
     return {
-      wrapped: linux && process.getuid?.() === 0 ? sealKernel(wrapped) : wrapped,
+      wrapped: linux && process.getuid?.() === 0 ? protectKernelSettings(wrapped) : wrapped,
       updateDomains,
       close,
     };
@@ -106,37 +108,10 @@ export async function startManager(setup: Setup): Promise<Manager> {
   }
 }
 
-function pinned(config: SandboxRuntimeConfig, { install, linux }: Programs): SandboxRuntimeConfig {
-  return {
-    ...config,
-    javaAgentJarPath: join(install, 'vendor/java-proxy-agent/srt-proxy-agent.jar'),
-    ...(linux && {
-      bwrapPath: linux.bwrap,
-      socatPath: linux.socat,
-      ripgrep: { command: linux.rg },
-      seccomp: { applyPath: linux.seccomp },
-    }),
-  };
-}
-
-/**
- * Root owns the kernel's settings even in a user namespace, and through `kernel.core_pattern` could run a program on the
- * host. srt mounts /proc after every rule that it takes, so the cover goes into its command line.
- */
-function sealKernel(wrapped: string): string {
-  const end = wrapped.lastIndexOf(` -- ${SHELL} -c `);
-  if (end < 0) throw new Error("srt's command line has an unknown form");
-  const cover = ' --ro-bind /proc/sys /proc/sys --ro-bind-try /proc/sysrq-trigger /proc/sysrq-trigger';
-  return wrapped.slice(0, end) + cover + wrapped.slice(end);
-}
-
-/** srt has no setting for this. Where the mount is not found in its command line, it stays, which is the safe side. */
-function withoutMount(wrapped: string, path: string): string {
-  const word = /^[\w./:=@+,-]+$/.test(path) ? path : `'${path.replaceAll("'", `'"'"'`)}'`;
-  return ['/dev/null', word].reduce(
-    (rest, source) => rest.replaceAll(` --ro-bind ${source} ${word} --`, ' --'),
-    wrapped,
-  );
+/** srt reports a refused connection only as a line of text. */
+function blockedHostIn(line: string): BlockedHost | null {
+  const [, host, port, reason] = /^deny network-outbound (.+?):(\d+) \((.*)\)$/.exec(line) ?? [];
+  return host && reason ? { host, port: Number(port), reason } : null;
 }
 
 /** On SIGINT and SIGTERM srt would stop its proxy and lift its mounts, under a command that may live on. */
@@ -153,6 +128,7 @@ async function withoutSignalHandlers(initialize: () => Promise<void>): Promise<v
   }
 }
 
+/** Returns a function that puts the old values back. */
 function setEnvironment(values: Record<string, string>): () => void {
   const before = Object.keys(values).map((name) => [name, process.env[name]] as const);
   Object.assign(process.env, values);

@@ -1,0 +1,38 @@
+// srt's configuration, for the rest of the runtime to build without importing srt.
+import { join } from 'node:path';
+import type {
+  FilesystemConfig,
+  FilesystemPathEntry,
+  SandboxRuntimeConfig,
+} from '@anthropic-ai/sandbox-runtime';
+import { hasGlob } from '@lockstep/settings';
+import type { Programs } from '../host/programs.js';
+
+export type SrtConfig = SandboxRuntimeConfig;
+export type FilesystemRules = FilesystemConfig;
+
+/** An entry in which `*` and `[` are part of the name. */
+export function literal(path: string): FilesystemPathEntry {
+  return { path, literal: true };
+}
+
+/** The entries that name one path each. */
+export function plainPaths(entries: readonly FilesystemPathEntry[]): string[] {
+  return entries.flatMap((entry) =>
+    typeof entry !== 'string' ? [entry.path] : hasGlob(entry) ? [] : [entry],
+  );
+}
+
+/** srt would look for programs on `PATH`, and for its own helpers beside its code, where a bundle has none. */
+export function withPinnedPrograms(config: SrtConfig, { install, linux }: Programs): SrtConfig {
+  return {
+    ...config,
+    javaAgentJarPath: join(install, 'vendor/java-proxy-agent/srt-proxy-agent.jar'),
+    ...(linux && {
+      bwrapPath: linux.bwrap,
+      socatPath: linux.socat,
+      ripgrep: { command: linux.rg },
+      seccomp: { applyPath: linux.seccomp },
+    }),
+  };
+}

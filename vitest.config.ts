@@ -1,5 +1,7 @@
-import { delimiter, join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { delimiter, join, posix, sep } from 'node:path';
 import { defineConfig } from 'vitest/config';
+import { SlowestFirst } from './test/support/slowest-first.js';
 
 const slow = { testTimeout: 120_000, hookTimeout: 180_000 };
 /** What ships beside the programs. These tests need root, and the `packaging` part of scripts/setup.sh. */
@@ -7,30 +9,48 @@ const packages = ['test/{install,desktop,mdm}/*.test.ts', 'test/operations/repli
 const globalSetup = './test/support/shared-postgres.ts';
 const PATH = [process.env.PATH, join(import.meta.dirname, '.tools/bin')].join(delimiter);
 
+/** Unit tests that replace a module. Each needs a worker of its own, or the replacement would reach other files. */
+const mocking = ['apps', 'libs', 'scripts'].flatMap((folder) =>
+  readdirSync(join(import.meta.dirname, folder), { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.test.ts'))
+    .map((name) => posix.join(folder, ...name.split(sep)))
+    .filter((file) => /\bvi\.(mock|doMock)\(/.test(readFileSync(join(import.meta.dirname, file), 'utf8'))),
+);
+
 export default defineConfig({
   resolve: { tsconfigPaths: true },
   test: {
     // Tests often wait for a program, so three keep two cores busy.
     maxWorkers: 3,
+    // Files share a worker and its loaded modules, so each must undo its fake timers, spies and stubbed variables.
+    isolate: false,
+    sequence: { sequencer: SlowestFirst },
     reporters: ['default', './test/support/no-skips.ts'],
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: ['{apps,libs,scripts}/**/*.test.ts'], testTimeout: 60_000 },
+        test: {
+          name: 'unit',
+          include: ['{apps,libs,scripts}/**/*.test.ts'],
+          exclude: mocking,
+          testTimeout: 60_000,
+        },
       },
+      { extends: true, test: { name: 'unit-mocking', include: mocking, isolate: true, testTimeout: 60_000 } },
       {
         extends: true,
         test: {
           name: 'programs',
           include: ['test/**/*.test.ts'],
           exclude: ['test/clients/**', ...packages],
-          // What these test runs in processes of its own, so their files can share a worker's modules.
-          isolate: false,
           globalSetup,
           ...slow,
         },
       },
-      { extends: true, test: { name: 'packages', include: packages, env: { PATH }, globalSetup, ...slow } },
+      {
+        extends: true,
+        test: { name: 'packages', include: packages, isolate: true, env: { PATH }, globalSetup, ...slow },
+      },
       { extends: true, test: { name: 'clients', include: ['test/clients/*.test.ts'], ...slow } },
     ],
   },

@@ -51,7 +51,7 @@ export default defineConfig({
         extends: true,
         test: { name: 'packages', include: packages, isolate: true, env: { PATH }, globalSetup, ...slow },
       },
-      { extends: true, test: { name: 'clients', include: ['test/clients/*.test.ts'], ...slow } },
+      { extends: true, test: { name: 'clients', include: ['test/clients/*.test.ts'], globalSetup, ...slow } },
     ],
   },
 });

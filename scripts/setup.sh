@@ -5,6 +5,7 @@
 #   browser   Chromium, for the console's tests     opa       the peer that a benchmark compares with
 #   emulator  QEMU, to run the launcher's first step for the other processor
 #   packaging what builds and checks the installers, the MDM files and the proxy's configuration
+# With --only first, it gets those programs and nothing else, so it can run beside a plain setup.sh.
 # System packages are installed when this account may; otherwise the command is printed.
 # What Debian lacks comes from conda-forge into .tools, if micromamba is here.
 set -eu
@@ -24,9 +25,11 @@ need() { command -v "$1" >/dev/null 2>&1 || missing="$missing $2"; }
 from_conda=''
 need_from_conda() { command -v "$1" >/dev/null 2>&1 || [ -x ".tools/bin/$1" ] || from_conda="$from_conda $2"; }
 
-install_packages .
+only=''
+clients=''
 for part in "$@"; do
   case "$part" in
+    --only) only=yes ;;
     sandbox)
       need git git
       need curl curl
@@ -60,7 +63,7 @@ for part in "$@"; do
     emulator) [ "$(uname)" != Linux ] || need qemu-aarch64 qemu-user ;;
     clients)
       need cc 'gcc libc6-dev'
-      install_packages test/clients/pinned
+      clients=yes
       ;;
     *)
       echo "setup.sh: no part is called $part" >&2
@@ -69,7 +72,7 @@ for part in "$@"; do
   esac
 done
 
-if [ -n "$missing" ]; then
+install_from_system() {
   if [ "$(id -u)" = 0 ]; then as_root=''; else as_root='sudo -n'; fi
   if command -v apt-get >/dev/null 2>&1 && $as_root true 2>/dev/null; then
     echo "Installing system packages:$missing" >&2
@@ -83,9 +86,9 @@ if [ -n "$missing" ]; then
     else echo "  sudo apt-get install$missing" >&2; fi
     exit 1
   fi
-fi
+}
 
-if [ -n "$from_conda" ]; then
+install_from_conda() {
   if ! command -v micromamba >/dev/null 2>&1; then
     echo "Put these programs on PATH, or install micromamba so that this script can fetch them:$from_conda" >&2
     exit 1
@@ -94,7 +97,21 @@ if [ -n "$from_conda" ]; then
   if [ -d .tools/conda-meta ]; then action=install; else action=create; fi
   # shellcheck disable=SC2086
   micromamba "$action" --quiet --yes --prefix "$PWD/.tools" --override-channels --channel conda-forge $from_conda >&2
-fi
+}
+
+# The downloads do not depend on each other, so they run together. A failed one must not leave the others running.
+trap wait EXIT
+downloads=''
+download() {
+  "$@" &
+  downloads="$downloads $!"
+}
+[ -n "$only" ] || download install_packages .
+[ -z "$clients" ] || download install_packages test/clients/pinned
+[ -z "$from_conda" ] || download install_from_conda
+[ -z "$missing" ] || install_from_system
+for each in $downloads; do wait "$each"; done
+[ -z "$only" ] || exit 0
 
 sources='apps libs scripts nest-cli.json tsconfig.json package.json node_modules/.package-lock.json'
 # shellcheck disable=SC2086

@@ -1,8 +1,9 @@
 import { afterAll, expect, test } from 'vitest';
+import { migratedDatabase } from '../support/databases.js';
 import { startMainJob } from '../support/main-job.js';
 import { driveEnrolled, stateOf } from './enrolled.js';
 
-const job = await startMainJob();
+const job = await startMainJob({ databaseUrl: await migratedDatabase() });
 afterAll(() => job.remove());
 
 async function outcomes() {

@@ -4,7 +4,7 @@ import { deviceRoutes, LOCAL_ACCESS_FILE, serverRoutes } from '@lockstep/protoco
 import fc from 'fast-check';
 import { DataSource } from 'typeorm';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { arrayParameter } from '../../apps/server/src/platform/database/binary-array.js';
+import { arrayParameter } from '../../apps/server/src/platform/database/bulk.js';
 import { ENTITIES } from '../../apps/server/src/app.module.js';
 import { DATABASE_OPTIONS } from '../../apps/server/src/platform/database/schema.js';
 import { sql, startPostgres, type Postgres } from '../support/postgres.js';

@@ -8,9 +8,7 @@ import {
 import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../audit/index.js';
 import { ApiProblem, Database, Fleet, pageFrom, type Answer, type Identity } from '../platform/index.js';
-import { viewOf } from './approval-view.js';
-import type { ApprovalRecord } from './approval.entity.js';
-import { ApprovalRepository } from './approval.repository.js';
+import { ApprovalRepository, viewOf, type ApprovalRecord } from './approval.repository.js';
 import { Approvals } from './approvals.js';
 
 type Verdict = 'approved' | 'denied' | 'withdrawn';

@@ -1,9 +1,33 @@
-import type { Order } from '@lockstep/protocol';
+import type { Approval, Order } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { In, LessThan, MoreThan } from 'typeorm';
+import { Column, Entity, Generated, In, LessThan, MoreThan, PrimaryColumn, Unique } from 'typeorm';
 import { Database } from '../platform/index.js';
-import { ApprovalRow, type ApprovalRecord } from './approval.entity.js';
 import type { Assessment } from './change.js';
+
+@Entity('approvals')
+@Unique('approvals_position', ['position'])
+export class ApprovalRow {
+  @PrimaryColumn('uuid') id!: string;
+  @Column('integer') @Generated('increment') position!: number;
+  @Column('text') kind!: string;
+  /** Read only on request: it may hold 16 MiB of policies. */
+  @Column('json', { select: false }) request!: object;
+  /** Equal for the same request by the same holders against the same state. */
+  @Column('text') fingerprint!: string;
+  /** An `Assessment` without its sources. */
+  @Column('json') assessment!: object;
+  /** A `pending` one may have gone stale or expired since it was last tried. */
+  @Column('text') state!: Approval['state'];
+  @Column('text', { name: 'requested_by' }) requestedBy!: string;
+  @Column('json') barred!: string[];
+  @Column('timestamptz', { name: 'requested_at' }) requestedAt!: Date;
+  @Column('timestamptz', { name: 'expires_at' }) expiresAt!: Date;
+  @Column('text', { name: 'decided_by', nullable: true }) decidedBy!: string | null;
+  @Column('timestamptz', { name: 'decided_at', nullable: true }) decidedAt!: Date | null;
+  @Column('text', { nullable: true }) comment!: string | null;
+}
+
+export type ApprovalRecord = Omit<ApprovalRow, 'request'>;
 
 /** What is kept in the `request` column. */
 export interface Submission extends Pick<Assessment, 'sources'> {
@@ -63,4 +87,24 @@ export class ApprovalRepository {
   async update(id: string, change: Partial<ApprovalRecord>): Promise<void> {
     await this.database.manager.update(ApprovalRow, { id }, change);
   }
+}
+
+export function viewOf(record: Omit<ApprovalRecord, 'position'>): Approval {
+  const { id, kind, state, requestedBy, barred, decidedBy, comment } = record;
+  const { summary, concerns, binding } = record.assessment as Assessment;
+  return {
+    id,
+    kind,
+    summary,
+    state,
+    requestedBy,
+    barred,
+    requestedAt: record.requestedAt.toISOString(),
+    expiresAt: record.expiresAt.toISOString(),
+    concerns,
+    binding,
+    decidedBy,
+    decidedAt: record.decidedAt?.toISOString() ?? null,
+    comment,
+  };
 }

@@ -1,7 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/index.js';
-import { ApprovalRow } from './approval.entity.js';
-import { ApprovalRepository } from './approval.repository.js';
+import { ApprovalRepository, ApprovalRow } from './approval.repository.js';
 import { ApprovalsController } from './approvals.controller.js';
 import { Approvals } from './approvals.js';
 import { ApprovalDecisions } from './approval-decisions.js';

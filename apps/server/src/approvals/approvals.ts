@@ -5,9 +5,7 @@ import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/index.js';
 import { ApiProblem, Database, SettingRepository, type Identity } from '../platform/index.js';
-import { viewOf } from './approval-view.js';
-import type { ApprovalRecord } from './approval.entity.js';
-import { ApprovalRepository } from './approval.repository.js';
+import { ApprovalRepository, viewOf, type ApprovalRecord } from './approval.repository.js';
 import { AwaitingApproval, type Assessment, type Change, type Submit } from './change.js';
 
 const LIFETIME_MS = 7 * 86_400_000;

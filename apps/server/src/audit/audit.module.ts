@@ -1,7 +1,6 @@
 import { Module } from '@nestjs/common';
-import { AuditEventRow } from './audit-event.entity.js';
+import { AuditEventRow, AuditRepository } from './audit.repository.js';
 import { AuditController } from './audit.controller.js';
-import { AuditRepository } from './audit.repository.js';
 
 export const AUDIT_ENTITIES = [AuditEventRow];
 

@@ -2,10 +2,23 @@ import type { JsonObject } from '@lockstep/model';
 import type { AuditEvent, AuditFilter, Order } from '@lockstep/protocol';
 import { canonicalJson, CHAIN_START, type ChainedEvent } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { LessThan } from 'typeorm';
+import { Column, Entity, Index, LessThan, PrimaryColumn } from 'typeorm';
 import * as z from 'zod';
 import { Database } from '../platform/index.js';
-import { AuditEventRow } from './audit-event.entity.js';
+
+/** Append-only: one trigger refuses any change, and another gives each new row its id, time and hashes. */
+@Entity('audit_events')
+@Index('audit_events_at', ['at', 'id'])
+export class AuditEventRow {
+  @PrimaryColumn('bigint') id!: number;
+  @Column('timestamptz') at!: Date;
+  @Column('text') actor!: string;
+  @Column('text') action!: string;
+  @Column('text') subject!: string;
+  @Column('json') details!: object;
+  @Column('text') previous!: string;
+  @Column('text') hash!: string;
+}
 
 /** The actor of what the server does by itself. */
 export const SYSTEM = 'system';

@@ -1,9 +1,4 @@
 // Devices: enrolment, reports, findings, history and pools.
-export { countOf, countWithLock } from './records/device-counts.js';
-export { DeviceCredentials } from './records/device-credentials.js';
-export { deviceRevoked, noSuchDevice } from './records/device-problems.js';
-export type { DeviceRecord, SurveyedDevice } from './records/device.entity.js';
-export { DeviceRepository, type DeviceLeaseFields } from './records/device.repository.js';
 export { DEVICES_ENTITIES, DevicesModule } from './devices.module.js';
 export { FindingRepository, type Override } from './findings/finding.repository.js';
 export { ObservationRepository, type Observed } from './history/observation.repository.js';
@@ -12,3 +7,8 @@ export { iso, periodOf, windowOf, type Window } from './history/window.js';
 export { Pools } from './pools/pools.js';
 export { DeviceProofRepository } from './proofs/device-proof.repository.js';
 export { unheardRequest } from './proofs/proof-requests.js';
+export { countOf, countWithLock } from './records/device-counts.js';
+export { DeviceCredentials } from './records/device-credentials.js';
+export { deviceRevoked, noSuchDevice } from './records/device-problems.js';
+export type { DeviceRecord, SurveyedDevice } from './records/device.entity.js';
+export { DeviceRepository, type DeviceLeaseFields } from './records/device.repository.js';

@@ -15,8 +15,7 @@ import { ApiProblem, Database, Fleet, pageFrom, type Answer, type Identity } fro
 import { PolicyRepository, type RevisionRow } from '../policies/index.js';
 import { ExceptionLifecycle } from './exception-lifecycle.js';
 import { viewOf } from './exception-view.js';
-import type { ExceptionRow } from './exception.entity.js';
-import { ExceptionRepository } from './exception.repository.js';
+import { ExceptionRepository, type ExceptionRow } from './exception.repository.js';
 
 /** So that a lease stays under its size limit. */
 const MAX_LIVE_PER_DEVICE = 100;

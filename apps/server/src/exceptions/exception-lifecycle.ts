@@ -5,8 +5,7 @@ import { AuditRepository, SYSTEM } from '../audit/index.js';
 import type { DeviceRecord } from '../devices/index.js';
 import { ApiProblem, Fleet, Log, reasonOf, Recurring } from '../platform/index.js';
 import { Assignments, PolicyRepository, type RevisionRow } from '../policies/index.js';
-import type { ExceptionRow } from './exception.entity.js';
-import { ExceptionRepository } from './exception.repository.js';
+import { ExceptionRepository, type ExceptionRow } from './exception.repository.js';
 
 const SWEEP_MS = 15_000;
 /** A request that waits keeps its thread from settling, so it cannot wait for ever. */

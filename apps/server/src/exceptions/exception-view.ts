@@ -1,6 +1,5 @@
 import type { Exception, ExceptionAnswer } from '@lockstep/protocol';
-import type { ExceptionRow } from './exception.entity.js';
-import type { Holder } from './exception.repository.js';
+import type { ExceptionRow, Holder } from './exception.repository.js';
 
 const iso = (time: Date | null): string | null => time?.toISOString() ?? null;
 

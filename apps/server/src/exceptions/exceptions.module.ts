@@ -5,14 +5,12 @@ import { PoliciesModule } from '../policies/index.js';
 import { ExceptionLifecycle } from './exception-lifecycle.js';
 import { ExceptionDecisions } from './exception-decisions.js';
 import { ExceptionRequests } from './exception-requests.js';
-import { ExceptionRow } from './exception.entity.js';
-import { ExceptionRepository } from './exception.repository.js';
+import { ExceptionRepository, ExceptionRow } from './exception.repository.js';
 import { ExceptionsController } from './exceptions.controller.js';
 import { ForgesController } from './forges/forges.controller.js';
 import { Forges } from './forges/forges.js';
 import { MergeHints } from './forges/merge-hints.js';
-import { ThreadBranchRow } from './forges/thread-branch.entity.js';
-import { ThreadBranchRepository } from './forges/thread-branch.repository.js';
+import { ThreadBranchRepository, ThreadBranchRow } from './forges/thread-branch.repository.js';
 import { WebhookCheck } from './forges/webhook-check.js';
 
 export const EXCEPTIONS_ENTITIES = [ExceptionRow, ThreadBranchRow];

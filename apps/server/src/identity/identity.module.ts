@@ -6,17 +6,14 @@ import { Cookies } from './access/cookies.js';
 import { FirstAdmin } from './access/first-admin.js';
 import { LocalAccess } from './access/local-access.js';
 import { PersonCredentials } from './access/person-credentials.js';
-import { SessionController } from './access/session.controller.js';
+import { SessionController, SignInController } from './sign-in/sign-in.controller.js';
 import { PeopleController } from './people/people.controller.js';
 import { People } from './people/people.js';
-import { PersonRow } from './people/person.entity.js';
-import { PersonRepository } from './people/person.repository.js';
-import { TokenRow } from './people/token.entity.js';
-import { TokenRepository } from './people/token.repository.js';
+import { PersonRepository, PersonRow } from './people/person.repository.js';
+import { TokenRepository, TokenRow } from './people/token.repository.js';
 import { Tokens } from './people/tokens.js';
 import { IdentityProvider } from './sign-in/identity-provider.js';
 import { Sessions } from './sign-in/sessions.js';
-import { SignInController } from './sign-in/sign-in.controller.js';
 
 export const IDENTITY_ENTITIES = [PersonRow, TokenRow];
 

@@ -1,8 +1,7 @@
 import { generateKey, openStatementKeys, signerFor, type Signer, type TrustedKeys } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { ApiProblem, Database } from '../platform/index.js';
-import type { PrivateKeyRow } from './key.entity.js';
-import { KeyRepository, type StoredKeys } from './key.repository.js';
+import { KeyRepository, type PrivateKeyRow, type StoredKeys } from './key.repository.js';
 import { MasterKeys, type MasterKey } from './master-key.js';
 
 export interface OpenVault {

@@ -1,6 +1,7 @@
-import { agentRoutes, keyRoutes } from '@lockstep/protocol';
+import { agentRoutes, auditRoutes, keyRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { Serves, type Answer, type Call } from '../platform/index.js';
+import { AuditSigner } from './audit-signer.js';
 import { KeyChanges } from './key-changes.js';
 import { KeyCustody } from './key-custody.js';
 import { KeyRing } from './key-ring.js';
@@ -53,5 +54,15 @@ export class KeysController {
   @Serves(keyRoutes.changeMaster)
   changeMaster({ caller }: Call<typeof keyRoutes.changeMaster>): Answer<typeof keyRoutes.changeMaster> {
     return this.custody.changeMaster(caller);
+  }
+}
+
+@Controller()
+export class AuditRangeController {
+  constructor(private readonly auditSigner: AuditSigner) {}
+
+  @Serves(auditRoutes.range)
+  range({ query }: Call<typeof auditRoutes.range>): Answer<typeof auditRoutes.range> {
+    return this.auditSigner.range(query);
   }
 }

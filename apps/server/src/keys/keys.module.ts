@@ -4,11 +4,9 @@ import { KeyChanges } from './key-changes.js';
 import { KeyCustody } from './key-custody.js';
 import { KeyRing } from './key-ring.js';
 import { KeyVault } from './key-vault.js';
-import { KeySetRow, PrivateKeyRow } from './key.entity.js';
-import { KeyRepository } from './key.repository.js';
-import { KeysController } from './keys.controller.js';
+import { KeyRepository, KeySetRow, PrivateKeyRow } from './key.repository.js';
+import { AuditRangeController, KeysController } from './keys.controller.js';
 import { MasterKeys } from './master-key.js';
-import { AuditRangeController } from './notary.controller.js';
 import { AuditSigner } from './audit-signer.js';
 
 export const KEYS_ENTITIES = [KeySetRow, PrivateKeyRow];

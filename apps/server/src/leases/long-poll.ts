@@ -2,9 +2,8 @@ import type { agentRoutes, Poll, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { MergeHints } from '../exceptions/index.js';
 import { FleetChanges, Log, overloaded, ServerConfig } from '../platform/index.js';
-import { Alarm } from './alarm.js';
+import { Alarm, Ticks } from './poll-timers.js';
 import { Leases } from './leases.js';
-import { Ticks } from './ticks.js';
 
 const RETRY_SECONDS = 20;
 

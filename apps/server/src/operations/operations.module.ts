@@ -4,12 +4,10 @@ import { AuditModule } from '../audit/index.js';
 import { IdentityModule } from '../identity/index.js';
 import { KeysModule } from '../keys/index.js';
 import { BackupsController } from './backup/backups.controller.js';
-import { HealthController } from './health.controller.js';
-import { RetentionRow } from './retention/retention.entity.js';
+import { HealthController, SettingsController } from './operations.controller.js';
+import { RetentionRepository, RetentionRow } from './retention/retention.repository.js';
 import { Retention } from './retention/retention.js';
-import { RetentionRepository } from './retention/retention.repository.js';
-import { SettingsController } from './settings/settings.controller.js';
-import { Settings } from './settings/settings.js';
+import { Settings } from './settings.js';
 import { WebhookCursorRepository } from './webhook/webhook-cursor.repository.js';
 import { WebhookSender } from './webhook/webhook-sender.js';
 

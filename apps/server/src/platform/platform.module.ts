@@ -3,17 +3,15 @@ import { APP_FILTER } from '@nestjs/core';
 import { ServerConfig } from './config/server-config.js';
 import { Database } from './database/database.js';
 import { FleetChanges } from './fleet/fleet-changes.js';
-import { FleetStateRow } from './fleet/fleet-state.entity.js';
-import { FleetStateRepository } from './fleet/fleet-state.repository.js';
+import { FleetStateRepository, FleetStateRow } from './fleet/fleet-state.repository.js';
 import { Fleet } from './fleet/fleet.js';
 import { ReplicaListener } from './fleet/replica-listener.js';
 import { Gate } from './http/gate.js';
-import { OpenApiController } from './http/open-api.controller.js';
+import { OpenApiController } from './http/open-api.js';
 import { ProblemFilter } from './http/problem-filter.js';
-import { PublicAddress } from './http/public-address.js';
+import { PublicAddress } from './http/listener.js';
 import { Log } from './log.js';
-import { SettingRow } from './settings/setting.entity.js';
-import { SettingRepository } from './settings/setting.repository.js';
+import { SettingRepository, SettingRow } from './setting.repository.js';
 
 export const PLATFORM_ENTITIES = [FleetStateRow, SettingRow];
 

@@ -3,17 +3,17 @@ export { ExtensionTally, keep, StoppedTally, type Named } from './monitoring/aff
 export { HOME, POLICY_FILE, PROJECT, standIn } from './monitoring/stand-in.js';
 export { PUBLICATION_BODY } from './policies.controller.js';
 export { POLICIES_ENTITIES, PoliciesModule } from './policies.module.js';
+export { labelsText, moveConcerns } from './publishing/device-moves.js';
 export { Drafter } from './publishing/drafter.js';
-export { labelsText, moveConcerns } from './publishing/moves.js';
 export { PolicyGate } from './publishing/policy-gate.js';
 export {
   assign,
+  Assignments,
   isSameRevision,
   refOf,
   type ActiveRevisions,
   type Assignment,
-} from './revisions/assignment.js';
-export { Assignments } from './revisions/assignments.js';
+} from './revisions/assignments.js';
 export { RevisionRow } from './revisions/policy.entity.js';
 export { PolicyRepository } from './revisions/policy.repository.js';
 export { featuresLacking, requiredBy } from './revisions/required-features.js';

@@ -1,10 +1,11 @@
-import { policyRoutes as routes, proofRoutes } from '@lockstep/protocol';
+import { policyRoutes as routes, policyStatusRoutes, proofRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { AwaitingApproval } from '../approvals/index.js';
 import { Serves, type Answer, type Call, type Outcome } from '../platform/index.js';
 import { PolicyLibrary } from './policy-library.js';
+import { PolicyStatuses } from './policy-statuses.js';
+import { AttachedProofs } from './publishing/attached-proofs.js';
 import { PolicyGate } from './publishing/policy-gate.js';
-import { AttachedProofs } from './publishing/proofs/attached-proofs.js';
 
 export const PUBLICATION_BODY = { maxBytes: 16 * 1024 * 1024, anyText: true };
 
@@ -50,5 +51,23 @@ export class PoliciesController {
   @Serves(proofRoutes.bundle)
   proofBundle({ params, query }: Call<typeof proofRoutes.bundle>): Answer<typeof proofRoutes.bundle> {
     return this.proofs.bundle(params.name, query.revision, query.runtime);
+  }
+}
+
+@Controller()
+export class PolicyStatusController {
+  constructor(private readonly reader: PolicyStatuses) {}
+
+  @Serves(policyStatusRoutes.list)
+  list(): Answer<typeof policyStatusRoutes.list> {
+    return this.reader.list();
+  }
+
+  @Serves(policyStatusRoutes.compare)
+  compare({
+    params,
+    query,
+  }: Call<typeof policyStatusRoutes.compare>): Answer<typeof policyStatusRoutes.compare> {
+    return this.reader.compare(params.name, query.from, query.to);
   }
 }

@@ -3,11 +3,10 @@ import { choosePolicy } from '@lockstep/policy';
 import type { policyRoutes, PolicySummary, RevisionSummary } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { Fleet, type Answer } from '../platform/index.js';
-import { AttachedProofs } from './publishing/proofs/attached-proofs.js';
+import { AttachedProofs } from './publishing/attached-proofs.js';
 import { AudienceRepository } from './revisions/audience.repository.js';
-import { isRevised } from './revisions/pending-revision.js';
+import { isRevised, type RevisionHead } from './revisions/policy.entity.js';
 import { noSuchPolicy, noSuchRevision } from './revisions/policy-problems.js';
-import type { RevisionHead } from './revisions/policy.entity.js';
 import { PolicyRepository } from './revisions/policy.repository.js';
 import { RolloutRepository } from './revisions/rollout.repository.js';
 

@@ -4,14 +4,13 @@ import type { Outline, PolicyStatus } from '@lockstep/protocol';
 import { claudeCodeSettings, LOCK_SWITCHES } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { Fleet } from '../platform/index.js';
-import { refOf } from './revisions/assignment.js';
+import { refOf } from './revisions/assignments.js';
 import { AudienceRepository } from './revisions/audience.repository.js';
 import { MonitorRepository } from './revisions/monitor.repository.js';
 import { noSuchRevision } from './revisions/policy-problems.js';
 import type { LivePolicy } from './revisions/policy.entity.js';
 import { PolicyRepository } from './revisions/policy.repository.js';
-import { stagedPolicies } from './revisions/rollout.entity.js';
-import { RolloutRepository } from './revisions/rollout.repository.js';
+import { RolloutRepository, stagedPolicies } from './revisions/rollout.repository.js';
 import { rolloutView } from './rollouts/rollout-view.js';
 
 /** Shows the revisions on offer side by side, and how any two of a policy differ. */

@@ -3,7 +3,7 @@ import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/index.js';
 import { Monitors } from './monitoring/monitors.js';
-import { isRevised, type Act, type PendingRevision } from './revisions/pending-revision.js';
+import { isRevised, type Act, type PendingRevision } from './revisions/policy.entity.js';
 import { PolicyRepository } from './revisions/policy.repository.js';
 
 /** Writes what has been decided, with its audit events. The caller is inside a change of the fleet. */

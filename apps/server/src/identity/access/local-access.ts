@@ -1,10 +1,11 @@
+import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { isIP, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { lockFile, makeFolder, writeAtomic, type FileLock } from '@lockstep/disk';
-import { LOCAL_ACCESS_FILE } from '@lockstep/protocol';
+import { isLoopback, LOCAL_ACCESS_FILE, type LocalAccess as AccessFile } from '@lockstep/protocol';
 import { newSecret, sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import type { FastifyInstance } from 'fastify';
@@ -15,8 +16,8 @@ import {
   reasonOf,
   ServerConfig,
   urlOf,
+  type Tls,
 } from '../../platform/index.js';
-import { localAddress } from './local-address.js';
 
 const TAKEOVER_MS = 1000;
 
@@ -82,4 +83,23 @@ export class LocalAccess {
     this.loopbackListener = listener;
     return urlOf('http', '127.0.0.1', (listener.address() as AddressInfo).port);
   }
+}
+
+const LOOPBACK_OF_WILDCARD: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
+
+/** How a client on this machine reaches the listener, or null when it would refuse to use it. */
+function localAddress(
+  { address, port }: AddressInfo,
+  tls: Tls | undefined,
+): Omit<AccessFile, 'token'> | null {
+  const ip = LOOPBACK_OF_WILDCARD[address] ?? address;
+  if (!isLoopback(ip)) return null;
+  if (!tls) return { url: urlOf('http', ip, port) };
+  // A client can take only a self-signed certificate as its own authority.
+  const certificate = new X509Certificate(tls.cert);
+  if (!certificate.verify(certificate.publicKey)) return null;
+  const host = [ip, 'localhost'].find((name) =>
+    isIP(name) ? certificate.checkIP(name) : certificate.checkHost(name),
+  );
+  return host ? { url: urlOf('https', host, port), certificate: certificate.toString() } : null;
 }

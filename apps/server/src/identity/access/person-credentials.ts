@@ -12,8 +12,7 @@ import {
 } from '../../platform/index.js';
 import { FIRST_ADMIN, PersonRepository } from '../people/person.repository.js';
 import { identityOf, opens, tokenState } from '../people/rights.js';
-import type { TokenRow } from '../people/token.entity.js';
-import { TokenRepository } from '../people/token.repository.js';
+import { TokenRepository, type TokenRow } from '../people/token.repository.js';
 import { Cookies, csrfTokenOf } from './cookies.js';
 import { LocalAccess } from './local-access.js';
 

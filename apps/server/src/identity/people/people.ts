@@ -3,8 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Approvals, type Submit } from '../../approvals/index.js';
 import { AuditRepository } from '../../audit/index.js';
 import { ApiProblem, Database } from '../../platform/index.js';
-import type { PersonRecord } from './person.entity.js';
-import { PersonRepository } from './person.repository.js';
+import { PersonRepository, type PersonRecord } from './person.repository.js';
 import { covers, identityOf, ordered } from './rights.js';
 import { TokenRepository } from './token.repository.js';
 

@@ -1,8 +1,8 @@
 // What a token lets its bearer do, and who that bearer may be.
 import { ROLES, ROLES_WITH, type Role, type Token } from '@lockstep/protocol';
 import type { Identity } from '../../platform/index.js';
-import type { PersonRecord } from './person.entity.js';
-import type { TokenRow } from './token.entity.js';
+import type { PersonRecord } from './person.repository.js';
+import type { TokenRow } from './token.repository.js';
 
 export function identityOf(person: PersonRecord, token: TokenRow | null): Identity {
   const { name } = person;

@@ -13,8 +13,7 @@ import { ApiProblem, Database, type Identity } from '../../platform/index.js';
 import { bindingOf, grantConcern, People, type Grant } from './people.js';
 import { PersonRepository } from './person.repository.js';
 import { covers, tokenState } from './rights.js';
-import type { TokenRow } from './token.entity.js';
-import { TokenRepository } from './token.repository.js';
+import { TokenRepository, type TokenRow } from './token.repository.js';
 
 type Terms = Grant & { lifetimeSeconds: number };
 type Minting = Terms & { hash: string; minters: string[] };

@@ -1,7 +1,8 @@
-import { signInRoutes as routes, type ResponseOf } from '@lockstep/protocol';
+import { serverRoutes, signInRoutes as routes, VERSION, type ResponseOf } from '@lockstep/protocol';
 import { newSecret } from '@lockstep/trust';
 import { Controller } from '@nestjs/common';
 import * as z from 'zod';
+import { KeyRing } from '../../keys/index.js';
 import {
   ApiProblem,
   bearerOf,
@@ -14,9 +15,8 @@ import {
   type Answer,
   type Call,
 } from '../../platform/index.js';
-import { Cookies } from '../access/cookies.js';
+import { Cookies, csrfTokenOf } from '../access/cookies.js';
 import { IdentityProvider, signInFailed } from './identity-provider.js';
-import { page } from './page.js';
 import { SESSION_SECONDS, Sessions } from './sessions.js';
 
 const ATTEMPT_SECONDS = 600;
@@ -123,4 +123,39 @@ function readAttempt(cookie = ''): z.infer<typeof attemptSchema> | undefined {
   } catch {
     return undefined;
   }
+}
+
+@Controller()
+export class SessionController {
+  constructor(private readonly keys: KeyRing) {}
+
+  @Serves(serverRoutes.session)
+  session({ identity }: Call<typeof serverRoutes.session>): ResponseOf<typeof serverRoutes.session> {
+    const { name, roles, token } = identity;
+    return {
+      name,
+      roles,
+      seenBy: token?.seenBy ?? [],
+      expiresAt: token?.expiresAt?.toISOString() ?? null,
+      csrfToken: token?.kind === 'browser' ? csrfTokenOf(token.hash) : null,
+      version: VERSION,
+      root: this.keys.current.root,
+    };
+  }
+}
+
+export function page(status: number, title: string, text: string, headers = {}): RawReply {
+  const [heading, paragraph] = [title, text].map((each) =>
+    each.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`),
+  );
+  return new RawReply(
+    status,
+    {
+      'content-type': 'text/html; charset=utf-8',
+      'content-security-policy': "default-src 'none'; frame-ancestors 'none'",
+      'referrer-policy': 'no-referrer',
+      ...headers,
+    },
+    `<!doctype html>\n<html lang="en"><meta name="color-scheme" content="light dark"><title>Lockstep: ${heading}</title><h1>${heading}</h1><p>${paragraph}</p></html>\n`,
+  );
 }

@@ -1,8 +1,14 @@
 import { SILENCE_MS } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
-import { LessThan } from 'typeorm';
+import { Column, Entity, LessThan, PrimaryColumn } from 'typeorm';
 import { Database } from '../../platform/index.js';
-import { RetentionRow } from './retention.entity.js';
+
+/** One row. It outlasts a longer setting, which brings nothing back. */
+@Entity('retention')
+export class RetentionRow {
+  @PrimaryColumn('integer') id!: number;
+  @Column('timestamptz', { name: 'pruned_before' }) prunedBefore!: Date;
+}
 
 const BATCH = 5000;
 

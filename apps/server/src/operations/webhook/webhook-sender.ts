@@ -1,10 +1,10 @@
+import { createHmac } from 'node:crypto';
 import { send } from '@lockstep/protocol';
 import type { ChainedEvent } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../audit/index.js';
 import { Log, reasonOf, Recurring, ServerConfig, type WebhookSettings } from '../../platform/index.js';
 import { WebhookCursorRepository } from './webhook-cursor.repository.js';
-import { messageFor } from './webhook-message.js';
 
 const IDLE_MS = 1000;
 const TIMEOUT_MS = 15_000;
@@ -81,4 +81,27 @@ async function post(
   } catch (error) {
     return reasonOf((error as Error).cause ?? error);
   }
+}
+
+/** An event in the Standard Webhooks form. Its id comes from its hash: event ids repeat after a restore. */
+export function messageFor(
+  event: ChainedEvent,
+  secrets: readonly Uint8Array[],
+  now: Date,
+): { headers: Record<string, string>; body: string } {
+  const id = `evt_${event.hash}`;
+  const timestamp = String(Math.floor(now.getTime() / 1000));
+  const body = JSON.stringify({ type: event.action, timestamp: event.at, data: event });
+  const signatures = secrets.map(
+    (secret) => `v1,${createHmac('sha256', secret).update(`${id}.${timestamp}.${body}`).digest('base64')}`,
+  );
+  return {
+    headers: {
+      'content-type': 'application/json',
+      'webhook-id': id,
+      'webhook-timestamp': timestamp,
+      'webhook-signature': signatures.join(' '),
+    },
+    body,
+  };
 }

@@ -1,13 +1,15 @@
 import { dataFolder, isLoopback, serverUrl } from '@lockstep/protocol';
 import { LEASE_LIFETIME_MS } from '@lockstep/trust';
+import { ConfigModule, ConfigService } from '@nestjs/config';
+import { NestFactory } from '@nestjs/core';
 import * as z from 'zod';
-import { forgesSchema } from './forges.js';
 import { LOG_LEVELS } from '../log.js';
 import { StartupError } from '../startup-error.js';
-import { webhookSecretsSchema, webhookSettings, webhookUrlSchema } from './webhook.js';
+import { forgesSchema } from './forges.js';
 import { oidcVariables, readOidc } from './oidc.js';
 import type { ServerConfig } from './server-config.js';
 import { readTls } from './tls.js';
+import { webhookSecretsSchema, webhookSettings, webhookUrlSchema } from './webhook.js';
 
 function wholeNumber(min: number, max: number): z.ZodType<number, string> {
   return z
@@ -115,4 +117,19 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerConfig {
     forges: values.LOCKSTEP_FORGES,
     logLevel: values.LOCKSTEP_LOG_LEVEL,
   };
+}
+
+/** Has a context of its own, because the HTTP adapter needs the TLS settings before the application exists. */
+export async function loadConfig(): Promise<ServerConfig> {
+  const context = await NestFactory.createApplicationContext(
+    // A `.env` in whichever folder the server is started from must not steer it.
+    await ConfigModule.forRoot({
+      ignoreEnvFile: true,
+      load: [() => ({ server: readEnvironment(process.env) })],
+    }),
+    { logger: false, abortOnError: false },
+  );
+  const config = context.get(ConfigService).getOrThrow<ServerConfig>('server');
+  await context.close();
+  return config;
 }

@@ -1,6 +1,13 @@
 import { Injectable } from '@nestjs/common';
+import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Database } from '../database/database.js';
-import { FleetStateRow } from './fleet-state.entity.js';
+
+/** One row. Its version rises with every change that a lease depends on. */
+@Entity('fleet_state')
+export class FleetStateRow {
+  @PrimaryColumn('integer') id!: number;
+  @Column('bigint') version!: number;
+}
 
 export const CHANNEL = 'lockstep_fleet';
 

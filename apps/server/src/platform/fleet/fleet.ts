@@ -1,7 +1,6 @@
 import { nextNumber } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../database/database.js';
-import { isOutage } from '../database/outage.js';
+import { Database, isOutage } from '../database/database.js';
 import { FleetChanges } from './fleet-changes.js';
 import { FleetStateRepository, type Moment } from './fleet-state.repository.js';
 

@@ -1,14 +1,39 @@
-import type { Route } from '@lockstep/protocol';
+import { agentRoutes, exceptionRoutes, forgeRoutes, type Route } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
 import { ApiProblem, noSuchRoute, tooLarge } from '../api-problem.js';
 import { Log } from '../log.js';
+import { ConcurrencyLimit } from '../traffic/concurrency-limit.js';
 import type { Authenticators } from './authentication.js';
-import { BodyBudget } from './body-budget.js';
 import { parseBodies, readBody } from './body.js';
-import { DeviceCallLimit } from './device-call-limit.js';
-import { bodyLimitOf } from './request-limits.js';
+import { BodyBudget, bodyLimitOf } from './request-limits.js';
 import type { Endpoint } from './serves.js';
+
+/** How many database connections these calls share. `POOL_SIZE` says what takes the others. */
+const WIDTH = 4;
+const CAPACITY = 1000;
+
+const UNBATCHED: readonly Route[] = [
+  agentRoutes.keys,
+  agentRoutes.enroll,
+  agentRoutes.renewCredential,
+  exceptionRoutes.exchange,
+  forgeRoutes.declareBranches,
+];
+
+/** Keeps a fleet that enrols or renews its credentials all at once from taking every database connection. */
+export class DeviceCallLimit {
+  private readonly limit = new ConcurrencyLimit("devices' calls waiting", WIDTH, CAPACITY);
+
+  confine(route: Route, options: RouteOptions): void {
+    if (!UNBATCHED.includes(route)) return;
+    const { handler } = options;
+    const { limit } = this;
+    options.handler = function (request, reply) {
+      return limit.run(() => handler.call(this, request, reply));
+    };
+  }
+}
 
 /** What every call passes. It is a Fastify hook and not a Nest guard, so that no stranger's body is read. */
 @Injectable()

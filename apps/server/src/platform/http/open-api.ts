@@ -1,6 +1,28 @@
-import { problemDetailsSchema, ROLES_WITH, VERSION, waitingSchema, type Route } from '@lockstep/protocol';
 import type { JsonObject } from '@lockstep/model';
+import {
+  problemDetailsSchema,
+  ROLES_WITH,
+  serverRoutes,
+  VERSION,
+  waitingSchema,
+  type Route,
+} from '@lockstep/protocol';
+import { Controller } from '@nestjs/common';
 import * as z from 'zod';
+import { Gate } from './gate.js';
+import { Serves } from './serves.js';
+
+@Controller()
+export class OpenApiController {
+  private document: JsonObject | undefined;
+
+  constructor(private readonly gate: Gate) {}
+
+  @Serves(serverRoutes.openApi)
+  describe(): JsonObject {
+    return (this.document ??= openApiDocument(this.gate.routes));
+  }
+}
 
 const SECURITY_SCHEMES = {
   person: { type: 'http', scheme: 'bearer', description: "A person's token" },

@@ -4,8 +4,16 @@ import { RouteConfig } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type * as z from 'zod';
 import type { Identity } from './authentication.js';
-import { RawReply } from './raw-reply.js';
 import { readPart } from './request-parts.js';
+
+/** A handler's answer where it is not a 200 with the route's JSON: a redirect, a page, a file or a change that waits. */
+export class RawReply {
+  constructor(
+    readonly status: number,
+    readonly headers: Record<string, string | string[]>,
+    readonly body: string | object = '',
+  ) {}
+}
 
 export interface BodyRules {
   maxBytes?: number;

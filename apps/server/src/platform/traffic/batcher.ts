@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
-import { isOutage } from '../database/outage.js';
-import { overloaded } from './overloaded.js';
+import { isOutage } from '../database/database.js';
+import { overloaded } from '../api-problem.js';
 
 /** How many callers go on in one turn of the event loop. Other calls are served between turns. */
 const SLICE = 20;

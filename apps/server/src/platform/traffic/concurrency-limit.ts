@@ -1,4 +1,4 @@
-import { overloaded } from './overloaded.js';
+import { overloaded } from '../api-problem.js';
 
 const RETRY_SECONDS = 5;
 

@@ -4,8 +4,7 @@ import { draftRoutes as routes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
 import { Serves, type Answer, type Call } from '../../platform/index.js';
 import { explainHardening } from './check-draft.js';
-import { Drafts } from './drafts.js';
-import { readyPolicies } from './ready-policies.js';
+import { Drafts, readyPolicies } from './drafts.js';
 
 /** Room for the largest policy file, escaped as a JSON string. */
 const DRAFT_BODY = { maxBytes: 4 * 1024 * 1024, anyText: true };

@@ -1,6 +1,15 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { PolicyContent } from '@lockstep/model';
-import type { PolicySource } from '@lockstep/policy';
-import type { DraftCheck, DraftText, PlatformAnswer, PolicySubject, Question } from '@lockstep/protocol';
+import { lineageOf, type PolicySource } from '@lockstep/policy';
+import type {
+  DraftCheck,
+  DraftText,
+  PlatformAnswer,
+  PolicySubject,
+  Question,
+  ReadyPolicy,
+} from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { ApiProblem } from '../../platform/index.js';
 import { PolicyLibrary } from '../policy-library.js';
@@ -40,4 +49,20 @@ export class Drafts {
     if (content) return content;
     throw new ApiProblem('invalid-policy', 'The draft has errors that leave its meaning in doubt.', problems);
   }
+}
+
+/** The package's own folder, seen from the built server in dist/apps/server. */
+const FOLDER = join(import.meta.dirname, '../../../policies');
+
+export async function readyPolicies(): Promise<ReadyPolicy[]> {
+  const files = (await readdir(FOLDER)).filter((file) => file.endsWith('.yaml')).sort();
+  const policies = await Promise.all(
+    files.map(async (file) => {
+      const text = await readFile(join(FOLDER, file), 'utf8');
+      // Each opens with a one-line comment that says whom it is for.
+      const description = /^# (.*)/.exec(text)?.[1] ?? '';
+      return { ...lineageOf({ file, text }), description, file, text };
+    }),
+  );
+  return policies.sort((a, b) => Number(a.extends !== null) - Number(b.extends !== null));
 }

@@ -2,10 +2,9 @@ import type { PolicyRef } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../../audit/index.js';
 import { ApiProblem, Fleet } from '../../platform/index.js';
-import { refOf } from '../revisions/assignment.js';
-import { isRevised, type Act, type PendingRevision } from '../revisions/pending-revision.js';
-import type { MonitorRow } from '../revisions/monitor.entity.js';
-import { MonitorRepository } from '../revisions/monitor.repository.js';
+import { refOf } from '../revisions/assignments.js';
+import { isRevised, type Act, type PendingRevision } from '../revisions/policy.entity.js';
+import { MonitorRepository, type MonitorRow } from '../revisions/monitor.repository.js';
 
 export function notMonitored(name: string): ApiProblem {
   return new ApiProblem(

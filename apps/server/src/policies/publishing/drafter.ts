@@ -8,9 +8,8 @@ import { invalidField } from '../../platform/index.js';
 import { invalidPolicy, staleBase } from '../revisions/policy-problems.js';
 import type { PolicyRow } from '../revisions/policy.entity.js';
 import { PolicyRepository } from '../revisions/policy.repository.js';
-import type { RolloutRow } from '../revisions/rollout.entity.js';
-import { RolloutRepository } from '../revisions/rollout.repository.js';
-import { supersededBy } from './overlap.js';
+import { RolloutRepository, type RolloutRow } from '../revisions/rollout.repository.js';
+import { supersededBy } from './rollout-overlap.js';
 
 export type DraftedPolicy = CompiledPolicy &
   Publication['policies'][number] & {

@@ -2,13 +2,12 @@ import type { JsonObject, PolicyContent, PolicyRef } from '@lockstep/model';
 import type { Publication, PublishRequest, RolloutDetail } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { Approvals, type Assessment, type Submit } from '../../approvals/index.js';
-import { refOf } from '../revisions/assignment.js';
+import { refOf } from '../revisions/assignments.js';
 import { PolicyRepository } from '../revisions/policy.repository.js';
-import { stagedPolicies, type RolloutRow } from '../revisions/rollout.entity.js';
-import { RolloutRepository } from '../revisions/rollout.repository.js';
+import { RolloutRepository, stagedPolicies, type RolloutRow } from '../revisions/rollout.repository.js';
 import { Rollouts } from '../rollouts/rollouts.js';
 import { Drafter } from './drafter.js';
-import { AttachedProofs, type Proposal } from './proofs/attached-proofs.js';
+import { AttachedProofs, type Proposal } from './attached-proofs.js';
 import { Publisher } from './publisher.js';
 import { judge, type Transition, type Version } from './transition.js';
 

@@ -3,18 +3,16 @@ import { Injectable } from '@nestjs/common';
 import { ApiProblem, Fleet } from '../../platform/index.js';
 import { Monitors } from '../monitoring/monitors.js';
 import { PolicyWriter } from '../policy-writer.js';
-import { overlaid, refOf } from '../revisions/assignment.js';
-import { isRevised, type Act, type PendingRevision } from '../revisions/pending-revision.js';
+import { overlaid, refOf } from '../revisions/assignments.js';
+import { isRevised, type Act, type LivePolicy, type PendingRevision } from '../revisions/policy.entity.js';
 import { noSuchPolicy, noSuchRevision } from '../revisions/policy-problems.js';
-import type { LivePolicy } from '../revisions/policy.entity.js';
 import { PolicyRepository } from '../revisions/policy.repository.js';
 import { RequiredFeatures } from '../revisions/required-features.js';
-import { RolloutRow } from '../revisions/rollout.entity.js';
-import { RolloutRepository } from '../revisions/rollout.repository.js';
+import { RolloutRepository, RolloutRow } from '../revisions/rollout.repository.js';
 import { Rollouts } from '../rollouts/rollouts.js';
 import { Drafter, type DraftedPolicy } from './drafter.js';
-import { supersededBy } from './overlap.js';
-import { AttachedProofs, type Proposal } from './proofs/attached-proofs.js';
+import { supersededBy } from './rollout-overlap.js';
+import { AttachedProofs, type Proposal } from './attached-proofs.js';
 
 interface PublishAct extends Act {
   /** The revision that a rollback restores. */

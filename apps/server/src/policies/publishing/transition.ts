@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { choosePolicy, diffPolicies } from '@lockstep/policy';
 import type { Widening } from '@lockstep/protocol';
 import type { PolicyContent } from '@lockstep/model';
-import { labelsText, moveConcerns, opensAnything } from './moves.js';
+import { labelsText, moveConcerns, opensAnything } from './device-moves.js';
 
 /** A device may be in any combination of rollouts, and each is judged. */
 const MOST_ROLLOUTS = 6;

@@ -1,6 +1,20 @@
+import type { Labels } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
+import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Database } from '../../platform/index.js';
-import { MonitorRow } from './monitor.entity.js';
+
+/** A revision that devices compare their users' settings with, and do not install. */
+@Entity('monitors')
+export class MonitorRow {
+  @PrimaryColumn('text') name!: string;
+  @Column('integer') revision!: number;
+  @Column('text') digest!: string;
+  @Column('text', { nullable: true }) extends!: string | null;
+  @Column('json') match!: Labels;
+  @Column('bigint') priority!: number;
+  @Column('text') author!: string;
+  @Column('timestamptz', { name: 'published_at' }) publishedAt!: Date;
+}
 
 @Injectable()
 export class MonitorRepository {

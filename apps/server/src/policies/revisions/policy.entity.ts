@@ -1,6 +1,6 @@
+import type { Labels, PolicyRef } from '@lockstep/model';
 import type { PolicySource } from '@lockstep/policy';
 import type { RevisionSummary } from '@lockstep/protocol';
-import type { Labels } from '@lockstep/model';
 import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
 
 /** Immutable: a trigger refuses any change. Revisions outlast their policy. */
@@ -36,3 +36,24 @@ export class PolicyRow {
 
 export type LivePolicy = Omit<PolicyRow, 'source'>;
 export type RevisionHead = Omit<RevisionRow, 'source' | 'content' | 'signed'>;
+
+/** A policy as a publish would leave it. Its revision is stored, and is not yet in force. */
+export interface PendingRevision extends Omit<LivePolicy, 'publishedAt'> {
+  source: PolicySource;
+  /** The revision that it follows. */
+  before: PolicyRef | null;
+  /** Whether its own text changed, and not only an ancestor's. */
+  edited: boolean;
+  cause: RevisionSummary['cause'];
+  restored: number | null;
+}
+
+export function isRevised({ digest, before }: PendingRevision): boolean {
+  return digest !== before?.digest;
+}
+
+/** Who makes a change, and when. */
+export interface Act {
+  actor: string;
+  now: Date;
+}

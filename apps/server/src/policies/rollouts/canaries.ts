@@ -1,11 +1,14 @@
 import { SILENCE_MS, type Labels } from '@lockstep/model';
 import { choosePolicy } from '@lockstep/policy';
 import { Injectable } from '@nestjs/common';
-import { assign, overlaid } from '../revisions/assignment.js';
-import { Assignments } from '../revisions/assignments.js';
+import { assign, Assignments, overlaid } from '../revisions/assignments.js';
 import { AudienceRepository } from '../revisions/audience.repository.js';
-import { stagedPolicies, type RolloutRow } from '../revisions/rollout.entity.js';
-import { RolloutRepository, type MovedDevice } from '../revisions/rollout.repository.js';
+import {
+  RolloutRepository,
+  stagedPolicies,
+  type MovedDevice,
+  type RolloutRow,
+} from '../revisions/rollout.repository.js';
 import { healthOf, symptomsOf, type Health } from './health.js';
 import { shareOf, type Cohort } from './next-step.js';
 

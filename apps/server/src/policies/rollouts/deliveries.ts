@@ -4,8 +4,13 @@ import type { Delivery, Straggler } from '@lockstep/protocol';
 import type { Reported } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { decodeJwt } from 'jose';
-import { assign, isSameRevision, overlaid, type ActiveRevisions } from '../revisions/assignment.js';
-import { Assignments } from '../revisions/assignments.js';
+import {
+  assign,
+  Assignments,
+  isSameRevision,
+  overlaid,
+  type ActiveRevisions,
+} from '../revisions/assignments.js';
 import { AudienceRepository, type ActiveDevice } from '../revisions/audience.repository.js';
 import type { LivePolicy } from '../revisions/policy.entity.js';
 import { featuresLacking, RequiredFeatures } from '../revisions/required-features.js';

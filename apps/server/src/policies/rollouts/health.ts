@@ -1,7 +1,7 @@
 // How a moved device is faring, as pure functions of its newest report.
 import { LOCK_NAMES, SILENCE_MS, worstOfTargets, type PolicyRef } from '@lockstep/model';
 import { failedProofs, proofShortfall, type Reported } from '@lockstep/trust';
-import { isSameRevision } from '../revisions/assignment.js';
+import { isSameRevision } from '../revisions/assignments.js';
 import type { MovedDevice } from '../revisions/rollout.repository.js';
 
 export interface Symptom {

@@ -1,6 +1,6 @@
 // What a running rollout does next, as a pure function of its devices' health and the time.
 import type { Health } from './health.js';
-import type { RolloutRow } from '../revisions/rollout.entity.js';
+import type { RolloutRow } from '../revisions/rollout.repository.js';
 
 /** The percentage of moved devices that must have reported. Short of all, since some laptop is always shut. */
 const QUORUM = 80;

@@ -1,8 +1,8 @@
 import type { Rollout, RolloutDetail, Straggler } from '@lockstep/protocol';
-import { refOf } from '../revisions/assignment.js';
-import { isRevised } from '../revisions/pending-revision.js';
+import { refOf } from '../revisions/assignments.js';
+import { isRevised } from '../revisions/policy.entity.js';
 import type { Census } from './canaries.js';
-import type { RolloutRow } from '../revisions/rollout.entity.js';
+import type { RolloutRow } from '../revisions/rollout.repository.js';
 
 export const STRAGGLERS_LISTED = 100;
 

@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Json } from '@lockstep/model';
 import type { ServerSetting } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { Approvals, type AwaitingApproval, type Submit } from '../../approvals/index.js';
-import { AuditRepository, SYSTEM } from '../../audit/index.js';
-import { identityOf, opens, PersonRepository, TokenRepository, tokenState } from '../../identity/index.js';
+import { Approvals, type AwaitingApproval, type Submit } from '../approvals/index.js';
+import { AuditRepository, SYSTEM } from '../audit/index.js';
+import { identityOf, opens, PersonRepository, TokenRepository, tokenState } from '../identity/index.js';
 import {
   ApiProblem,
   Database,
@@ -16,7 +16,7 @@ import {
   type Identity,
   type Setting,
   type SettingName,
-} from '../../platform/index.js';
+} from '../platform/index.js';
 
 interface Assignment {
   name: SettingName;

@@ -1,8 +1,8 @@
 // What a publish, rollback or deletion does to the rollouts that are open.
 import { isDeepStrictEqual } from 'node:util';
 import { ApiProblem } from '../../platform/index.js';
-import type { PendingRevision } from '../revisions/pending-revision.js';
-import type { RolloutRow } from '../revisions/rollout.entity.js';
+import type { PendingRevision } from '../revisions/policy.entity.js';
+import type { RolloutRow } from '../revisions/rollout.repository.js';
 import type { DraftedPolicy } from './drafter.js';
 
 export interface Change {

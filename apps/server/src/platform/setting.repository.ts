@@ -1,5 +1,8 @@
 import type { Json } from '@lockstep/model';
+import { Injectable } from '@nestjs/common';
+import { Column, Entity, PrimaryColumn } from 'typeorm';
 import * as z from 'zod';
+import { Database } from './database/database.js';
 
 export interface Setting<T extends Json = Json> {
   description: string;
@@ -27,3 +30,28 @@ export const SETTINGS = {
 
 export type SettingName = keyof typeof SETTINGS;
 export type SettingValue<N extends SettingName> = (typeof SETTINGS)[N]['initial'];
+
+/** A setting with no row has its default. */
+@Entity('settings')
+export class SettingRow {
+  @PrimaryColumn('text') name!: string;
+  @Column('json') value!: unknown;
+}
+
+@Injectable()
+export class SettingRepository {
+  constructor(private readonly database: Database) {}
+
+  /** No setting changes while the caller holds the fleet's lock. */
+  async get<N extends SettingName>(name: N): Promise<SettingValue<N>> {
+    const row = await this.database.manager.findOneBy(SettingRow, { name });
+    return row ? SETTINGS[name].schema.parse(row.value) : SETTINGS[name].initial;
+  }
+
+  async put(name: SettingName, value: Json): Promise<void> {
+    await this.database.manager.query(
+      'INSERT INTO settings VALUES ($1, $2::text::json) ON CONFLICT (name) DO UPDATE SET value = excluded.value',
+      [name, JSON.stringify(value)],
+    );
+  }
+}

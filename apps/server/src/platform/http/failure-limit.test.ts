@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { FailureCounts, FAILURES_PER_WINDOW, MAX_NETWORKS, WINDOW_MS } from './failure-counts.js';
+import { FailureCounts, FAILURES_PER_WINDOW, MAX_NETWORKS, WINDOW_MS } from './failure-limit.js';
 
 function exhausted(address: string) {
   const counts = new FailureCounts();

@@ -18,7 +18,7 @@ import { basename, dirname, join } from 'node:path';
 import { containsPath } from '@lockstep/settings';
 import { SHELL } from '../host/programs.js';
 import { realLocation, selfAndParents } from '../host/paths.js';
-import { ALWAYS_PROTECTED, HOME_FILES, MCP_FILE } from '../srt/mounts.js';
+import { ALWAYS_PROTECTED, HOME_FILES } from '../srt/mounts.js';
 
 /** Marks a placeholder as Lockstep's, so that whichever launcher ends last removes it. */
 const STICKY = 0o1000;

@@ -1,4 +1,3 @@
 export * from './file-lock.js';
-export * from './read-json.js';
-export * from './write-atomic.js';
+export * from './state-files.js';
 export * from './read-saved.js';

@@ -1,17 +1,8 @@
 // Links each thread to its branch's pull request.
 import { isDeepStrictEqual } from 'node:util';
-import { visitGroups, warnOfFault, type Group } from './groups.js';
+import { traceSweep, visitGroups, warnOfFault, type Group, type Sweep, type SweepSpan } from './sweep.js';
 import type { Found, Lookups, Round } from './lookups.js';
 import { isOpen, type Change, type Thread, type ThreadBook } from './thread.js';
-import { traceSweep, type SweepSpan } from './trace.js';
-
-export interface Sweep {
-  trigger: string;
-  /** Left out: every open thread. */
-  only?: ((thread: Thread) => boolean) | undefined;
-  /** Skips the caches. */
-  fresh?: boolean;
-}
 
 export function discover(book: ThreadBook, lookups: Lookups, sweep: Sweep): Promise<SweepSpan> {
   return traceSweep('discovery', sweep.trigger, async (span) => {

@@ -4,7 +4,7 @@ import type { GitCall, GitFailure, GitResult } from './git.js';
 import { Memo } from './memo.js';
 import { baseOf, headOf, parseRemotes, type Remotes } from './remote.js';
 import type { Fault, Owner, PullRequest, Thread } from './thread.js';
-import type { SweepSpan } from './trace.js';
+import type { SweepSpan } from './sweep.js';
 
 const GIT_CACHE_MS = 5 * 60_000;
 /** Under the minute between sweeps, so that each one asks, and the two workers share the answer. */

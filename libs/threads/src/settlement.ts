@@ -1,10 +1,8 @@
 // Closes the threads whose work is over.
-import type { Sweep } from './discovery.js';
-import { visitGroups, warnOfFault } from './groups.js';
+import { traceSweep, visitGroups, warnOfFault, type Sweep, type SweepSpan } from './sweep.js';
 import type { Lookups } from './lookups.js';
 import { endingBy, isInactive, maySettle, settingsFor, type SettlePolicy } from './settle-rules.js';
 import type { Change, Thread, ThreadBook } from './thread.js';
-import { traceSweep, type SweepSpan } from './trace.js';
 
 export interface SettleTerms {
   policy: SettlePolicy;

@@ -1,8 +1,8 @@
-import { discover, type Sweep } from './discovery.js';
+import { discover } from './discovery.js';
 import { Lookups, type Surroundings } from './lookups.js';
 import { settleThreads, type SettleTerms } from './settlement.js';
 import type { ThreadBook } from './thread.js';
-import type { SweepSpan } from './trace.js';
+import type { Sweep, SweepSpan } from './sweep.js';
 
 export const SWEEP_EVERY_MS = 60_000;
 

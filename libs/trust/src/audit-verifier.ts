@@ -15,7 +15,7 @@ import {
 } from './audit-chain.js';
 import type { KeyBundle, TrustedKeys } from './key-set.js';
 import { canonicalJson } from './keys.js';
-import type { Checked } from './refusal.js';
+import type { Checked } from './document.js';
 import { openStatementKeys, verifyStatement } from './statement.js';
 
 export interface AuditExpectations {

@@ -1,9 +1,8 @@
 import { KeyObject, sign } from 'node:crypto';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { openDocument, signDocument } from './document.js';
+import { accept, openDocument, signDocument } from './document.js';
 import { generateKey, signerFor } from './keys.js';
-import { accept } from './refusal.js';
 
 const NOTE = { name: 'note', typ: 'note+jws', maxBytes: 1000, schema: z.object({ text: z.string() }) };
 const signer = await signerFor(await generateKey());

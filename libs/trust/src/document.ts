@@ -1,12 +1,33 @@
 // The envelope that every signed format shares. Untrusted bytes pass a size cap, then the signature, then zod.
-import { EXTENSIONS_FEATURE, OPTIONAL_TARGETS } from '@lockstep/model';
+import { EXTENSIONS_FEATURE, OPTIONAL_TARGETS, type RefusalCode } from '@lockstep/model';
 import type { ProtectedHeaderParameters } from 'jose';
 import { decodeProtectedHeader } from 'jose/decode/protected_header';
 import { CompactSign } from 'jose/jws/compact/sign';
 import { compactVerify } from 'jose/jws/compact/verify';
 import * as z from 'zod';
 import { ALGORITHM, publicKeySchema, thumbprint, type PublicKey, type Signer } from './keys.js';
-import { accept, refuse, type Checked, type Verified } from './refusal.js';
+
+/** Why a document was not trusted. Refusing is an expected outcome, so it is returned and not thrown. */
+export interface Refusal {
+  ok: false;
+  code: RefusalCode;
+  message: string;
+}
+
+export type Checked<T> = { ok: true; value: T } | Refusal;
+
+export function refuse(code: RefusalCode, message: string): Refusal {
+  return { ok: false, code, message };
+}
+
+export function accept<T>(value: T): Checked<T> {
+  return { ok: true, value };
+}
+
+declare const verified: unique symbol;
+
+/** Only this library's verifiers make one, so code that asks for it cannot be handed unchecked data. */
+export type Verified<T> = T & { readonly [verified]: true };
 
 const FORMAT = 1;
 const DECODER = new TextDecoder();

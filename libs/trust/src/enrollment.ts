@@ -7,14 +7,13 @@ import {
   embeddedKey,
   openDocument,
   signDocument,
+  type Checked,
   type DocumentKind,
   type Opened,
 } from './document.js';
 import type { Signer } from './keys.js';
 import { MAX_BYTES } from './limits.js';
-import { marksSchema } from './machine-marks.js';
-import type { Checked } from './refusal.js';
-import { machineSchema } from './report.js';
+import { machineSchema, marksSchema } from './machine.js';
 
 /** 256 random bits, for tokens and credentials. The server stores only `sha256Hex` of one. */
 export function newSecret(): string {

@@ -2,10 +2,9 @@
 import { createHash } from 'node:crypto';
 import { digestSchema, policyRefSchema, type PolicyRef } from '@lockstep/model';
 import * as z from 'zod';
-import { timeSchema } from './document.js';
+import { accept, refuse, timeSchema, type Checked, type Refusal } from './document.js';
 import { keyBundleSchema, type TrustedKeys } from './key-set.js';
 import { publicKeySchema, sha256Hex, type Signer } from './keys.js';
-import { accept, refuse, type Checked, type Refusal } from './refusal.js';
 import { verifyReport } from './report.js';
 import { verifyRevision } from './revision.js';
 import { openStatementKeys, signStatement, verifyStatement, type StatementKind } from './statement.js';

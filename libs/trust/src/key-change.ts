@@ -11,7 +11,7 @@ import {
 import { thumbprint, type PublicKey, type Signer } from './keys.js';
 import { nextNumber } from './lease.js';
 import { MAX_ROOT_LINKS } from './limits.js';
-import { accept, refuse, type Checked } from './refusal.js';
+import { accept, refuse, type Checked } from './document.js';
 
 type Entry = KeySet['keys'][number];
 

@@ -1,16 +1,19 @@
 import * as z from 'zod';
 import {
+  accept,
   counterSchema,
   embeddedKey,
   openDocument,
+  refuse,
   signDocument,
   timeSchema,
+  type Checked,
   type DocumentKind,
   type KeyChoice,
+  type Verified,
 } from './document.js';
 import { publicKeySchema, thumbprint, type PublicKey, type Signer } from './keys.js';
 import { MAX_BYTES, MAX_ROOT_LINKS } from './limits.js';
-import { accept, refuse, type Checked, type Verified } from './refusal.js';
 
 const keySetSchema = z.object({
   number: counterSchema,

@@ -1,10 +1,19 @@
 import { openingSchema, policyRefSchema } from '@lockstep/model';
 import * as z from 'zod';
-import { counterSchema, openDocument, signDocument, timeSchema, type DocumentKind } from './document.js';
+import {
+  accept,
+  counterSchema,
+  openDocument,
+  refuse,
+  signDocument,
+  timeSchema,
+  type Checked,
+  type DocumentKind,
+  type Verified,
+} from './document.js';
 import { listedKey, type KeySet } from './key-set.js';
 import type { Signer } from './keys.js';
 import { MAX_BYTES } from './limits.js';
-import { accept, refuse, type Checked, type Verified } from './refusal.js';
 
 export const leasedExceptionSchema = openingSchema.extend({ id: z.string(), expiresAt: timeSchema });
 export type LeasedException = z.infer<typeof leasedExceptionSchema>;

@@ -2,30 +2,28 @@ import {
   digestSchema,
   extensionChangeSchema,
   findingSchema,
-  platformSchema,
   policyRefSchema,
   reportedLocksSchema,
   runtimesSchema,
   surveySchema,
 } from '@lockstep/model';
 import * as z from 'zod';
-import { counterSchema, openDocument, signDocument, timeSchema, type DocumentKind } from './document.js';
+import {
+  accept,
+  counterSchema,
+  openDocument,
+  refuse,
+  signDocument,
+  timeSchema,
+  type Checked,
+  type DocumentKind,
+  type Verified,
+} from './document.js';
 import type { PublicKey, Signer } from './keys.js';
 import { heldLeaseSchema } from './lease.js';
 import { MAX_BYTES } from './limits.js';
-import { marksSchema } from './machine-marks.js';
-import { accept, refuse, type Checked, type Verified } from './refusal.js';
+import { machineSchema, marksSchema } from './machine.js';
 import { runtimeProofsSchema } from './runtime-proof.js';
-
-/** What a device says about itself. It is the device's own word: never a label, never an authority. */
-export const machineSchema = z.object({
-  hostname: z.string().min(1).max(255),
-  platform: platformSchema,
-  agentVersion: z.string().max(64),
-  /** The hardware serial number, when the machine has one that the agent can read. */
-  serial: z.string().min(1).max(128).optional(),
-});
-export type Machine = z.infer<typeof machineSchema>;
 
 /** Something that happened on a device: a file was changed or could not be written, or an offer was refused. */
 export const incidentSchema = z.object({

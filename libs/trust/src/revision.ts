@@ -6,11 +6,19 @@ import {
   type PolicyRef,
 } from '@lockstep/model';
 import * as z from 'zod';
-import { openDocument, signDocument, timeSchema, type DocumentKind } from './document.js';
+import {
+  accept,
+  openDocument,
+  refuse,
+  signDocument,
+  timeSchema,
+  type Checked,
+  type DocumentKind,
+  type Verified,
+} from './document.js';
 import { listedKey, type KeySet } from './key-set.js';
 import { canonicalJson, sha256Hex, type Signer } from './keys.js';
 import { MAX_BYTES } from './limits.js';
-import { accept, refuse, type Checked, type Verified } from './refusal.js';
 
 const revisionSchema = z.object({
   revision: z.number().int().positive(),

@@ -1,10 +1,18 @@
 // A root key outside the server, and the proof that someone holds it.
 import * as z from 'zod';
-import { counterSchema, embeddedKey, openDocument, signDocument, type DocumentKind } from './document.js';
+import {
+  accept,
+  counterSchema,
+  embeddedKey,
+  openDocument,
+  refuse,
+  signDocument,
+  type Checked,
+  type DocumentKind,
+} from './document.js';
 import { keyBundleSchema } from './key-set.js';
 import { privateKeySchema, type Signer } from './keys.js';
 import { MAX_BYTES } from './limits.js';
-import { accept, refuse, type Checked } from './refusal.js';
 
 export const rootFileSchema = z.object({
   type: z.literal('lockstep-root-key'),

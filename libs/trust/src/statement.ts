@@ -1,8 +1,14 @@
 // What a server states for a reader who has no server to ask: an audit checkpoint, or a bundle's manifest.
-import { openDocument, signDocument, type DocumentKind } from './document.js';
+import {
+  accept,
+  openDocument,
+  signDocument,
+  type Checked,
+  type DocumentKind,
+  type Verified,
+} from './document.js';
 import { firstRootOf, listedKey, verifyKeyBundle, type KeyBundle, type TrustedKeys } from './key-set.js';
 import type { Signer } from './keys.js';
-import { accept, type Checked, type Verified } from './refusal.js';
 
 /** Each kind has a `typ` of its own, as `lockstep-NAME+jws`. Its schema is given the payload with `format` and `requires`. */
 export type StatementKind<T> = Omit<DocumentKind<T>, 'embedsKey'>;

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { keyBundleSchema, verifyKeyBundle, type KeyBundle, type TrustedKeys } from './key-set.js';
 import { canonicalJson } from './keys.js';
 import { compareLeases, isExpired, verifyLease, type VerifiedLease } from './lease.js';
-import { accept, refuse, type Checked, type Refusal, type Verified } from './refusal.js';
+import { accept, refuse, type Checked, type Refusal, type Verified } from './document.js';
 import { verifyRevision, type Revision } from './revision.js';
 
 /** Fixed at enrolment. */

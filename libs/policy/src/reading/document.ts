@@ -2,9 +2,8 @@ import { dotted, type Json, type Problem, type Remark } from '@lockstep/model';
 import { LineCounter } from 'yaml';
 import { fileError, LIMITS, TOO_LARGE, type PolicySource } from '../source.js';
 import { parseJson } from './json.js';
-import { countValues } from './measure.js';
 import { FatalFault, offsetOf, type Fault, type Parsed } from './tree.js';
-import { UNSTORABLE, unstorable, valueOf, type Expectation } from './values.js';
+import { countValues, UNSTORABLE, unstorable, valueOf, type Expectation } from './values.js';
 import { parseYaml } from './yaml.js';
 
 /** A file's value, and the way back from a key to its line. */

@@ -1,5 +1,15 @@
-import { digestSchema } from '@lockstep/model';
+import { digestSchema, platformSchema } from '@lockstep/model';
 import * as z from 'zod';
+
+/** What a device says about itself. It is the device's own word: never a label, never an authority. */
+export const machineSchema = z.object({
+  hostname: z.string().min(1).max(255),
+  platform: platformSchema,
+  agentVersion: z.string().max(64),
+  /** The hardware serial number, when the machine has one that the agent can read. */
+  serial: z.string().min(1).max(128).optional(),
+});
+export type Machine = z.infer<typeof machineSchema>;
 
 /** What tells a machine from its copies, as hashes keyed to the device. Each is left out when it cannot be read. */
 export const marksSchema = z.object({

@@ -25,7 +25,7 @@ export async function lockFile(path: string, waitMs = 0): Promise<FileLock | nul
   return { release: () => closeSync(file) };
 }
 
-/** Whether someone holds `lockFile`'s lock on `path`. Leave to read the file is enough to ask. */
+/** Whether someone holds `lockFile`'s lock on `path`. The caller needs only permission to read the file. */
 export async function isLocked(path: string): Promise<boolean> {
   const { default: native } = await import('fs-native-extensions');
   const file = openSync(path, 'r');

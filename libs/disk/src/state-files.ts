@@ -1,3 +1,4 @@
+// Reads and replaces the files that Lockstep itself writes. For files that people save, see read-saved.ts.
 import {
   chmodSync,
   closeSync,

@@ -1,3 +1,4 @@
+// Kept apart from text.ts because string-width is slow to load, and `run` prints no table.
 import stringWidth from 'string-width';
 import { plain, state, style } from './text.js';
 

@@ -1,3 +1,4 @@
+// Runs a program as the owner of a thread, so that the agent never reads a user's folders with root's rights.
 import { spawn } from 'node:child_process';
 import type { Owner } from './thread.js';
 

@@ -1,3 +1,4 @@
+// Which folder to ask git about for a thread: its worktree while that is still a checkout, otherwise its project.
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { idsFor, runAsOwner } from './as-owner.js';
@@ -11,7 +12,7 @@ export function markerOf(worktree: string): string {
   return join(worktree, '.git');
 }
 
-/** The folder that speaks for a thread. A probe that fails is not absence, and a stale marker is git's to find. */
+/** Only a marker known to be absent falls back to the project. If it is unreadable or stale, git reports the fault. */
 export function chooseCheckout({ project, worktree }: Folders, probe: (marker: string) => Marker): string {
   return worktree === null || probe(markerOf(worktree)) === 'absent' ? project : worktree;
 }

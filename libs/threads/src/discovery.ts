@@ -1,56 +1,60 @@
 // Links each thread to its branch's pull request.
 import { isDeepStrictEqual } from 'node:util';
 import { traceSweep, visitGroups, warnOfFault, type Group, type Sweep, type SweepSpan } from './sweep.js';
-import type { Found, Lookups, Round } from './lookups.js';
-import { isOpen, type Change, type Thread, type ThreadBook } from './thread.js';
+import type { Found, Lookups, LookupBatch } from './lookups.js';
+import { isOpen, type Change, type Thread, type ThreadStore } from './thread.js';
 
-export function discover(book: ThreadBook, lookups: Lookups, sweep: Sweep): Promise<SweepSpan> {
+export function discover(store: ThreadStore, lookups: Lookups, sweep: Sweep): Promise<SweepSpan> {
   return traceSweep('discovery', sweep.trigger, async (span) => {
-    const threads = book.all().filter((thread) => isOpen(thread) && (sweep.only?.(thread) ?? true));
+    const threads = store.all().filter((thread) => isOpen(thread) && (sweep.only?.(thread) ?? true));
     span.threads = threads.length;
-    const [cached, fresh] = [lookups.round(span, false), lookups.round(span, true)];
+    const [cached, fresh] = [lookups.batch(span, false), lookups.batch(span, true)];
     const toConfirm = new Map<string, Found & { outcome: 'ok' }>();
 
     const changes = await visitGroups(threads, span, async (group) => {
       const [first] = group;
-      const round = sweep.fresh || group.some(({ lookupDue }) => lookupDue === 'fresh') ? fresh : cached;
+      const batch = sweep.fresh || group.some(({ lookupDue }) => lookupDue === 'fresh') ? fresh : cached;
       if (first.branch === null) {
-        const checkout = await round.checkoutOf(first);
+        const checkout = await batch.checkoutOf(first);
         return group.flatMap((thread) => changeTo(thread, { checkout, pullRequest: null, fault: null }));
       }
-      const found = await round.find(first, first.branch);
+      const found = await batch.find(first, first.branch);
       if (found.outcome === 'failed') warnOfFault(span, first, found.fault);
       return group.flatMap((thread) => {
         const isNewLink =
           found.outcome === 'ok' &&
           found.pullRequest &&
           !isDeepStrictEqual(found.pullRequest, thread.pullRequest);
-        if (!isNewLink) return changeTo(thread, findingsFor(thread, found));
+        if (!isNewLink) return changeTo(thread, fieldsFrom(thread, found));
         toConfirm.set(thread.id, found);
         return [];
       });
     });
 
-    // A round of its own, so that git is read after the forge has answered.
-    const again = lookups.round(span, true);
+    // A batch of its own, so that git is read after the forge has answered.
+    const again = lookups.batch(span, true);
     const linking = threads.filter(({ id }) => toConfirm.has(id));
     const links = await visitGroups(linking, span, (group) =>
       confirm(again, group, toConfirm.get(group[0].id)),
     );
-    await book.apply([...changes, ...links]);
+    await store.apply([...changes, ...links]);
   });
 }
 
-/** Links only if the checkout and its remotes are still those that the lookup went by. */
-async function confirm(round: Round, group: Group, found?: Found & { outcome: 'ok' }): Promise<Change[]> {
+/** Links only if the checkout and its remotes are still the ones that the lookup used. */
+async function confirm(
+  batch: LookupBatch,
+  group: Group,
+  found?: Found & { outcome: 'ok' },
+): Promise<Change[]> {
   if (!found) return [];
-  const now = await round.locate(group[0], found.query.branch);
-  const holds =
+  const now = await batch.locate(group[0], found.query.branch);
+  const unchanged =
     now.outcome === 'ok' && now.checkout === found.checkout && isDeepStrictEqual(now.query, found.query);
-  return holds ? group.flatMap((thread) => changeTo(thread, findingsFor(thread, found))) : [];
+  return unchanged ? group.flatMap((thread) => changeTo(thread, fieldsFrom(thread, found))) : [];
 }
 
-function findingsFor(thread: Thread, found: Found): Change['set'] {
+function fieldsFrom(thread: Thread, found: Found): Change['set'] {
   const { checkout, repository = thread.repository } = found;
   const kept = thread.pullRequest?.repository === repository ? thread.pullRequest : null;
   if (found.outcome === 'failed') return { checkout, repository, pullRequest: kept, fault: found.fault };
@@ -60,8 +64,8 @@ function findingsFor(thread: Thread, found: Found): Change['set'] {
   return { checkout, repository, pullRequest, fault: null };
 }
 
-function changeTo(thread: Thread, findings: Change['set']): Change[] {
-  const set = { ...findings, lookupDue: null };
+function changeTo(thread: Thread, fields: Change['set']): Change[] {
+  const set = { ...fields, lookupDue: null };
   return isDeepStrictEqual({ ...thread, ...set }, thread)
     ? []
     : [{ id: thread.id, version: thread.version, set }];

@@ -1,3 +1,4 @@
+// Read-only git calls in a folder whose configuration is not trusted.
 import { runAsOwner, type Ended } from './as-owner.js';
 import type { Owner } from './thread.js';
 
@@ -23,7 +24,7 @@ export interface GitCall {
   args: readonly ['remote' | 'config' | 'symbolic-ref', ...string[]];
 }
 
-/** `safe.directory` guards against a stranger's programs, which the rest of this rules out. */
+/** git's `safe.directory` check can be turned off, because these settings and commands let no repository run a program. */
 const GUARDS = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=false',
@@ -39,7 +40,7 @@ export async function runGit({ owner, folder, ceiling, home, input, args }: GitC
     { HOME: home, GIT_CEILING_DIRECTORIES: ceiling, GIT_TERMINAL_PROMPT: '0' },
     input,
   );
-  // Exit code 1 in silence: no such setting, or no branch checked out.
+  // Exit code 1 with no message means no such setting, or no branch checked out.
   const nothing = ended.code === 1 && ended.stderr === '';
   return ended.code === 0 || nothing ? { outcome: 'ok', stdout: ended.stdout } : { outcome: classify(ended) };
 }

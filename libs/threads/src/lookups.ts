@@ -7,9 +7,9 @@ import type { Fault, Owner, PullRequest, Thread } from './thread.js';
 import type { SweepSpan } from './sweep.js';
 
 const GIT_CACHE_MS = 5 * 60_000;
-/** Under the minute between sweeps, so that each one asks, and the two workers share the answer. */
+/** Shorter than the minute between sweeps, so that each sweep asks again and both workers share its answer. */
 const FORGE_CACHE_MS = 45_000;
-/** After this many slow calls in a round, an owner's other reads fail at once, so that nobody holds up a sweep. */
+/** After this many slow calls in a batch, an owner's other reads fail at once, so that nobody holds up a sweep. */
 const MAX_SLOW_CALLS = 8;
 const SLOW_MS = 3000;
 const PUSH_SETTINGS = '^(remote\\.pushdefault|branch\\..*\\.pushremote)$';
@@ -23,11 +23,11 @@ export interface BranchQuery {
 
 export type ForgeAnswer =
   | { outcome: 'ok'; pullRequests: PullRequest[] }
-  /** Nobody is there to ask, which is no fault. */
+  /** No forge is set up for the repository. This is not a fault. */
   | { outcome: 'no_forge' }
   | { outcome: 'failed'; code: string };
 
-export interface Surroundings {
+export interface LookupSources {
   now: () => Date;
   probe: (owner: Owner, path: string) => Promise<Marker>;
   git: (call: Pick<GitCall, 'owner' | 'folder' | 'args'> & { isWorktree: boolean }) => Promise<GitResult>;
@@ -40,7 +40,7 @@ export type Located =
 
 export type Found = { checkout: string } & (
   | { outcome: 'ok'; repository: string; query: BranchQuery; pullRequest: PullRequest | null }
-  /** There is nothing to look up, or nobody to ask. */
+  /** The checkout has no repository to look up, or no forge is set up for it. */
   | { outcome: 'skipped'; repository: string | null }
   | { outcome: 'failed'; repository?: string; fault: Fault }
 );
@@ -52,20 +52,20 @@ export class Lookups {
   readonly remotes: Memo<RemotesRead>;
   readonly answers: Memo<ForgeAnswer>;
 
-  constructor(readonly around: Surroundings) {
-    this.remotes = new Memo(GIT_CACHE_MS, () => around.now());
-    this.answers = new Memo(FORGE_CACHE_MS, () => around.now());
+  constructor(readonly sources: LookupSources) {
+    this.remotes = new Memo(GIT_CACHE_MS, () => sources.now());
+    this.answers = new Memo(FORGE_CACHE_MS, () => sources.now());
   }
 
-  /** Within a round each question is asked once. A `fresh` one takes no answer from before it. */
-  round(span: SweepSpan, fresh: boolean): Round {
+  /** Within a batch each question is asked once. A `fresh` batch uses no answer from before it began. */
+  batch(span: SweepSpan, fresh: boolean): LookupBatch {
     this.remotes.prune();
     this.answers.prune();
-    return new Round(this, span, fresh);
+    return new LookupBatch(this, span, fresh);
   }
 }
 
-export class Round {
+export class LookupBatch {
   private readonly markers = new Map<string, Promise<Marker>>();
   private readonly slowCalls = new Map<number, number>();
 
@@ -80,7 +80,7 @@ export class Round {
     return chooseCheckout(thread, () => marker);
   }
 
-  /** What git alone can tell. A checkout of another repository than the project's has nothing to look up. */
+  /** Works out from git what to ask the forge. `query` is null if the checkout is not of the project's repository. */
   async locate(thread: Thread, branch: string): Promise<Located> {
     const checkout = await this.checkoutOf(thread);
     const own = await this.remotesIn(thread, checkout, 'checkout');
@@ -123,7 +123,7 @@ export class Round {
     const marker =
       this.markers.get(key) ??
       this.unlessSlow<Marker>(owner, 'error', () =>
-        this.lookups.around.probe(owner, markerOf(worktree)),
+        this.lookups.sources.probe(owner, markerOf(worktree)),
       ).catch(() => 'error' as const);
     this.markers.set(key, marker);
     return marker;
@@ -138,7 +138,7 @@ export class Round {
     const git = async (...args: GitCall['args']): Promise<GitResult> => {
       const started = performance.now();
       const result = await this.unlessSlow<GitResult>(owner, { outcome: 'timed_out' }, () =>
-        this.lookups.around.git({ owner, folder, isWorktree, args }),
+        this.lookups.sources.git({ owner, folder, isWorktree, args }),
       );
       const ms = Math.round(performance.now() - started);
       this.span.children.push({ name: 'git', command: args[0], folder, role, outcome: result.outcome, ms });
@@ -160,7 +160,7 @@ export class Round {
   private askForge(query: BranchQuery): Promise<ForgeAnswer> {
     return this.lookups.answers.get(JSON.stringify(query), this, this.fresh, async () => {
       const started = performance.now();
-      const answer = await this.lookups.around.forge(query);
+      const answer = await this.lookups.sources.forge(query);
       const outcome = answer.outcome === 'failed' ? answer.code : answer.outcome;
       const ms = Math.round(performance.now() - started);
       this.span.children.push({

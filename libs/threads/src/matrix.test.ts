@@ -40,7 +40,7 @@ describe.each(['discover', 'settle'] as const)('%s', (worker) => {
   test('R5: with no worktree path it is the project, and the disk is not probed', async () => {
     const bench = workbench();
     let probes = 0;
-    bench.around.probe = async () => (probes++, 'present');
+    bench.sources.probe = async () => (probes++, 'present');
     bench.add();
     expect(remoteRuns(await bench[worker]())).toEqual([[bench.P, 'ok']]);
     expect(chooseCheckout({ project: bench.P, worktree: null }, () => (probes++, 'present'))).toBe(bench.P);

@@ -1,18 +1,18 @@
 /** Remembers answers for a time. Callers that ask at once share one call, and a failure is not remembered. */
 export class Memo<T extends { outcome: string }> {
-  private readonly entries = new Map<string, { value: Promise<T>; until: number; round: object }>();
+  private readonly entries = new Map<string, { value: Promise<T>; until: number; batch: object }>();
 
   constructor(
     private readonly lifeMs: number,
     private readonly now: () => Date,
   ) {}
 
-  /** With `fresh`, only an answer from the same `round` will do. Within a round even a failure is shared. */
-  async get(key: string, round: object, fresh: boolean, load: () => Promise<T>): Promise<T> {
+  /** With `fresh`, only an answer from the same `batch` will do. Within a batch even a failure is shared. */
+  async get(key: string, batch: object, fresh: boolean, load: () => Promise<T>): Promise<T> {
     const now = this.now().getTime();
     const known = this.entries.get(key);
-    if (known && (known.round === round || (!fresh && now < known.until))) return known.value;
-    const entry = { value: load(), until: now + this.lifeMs, round };
+    if (known && (known.batch === batch || (!fresh && now < known.until))) return known.value;
+    const entry = { value: load(), until: now + this.lifeMs, batch };
     this.entries.set(key, entry);
     let kept = false;
     try {

@@ -1,3 +1,4 @@
+// From a checkout's remotes to the repositories on a forge that they name.
 const SCHEMES = ['ssh:', 'git+ssh:', 'ssh+git:', 'git:', 'http:', 'https:'];
 const SCP_FORM = /^(?:[^/]*@)?([^/:@\\]{2,}):(?!:)(.+)$/;
 const HOST = /^[a-z0-9][a-z0-9.-]*$/;
@@ -52,7 +53,7 @@ export function baseOf({ repositories }: Remotes): string | null {
   return repositories.get('upstream') ?? repositories.get('origin') ?? [...repositories.values()][0] ?? null;
 }
 
-/** Where a branch is pushed. What it tracks says nothing: a branch made from `origin/main` tracks `main`. */
+/** Where a branch is pushed. Its upstream is no guide: a branch made from `origin/main` tracks `main`. */
 export function headOf(remotes: Remotes, branch: string): string | null {
   const { repositories, pushSettings } = remotes;
   const name = pushSettings.get(`branch.${branch}.pushremote`) ?? pushSettings.get('remote.pushdefault');

@@ -2,7 +2,7 @@
 import { traceSweep, visitGroups, warnOfFault, type Sweep, type SweepSpan } from './sweep.js';
 import type { Lookups } from './lookups.js';
 import { endingBy, isInactive, maySettle, settingsFor, type SettlePolicy } from './settle-rules.js';
-import type { Change, Thread, ThreadBook } from './thread.js';
+import type { Change, Thread, ThreadStore } from './thread.js';
 
 export interface SettleTerms {
   policy: SettlePolicy;
@@ -11,14 +11,14 @@ export interface SettleTerms {
 }
 
 export function settleThreads(
-  book: ThreadBook,
+  store: ThreadStore,
   lookups: Lookups,
   terms: SettleTerms,
   sweep: Sweep,
 ): Promise<SweepSpan> {
   return traceSweep('settlement', sweep.trigger, async (span) => {
-    const [{ policy }, now] = [terms, lookups.around.now()];
-    const threads = book
+    const [{ policy }, now] = [terms, lookups.sources.now()];
+    const threads = store
       .all()
       .filter((thread) => maySettle(thread, now) && (sweep.only?.(thread) ?? true) && !terms.isBusy(thread));
     span.threads = threads.length;
@@ -29,9 +29,9 @@ export function settleThreads(
     });
 
     const inactive = new Set(threads.filter((thread) => isInactive(thread, policy, now)));
-    await book.apply([...inactive].map((thread) => settle(thread, { settledBy: 'inactivity' })));
+    await store.apply([...inactive].map((thread) => settle(thread, { settledBy: 'inactivity' })));
 
-    const [cached, fresh] = [lookups.round(span, false), lookups.round(span, true)];
+    const [cached, fresh] = [lookups.batch(span, false), lookups.batch(span, true)];
     const rest = threads.filter(
       (thread) => !inactive.has(thread) && settingsFor(policy, thread).settleOnMerge,
     );
@@ -57,6 +57,6 @@ export function settleThreads(
           : [];
       });
     });
-    await book.apply(changes);
+    await store.apply(changes);
   });
 }

@@ -1,3 +1,4 @@
+// What discovery and settlement share. A sweep is one pass of either over the threads, and a span is its trace.
 import type { Change, Fault, Thread } from './thread.js';
 
 export interface Sweep {

@@ -1,3 +1,4 @@
+// A thread as it is stored, and the versioned changes that workers make to it.
 import * as z from 'zod';
 
 const time = z.iso.datetime();
@@ -32,11 +33,11 @@ export const threadSchema = z.object({
   repository: z.string().nullable(),
   pullRequest: pullRequestSchema.nullable(),
   fault: faultSchema.nullable(),
-  /** Set when discovery should not wait for its next round. `fresh` skips the caches. */
+  /** Set when discovery should not wait for its next sweep. `fresh` skips the caches. */
   lookupDue: z.enum(['cached', 'fresh']).nullable(),
 
   createdAt: time,
-  /** When the user last took the work up. A pull request that ended earlier does not settle it. */
+  /** When the user last started or resumed the work. A pull request that ended earlier does not settle it. */
   actedAt: time,
   /** Like `actedAt`, but the end of a run counts too. Inactivity is measured from it. */
   activeAt: time,
@@ -64,7 +65,7 @@ export interface Change {
   set: Partial<Omit<Thread, 'id' | 'version' | 'owner'>>;
 }
 
-export interface ThreadBook {
+export interface ThreadStore {
   all(): Thread[];
   /** Refuses each change whose thread is no longer at `version`. Returns the threads that it changed. */
   apply(changes: readonly Change[]): Promise<Thread[]>;
@@ -103,7 +104,7 @@ export function isOpen({ settledAt, archivedAt }: Thread): boolean {
   return settledAt === null && archivedAt === null;
 }
 
-/** What `ThreadBook.apply` does to a list, which it edits in place. */
+/** What `ThreadStore.apply` does to a list, which it edits in place. */
 export function applyChanges(threads: Thread[], changes: readonly Change[]): Thread[] {
   const byId = new Map(changes.map((change) => [change.id, change]));
   return threads.flatMap((thread, index) => {

@@ -1,4 +1,4 @@
-// The workers on real repositories and real git, with a forge, a book and a clock in memory.
+// The workers on real repositories and real git, with a forge, a store and a clock in memory.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -14,7 +14,7 @@ import {
   type ForgeAnswer,
   type PullRequest,
   type SettlePolicy,
-  type Surroundings,
+  type LookupSources,
   type SweepSpan,
   type Thread,
 } from './index.js';
@@ -59,7 +59,7 @@ export function workbench() {
   git(P, 'remote', 'add', 'origin', 'git@forge.example.com:acme/app.git');
 
   const threads: Thread[] = [];
-  const around: Surroundings = {
+  const sources: LookupSources = {
     now: () => bench.now,
     probe: probeAs,
     git: ({ isWorktree, ...call }) => runGit({ ...call, ceiling: isWorktree ? dirname(call.folder) : top }),
@@ -70,10 +70,10 @@ export function workbench() {
   };
   const start = (onSweep?: (span: SweepSpan) => void) =>
     new Workers({
-      around,
+      sources,
       onSweep,
       terms: async () => ({ policy: bench.policy, isBusy: ({ id }) => bench.busy.includes(id) }),
-      book: {
+      store: {
         all: () => [...threads],
         async apply(changes) {
           const changed = applyChanges(threads, changes);
@@ -87,7 +87,7 @@ export function workbench() {
     P,
     W,
     threads,
-    around,
+    sources,
     now: new Date('2030-01-02T12:00:00.000Z'),
     pulls: {} as Record<string, PullRequest[]>,
     asked: [] as BranchQuery[],
@@ -110,7 +110,7 @@ export function workbench() {
     },
     link: () => git(P, 'worktree', 'add', '-b', 'x', W),
     failProbes() {
-      around.probe = () => Promise.reject(Object.assign(new Error('Permission denied'), { code: 'EACCES' }));
+      sources.probe = () => Promise.reject(Object.assign(new Error('Permission denied'), { code: 'EACCES' }));
     },
     pass(ms: number) {
       bench.now = new Date(bench.now.getTime() + ms);

@@ -103,7 +103,7 @@ describe('discovery', () => {
   test('no link is written when the remote changes during the lookup', async () => {
     const bench = workbench();
     const thread = bench.add();
-    bench.around.forge = async () => {
+    bench.sources.forge = async () => {
       git(bench.P, 'remote', 'set-url', 'origin', 'git@forge.example.com:other/app.git');
       return { outcome: 'ok', pullRequests: [pull(1, 'open')] };
     };
@@ -122,7 +122,7 @@ describe('discovery', () => {
   test("one group's failure is logged and stops no other", async () => {
     const bench = workbench();
     const threads = [bench.add({ branch: 'bad' }), bench.add({ project: bench.W }), bench.add()];
-    bench.around.forge = async ({ branch }) => {
+    bench.sources.forge = async ({ branch }) => {
       if (branch === 'bad') throw new Error('Broken');
       return { outcome: 'ok', pullRequests: [pull(1, 'open')] };
     };
@@ -170,15 +170,15 @@ describe('settlement', () => {
   test('a forge failure never settles, and is reported apart from the git success', async () => {
     const bench = workbench();
     const thread = bench.add({ pullRequest: pull(1, 'merged') });
-    const { forge } = bench.around;
-    bench.around.forge = async () => ({ outcome: 'failed', code: 'rate_limited' });
+    const { forge } = bench.sources;
+    bench.sources.forge = async () => ({ outcome: 'failed', code: 'rate_limited' });
     const [, { children }] = (await bench.workers.sweep(sweep)) as [any, any];
     expect(children).toMatchObject([
       { name: 'git', outcome: 'ok' },
       { name: 'forge', outcome: 'rate_limited' },
     ]);
     expect(thread()).toMatchObject({ settledAt: null, fault: { source: 'forge', code: 'rate_limited' } });
-    bench.around.forge = forge;
+    bench.sources.forge = forge;
     await bench.settle();
     expect(thread().settledBy).toBe('merged');
   });
@@ -186,7 +186,7 @@ describe('settlement', () => {
   test('a settle is refused when the thread changed during the lookup', async () => {
     const bench = workbench();
     const [changed, untouched] = [bench.add(), bench.add()];
-    bench.around.forge = async () => {
+    bench.sources.forge = async () => {
       bench.threads[0] = { ...changed(), version: changed().version + 1 };
       return { outcome: 'ok', pullRequests: [pull(1, 'merged')] };
     };

@@ -1,16 +1,16 @@
 import { discover } from './discovery.js';
-import { Lookups, type Surroundings } from './lookups.js';
+import { Lookups, type LookupSources } from './lookups.js';
 import { settleThreads, type SettleTerms } from './settlement.js';
-import type { ThreadBook } from './thread.js';
+import type { ThreadStore } from './thread.js';
 import type { Sweep, SweepSpan } from './sweep.js';
 
 export const SWEEP_EVERY_MS = 60_000;
 
 export interface WorkerParts {
-  book: ThreadBook;
-  around: Surroundings;
+  store: ThreadStore;
+  sources: LookupSources;
   terms(): Promise<SettleTerms>;
-  /** Hears of each sweep that ends. */
+  /** Called after each sweep. */
   onSweep?(span: SweepSpan): void;
 }
 
@@ -19,15 +19,17 @@ export class Workers {
   private readonly lookups: Lookups;
 
   constructor(private readonly parts: WorkerParts) {
-    this.lookups = new Lookups(parts.around);
+    this.lookups = new Lookups(parts.sources);
   }
 
   async discover(sweep: Sweep): Promise<SweepSpan> {
-    return this.heard(await discover(this.parts.book, this.lookups, sweep));
+    return this.announce(await discover(this.parts.store, this.lookups, sweep));
   }
 
   async settle(sweep: Sweep): Promise<SweepSpan> {
-    return this.heard(await settleThreads(this.parts.book, this.lookups, await this.parts.terms(), sweep));
+    return this.announce(
+      await settleThreads(this.parts.store, this.lookups, await this.parts.terms(), sweep),
+    );
   }
 
   /** Both in turn. What discovery has just read needs no second reading, unless it would settle a thread. */
@@ -39,14 +41,14 @@ export class Workers {
   start(onError: (error: unknown) => void): () => Promise<void> {
     let [stopped, running] = [false, Promise.resolve()];
     let timer: NodeJS.Timeout | undefined;
-    const round = (trigger: string): void => {
+    const sweepThenWait = (trigger: string): void => {
       running = this.sweep({ trigger })
         .catch(onError)
         .then(() => {
-          if (!stopped) timer = setTimeout(() => round('periodic'), SWEEP_EVERY_MS);
+          if (!stopped) timer = setTimeout(() => sweepThenWait('periodic'), SWEEP_EVERY_MS);
         });
     };
-    round('start');
+    sweepThenWait('start');
     return () => {
       stopped = true;
       clearTimeout(timer);
@@ -54,7 +56,7 @@ export class Workers {
     };
   }
 
-  private heard(span: SweepSpan): SweepSpan {
+  private announce(span: SweepSpan): SweepSpan {
     this.parts.onSweep?.(span);
     return span;
   }

@@ -51,16 +51,16 @@ export async function verifyAuditExport(
   expected: AuditExpectations = {},
 ): Promise<AuditVerdict> {
   let line = 0;
-  let walk: Walk | undefined;
+  let checker: ExportChecker | undefined;
   try {
     for await (const text of lines) {
       line += 1;
-      if (walk) await walk.take(text);
-      else walk = await begin(text, expected);
+      if (checker) await checker.take(text);
+      else checker = await begin(text, expected);
     }
-    if (!walk?.sealed) line += 1;
-    if (!walk) throw new ExportFault('cut-off', 'The file is empty.');
-    return { ok: true, value: walk.finish() };
+    if (!checker?.sealed) line += 1;
+    if (!checker) throw new ExportFault('cut-off', 'The file is empty.');
+    return { ok: true, value: checker.finish() };
   } catch (error) {
     if (!(error instanceof ExportFault)) throw error;
     return { ok: false, code: error.code, line, message: error.message };
@@ -93,7 +93,7 @@ function parseLine(text: string): Record<string, unknown> {
   return value as Record<string, unknown>;
 }
 
-async function begin(text: string, expected: AuditExpectations): Promise<Walk> {
+async function begin(text: string, expected: AuditExpectations): Promise<ExportChecker> {
   const header = exportHeaderSchema.safeParse(parseLine(text));
   if (!header.success) {
     throw new ExportFault(
@@ -105,10 +105,10 @@ async function begin(text: string, expected: AuditExpectations): Promise<Walk> {
   const keys = must(await openStatementKeys(expected.keys ?? own, expected.root));
   const { payload, keyId } = must(await verifyStatement(AUDIT_RANGE, signed, keys));
   if (hashOfKeys(own) !== payload.keysHash) throw new ExportFault('edited', "The header's keys were edited.");
-  return new Walk(payload, signed, keys, keyId, expected.contains);
+  return new ExportChecker(payload, signed, keys, keyId, expected.contains);
 }
 
-class Walk {
+class ExportChecker {
   sealed = false;
   private next: number;
   private head: string;

@@ -16,7 +16,7 @@ import { accept, refuse, type Checked } from './document.js';
 type Entry = KeySet['keys'][number];
 
 export interface KeyChange {
-  /** Every change has a new one, so none can bring back a key whose revocation a restore has lost. */
+  /** Always a new key. Reusing one could bring back a key whose revocation was lost in a restore. */
   signingKey: PublicKey;
   /** Thumbprints. */
   revoke: readonly string[];

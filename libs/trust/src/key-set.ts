@@ -1,3 +1,4 @@
+// The list of signing keys, which the root key signs, and the chain of links from one root key to the next.
 import * as z from 'zod';
 import {
   accept,
@@ -33,7 +34,7 @@ const KEY_SET: DocumentKind<KeySet> = {
   embedsKey: true,
 };
 
-/** A root key's word for its successor. */
+/** A root key's signed statement of which key succeeds it. */
 const ROOT_LINK: DocumentKind<{ next: PublicKey }> = {
   name: 'root link',
   typ: 'lockstep-root-link+jws',
@@ -72,7 +73,7 @@ export async function verifyKeyBundle(bundle: KeyBundle, pinned: string): Promis
   for (const jws of bundle.rootChain) {
     const link = await openDocument(ROOT_LINK, jws, embeddedKey);
     if (!link.ok) return link;
-    // A link signed by any other root is from before the pin, and says nothing to this reader.
+    // A link signed by any other root is older than the pinned root, so this reader skips it.
     if (link.value.keyId !== root) continue;
     root = thumbprint(link.value.payload.next);
     followed.push(jws);

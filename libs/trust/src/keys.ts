@@ -1,3 +1,4 @@
+// Ed25519 keys, their thumbprints, and the canonical JSON that digests are taken of.
 import { createHash } from 'node:crypto';
 import canonicalize from 'canonicalize';
 import type { CryptoKey } from 'jose';

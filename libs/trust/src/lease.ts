@@ -1,3 +1,4 @@
+// A lease is the server's signed order that one device install one revision.
 import { openingSchema, policyRefSchema } from '@lockstep/model';
 import * as z from 'zod';
 import {

@@ -1,7 +1,8 @@
+// How a device describes its machine, in its enrolment and in each report.
 import { digestSchema, platformSchema } from '@lockstep/model';
 import * as z from 'zod';
 
-/** What a device says about itself. It is the device's own word: never a label, never an authority. */
+/** What a device says about itself. Nothing checks it, so it never sets a label or grants anything. */
 export const machineSchema = z.object({
   hostname: z.string().min(1).max(255),
   platform: platformSchema,
@@ -25,7 +26,7 @@ const WORDS: Record<keyof Marks, string> = {
   machineId: 'machine id',
 };
 
-/** The marks that differ, in words, or null. One that only one side has shows nothing. */
+/** The marks that differ, in words, or null. A mark that only one side has does not count as a difference. */
 export function changedMarks(known: Marks | null | undefined, seen: Marks | undefined): string | null {
   const changed = marksSchema
     .keyof()

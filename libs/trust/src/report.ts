@@ -1,3 +1,4 @@
+// A report is a device's signed account of what it installed and what its scan found.
 import {
   digestSchema,
   extensionChangeSchema,

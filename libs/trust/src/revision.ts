@@ -1,3 +1,4 @@
+// A revision is one signed version of a policy. A lease names it by the digest of its content.
 import {
   EXTENSIONS_FEATURE,
   optionalTargetsOf,
@@ -51,7 +52,7 @@ export function signRevision(revision: Revision & { requires?: string[] }, signe
   return signDocument(REVISION, { ...revision, requires }, signer);
 }
 
-/** The lease gives the authority and the signature only provenance, so a key revoked since will do. */
+/** Accepts a key that has been revoked since: the lease authorises the revision, and the signature only shows its origin. */
 export async function verifyRevision(
   jws: string,
   keySet: Verified<KeySet>,
@@ -72,7 +73,7 @@ export async function verifyRevision(
   return accept(opened.value.payload);
 }
 
-/** `JSON.parse` takes more than has a canonical form: `1e999`, and any depth. */
+/** Null for content that parses but has no canonical form, such as `1e999` or very deep nesting. */
 function digestIfAny(content: PolicyContent): string | null {
   try {
     return digestOf(content);

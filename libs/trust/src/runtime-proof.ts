@@ -14,7 +14,7 @@ const lockProofSchema = z.object({
   provedAt: timeSchema.nullable(),
 });
 
-/** The latest run on one runtime. It speaks of that runtime and that digest alone. */
+/** The latest run on one runtime. It says nothing about another runtime or another digest. */
 export const runtimeProofSchema = z.object({
   runtime: z.string().regex(/^[a-z][a-z0-9-]{0,39}$/),
   version: z.string().max(100).nullable(),

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { lockFile } from '@lockstep/disk';
 import { CommandError } from '@lockstep/terminal';
-import { applyChanges, isOpen, type ThreadBook, type Thread } from '@lockstep/threads';
+import { applyChanges, isOpen, type ThreadStore, type Thread } from '@lockstep/threads';
 import { LAYOUT } from '../host/layout.js';
 import { Root } from '../host/root.js';
 import { readThreads, writeThreads } from '../state/threads.js';
@@ -31,7 +31,7 @@ export async function editThreads<T>(root: Root, edit: (threads: Thread[]) => T)
   return result;
 }
 
-export function bookOf(root: Root): ThreadBook {
+export function threadStoreOf(root: Root): ThreadStore {
   return {
     all: () => readThreads(root),
     apply: async (changes) =>

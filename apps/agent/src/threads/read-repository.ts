@@ -7,13 +7,13 @@ import {
   type GitResult,
   type Marker,
   type Owner,
-  type Surroundings,
+  type LookupSources,
 } from '@lockstep/threads';
 import { accountsUnder } from '../host/accounts.js';
 import type { Root } from '../host/root.js';
 import { readSmallFile } from '../host/small-file.js';
 
-type Call = Parameters<Surroundings['git']>[0];
+type Call = Parameters<LookupSources['git']>[0];
 
 export function probeMarker(root: Root, owner: Owner, marker: string): Promise<Marker> {
   return probeAs(hasRootsSight(root, owner) ? { uid: 0, gid: 0 } : owner, root.entry(marker));

@@ -1,7 +1,7 @@
 // The two workers, on this device's disk, git and server.
-import { Workers, type Surroundings, type WorkerParts } from '@lockstep/threads';
+import { Workers, type LookupSources, type WorkerParts } from '@lockstep/threads';
 import type { Root } from '../host/root.js';
-import { bookOf } from './edit.js';
+import { threadStoreOf } from './edit.js';
 import { ServerForge } from './forge.js';
 import { probeMarker, readRepository } from './read-repository.js';
 import { stillRuns } from './runs.js';
@@ -11,10 +11,10 @@ export function workersFor(
   root: Root,
   signal?: AbortSignal,
   onSweep?: WorkerParts['onSweep'],
-  instead: Partial<Surroundings> = {},
+  instead: Partial<LookupSources> = {},
 ): Workers {
   const forge = new ServerForge(root, signal);
-  const around: Surroundings = {
+  const sources: LookupSources = {
     now: () => new Date(),
     probe: async (owner, marker) => probeMarker(root, owner, marker),
     git(call) {
@@ -25,8 +25,8 @@ export function workersFor(
     ...instead,
   };
   return new Workers({
-    book: bookOf(root),
-    around,
+    store: threadStoreOf(root),
+    sources,
     onSweep,
     async terms() {
       const [policy, waiting] = await Promise.all([SEAM.settlePolicy(root), SEAM.waitingThreads(root)]);

@@ -10,7 +10,7 @@ import {
   type ImportFile,
   type ImportNote,
   type Layer,
-  type Tell,
+  type AddNote,
 } from './layer.js';
 import { mergeLayers, without } from './merge.js';
 import { isBinaryPropertyList, readPropertyList } from './property-list.js';
@@ -23,7 +23,7 @@ export interface Imported {
   notes: ImportNote[];
 }
 
-/** Removing one fault can lay bare another, as when a list is left empty. */
+/** Removing one fault can reveal another, as when a list is left empty. */
 const ROUNDS = 8;
 
 /**
@@ -39,29 +39,29 @@ export function importPolicy(
   const layers = ('folder' in from ? from.files : [from]).flatMap((input): Layer[] => {
     const { file, bytes } = input;
     if (bytes.length > MAX_IMPORT_BYTES) throw cannotImport(file, 'It is larger than 16 MiB.');
-    const tell: Tell = (key, message) => void notes.push({ file, key, message });
-    const found = ('folder' in from ? [clientJson(input)] : readAnyForm(input, tell)).filter(isJsonObject);
-    if (found.length === 0) tell('', 'It is empty, so the client starts without it.');
+    const addNote: AddNote = (key, message) => void notes.push({ file, key, message });
+    const found = ('folder' in from ? [clientJson(input)] : readAnyForm(input, addNote)).filter(isJsonObject);
+    if (found.length === 0) addNote('', 'It is empty, so the client starts without it.');
     return found.map((settings) => ({ file, settings }));
   });
   if (layers.length === 0) throw cannotImport(origin, 'It holds no managed settings.');
-  const tell: Tell = (key, message) => void notes.push({ file: origin, key, message });
-  return { policy: acceptable(origin, name, mergeLayers(layers, notes), tell), notes };
+  const addNote: AddNote = (key, message) => void notes.push({ file: origin, key, message });
+  return { policy: acceptable(origin, name, mergeLayers(layers, notes), addNote), notes };
 }
 
-function readAnyForm(input: ImportFile, tell: Tell): (JsonObject | null)[] {
+function readAnyForm(input: ImportFile, addNote: AddNote): (JsonObject | null)[] {
   const { file, bytes } = input;
   if (bytes[0] === 0x30 && (bytes[1] ?? 0) >= 0x80) {
     const content = signedContent(bytes);
     if (!content)
       throw cannotImport(file, 'The profile is encrypted or cut short. Export it from the MDM unsigned.');
-    tell('', "The profile's signature was not verified.");
-    return readPropertyList({ file, bytes: content }, tell);
+    addNote('', "The profile's signature was not verified.");
+    return readPropertyList({ file, bytes: content }, addNote);
   }
-  if (isBinaryPropertyList(bytes)) return readPropertyList(input, tell);
+  if (isBinaryPropertyList(bytes)) return readPropertyList(input, addNote);
   const text = textOf(input);
-  if (/^\s*</.test(text)) return readPropertyList(input, tell);
-  if (REGISTRY_HEADER.test(text) || /\.reg$/i.test(file)) return [readRegistry(file, text, tell)];
+  if (/^\s*</.test(text)) return readPropertyList(input, addNote);
+  if (REGISTRY_HEADER.test(text) || /\.reg$/i.test(file)) return [readRegistry(file, text, addNote)];
   const { document, problems } = readPolicyFile({ file, text, name: 'imported' });
   if (isJsonObject(document?.value) && 'settings' in document.value)
     throw cannotImport(file, 'It has a settings key, so it is a policy already.');
@@ -73,7 +73,7 @@ function readAnyForm(input: ImportFile, tell: Tell): (JsonObject | null)[] {
       throw problem && !document
         ? cannotImport(file, `At line ${problem.line}: ${problem.message}`)
         : failure;
-    tell(
+    addNote(
       '',
       'The client refuses to start with this file, which is not strict JSON in UTF-8. It was read as it was meant.',
     );
@@ -82,7 +82,7 @@ function readAnyForm(input: ImportFile, tell: Tell): (JsonObject | null)[] {
 }
 
 /** Admits unknown keys, which mean to the client what they did before, and leaves out what else `check` refuses. */
-function acceptable(origin: string, name: string, merged: JsonObject, tell: Tell): string {
+function acceptable(origin: string, name: string, merged: JsonObject, addNote: AddNote): string {
   let settings = merged;
   const admitted: string[] = [];
   const keyOf = ({ path }: Problem): string => path.replace(/^settings\./, '');
@@ -101,7 +101,7 @@ function acceptable(origin: string, name: string, merged: JsonObject, tell: Tell
       for (const problem of problems.filter(
         ({ code }) => code === 'platform-corrected' || code === 'domain-normalized',
       ))
-        tell(keyOf(problem), problem.message);
+        addNote(keyOf(problem), problem.message);
       return text;
     }
     const refused = new Set<string>();
@@ -109,10 +109,10 @@ function acceptable(origin: string, name: string, merged: JsonObject, tell: Tell
       const key = keyOf(problem);
       if (problem.code === 'unknown-key' && !admitted.includes(key) && !key.includes('[')) {
         admitted.push(key);
-        tell(key, `Kept, under allowUnknownKeys. ${problem.message}`);
+        addNote(key, `Kept, under allowUnknownKeys. ${problem.message}`);
       } else {
         refused.add(key);
-        tell(key, `Left out, so the effect may differ. ${problem.message}`);
+        addNote(key, `Left out, so the effect may differ. ${problem.message}`);
       }
     }
     settings = without(settings, (path) => refused.has(dotted(path)));

@@ -1,3 +1,4 @@
+// What the importers of each format share: their input, their result and their notes.
 import { decoderFor } from '@lockstep/encoding';
 import { LockstepError, type JsonObject } from '@lockstep/model';
 import { parseSettingsFile } from '@lockstep/targets';
@@ -24,7 +25,7 @@ export interface ImportNote {
   message: string;
 }
 
-export type Tell = (key: string, message: string) => void;
+export type AddNote = (key: string, message: string) => void;
 
 export function cannotImport(file: string, why: string): LockstepError {
   return new LockstepError('invalid-import', `${file}: ${why}`);

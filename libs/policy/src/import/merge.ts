@@ -38,9 +38,9 @@ function asClientTakes({ file, settings }: Layer, notes: ImportNote[]): JsonObje
   const entries = sourceEntries(policySource(settings, file));
   const faults = new Map<string, Map<Json, string>>();
   for (const { setting, origin, value, fault, mistyped, meaning } of entries) {
-    // A rule that means nothing to the sandbox may still bind a tool or a request.
-    const idle = mistyped === true || meaning !== undefined || origin.key.endsWith('Domains');
-    if (setting && fault !== undefined && idle)
+    // A permission rule that the sandbox ignores may still apply to a tool or a request, so it stays.
+    const hasNoEffect = mistyped === true || meaning !== undefined || origin.key.endsWith('Domains');
+    if (setting && fault !== undefined && hasNoEffect)
       faults.set(origin.key, (faults.get(origin.key) ?? new Map<Json, string>()).set(value, fault));
   }
   const result = without(settings, (path, value) => {

@@ -10,7 +10,7 @@ import {
 } from '@lockstep/model';
 import { parse, parseBinary } from 'plist';
 import { LIMITS } from '../source.js';
-import { cannotImport, MAX_IMPORT_BYTES, textOf, type ImportFile, type Tell } from './layer.js';
+import { cannotImport, MAX_IMPORT_BYTES, textOf, type ImportFile, type AddNote } from './layer.js';
 
 const DOMAIN = 'com.anthropic.claudecode';
 const BOOKKEEPING = /^(Payload[A-Z]|_manualProfile$)/;
@@ -19,7 +19,7 @@ export function isBinaryPropertyList(bytes: Uint8Array): boolean {
   return Buffer.from(bytes.subarray(0, 6)).toString('latin1') === 'bplist';
 }
 
-export function readPropertyList(input: ImportFile, tell: Tell): JsonObject[] {
+export function readPropertyList(input: ImportFile, addNote: AddNote): JsonObject[] {
   const { file, bytes } = input;
   const text = isBinaryPropertyList(bytes) ? null : textOf(input).trim();
   let parsed: unknown;
@@ -37,14 +37,14 @@ export function readPropertyList(input: ImportFile, tell: Tell): JsonObject[] {
     const settings = isJsonObject(payload) ? settingsIn(payload, isProfile) : [];
     const type = valueAt(payload, ['PayloadType']);
     if (settings.length === 0 && typeof type === 'string')
-      tell('', `The payload ${quoted(type)} is left out: it forces no setting of ${DOMAIN}.`);
+      addNote('', `The payload ${quoted(type)} is left out: it forces no setting of ${DOMAIN}.`);
     return settings;
   });
   if (found.length === 0) throw cannotImport(file, `It forces no setting of ${DOMAIN}, or is encrypted.`);
   if (found.length > 1)
-    tell('', `${found.length} payloads are joined in order. macOS does not promise which one wins.`);
+    addNote('', `${found.length} payloads are joined in order. macOS does not promise which one wins.`);
   for (const path of lost)
-    tell(dotted(path), 'Left out: JSON has no dates, binary data or infinite numbers.');
+    addNote(dotted(path), 'Left out: JSON has no dates, binary data or infinite numbers.');
   return found.map((settings) =>
     Object.fromEntries(Object.entries(settings).filter(([key]) => !BOOKKEEPING.test(key))),
   );

@@ -1,12 +1,12 @@
 // A .reg file, as regedit exports it or as people write it.
 import type { JsonObject } from '@lockstep/model';
-import { clientJson, cannotImport, type Tell } from './layer.js';
+import { clientJson, cannotImport, type AddNote } from './layer.js';
 
 export const REGISTRY_HEADER = /^\s*(Windows Registry Editor Version|REGEDIT4)/i;
 const POLICY_KEY = /^(?:HKEY_(LOCAL_MACHINE|CURRENT_USER)|HK(LM|CU))\\SOFTWARE\\Policies\\ClaudeCode\\?$/i;
 
 /** The settings that applying the file would put in force: the machine's, or else the user's. */
-export function readRegistry(file: string, text: string, tell: Tell): JsonObject {
+export function readRegistry(file: string, text: string, addNote: AddNote): JsonObject {
   const lines = text.split(/\r\n?|\n/);
   const hives = new Map<string, JsonObject | null>();
   let hive: string | undefined;
@@ -18,12 +18,12 @@ export function readRegistry(file: string, text: string, tell: Tell): JsonObject
       if (hive && deleted) hives.delete(hive);
       if (deleted) hive = undefined;
       if (!POLICY_KEY.test(key))
-        tell('', `The key at line ${at + 1} is left out: the client does not read it.`);
+        addNote('', `The key at line ${at + 1} is left out: the client does not read it.`);
     }
     const [assignment, name = ''] = /^"([^"]*)"\s*=\s*/.exec(line) ?? [];
     if (!hive || assignment === undefined) continue;
     if (name.toLowerCase() !== 'settings') {
-      tell(name, 'Left out: the client reads only the value Settings.');
+      addNote(name, 'Left out: the client reads only the value Settings.');
       continue;
     }
     const place = `${file}, the value at line ${at + 1}`;
@@ -40,7 +40,7 @@ export function readRegistry(file: string, text: string, tell: Tell): JsonObject
     while (goesOn(parts.at(-1)) && at + 1 < lines.length) parts.push(lines[++at]?.trim() ?? '');
     const json = valueText(place, parts.join('\n'), /^\s*REGEDIT4/i.test(text));
     if (!isText && /%\w+%/.test(json))
-      tell('', 'A %VARIABLE% in the value is kept as written, not expanded.');
+      addNote('', 'A %VARIABLE% in the value is kept as written, not expanded.');
     hives.set(hive, clientJson({ file: place, bytes: Buffer.from(json) }));
   }
   const [machine, user] = [hives.get('HKLM'), hives.get('HKCU')];
@@ -51,7 +51,7 @@ export function readRegistry(file: string, text: string, tell: Tell): JsonObject
       'It sets no value Settings under HKEY_LOCAL_MACHINE\\SOFTWARE\\Policies\\ClaudeCode.',
     );
   if (user && settings !== user)
-    tell('', "The HKEY_CURRENT_USER settings are left out: the machine's shadow them.");
+    addNote('', "The HKEY_CURRENT_USER settings are left out: the machine's shadow them.");
   return settings;
 }
 

@@ -1,3 +1,4 @@
+// From a policy file's bytes to its text. Kept apart so that only `lockstep` loads the encoding detector.
 import { decoderFor } from '@lockstep/encoding';
 import type { Problem } from '@lockstep/model';
 import { fileError, LIMITS, TOO_LARGE, type PolicySource } from '../source.js';

@@ -1,3 +1,4 @@
+// From a policy's text, in YAML or JSON, to its value and the faults that stop it being read.
 import { dotted, type Json, type Problem, type Remark } from '@lockstep/model';
 import { LineCounter } from 'yaml';
 import { fileError, LIMITS, TOO_LARGE, type PolicySource } from '../source.js';

@@ -1,3 +1,4 @@
+// From a parsed tree to plain JSON, within the limits on size and depth.
 import type { Json, KeyPath } from '@lockstep/model';
 import { LIMITS } from '../source.js';
 import {

@@ -7,7 +7,7 @@ import { history, policy, times } from '../server/admin.fixture.js';
 import { sql, startPostgres } from '../support/postgres.js';
 import { scratch } from '../support/programs.js';
 import { ADMIN_TOKEN, startServer, type TestServer } from '../support/server.js';
-import { movableClock } from './clock.js';
+import { movableClock } from '../support/clock.js';
 import { hostOf, POLICY, Witness } from './invariants.js';
 import { bootLaptop } from './laptop.js';
 import { startProxy } from './proxy.js';

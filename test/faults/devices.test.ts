@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { policy } from '../server/admin.fixture.js';
 import { MANAGED_FILE, STATE_FOLDER } from '../support/device.js';
 import { sql } from '../support/postgres.js';
-import { DAY_MS } from './clock.js';
+import { DAY_MS } from '../support/clock.js';
 import { eventually, startCluster, type Cluster } from './cluster.js';
 import { hostOf, installedOn, POLICY } from './invariants.js';
 import { isPolling, isReporting, type Link } from './proxy.js';

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { appendFileSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { AGENT, scratch, start, SYSTEM_PATH } from '../support/programs.js';
-import { movableClock } from './clock.js';
+import { movableClock } from '../support/clock.js';
 
 const MOUNT = `mount -t tmpfs -o size=8m,mode=755 disk "$1" && mkdir "$1/etc" &&
   echo laptop-1 >"$1/etc/hostname" && echo mounted && exec cat`;

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { MANAGED_FILE, STATE_FOLDER } from './support/device.js';
-import { startMainJob, type MainJob } from './support/main-job.js';
-import { migratedDatabase } from './support/databases.js';
+import { MANAGED_FILE, STATE_FOLDER } from '../support/device.js';
+import { startMainJob, type MainJob } from '../support/main-job.js';
+import { migratedDatabase } from '../support/databases.js';
 
 const ENFORCED = { allowedHost: true, usersHost: false, project: true, deniedFolder: false };
 

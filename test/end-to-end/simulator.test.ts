@@ -4,9 +4,9 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { deviceRoutes, policyRoutes } from '@lockstep/protocol';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { Fleet } from '../scripts/fleet/fleet.js';
-import { migratedDatabase } from './support/databases.js';
-import { startServer, type TestServer } from './support/server.js';
+import { Fleet } from '../../scripts/fleet/fleet.js';
+import { migratedDatabase } from '../support/databases.js';
+import { startServer, type TestServer } from '../support/server.js';
 
 let server: TestServer;
 beforeAll(async () => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import * as z from 'zod';
-import { CHECKOUT, lockstep, scratch } from './support/programs.js';
+import { CHECKOUT, lockstep, scratch } from '../support/programs.js';
 
 const folder = scratch();
 afterAll(() => folder.remove());

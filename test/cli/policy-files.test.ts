@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
-import { CHECKOUT, lockstep, scratch } from './support/programs.js';
+import { CHECKOUT, lockstep, scratch } from '../support/programs.js';
 
 const folder = scratch();
 afterAll(() => folder.remove());

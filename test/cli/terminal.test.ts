@@ -1,6 +1,6 @@
 // Colour reaches a person at a terminal, and never a pipe or a log.
 import { expect, test } from 'vitest';
-import { CHECKOUT, LOCKSTEP, lockstep, run } from './support/programs.js';
+import { CHECKOUT, LOCKSTEP, lockstep, run } from '../support/programs.js';
 
 const CHECK = ['policy', 'check', 'policies/ci.yaml'];
 const ESCAPE = '\u001b';

@@ -8,7 +8,7 @@ import {
   rolloutRoutes,
 } from '@lockstep/protocol';
 import { expect, onTestFinished, test } from 'vitest';
-import { CHECKOUT, lockstep, run, scratch, start } from './support/programs.js';
+import { CHECKOUT, lockstep, run, scratch, start } from '../support/programs.js';
 
 const script = (name: string) => ['--import', 'tsx', `scripts/${name}.ts`];
 

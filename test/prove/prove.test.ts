@@ -5,8 +5,8 @@ import { compilePolicies } from '@lockstep/policy';
 import { prove, srtRunner, verifyBundle } from '@lockstep/proof';
 import { digestOf } from '@lockstep/trust';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { OF_THE_CHANGE, outcomesOf, writeChange, writePolicy } from './prove/policies.js';
-import { CHECKOUT, LOCKSTEP, lockstep, scratch, start } from './support/programs.js';
+import { OF_THE_CHANGE, outcomesOf, writeChange, writePolicy } from './policies.js';
+import { CHECKOUT, LOCKSTEP, lockstep, scratch, start } from '../support/programs.js';
 
 const folder = scratch();
 const at = (...names) => join(folder.path, ...names);

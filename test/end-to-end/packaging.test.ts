@@ -3,9 +3,9 @@ import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync 
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { site } from './support/developer.js';
-import { scratchDevice } from './support/device.js';
-import { CHECKOUT, run, scratch, start } from './support/programs.js';
+import { site } from '../support/developer.js';
+import { scratchDevice } from '../support/device.js';
+import { CHECKOUT, run, scratch, start } from '../support/programs.js';
 
 const folder = scratch();
 const source = join(folder.path, 'source');

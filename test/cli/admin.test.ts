@@ -1,10 +1,10 @@
 // The administrator's commands, against a real server.
 import { statSync } from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
-import { scratchDevice } from './support/device.js';
-import { lockstep } from './support/programs.js';
-import { migratedDatabase } from './support/databases.js';
-import { startServer } from './support/server.js';
+import { scratchDevice } from '../support/device.js';
+import { lockstep } from '../support/programs.js';
+import { migratedDatabase } from '../support/databases.js';
+import { startServer } from '../support/server.js';
 
 const server = await startServer({ databaseUrl: await migratedDatabase() });
 const device = scratchDevice('evil\u001b[2Jhost');

@@ -5,12 +5,12 @@ import { deviceRoutes, serverRoutes } from '@lockstep/protocol';
 import type { Lock, LockState } from '@lockstep/model';
 import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { actionsOn, policy, publish } from './server/admin.fixture.js';
-import { enrolled, HELD, type TestDevice } from './server/device.fixture.js';
-import { migratedDatabase } from './support/databases.js';
-import { sql } from './support/postgres.js';
-import { lockstep, scratch } from './support/programs.js';
-import { startServer, type TestServer } from './support/server.js';
+import { actionsOn, policy, publish } from '../server/admin.fixture.js';
+import { enrolled, HELD, type TestDevice } from '../server/device.fixture.js';
+import { migratedDatabase } from '../support/databases.js';
+import { sql } from '../support/postgres.js';
+import { lockstep, scratch } from '../support/programs.js';
+import { startServer, type TestServer } from '../support/server.js';
 
 const HOUR = 3_600_000;
 /** Midnight UTC, 45 days ago. */

@@ -3,12 +3,12 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { deviceRoutes, planRoutes } from '@lockstep/protocol';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { auditOf, history, outcome } from './server/admin.fixture.js';
-import { enrolled, type TestDevice } from './server/device.fixture.js';
-import { reportScan } from './server/scan.fixture.js';
-import { migratedDatabase } from './support/databases.js';
-import { lockstep, scratch } from './support/programs.js';
-import { startServer } from './support/server.js';
+import { auditOf, history, outcome } from '../server/admin.fixture.js';
+import { enrolled, type TestDevice } from '../server/device.fixture.js';
+import { reportScan } from '../server/scan.fixture.js';
+import { migratedDatabase } from '../support/databases.js';
+import { lockstep, scratch } from '../support/programs.js';
+import { startServer } from '../support/server.js';
 
 const server = await startServer({ databaseUrl: await migratedDatabase() });
 const folder = scratch();

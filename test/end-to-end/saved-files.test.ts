@@ -8,7 +8,7 @@ import { decodePolicyFile, importPolicy } from '@lockstep/policy';
 import { afterAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import * as z from 'zod';
-import { parseInventory } from '../apps/cli/src/inventory/read.js';
+import { parseInventory } from '../../apps/cli/src/inventory/read.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'lockstep-saved-'));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -20,7 +20,7 @@ import {
   type Offer,
   type Trust,
 } from '@lockstep/trust';
-import { Backoff } from '../../apps/agent/src/daemon/backoff.js';
+import { Backoff } from '../../apps/agent/src/daemon/pacing.js';
 import { CALL_TIMEOUT_MS } from '../../apps/agent/src/state/server.js';
 import { assess, type Assessed } from './assess.js';
 import type { Link } from './link.js';

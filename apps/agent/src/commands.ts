@@ -1,7 +1,7 @@
 import { addDoctorCommand } from './commands/doctor/command.js';
 import { addEnrollCommand } from './commands/enroll/command.js';
 import { addExplainCommand } from './commands/explain.js';
-import { addImportCommand } from './commands/import/command.js';
+import { addImportCommand } from './commands/import.js';
 import { addProveCommand } from './commands/prove/command.js';
 import { addRequestCommands } from './commands/request/command.js';
 import { addStatusCommand } from './commands/status/command.js';

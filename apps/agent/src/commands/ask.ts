@@ -5,11 +5,11 @@ import { readJson } from '@lockstep/disk';
 import { relayedCode } from '@lockstep/model';
 import { CommandError } from '@lockstep/terminal';
 import * as z from 'zod';
+import { isAlive } from '../host/processes.js';
 import { Root } from '../host/root.js';
 import { loadHandlers } from '../round/requests.js';
 import { dropRequest } from '../state/spool/ask.js';
 import { SPOOL } from '../state/spool/folders.js';
-import { isAlive } from '../state/spool/is-alive.js';
 import { answerSchema, type RequestKind } from '../state/spool/request.js';
 import { drainSpool } from '../state/spool/take.js';
 

@@ -2,10 +2,10 @@ import { lockFile } from '@lockstep/disk';
 import { answer, CommandError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { Root } from '../host/root.js';
+import { showPresence } from '../state/daemon-status.js';
 import { STATE } from '../state/files.js';
 import { keepStateFolders } from '../state/folders.js';
 import { hasIdentity, readIdentity } from '../state/identity.js';
-import { showPresence } from '../state/presence.js';
 import { Daemon } from './daemon.js';
 import { log, logTo } from './log.js';
 

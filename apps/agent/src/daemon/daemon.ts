@@ -4,7 +4,6 @@ import { ApiError } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
 import { KEPT_FILES } from '../enforce/install.js';
 import type { News, Settlement } from '../enforce/reconcile.js';
-import { tidyWhenQuiet } from '../host/bundles/lean.js';
 import type { Root } from '../host/root.js';
 import { Watcher } from '../host/watcher.js';
 import { isCloneFlag } from '../report/send.js';
@@ -12,14 +11,13 @@ import { copyMessage, nameOf } from '../report/verdict.js';
 import { Round } from '../round/round.js';
 import { STATE } from '../state/files.js';
 import { readLedger } from '../state/ledger.js';
-import { Backoff } from './backoff.js';
-import { Chore } from './chore.js';
 import { ExceptionWatch } from './exception-watch.js';
+import { onWake, tidyWhenQuiet } from './idle.js';
 import { log } from './log.js';
+import { Backoff, Chore } from './pacing.js';
 import { ProofSchedule } from './proof-schedule.js';
 import { ScanWatch } from './scan-watch.js';
 import type { ThreadWatch } from './thread-watch.js';
-import { onWake } from './wake.js';
 
 /** Under the minute after which many proxies drop a quiet connection. */
 const POLL_SECONDS = 50;

@@ -6,11 +6,11 @@ import { enroll } from '../commands/enroll/enroll.js';
 import { findSettings, SETTINGS_FILE, SETTINGS_PROFILE } from '../commands/enroll/sources.js';
 import type { Root } from '../host/root.js';
 import { Watcher } from '../host/watcher.js';
-import { recordAttempt } from '../state/enrollment-attempt.js';
+import { recordAttempt } from '../state/daemon-status.js';
 import { STATE } from '../state/files.js';
 import { hasIdentity } from '../state/identity.js';
-import { Backoff } from './backoff.js';
 import { log } from './log.js';
+import { Backoff } from './pacing.js';
 
 /** For the registry, which is not watched. */
 const LOOK_AGAIN_MS = 30_000;

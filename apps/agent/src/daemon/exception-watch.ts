@@ -2,8 +2,8 @@ import type { LeasedException, Trust } from '@lockstep/trust';
 import { exchange } from '../exceptions/exchange.js';
 import type { Root } from '../host/root.js';
 import { atNextExpiry, readRecord } from '../state/exceptions-in-force.js';
-import { Chore } from './chore.js';
 import { log } from './log.js';
+import { Chore } from './pacing.js';
 
 /** So that a record which cannot be written does not make the daemon spin. */
 const RETRY_MS = 5000;

@@ -4,8 +4,7 @@ import type { DeviceState } from '../enforce/reconcile.js';
 import type { Root } from '../host/root.js';
 import { clientSetup, fingerprintOf } from '../proof/client-setup.js';
 import { deviceLauncher } from '../proof/device-launcher.js';
-import { proveDevice } from '../proof/prove-device.js';
-import { subjectOf, type Subject } from '../proof/subject.js';
+import { proveDevice, subjectOf, type Subject } from '../proof/prove.js';
 import { heardRequest, isAsked, readRecord, type ProofRecord } from '../state/proofs.js';
 import { log } from './log.js';
 

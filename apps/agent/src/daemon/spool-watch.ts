@@ -9,7 +9,7 @@ import { readIdentity } from '../state/identity.js';
 import { keepSpoolFolders, SPOOL } from '../state/spool/folders.js';
 import { listWaiting } from '../state/spool/inbox.js';
 import { serve } from '../state/spool/take.js';
-import { Chore } from './chore.js';
+import { Chore } from './pacing.js';
 
 /** For when the system is out of watches. */
 const RECHECK_MS = 30_000;

@@ -5,8 +5,8 @@ import { STATE } from '../state/files.js';
 import { readThreads, THREADS_FILE } from '../state/threads.js';
 import { SEAM } from '../threads/seam.js';
 import { workersFor } from '../threads/workers.js';
-import { Chore } from './chore.js';
 import { log } from './log.js';
+import { Chore } from './pacing.js';
 
 /** The daemon's side of threads: the sweeps by the clock, and those that a change or a merge calls for. */
 export class ThreadWatch {

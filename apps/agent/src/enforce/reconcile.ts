@@ -8,7 +8,7 @@ import {
   type Offer,
   type Trust,
 } from '@lockstep/trust';
-import { marksOf } from '../host/marks.js';
+import { marksOf } from '../host/machine.js';
 import type { Root } from '../host/root.js';
 import { fileText, STATE } from '../state/files.js';
 import { readIdentity, writeIdentity, type Identity } from '../state/identity.js';

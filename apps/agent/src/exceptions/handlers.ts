@@ -9,8 +9,7 @@ import type { Root } from '../host/root.js';
 import { editRequests, isWaiting, readRequests, type OwnRequest } from '../state/exception-requests.js';
 import { handlerFor, type Handler, type Taken, type Asker } from '../state/spool/request.js';
 import { exchangeIfReachable } from './exchange.js';
-import { policyToAsk } from './policy.js';
-import { listRequests, requestException } from './requests.js';
+import { listRequests, policyToAsk, requestException } from './requests.js';
 
 const MAX_WAITING_PER_ACCOUNT = 20;
 

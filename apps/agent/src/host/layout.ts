@@ -1,6 +1,13 @@
+// The platform that the agent runs on, and where its state and Claude Code's managed files lie there.
+import { release } from 'node:os';
 import { posix, win32 } from 'node:path';
 import type { Platform } from '@lockstep/model';
-import { currentPlatform } from './platform.js';
+
+export function currentPlatform(): Platform {
+  if (process.platform === 'darwin') return 'macos';
+  if (process.platform === 'win32') return 'windows';
+  return /microsoft/i.test(release()) ? 'wsl' : 'linux';
+}
 
 /** Where things are on a platform, as inside paths. */
 export interface Layout {

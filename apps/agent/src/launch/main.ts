@@ -1,7 +1,23 @@
+// The entry of `run` and of the launcher. It loads none of the other commands, so that both start quickly.
+import type { Command } from 'commander';
 import { config } from 'zod';
 import { runAgent } from '../host/program.js';
-import { addLaunchCommand } from './command.js';
+import { Root } from '../host/root.js';
 import { addRunCommand } from './run/command.js';
+import { exitWith } from './run/notices.js';
+
+/** Only the launcher calls it. */
+function addLaunchCommand(program: Command): void {
+  program
+    .command('launch', { hidden: true })
+    .argument('<words...>', 'one command line from the client; or "hook" and the name of one of our own')
+    .action(async ([line = '', hook]: string[], _: unknown, command: Command) => {
+      const root = Root.of(command);
+      if (hook !== undefined)
+        return exitWith((await import('./extension/own-hooks.js')).runOwnHook(root, hook));
+      return exitWith((await import('./extension/launch.js')).launch(root, line));
+    });
+}
 
 // Each schema is used once or twice, so compiling it costs more than it saves.
 config({ jitless: true });

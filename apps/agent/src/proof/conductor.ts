@@ -5,7 +5,7 @@ import { breachesOf, claudeCodeRunner, prove, srtRunner, type Runner } from '@lo
 import { Root } from '../host/root.js';
 import { clientSetup, fingerprintOf } from './client-setup.js';
 import { deviceLauncher } from './device-launcher.js';
-import type { ProofJob, ProofOutcome } from './messages.js';
+import type { ProofJob, ProofOutcome } from './prove.js';
 import { notProved, summarise } from './summary.js';
 
 async function conduct({ root, digest, content }: ProofJob, signal: AbortSignal): Promise<ProofOutcome> {

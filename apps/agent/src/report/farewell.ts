@@ -1,8 +1,7 @@
 import { mapLocks } from '@lockstep/model';
 import { agentRoutes, type CallOptions } from '@lockstep/protocol';
 import { nextNumber, signerFor, signReport } from '@lockstep/trust';
-import { describeMachine } from '../host/describe.js';
-import { marksOf } from '../host/marks.js';
+import { describeMachine, marksOf } from '../host/machine.js';
 import type { Root } from '../host/root.js';
 import type { Identity } from '../state/identity.js';
 import { clientFor } from '../state/server.js';

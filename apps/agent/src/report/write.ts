@@ -1,8 +1,7 @@
 import { REPORT_INTERVAL_MS } from '@lockstep/model';
 import { FEATURES, heldLeaseSchema, nextNumber, sha256Hex, signerFor, signReport } from '@lockstep/trust';
 import type { DeviceState } from '../enforce/reconcile.js';
-import { describeMachine } from '../host/describe.js';
-import { marksOf } from '../host/marks.js';
+import { describeMachine, marksOf } from '../host/machine.js';
 import type { Root } from '../host/root.js';
 import { STATE } from '../state/files.js';
 import { readIdentity } from '../state/identity.js';

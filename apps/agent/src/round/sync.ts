@@ -6,7 +6,7 @@ import type { Incident } from '@lockstep/trust';
 import type { DeviceState, Settlement } from '../enforce/reconcile.js';
 import { exchangeIfReachable } from '../exceptions/exchange.js';
 import type { Root } from '../host/root.js';
-import { proveIfAsked } from '../proof/prove-device.js';
+import { proveIfAsked } from '../proof/prove.js';
 import type { Assessment } from '../report/assess.js';
 import { nameOf, standingOf, type DeviceStanding } from '../report/verdict.js';
 import { readLedger, type Ledger } from '../state/ledger.js';

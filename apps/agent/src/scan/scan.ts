@@ -8,8 +8,7 @@ import {
 import { installedPolicy, type DeviceSnapshot, type Launcher } from '@lockstep/targets';
 import type { Monitored, Trust } from '@lockstep/trust';
 import type { Account } from '../host/accounts.js';
-import { LAYOUT } from '../host/layout.js';
-import { currentPlatform } from '../host/platform.js';
+import { currentPlatform, LAYOUT } from '../host/layout.js';
 import type { Root } from '../host/root.js';
 import { contentInForce } from '../state/exceptions-in-force.js';
 import { launcherOf, launcherPaths, readLauncherRecord } from '../targets/claude-code/launcher/record.js';

@@ -10,8 +10,7 @@ import {
   type Route,
 } from '@lockstep/protocol';
 import { newSecret, nextNumber, sha256Hex, signDeviceProof, signerFor } from '@lockstep/trust';
-import { describeMachine } from '../host/describe.js';
-import { marksOf } from '../host/marks.js';
+import { describeMachine, marksOf } from '../host/machine.js';
 import type { Root } from '../host/root.js';
 import { readIdentity, writeIdentity, type Identity, type Secrets } from './identity.js';
 import { withStateLock } from './lock.js';

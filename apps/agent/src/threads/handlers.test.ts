@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Thread } from '@lockstep/threads';
 import { expect, onTestFinished, test } from 'vitest';
+import { startOf } from '../host/processes.js';
 import { Root } from '../host/root.js';
 import { keepSpoolFolders } from '../state/spool/folders.js';
 import { THREAD_HANDLERS } from './handlers.js';
-import { startOf } from './runs.js';
 import { SEAM } from './seam.js';
 
 const [ADA, BO] = [41_001, 41_002];

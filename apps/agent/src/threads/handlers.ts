@@ -2,13 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import { CommandError } from '@lockstep/terminal';
 import { isOpen, newThread, type Change, type Place, type Thread } from '@lockstep/threads';
+import { stillRuns } from '../host/processes.js';
 import type { Root } from '../host/root.js';
 import { handlerFor, type Asker, type Handler } from '../state/spool/request.js';
 import { readThreads } from '../state/threads.js';
 import { editThreads } from './edit.js';
-import { mayTouch, threadNamed, ownerOf } from './owner.js';
+import { ownerOf } from './place.js';
 import { addThread, editThread, listThreads, noteRun, sweepThreads, type Edit } from './requests.js';
-import { stillRuns } from './runs.js';
 import { workersFor } from './workers.js';
 
 const MAX_THREADS_PER_OWNER = 2000;
@@ -130,4 +130,17 @@ function edited(thread: Thread, edit: Edit, now: string): Change['set'] {
         ...(!edit.on && isOpen(thread) && { override: null }),
       };
   }
+}
+
+function mayTouch(root: Root, asker: Asker, thread: Thread): boolean {
+  return root.standsForRoot(asker.uid) || thread.owner.uid === asker.uid;
+}
+
+/** By its id, or the start of it. Another account's thread looks just like one that does not exist. */
+function threadNamed(root: Root, asker: Asker, threads: readonly Thread[], name: string): Thread {
+  const [thread, other] = threads.filter((each) => mayTouch(root, asker, each) && each.id.startsWith(name));
+  if (!thread)
+    throw new CommandError('not-found', `You have no thread ${name}. See: lockstep-agent thread list`);
+  if (other) throw new CommandError('ambiguous', `Several threads start with ${name}. Give more of the id.`);
+  return thread;
 }

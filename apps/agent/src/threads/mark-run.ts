@@ -1,11 +1,11 @@
 import { containsPath } from '@lockstep/settings';
 import { isOpen, type Thread } from '@lockstep/threads';
+import { startOf } from '../host/processes.js';
 import type { Root } from '../host/root.js';
 import { tell } from '../state/spool/ask.js';
 import { visibleThreads } from '../state/threads.js';
 import { branchIn } from './place.js';
 import { noteRun } from './requests.js';
-import { startOf } from './runs.js';
 
 /** Marks the threads of the working folder as running until this process exits. It never fails or waits on the agent. */
 export async function markRun(root: Root): Promise<void> {

@@ -2,11 +2,14 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { CommandError } from '@lockstep/terminal';
-import type { Place } from '@lockstep/threads';
+import type { Place, Owner } from '@lockstep/threads';
+import { accountsUnder } from '../host/accounts.js';
 import type { Root } from '../host/root.js';
+import type { Asker } from '../state/spool/request.js';
 import { branchSchema } from '../state/threads.js';
-import { ownerOf } from './owner.js';
 import { readRepository, storesOf, topOf } from './read-repository.js';
+
+const NO_GROUP = 65_534;
 
 /** The inside path, with links followed, of a folder that a user named. It need not exist, and `--root` may be in front. */
 export function folderNamed(root: Root, name: string): string {
@@ -38,4 +41,12 @@ export async function currentPlace(root: Root): Promise<Place> {
   const { own, shared } = storesOf(root, top);
   const main = own === shared ? null : root.inside(basename(shared) === '.git' ? dirname(shared) : shared);
   return { project: main ?? top, worktree: main === null ? null : top, branch: await branchIn(root, top) };
+}
+
+/** Whose thread it is: the asker's, but what root adds belongs to the owner of the project's folder. */
+export function ownerOf(root: Root, asker: Asker, project: string): Owner {
+  const folder = asker.uid === 0 ? statSync(root.host(project), { throwIfNoEntry: false }) : undefined;
+  const uid = folder?.uid ?? asker.uid;
+  const listed = accountsUnder(root).find((account) => account.uid === uid);
+  return { uid, gid: listed?.gid ?? (uid === asker.uid ? asker.gid : NO_GROUP) };
 }

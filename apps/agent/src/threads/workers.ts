@@ -1,10 +1,10 @@
 // The two workers, on this device's disk, git and server.
 import { Workers, type LookupSources, type WorkerParts } from '@lockstep/threads';
+import { stillRuns } from '../host/processes.js';
 import type { Root } from '../host/root.js';
 import { threadStoreOf } from './edit.js';
 import { ServerForge } from './forge.js';
 import { probeMarker, readRepository } from './read-repository.js';
-import { stillRuns } from './runs.js';
 import { SEAM } from './seam.js';
 
 export function workersFor(

@@ -5,9 +5,8 @@ import { loadPublicTrust } from '../../state/stored-trust.js';
 import { readout } from '../status/readout.js';
 import { status } from '../status/status.js';
 import type { Check } from './check.js';
-import { checkLauncher } from './launcher.js';
 import { checkModes } from './modes.js';
-import { checkSandbox, checkShadowing } from './scanned.js';
+import { checkLauncher, checkSandbox, checkShadowing } from './scanned.js';
 import { checkServer } from './server.js';
 import { checkEnrollment, checkPolicy, checkReports, checkService } from './service.js';
 

@@ -5,8 +5,7 @@ import { LAYOUT } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
 import { STATE } from '../../state/files.js';
 import { SETTINGS_FILE } from '../enroll/sources.js';
-import { failed, notChecked, ok, type Check } from './check.js';
-import { AS_ROOT } from './rights.js';
+import { AS_ROOT, failed, notChecked, ok, type Check } from './check.js';
 
 const PROGRAM_FOLDER = '/opt/lockstep';
 

@@ -1,9 +1,12 @@
-// What only a scan shows: a managed source that outranks the agent's file, and whether the sandbox starts.
+// What only a scan shows: a managed source that outranks the agent's file, and whether the sandbox and the launcher
+// work.
 import { reportedTargets } from '@lockstep/model';
-import { currentPlatform } from '../../host/platform.js';
+import { currentPlatform } from '../../host/layout.js';
+import type { Root } from '../../host/root.js';
+import { policyOf } from '../../scan/scan.js';
+import type { PublicTrust } from '../../state/stored-trust.js';
 import type { Status } from '../status/status.js';
-import { failed, notChecked, ok, type Check } from './check.js';
-import { AS_ROOT } from './rights.js';
+import { AS_ROOT, failed, notChecked, ok, type Check } from './check.js';
 
 export function checkShadowing({ shadowedBy, findings, locks, own, sandbox, runtimes }: Status): Check {
   const name = 'shadowing';
@@ -49,4 +52,13 @@ export function checkSandbox({ sandbox }: Status): Check {
   if (sandbox.state === 'available') return ok('sandbox', 'A trial command started in it, and was confined.');
   if (sandbox.state === 'unknown') return notChecked('sandbox', `It was not tried: ${sandbox.reason}.`);
   return failed('sandbox', `It cannot start: ${sandbox.reason}.`, sandbox.fix);
+}
+
+/** There is no check where the policy asks for no launcher. */
+export function checkLauncher(root: Root, loaded: PublicTrust): Check[] {
+  const launcher = loaded.state === 'verified' ? policyOf(root, loaded.trust)?.launcher : undefined;
+  if (!launcher) return [];
+  if (!('failure' in launcher)) return [ok('launcher', 'It is as the agent wrote it, and passed its trial.')];
+  const fix = `${launcher.changed ? 'Run' : 'Mend that, then run'}: sudo lockstep-agent sync`;
+  return [failed('launcher', `Nothing confines hooks and MCP servers: ${launcher.failure}.`, fix)];
 }

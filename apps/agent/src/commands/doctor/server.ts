@@ -10,7 +10,7 @@ import {
 import { CommandError } from '@lockstep/terminal';
 import { changedMarks, rootOfToken, startTrust } from '@lockstep/trust';
 import { getProxyForUrl } from 'proxy-from-env';
-import { marksOf } from '../../host/marks.js';
+import { marksOf } from '../../host/machine.js';
 import type { Root } from '../../host/root.js';
 import { pollBody } from '../../round/poll.js';
 import { readIdentity, type Identity } from '../../state/identity.js';
@@ -18,8 +18,7 @@ import { readLedger } from '../../state/ledger.js';
 import { clientFor } from '../../state/server.js';
 import type { PublicTrust } from '../../state/stored-trust.js';
 import { findSettings } from '../enroll/sources.js';
-import { failed, notChecked, ok, REPLACE, type Check } from './check.js';
-import { AS_ROOT, seesPrivateState } from './rights.js';
+import { AS_ROOT, failed, notChecked, ok, REPLACE, seesPrivateState, type Check } from './check.js';
 
 const BRIEFLY = { timeoutMs: 10_000 };
 const MAX_SKEW_SECONDS = 120;

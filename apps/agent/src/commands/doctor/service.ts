@@ -1,17 +1,16 @@
 // Whether the daemon runs, has enrolled, and is doing its work.
 import type { Platform } from '@lockstep/model';
 import { count } from '@lockstep/terminal';
-import { currentPlatform } from '../../host/platform.js';
+import { currentPlatform } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
 import { queuedReports } from '../../report/queue.js';
 import { nameOf } from '../../report/verdict.js';
-import { lastAttempt } from '../../state/enrollment-attempt.js';
+import { lastAttempt } from '../../state/daemon-status.js';
 import { STATE } from '../../state/files.js';
 import type { Summary } from '../../state/ledger.js';
 import type { PublicTrust } from '../../state/stored-trust.js';
 import type { Readout } from '../status/readout.js';
-import { failed, notChecked, ok, REPLACE, type Check } from './check.js';
-import { AS_ROOT, seesPrivateState } from './rights.js';
+import { AS_ROOT, failed, notChecked, ok, REPLACE, seesPrivateState, type Check } from './check.js';
 
 const SYSTEMD = 'sudo systemctl enable lockstep-agent && sudo systemctl restart lockstep-agent';
 const RESTART: Record<Platform, string> = {

@@ -10,7 +10,7 @@ import {
   type KeyBundle,
   type Trust,
 } from '@lockstep/trust';
-import { marksOf } from '../../host/marks.js';
+import { marksOf } from '../../host/machine.js';
 import type { Root } from '../../host/root.js';
 import { copyMessage } from '../../report/verdict.js';
 import { STATE } from '../../state/files.js';

@@ -4,7 +4,7 @@ import type { Platform } from '@lockstep/model';
 import { parseSettingsFile } from '@lockstep/targets';
 import * as z from 'zod';
 import { DiskFiles, type Place } from '../../host/files.js';
-import { currentPlatform } from '../../host/platform.js';
+import { currentPlatform } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
 import { runSystemProgram } from '../../targets/claude-code/systems/current.js';
 import { askPowerShell } from '../../targets/claude-code/systems/registry.js';

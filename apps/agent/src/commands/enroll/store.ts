@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { readJson, writeAtomic } from '@lockstep/disk';
 import { changedMarks, generateKey, type Trust } from '@lockstep/trust';
 import { storeTrust } from '../../enforce/reconcile.js';
-import { marksOf } from '../../host/marks.js';
+import { marksOf } from '../../host/machine.js';
 import type { Root } from '../../host/root.js';
 import { fileText, STATE } from '../../state/files.js';
 import { secretsSchema, writeIdentity, type Identity, type Secrets } from '../../state/identity.js';

@@ -2,7 +2,7 @@
 import { LOCK_NAMES } from '@lockstep/model';
 import { count, plain, style, table } from '@lockstep/terminal';
 import { lastProved, proofShortfall, type RuntimeProof } from '@lockstep/trust';
-import type { ProofOutcome } from '../../proof/messages.js';
+import type { ProofOutcome } from '../../proof/prove.js';
 
 const MAX_GAPS = 20;
 

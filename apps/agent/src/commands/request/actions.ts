@@ -7,8 +7,7 @@ import { answer, CommandError, plain, table, usageError } from '@lockstep/termin
 import type { Place } from '@lockstep/threads';
 import type { Command } from 'commander';
 import { helpLine, usualSeconds } from '../../exceptions/hint.js';
-import { policyToAsk } from '../../exceptions/policy.js';
-import { listRequests, requestException } from '../../exceptions/requests.js';
+import { listRequests, policyToAsk, requestException } from '../../exceptions/requests.js';
 import { accountsUnder, callingAccount } from '../../host/accounts.js';
 import { Root } from '../../host/root.js';
 import { timeOf } from '../../state/exception-record.js';

@@ -7,7 +7,7 @@ import { forEnrolled, judge, monitoringOf, type Judgement } from '../../report/a
 import { worsenedBy, withOtherAccounts } from '../../report/other-accounts.js';
 import { standingOf, type DeviceStanding } from '../../report/verdict.js';
 import { scan, type Scan } from '../../scan/scan.js';
-import { lastAttempt } from '../../state/enrollment-attempt.js';
+import { lastAttempt } from '../../state/daemon-status.js';
 import { readSummary, type Summary } from '../../state/ledger.js';
 import { storedProofs } from '../../state/proofs.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';

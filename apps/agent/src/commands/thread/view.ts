@@ -1,7 +1,7 @@
 // A thread as the commands show it.
 import type { Cell } from '@lockstep/terminal';
 import type { Thread } from '@lockstep/threads';
-import { stillRuns } from '../../threads/runs.js';
+import { stillRuns } from '../../host/processes.js';
 
 export function stateOf(thread: Thread): string {
   if (thread.archivedAt !== null) return 'archived';

@@ -1,7 +1,7 @@
 import type { Script } from 'node:vm';
 import { expect, test } from 'vitest';
-import { bundleFor } from './bundle-for.js';
 import { compile, stamped } from './compiled.js';
+import { bundleFor } from './load.js';
 
 test.each([
   ['run -- status', 'run'],

@@ -1,7 +1,6 @@
+// Picks the bundle that a command line needs, and loads it and its chunks, with their bytecode where that fits.
 import { basename, join } from 'node:path';
-import { bundleFor } from './bundle-for.js';
 import { compile, compiledName, SCOPE } from './compiled.js';
-import { stayLean } from './lean.js';
 
 /** Where the agent's bundles are: in a folder, or inside its executable. */
 export interface Shelf {
@@ -51,4 +50,22 @@ function bytecodeOf(shelf: Shelf, name: string): Buffer | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Call it before the daemon's code loads. The young generation then stays small, and nothing is compiled to machine code. */
+function stayLean(): void {
+  const { setFlagsFromString } = process.getBuiltinModule('node:v8');
+  setFlagsFromString('--semi-space-growth-factor=1 --optimize-for-size --no-opt --no-maglev --no-sparkplug');
+}
+
+/**
+ * `run` and the launcher must start quickly and `daemon` stay small, so each has a bundle without the other commands.
+ * `commands` has them all, and takes whatever is not plainly one of the two.
+ */
+export function bundleFor(args: readonly string[]): 'run' | 'daemon' | 'commands' {
+  const [word = '', ...rest] = args;
+  if (word === '--root') return bundleFor(rest.slice(1));
+  if (word === '--json' || word.startsWith('--root=')) return bundleFor(rest);
+  if (word === 'launch') return 'run';
+  return word === 'run' || word === 'daemon' ? word : 'commands';
 }

@@ -3,7 +3,7 @@
 // folder. Output is passed on as it comes, up to the first key that could do so.
 import { PassThrough, type Readable } from 'node:stream';
 import { textAt } from '@lockstep/model';
-import { notice } from '../run/notice.js';
+import { notice } from '../run/notices.js';
 import { judgeAnswer, parsed, type Objections } from './hook-answer.js';
 
 /** Such a key, or an escape that could spell part of it. */

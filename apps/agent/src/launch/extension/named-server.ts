@@ -8,7 +8,7 @@ import { containsPath, lineOf, sameWords, wordsOf } from '@lockstep/settings';
 import { serversIn } from '@lockstep/targets';
 import { sha256Hex } from '@lockstep/trust';
 import { readSmallFile } from '../../host/small-file.js';
-import { notice } from '../run/notice.js';
+import { notice } from '../run/notices.js';
 import type { ExtensionJob } from '../run/run.js';
 import { isWithin, type Variables } from './environment.js';
 import { makePrivateFolder, OWN_FOLDER } from './home-files.js';

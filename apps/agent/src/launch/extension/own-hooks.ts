@@ -7,9 +7,9 @@ import { claudeCodeSettings } from '@lockstep/targets';
 import type { Root } from '../../host/root.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
 import { verifiedPolicy } from '../run/run.js';
+import { announcePresence } from './home-files.js';
 import { block } from './hook-output.js';
 import { whyNotFetched } from './objections.js';
-import { announcePresence } from './presence.js';
 import { libraryPathOf, openSession } from './session.js';
 
 /** Returns the hook's exit code. */
@@ -22,7 +22,7 @@ export async function runOwnHook(root: Root, name: string): Promise<number> {
     if (name === 'session-start') {
       const [file, path] = [session.checked.CLAUDE_ENV_FILE, libraryPathOf(session, policy)];
       if (file && path) appendFileSync(file, `export LD_LIBRARY_PATH=${lineOf([path])}\n`);
-      announcePresence(session);
+      announcePresence(session.caller, session.client.pid);
       return 0;
     }
     const url = textAt((await json(process.stdin)) as Json, 'tool_input', 'url') ?? '';

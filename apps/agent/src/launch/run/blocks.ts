@@ -6,7 +6,7 @@ import { srtAccepts, type Dropped, type EffectiveSandbox } from '@lockstep/targe
 import { count } from '@lockstep/terminal';
 import { helpLine, hintFor, requestLine } from '../../exceptions/hint.js';
 import type { Root } from '../../host/root.js';
-import { notice } from './notice.js';
+import { notice } from './notices.js';
 
 const MAX_HOSTS = 50;
 const MAX_PATHS = 3;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { Root } from '../../host/root.js';
-import { exitWith } from './refusal.js';
+import { exitWith } from './notices.js';
 
 export function addRunCommand(program: Command): void {
   program

@@ -6,7 +6,7 @@ import { Watcher } from '../../host/watcher.js';
 import { atNextExpiry, liveExceptions } from '../../state/exceptions-in-force.js';
 import { STATE } from '../../state/files.js';
 import { loadTrustFile } from '../../state/stored-trust.js';
-import { notice } from './notice.js';
+import { notice } from './notices.js';
 
 /** For a machine that is out of file watches. */
 const RECHECK_MS = 5000;

@@ -1,6 +1,17 @@
+// Runs a command in the sandbox under the device's verified policy, and follows changes to that policy while it runs.
+import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import type { Readable } from 'node:stream';
+import { isatty } from 'node:tty';
 import type { JsonObject, PolicyContent } from '@lockstep/model';
-import { rulesFor, startUnderPolicy, variablesOf, type StartOptions, type Word } from '@lockstep/runtime';
+import {
+  exitCodeOf,
+  rulesFor,
+  startUnderPolicy,
+  variablesOf,
+  type StartOptions,
+  type Word,
+} from '@lockstep/runtime';
 import { claudeCodeSettings, srtDomains } from '@lockstep/targets';
 import type { Anchor } from '@lockstep/trust';
 import type { Root } from '../../host/root.js';
@@ -10,11 +21,11 @@ import { markRun } from '../../threads/mark-run.js';
 import { Blocks } from './blocks.js';
 import { findCaller, surroundingsOf, type FoundCaller } from './caller.js';
 import { followPolicy, type Granted } from './follow-policy.js';
-import { notice } from './notice.js';
-import { rawArguments } from './raw-arguments.js';
-import { refusal } from './refusal.js';
-import { relaySignals } from './relay-signals.js';
-import { runAsIs } from './unsandboxed.js';
+import { notice, refusal } from './notices.js';
+import { relaySignals, type SignalRelay } from './relay-signals.js';
+
+/** The command stays in the terminal's job, which gets these from the terminal itself. */
+const FROM_TERMINAL = ['SIGINT', 'SIGQUIT', 'SIGWINCH'];
 
 /** The device's policy, verified again by this process. */
 export interface HeldPolicy {
@@ -133,4 +144,32 @@ function warnAbout({ listed, sources }: FoundCaller, root: Root): void {
     const line = source.state === 'invalid' ? `:${source.line}` : '';
     notice(`${root.inside(source.file) ?? source.file}${line} is skipped because ${source.reason}.`);
   }
+}
+
+/** Runs a command with no sandbox, and returns its exit code. */
+export async function runAsIs(
+  [program = '', ...args]: readonly string[],
+  env: NodeJS.ProcessEnv,
+  signals: SignalRelay,
+): Promise<number> {
+  const onTerminal = [0, 1, 2].some(isatty);
+  try {
+    const child = spawn(program, args, { stdio: 'inherit', env });
+    signals.to((signal) => {
+      if (!onTerminal || !FROM_TERMINAL.includes(signal)) child.kill(signal);
+    });
+    return await exitCodeOf(child);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    notice(`${program}: ${code === 'ENOENT' ? 'command not found' : `cannot be run (${code})`}`);
+    return code === 'ENOENT' ? 127 : 126;
+  }
+}
+
+/** The last of this process's arguments, as given. Node replaces bytes that are not UTF-8; Linux still has them. */
+function rawArguments(decoded: readonly string[]): readonly Word[] {
+  if (process.platform !== 'linux' || !decoded.some((word) => word.includes('\ufffd'))) return decoded;
+  const all = readFileSync('/proc/self/cmdline', 'latin1').split('\0').slice(0, -1);
+  const raw = all.slice(-decoded.length).map((word) => Buffer.from(word, 'latin1'));
+  return decoded.map((word, index) => (raw[index]?.toString() === word ? raw[index] : word));
 }

@@ -9,7 +9,7 @@ import {
   type UserSnapshot,
 } from '@lockstep/targets';
 import { DiskFiles } from '../../host/files.js';
-import { currentPlatform } from '../../host/platform.js';
+import { currentPlatform } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
 import { scanAccount } from '../../targets/claude-code/account.js';
 import type { Device } from '../../targets/claude-code/device.js';

@@ -1,8 +1,12 @@
+// The scanner's main job: judges the locks of each target, for the device and then for each account.
 import type { Runtimes, TargetReport } from '@lockstep/model';
+import { containsPath } from '@lockstep/settings';
 import { deviceEvaluator, type Gap } from '@lockstep/targets';
+import { chooseCheckout, isOpen, type Thread } from '@lockstep/threads';
 import type { Account } from '../../host/accounts.js';
 import { DiskFiles, type Files } from '../../host/files.js';
 import type { Root } from '../../host/root.js';
+import { visibleThreads } from '../../state/threads.js';
 import { scanAccount } from '../../targets/claude-code/account.js';
 import { scanDevice } from '../../targets/claude-code/device.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
@@ -11,7 +15,6 @@ import { DEVICE_TARGETS } from '../../targets/registry.js';
 import type { TargetScanner } from '../../targets/target.js';
 import type { ScannerMessage, SurveyJob } from '../messages.js';
 import { asAccount } from './rights.js';
-import { threadCheckouts } from './thread-checkouts.js';
 
 const MAX_FINDINGS = 1000;
 const MAX_EXTENSIONS = 500;
@@ -99,4 +102,27 @@ function listAccounts(files: Files, system: System): { accounts: Account[]; gaps
     const reason = (error as Error).message.split('\n')[0] ?? 'it could not be listed';
     return { accounts: [], gaps: [{ file: 'the list of accounts', reason }] };
   }
+}
+
+/** Call it before the scanner takes an account's rights. What it returns gives that account's threads' checkouts. */
+function threadCheckouts(root: Root): (files: Files, account: Account) => string[] {
+  let threads: Thread[] = [];
+  try {
+    threads = visibleThreads(root).filter(isOpen);
+  } catch {
+    // The workers report a damaged store. The scan still has every project that the client knows.
+  }
+  return (files, { uid, home }) =>
+    threads
+      .filter(
+        ({ owner, project }) =>
+          owner.uid === uid || (root.standsForRoot(owner.uid) && containsPath(home, project)),
+      )
+      .map((thread) =>
+        chooseCheckout(thread, (marker) => {
+          const { stats, obstacle, links } = files.find(marker);
+          if (obstacle !== undefined) return 'error';
+          return stats || links.length > 0 ? 'present' : 'absent';
+        }),
+      );
 }

@@ -5,7 +5,7 @@ import { resolveManaged, type DeviceSnapshot, type SettingsSource } from '@locks
 import { NOBODY } from '../../host/accounts.js';
 import { writableAmong } from '../../host/exposure.js';
 import { DiskFiles, type Files } from '../../host/files.js';
-import { currentPlatform } from '../../host/platform.js';
+import { currentPlatform } from '../../host/layout.js';
 import { Root } from '../../host/root.js';
 import { systemClients } from './clients.js';
 import type { System } from './systems/system.js';

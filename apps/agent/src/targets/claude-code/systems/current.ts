@@ -1,13 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import type { Platform } from '@lockstep/model';
 import { accountsUnder } from '../../../host/accounts.js';
-import { currentPlatform } from '../../../host/platform.js';
+import { currentPlatform } from '../../../host/layout.js';
 import type { Root } from '../../../host/root.js';
-import { linux } from './linux.js';
+import { linux, wsl } from './linux.js';
 import { macos } from './macos.js';
 import type { Commands, System } from './system.js';
 import { windows } from './windows.js';
-import { wsl } from './wsl.js';
 
 const SYSTEMS: Record<Platform, (run: Commands) => System> = { linux, wsl, macos, windows };
 

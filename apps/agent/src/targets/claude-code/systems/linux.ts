@@ -1,11 +1,16 @@
+// Accounts and managed settings on Linux, and in WSL.
 import { parsePasswd, type Account } from '../../../host/accounts.js';
 import { under, type Files } from '../../../host/files.js';
 import { layoutOf } from '../../../host/layout.js';
 import { readManagedFolder } from '../managed-folder.js';
+import { POLICY_KEY, readRegistry, registrySource } from './registry.js';
 import { straysAt, type Commands, type System } from './system.js';
 
 const { managedFolder } = layoutOf('linux');
 const WRONG_FOLDERS = ['/etc/claude', '/etc/ClaudeCode', '/etc/claude_code', '/usr/local/etc/claude-code'];
+
+const DRIVE = '/mnt/c';
+const POWERSHELL = `${DRIVE}/Windows/System32/WindowsPowerShell/v1.0/powershell.exe`;
 
 export function linux(run: Commands): System {
   return {
@@ -41,4 +46,28 @@ function unlistedOwners(files: Files, listed: readonly Account[], run: Commands)
       throw error;
     }
   });
+}
+
+/** Linux, and the Windows side's policy, which `wslInheritsWindowsSettings` lets outrank it. */
+export function wsl(run: Commands): System {
+  const base = linux(run);
+  return {
+    ...base,
+    devicePolicy(files) {
+      const own = base.devicePolicy(files);
+      if (!files.find(`${DRIVE}/Windows`).stats) return own;
+      const { sources } = readManagedFolder(files, `${DRIVE}/Program Files/ClaudeCode`, false);
+      own.sources.push(...sources.map((source) => ({ ...source, windows: true })));
+      try {
+        const { machine, current } = readRegistry(run, POWERSHELL);
+        own.sources.push(
+          registrySource('HKLM', 'os-policy', machine),
+          registrySource('HKCU', 'user-registry', current),
+        );
+      } catch {
+        own.gaps.push({ file: `HKLM\\${POLICY_KEY}`, reason: 'PowerShell could not be run from WSL' });
+      }
+      return own;
+    },
+  };
 }

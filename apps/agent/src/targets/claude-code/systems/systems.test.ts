@@ -4,10 +4,9 @@ import { build, buildBinary } from 'plist';
 import { describe, expect, test } from 'vitest';
 import type { Files } from '../../../host/files.js';
 import { scanAccount } from '../account.js';
-import { linux } from './linux.js';
+import { linux, wsl } from './linux.js';
 import { macos } from './macos.js';
 import { windows } from './windows.js';
-import { wsl } from './wsl.js';
 
 const POLICY = { sandbox: { enabled: true, enabledPlatforms: ['macos', 'linux', 'wsl'] } };
 

@@ -1,5 +1,27 @@
+// The daemon mostly waits. Meanwhile it gives memory back, and notices when the machine has slept.
+
+const QUIET_MS = 5000;
+
 const TICK_MS = 2000;
 const JUMP_MS = 30_000;
+
+let timer: NodeJS.Timeout | undefined;
+let collect: (() => void) | undefined;
+
+/** Gives back the memory of finished work, once no more has come for a while. An idle V8 would keep it. */
+export function tidyWhenQuiet(): void {
+  timer = timer?.refresh() ?? setTimeout(tidy, QUIET_MS).unref();
+}
+
+function tidy(): void {
+  if (!collect) {
+    process.getBuiltinModule('node:v8').setFlagsFromString('--expose-gc');
+    collect = process.getBuiltinModule('node:vm').runInNewContext('gc') as () => void;
+  }
+  // The first pass empties pages, and the second releases them.
+  collect();
+  collect();
+}
 
 /**
  * Calls back after the machine has slept, or its clock was set. Timers may stand still in sleep, and connections

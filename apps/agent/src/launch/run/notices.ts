@@ -1,8 +1,20 @@
+// How `run` and the launcher speak beside the command that they start: notices on stderr, and refusals with exit code
+// 125.
+import { writeSync } from 'node:fs';
 import type { ErrorCode } from '@lockstep/model';
-import { CommandError } from '@lockstep/terminal';
+import { CommandError, plain } from '@lockstep/terminal';
 
 /** As `env` and `timeout` have it: the launcher failed, and the command did not run. */
 const EXIT_NOT_RUN = 125;
+
+/** Not `process.stderr`: opening that makes a pipe non-blocking, for the command that shares it too. */
+export function notice(message: string): void {
+  try {
+    writeSync(2, `lockstep-agent: ${plain(message)}\n`);
+  } catch {
+    // Nobody is reading, which is no reason to stop the command.
+  }
+}
 
 export function refusal(code: ErrorCode, message: string, cause?: unknown): CommandError {
   return new CommandError(code, message, { exitCode: EXIT_NOT_RUN, cause });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Backoff } from './backoff.js';
+import { Backoff } from './pacing.js';
 
 test('waits double up to a cap, and start again after a success', () => {
   const backoff = new Backoff(() => 1);

@@ -1,5 +1,12 @@
+// What identifies this machine: its name and serial number for reports, and the marks by which a copy of it is
+// noticed.
 import { spawnSync } from 'node:child_process';
-import { usableSerial } from '@lockstep/protocol';
+import { createHmac } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { usableSerial, VERSION } from '@lockstep/protocol';
+import type { Machine, Marks, PublicKey } from '@lockstep/trust';
+import { currentPlatform } from './layout.js';
 import type { Root } from './root.js';
 import { readSmallFile } from './small-file.js';
 
@@ -27,18 +34,48 @@ const TOOL_TIMEOUT_MS = 10_000;
 
 const toolsAnswers = new Map<Identifier, string | undefined>();
 
+export function describeMachine(root: Root): Machine {
+  const name = hostnameUnder(root) || hostname() || 'unnamed';
+  const serial = serialOf(root);
+  return {
+    hostname: name.slice(0, 255),
+    platform: currentPlatform(),
+    agentVersion: VERSION,
+    ...(serial !== null && { serial }),
+  };
+}
+
+function hostnameUnder(root: Root): string | undefined {
+  if (root.folder === null) return undefined;
+  try {
+    return readFileSync(root.host('/etc/hostname'), 'utf8').split('\n')[0]?.trim();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Keyed to the device, so that they cannot be matched with what any other program knows of the machine. */
+export function marksOf(root: Root, key: Pick<PublicKey, 'x'>): Marks {
+  const values = { serial: serialOf(root), hardwareId: hardwareIdOf(root), machineId: machineIdOf(root) };
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([name, value]) =>
+      value === null ? [] : [[name, createHmac('sha256', key.x).update(`${name} ${value}`).digest('hex')]],
+    ),
+  );
+}
+
 /** Null when the machine has none, or the caller may not read it. */
 export function serialOf(root: Root): string | null {
   return identify(root, SERIAL);
 }
 
 /** The firmware's UUID, which a hypervisor makes anew for a copy. */
-export function hardwareIdOf(root: Root): string | null {
+function hardwareIdOf(root: Root): string | null {
   return identify(root, HARDWARE_ID);
 }
 
 /** Linux only. An image holds none, or a placeholder, until its first boot. */
-export function machineIdOf(root: Root): string | null {
+function machineIdOf(root: Root): string | null {
   const id = serialIn(root, '/etc/machine-id');
   return id !== null && /^[0-9a-f]{32}$/.test(id) ? id : null;
 }

@@ -1,6 +1,15 @@
+// Whether a process is still there. Any account can ask.
 import { readFileSync } from 'node:fs';
 import type { Thread } from '@lockstep/threads';
-import { isAlive } from '../state/spool/is-alive.js';
+
+/** Whether any account has a process with this id. */
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
 
 /** When a process started, in Linux's own ticks. Empty where that cannot be told. */
 export function startOf(pid: number): string {

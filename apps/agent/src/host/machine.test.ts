@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { describeMachine } from './describe.js';
+import { describeMachine } from './machine.js';
 import { Root } from './root.js';
 
 test.each([

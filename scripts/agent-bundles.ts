@@ -15,7 +15,7 @@ const COMMANDS = {
 
 const CHILDREN = {
   scanner: 'apps/agent/src/scan/scanner/main.ts',
-  conductor: 'apps/agent/src/proof/conductor.ts',
+  'proof-process': 'apps/agent/src/proof/proof-process.ts',
   'scratch-installer': 'apps/agent/src/proof/scratch-installer.ts',
   ...PROVER,
 };

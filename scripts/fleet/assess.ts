@@ -6,7 +6,7 @@ import { sha256Hex, type Report, type Trust } from '@lockstep/trust';
 import { layoutOf } from '../../apps/agent/src/host/layout.js';
 import type { Scan } from '../../apps/agent/src/scan/scan.js';
 import { comparer } from '../../apps/agent/src/scan/scanner/monitor.js';
-import { forEnrolled, judge, monitoringOf } from '../../apps/agent/src/report/assess.js';
+import { doubtWithoutPolicy, joinScan, monitoringOf } from '../../apps/agent/src/report/assess.js';
 import { deviceOf, userOf, type Profile } from './profile.js';
 
 export type Assessed = Pick<Report, 'installedHash' | 'locks' | 'findings' | 'survey' | 'monitoring'>;
@@ -53,10 +53,10 @@ function evaluate(profile: Profile, trust: Trust, exceptions: Opening[], now: Da
     ],
     monitored: trust.monitored?.policy,
   };
-  const { locks, findings, survey } = judge(scan);
+  const { locks, findings, survey } = joinScan(scan);
   return {
     installedHash: installed && sha256Hex(installed),
-    locks: forEnrolled(locks, trust),
+    locks: doubtWithoutPolicy(locks, trust),
     findings,
     survey,
     monitoring: monitoringOf(scan),

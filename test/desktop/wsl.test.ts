@@ -3,7 +3,7 @@ import { judgePolicy } from '@lockstep/targets';
 import { expect, onTestFinished, test } from 'vitest';
 import { distributionsOf } from '../../apps/agent/src/targets/claude-code/systems/distributions.js';
 import { readRegistry } from '../../apps/agent/src/targets/claude-code/systems/registry.js';
-import { judge } from '../../apps/agent/src/report/assess.js';
+import { joinScan } from '../../apps/agent/src/report/assess.js';
 import { statusPage } from '../../apps/agent/src/commands/status/page.js';
 import { scratchDevice } from '../support/device.js';
 import { pwsh } from '../support/powershell.js';
@@ -53,7 +53,7 @@ test("each account's distributions are listed, and an account that cannot be rea
   const machine = scratchDevice();
   onTestFinished(() => machine.remove());
   const status = (await machine.agent(['status', '--json'])).json;
-  const { survey } = judge({
+  const { survey } = joinScan({
     device: { evaluation: judgePolicy({ settings: {}, file: 'the policy' }, 'windows'), clients: [], wsl },
     accounts: [],
   } as any);

@@ -7,7 +7,7 @@ import { Argument, type Command } from 'commander';
 import { helpLine, hintFor } from '../exceptions/hint.js';
 import { Root } from '../host/root.js';
 import type { Explained } from '../scan/messages.js';
-import { policyOf } from '../scan/scan.js';
+import { installedPolicyOf } from '../scan/scan.js';
 import { runScanner } from '../scan/scanner-process.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
 
@@ -51,7 +51,7 @@ export function addExplainCommand(program: Command): void {
         const probe = probeOf(kind, target, extension);
         const loaded = await loadPublicTrust(root);
         const trust = loaded.state === 'verified' ? loaded.trust : null;
-        const policy = policyOf(root, trust);
+        const policy = installedPolicyOf(root, trust);
         const job = {
           root: root.folder ?? undefined,
           policy,

@@ -5,7 +5,7 @@ import { answer, CommandError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { Root } from '../host/root.js';
 import { Round } from '../round/round.js';
-import { whatStays, resultOf, throwIfNotInstalled, type SyncResult } from '../round/sync.js';
+import { keptPolicyNote, resultOf, throwIfNotInstalled, type SyncResult } from '../round/sync.js';
 import { hasIdentity } from '../state/identity.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
 import { isRequested, takeFirstLease } from './enroll/first-lease.js';
@@ -36,7 +36,7 @@ async function importLease(root: Root, file: LeaseFile): Promise<SyncResult> {
   const before = await loadPublicTrust(root);
   const held = before.state === 'verified' ? before.trust.grant?.policy : undefined;
   const refused = ({ code, message }: { code: string; message: string }): CommandError =>
-    new CommandError(relayedCode(code), `Refused the file. ${message} ${whatStays(held)}`);
+    new CommandError(relayedCode(code), `Refused the file. ${message} ${keptPolicyNote(held)}`);
 
   const first = isRequested(root) ? await takeFirstLease(root, file) : null;
   if (first && !first.ok) throw refused(first);

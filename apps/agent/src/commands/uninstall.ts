@@ -6,9 +6,9 @@ import { answer } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { LAYOUT } from '../host/layout.js';
 import { Root } from '../host/root.js';
-import { sendFarewell } from '../report/farewell.js';
 import { sendReports } from '../report/send.js';
-import { presenceOf } from '../state/daemon-status.js';
+import { reportUninstall } from '../report/uninstall.js';
+import { daemonStateOf } from '../state/daemon-status.js';
 import { STATE } from '../state/files.js';
 import { identitySchema } from '../state/identity.js';
 import { readLedger } from '../state/ledger.js';
@@ -17,7 +17,7 @@ import { claudeCode } from '../targets/claude-code/target.js';
 import { ALL_OPTIONAL_TARGETS } from '../targets/registry.js';
 import type { DeviceTarget } from '../targets/target.js';
 
-const BRIEFLY = { timeoutMs: 3000 };
+const SHORT_TIMEOUT = { timeoutMs: 3000 };
 /** A daemon that hangs must not stop an uninstall. */
 const DAEMON_WAIT = { stepMs: 20, quietMs: 1000, mostMs: 10_000 };
 
@@ -30,7 +30,7 @@ export function addUninstallCommand(program: Command): void {
       root.requireRoot('uninstall');
       const stored = readJson(root.host(STATE.identity), identitySchema);
       const identity = stored.state === 'read' ? stored.value : null;
-      if (identity) await succeeds(sendReports(root, BRIEFLY));
+      if (identity) await succeeds(sendReports(root, SHORT_TIMEOUT));
       // The server already expects no more of such a device.
       const { revoked, retired } = readLedger(root);
       const counter = await exclusively(root, () => endIdentity(root));
@@ -38,7 +38,7 @@ export function addUninstallCommand(program: Command): void {
       const hadLauncher = existsSync(root.entry(LAYOUT.launcherFolder));
       const removed = await exclusively(root, () => removeFiles(root, identity?.createdFolders ?? []));
       const serverTold =
-        identity !== null && (await succeeds(sendFarewell(root, identity, counter, BRIEFLY)));
+        identity !== null && (await succeeds(reportUninstall(root, identity, counter, SHORT_TIMEOUT)));
       const found = (await import('./enroll/sources.js')).findSettings(root);
       const settingsLeftIn = found.state === 'absent' ? null : found.source;
       answer(command, { removed, serverTold, settingsLeftIn }, () => {
@@ -81,7 +81,7 @@ function endIdentity(root: Root): number {
 /** Until it ends, a daemon makes files in the state folder, which then cannot be removed. */
 async function daemonEnded(root: Root): Promise<void> {
   for (let waitedMs = 0; waitedMs < DAEMON_WAIT.mostMs; waitedMs += DAEMON_WAIT.stepMs) {
-    if ((await presenceOf(root)) !== 'running') return;
+    if ((await daemonStateOf(root)) !== 'running') return;
     if (waitedMs === DAEMON_WAIT.quietMs) process.stderr.write('Waiting for the daemon to end.\n');
     await delay(DAEMON_WAIT.stepMs);
   }

@@ -2,7 +2,7 @@ import { lockFile } from '@lockstep/disk';
 import { answer, CommandError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { Root } from '../host/root.js';
-import { showPresence } from '../state/daemon-status.js';
+import { markDaemonRunning } from '../state/daemon-status.js';
 import { STATE } from '../state/files.js';
 import { keepStateFolders } from '../state/folders.js';
 import { hasIdentity, readIdentity } from '../state/identity.js';
@@ -24,7 +24,7 @@ export function addDaemonCommand(program: Command): void {
       if (!lock)
         throw new CommandError('already-running', 'A lockstep-agent daemon is already running here.');
 
-      const presence = await showPresence(root);
+      const presence = await markDaemonRunning(root);
       const stopping = new AbortController();
       for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(signal, () => stopping.abort());
       if (await becomeEnrolled(root, stopping.signal)) await follow(root, stopping.signal);

@@ -3,18 +3,18 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { ApiError } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
 import { KEPT_FILES } from '../enforce/install.js';
-import type { News, Settlement } from '../enforce/reconcile.js';
+import type { PolicyNews, Reconciled } from '../enforce/reconcile.js';
 import type { Root } from '../host/root.js';
 import { Watcher } from '../host/watcher.js';
 import { isCloneFlag } from '../report/send.js';
-import { copyMessage, nameOf } from '../report/verdict.js';
+import { copiedMachineMessage, nameOf } from '../report/verdict.js';
 import { Round } from '../round/round.js';
 import { STATE } from '../state/files.js';
 import { readLedger } from '../state/ledger.js';
 import { ExceptionWatch } from './exception-watch.js';
-import { onWake, tidyWhenQuiet } from './idle.js';
+import { onWake, freeMemoryWhenQuiet } from './idle.js';
 import { log } from './log.js';
-import { Backoff, Chore } from './pacing.js';
+import { Backoff, SerialTask } from './pacing.js';
 import { ProofSchedule } from './proof-schedule.js';
 import { ScanWatch } from './scan-watch.js';
 import type { ThreadWatch } from './thread-watch.js';
@@ -28,10 +28,10 @@ const RECHECK_MS = 5 * 60_000;
 export class Daemon {
   private readonly stopping = new AbortController();
   private readonly watcher = new Watcher(() => this.repair.request());
-  private readonly repair = this.chore(() => this.round.install());
-  private readonly report = this.chore(() => this.assessAndQueue());
-  private readonly deliver = this.chore(() => this.send());
-  private readonly prove = this.chore(() => this.proofs.proveIfDue(() => this.round.state));
+  private readonly repair = this.task(() => this.round.install());
+  private readonly report = this.task(() => this.assessAndQueue());
+  private readonly deliver = this.task(() => this.send());
+  private readonly prove = this.task(() => this.proofs.proveIfDue(() => this.round.state));
   private polling = new AbortController();
   private lastFault = '';
   private flagged = false;
@@ -81,7 +81,7 @@ export class Daemon {
     endWakeWatch();
     await Promise.all([spool.stop(), this.threads.stop()]);
     clearInterval(recheck);
-    for (const chore of [this.repair, this.report, this.prove, this.deliver]) await chore.idle();
+    for (const task of [this.repair, this.report, this.prove, this.deliver]) await task.idle();
     await this.exceptions.stop();
     this.watcher.close();
     this.scans.close();
@@ -115,8 +115,8 @@ export class Daemon {
     const { ledger } = await this.round.current();
     const started = performance.now();
     // After trouble, learn at once that it is over, and send what waited.
-    const troubled = this.lastFault !== '' || ledger.refusal !== null || ledger.revoked;
-    const pulled = await this.round.pull(troubled ? 0 : POLL_SECONDS, signal).catch((error: unknown) => {
+    const hadTrouble = this.lastFault !== '' || ledger.refusal !== null || ledger.revoked;
+    const pulled = await this.round.pull(hadTrouble ? 0 : POLL_SECONDS, signal).catch((error: unknown) => {
       if (error !== signal.reason) throw error;
     });
     if (!pulled) return true;
@@ -131,10 +131,10 @@ export class Daemon {
     if (news.kind !== 'nothing-new') return state.advanced;
     if (news.merged) this.threads?.mergeAnnounced();
     this.deliver.request();
-    return asked || troubled || performance.now() - started > (POLL_SECONDS * 1000) / 10;
+    return asked || hadTrouble || performance.now() - started > (POLL_SECONDS * 1000) / 10;
   }
 
-  private beforeInstall(news: News | undefined): void {
+  private beforeInstall(news: PolicyNews | undefined): void {
     // The watch starts first, so that a change during the installation is not missed.
     const watched = [...KEPT_FILES, STATE.identity, STATE.privateTrust].map((path) => this.root.entry(path));
     this.watcher.watch(watched);
@@ -144,7 +144,7 @@ export class Daemon {
   }
 
   /** Logs what changed, and asks for a report if one may be due. */
-  private afterInstall(state: Settlement, before: Settlement | null, news: News | undefined): void {
+  private afterInstall(state: Reconciled, before: Reconciled | null, news: PolicyNews | undefined): void {
     // Enrolled again: the open poll is to another server, or as another device.
     const { device, server } = before?.identity ?? state.identity;
     if (device !== state.identity.device || server !== state.identity.server) this.polling.abort();
@@ -155,7 +155,7 @@ export class Daemon {
     if (state.ledger.revoked && !before?.ledger.revoked)
       log('warn', 'revoked', 'This device is revoked. Its policy stays.');
     if (state.ledger.changedMarks && !before?.ledger.changedMarks)
-      log('warn', 'machine-changed', copyMessage(state.ledger.changedMarks));
+      log('warn', 'machine-changed', copiedMachineMessage(state.ledger.changedMarks));
     const policy = state.trust?.grant?.policy;
     const wasInstalled =
       !before?.ledger.fault && JSON.stringify(policy) === JSON.stringify(before?.trust?.grant?.policy);
@@ -206,9 +206,9 @@ export class Daemon {
     }
   }
 
-  private chore(work: () => Promise<unknown>): Chore {
-    return new Chore(
-      async () => (this.stopping.signal.aborted ? undefined : work().finally(tidyWhenQuiet)),
+  private task(work: () => Promise<unknown>): SerialTask {
+    return new SerialTask(
+      async () => (this.stopping.signal.aborted ? undefined : work().finally(freeMemoryWhenQuiet)),
       (error) => this.fail(error),
     );
   }

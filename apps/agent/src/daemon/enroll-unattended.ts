@@ -6,7 +6,7 @@ import { enroll } from '../commands/enroll/enroll.js';
 import { findSettings, SETTINGS_FILE, SETTINGS_PROFILE } from '../commands/enroll/sources.js';
 import type { Root } from '../host/root.js';
 import { Watcher } from '../host/watcher.js';
-import { recordAttempt } from '../state/daemon-status.js';
+import { recordEnrollmentAttempt } from '../state/daemon-status.js';
 import { STATE } from '../state/files.js';
 import { hasIdentity } from '../state/identity.js';
 import { log } from './log.js';
@@ -17,7 +17,7 @@ const LOOK_AGAIN_MS = 30_000;
 /** A refused token stays refused, and a fleet that kept sending it would trip the server's failure limit. */
 const AFTER_REFUSAL_MS = 5 * 60_000;
 
-interface Setback {
+interface FailedAttempt {
   code: string;
   message: string;
   waitMs: number;
@@ -38,10 +38,10 @@ export async function awaitEnrollment(root: Root, stop: AbortSignal): Promise<bo
     while (!isOver()) {
       changed = new AbortController();
       watcher.watch(watched.map((path) => root.entry(path)));
-      const setback = await attempt(root, backoff, stop);
-      if (!setback || isOver()) break;
-      recordAttempt(root, setback);
-      const { code, message, waitMs } = setback;
+      const failure = await attempt(root, backoff, stop);
+      if (!failure || isOver()) break;
+      recordEnrollmentAttempt(root, failure);
+      const { code, message, waitMs } = failure;
       if (message !== lastMessage) log(code === 'no-settings' ? 'info' : 'warn', code, message);
       lastMessage = message;
       await delay(waitMs, undefined, { signal: AbortSignal.any([stop, changed.signal]) }).catch(() => null);
@@ -52,7 +52,7 @@ export async function awaitEnrollment(root: Root, stop: AbortSignal): Promise<bo
   return !stop.aborted && hasIdentity(root);
 }
 
-async function attempt(root: Root, backoff: Backoff, signal: AbortSignal): Promise<Setback | null> {
+async function attempt(root: Root, backoff: Backoff, signal: AbortSignal): Promise<FailedAttempt | null> {
   const found = findSettings(root);
   if (found.state === 'absent') {
     const message = `Not enrolled. Waiting for a server and a token in ${found.source}.`;

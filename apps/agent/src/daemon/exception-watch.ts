@@ -1,20 +1,20 @@
 import type { LeasedException, Trust } from '@lockstep/trust';
 import { exchange } from '../exceptions/exchange.js';
 import type { Root } from '../host/root.js';
-import { atNextExpiry, readRecord } from '../state/exceptions-in-force.js';
+import { atNextExpiry, readExceptionRecord } from '../state/exceptions-in-force.js';
 import { log } from './log.js';
-import { Chore } from './pacing.js';
+import { SerialTask } from './pacing.js';
 
 /** So that a record which cannot be written does not make the daemon spin. */
 const RETRY_MS = 5000;
 
 /** The daemon's side of exceptions: it wakes at each expiry, and keeps the server and the askers informed. */
 export class ExceptionWatch {
-  private readonly tell: Chore;
+  private readonly exchanging: SerialTask;
   private trust: Trust | null = null;
   private live: LeasedException[] = [];
-  private callOff = (): void => {};
-  private woken = '';
+  private cancelTimer = (): void => {};
+  private lastWokenFor = '';
 
   constructor(
     private readonly root: Root,
@@ -22,7 +22,7 @@ export class ExceptionWatch {
     private readonly onExpiry: () => void,
     onError: (error: unknown) => void,
   ) {
-    this.tell = new Chore(
+    this.exchanging = new SerialTask(
       async () => (signal.aborted ? undefined : exchange(root, this.trust, signal)),
       onError,
     );
@@ -30,28 +30,28 @@ export class ExceptionWatch {
 
   /** After each installation. Returns whether the exceptions changed. */
   follow(trust: Trust | null): boolean {
-    const [before, live] = [this.live, (trust && readRecord(this.root)?.live) ?? []];
+    const [before, live] = [this.live, (trust && readExceptionRecord(this.root)?.live) ?? []];
     [this.trust, this.live] = [trust, live];
     const [ended, begun] = [without(before, live), without(live, before)];
     for (const { kind, value } of ended)
       log('info', 'exception-ended', `The exception for ${kind} ${value} has ended.`);
     for (const { kind, value, expiresAt } of begun)
       log('info', 'exception-begun', `The exception for ${kind} ${value} holds until ${expiresAt}.`);
-    this.callOff();
+    this.cancelTimer();
     const listed = JSON.stringify(live);
     if (trust) {
-      this.callOff = atNextExpiry(this.root, trust, live, () => {
-        setTimeout(this.onExpiry, this.woken === listed ? RETRY_MS : 0).unref();
-        this.woken = listed;
+      this.cancelTimer = atNextExpiry(this.root, trust, live, () => {
+        setTimeout(this.onExpiry, this.lastWokenFor === listed ? RETRY_MS : 0).unref();
+        this.lastWokenFor = listed;
       });
     }
-    this.tell.request();
+    this.exchanging.request();
     return ended.length + begun.length > 0;
   }
 
   async stop(): Promise<void> {
-    this.callOff();
-    await this.tell.idle();
+    this.cancelTimer();
+    await this.exchanging.idle();
   }
 }
 

@@ -9,11 +9,11 @@ let timer: NodeJS.Timeout | undefined;
 let collect: (() => void) | undefined;
 
 /** Gives back the memory of finished work, once no more has come for a while. An idle V8 would keep it. */
-export function tidyWhenQuiet(): void {
-  timer = timer?.refresh() ?? setTimeout(tidy, QUIET_MS).unref();
+export function freeMemoryWhenQuiet(): void {
+  timer = timer?.refresh() ?? setTimeout(freeMemory, QUIET_MS).unref();
 }
 
-function tidy(): void {
+function freeMemory(): void {
   if (!collect) {
     process.getBuiltinModule('node:v8').setFlagsFromString('--expose-gc');
     collect = process.getBuiltinModule('node:vm').runInNewContext('gc') as () => void;

@@ -5,7 +5,7 @@ const LONGEST_MS = 30_000;
 const LONGEST_ASKED_MS = 600_000;
 
 /** Work that runs one at a time. Asking during a run causes exactly one more, so no change is missed. */
-export class Chore {
+export class SerialTask {
   private running: Promise<void> | null = null;
   private wanted = false;
 

@@ -1,16 +1,16 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { proofShortfall } from '@lockstep/trust';
-import type { DeviceState } from '../enforce/reconcile.js';
+import type { StoredState } from '../enforce/reconcile.js';
 import type { Root } from '../host/root.js';
 import { clientSetup, fingerprintOf } from '../proof/client-setup.js';
 import { deviceLauncher } from '../proof/device-launcher.js';
-import { proveDevice, subjectOf, type Subject } from '../proof/prove.js';
-import { heardRequest, isAsked, readRecord, type ProofRecord } from '../state/proofs.js';
+import { proveDevice, proofSubjectOf, type ProofSubject } from '../proof/prove.js';
+import { lastProofRequest, isProofRequested, readProofRecord, type ProofRecord } from '../state/proofs.js';
 import { log } from './log.js';
 
 const DAY_MS = 86_400_000;
 /** Lets the report of a new policy leave first, and a burst of changes pass. */
-const CALM_MS = 2000;
+const START_DELAY_MS = 2000;
 /** Someone who can change a managed file must not keep the machine proving. */
 const SETUP_GAP_MS = 60_000;
 
@@ -29,27 +29,27 @@ export function isDue(
 
 /** When the daemon proves: after a change of policy or of the client's setup, daily, and on request. */
 export class ProofSchedule {
-  private heard: string | null;
+  private lastRequest: string | null;
 
   constructor(
     private readonly root: Root,
     private readonly signal: AbortSignal,
     private readonly onProof: () => void,
   ) {
-    this.heard = heardRequest(root);
+    this.lastRequest = lastProofRequest(root);
   }
 
   /** Whether a poll has brought a request since the last call. */
   hasNewRequest(): boolean {
-    const before = this.heard;
-    this.heard = heardRequest(this.root);
-    return this.heard !== before;
+    const before = this.lastRequest;
+    this.lastRequest = lastProofRequest(this.root);
+    return this.lastRequest !== before;
   }
 
-  async proveIfDue(current: () => DeviceState | null): Promise<void> {
+  async proveIfDue(current: () => StoredState | null): Promise<void> {
     const { root, signal } = this;
     if (!this.due(current())) return;
-    if (!isAsked(root)) await delay(CALM_MS, undefined, { signal });
+    if (!isProofRequested(root)) await delay(START_DELAY_MS, undefined, { signal });
     const subject = this.due(current());
     if (!subject) return;
     const { proofs, stored } = await proveDevice(root, subject, { signal, background: true });
@@ -61,11 +61,11 @@ export class ProofSchedule {
     this.onProof();
   }
 
-  private due(state: DeviceState | null): Subject | null {
+  private due(state: StoredState | null): ProofSubject | null {
     const { root } = this;
-    const subject = state && !state.ledger.fault ? subjectOf(root, state.trust) : null;
-    if (!subject || isAsked(root)) return subject;
+    const subject = state && !state.ledger.fault ? proofSubjectOf(root, state.trust) : null;
+    if (!subject || isProofRequested(root)) return subject;
     const setup = (): string => fingerprintOf(clientSetup(root), deviceLauncher(root));
-    return isDue(readRecord(root), subject.fingerprint, setup, Date.now()) ? subject : null;
+    return isDue(readProofRecord(root), subject.fingerprint, setup, Date.now()) ? subject : null;
   }
 }

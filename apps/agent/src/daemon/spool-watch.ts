@@ -9,7 +9,7 @@ import { readIdentity } from '../state/identity.js';
 import { keepSpoolFolders, SPOOL } from '../state/spool/folders.js';
 import { listWaiting } from '../state/spool/inbox.js';
 import { serve } from '../state/spool/take.js';
-import { Chore } from './pacing.js';
+import { SerialTask } from './pacing.js';
 
 /** For when the system is out of watches. */
 const RECHECK_MS = 30_000;
@@ -21,14 +21,14 @@ export class SpoolWatch {
   private readonly watcher = new Watcher(() => this.pass.request());
   private readonly timer = setInterval(() => this.pass.request(), RECHECK_MS);
   private readonly serving = new Map<number, Promise<void>>();
-  private readonly pass: Chore;
+  private readonly pass: SerialTask;
   private stopped = false;
 
   constructor(
     private readonly root: Root,
     private readonly onError: (error: unknown) => void,
   ) {
-    this.pass = new Chore(() => this.takeWaiting(), onError);
+    this.pass = new SerialTask(() => this.takeWaiting(), onError);
     try {
       keepSpoolFolders(root);
       writeAtomic(root.entry(SPOOL.daemon), `${process.pid}\n`, 0o644);

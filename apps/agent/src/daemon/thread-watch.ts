@@ -3,18 +3,18 @@ import type { Root } from '../host/root.js';
 import { Watcher } from '../host/watcher.js';
 import { STATE } from '../state/files.js';
 import { readThreads, THREADS_FILE } from '../state/threads.js';
-import { SEAM } from '../threads/seam.js';
+import { EXCEPTION_HOOKS } from '../threads/exception-hooks.js';
 import { workersFor } from '../threads/workers.js';
 import { log } from './log.js';
-import { Chore } from './pacing.js';
+import { SerialTask } from './pacing.js';
 
 /** The daemon's side of threads: the sweeps by the clock, and those that a change or a merge calls for. */
 export class ThreadWatch {
   private readonly stopping = new AbortController();
   private readonly watcher = new Watcher(() => this.followUp.request());
   private readonly workers: Workers;
-  private readonly followUp: Chore;
-  private readonly afterMerge: Chore;
+  private readonly followUp: SerialTask;
+  private readonly afterMerge: SerialTask;
   private readonly stopSweeps: () => Promise<void>;
   private settings: string | undefined;
   private checkouts = '';
@@ -29,8 +29,8 @@ export class ThreadWatch {
     private readonly onNewCheckouts: () => void,
   ) {
     this.workers = workersFor(root, this.stopping.signal, (span) => this.record(span));
-    this.followUp = new Chore(() => this.followChanges(), onError);
-    this.afterMerge = new Chore(() => this.workers.sweep({ trigger: 'merge', fresh: true }), onError);
+    this.followUp = new SerialTask(() => this.followChanges(), onError);
+    this.afterMerge = new SerialTask(() => this.workers.sweep({ trigger: 'merge', fresh: true }), onError);
     this.stopSweeps = this.workers.start(onError);
     this.followUp.request();
   }
@@ -48,7 +48,7 @@ export class ThreadWatch {
   private async followChanges(): Promise<void> {
     if (this.stopping.signal.aborted) return;
     this.watcher.watch([THREADS_FILE, STATE.privateTrust].map((path) => this.root.entry(path)));
-    const settings = JSON.stringify(await SEAM.settlePolicy(this.root));
+    const settings = JSON.stringify(await EXCEPTION_HOOKS.settlePolicy(this.root));
     const settingsChanged = settings !== (this.settings ?? settings);
     this.settings = settings;
     if (settingsChanged) await this.workers.settle({ trigger: 'settings' });

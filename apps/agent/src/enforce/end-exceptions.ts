@@ -3,8 +3,8 @@ import type { Thread } from '@lockstep/threads';
 import type { Incident, Trust } from '@lockstep/trust';
 import type { Root } from '../host/root.js';
 import { advanced } from '../state/exception-record.js';
-import { changeRequests, readRequests, type OwnRequest } from '../state/exception-requests.js';
-import { readClocks, readRecord } from '../state/exceptions-in-force.js';
+import { changeRequests, readRequests, type StoredRequest } from '../state/exception-requests.js';
+import { readClocks, readExceptionRecord } from '../state/exceptions-in-force.js';
 import { fileText, STATE } from '../state/files.js';
 import { keepStateFolders } from '../state/folders.js';
 import { incident } from '../state/ledger.js';
@@ -13,14 +13,14 @@ import { incident } from '../state/ledger.js';
  * With the state lock held, before the policy is installed: moves the floor, and records which exceptions have
  * ended. A revoked device keeps none. A failure is returned, since the policy must still be installed.
  */
-export async function advanceExceptions(
+export async function endExceptions(
   root: Root,
   trust: Trust | null,
   revoked: boolean,
 ): Promise<Incident | null> {
   try {
     await endWithThreads(root);
-    const record = readRecord(root);
+    const record = readExceptionRecord(root);
     if (!trust?.lease || !(trust.lease.exceptions ?? record?.live.length)) return null;
     const { requests } = readRequests(root);
     const isOver = (id: string): boolean =>
@@ -38,12 +38,12 @@ export async function advanceExceptions(
   }
 }
 
-function isTied({ thread, state }: OwnRequest): boolean {
+function endsWithThread({ thread, state }: StoredRequest): boolean {
   return thread !== null && ['queued', 'pending', 'approved', 'expired'].includes(state);
 }
 
 async function endWithThreads(root: Root): Promise<void> {
-  if (!readRequests(root).requests.some(isTied)) return;
+  if (!readRequests(root).requests.some(endsWithThread)) return;
   let threads: Thread[];
   try {
     threads = (await import('../state/threads.js')).readThreads(root);
@@ -52,7 +52,7 @@ async function endWithThreads(root: Root): Promise<void> {
     return;
   }
   changeRequests(root, ({ requests }) => {
-    for (const request of requests.filter(isTied)) {
+    for (const request of requests.filter(endsWithThread)) {
       const thread = threads.find(({ id }) => id === request.thread?.id);
       if (thread?.endedAt !== request.threadEndedAt)
         Object.assign(request, { state: 'settled', untold: true });

@@ -15,11 +15,11 @@ import { readIdentity, writeIdentity, type Identity } from '../state/identity.js
 import { incident, readLedger, withIncidents, writeLedger, type Ledger } from '../state/ledger.js';
 import { withStateLock } from '../state/lock.js';
 import { loadPublicTrust, loadTrustFile } from '../state/stored-trust.js';
-import { advanceExceptions } from './end-exceptions.js';
+import { endExceptions } from './end-exceptions.js';
 import { install } from './install.js';
 
 /** What came of a poll or an import. */
-export type News =
+export type PolicyNews =
   | { kind: 'nothing-new'; merged?: boolean }
   /** `asked` is the lease that the device held when it polled. */
   | { kind: 'offer'; offer: Offer; asked: string | null }
@@ -29,14 +29,14 @@ export type News =
   | { kind: 'revoked' }
   | { kind: 'retired' };
 
-export interface DeviceState {
+export interface StoredState {
   identity: Identity;
   /** Null when no stored copy verifies. The managed file then stays until the server sends a policy again. */
   trust: Trust | null;
   ledger: Ledger;
 }
 
-export interface Settlement extends DeviceState {
+export interface Reconciled extends StoredState {
   /** What happened in this step. */
   incidents: Incident[];
   /** Whether it took a new lease. */
@@ -52,16 +52,16 @@ export function storeTrust(root: Root, trust: Trust): void {
 }
 
 /** With no news, it only repairs. A crash at any point leaves a state that the next call completes. */
-export function settle(root: Root, news?: News): Promise<Settlement> {
+export function reconcile(root: Root, news?: PolicyNews): Promise<Reconciled> {
   return withStateLock(root, async () => {
     const identity = await identityOrRepair(root);
     const before = readLedger(root);
     const { trust: held, damage } = await loadOwnTrust(root, identity);
-    const { trust, refusal } = await weigh(held, identity, news, before.refusal);
+    const { trust, refusal } = await considerNews(held, identity, news, before.refusal);
     if (trust && (trust !== held || damage)) storeTrust(root, trust);
     const changed = compareMachine(root, identity);
     // An exception was approved for one machine, and not for its copies.
-    const unrecorded = await advanceExceptions(root, trust, news?.kind === 'revoked' || changed !== null);
+    const unrecorded = await endExceptions(root, trust, news?.kind === 'revoked' || changed !== null);
     const { written, tampering, fault: unwritten } = await install(root, identity, trust, before.written);
     const fault = unwritten ?? unrecorded;
 
@@ -125,14 +125,14 @@ async function loadOwnTrust(
   };
 }
 
-async function weigh(
+async function considerNews(
   held: Trust | null,
   identity: Identity,
-  news: News | undefined,
-  standing: Incident | null,
+  news: PolicyNews | undefined,
+  lastRefusal: Incident | null,
 ): Promise<{ trust: Trust | null; refusal: Incident | null }> {
   if (news === undefined || news.kind === 'revoked' || news.kind === 'retired')
-    return { trust: held, refusal: standing };
+    return { trust: held, refusal: lastRefusal };
   if (news.kind === 'nothing-new') return { trust: held, refusal: null };
   if (news.kind === 'unreadable')
     return { trust: held, refusal: incident('refusal', news.code, news.message) };
@@ -142,6 +142,6 @@ async function weigh(
   const { trust, refusal } = await considerOffer(base.value, news.offer, identity.device, new Date());
   if (!refusal) return { trust, refusal: null };
   // `sync` and the daemon both polled and the other took its answer first, so this one may rightly be older.
-  if (news.kind === 'offer' && news.asked !== heldLeaseBytes(held)) return { trust, refusal: standing };
+  if (news.kind === 'offer' && news.asked !== heldLeaseBytes(held)) return { trust, refusal: lastRefusal };
   return { trust, refusal: incident('refusal', refusal.code, refusal.message) };
 }

@@ -1,18 +1,18 @@
 import { ApiError, exceptionRoutes, MAX_REQUESTS_PER_CALL } from '@lockstep/protocol';
 import type { Trust } from '@lockstep/trust';
 import type { Root } from '../host/root.js';
-import { editRequests, readRequests, type OwnRequest } from '../state/exception-requests.js';
+import { editRequests, readRequests, type StoredRequest } from '../state/exception-requests.js';
 import { callAsDevice } from '../state/server.js';
 
 /** Under the time for which an asker waits. */
 const TIMEOUT_MS = 6000;
 
-const isOwed = ({ state, untold }: OwnRequest): boolean => state === 'queued' || untold;
+const isUnsent = ({ state, untold }: StoredRequest): boolean => state === 'queued' || untold;
 
 /** Hands the server what it has not heard, and fetches answers if the lease shows new ones. It is safe to repeat. */
 export async function exchange(root: Root, trust: Trust | null, signal?: AbortSignal): Promise<void> {
   const { requests, stamp } = readRequests(root);
-  const owed = requests.filter(isOwed);
+  const owed = requests.filter(isUnsent);
   if (owed.length === 0 && (requests.length === 0 || (trust?.lease?.exceptionStamp ?? stamp) === stamp))
     return;
   do await send(root, owed.splice(0, MAX_REQUESTS_PER_CALL), signal);
@@ -26,7 +26,7 @@ export async function exchangeIfReachable(root: Root, trust: Trust | null): Prom
   });
 }
 
-async function send(root: Root, batch: readonly OwnRequest[], signal?: AbortSignal): Promise<void> {
+async function send(root: Root, batch: readonly StoredRequest[], signal?: AbortSignal): Promise<void> {
   const body = {
     requests: batch.map(({ id, kind, value, reason, seconds, user, thread }) => {
       return { id, kind, value, reason, seconds, user, thread };

@@ -6,10 +6,10 @@ import { sha256Hex } from '@lockstep/trust';
 import type * as z from 'zod';
 import { accountsUnder } from '../host/accounts.js';
 import type { Root } from '../host/root.js';
-import { editRequests, isWaiting, readRequests, type OwnRequest } from '../state/exception-requests.js';
-import { handlerFor, type Handler, type Taken, type Asker } from '../state/spool/request.js';
+import { editRequests, isWaiting, readRequests, type StoredRequest } from '../state/exception-requests.js';
+import { handlerFor, type Handler, type TakenRequest, type Asker } from '../state/spool/request.js';
 import { exchangeIfReachable } from './exchange.js';
-import { listRequests, policyToAsk, requestException } from './requests.js';
+import { listRequests, policyForRequests, requestException } from './requests.js';
 
 const MAX_WAITING_PER_ACCOUNT = 20;
 
@@ -31,10 +31,10 @@ export const exceptionHandlers = (openThread: ThreadOpener): Handler[] => [
 /** A request that fails its check is kept as refused: it may have waited for a sync, with its asker long gone. */
 async function draft(
   root: Root,
-  { id, asker, at, body: { place, ...wish } }: Taken<z.infer<typeof requestException.body>>,
+  { id, asker, at, body: { place, ...wish } }: TakenRequest<z.infer<typeof requestException.body>>,
   openThread: ThreadOpener,
-): Promise<OwnRequest> {
-  const judged = judgeRequest(await policyToAsk(root), { ...wish, untilMerge: place !== null });
+): Promise<StoredRequest> {
+  const judged = judgeRequest(await policyForRequests(root), { ...wish, untilMerge: place !== null });
   const thread = judged.ok && place ? await openThread(root, asker, place, at) : null;
   return {
     ...wish,
@@ -55,8 +55,8 @@ async function draft(
 }
 
 /** Asking again for what still waits gives the first request. */
-function keep(root: Root, request: OwnRequest): Promise<OwnRequest> {
-  const wish = ({ kind, opens, seconds, reason, thread }: OwnRequest): string =>
+function keep(root: Root, request: StoredRequest): Promise<StoredRequest> {
+  const wish = ({ kind, opens, seconds, reason, thread }: StoredRequest): string =>
     JSON.stringify([kind, opens, seconds, reason, thread]);
   return editRequests(root, ({ requests }) => {
     const waiting = requests.filter((each) => each.uid === request.uid && isWaiting(each));
@@ -64,7 +64,7 @@ function keep(root: Root, request: OwnRequest): Promise<OwnRequest> {
       requests.find(({ id }) => id === request.id) ?? waiting.find((each) => wish(each) === wish(request));
     if (first) return first;
     const comment = `You have ${waiting.length} requests that wait for an answer already.`;
-    const kept: OwnRequest =
+    const kept: StoredRequest =
       waiting.length < MAX_WAITING_PER_ACCOUNT ? request : { ...request, state: 'refused', comment };
     requests.push(kept);
     return kept;

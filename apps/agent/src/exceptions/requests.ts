@@ -4,7 +4,7 @@ import { exceptionRequestSchema } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
 import * as z from 'zod';
 import type { Root } from '../host/root.js';
-import { ownRequestSchema } from '../state/exception-requests.js';
+import { storedRequestSchema } from '../state/exception-requests.js';
 import { notEnrolled } from '../state/identity.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
 import { placeSchema } from '../state/threads.js';
@@ -17,13 +17,13 @@ export const requestException = {
       .refine(({ branch }) => branch !== null, 'needs a branch')
       .nullable(),
   }),
-  reply: ownRequestSchema,
+  reply: storedRequestSchema,
 };
 
-export const listRequests = { name: 'exception.list', body: z.null(), reply: z.array(ownRequestSchema) };
+export const listRequests = { name: 'exception.list', body: z.null(), reply: z.array(storedRequestSchema) };
 
 /** The policy that a request is judged by. */
-export async function policyToAsk(root: Root): Promise<PolicyContent> {
+export async function policyForRequests(root: Root): Promise<PolicyContent> {
   const loaded = await loadPublicTrust(root);
   if (loaded.state === 'not-enrolled') throw notEnrolled();
   if (loaded.state === 'refused') throw new CommandError('state-tampered', loaded.message);

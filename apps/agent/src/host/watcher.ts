@@ -1,7 +1,7 @@
 import { statSync, watch, type FSWatcher } from 'node:fs';
 import { basename, dirname } from 'node:path';
 
-const SETTLE_MS = 25;
+const DEBOUNCE_MS = 25;
 
 interface Watched {
   /** A folder made again under the same name needs a new watch. */
@@ -65,7 +65,7 @@ export class Watcher {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       this.onChange();
-    }, SETTLE_MS);
+    }, DEBOUNCE_MS);
   }
 }
 

@@ -23,7 +23,7 @@ export type ClientSetup = { binary: string; managedFiles: ManagedFiles } | { obs
 /** Null where there is no client to drive. Nothing is run. */
 export function clientSetup(root: Root): ClientSetup | null {
   if (process.platform !== 'linux') return null;
-  const choices = launchers(root).map(vet);
+  const choices = launchers(root).map(checkOwners);
   const choice = choices.find((each) => 'binary' in each) ?? choices[0];
   if (!choice || 'obstacle' in choice) return choice ?? null;
   const managedFiles = readManagedFiles(root);
@@ -55,7 +55,7 @@ function launchers(root: Root): string[] {
 }
 
 /** Whoever can change a client decides what it does and what its proof says, so that must be root or the caller. */
-function vet(launcher: string): { binary: string } | { obstacle: string } {
+function checkOwners(launcher: string): { binary: string } | { obstacle: string } {
   const host = new DiskFiles(Root.open(undefined));
   const objectionTo = (path: string): { obstacle: string } | undefined => {
     const [open] = writableAmong([host.find(path)], (uid) => uid === 0 || uid === process.geteuid?.());

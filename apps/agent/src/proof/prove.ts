@@ -8,7 +8,7 @@ import { sha256Hex, type RuntimeProof, type Trust } from '@lockstep/trust';
 import type { Root } from '../host/root.js';
 import { contentInForce } from '../state/exceptions-in-force.js';
 import { withStateLock } from '../state/lock.js';
-import { heardRequest, isAsked, writeRecord } from '../state/proofs.js';
+import { lastProofRequest, isProofRequested, writeProofRecord } from '../state/proofs.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
 import { notProved } from './summary.js';
 
@@ -33,7 +33,7 @@ export interface ProofOutcome {
   setup: string | null;
 }
 
-export interface Subject extends Omit<ProofJob, 'root'> {
+export interface ProofSubject extends Omit<ProofJob, 'root'> {
   /** Changes whenever what should be in force does. */
   fingerprint: string;
 }
@@ -46,7 +46,7 @@ export interface ProofOptions {
 }
 
 /** What the device should prove. Null when it has no policy. */
-export function subjectOf(root: Root, trust: Trust | null): Subject | null {
+export function proofSubjectOf(root: Root, trust: Trust | null): ProofSubject | null {
   if (!trust?.grant) return null;
   const { policy, revision } = trust.grant;
   const inForce = contentInForce(root, trust, trust.grant);
@@ -58,17 +58,18 @@ export function subjectOf(root: Root, trust: Trust | null): Subject | null {
 /** Only root's result is stored, and only if the policy stood still while the probes ran. */
 export async function proveDevice(
   root: Root,
-  { fingerprint, ...job }: Subject,
+  { fingerprint, ...job }: ProofSubject,
   options: ProofOptions = {},
 ): Promise<ProofOutcome & { stored: boolean }> {
-  const answers = heardRequest(root);
+  const answers = lastProofRequest(root);
   const outcome = await runProof({ root: root.folder ?? undefined, ...job }, options);
   if (!root.callerIsRoot) return { ...outcome, stored: false };
   const stored = await withStateLock(root, async () => {
     const now = await loadPublicTrust(root);
-    if (now.state !== 'verified' || subjectOf(root, now.trust)?.fingerprint !== fingerprint) return false;
+    if (now.state !== 'verified' || proofSubjectOf(root, now.trust)?.fingerprint !== fingerprint)
+      return false;
     const { proofs, setup } = outcome;
-    writeRecord(root, {
+    writeProofRecord(root, {
       format: 1,
       at: new Date().toISOString(),
       subject: fingerprint,
@@ -81,8 +82,8 @@ export async function proveDevice(
   return { ...outcome, stored };
 }
 
-export async function proveIfAsked(root: Root, trust: Trust | null): Promise<void> {
-  const subject = isAsked(root) && subjectOf(root, trust);
+export async function proveIfRequested(root: Root, trust: Trust | null): Promise<void> {
+  const subject = isProofRequested(root) && proofSubjectOf(root, trust);
   if (subject) await proveDevice(root, subject);
 }
 
@@ -90,14 +91,14 @@ export async function proveIfAsked(root: Root, trust: Trust | null): Promise<voi
 async function runProof(job: ProofJob, { signal, background }: ProofOptions): Promise<ProofOutcome> {
   signal?.throwIfAborted();
   const { PATH, TMPDIR, SystemRoot } = process.env;
-  const child = fork(join(__dirname, 'conductor.cjs'), {
+  const child = fork(join(__dirname, 'proof-process.cjs'), {
     cwd: '/',
     env: { PATH, TMPDIR, SystemRoot },
     execArgv: [],
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     timeout: LIMIT_MS,
   });
-  if (background && child.pid) giveWay(child.pid);
+  if (background && child.pid) lowerPriority(child.pid);
   const stop = (): void => void child.kill();
   signal?.addEventListener('abort', stop);
   const outcome = await new Promise<ProofOutcome | undefined>((resolve) => {
@@ -113,7 +114,7 @@ async function runProof(job: ProofJob, { signal, background }: ProofOptions): Pr
   return { verdict: 'insufficient', rows: [], gaps: [], proofs, setup: null };
 }
 
-function giveWay(pid: number): void {
+function lowerPriority(pid: number): void {
   try {
     setPriority(pid, constants.priority.PRIORITY_BELOW_NORMAL);
   } catch {

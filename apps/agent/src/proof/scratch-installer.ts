@@ -19,7 +19,7 @@ import { LAYOUT } from '../host/layout.js';
 import { Root } from '../host/root.js';
 import { fileText, STATE } from '../state/files.js';
 import type { EnrolledDevice } from '../state/identity.js';
-import { filesFor } from '../targets/claude-code/launcher/install.js';
+import { launcherFilesFor } from '../targets/claude-code/launcher/install.js';
 
 const DEVICE = 'scratch';
 
@@ -31,7 +31,7 @@ async function install({ content, folder, files: onDevice }: InstallerJob): Prom
   write(STATE.device, fileText(device), 0o644);
   write(STATE.publicTrust, fileText(trust), 0o644);
   // The machine's one account owns "/", so it stands for root too.
-  for (const file of filesFor(Root.open('/'), folder)) {
+  for (const file of launcherFilesFor(Root.open('/'), folder)) {
     const found = onDevice?.[file.name];
     if (onDevice && !found) continue;
     const bytes = found?.changedTo === undefined ? file.content : Buffer.from(found.changedTo, 'base64');

@@ -34,7 +34,7 @@ export interface Assessment extends Pick<
   worsened: WorsenedByTarget;
 }
 
-export interface Judgement {
+export interface JoinedScan {
   locks: Locks;
   runtimes: Runtimes;
   findings: Finding[];
@@ -42,7 +42,7 @@ export interface Judgement {
 }
 
 /** The device's result joined with those of the scanned accounts. */
-export function judge({ device, accounts }: Scan): Judgement {
+export function joinScan({ device, accounts }: Scan): JoinedScan {
   const whole = joinEvaluations(
     device.evaluation,
     accounts.map(({ evaluation }) => evaluation),
@@ -100,13 +100,13 @@ export function monitoringOf({ monitored, accounts }: Scan, maxBytes = Infinity)
 }
 
 /** With no verified policy to compare them to, an enrolled device's files vouch for nothing. */
-export function forEnrolled(locks: Locks, trust: Trust | null): Locks {
+export function doubtWithoutPolicy(locks: Locks, trust: Trust | null): Locks {
   return trust?.grant ? locks : inDoubt(locks, 'The device has no verified policy to judge its settings by.');
 }
 
 /** A scan of every account, as a report takes it. */
 export function assess(root: Root, trust: Trust | null, scan: Scan): Assessment {
-  const { locks, runtimes, findings, survey } = judge(scan);
+  const { locks, runtimes, findings, survey } = joinScan(scan);
   const kept = firstThatFit(findings, MAX_FINDINGS_BYTES);
   const { extensions: found = [], omittedExtensions = 0 } = survey;
   const extensions = firstThatFit(found, MAX_EXTENSIONS_BYTES);
@@ -114,7 +114,7 @@ export function assess(root: Root, trust: Trust | null, scan: Scan): Assessment 
   return {
     scannedAt: scan.startedAt,
     installedHash: installed.state === 'read' ? sha256Hex(installed.bytes) : null,
-    locks: forEnrolled(locks, trust),
+    locks: doubtWithoutPolicy(locks, trust),
     findings: kept,
     survey: {
       ...survey,

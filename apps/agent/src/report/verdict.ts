@@ -9,7 +9,7 @@ import {
 import { failedProofs, isExpired, type RuntimeProof, type Trust } from '@lockstep/trust';
 import type { Summary } from '../state/ledger.js';
 
-export interface DeviceStanding {
+export interface DeviceVerdict {
   verdict: Verdict;
   policy: PolicyRef | null;
   locks: Locks;
@@ -26,13 +26,13 @@ export function nameOf({ name, revision }: PolicyRef): string {
 }
 
 /** How an enrolled device stands. `trust` is null when its stored state does not verify. */
-export function standingOf(
+export function verdictFor(
   trust: Trust | null,
   summary: Summary | null,
   locks: Locks,
   proofs: RuntimeProof[],
   runtimes: Runtimes = {},
-): DeviceStanding {
+): DeviceVerdict {
   const doubts = [
     ...leaseDoubts(trust),
     ...(summary?.fault ? [`The policy is not installed: ${summary.fault.message}`] : []),
@@ -56,12 +56,12 @@ export function standingOf(
   };
 }
 
-export function copyMessage(changedMarks: string): string {
+export function copiedMachineMessage(changedMarks: string): string {
   return `This is not the machine that enrolled: it has another ${changedMarks}. To give it an identity of its own, run as root: lockstep-agent enroll --replace`;
 }
 
 function cloneDoubts(summary: Summary | null): string[] {
-  if (summary?.changedMarks) return [copyMessage(summary.changedMarks)];
+  if (summary?.changedMarks) return [copiedMachineMessage(summary.changedMarks)];
   return summary?.cloneFlag ? [summary.cloneFlag] : [];
 }
 

@@ -1,6 +1,6 @@
 import { REPORT_INTERVAL_MS } from '@lockstep/model';
 import { FEATURES, heldLeaseSchema, nextNumber, sha256Hex, signerFor, signReport } from '@lockstep/trust';
-import type { DeviceState } from '../enforce/reconcile.js';
+import type { StoredState } from '../enforce/reconcile.js';
 import { describeMachine, marksOf } from '../host/machine.js';
 import type { Root } from '../host/root.js';
 import { STATE } from '../state/files.js';
@@ -18,7 +18,7 @@ import { recordResult } from './result.js';
  */
 export function writeReport(
   root: Root,
-  assessed: DeviceState,
+  assessed: StoredState,
   { scannedAt, worsened, ...assessment }: Assessment,
   { always }: { always: boolean },
 ): Promise<void> {

@@ -1,9 +1,9 @@
 import { agentRoutes, ApiError, type Poll } from '@lockstep/protocol';
 import { FEATURES, heldLeaseSchema, type Trust } from '@lockstep/trust';
-import { heldLeaseBytes, type News } from '../enforce/reconcile.js';
+import { heldLeaseBytes, type PolicyNews } from '../enforce/reconcile.js';
 import type { Root } from '../host/root.js';
 import { readLedger } from '../state/ledger.js';
-import { heardRequest, hearRequest } from '../state/proofs.js';
+import { lastProofRequest, recordProofRequest } from '../state/proofs.js';
 import { CALL_TIMEOUT_MS, callAsDevice, isRetirement } from '../state/server.js';
 
 /** Asks the server for anything newer than `trust`. Throws an `ApiError` when it gets no answer to that. */
@@ -12,7 +12,7 @@ export async function poll(
   trust: Trust | null,
   waitSeconds: number,
   signal?: AbortSignal,
-): Promise<News> {
+): Promise<PolicyNews> {
   if (readLedger(root).retired) return { kind: 'retired' };
   const body = pollBody(root, trust, waitSeconds);
   try {
@@ -23,7 +23,7 @@ export async function poll(
       { body },
       { timeoutMs, signal },
     );
-    hearRequest(root, proofRequest);
+    recordProofRequest(root, proofRequest);
     return offer ? { kind: 'offer', offer, asked: heldLeaseBytes(trust) } : { kind: 'nothing-new', merged };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
@@ -40,7 +40,7 @@ export function pollBody(root: Root, trust: Trust | null, waitSeconds: number): 
     lease: trust?.lease ? heldLeaseSchema.parse(trust.lease) : null,
     policy: trust?.grant?.policy ?? null,
     monitored: trust?.monitored?.policy ?? null,
-    proofRequest: heardRequest(root),
+    proofRequest: lastProofRequest(root),
     features: [...FEATURES],
     waitSeconds,
   };

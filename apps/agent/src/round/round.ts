@@ -1,7 +1,7 @@
 // A round: pull the policy, install it, scan the device, and report. `sync` takes these steps once, in order. The
 // daemon takes each whenever it is due, so that a repair never waits for a scan or for the network.
 import type { CallOptions } from '@lockstep/protocol';
-import { settle, type News, type Settlement } from '../enforce/reconcile.js';
+import { reconcile, type PolicyNews, type Reconciled } from '../enforce/reconcile.js';
 import { Root } from '../host/root.js';
 import { assess, type Assessment } from '../report/assess.js';
 import { sendReports } from '../report/send.js';
@@ -13,15 +13,15 @@ export interface RoundOptions {
   /** For the scanner. Its `signal` also keeps a scan that was cut short from being reported. */
   scan?: ScanOptions;
   /** `news` is undefined when the installation is only a repair. */
-  beforeInstall?: (news: News | undefined) => void;
+  beforeInstall?: (news: PolicyNews | undefined) => void;
   /** `before` is null for the first installation. */
-  afterInstall?: (state: Settlement, before: Settlement | null, news: News | undefined) => void;
+  afterInstall?: (state: Reconciled, before: Reconciled | null, news: PolicyNews | undefined) => void;
   /** Called before the scan's report is queued. */
   afterScan?: (scan: Scan) => void;
 }
 
 export class Round {
-  #state: Settlement | null = null;
+  #state: Reconciled | null = null;
 
   constructor(
     private readonly root: Root,
@@ -29,14 +29,14 @@ export class Round {
   ) {}
 
   /** What the last installation left. Null before the first. */
-  get state(): Settlement | null {
+  get state(): Reconciled | null {
     return this.#state;
   }
 
-  /** Weighs the news, if there is any, and brings the managed files into line with the verified policy. */
-  async install(news?: News): Promise<Settlement> {
+  /** Verifies the news, if there is any, and brings the managed files into line with the verified policy. */
+  async install(news?: PolicyNews): Promise<Reconciled> {
     this.options.beforeInstall?.(news);
-    const state = await settle(this.root, news);
+    const state = await reconcile(this.root, news);
     const before = this.#state;
     this.#state = state;
     this.options.afterInstall?.(state, before, news);
@@ -47,7 +47,7 @@ export class Round {
    * Asks the server for anything newer, waiting up to `waitSeconds` for it, and installs the answer. It throws an
    * `ApiError` when there is no answer, and the signal's reason once that is aborted.
    */
-  async pull(waitSeconds: number, signal?: AbortSignal): Promise<{ news: News; state: Settlement }> {
+  async pull(waitSeconds: number, signal?: AbortSignal): Promise<{ news: PolicyNews; state: Reconciled }> {
     const { trust } = await this.current();
     signal?.throwIfAborted();
     const news = await poll(this.root, trust, waitSeconds, signal).finally(() => signal?.throwIfAborted());
@@ -72,7 +72,7 @@ export class Round {
   }
 
   /** `state`, after a first installation if there has been none. */
-  async current(): Promise<Settlement> {
+  async current(): Promise<Reconciled> {
     return this.#state ?? this.install();
   }
 }

@@ -3,18 +3,18 @@ import { relayedCode, type PolicyRef } from '@lockstep/model';
 import { ApiError } from '@lockstep/protocol';
 import { CommandError, plain } from '@lockstep/terminal';
 import type { Incident } from '@lockstep/trust';
-import type { DeviceState, Settlement } from '../enforce/reconcile.js';
+import type { StoredState, Reconciled } from '../enforce/reconcile.js';
 import { exchangeIfReachable } from '../exceptions/exchange.js';
 import type { Root } from '../host/root.js';
-import { proveIfAsked } from '../proof/prove.js';
+import { proveIfRequested } from '../proof/prove.js';
 import type { Assessment } from '../report/assess.js';
-import { nameOf, standingOf, type DeviceStanding } from '../report/verdict.js';
+import { nameOf, verdictFor, type DeviceVerdict } from '../report/verdict.js';
 import { readLedger, type Ledger } from '../state/ledger.js';
 import { storedProofs } from '../state/proofs.js';
 import { takeRequestsAndSweep } from './requests.js';
 import { Round } from './round.js';
 
-export interface SyncResult extends DeviceStanding {
+export interface SyncResult extends DeviceVerdict {
   device: string;
   /** Whether this sync installed a revision other than the one before. */
   changed: boolean;
@@ -35,7 +35,7 @@ export async function sync(root: Root): Promise<SyncResult> {
   // Before the sweep, which does not settle a thread while its request is on record as waiting.
   if (!pollFailed && pulled.news.kind !== 'retired') await exchangeIfReachable(root, trust);
   await takeRequestsAndSweep(root);
-  await proveIfAsked(root, trust);
+  await proveIfRequested(root, trust);
   // A thread may have settled, or an exception expired, meanwhile.
   const after = await (trust?.lease?.exceptions ? round.install() : round.current());
   for (const { kind, message } of incidents) {
@@ -54,13 +54,13 @@ export async function sync(root: Root): Promise<SyncResult> {
 /** What `sync` and `import` answer. `earlier` is the policy that the device held before. */
 export function resultOf(
   root: Root,
-  { identity, trust, ledger, incidents }: Settlement,
+  { identity, trust, ledger, incidents }: Reconciled,
   { locks, runtimes }: Assessment,
   earlier: PolicyRef | undefined,
 ): SyncResult {
-  const standing = standingOf(trust, ledger, locks, storedProofs(root, trust?.grant?.policy), runtimes);
-  const changed = JSON.stringify(standing.policy) !== JSON.stringify(earlier ?? null);
-  return { device: identity.device, ...standing, changed, incidents };
+  const judged = verdictFor(trust, ledger, locks, storedProofs(root, trust?.grant?.policy), runtimes);
+  const changed = JSON.stringify(judged.policy) !== JSON.stringify(earlier ?? null);
+  return { device: identity.device, ...judged, changed, incidents };
 }
 
 export function throwIfNotInstalled({ fault }: Ledger): void {
@@ -72,9 +72,9 @@ function keepApiError(error: unknown): ApiError {
   throw error;
 }
 
-function throwIfFailed({ trust, ledger }: DeviceState, pollFailed: boolean, outage: ApiError | null): void {
+function throwIfFailed({ trust, ledger }: StoredState, pollFailed: boolean, outage: ApiError | null): void {
   const fail = (code: string, message: string): never => {
-    throw new CommandError(relayedCode(code), `${message} ${whatStays(trust?.grant?.policy)}`);
+    throw new CommandError(relayedCode(code), `${message} ${keptPolicyNote(trust?.grant?.policy)}`);
   };
   throwIfNotInstalled(ledger);
   if (!pollFailed && ledger.revoked) fail('device-revoked', 'An administrator has revoked this device.');
@@ -83,6 +83,6 @@ function throwIfFailed({ trust, ledger }: DeviceState, pollFailed: boolean, outa
   if (outage) fail(outage.code, outage.message);
 }
 
-export function whatStays(policy: PolicyRef | undefined): string {
+export function keptPolicyNote(policy: PolicyRef | undefined): string {
   return policy ? `${nameOf(policy)} stays installed.` : 'Nothing installed was changed.';
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { judgePolicy } from '@lockstep/targets';
 import { expect, onTestFinished, test } from 'vitest';
 import { Root } from '../host/root.js';
-import { judge } from '../report/assess.js';
+import { joinScan } from '../report/assess.js';
 import { scan } from './scan.js';
 
 const evaluation = judgePolicy({ settings: { sandbox: { enabled: true } }, file: 'the policy' });
@@ -40,6 +40,6 @@ test.each([
       'unknown',
       'held',
     ]);
-    expect(judge(result).locks.sandbox.reason).toMatch(why);
+    expect(joinScan(result).locks.sandbox.reason).toMatch(why);
   },
 );

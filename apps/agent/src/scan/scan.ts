@@ -28,7 +28,7 @@ export interface ScanOptions extends ScannerOptions {
   watch?: boolean;
 }
 
-export function policyOf(root: Root, trust: Trust | null): DeviceSnapshot['policy'] {
+export function installedPolicyOf(root: Root, trust: Trust | null): DeviceSnapshot['policy'] {
   return trust?.grant ? asInstalled(root, trust, trust.grant, launcherOf(root)) : null;
 }
 
@@ -53,7 +53,7 @@ export async function scan(root: Root, trust: Trust | null, options: ScanOptions
   const job = {
     kind: 'monitor',
     root: root.folder ?? undefined,
-    policy: policyOf(root, trust),
+    policy: installedPolicyOf(root, trust),
     // A launcher that has not been tried here is taken to work.
     monitored: asInstalled(
       root,
@@ -87,7 +87,7 @@ async function scanLocks(
   const job = {
     kind: 'survey',
     root: root.folder ?? undefined,
-    policy: policyOf(root, trust),
+    policy: installedPolicyOf(root, trust),
     watch,
     targets: content ? optionalTargetsOf(content) : [],
     settings: content?.settings ?? {},

@@ -6,14 +6,14 @@ import * as z from 'zod';
 import type { Root } from '../host/root.js';
 import { fileText, STATE } from './files.js';
 
-export type Presence = 'running' | 'stopped' | 'never-started';
+export type DaemonState = 'running' | 'stopped' | 'never-started';
 
 /**
  * Takes the lock that shows a running daemon. Unlike a pid file, a kernel lock ends with its holder. The file is new,
  * and private until it is locked, so no account can take it first. Null when it cannot be made, as on a full disk:
  * the daemon must still keep the policy.
  */
-export async function showPresence(root: Root): Promise<FileLock | null> {
+export async function markDaemonRunning(root: Root): Promise<FileLock | null> {
   const path = root.entry(STATE.presence);
   try {
     rmSync(path, { force: true });
@@ -25,7 +25,7 @@ export async function showPresence(root: Root): Promise<FileLock | null> {
   }
 }
 
-export async function presenceOf(root: Root): Promise<Presence> {
+export async function daemonStateOf(root: Root): Promise<DaemonState> {
   try {
     return (await isLocked(root.host(STATE.presence))) ? 'running' : 'stopped';
   } catch (error) {
@@ -44,12 +44,15 @@ const attemptSchema = z.object({
 export type Attempt = z.infer<typeof attemptSchema>;
 
 /** Null before the daemon's first attempt, and once the machine is enrolled. */
-export function lastAttempt(root: Root): Attempt | null {
+export function lastEnrollmentAttempt(root: Root): Attempt | null {
   const stored = readJson(root.host(STATE.enrollmentAttempt), attemptSchema);
   return stored.state === 'read' ? stored.value : null;
 }
 
-export function recordAttempt(root: Root, { code, message }: Pick<Attempt, 'code' | 'message'>): void {
+export function recordEnrollmentAttempt(
+  root: Root,
+  { code, message }: Pick<Attempt, 'code' | 'message'>,
+): void {
   const attempt: Attempt = { format: 1, at: new Date().toISOString(), code, message };
   writeAtomic(root.entry(STATE.enrollmentAttempt), fileText(attempt), 0o644);
 }

@@ -13,7 +13,7 @@ const FILE = join(LAYOUT.privateFolder, 'requests.json');
 const VIEW = 'requests';
 const CLOSED_KEPT = 300;
 
-export const ownRequestSchema = exceptionRequestSchema.extend({
+export const storedRequestSchema = exceptionRequestSchema.extend({
   ...exceptionAnswerSchema.shape,
   /** `queued`: the server does not have it yet. `refused`: it failed a check, which `comment` names. */
   state: z.enum(['queued', 'refused', ...EXCEPTION_STATES]),
@@ -26,17 +26,17 @@ export const ownRequestSchema = exceptionRequestSchema.extend({
   /** Set from the end of its thread until the server knows. */
   untold: z.boolean(),
 });
-export type OwnRequest = z.infer<typeof ownRequestSchema>;
+export type StoredRequest = z.infer<typeof storedRequestSchema>;
 
 const storeSchema = z.object({
   format: z.literal(1),
   /** The server's stamp on the answers here. */
   stamp: z.string().nullable(),
-  requests: z.array(ownRequestSchema),
+  requests: z.array(storedRequestSchema),
 });
 export type RequestStore = z.infer<typeof storeSchema>;
 
-export function isWaiting({ state }: OwnRequest): boolean {
+export function isWaiting({ state }: StoredRequest): boolean {
   return state === 'queued' || state === 'pending';
 }
 
@@ -47,9 +47,9 @@ export function readRequests(root: Root): RequestStore {
 }
 
 /** Every request for root, and otherwise the caller's own. */
-export function visibleRequests(root: Root): OwnRequest[] {
+export function visibleRequests(root: Root): StoredRequest[] {
   if (root.callerIsRoot) return readRequests(root).requests;
-  const view = readView(root, VIEW, z.array(ownRequestSchema));
+  const view = readView(root, VIEW, z.array(storedRequestSchema));
   return view.state === 'read' ? view.value : [];
 }
 

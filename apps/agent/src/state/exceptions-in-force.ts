@@ -16,14 +16,14 @@ export function readClocks(): Clocks {
   return { clockMs: Date.now(), uptimeMs: Math.round(uptime() * 1000) };
 }
 
-export function readRecord(root: Root): ExceptionRecord | null {
+export function readExceptionRecord(root: Root): ExceptionRecord | null {
   const stored = readJson(root.host(STATE.exceptions), recordSchema);
   return stored.state === 'read' && !othersCanWrite(root, STATE.exceptions) ? stored.value : null;
 }
 
 /** Without the record nothing tells which have ended, so then none holds. */
 export function liveExceptions(root: Root, { lease }: Trust): LeasedException[] {
-  const record = lease?.exceptions ? readRecord(root) : null;
+  const record = lease?.exceptions ? readExceptionRecord(root) : null;
   return lease && record ? liveIn(record, lease, readClocks()) : [];
 }
 
@@ -40,7 +40,7 @@ export function atNextExpiry(
 ): () => void {
   if (!lease || live.length === 0) return () => {};
   const next = Math.min(...live.map(({ expiresAt }) => Date.parse(expiresAt)));
-  const record = readRecord(root);
+  const record = readExceptionRecord(root);
   const left = (): number => next - timeOf(record, lease, readClocks());
   let timer: NodeJS.Timeout;
   const wait = (): void => {

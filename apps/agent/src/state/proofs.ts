@@ -23,18 +23,18 @@ const recordSchema = z.object({
 });
 export type ProofRecord = z.infer<typeof recordSchema>;
 
-export function readRecord(root: Root): ProofRecord | null {
+export function readProofRecord(root: Root): ProofRecord | null {
   const stored = readJson(root.host(RECORD), recordSchema);
   return stored.state === 'read' ? stored.value : null;
 }
 
 export function storedProofs(root: Root, policy: PolicyRef | null | undefined): RuntimeProof[] {
-  return currentProofs({ policy: policy ?? null, proofs: readRecord(root)?.proofs });
+  return currentProofs({ policy: policy ?? null, proofs: readProofRecord(root)?.proofs });
 }
 
 /** A lock that this run did not prove keeps the time of the last run that did. The caller holds the state lock. */
-export function writeRecord(root: Root, record: ProofRecord): void {
-  const earlier = readRecord(root)?.proofs ?? [];
+export function writeProofRecord(root: Root, record: ProofRecord): void {
+  const earlier = readProofRecord(root)?.proofs ?? [];
   const proofs = record.proofs.map((proof) => {
     const last = earlier.find(({ runtime, digest }) => runtime === proof.runtime && digest === proof.digest);
     const locks = mapLocks((name) => ({
@@ -46,13 +46,13 @@ export function writeRecord(root: Root, record: ProofRecord): void {
   writeAtomic(root.entry(RECORD), fileText({ ...record, proofs }), 0o644);
 }
 
-export function heardRequest(root: Root): string | null {
+export function lastProofRequest(root: Root): string | null {
   const stored = readJson(root.host(REQUEST), z.object({ requestedAt: timeSchema }));
   return stored.state === 'read' ? stored.value.requestedAt : null;
 }
 
 /** It never fails: the offer that came with the request must be installed, and the server will ask again. */
-export function hearRequest(root: Root, requestedAt: string | undefined): void {
+export function recordProofRequest(root: Root, requestedAt: string | undefined): void {
   try {
     if (requestedAt) writeAtomic(root.entry(REQUEST), fileText({ requestedAt }), 0o600);
   } catch {
@@ -60,7 +60,7 @@ export function hearRequest(root: Root, requestedAt: string | undefined): void {
   }
 }
 
-export function isAsked(root: Root): boolean {
-  const heard = heardRequest(root);
-  return heard !== null && heard !== readRecord(root)?.answers;
+export function isProofRequested(root: Root): boolean {
+  const requested = lastProofRequest(root);
+  return requested !== null && requested !== readProofRecord(root)?.answers;
 }

@@ -29,7 +29,7 @@ export function newCredential(lastCounter: number): Omit<Secrets, 'key'> {
   return { credential: newSecret(), credentialCounter: nextNumber(lastCounter, new Date()) };
 }
 
-export async function proofOf(root: Root, secrets: Secrets, token: string | null): Promise<string> {
+export async function signedDeviceProof(root: Root, secrets: Secrets, token: string | null): Promise<string> {
   const proof = {
     tokenHash: token === null ? null : sha256Hex(token),
     credentialHash: sha256Hex(secrets.credential),
@@ -53,7 +53,7 @@ export async function callAsDevice<R extends Route>(
   } catch (error) {
     if (!(error instanceof ApiError) || error.code !== 'unauthorized') throw error;
     const renewed = await withStateLock(root, () => replaceCredential(root, identity));
-    const body = { proof: await proofOf(root, renewed, null) };
+    const body = { proof: await signedDeviceProof(root, renewed, null) };
     await clientFor(renewed).call(
       agentRoutes.renewCredential,
       { body },

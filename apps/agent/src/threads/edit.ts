@@ -6,7 +6,7 @@ import { applyChanges, isOpen, type ThreadStore, type Thread } from '@lockstep/t
 import { LAYOUT } from '../host/layout.js';
 import { Root } from '../host/root.js';
 import { readThreads, writeThreads } from '../state/threads.js';
-import { SEAM } from './seam.js';
+import { EXCEPTION_HOOKS } from './exception-hooks.js';
 
 const LOCK_FILE = join(LAYOUT.privateFolder, 'threads.lock');
 const LOCK_WAIT_MS = 30_000;
@@ -27,7 +27,7 @@ export async function editThreads<T>(root: Root, edit: (threads: Thread[]) => T)
   } finally {
     lock.release();
   }
-  if (ended.length > 0) await SEAM.onSettled(root, ended);
+  if (ended.length > 0) await EXCEPTION_HOOKS.onSettled(root, ended);
   return result;
 }
 

@@ -6,17 +6,17 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startOf } from '../host/processes.js';
 import { Root } from '../host/root.js';
 import { keepSpoolFolders } from '../state/spool/folders.js';
+import { EXCEPTION_HOOKS } from './exception-hooks.js';
 import { THREAD_HANDLERS } from './handlers.js';
-import { SEAM } from './seam.js';
 
 const [ADA, BO] = [41_001, 41_002];
 const PLACE = { project: '/app', worktree: null, branch: null };
 
 function device() {
   const folder = mkdtempSync(join(tmpdir(), 'lockstep-'));
-  const seam = { ...SEAM };
+  const hooks = { ...EXCEPTION_HOOKS };
   onTestFinished(() => {
-    Object.assign(SEAM, seam);
+    Object.assign(EXCEPTION_HOOKS, hooks);
     rmSync(folder, { recursive: true });
   });
   const root = Root.open(folder);
@@ -32,7 +32,7 @@ function device() {
 
 test("one user can neither see nor change another's thread", async () => {
   const ask = device();
-  SEAM.settlePolicy = async () => ({ settleAfterDays: 1 });
+  EXCEPTION_HOOKS.settlePolicy = async () => ({ settleAfterDays: 1 });
   const { id } = await ask(ADA, 'add', PLACE);
   const settle = { thread: id, edit: { action: 'settle' } };
   const run = { thread: id, pid: 1, started: '', since: new Date().toISOString(), ended: false };
@@ -50,9 +50,9 @@ test('a run and a waiting request hold a thread open, its end is told once, and 
   const ask = device();
   const { id } = await ask(ADA, 'add', PLACE);
   const [waiting, told] = [new Set([id]), [] as Thread[]];
-  SEAM.settlePolicy = async () => ({ settleAfterDays: 1 });
-  SEAM.waitingThreads = async () => waiting;
-  SEAM.onSettled = async (_, threads) => void told.push(...threads);
+  EXCEPTION_HOOKS.settlePolicy = async () => ({ settleAfterDays: 1 });
+  EXCEPTION_HOOKS.waitingThreads = async () => waiting;
+  EXCEPTION_HOOKS.onSettled = async (_, threads) => void told.push(...threads);
   const settled = async () => (await ask(ADA, 'sweep')).settled;
   const run = { thread: id, pid: process.pid, since: new Date(0).toISOString(), ended: false };
 

@@ -16,7 +16,7 @@ import { readSmallFile } from '../host/small-file.js';
 type Call = Parameters<LookupSources['git']>[0];
 
 export function probeMarker(root: Root, owner: Owner, marker: string): Promise<Marker> {
-  return probeAs(hasRootsSight(root, owner) ? { uid: 0, gid: 0 } : owner, root.entry(marker));
+  return probeAs(readsAsRoot(root, owner) ? { uid: 0, gid: 0 } : owner, root.entry(marker));
 }
 
 export async function readRepository(root: Root, call: Call): Promise<GitResult> {
@@ -32,9 +32,7 @@ export async function readRepository(root: Root, call: Call): Promise<GitResult>
     home: home && root.host(home),
     args,
   });
-  return result.outcome === 'permission_denied' && hasRootsSight(root, owner)
-    ? readClosed(root, call)
-    : result;
+  return result.outcome === 'permission_denied' && readsAsRoot(root, owner) ? readClosed(root, call) : result;
 }
 
 /** The top of the working tree that an inside folder lies in. */
@@ -51,7 +49,7 @@ export function storesOf(root: Root, top: string): { own: string; shared: string
 }
 
 /** True of root's own threads, and under a `--root` folder that is closed to the owner, who then added none. */
-function hasRootsSight(root: Root, { uid }: Owner): boolean {
+function readsAsRoot(root: Root, { uid }: Owner): boolean {
   if (process.geteuid?.() !== 0) return false;
   return (
     uid === 0 || (root.folder !== null && uid !== root.owner && (statSync(root.folder).mode & 0o011) === 0)

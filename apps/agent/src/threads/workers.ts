@@ -3,9 +3,9 @@ import { Workers, type LookupSources, type WorkerParts } from '@lockstep/threads
 import { stillRuns } from '../host/processes.js';
 import type { Root } from '../host/root.js';
 import { threadStoreOf } from './edit.js';
+import { EXCEPTION_HOOKS } from './exception-hooks.js';
 import { ServerForge } from './forge.js';
 import { probeMarker, readRepository } from './read-repository.js';
-import { SEAM } from './seam.js';
 
 export function workersFor(
   root: Root,
@@ -29,7 +29,10 @@ export function workersFor(
     sources,
     onSweep,
     async terms() {
-      const [policy, waiting] = await Promise.all([SEAM.settlePolicy(root), SEAM.waitingThreads(root)]);
+      const [policy, waiting] = await Promise.all([
+        EXCEPTION_HOOKS.settlePolicy(root),
+        EXCEPTION_HOOKS.waitingThreads(root),
+      ]);
       return { policy, isBusy: ({ id, runs }) => waiting.has(id) || runs.some(stillRuns) };
     },
   });

@@ -3,7 +3,7 @@
 import { reportedTargets } from '@lockstep/model';
 import { currentPlatform } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
-import { policyOf } from '../../scan/scan.js';
+import { installedPolicyOf } from '../../scan/scan.js';
 import type { PublicTrust } from '../../state/stored-trust.js';
 import type { Status } from '../status/status.js';
 import { AS_ROOT, failed, notChecked, ok, type Check } from './check.js';
@@ -56,7 +56,7 @@ export function checkSandbox({ sandbox }: Status): Check {
 
 /** There is no check where the policy asks for no launcher. */
 export function checkLauncher(root: Root, loaded: PublicTrust): Check[] {
-  const launcher = loaded.state === 'verified' ? policyOf(root, loaded.trust)?.launcher : undefined;
+  const launcher = loaded.state === 'verified' ? installedPolicyOf(root, loaded.trust)?.launcher : undefined;
   if (!launcher) return [];
   if (!('failure' in launcher)) return [ok('launcher', 'It is as the agent wrote it, and passed its trial.')];
   const fix = `${launcher.changed ? 'Run' : 'Mend that, then run'}: sudo lockstep-agent sync`;

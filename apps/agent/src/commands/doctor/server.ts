@@ -20,10 +20,10 @@ import type { PublicTrust } from '../../state/stored-trust.js';
 import { findSettings } from '../enroll/sources.js';
 import { AS_ROOT, failed, notChecked, ok, REPLACE, seesPrivateState, type Check } from './check.js';
 
-const BRIEFLY = { timeoutMs: 10_000 };
+const SHORT_TIMEOUT = { timeoutMs: 10_000 };
 const MAX_SKEW_SECONDS = 120;
 
-interface Target {
+interface KnownServer {
   server: string;
   /** The pinned root key's thumbprint. */
   root: string | null;
@@ -43,9 +43,9 @@ class TimingClient extends Client {
 
 export async function checkServer(root: Root, loaded: PublicTrust): Promise<Check[]> {
   const identity = identityOf(root, loaded);
-  const target = 'server' in identity ? identity : publicTarget(root, loaded);
-  const { check, aheadSeconds } = target
-    ? await reach(target, seesPrivateState(root))
+  const address = 'server' in identity ? identity : publicServer(root, loaded);
+  const { check, aheadSeconds } = address
+    ? await reach(address, seesPrivateState(root))
     : {
         check: notChecked('server', 'No server is known.', seesPrivateState(root) ? null : AS_ROOT),
         aheadSeconds: NaN,
@@ -73,21 +73,21 @@ function identityOf(root: Root, loaded: PublicTrust): Identity | Check {
   }
 }
 
-function publicTarget(root: Root, loaded: PublicTrust): Target | null {
+function publicServer(root: Root, loaded: PublicTrust): KnownServer | null {
   if (loaded.state !== 'not-enrolled') return loaded.device;
   const found = findSettings(root);
   return found.state === 'read' ? { ...found.settings, root: rootOfToken(found.settings.token) } : null;
 }
 
 async function reach(
-  { server, ca, root }: Target,
+  { server, ca, root }: KnownServer,
   seesAuthority: boolean,
 ): Promise<{ check: Check; aheadSeconds: number }> {
   const proxy = proxyFor(server);
   const route = proxy ? `through the proxy ${proxy}` : 'with no proxy';
   try {
     const client = new TimingClient({ url: server, ca, maxReplyBytes: MAX_AGENT_REPLY_BYTES });
-    const trust = await startTrust(await client.call(agentRoutes.keys, {}, BRIEFLY), root ?? '');
+    const trust = await startTrust(await client.call(agentRoutes.keys, {}, SHORT_TIMEOUT), root ?? '');
     const channel = server.startsWith('https:') ? 'over verified TLS' : 'over plain HTTP on loopback';
     const check = trust.ok
       ? ok('server', `${server} answers ${channel}, ${route}, and holds the pinned root key.`)
@@ -144,7 +144,7 @@ async function askAbout(root: Root, identity: Identity, loaded: PublicTrust): Pr
   if (retired) return ok('identity', 'This ephemeral device has synced once and retired.');
   const body = pollBody(root, loaded.state === 'verified' ? loaded.trust : null, 0);
   try {
-    await clientFor(identity).call(agentRoutes.poll, { body }, BRIEFLY);
+    await clientFor(identity).call(agentRoutes.poll, { body }, SHORT_TIMEOUT);
     return ok('identity', 'The server knows this device.');
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;

@@ -5,7 +5,7 @@ import { currentPlatform } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
 import { queuedReports } from '../../report/queue.js';
 import { nameOf } from '../../report/verdict.js';
-import { lastAttempt } from '../../state/daemon-status.js';
+import { lastEnrollmentAttempt } from '../../state/daemon-status.js';
 import { STATE } from '../../state/files.js';
 import type { Summary } from '../../state/ledger.js';
 import type { PublicTrust } from '../../state/stored-trust.js';
@@ -42,7 +42,7 @@ export function checkEnrollment(root: Root, loaded: PublicTrust): Check {
   if (loaded.state === 'verified')
     return ok(name, `Device ${loaded.device.device} of ${loaded.device.server}.`);
   if (loaded.state === 'refused') return failed(name, loaded.message, 'Restore it: sudo lockstep-agent sync');
-  const attempt = lastAttempt(root);
+  const attempt = lastEnrollmentAttempt(root);
   const last = attempt ? ` The daemon's last attempt, at ${attempt.at}: ${attempt.message}` : '';
   const fix = /token/.test(attempt?.code ?? '')
     ? 'Deliver a new token ("lockstep mdm bundle" makes one), or approve this one if it is held: lockstep approvals list'

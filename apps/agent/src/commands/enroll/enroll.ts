@@ -12,7 +12,7 @@ import {
 } from '@lockstep/trust';
 import { marksOf } from '../../host/machine.js';
 import type { Root } from '../../host/root.js';
-import { copyMessage } from '../../report/verdict.js';
+import { copiedMachineMessage } from '../../report/verdict.js';
 import { STATE } from '../../state/files.js';
 import { keepStateFolders } from '../../state/folders.js';
 import {
@@ -24,7 +24,7 @@ import {
 } from '../../state/identity.js';
 import { readLedger } from '../../state/ledger.js';
 import { withStateLock } from '../../state/lock.js';
-import { CALL_TIMEOUT_MS, clientFor, proofOf } from '../../state/server.js';
+import { CALL_TIMEOUT_MS, clientFor, signedDeviceProof } from '../../state/server.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
 import { pendingSecrets, storeEnrollment } from './store.js';
 
@@ -63,9 +63,9 @@ export async function enroll(root: Root, request: EnrollRequest): Promise<Identi
   // A runner that outlives its job enrols as a new device for the next one.
   const kept = same?.ephemeral && readLedger(root).retired ? null : same;
   const changed = kept && changedMarks(kept.marks, marksOf(root, kept.key));
-  if (changed) throw new CommandError('machine-changed', copyMessage(changed));
+  if (changed) throw new CommandError('machine-changed', copiedMachineMessage(changed));
   const secrets = kept ?? (await withStateLock(root, () => pendingSecrets(root)));
-  const body = { token, proof: await proofOf(root, secrets, token) };
+  const body = { token, proof: await signedDeviceProof(root, secrets, token) };
   const { device, ephemeral } = await client.call(agentRoutes.enroll, { body }, options);
 
   const isSameDevice = kept?.device === device;

@@ -9,7 +9,7 @@ import { fileText, STATE } from '../../state/files.js';
 import { keepStateFolders } from '../../state/folders.js';
 import { hasIdentity, identitySchema } from '../../state/identity.js';
 import { withStateLock } from '../../state/lock.js';
-import { proofOf } from '../../state/server.js';
+import { signedDeviceProof } from '../../state/server.js';
 import { pinnedBy } from './enroll.js';
 import type { EnrollmentSettings } from './settings.js';
 import { pendingSecrets, storedSecrets, storeEnrollment } from './store.js';
@@ -33,7 +33,7 @@ export async function makeRequest(
     writeAtomic(root.entry(STATE.requested), fileText(requested), 0o600);
     return pendingSecrets(root);
   });
-  return { type: 'lockstep-request', token, proof: await proofOf(root, secrets, token) };
+  return { type: 'lockstep-request', token, proof: await signedDeviceProof(root, secrets, token) };
 }
 
 export function isRequested(root: Root): boolean {

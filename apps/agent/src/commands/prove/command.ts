@@ -2,7 +2,7 @@ import { ApiError } from '@lockstep/protocol';
 import { answer, CommandError, EXIT_REFUSED } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { Root } from '../../host/root.js';
-import { proveDevice, subjectOf } from '../../proof/prove.js';
+import { proveDevice, proofSubjectOf } from '../../proof/prove.js';
 import { Round } from '../../round/round.js';
 import { notEnrolled } from '../../state/identity.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
@@ -19,13 +19,13 @@ export function addProveCommand(program: Command): void {
       const loaded = await loadPublicTrust(root);
       if (loaded.state === 'not-enrolled') throw notEnrolled();
       if (loaded.state === 'refused') throw new CommandError('no-policy', loaded.message);
-      const subject = subjectOf(root, loaded.trust);
+      const subject = proofSubjectOf(root, loaded.trust);
       if (!subject) throw new CommandError('no-policy', 'This device has no policy to prove.');
 
       const { setup: _setup, ...outcome } = await proveDevice(root, subject);
       const reported = outcome.stored && (await report(root));
       answer(command, { ...outcome, policy: loaded.trust.grant?.policy, reported }, () =>
-        provePage(outcome, fateOf(root, outcome.stored, reported)),
+        provePage(outcome, storageNote(root, outcome.stored, reported)),
       );
       if (outcome.verdict !== 'sufficient') process.exitCode = EXIT_REFUSED;
     });
@@ -44,7 +44,7 @@ async function report(root: Root): Promise<boolean> {
   }
 }
 
-function fateOf(root: Root, stored: boolean, reported: boolean): string {
+function storageNote(root: Root, stored: boolean, reported: boolean): string {
   if (reported) return 'The result is stored and reported.';
   if (stored)
     return 'The result is stored. The server did not take its report, which waits for the next sync.';

@@ -21,7 +21,7 @@ export function proofsPart(proofs: readonly RuntimeProof[]): string {
 
 export function provePage(
   { verdict, rows, gaps, proofs }: Omit<ProofOutcome, 'setup'>,
-  fate: string,
+  note: string,
 ): string {
   const met = rows.filter(({ status }) => status === 'met').length;
   const word = style.bold(verdict === 'sufficient' ? style.green(verdict) : style.red(verdict));
@@ -36,7 +36,7 @@ export function provePage(
     shown.length > 0 && [style.bold(count(gaps.length, 'gap')), ...shown].join('\n'),
     shortfalls(proofs.filter(({ runtime }) => !gaps.some((gap) => gap.runtime === runtime))).join('\n'),
     proofs.length === 1 && 'Claude Code was not run. This speaks of the sandbox of "lockstep-agent run".',
-    fate,
+    note,
   ]
     .filter(Boolean)
     .join('\n\n');

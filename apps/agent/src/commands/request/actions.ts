@@ -7,12 +7,12 @@ import { answer, CommandError, plain, table, usageError } from '@lockstep/termin
 import type { Place } from '@lockstep/threads';
 import type { Command } from 'commander';
 import { helpLine, usualSeconds } from '../../exceptions/hint.js';
-import { listRequests, policyToAsk, requestException } from '../../exceptions/requests.js';
+import { listRequests, policyForRequests, requestException } from '../../exceptions/requests.js';
 import { accountsUnder, callingAccount } from '../../host/accounts.js';
 import { Root } from '../../host/root.js';
 import { timeOf } from '../../state/exception-record.js';
-import { visibleRequests, type OwnRequest } from '../../state/exception-requests.js';
-import { readClocks, readRecord } from '../../state/exceptions-in-force.js';
+import { visibleRequests, type StoredRequest } from '../../state/exception-requests.js';
+import { readClocks, readExceptionRecord } from '../../state/exceptions-in-force.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
 import { currentPlace } from '../../threads/place.js';
 import { ask, daemonRuns, QUEUED_NOTICE } from '../ask.js';
@@ -31,7 +31,7 @@ export async function request(command: Command): Promise<void> {
     throw usageError(`${issue?.path[0] === 'reason' ? '--reason' : `The ${kind}`}: ${issue?.message}.`);
   }
 
-  const content = await policyToAsk(root);
+  const content = await policyForRequests(root);
   const [seconds, untilMerge] = [asked ?? usualSeconds(content), flags.untilMerge === true];
   const tries = spellingsOf(root, kind, written).map((value) => ({
     value,
@@ -105,7 +105,7 @@ export async function list(command: Command): Promise<void> {
   const asked = mustAsk ? await ask(root, listRequests, null) : null;
   const loaded = await loadPublicTrust(root);
   const lease = loaded.state === 'verified' ? loaded.trust.lease : null;
-  const now = lease ? timeOf(readRecord(root), lease, readClocks()) : Date.now();
+  const now = lease ? timeOf(readExceptionRecord(root), lease, readClocks()) : Date.now();
   const requests = (asked?.state === 'answered' ? asked.reply : visibleRequests(root)).map((own) =>
     viewOf(own, now),
   );
@@ -125,7 +125,7 @@ export async function list(command: Command): Promise<void> {
   );
 }
 
-function viewOf(own: OwnRequest, now: number): Omit<OwnRequest, 'uid' | 'untold' | 'threadEndedAt'> {
+function viewOf(own: StoredRequest, now: number): Omit<StoredRequest, 'uid' | 'untold' | 'threadEndedAt'> {
   const { uid: _uid, untold: _untold, threadEndedAt: _ended, ...view } = own;
   const isPast = view.state === 'approved' && Date.parse(view.expiresAt ?? '') <= now;
   return isPast ? { ...view, state: 'expired' } : view;

@@ -5,22 +5,24 @@ import { plain, style, table } from '@lockstep/terminal';
 import type { LeasedException, Trust } from '@lockstep/trust';
 import { helpLine, requestLine } from '../../exceptions/hint.js';
 import type { Root } from '../../host/root.js';
-import { liveExceptions, readRecord } from '../../state/exceptions-in-force.js';
+import { liveExceptions, readExceptionRecord } from '../../state/exceptions-in-force.js';
 
 const LOCK_OF: Record<ExceptionKind, LockName> = { domain: 'domains', read: 'readPaths', command: 'sandbox' };
 
-export interface ExceptionStanding {
+export interface ExceptionStatus {
   /** `suspended`: the present revision forbids it. `overdue`: it has expired, and the agent has not run since. */
   exceptions: (LeasedException & { state: 'live' | 'suspended' | 'overdue' })[];
   /** How to ask for one, and whom to ask for help. */
   help: string[];
 }
 
-export function exceptionStanding(root: Root, trust: Trust | null): ExceptionStanding {
+export function exceptionStatus(root: Root, trust: Trust | null): ExceptionStatus {
   if (!trust?.grant) return { exceptions: [], help: [] };
   const { content } = trust.grant.revision;
   const live = liveExceptions(root, trust);
-  const overdue = (readRecord(root)?.live ?? []).filter(({ id }) => !live.some((each) => each.id === id));
+  const overdue = (readExceptionRecord(root)?.live ?? []).filter(
+    ({ id }) => !live.some((each) => each.id === id),
+  );
   const kinds = content.terms?.exceptionKinds?.join('|') ?? 'domain|read|command';
   return {
     exceptions: [...live, ...overdue].map((each) => ({
@@ -32,7 +34,7 @@ export function exceptionStanding(root: Root, trust: Trust | null): ExceptionSta
 }
 
 /** The scan has found the entry in the installed file. This says why it no longer belongs there. */
-export function withOverdue(locks: Locks, { exceptions }: ExceptionStanding): Locks {
+export function withOverdue(locks: Locks, { exceptions }: ExceptionStatus): Locks {
   const named = { ...locks };
   for (const name of Object.values(LOCK_OF)) {
     const overdue = exceptions
@@ -48,7 +50,7 @@ export function withOverdue(locks: Locks, { exceptions }: ExceptionStanding): Lo
   return named;
 }
 
-export function exceptionsPart({ exceptions, help }: ExceptionStanding): string {
+export function exceptionsPart({ exceptions, help }: ExceptionStatus): string {
   const rows = exceptions.map(({ kind, value, state, expiresAt }) => [kind, value, state, expiresAt]);
   const list = [
     style.bold('Exceptions, for every account here'),

@@ -16,22 +16,22 @@ import { LAYOUT } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
 import { readSmallFile } from '../../host/small-file.js';
 import { lastResult, type Result } from '../../report/result.js';
-import { standingOf } from '../../report/verdict.js';
-import { lastAttempt, presenceOf, type Presence } from '../../state/daemon-status.js';
+import { verdictFor } from '../../report/verdict.js';
+import { lastEnrollmentAttempt, daemonStateOf, type DaemonState } from '../../state/daemon-status.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
 import { readSummary } from '../../state/ledger.js';
 import { storedProofs } from '../../state/proofs.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
 import { isListed, ALL_OPTIONAL_TARGETS } from '../../targets/registry.js';
 import type { OptionalTarget } from '../../targets/target.js';
-import { exceptionStanding } from './exceptions.js';
+import { exceptionStatus } from './exceptions.js';
 
 export const FRESHNESS = ['fresh', 'stale', 'missing'] as const;
 
 export interface Readout {
   verdict: Verdict;
   result: (typeof FRESHNESS)[number];
-  daemon: Presence;
+  daemon: DaemonState;
   policy: PolicyRef | null;
   /** Whether the assigned policy is known to be installed, under a valid lease. It says nothing of the locks. */
   policyCurrent: boolean;
@@ -42,7 +42,7 @@ export interface Readout {
 }
 
 export async function readout(root: Root): Promise<Readout> {
-  const [loaded, daemon] = [await loadPublicTrust(root), await presenceOf(root)];
+  const [loaded, daemon] = [await loadPublicTrust(root), await daemonStateOf(root)];
   if (loaded.state === 'not-enrolled') return unenrolled(root, daemon);
   const trust = loaded.state === 'verified' ? loaded.trust : null;
   const last = lastResult(root);
@@ -60,8 +60,8 @@ export async function readout(root: Root): Promise<Readout> {
     reason: '',
   }));
   const locks = caveats.length > 0 ? inDoubt(scanned, '') : scanned;
-  const standing = standingOf(trust, readSummary(root), locks, storedProofs(root, trust?.grant?.policy));
-  const doubts = [...caveats, ...standing.doubts];
+  const judged = verdictFor(trust, readSummary(root), locks, storedProofs(root, trust?.grant?.policy));
+  const doubts = [...caveats, ...judged.doubts];
   // Where the policy exempts the platform, no lock shows this.
   const content = trust?.grant?.revision.content;
   const uninstalled = ALL_OPTIONAL_TARGETS.filter(
@@ -74,13 +74,13 @@ export async function readout(root: Root): Promise<Readout> {
     ...LOCK_NAMES.filter((name) => last && isWorthNaming(name, scanned[name].state)).map(
       (name) => `The ${name} lock is ${scanned[name].state}.`,
     ),
-    ...(failedProofs(standing).length > 0 ? ['A proof failed.'] : []),
+    ...(failedProofs(judged).length > 0 ? ['A proof failed.'] : []),
   ];
   return {
-    verdict: standing.verdict === 'exempt' && caveats.length > 0 ? 'unknown' : standing.verdict,
+    verdict: judged.verdict === 'exempt' && caveats.length > 0 ? 'unknown' : judged.verdict,
     result: last ? (stale ? 'stale' : 'fresh') : 'missing',
     daemon,
-    policy: standing.policy,
+    policy: judged.policy,
     policyCurrent: doubts.length === 0 && Boolean(last?.installedHash) && uninstalled.length === 0,
     locks: mapLocks((name) => locks[name].state),
     scannedAt: last?.scannedAt ?? null,
@@ -100,7 +100,7 @@ function whyStale(root: Root, trust: Trust | null, last: Result): string | null 
   const installed = readSmallFile(root.entry(LAYOUT.managedFile), 16);
   if (last.installedHash !== (installed.state === 'read' ? sha256Hex(installed.bytes) : null))
     return 'the installed file has changed since';
-  const overdue = exceptionStanding(root, trust).exceptions.some(({ state }) => state === 'overdue');
+  const overdue = exceptionStatus(root, trust).exceptions.some(({ state }) => state === 'overdue');
   if (overdue) return 'an exception has expired since';
   const changed = ALL_OPTIONAL_TARGETS.find(
     (target) => last[`${target.name}Installed`] && !isInstalled(root, trust, target),
@@ -114,7 +114,7 @@ function isInstalled(root: Root, trust: Trust | null, target: OptionalTarget): b
   return file.bytes.toString() === target.render(contentInForce(root, trust, trust.grant));
 }
 
-function unenrolled(root: Root, daemon: Presence): Readout {
+function unenrolled(root: Root, daemon: DaemonState): Readout {
   return {
     verdict: 'unmanaged',
     result: 'missing',
@@ -124,7 +124,7 @@ function unenrolled(root: Root, daemon: Presence): Readout {
     locks: mapLocks(() => 'unknown'),
     scannedAt: null,
     reasons: [
-      lastAttempt(root)?.message ?? 'This machine is not enrolled.',
+      lastEnrollmentAttempt(root)?.message ?? 'This machine is not enrolled.',
       ...(daemon === 'running' ? [] : ['The daemon is not running.']),
     ],
   };

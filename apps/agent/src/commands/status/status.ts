@@ -3,18 +3,18 @@ import type { Control, OpenRoute } from '@lockstep/targets';
 import type { Incident, Monitoring, Trust } from '@lockstep/trust';
 import { callingAccount } from '../../host/accounts.js';
 import type { Root } from '../../host/root.js';
-import { forEnrolled, judge, monitoringOf, type Judgement } from '../../report/assess.js';
+import { doubtWithoutPolicy, joinScan, monitoringOf, type JoinedScan } from '../../report/assess.js';
 import { worsenedBy, withOtherAccounts } from '../../report/other-accounts.js';
-import { standingOf, type DeviceStanding } from '../../report/verdict.js';
+import { verdictFor, type DeviceVerdict } from '../../report/verdict.js';
 import { scan, type Scan } from '../../scan/scan.js';
-import { lastAttempt } from '../../state/daemon-status.js';
+import { lastEnrollmentAttempt } from '../../state/daemon-status.js';
 import { readSummary, type Summary } from '../../state/ledger.js';
 import { storedProofs } from '../../state/proofs.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
-import { exceptionStanding, withOverdue, type ExceptionStanding } from './exceptions.js';
+import { exceptionStatus, withOverdue, type ExceptionStatus } from './exceptions.js';
 import { refusedHosts, type RefusedHost } from './extensions.js';
 
-export interface Status extends DeviceStanding, ExceptionStanding, Survey {
+export interface Status extends DeviceVerdict, ExceptionStatus, Survey {
   findings: Finding[];
   device: {
     id: string;
@@ -35,7 +35,7 @@ export interface Status extends DeviceStanding, ExceptionStanding, Survey {
   scannedAt: string;
 }
 
-interface View extends Judgement, Pick<Status, 'own'> {
+interface View extends JoinedScan, Pick<Status, 'own'> {
   scan: Scan;
 }
 
@@ -45,25 +45,25 @@ export async function status(root: Root): Promise<Status> {
   const summary = readSummary(root);
   const view = root.callerIsRoot ? await rootsView(root, trust) : await usersView(root, trust, summary);
 
-  const standing: DeviceStanding =
+  const judged: DeviceVerdict =
     loaded.state === 'not-enrolled'
       ? { verdict: 'unmanaged', policy: null, locks: view.locks, runtimes: {}, doubts: [], proofs: [] }
-      : standingOf(
+      : verdictFor(
           trust,
           summary,
-          forEnrolled(view.locks, trust),
+          doubtWithoutPolicy(view.locks, trust),
           storedProofs(root, trust?.grant?.policy),
           view.runtimes,
         );
-  const attempt = loaded.state === 'not-enrolled' ? lastAttempt(root) : null;
-  if (attempt) standing.doubts.push(`${attempt.message} (The daemon's last attempt, at ${attempt.at}.)`);
-  if (loaded.state === 'refused') standing.doubts.unshift(loaded.message);
+  const attempt = loaded.state === 'not-enrolled' ? lastEnrollmentAttempt(root) : null;
+  if (attempt) judged.doubts.push(`${attempt.message} (The daemon's last attempt, at ${attempt.at}.)`);
+  if (loaded.state === 'refused') judged.doubts.unshift(loaded.message);
   const enrolled = loaded.state === 'not-enrolled' ? null : loaded.device;
   const { routes, controls } = (view.own && view.scan.accounts[0]?.evaluation) ?? view.scan.device.evaluation;
-  const excepted = exceptionStanding(root, trust);
+  const excepted = exceptionStatus(root, trust);
   return {
-    ...standing,
-    locks: withOverdue(standing.locks, excepted),
+    ...judged,
+    locks: withOverdue(judged.locks, excepted),
     ...excepted,
     findings: view.findings,
     ...view.survey,
@@ -84,7 +84,7 @@ export async function status(root: Root): Promise<Status> {
 
 async function rootsView(root: Root, trust: Trust | null): Promise<View> {
   const all = await scan(root, trust);
-  return { ...judge(all), scan: all, own: null };
+  return { ...joinScan(all), scan: all, own: null };
 }
 
 /** Other accounts count as far as this caller can read them, and beyond that as root last saw them. */
@@ -98,13 +98,13 @@ async function usersView(root: Root, trust: Trust | null, summary: Summary | nul
   const mine = all.accounts.filter(({ account }) => account.uid === caller?.uid);
   const rest = all.accounts.filter((each) => !mine.includes(each));
   const own = { ...all, accounts: mine };
-  const judgement = judge(own);
+  const joined = joinScan(own);
   const worsened = worsenedBy({ ...all, accounts: rest }, recorded !== undefined);
-  const seen = withOtherAccounts(judgement, worsened, all.startedAt);
+  const seen = withOtherAccounts(joined, worsened, all.startedAt);
   return {
-    ...judgement,
+    ...joined,
     ...(recorded ? withOtherAccounts(seen, recorded, recorded.at) : seen),
     scan: own,
-    own: { user: caller?.name ?? null, locks: judgement.locks, othersScannedAt: recorded?.at ?? null },
+    own: { user: caller?.name ?? null, locks: joined.locks, othersScannedAt: recorded?.at ?? null },
   };
 }

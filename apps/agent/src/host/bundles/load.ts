@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { compile, compiledName, SCOPE } from './compiled.js';
 
 /** Where the agent's bundles are: in a folder, or inside its executable. */
-export interface Shelf {
+export interface BundleSource {
   /** The folder that they seem to lie in. */
   folder: string;
   /** Throws if there is no such file. */
@@ -12,30 +12,33 @@ export interface Shelf {
   require(name: string): unknown;
 }
 
-export function startAgent(shelf: Shelf): void {
+export function startAgent(bundles: BundleSource): void {
   const bundle = bundleFor(process.argv.slice(2));
-  if (bundle === 'daemon') stayLean();
+  if (bundle === 'daemon') tuneForLowMemory();
   // The daemon starts once and stays, so it is better off without the bytecode of functions that it never calls.
-  loaderOf(shelf, { precompiled: bundle !== 'daemon' })(`./${bundle}.cjs`);
+  loaderOf(bundles, { precompiled: bundle !== 'daemon' })(`./${bundle}.cjs`);
 }
 
-/** A `require` for the bundles on a shelf. */
-export function loaderOf(shelf: Shelf, { precompiled }: { precompiled: boolean }): (name: string) => unknown {
+/** A `require` for the bundles from one source. */
+export function loaderOf(
+  bundles: BundleSource,
+  { precompiled }: { precompiled: boolean },
+): (name: string) => unknown {
   const loaded = new Map<string, { exports: unknown }>();
   return function load(request): unknown {
-    if (!/^\.\/[\w-]+\.cjs$/.test(request)) return shelf.require(request);
+    if (!/^\.\/[\w-]+\.cjs$/.test(request)) return bundles.require(request);
     const name = basename(request);
     const known = loaded.get(name);
     if (known) return known.exports;
-    const file = join(shelf.folder, name);
-    const script = compile(shelf.read(name), file, precompiled ? bytecodeOf(shelf, name) : undefined);
+    const file = join(bundles.folder, name);
+    const script = compile(bundles.read(name), file, precompiled ? bytecodeOf(bundles, name) : undefined);
     const module = { exports: {} };
     const scope = {
       module,
       exports: module.exports,
       require: load,
       __filename: file,
-      __dirname: shelf.folder,
+      __dirname: bundles.folder,
     };
     const values = SCOPE.map((key) => scope[key]);
     Reflect.apply(script.runInThisContext() as () => void, module.exports, values);
@@ -44,16 +47,16 @@ export function loaderOf(shelf: Shelf, { precompiled }: { precompiled: boolean }
   };
 }
 
-function bytecodeOf(shelf: Shelf, name: string): Buffer | undefined {
+function bytecodeOf(bundles: BundleSource, name: string): Buffer | undefined {
   try {
-    return shelf.read(compiledName(name));
+    return bundles.read(compiledName(name));
   } catch {
     return undefined;
   }
 }
 
 /** Call it before the daemon's code loads. The young generation then stays small, and nothing is compiled to machine code. */
-function stayLean(): void {
+function tuneForLowMemory(): void {
   const { setFlagsFromString } = process.getBuiltinModule('node:v8');
   setFlagsFromString('--semi-space-growth-factor=1 --optimize-for-size --no-opt --no-maglev --no-sparkplug');
 }

@@ -81,8 +81,8 @@ function projectOf(named: string, folder: string, client: ClientProcess, home: s
   // The client keeps its worktrees there, and that folder is read-only.
   if (containsPath(join(project, '.claude'), folder)) return top && containsPath(project, top) ? top : folder;
   const isInRepository = top !== undefined && !containsPath(top, home) && containsPath(top, project);
-  const isBorneOut = project === client.folder || (isInRepository && containsPath(project, folder));
-  return isBorneOut && !containsPath(project, home) ? project : folder;
+  const isConfirmed = project === client.folder || (isInRepository && containsPath(project, folder));
+  return isConfirmed && !containsPath(project, home) ? project : folder;
 }
 
 /** The client runs this file's content before each shell command, inside its sandbox. It must exist to be mounted. */

@@ -28,7 +28,7 @@ export function followPolicy(
 ): () => void {
   let held = first;
   let [complaint, applied, stopped] = ['', '', false];
-  let callOff = (): void => {};
+  let cancelTimer = (): void => {};
   const look = async (): Promise<void> => {
     watcher.watch([STATE.publicTrust, STATE.exceptions].map((path) => root.host(path)));
     const loaded = await loadTrustFile(root, STATE.publicTrust, anchor);
@@ -42,8 +42,8 @@ export function followPolicy(
   const apply = (): void => {
     if (stopped) return;
     const live = liveExceptions(root, held);
-    callOff();
-    callOff = atNextExpiry(root, held, live, check);
+    cancelTimer();
+    cancelTimer = atNextExpiry(root, held, live, check);
     const now = JSON.stringify([held.grant.policy, live]);
     if (now !== applied) onChange(held.grant, withExceptions(held.grant.revision.content, live));
     applied = now;
@@ -59,7 +59,7 @@ export function followPolicy(
   const firstLook = setTimeout(check, FIRST_LOOK_MS);
   return () => {
     stopped = true;
-    callOff();
+    cancelTimer();
     clearTimeout(firstLook);
     clearInterval(timer);
     watcher.close();

@@ -18,7 +18,7 @@ import type { Root } from '../../host/root.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
 import { markRun } from '../../threads/mark-run.js';
-import { Blocks } from './blocks.js';
+import { BlockNotices } from './block-notices.js';
 import { findCaller, surroundingsOf, type FoundCaller } from './caller.js';
 import { followPolicy, type Granted } from './follow-policy.js';
 import { notice, refusal } from './notices.js';
@@ -72,7 +72,7 @@ export async function runUnderPolicy(root: Root, { anchor, trust }: HeldPolicy, 
   const policy = settingsOf(inForce);
   let rules = rulesFor(policy, caller);
   const signals = relaySignals();
-  const blocks = new Blocks(root, job.onBlocked);
+  const blocks = new BlockNotices(root, job.onBlocked);
   const sandbox = await startUnderPolicy({
     policy: { name: grant.policy.name, settings: policy },
     rules,

@@ -6,23 +6,23 @@ import { join } from 'node:path';
 import type * as z from 'zod';
 import type { Root } from '../../host/root.js';
 import { SPOOL } from './folders.js';
-import { MAX_REQUEST_BYTES, REQUEST_NAME, requestSchema, type Taken } from './request.js';
+import { MAX_REQUEST_BYTES, REQUEST_NAME, requestSchema, type TakenRequest } from './request.js';
 
 export const MAX_WAITING_PER_ASKER = 200;
 /** A flood that never ends must not keep a pass from ending. What a pass meets of it is deleted. */
 const MAX_ENTRIES_PER_PASS = 20_000;
 const DRAFT_LIFE_MS = 60_000;
 
-export interface Waiting {
+export interface WaitingRequest {
   id: string;
   path: string;
   droppedMs: number;
 }
 
 /** Each account's requests, oldest first. Whatever is no request, or is over an account's share, is removed. */
-export async function listWaiting(root: Root): Promise<Map<number, Waiting[]>> {
+export async function listWaiting(root: Root): Promise<Map<number, WaitingRequest[]>> {
   const folder = root.host(SPOOL.requests);
-  const [waiting, counts] = [new Map<number, Waiting[]>(), new Map<number, number>()];
+  const [waiting, counts] = [new Map<number, WaitingRequest[]>(), new Map<number, number>()];
   let met = 0;
   // Names as bytes: one that is not UTF-8 could otherwise never be removed.
   for await (const { name } of await opendir(folder, { encoding: 'latin1' })) {
@@ -46,10 +46,10 @@ export async function listWaiting(root: Root): Promise<Map<number, Waiting[]>> {
   return waiting;
 }
 
-export type Opened = Taken<unknown> & z.infer<typeof requestSchema> & { inode: number };
+export type OpenedRequest = TakenRequest<unknown> & z.infer<typeof requestSchema> & { inode: number };
 
 /** Null unless the file is a request that `uid` wrote. The checks are on the open file, which nobody can swap. */
-export function openRequest({ id, path }: Waiting, uid: number): Opened | null {
+export function openRequest({ id, path }: WaitingRequest, uid: number): OpenedRequest | null {
   let file: number | undefined;
   try {
     file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);

@@ -18,7 +18,7 @@ export interface Asker {
   gid: number;
 }
 
-export interface Taken<Body> {
+export interface TakenRequest<Body> {
   /** A request is removed only once it is answered, so after a crash the same id can come again. */
   id: string;
   asker: Asker;
@@ -29,13 +29,13 @@ export interface Taken<Body> {
 
 export interface Handler {
   kind: string;
-  handle(root: Root, request: Taken<unknown>): Promise<unknown>;
+  handle(root: Root, request: TakenRequest<unknown>): Promise<unknown>;
 }
 
 /** `handle` refuses by throwing a `CommandError`, whose code and message reach the asker. */
 export function handlerFor<Body, Reply>(
   kind: RequestKind<Body, Reply>,
-  handle: (root: Root, request: Taken<Body>) => Promise<Reply>,
+  handle: (root: Root, request: TakenRequest<Body>) => Promise<Reply>,
 ): Handler {
   return {
     kind: kind.name,

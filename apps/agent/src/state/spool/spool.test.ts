@@ -8,7 +8,7 @@ import { Root } from '../../host/root.js';
 import { keepSpoolFolders, SPOOL } from './folders.js';
 import { MAX_WAITING_PER_ASKER } from './inbox.js';
 import { MAX_ANSWERS_PER_ASKER } from './outbox.js';
-import { handlerFor, MAX_REQUEST_BYTES, type Taken } from './request.js';
+import { handlerFor, MAX_REQUEST_BYTES, type TakenRequest } from './request.js';
 import { drainSpool } from './take.js';
 
 const idOf = (n: number) => n.toString(16).padStart(32, '0');
@@ -18,7 +18,7 @@ function spool() {
   onTestFinished(() => fs.rmSync(folder, { recursive: true }));
   const root = Root.open(folder);
   keepSpoolFolders(root);
-  const taken: Taken<string>[] = [];
+  const taken: TakenRequest<string>[] = [];
   const echo = handlerFor({ name: 'echo', body: z.string(), reply: z.string() }, async (_, request) => {
     taken.push(request);
     return request.body;

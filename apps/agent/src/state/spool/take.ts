@@ -6,7 +6,7 @@ import { CommandError } from '@lockstep/terminal';
 import { ZodError } from 'zod';
 import type { Root } from '../../host/root.js';
 import { keepSpoolFolders, SPOOL } from './folders.js';
-import { discard, listWaiting, openRequest, type Opened, type Waiting } from './inbox.js';
+import { discard, listWaiting, openRequest, type OpenedRequest, type WaitingRequest } from './inbox.js';
 import { leaveAnswer, pruneAnswers } from './outbox.js';
 import type { Answer, Handler } from './request.js';
 
@@ -26,7 +26,7 @@ export async function drainSpool(root: Root, loadHandlers: HandlerLoader): Promi
 export async function serve(
   root: Root,
   uid: number,
-  requests: readonly Waiting[],
+  requests: readonly WaitingRequest[],
   loadHandlers: HandlerLoader,
 ): Promise<void> {
   const lock = await lockFile(join(root.host(SPOOL.work), `${uid}.lock`), LOCK_WAIT_MS);
@@ -48,7 +48,7 @@ export async function serve(
   }
 }
 
-async function answerTo(root: Root, request: Opened, handlers: readonly Handler[]): Promise<Answer> {
+async function answerTo(root: Root, request: OpenedRequest, handlers: readonly Handler[]): Promise<Answer> {
   const handler = handlers.find(({ kind }) => kind === request.kind);
   if (!handler) {
     const message = `The running agent knows no request "${request.kind}". Restart it after an upgrade.`;

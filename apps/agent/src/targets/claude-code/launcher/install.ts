@@ -27,12 +27,12 @@ let lastFailedAt = -Infinity;
 
 export async function keepLauncher(installer: Installer, policy: PolicyContent): Promise<Launcher> {
   const { root } = installer;
-  const files = filesFor(root);
+  const files = launcherFilesFor(root);
   for (const { name, content, mode } of files)
     installer.keepFile(join(LAYOUT.launcherFolder, name), content, { mode });
   const hashes = Object.fromEntries(files.map(({ name, content }) => [name, sha256Hex(content)]));
   const fingerprint = sha256Hex(
-    JSON.stringify([hashes, VERSION, process.version, bearingOnTrial(root, policy)]),
+    JSON.stringify([hashes, VERSION, process.version, trialSettings(root, policy)]),
   );
 
   const stored = readLauncherRecord(root);
@@ -49,7 +49,7 @@ export async function keepLauncher(installer: Installer, policy: PolicyContent):
   return failure === null ? launcherPaths(root) : { failure };
 }
 
-export function filesFor(root: Root, folder = root.place(LAYOUT.launcherFolder)): LauncherFile[] {
+export function launcherFilesFor(root: Root, folder = root.place(LAYOUT.launcherFolder)): LauncherFile[] {
   const architecture = process.arch === 'x64' || process.arch === 'arm64' ? process.arch : undefined;
   const system = process.platform === 'darwin' ? 'macos' : architecture;
   if (!system) return [];
@@ -68,7 +68,7 @@ export function filesFor(root: Root, folder = root.place(LAYOUT.launcherFolder))
 }
 
 /** The settings that choose the sandbox's programs, and all path rules once one of them reaches the launcher. */
-function bearingOnTrial(root: Root, { settings }: PolicyContent): unknown[] {
+function trialSettings(root: Root, { settings }: PolicyContent): unknown[] {
   const folder = { path: root.place(LAYOUT.launcherFolder), glob: false };
   const isReached = deniedPlaces(settings).some((place) => mayOverlap(place, folder));
   const keys = ['bwrapPath', 'socatPath', 'enableWeakerNestedSandbox', ...(isReached ? ['filesystem'] : [])];

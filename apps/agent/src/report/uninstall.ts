@@ -7,7 +7,7 @@ import type { Identity } from '../state/identity.js';
 import { clientFor } from '../state/server.js';
 
 /** The last report, after an uninstall. Without it the server would vouch for the device until its silence showed. */
-export async function sendFarewell(
+export async function reportUninstall(
   root: Root,
   identity: Identity,
   lastCounter: number,

@@ -1,4 +1,4 @@
-// The process that plans a device's proof, launches its probes and judges them. It is built as `conductor.cjs`.
+// The process that plans a device's proof, launches its probes and judges them. It is built as `proof-process.cjs`.
 // The probes themselves run further down, in private namespaces and never as root.
 import { join } from 'node:path';
 import { breachesOf, claudeCodeRunner, prove, srtRunner, type Runner } from '@lockstep/proof';
@@ -8,7 +8,7 @@ import { deviceLauncher } from './device-launcher.js';
 import type { ProofJob, ProofOutcome } from './prove.js';
 import { notProved, summarise } from './summary.js';
 
-async function conduct({ root, digest, content }: ProofJob, signal: AbortSignal): Promise<ProofOutcome> {
+async function runProbes({ root, digest, content }: ProofJob, signal: AbortSignal): Promise<ProofOutcome> {
   const setup = clientSetup(Root.open(root));
   const launcher = { agent: __dirname, device: deviceLauncher(Root.open(root)) };
   const outcome: ProofOutcome = {
@@ -42,7 +42,7 @@ async function conduct({ root, digest, content }: ProofJob, signal: AbortSignal)
 const stop = new AbortController();
 for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, () => stop.abort());
 process.once('message', (job: ProofJob) => {
-  conduct(job, stop.signal).then(
+  runProbes(job, stop.signal).then(
     (outcome) => process.send?.(outcome, () => process.exit(0)),
     () => process.exit(1),
   );

@@ -1,12 +1,12 @@
 // Where threads meet exceptions. The workers know of exceptions only through these three calls.
 import type { SettlePolicy, Thread } from '@lockstep/threads';
-import { settle } from '../enforce/reconcile.js';
+import { reconcile } from '../enforce/reconcile.js';
 import { exchangeIfReachable } from '../exceptions/exchange.js';
 import type { Root } from '../host/root.js';
 import { isWaiting, readRequests } from '../state/exception-requests.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
 
-export interface ThreadSeam {
+export interface ExceptionHooks {
   /** Read before each sweep, and whenever the signed policy changes. */
   settlePolicy(root: Root): Promise<SettlePolicy>;
   /** The ids of the threads that wait on an exception request. No worker settles them. */
@@ -18,7 +18,7 @@ export interface ThreadSeam {
   onSettled(root: Root, threads: readonly Thread[]): Promise<void>;
 }
 
-export const SEAM: ThreadSeam = {
+export const EXCEPTION_HOOKS: ExceptionHooks = {
   async settlePolicy(root) {
     const loaded = await loadPublicTrust(root);
     const terms = loaded.state === 'verified' ? loaded.trust.grant?.revision.content.terms : undefined;
@@ -32,6 +32,6 @@ export const SEAM: ThreadSeam = {
   async onSettled(root, threads) {
     const { requests } = readRequests(root);
     if (!requests.some(({ thread }) => threads.some(({ id }) => id === thread?.id))) return;
-    await exchangeIfReachable(root, (await settle(root)).trust);
+    await exchangeIfReachable(root, (await reconcile(root)).trust);
   },
 };

@@ -11,7 +11,7 @@ import { notice } from './notices.js';
 const MAX_HOSTS = 50;
 const MAX_PATHS = 3;
 
-export class Blocks {
+export class BlockNotices {
   readonly #named = new Set<string>();
 
   /** @param onHost Gets each `HOST:PORT` that is named. */

@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { readJson } from '@lockstep/disk';
 import { answer } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { LAYOUT } from '../host/layout.js';
@@ -10,7 +9,7 @@ import { sendReports } from '../report/send.js';
 import { reportUninstall } from '../report/uninstall.js';
 import { daemonStateOf } from '../state/daemon-status.js';
 import { STATE } from '../state/files.js';
-import { identitySchema } from '../state/identity.js';
+import { identityIfIntact } from '../state/identity.js';
 import { readLedger } from '../state/ledger.js';
 import { withStateLock } from '../state/lock.js';
 import { claudeCode } from '../targets/claude-code/target.js';
@@ -28,8 +27,7 @@ export function addUninstallCommand(program: Command): void {
     .action(async (_: unknown, command: Command) => {
       const root = Root.of(command);
       root.requireRoot('uninstall');
-      const stored = readJson(root.host(STATE.identity), identitySchema);
-      const identity = stored.state === 'read' ? stored.value : null;
+      const identity = identityIfIntact(root);
       if (identity) await succeeds(sendReports(root, SHORT_TIMEOUT));
       // The server already expects no more of such a device.
       const { revoked, retired } = readLedger(root);

@@ -23,3 +23,9 @@ export function readSmallFile(path: string, maxMiB = 2): SmallFile {
     if (file !== undefined) closeSync(file);
   }
 }
+
+/** The file's text, or '' when it is absent or cannot be read. */
+export function smallTextOf(path: string, maxMiB?: number): string {
+  const file = readSmallFile(path, maxMiB);
+  return file.state === 'read' ? file.bytes.toString() : '';
+}

@@ -110,10 +110,9 @@ export function assess(root: Root, trust: Trust | null, scan: Scan): Assessment 
   const kept = firstThatFit(findings, MAX_FINDINGS_BYTES);
   const { extensions: found = [], omittedExtensions = 0 } = survey;
   const extensions = firstThatFit(found, MAX_EXTENSIONS_BYTES);
-  const installed = readSmallFile(root.entry(LAYOUT.managedFile), 16);
   return {
     scannedAt: scan.startedAt,
-    installedHash: installed.state === 'read' ? sha256Hex(installed.bytes) : null,
+    installedHash: installedHashOf(root),
     locks: doubtWithoutPolicy(locks, trust),
     findings: kept,
     survey: {
@@ -127,6 +126,12 @@ export function assess(root: Root, trust: Trust | null, scan: Scan): Assessment 
     worsened: worsenedBy(scan),
     ...(Object.keys(runtimes).length > 0 && { runtimes }),
   };
+}
+
+/** The SHA-256 of Claude Code's managed file as it is on disk. Null when that cannot be read. */
+export function installedHashOf(root: Root): string | null {
+  const installed = readSmallFile(root.entry(LAYOUT.managedFile), 16);
+  return installed.state === 'read' ? sha256Hex(installed.bytes) : null;
 }
 
 function firstThatFit<T>(items: readonly T[], maxBytes: number): T[] {

@@ -61,3 +61,9 @@ export function readIdentity(root: Root): Identity {
 export function writeIdentity(root: Root, identity: Identity): void {
   writeAtomic(root.entry(STATE.identity), fileText(identity), 0o600);
 }
+
+/** Null when there is none, or it is damaged. */
+export function identityIfIntact(root: Root): Identity | null {
+  const stored = readJson(root.host(STATE.identity), identitySchema);
+  return stored.state === 'read' ? stored.value : null;
+}

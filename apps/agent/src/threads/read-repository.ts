@@ -11,7 +11,7 @@ import {
 } from '@lockstep/threads';
 import { accountsUnder } from '../host/accounts.js';
 import type { Root } from '../host/root.js';
-import { readSmallFile } from '../host/small-file.js';
+import { smallTextOf } from '../host/small-file.js';
 
 type Call = Parameters<LookupSources['git']>[0];
 
@@ -73,6 +73,5 @@ async function readClosed(root: Root, { owner, folder, isWorktree, args }: Call)
 }
 
 function textOf(path: string): string {
-  const file = readSmallFile(path, 1);
-  return file.state === 'read' ? file.bytes.toString() : '';
+  return smallTextOf(path, 1);
 }

@@ -7,7 +7,7 @@ import { considerOffer, signerFor, startTrust, type Checked, type Trust } from '
 import type { Root } from '../../host/root.js';
 import { fileText, STATE } from '../../state/files.js';
 import { keepStateFolders } from '../../state/folders.js';
-import { hasIdentity, identitySchema } from '../../state/identity.js';
+import { hasIdentity, identitySchema, identityIfIntact } from '../../state/identity.js';
 import { withStateLock } from '../../state/lock.js';
 import { signedDeviceProof } from '../../state/server.js';
 import { pinnedBy } from './enroll.js';
@@ -44,8 +44,7 @@ export function isRequested(root: Root): boolean {
 export function takeFirstLease(root: Root, { device, offer }: LeaseFile): Promise<Checked<Trust> | null> {
   return withStateLock(root, async () => {
     const [requested, secrets] = [readJson(root.host(STATE.requested), requestedSchema), storedSecrets(root)];
-    const stored = readJson(root.host(STATE.identity), identitySchema);
-    const earlier = stored.state === 'read' ? stored.value : null;
+    const earlier = identityIfIntact(root);
     if (requested.state !== 'read' || !secrets || earlier?.device === device) return null;
 
     const start = await startTrust(offer.keys, requested.value.root);

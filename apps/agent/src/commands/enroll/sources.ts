@@ -6,10 +6,7 @@ import * as z from 'zod';
 import { DiskFiles, type Place } from '../../host/files.js';
 import { currentPlatform } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
-import { runSystemProgram } from '../../targets/claude-code/systems/current.js';
-import { askPowerShell } from '../../targets/claude-code/systems/registry.js';
-import type { Commands } from '../../targets/claude-code/systems/system.js';
-import { POWERSHELL } from '../../targets/claude-code/systems/windows.js';
+import { runSystemProgram, askPowerShell, POWERSHELL, type Commands } from '../../host/system-programs.js';
 import { dictionaryIn } from '../../targets/preferences.js';
 import { badSettings, FILE_NAMES, PROFILE_NAMES, settingsIn, type FoundSettings } from './settings.js';
 

@@ -11,10 +11,10 @@ import {
   type PolicyRef,
   type Verdict,
 } from '@lockstep/model';
-import { failedProofs, sha256Hex, type Trust } from '@lockstep/trust';
-import { LAYOUT } from '../../host/layout.js';
+import { failedProofs, type Trust } from '@lockstep/trust';
 import type { Root } from '../../host/root.js';
-import { readSmallFile } from '../../host/small-file.js';
+import { smallTextOf } from '../../host/small-file.js';
+import { installedHashOf } from '../../report/assess.js';
 import { lastResult, type Result } from '../../report/result.js';
 import { verdictFor } from '../../report/verdict.js';
 import { lastEnrollmentAttempt, daemonStateOf, type DaemonState } from '../../state/daemon-status.js';
@@ -97,9 +97,7 @@ function whyStale(root: Root, trust: Trust | null, last: Result): string | null 
   // Either way, so that a clock set back does not keep a result fresh.
   if (Math.abs(Date.now() - Date.parse(last.scannedAt)) >= SILENCE_MS) return `it is from ${last.scannedAt}`;
   if (last.digest !== (trust?.grant?.policy.digest ?? null)) return 'it is for another policy';
-  const installed = readSmallFile(root.entry(LAYOUT.managedFile), 16);
-  if (last.installedHash !== (installed.state === 'read' ? sha256Hex(installed.bytes) : null))
-    return 'the installed file has changed since';
+  if (last.installedHash !== installedHashOf(root)) return 'the installed file has changed since';
   const overdue = exceptionStatus(root, trust).exceptions.some(({ state }) => state === 'overdue');
   if (overdue) return 'an exception has expired since';
   const changed = ALL_OPTIONAL_TARGETS.find(
@@ -109,9 +107,8 @@ function whyStale(root: Root, trust: Trust | null, last: Result): string | null 
 }
 
 function isInstalled(root: Root, trust: Trust | null, target: OptionalTarget): boolean {
-  const file = readSmallFile(root.entry(target.file), 16);
-  if (!trust?.grant || file.state !== 'read') return false;
-  return file.bytes.toString() === target.render(contentInForce(root, trust, trust.grant));
+  if (!trust?.grant) return false;
+  return smallTextOf(root.entry(target.file), 16) === target.render(contentInForce(root, trust, trust.grant));
 }
 
 function unenrolled(root: Root, daemon: DaemonState): Readout {

@@ -4,7 +4,7 @@ import { closeSync, fstatSync, ftruncateSync, mkdirSync, writeSync } from 'node:
 import { dirname, join } from 'node:path';
 import { realLocation } from '@lockstep/runtime';
 import * as z from 'zod';
-import { readSmallFile } from '../../host/small-file.js';
+import { smallTextOf } from '../../host/small-file.js';
 import type { FoundCaller } from '../run/caller.js';
 import { openPrivateFile, OWN_FOLDER } from './home-files.js';
 
@@ -44,9 +44,8 @@ export function recordRefusal({ home, listed }: FoundCaller, refusal: Omit<Refus
 
 /** Those of the last day, newest first, and each once. */
 export function recentRefusals(home: string): Refusal[] {
-  const file = readSmallFile(join(home, FILE));
   const latest = new Map<string, Refusal>();
-  for (const line of (file.state === 'read' ? file.bytes.toString() : '').split('\n').reverse()) {
+  for (const line of smallTextOf(join(home, FILE)).split('\n').reverse()) {
     const refusal = parse(line);
     const key = `${refusal?.program} ${refusal?.target}`;
     if (refusal && Date.now() - Date.parse(refusal.at) < SHOWN_FOR_MS && !latest.has(key))

@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { realLocation, selfAndParents, type Repository } from '@lockstep/runtime';
-import { readSmallFile } from '../../host/small-file.js';
+import { smallTextOf } from '../../host/small-file.js';
 
 /** Null outside a repository, and where `.git` points to a folder that does not point back. */
 export function findRepository(folder: string): Repository | null {
@@ -24,21 +24,21 @@ export function findRepository(folder: string): Repository | null {
 
 /** Any command can write a `.git` file. Only git, outside the sandbox, could have written the link back to it. */
 function linkedStore(top: string, marker: string): string | null {
-  const target = /^gitdir: (.+)/.exec(textOf(marker))?.[1];
+  const target = /^gitdir: (.+)/.exec(smallTextOf(marker))?.[1];
   if (target === undefined) return null;
   const own = realLocation(resolve(top, target));
   const leadsTo = (text: string | undefined, path: string): boolean =>
     text !== undefined && text !== '' && realLocation(resolve(own, text.trim())) === path;
-  if (basename(dirname(own)) === 'worktrees' && leadsTo(textOf(join(own, 'gitdir')), marker)) {
+  if (basename(dirname(own)) === 'worktrees' && leadsTo(smallTextOf(join(own, 'gitdir')), marker)) {
     return dirname(dirname(own));
   }
   // A submodule.
-  return leadsTo(/^\s*worktree\s*=(.+)/m.exec(textOf(join(own, 'config')))?.[1], top) ? own : null;
+  return leadsTo(/^\s*worktree\s*=(.+)/m.exec(smallTextOf(join(own, 'config')))?.[1], top) ? own : null;
 }
 
 function guardedIn(store: string): string[] {
   const worktrees = foldersIn(join(store, 'worktrees'));
-  const perWorktree = /worktreeconfig/i.test(textOf(join(store, 'config'))) ? [store, ...worktrees] : [];
+  const perWorktree = /worktreeconfig/i.test(smallTextOf(join(store, 'config'))) ? [store, ...worktrees] : [];
   return [
     join(store, 'hooks'),
     join(store, 'config'),
@@ -62,9 +62,4 @@ export function foldersIn(folder: string): string[] {
   } catch {
     return [];
   }
-}
-
-function textOf(path: string): string {
-  const file = readSmallFile(path);
-  return file.state === 'read' ? file.bytes.toString() : '';
 }

@@ -2,9 +2,10 @@
 import { parsePasswd, type Account } from '../../../host/accounts.js';
 import { under, type Files } from '../../../host/files.js';
 import { layoutOf } from '../../../host/layout.js';
+import type { Commands } from '../../../host/system-programs.js';
 import { readManagedFolder } from '../managed-folder.js';
 import { POLICY_KEY, readRegistry, registrySource } from './registry.js';
-import { straysAt, type Commands, type System } from './system.js';
+import { straysAt, type System } from './system.js';
 
 const { managedFolder } = layoutOf('linux');
 const WRONG_FOLDERS = ['/etc/claude', '/etc/ClaudeCode', '/etc/claude_code', '/usr/local/etc/claude-code'];

@@ -2,9 +2,10 @@ import { parse } from 'plist';
 import * as z from 'zod';
 import { under } from '../../../host/files.js';
 import { layoutOf } from '../../../host/layout.js';
+import type { Commands } from '../../../host/system-programs.js';
 import { preferences } from '../../preferences.js';
 import { readManagedFolder } from '../managed-folder.js';
-import { straysAt, type Commands, type System } from './system.js';
+import { straysAt, type System } from './system.js';
 
 const { managedFolder } = layoutOf('macos');
 const PREFERENCES = '/Library/Managed Preferences';

@@ -1,7 +1,7 @@
 // The Windows registry, read through PowerShell: `reg query` loses text outside the console's code page.
 import { parseSettingsFile, type ManagedKind, type SettingsSource } from '@lockstep/targets';
 import * as z from 'zod';
-import type { Commands } from './system.js';
+import { askPowerShell, type Commands } from '../../../host/system-programs.js';
 
 export const POLICY_KEY = String.raw`SOFTWARE\Policies\ClaudeCode`;
 
@@ -63,13 +63,6 @@ export type Registry = z.infer<typeof registrySchema>;
 
 export function readRegistry(run: Commands, powershell: string): Registry {
   return registrySchema.parse(askPowerShell(run, powershell, SCRIPT));
-}
-
-/** `script` prints JSON, in base64. */
-export function askPowerShell(run: Commands, powershell: string, script: string): unknown {
-  const encoded = Buffer.from(script, 'utf16le').toString('base64');
-  const output = run(powershell, ['-NoProfile', '-NonInteractive', '-EncodedCommand', encoded]);
-  return JSON.parse(Buffer.from(output, 'base64').toString());
 }
 
 /** `text` is the `Settings` value, empty when there is none. */

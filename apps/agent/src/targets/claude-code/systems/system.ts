@@ -4,9 +4,6 @@ import type { Account } from '../../../host/accounts.js';
 import type { Files } from '../../../host/files.js';
 import type { ManagedFolder } from '../managed-folder.js';
 
-/** Runs one of the system's own programs and returns its output. It throws when the program fails. */
-export type Commands = (program: string, args: string[]) => string;
-
 export interface DevicePolicy extends ManagedFolder {
   gaps: Gap[];
 }

@@ -1,12 +1,12 @@
 import { win32 } from 'node:path';
 import { layoutOf } from '../../../host/layout.js';
+import { POWERSHELL, type Commands } from '../../../host/system-programs.js';
 import { readManagedFolder } from '../managed-folder.js';
 import { distributionsOf } from './distributions.js';
 import { POLICY_KEY, readRegistry, registrySource, type Registry } from './registry.js';
-import { straysAt, type Commands, type System } from './system.js';
+import { straysAt, type System } from './system.js';
 
 const { managedFolder } = layoutOf('windows');
-export const POWERSHELL = String.raw`C:\Windows\System32\WindowsPowerShell\v1.0\powershell.exe`;
 const RETIRED = String.raw`C:\ProgramData\ClaudeCode\managed-settings.json`;
 
 export function windows(run: Commands): System {

@@ -1,3 +1,4 @@
+// The entry of every command but `run`, the launcher and the daemon, which are listed here only for `--help`.
 import { addDoctorCommand } from './commands/doctor/command.js';
 import { addEnrollCommand } from './commands/enroll/command.js';
 import { addExplainCommand } from './commands/explain.js';

@@ -1,3 +1,4 @@
+// `import`: installs a lease from a file, on a machine with no network.
 import { readSavedJson } from '@lockstep/disk';
 import { relayedCode } from '@lockstep/model';
 import { leaseFileSchema, MAX_AGENT_REPLY_BYTES, type LeaseFile } from '@lockstep/protocol';

@@ -1,3 +1,4 @@
+// `uninstall`: ends the daemon, removes what the agent wrote, and tells the server if it can.
 import { execFileSync } from 'node:child_process';
 import { existsSync, rmSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -58,7 +59,7 @@ export function addUninstallCommand(program: Command): void {
     });
 }
 
-/** An uninstall does not depend on the server. */
+/** Turns a failure into false, since an uninstall must not depend on the server. */
 function succeeds(call: Promise<void>): Promise<boolean> {
   return call.then(
     () => true,
@@ -70,7 +71,7 @@ async function exclusively<T>(root: Root, work: () => T): Promise<T> {
   return existsSync(root.host(LAYOUT.privateFolder)) ? withStateLock(root, work) : work();
 }
 
-/** Ends a daemon, whether it follows a server or waits to enrol. No report can follow the counter that this returns. */
+/** Ends a daemon, whether it follows a server or waits to enrol. Returns the last report's counter. */
 function endIdentity(root: Root): number {
   removeEach(root, [STATE.device, STATE.identity, STATE.daemonLock]);
   return readLedger(root).lastReport?.counter ?? 0;

@@ -19,9 +19,9 @@ import { ProofSchedule } from './proof-schedule.js';
 import { ScanWatch } from './scan-watch.js';
 import type { ThreadWatch } from './thread-watch.js';
 
-/** Under the minute after which many proxies drop a quiet connection. */
+/** Many proxies drop a connection that is quiet for a minute. */
 const POLL_SECONDS = 50;
-/** For what no watch shows: a new client or account, a sandbox that stopped working, the hourly report. */
+/** Catches what no file watch shows: a new client or account, a sandbox that stopped working, the hourly report. */
 const RECHECK_MS = 5 * 60_000;
 
 /** Follows the server, keeps the agent's files, and reports. Repairs never wait for a scan or for the network. */
@@ -110,11 +110,11 @@ export class Daemon {
     }
   }
 
-  /** Whether to poll again at once. An instant answer that changed nothing would otherwise spin. */
+  /** Whether to poll again at once. Not after an instant answer that changed nothing, which would make it spin. */
   private async pollOnce(signal: AbortSignal): Promise<boolean> {
     const { ledger } = await this.round.current();
     const started = performance.now();
-    // After trouble, learn at once that it is over, and send what waited.
+    // After a failure the poll does not wait, so that the daemon learns at once that it is over and sends its queue.
     const hadTrouble = this.lastFault !== '' || ledger.refusal !== null || ledger.revoked;
     const pulled = await this.round.pull(hadTrouble ? 0 : POLL_SECONDS, signal).catch((error: unknown) => {
       if (error !== signal.reason) throw error;
@@ -174,7 +174,7 @@ export class Daemon {
     this.prove.request();
   }
 
-  /** A clone flag is no outage: polls go on, and each one that ends offers the waiting reports again. */
+  /** While the server flags the device as a clone, polls go on, and the queue is sent again after each. */
   private async send(): Promise<void> {
     clearTimeout(this.resend);
     try {
@@ -183,7 +183,7 @@ export class Daemon {
       this.flagged = false;
       if (!this.round.state?.ledger.retired && readLedger(this.root).retired) this.polling.abort();
     } catch (error) {
-      // One replica may fail while another holds the poll, whose end would then be the next try.
+      // The open poll may be with a healthy replica. Without this timer, the next try would wait for that poll's end.
       if (error instanceof ApiError && (error.details.status ?? 500) >= 500)
         this.resend = setTimeout(() => this.deliver.request(), this.resending.next()).unref();
       if (!isCloneFlag(error)) throw error;
@@ -192,7 +192,7 @@ export class Daemon {
     }
   }
 
-  /** A busy server says when to come back. */
+  /** Waits and tries again for as long as the server answers with `Retry-After`. */
   private async sendQueue(): Promise<void> {
     const { signal } = this.stopping;
     for (const backoff = new Backoff(); !signal.aborted;) {

@@ -12,7 +12,7 @@ import { hasIdentity } from '../state/identity.js';
 import { log } from './log.js';
 import { Backoff } from './pacing.js';
 
-/** For the registry, which is not watched. */
+/** The Windows registry cannot be watched, so the settings are also read this often. */
 const LOOK_AGAIN_MS = 30_000;
 /** A refused token stays refused, and a fleet that kept sending it would trip the server's failure limit. */
 const AFTER_REFUSAL_MS = 5 * 60_000;
@@ -24,8 +24,8 @@ interface FailedAttempt {
 }
 
 /**
- * Tries until the machine is enrolled, by whoever. False when it was stopped or uninstalled first. The settings
- * count only while there is no identity, so they neither move a device nor bring back a revoked one.
+ * Tries until the machine is enrolled, by this or any other process. False when it was stopped or uninstalled first.
+ * The settings count only while there is no identity, so they neither move a device nor bring back a revoked one.
  */
 export async function awaitEnrollment(root: Root, stop: AbortSignal): Promise<boolean> {
   const backoff = new Backoff();

@@ -37,7 +37,7 @@ export function onWake(woke: () => void): () => void {
   return () => clearInterval(timer);
 }
 
-/** Idle ones too, or the next poll would take one and wait out its time. */
+/** Closes idle connections too. The next poll would otherwise reuse a dead one, and wait until it timed out. */
 async function closeConnections(): Promise<void> {
   for (const { globalAgent } of [await import('node:http'), await import('node:https')])
     globalAgent.destroy();

@@ -1,3 +1,4 @@
+// The daemon's log.
 import { appendFileSync, renameSync, statSync } from 'node:fs';
 
 const MAX_FILE_BYTES = 5 * 2 ** 20;

@@ -22,7 +22,7 @@ export function isDue(
   now: number,
 ): boolean {
   if (record?.subject !== subject) return true;
-  // Either way, so that a clock set back does not put it off.
+  // The absolute difference, so that a clock that was set back does not postpone the proof.
   const age = Math.abs(now - Date.parse(record.at));
   return age >= DAY_MS || (age >= SETUP_GAP_MS && record.setup !== setup());
 }

@@ -49,7 +49,7 @@ export class SpoolWatch {
 
   private async takeWaiting(): Promise<void> {
     if (this.stopped) return;
-    // Throws after an uninstall, whose removal of the folders must stand.
+    // Throws after an uninstall, so that the folders are not made again.
     readIdentity(this.root);
     keepSpoolFolders(this.root);
     this.watcher.watch([join(this.root.host(SPOOL.requests), '*')]);

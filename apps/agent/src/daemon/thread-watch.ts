@@ -19,7 +19,7 @@ export class ThreadWatch {
   private settings: string | undefined;
   private checkouts = '';
   private warned = new Set<string>();
-  /** The version of each thread at its last lookup out of turn, so that one which fails is not tried without end. */
+  /** Each thread's version at its last unscheduled lookup, so that a failing lookup is not repeated without end. */
   private tried = new Map<string, number>();
 
   constructor(

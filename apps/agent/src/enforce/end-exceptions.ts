@@ -1,3 +1,4 @@
+// Ends the exceptions that have expired, or whose thread has ended, before the policy is installed.
 import { writeAtomic } from '@lockstep/disk';
 import type { Thread } from '@lockstep/threads';
 import type { Incident, Trust } from '@lockstep/trust';
@@ -10,8 +11,8 @@ import { keepStateFolders } from '../state/folders.js';
 import { incident } from '../state/ledger.js';
 
 /**
- * With the state lock held, before the policy is installed: moves the floor, and records which exceptions have
- * ended. A revoked device keeps none. A failure is returned, since the policy must still be installed.
+ * Raises the time floor and records which exceptions have ended; on a revoked device, all have. The caller holds the
+ * state lock. A failure is returned and not thrown, since the policy must still be installed.
  */
 export async function endExceptions(
   root: Root,

@@ -1,4 +1,4 @@
-// The one place where a device's trust changes: load, consider what the server said, store, install.
+// The one place where a device's policy changes: load the stored trust, verify what the server sent, store, install.
 import { writeAtomic } from '@lockstep/disk';
 import {
   changedMarks,
@@ -24,7 +24,7 @@ export type PolicyNews =
   /** `asked` is the lease that the device held when it polled. */
   | { kind: 'offer'; offer: Offer; asked: string | null }
   | { kind: 'unreadable'; code: string; message: string }
-  /** From a file. It may be old, so it says nothing of whether the device is revoked. */
+  /** An offer from a file. It may be old, so it says nothing of whether the device is revoked. */
   | { kind: 'import'; offer: Offer }
   | { kind: 'revoked' }
   | { kind: 'retired' };
@@ -37,7 +37,7 @@ export interface StoredState {
 }
 
 export interface Reconciled extends StoredState {
-  /** What happened in this step. */
+  /** The incidents that this call found. */
   incidents: Incident[];
   /** Whether it took a new lease. */
   advanced: boolean;
@@ -51,7 +51,10 @@ export function storeTrust(root: Root, trust: Trust): void {
   writeAtomic(root.entry(STATE.privateTrust), fileText(trust.stored), 0o600);
 }
 
-/** With no news, it only repairs. A crash at any point leaves a state that the next call completes. */
+/**
+ * Verifies and stores the news, then installs. With no news, it only repairs. The next call completes one that
+ * crashed.
+ */
 export function reconcile(root: Root, news?: PolicyNews): Promise<Reconciled> {
   return withStateLock(root, async () => {
     const identity = await identityOrRepair(root);
@@ -65,7 +68,7 @@ export function reconcile(root: Root, news?: PolicyNews): Promise<Reconciled> {
     const { written, tampering, fault: unwritten } = await install(root, identity, trust, before.written);
     const fault = unwritten ?? unrecorded;
 
-    // A fault that lasts is one incident, however often it is met.
+    // A lasting fault is reported as one incident, and not again at each call.
     const newDamage = damage && (held || damage.message !== before.lastTampering?.message) ? [damage] : [];
     const isNewRefusal = refusal !== null && refusal.code !== before.refusal?.code;
     const isNewFault = fault !== null && fault.message !== before.fault?.message;

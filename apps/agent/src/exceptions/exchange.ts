@@ -1,15 +1,19 @@
+// Sends the accounts' exception requests to the server, and stores its answers.
 import { ApiError, exceptionRoutes, MAX_REQUESTS_PER_CALL } from '@lockstep/protocol';
 import type { Trust } from '@lockstep/trust';
 import type { Root } from '../host/root.js';
 import { editRequests, readRequests, type StoredRequest } from '../state/exception-requests.js';
 import { callAsDevice } from '../state/server.js';
 
-/** Under the time for which an asker waits. */
+/** Shorter than the time for which `request` waits for its answer. */
 const TIMEOUT_MS = 6000;
 
 const isUnsent = ({ state, untold }: StoredRequest): boolean => state === 'queued' || untold;
 
-/** Hands the server what it has not heard, and fetches answers if the lease shows new ones. It is safe to repeat. */
+/**
+ * Sends the requests that the server does not have yet, and fetches answers if the lease shows new ones. It is safe to
+ * repeat.
+ */
 export async function exchange(root: Root, trust: Trust | null, signal?: AbortSignal): Promise<void> {
   const { requests, stamp } = readRequests(root);
   const owed = requests.filter(isUnsent);

@@ -38,7 +38,7 @@ async function draft(
   const thread = judged.ok && place ? await openThread(root, asker, place, at) : null;
   return {
     ...wish,
-    // The same after a crash, and never another account's.
+    // Derived, so that a request taken twice after a crash keeps its id, and no account can choose another's.
     id: sha256Hex(`${asker.uid} ${id}`).replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5'),
     uid: asker.uid,
     user: nameOf(root, asker.uid),
@@ -54,7 +54,7 @@ async function draft(
   };
 }
 
-/** Asking again for what still waits gives the first request. */
+/** Stores the request. If an equal one is still waiting, that is returned instead. */
 function keep(root: Root, request: StoredRequest): Promise<StoredRequest> {
   const wish = ({ kind, opens, seconds, reason, thread }: StoredRequest): string =>
     JSON.stringify([kind, opens, seconds, reason, thread]);

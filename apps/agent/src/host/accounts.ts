@@ -1,3 +1,4 @@
+// Accounts as `/etc/passwd` lists them, and the one that is calling.
 import { readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import type { Root } from './root.js';

@@ -38,7 +38,7 @@ export interface Files {
 /** Remembers each folder that it passes, so make a new one for each reader and each scan. */
 export class DiskFiles implements Files {
   private readonly places = new Map<string, Place>();
-  /** What a change could come from. A last name `*` stands for any in that folder. */
+  /** The paths that were read, for the daemon to watch. A last name `*` stands for any in that folder. */
   readonly watched = new Set<string>();
 
   /** `limitedTo` applies an account's rights by the mode bits, on top of what the kernel applies to this process. */

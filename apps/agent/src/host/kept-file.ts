@@ -1,3 +1,4 @@
+// Keeps a file of the agent's at the content, mode and owner that it should have, and says how it had drifted.
 import { lstatSync, readFileSync, rmSync, chmodSync } from 'node:fs';
 import { writeAtomic } from '@lockstep/disk';
 import type { Root } from './root.js';

@@ -11,7 +11,7 @@ import type { Root } from './root.js';
 import { readSmallFile } from './small-file.js';
 
 interface Identifier {
-  /** The first that holds one counts. */
+  /** Files to read. The first that holds a value is used. */
   linux: string[];
   /** A key of `ioreg`. */
   macos: string;
@@ -54,7 +54,7 @@ function hostnameUnder(root: Root): string | undefined {
   }
 }
 
-/** Keyed to the device, so that they cannot be matched with what any other program knows of the machine. */
+/** Hashes of the machine's identifiers. They are keyed to the device, so no other program's record of them matches. */
 export function marksOf(root: Root, key: Pick<PublicKey, 'x'>): Marks {
   const values = { serial: serialOf(root), hardwareId: hardwareIdOf(root), machineId: machineIdOf(root) };
   return Object.fromEntries(
@@ -93,7 +93,7 @@ function serialIn(root: Root, path: string): string | null {
   return file.state === 'read' ? usableSerial(file.bytes.toString()) : null;
 }
 
-/** By full paths, since the agent runs as root. */
+/** Runs the system's tools by their full paths, since the agent runs as root. */
 function askSystem({ macos, windows }: Identifier): string | undefined {
   if (process.platform === 'darwin') {
     const listing = outputOf('/usr/sbin/ioreg', ['-rd1', '-c', 'IOPlatformExpertDevice']);

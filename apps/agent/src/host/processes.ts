@@ -21,7 +21,7 @@ export function startOf(pid: number): string {
   }
 }
 
-/** A run that was killed never says that it ended. */
+/** A killed run sends no notice of its end, so this looks for its process. The start time tells a reused id apart. */
 export function stillRuns({ pid, started }: Thread['runs'][number]): boolean {
   return isAlive(pid) && startOf(pid) === started;
 }

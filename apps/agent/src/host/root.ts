@@ -13,7 +13,7 @@ export class Root {
   private constructor(
     /** Null for the machine itself. */
     readonly folder: string | null,
-    /** The uid that stands for root. */
+    /** The uid that counts as root: under `--root`, the folder's owner. */
     readonly owner: number,
   ) {}
 
@@ -50,7 +50,7 @@ export class Root {
       if (++links > MAX_LINKS)
         throw Object.assign(new Error(`Too many links in ${path}.`), { code: 'ELOOP' });
       if (isAbsolute(target)) reached = '/';
-      // A link made from outside spells its target with the folder in front.
+      // A link that was made outside `--root` has that folder at the start of its target.
       ahead.unshift(...((isAbsolute(target) && this.inside(target)) || target).split('/'));
     }
     return this.place(reached);

@@ -3,13 +3,15 @@ import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs
 export type SmallFile =
   { state: 'read'; bytes: Buffer } | { state: 'absent' } | { state: 'unreadable'; reason: string };
 
-/** Reads a file that a user or a sandboxed command may have made: a pipe cannot stall it, nor a huge file exhaust it. */
+/**
+ * Reads a file that a user or a sandboxed command may have made: a pipe cannot stall it, nor a huge file exhaust it.
+ */
 export function readSmallFile(path: string, maxMiB = 2): SmallFile {
   let file: number | undefined;
   try {
     file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     const stats = fstatSync(file);
-    // Another run's placeholder.
+    // A sandbox leaves an empty folder in the place of a protected file that does not exist.
     if (stats.isDirectory()) return { state: 'absent' };
     if (!stats.isFile()) return { state: 'unreadable', reason: 'it is not a regular file' };
     if (stats.size > maxMiB * 2 ** 20)

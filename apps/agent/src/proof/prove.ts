@@ -41,7 +41,7 @@ export interface ProofSubject extends Omit<ProofJob, 'root'> {
 export interface ProofOptions {
   /** Ends the proof. The promise then rejects, once everything is cleared away. */
   signal?: AbortSignal;
-  /** Gives way to other work on the machine. */
+  /** Runs it at a lower priority. */
   background?: boolean;
 }
 
@@ -55,7 +55,7 @@ export function proofSubjectOf(root: Root, trust: Trust | null): ProofSubject | 
   return { digest: policy.digest, content, fingerprint: sha256Hex(JSON.stringify([policy, content])) };
 }
 
-/** Only root's result is stored, and only if the policy stood still while the probes ran. */
+/** Only root's result is stored, and only if the policy did not change while the probes ran. */
 export async function proveDevice(
   root: Root,
   { fingerprint, ...job }: ProofSubject,

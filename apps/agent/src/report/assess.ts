@@ -1,3 +1,4 @@
+// Turns a scan into the content of a report: joins the accounts' results, and cuts each list to a size that fits.
 import {
   EXTENSION_STATES,
   inDoubt,
@@ -99,7 +100,9 @@ export function monitoringOf({ monitored, accounts }: Scan, maxBytes = Infinity)
   return { policy: monitored, stopped, extensions, unjudged: unjudged + omitted };
 }
 
-/** With no verified policy to compare them to, an enrolled device's files vouch for nothing. */
+/**
+ * On an enrolled device with no verified policy, a held lock is `unknown`: there is nothing to compare the files to.
+ */
 export function doubtWithoutPolicy(locks: Locks, trust: Trust | null): Locks {
   return trust?.grant ? locks : inDoubt(locks, 'The device has no verified policy to judge its settings by.');
 }

@@ -21,7 +21,7 @@ const resultSchema = z.object({
 });
 export type Result = z.infer<typeof resultSchema>;
 
-/** The caller holds the state lock. A result that cannot be written must not hold up a report, or leave the last one standing. */
+/** The caller holds the state lock. If the write fails, the old result is removed, and the report goes ahead. */
 export function recordResult(
   root: Root,
   scanned: Pick<Report, 'scannedAt' | 'policy' | 'installedHash' | 'locks' | 'runtimes'>,

@@ -1,3 +1,4 @@
+// Sends the queued reports to the server.
 import { readFileSync, rmSync } from 'node:fs';
 import {
   agentRoutes,
@@ -14,7 +15,7 @@ import { noteInLedger, readLedger } from '../state/ledger.js';
 import { CALL_TIMEOUT_MS, callAsDevice, isRetirement } from '../state/server.js';
 import { queuedReports, type QueuedReport } from './queue.js';
 
-/** Sends the queue, oldest first. A report leaves it only once answered; the server drops a repeat by its counter. */
+/** Sends the queue, oldest first. A report is deleted only once answered; the server ignores one sent twice. */
 export async function sendReports(root: Root, options: CallOptions = {}): Promise<void> {
   let most = MAX_REPORTS_PER_CALL;
   for (let batch; (batch = nextBatch(root, most)).length > 0;) {

@@ -1,3 +1,4 @@
+// The device's verdict as the agent itself shows it, with the doubts that only the agent can know of.
 import {
   deviceState,
   type Doubt,
@@ -25,7 +26,7 @@ export function nameOf({ name, revision }: PolicyRef): string {
   return `${name} revision ${revision}`;
 }
 
-/** How an enrolled device stands. `trust` is null when its stored state does not verify. */
+/** The verdict of an enrolled device. `trust` is null when its stored state does not verify. */
 export function verdictFor(
   trust: Trust | null,
   summary: Summary | null,

@@ -1,3 +1,4 @@
+// Decides whether a report is due, then signs and queues it.
 import { REPORT_INTERVAL_MS } from '@lockstep/model';
 import { FEATURES, heldLeaseSchema, nextNumber, sha256Hex, signerFor, signReport } from '@lockstep/trust';
 import type { StoredState } from '../enforce/reconcile.js';
@@ -13,8 +14,8 @@ import { enqueue, queuedReports } from './queue.js';
 import { recordResult } from './result.js';
 
 /**
- * Signs a report and queues it, if anything changed or the last one is an hour old. An assessment of a state
- * that has moved on since is dropped: whoever moved it reports.
+ * Signs a report and queues it, if anything changed or the last one is an hour old. If another process has
+ * installed something since the scan, the assessment is dropped: that process will report.
  */
 export function writeReport(
   root: Root,
@@ -56,6 +57,6 @@ export function writeReport(
 
 function isDue({ lastReport, incidents }: Ledger, fingerprint: string, now: Date): boolean {
   if (lastReport?.fingerprint !== fingerprint || incidents.length > 0) return true;
-  // Either way, so that a clock set back does not silence the device.
+  // The absolute difference, so that a clock that was set back does not silence the device.
   return Math.abs(now.getTime() - Date.parse(lastReport.madeAt)) >= REPORT_INTERVAL_MS;
 }

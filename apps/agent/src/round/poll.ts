@@ -1,3 +1,4 @@
+// The poll by which a device asks its server for a newer lease.
 import { agentRoutes, ApiError, type Poll } from '@lockstep/protocol';
 import { FEATURES, heldLeaseSchema, type Trust } from '@lockstep/trust';
 import { heldLeaseBytes, type PolicyNews } from '../enforce/reconcile.js';

@@ -1,3 +1,4 @@
+// Scans the device and its accounts. The reading is done by a child process, which is started again if it dies.
 import {
   inDoubt,
   mapLocks,

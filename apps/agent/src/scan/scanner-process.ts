@@ -1,3 +1,4 @@
+// Starts the scanner with limits on its time and memory, and collects its messages.
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';

@@ -1,4 +1,5 @@
-// The device's own memory of its exceptions: what time it is at least, and which have ended. No I/O.
+// Decides which exceptions are live, with no I/O. Setting the clock back must not revive one, so the record keeps a
+// floor: the earliest that the time can be, from signed times and the machine's uptime.
 import { leasedExceptionSchema, timeSchema, type LeasedException, type Lease } from '@lockstep/trust';
 import * as z from 'zod';
 
@@ -8,7 +9,7 @@ export const recordSchema = z.object({
   floor: z.object({ timeMs: z.number(), uptimeMs: z.number() }),
   /** What was live when the agent last installed the policy. */
   live: z.array(leasedExceptionSchema),
-  /** Each with the expiry that it had. Only a renewal, which moves that, opens it again. */
+  /** The ended exceptions by id, each with its expiry then. Only a renewal, which has a later expiry, reopens one. */
   ended: z.record(z.string(), timeSchema),
 });
 export type ExceptionRecord = z.infer<typeof recordSchema>;
@@ -20,7 +21,7 @@ export interface Clocks {
 
 type Listing = Pick<Lease, 'issuedAt' | 'exceptions'>;
 
-/** The clock never moves the floor, so one that was wrong for a while spoils no later exception. */
+/** The wall clock never raises the floor. Otherwise a clock that was once far ahead would end every later exception. */
 function floorOf(record: ExceptionRecord | null, lease: Listing, { uptimeMs }: Clocks): number {
   const signed = Date.parse(lease.issuedAt);
   if (!record) return signed;
@@ -54,7 +55,7 @@ export function advanced(
     .filter(({ id }) => !live.some((each) => each.id === id))
     .map(({ id, expiresAt }) => [id, expiresAt] as const);
   const ended = [...Object.entries(record?.ended ?? {}), ...gone]
-    // From then on, the floor keeps it ended.
+    // Once the floor has passed an expiry, it keeps that exception ended, and the entry can go.
     .filter(([, expiresAt]) => Date.parse(expiresAt) > timeMs)
     .sort(([, a], [, b]) => Date.parse(a) - Date.parse(b));
   return { format: 1, floor: { timeMs, uptimeMs: clocks.uptimeMs }, live, ended: Object.fromEntries(ended) };

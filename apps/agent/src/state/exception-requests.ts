@@ -23,14 +23,14 @@ export const storedRequestSchema = exceptionRequestSchema.extend({
   requestedAt: timeSchema,
   /** The thread's `endedAt` when this was asked for. Any other value means that it has ended since. */
   threadEndedAt: timeSchema.nullable(),
-  /** Set from the end of its thread until the server knows. */
+  /** True from the end of its thread until the server has been told. */
   untold: z.boolean(),
 });
 export type StoredRequest = z.infer<typeof storedRequestSchema>;
 
 const storeSchema = z.object({
   format: z.literal(1),
-  /** The server's stamp on the answers here. */
+  /** The server's version of these answers. A lease with another stamp means that there are new ones. */
   stamp: z.string().nullable(),
   requests: z.array(storedRequestSchema),
 });
@@ -40,7 +40,7 @@ export function isWaiting({ state }: StoredRequest): boolean {
   return state === 'queued' || state === 'pending';
 }
 
-/** For root. It opens nothing, so a lost store starts afresh, and its exceptions run to their expiry. */
+/** For root. The store grants nothing, so a lost one reads as empty, and its exceptions run to their expiry. */
 export function readRequests(root: Root): RequestStore {
   const stored = readJson(root.host(FILE), storeSchema);
   return stored.state === 'read' ? stored.value : { format: 1, stamp: null, requests: [] };

@@ -21,7 +21,7 @@ export function readExceptionRecord(root: Root): ExceptionRecord | null {
   return stored.state === 'read' && !othersCanWrite(root, STATE.exceptions) ? stored.value : null;
 }
 
-/** Without the record nothing tells which have ended, so then none holds. */
+/** Without the record there is no telling which exceptions have ended, so none is live. */
 export function liveExceptions(root: Root, { lease }: Trust): LeasedException[] {
   const record = lease?.exceptions ? readExceptionRecord(root) : null;
   return lease && record ? liveIn(record, lease, readClocks()) : [];
@@ -31,7 +31,7 @@ export function contentInForce(root: Root, trust: Trust, { revision }: Monitored
   return withExceptions(revision.content, liveExceptions(root, trust));
 }
 
-/** Calls back once, as soon as one of `live` has expired. Returns the function that calls it off. */
+/** Calls back once, as soon as one of `live` has expired. Returns the function that cancels the wait. */
 export function atNextExpiry(
   root: Root,
   { lease }: Trust,

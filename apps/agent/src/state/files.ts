@@ -21,7 +21,7 @@ export const STATE = {
   /** The device's id, server and pinned root. */
   device: join(LAYOUT.publicFolder, 'device.json'),
   publicTrust: join(LAYOUT.publicFolder, 'trust.json'),
-  /** The time floor, and which exceptions have ended. */
+  /** The earliest that the time can be, and which exceptions have ended. */
   exceptions: join(LAYOUT.publicFolder, 'exceptions.json'),
   /** What is installed as the launcher, and whether it passed its trial. */
   launcher: join(LAYOUT.publicFolder, 'launcher.json'),

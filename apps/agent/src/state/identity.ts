@@ -1,3 +1,4 @@
+// Who this device is: its id, key and credential, its server, and the root key that it pinned.
 import { existsSync } from 'node:fs';
 import { readJson, writeAtomic } from '@lockstep/disk';
 import { CommandError } from '@lockstep/terminal';
@@ -20,7 +21,7 @@ export const secretsSchema = z.object({
   key: privateKeySchema,
   credential: z.string(),
   credentialCounter: counterSchema,
-  /** Those of the machine on which the key was made. */
+  /** The marks of the machine on which the key was made. */
   marks: marksSchema.optional(),
 });
 export type Secrets = z.infer<typeof secretsSchema>;
@@ -42,7 +43,7 @@ export function notEnrolled(): CommandError {
   );
 }
 
-/** True for a damaged one too. */
+/** Whether the machine is enrolled, even if its identity is damaged. */
 export function hasIdentity(root: Root): boolean {
   return [STATE.identity, STATE.device].some((file) => existsSync(root.host(file)));
 }

@@ -1,3 +1,5 @@
+// The ledger: what the agent last wrote, what went wrong, and what it last reported. Only root reads it, and its
+// public part is copied to the summary.
 import { readJson, writeAtomic } from '@lockstep/disk';
 import { lockNameSchema, lockSchema } from '@lockstep/model';
 import { counterSchema, incidentSchema, timeSchema, type Incident } from '@lockstep/trust';
@@ -18,10 +20,10 @@ const worsenedByTargetSchema = z.object({
 });
 export type WorsenedByTarget = z.infer<typeof worsenedByTargetSchema>;
 
-/** How the device stands with its server. Anyone on the machine may read it. */
+/** The public part of the ledger. Anyone on the machine may read it. */
 export const summarySchema = z.object({
   format: z.literal(1),
-  /** Set for as long as the server's last offer stands refused. */
+  /** Why the server's last offer was refused. Null once one is accepted. */
   refusal: incidentSchema.nullable(),
   /** Set for as long as one of the agent's files cannot be written. */
   fault: incidentSchema.nullable(),
@@ -67,7 +69,7 @@ export const EMPTY_LEDGER: Ledger = {
   lastReport: null,
 };
 
-/** Nothing in it decides what is trusted, so a lost ledger starts afresh. */
+/** A missing or damaged ledger reads as empty. That is safe, since nothing in it decides what is trusted. */
 export function readLedger(root: Root): Ledger {
   const stored = readJson(root.host(STATE.ledger), ledgerSchema);
   return stored.state === 'read' ? stored.value : EMPTY_LEDGER;

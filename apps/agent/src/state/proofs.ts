@@ -17,7 +17,7 @@ const recordSchema = z.object({
   /** Fingerprints of the policy as it was proved, and of the client's setup. */
   subject: z.string(),
   setup: z.string().nullable(),
-  /** The last request that was heard before the run began. */
+  /** When the proof that this run answers was requested. */
   answers: timeSchema.nullable(),
   proofs: runtimeProofsSchema,
 });
@@ -51,7 +51,7 @@ export function lastProofRequest(root: Root): string | null {
   return stored.state === 'read' ? stored.value.requestedAt : null;
 }
 
-/** It never fails: the offer that came with the request must be installed, and the server will ask again. */
+/** A failed write is ignored: the offer in the same reply must still be installed, and the server will ask again. */
 export function recordProofRequest(root: Root, requestedAt: string | undefined): void {
   try {
     if (requestedAt) writeAtomic(root.entry(REQUEST), fileText({ requestedAt }), 0o600);

@@ -40,7 +40,7 @@ export async function signedDeviceProof(root: Root, secrets: Secrets, token: str
   return signDeviceProof(proof, await signerFor(secrets.key));
 }
 
-/** Calls a device route. A credential that the server does not know is replaced once, on the device's key. */
+/** Calls a device route. If the server does not know the credential, a new one is registered with a signed proof. */
 export async function callAsDevice<R extends Route>(
   root: Root,
   route: R,

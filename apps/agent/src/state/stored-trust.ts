@@ -1,3 +1,4 @@
+// Loads the stored keys, lease and revision, and verifies them again each time.
 import { statSync } from 'node:fs';
 import { readJson } from '@lockstep/disk';
 import { loadTrust, storedTrustSchema, type Anchor, type Trust } from '@lockstep/trust';
@@ -8,7 +9,7 @@ import { enrolledDeviceSchema, type EnrolledDevice } from './identity.js';
 
 export type LoadedTrust = { state: 'verified'; trust: Trust } | { state: 'refused'; message: string };
 
-/** Verifying depends on the bytes and the anchor alone, so the same two again have the same result. */
+/** A cache of one: verification depends only on the stored bytes and the anchor. */
 let lastVerified: { input: string; trust: Trust } | undefined;
 
 export async function loadTrustFile(root: Root, file: string, anchor: Anchor): Promise<LoadedTrust> {
@@ -39,7 +40,7 @@ export async function loadPublicTrust(root: Root): Promise<PublicTrust> {
   }
   if (stored.state !== 'read') return { ...refused(STATE.device, `${stored.reason}.`), device: null };
   const device = stored.value;
-  // The pinned root is what every signature rests on, and only its file's owner vouches for it.
+  // Every signature rests on the pinned root key, so nobody but root may be able to write the file that names it.
   const open = [LAYOUT.stateFolder, LAYOUT.publicFolder, STATE.device, STATE.publicTrust].find((path) =>
     othersCanWrite(root, path),
   );

@@ -1,4 +1,4 @@
-// The device's threads. Only root reads the store; each account gets a copy of its own threads.
+// The stored threads. Only root reads the store; each account gets a copy of its own threads.
 import { join, isAbsolute, normalize } from 'node:path';
 import { readJson, writeAtomic } from '@lockstep/disk';
 import { CommandError } from '@lockstep/terminal';

@@ -1,3 +1,4 @@
+// Tells the agent that a `run` is at work in a thread's checkout, so that the thread is not settled meanwhile.
 import { containsPath } from '@lockstep/settings';
 import { isOpen, type Thread } from '@lockstep/threads';
 import { startOf } from '../host/processes.js';
@@ -7,7 +8,9 @@ import { visibleThreads } from '../state/threads.js';
 import { branchIn } from './place.js';
 import { noteRun } from './requests.js';
 
-/** Marks the threads of the working folder as running until this process exits. It never fails or waits on the agent. */
+/**
+ * Marks the threads of the working folder as running until this process exits. It never fails or waits on the agent.
+ */
 export async function markRun(root: Root): Promise<void> {
   const run = { pid: process.pid, started: startOf(process.pid), since: new Date().toISOString() };
   try {

@@ -11,7 +11,10 @@ import { readRepository, storesOf, topOf } from './read-repository.js';
 
 const NO_GROUP = 65_534;
 
-/** The inside path, with links followed, of a folder that a user named. It need not exist, and `--root` may be in front. */
+/**
+ * The inside path, with links followed, of a folder that a user named. It need not exist, and `--root` may be in
+ * front.
+ */
 export function folderNamed(root: Root, name: string): string {
   const inside = resolve(root.inside(process.cwd()) ?? '/', (isAbsolute(name) && root.inside(name)) || name);
   const host = root.host(inside);
@@ -43,7 +46,7 @@ export async function currentPlace(root: Root): Promise<Place> {
   return { project: main ?? top, worktree: main === null ? null : top, branch: await branchIn(root, top) };
 }
 
-/** Whose thread it is: the asker's, but what root adds belongs to the owner of the project's folder. */
+/** A thread belongs to the asker. One that root adds belongs to the owner of the project's folder. */
 export function ownerOf(root: Root, asker: Asker, project: string): Owner {
   const folder = asker.uid === 0 ? statSync(root.host(project), { throwIfNoEntry: false }) : undefined;
   const uid = folder?.uid ?? asker.uid;

@@ -48,7 +48,7 @@ export function storesOf(root: Root, top: string): { own: string; shared: string
   return { own, shared: resolve(own, textOf(join(own, 'commondir')).trim()) };
 }
 
-/** True of root's own threads, and under a `--root` folder that is closed to the owner, who then added none. */
+/** Whether to read with root's rights: for root's own threads, and under a `--root` that the owner cannot enter. */
 function readsAsRoot(root: Root, { uid }: Owner): boolean {
   if (process.geteuid?.() !== 0) return false;
   return (

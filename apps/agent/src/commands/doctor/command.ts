@@ -1,3 +1,4 @@
+// Declares `doctor`. Its code is loaded only when it runs.
 import { answer, EXIT_REFUSED } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { Root } from '../../host/root.js';

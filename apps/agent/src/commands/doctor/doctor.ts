@@ -1,3 +1,4 @@
+// Runs every check of `doctor`, and prints them.
 import { count, plain, style, table } from '@lockstep/terminal';
 import type { Root } from '../../host/root.js';
 import { readSummary } from '../../state/ledger.js';

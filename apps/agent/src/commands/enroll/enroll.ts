@@ -1,3 +1,4 @@
+// Joins a server with a token: checks the server's keys against it, then sends a proof of the device's new key.
 import { readJson } from '@lockstep/disk';
 import { agentRoutes, ApiError, type Client } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
@@ -32,7 +33,7 @@ export interface EnrollRequest {
   server: string;
   token: string;
   ca: string | undefined;
-  /** What becomes of an identity that is there: it takes this address, gives way to a new device, or is left alone. */
+  /** For a machine that is enrolled already: store this server address, enrol as a new device, or change nothing. */
   ifEnrolled: 'update' | 'replace' | 'leave';
   signal?: AbortSignal;
 }

@@ -51,7 +51,8 @@ export function takeFirstLease(root: Root, { device, offer }: LeaseFile): Promis
     if (!start.ok) return start;
     const { trust, refusal } = await considerOffer(start.value, offer, device, new Date());
     if (refusal) return refusal;
-    // The id is the file's own word. Stops a machine from taking another's lease, and its laxer policy.
+    // Nothing signs the file's device id, so the lease must name this key.
+    // Stops a machine from taking another's lease, and its laxer policy.
     if (trust.grant?.lease.deviceKey !== (await signerFor(secrets.key)).id)
       return { ok: false, code: 'wrong-device', message: `The lease is for another device (${device}).` };
     storeEnrollment(root, { ...requested.value, ...secrets, device }, trust, earlier);

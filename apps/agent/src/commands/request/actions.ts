@@ -100,7 +100,7 @@ async function branchHere(root: Root): Promise<Place> {
 
 export async function list(command: Command): Promise<void> {
   const root = Root.of(command);
-  // An account that only stands for root cannot leave other accounts their private copies.
+  // Under a `--root` that root does not own, the agent cannot write an account's private copy, so it is asked.
   const mustAsk = root.owner !== 0 && !root.callerIsRoot && daemonRuns(root);
   const asked = mustAsk ? await ask(root, listRequests, null) : null;
   const loaded = await loadPublicTrust(root);

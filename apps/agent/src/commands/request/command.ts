@@ -1,3 +1,4 @@
+// Declares `request` and `requests`. Their code is loaded only when one of them runs.
 import { EXCEPTION_KINDS } from '@lockstep/model';
 import { Argument, type Command } from 'commander';
 

@@ -1,4 +1,5 @@
-// How the device stands by root's last scan, and whether that scan still speaks for it.
+// The device's state by root's last scan, for `status --format`. It does not scan, so it also says if that scan is
+// stale.
 import {
   inDoubt,
   LOCK_NAMES,
@@ -62,7 +63,7 @@ export async function readout(root: Root): Promise<Readout> {
   const locks = caveats.length > 0 ? inDoubt(scanned, '') : scanned;
   const judged = verdictFor(trust, readSummary(root), locks, storedProofs(root, trust?.grant?.policy));
   const doubts = [...caveats, ...judged.doubts];
-  // Where the policy exempts the platform, no lock shows this.
+  // A target's missing file is named by itself, because no lock shows it where the policy exempts the platform.
   const content = trust?.grant?.revision.content;
   const uninstalled = ALL_OPTIONAL_TARGETS.filter(
     ({ name }) => last && content && isListed(name, content) && !last[`${name}Installed`],
@@ -94,7 +95,7 @@ function isWorthNaming(name: LockName, state: LockState): boolean {
 }
 
 function whyStale(root: Root, trust: Trust | null, last: Result): string | null {
-  // Either way, so that a clock set back does not keep a result fresh.
+  // The absolute difference, so that a clock that was set back does not keep a result fresh.
   if (Math.abs(Date.now() - Date.parse(last.scannedAt)) >= SILENCE_MS) return `it is from ${last.scannedAt}`;
   if (last.digest !== (trust?.grant?.policy.digest ?? null)) return 'it is for another policy';
   if (last.installedHash !== installedHashOf(root)) return 'the installed file has changed since';

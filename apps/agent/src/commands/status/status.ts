@@ -1,3 +1,4 @@
+// What `status` answers: a new scan, joined with what the agent has stored. A user sees only their own findings.
 import { SILENCE_MS, type Finding, type Locks, type Survey } from '@lockstep/model';
 import type { Control, OpenRoute } from '@lockstep/targets';
 import type { Incident, Monitoring, Trust } from '@lockstep/trust';
@@ -87,7 +88,9 @@ async function rootsView(root: Root, trust: Trust | null): Promise<View> {
   return { ...joinScan(all), scan: all, own: null };
 }
 
-/** Other accounts count as far as this caller can read them, and beyond that as root last saw them. */
+/**
+ * The caller's own result, lowered by the other accounts: as far as the caller can read them, and by root's last scan.
+ */
 async function usersView(root: Root, trust: Trust | null, summary: Summary | null): Promise<View> {
   const caller = callingAccount(root);
   const last = summary?.lastScan;

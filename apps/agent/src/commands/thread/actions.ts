@@ -45,7 +45,7 @@ async function placeFrom(root: Root, given: Partial<Record<keyof Place, string>>
 
 export async function list(command: Command): Promise<void> {
   const root = Root.of(command);
-  // An account that only stands for root cannot leave other accounts their private copies.
+  // Under a `--root` that root does not own, the agent cannot write an account's private copy, so it is asked.
   const mustAsk = root.owner !== 0 && !root.callerIsRoot;
   const asked = mustAsk && daemonRuns(root) ? await ask(root, listThreads, null) : null;
   if (mustAsk && asked?.state !== 'answered')

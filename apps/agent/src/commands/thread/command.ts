@@ -1,3 +1,4 @@
+// Declares the `thread` commands.
 import { Argument, type Command } from 'commander';
 
 type Commands = typeof import('./actions.js');

@@ -55,7 +55,10 @@ function bytecodeOf(bundles: BundleSource, name: string): Buffer | undefined {
   }
 }
 
-/** Call it before the daemon's code loads. The young generation then stays small, and nothing is compiled to machine code. */
+/**
+ * Call it before the daemon's code loads. The young generation then stays small, and nothing is compiled to machine
+ * code.
+ */
 function tuneForLowMemory(): void {
   const { setFlagsFromString } = process.getBuiltinModule('node:v8');
   setFlagsFromString('--semi-space-growth-factor=1 --optimize-for-size --no-opt --no-maglev --no-sparkplug');
@@ -63,7 +66,7 @@ function tuneForLowMemory(): void {
 
 /**
  * `run` and the launcher must start quickly and `daemon` stay small, so each has a bundle without the other commands.
- * `commands` has them all, and takes whatever is not plainly one of the two.
+ * `commands` has them all, and is used for any other command line.
  */
 export function bundleFor(args: readonly string[]): 'run' | 'daemon' | 'commands' {
   const [word = '', ...rest] = args;

@@ -1,4 +1,5 @@
-// The client that called the launcher. What it was started with is the person's own, and no settings file changes it.
+// The client that called the launcher. The environment that it started with is the user's own: no settings file can
+// change it.
 import { execFileSync } from 'node:child_process';
 import { readFileSync, readlinkSync } from 'node:fs';
 import type { Variables } from './environment.js';

@@ -1,4 +1,5 @@
-// What the policy has against a hook's answer. It looks at all that follows a key, however the JSON is spelt or broken.
+// Why the policy forbids a hook's answer. It searches all the text after a key, so that broken or oddly escaped JSON
+// cannot hide a value.
 import { textAt, type Json } from '@lockstep/model';
 
 /** Only the tools that write a file take these. */

@@ -87,7 +87,7 @@ function mayLeave(policy: JsonObject, command: string): boolean {
   if (valueAt(policy, ['sandbox', 'allowUnsandboxedCommands']) !== false) return true;
   const patterns = [valueAt(policy, ['sandbox', 'excludedCommands']) ?? []].flat();
   const origins = patterns.map((value) => ({ scope: 'managed', file: '', key: '', value }) as const);
-  // The client has looked at the command too, so one that it may or may not take as excluded is.
+  // The client has already chosen to run it outside, so a command that may or may not match an exclusion counts as one.
   return exclusionOf(command, origins) !== undefined;
 }
 

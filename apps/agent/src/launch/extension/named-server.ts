@@ -1,5 +1,5 @@
-// A server that the policy gives more hosts. Its command line is the policy's, so the rest of what decides which code
-// that line runs must be out of a project's reach too: its folder, its variables, and the caches that it loads from.
+// Isolates an MCP server to which the policy gives extra hosts. The policy fixes its command line, but a project
+// could still choose the code that runs, through the server's folder, variables or caches.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { isJsonObject, valueAt, type Json } from '@lockstep/model';

@@ -1,4 +1,5 @@
-// What the policy has against a call of one of the client's own tools, which no sandbox holds.
+// Why the policy forbids a call of one of the client's own tools, such as WebFetch or Edit. No sandbox confines
+// those.
 import type { PolicyContent } from '@lockstep/model';
 import { realLocation, rulesFor } from '@lockstep/runtime';
 import {
@@ -28,7 +29,9 @@ export function whyNotFetched(content: PolicyContent, { caller }: Session, url: 
   return [`The policy ${content.name} blocks WebFetch from ${target}. ${reason}`, ...hints].join(' ');
 }
 
-/** What the session's commands (`claude-code`) or extensions (`srt`) meet at a path. Settings are merged on first use. */
+/**
+ * What the session's commands (`claude-code`) or extensions (`srt`) meet at a path. Settings are merged on first use.
+ */
 export function pathExplainer(
   content: PolicyContent,
   { caller }: Session,

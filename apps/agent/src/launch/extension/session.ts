@@ -23,7 +23,7 @@ export interface Session {
   given: Variables;
   /** The variables of the policy, of the person's own settings, and of the shell that started the client. */
   own: Variables;
-  /** The client's own variables, as far as they bear checking. */
+  /** Those of the client's own variables that passed the checks here. */
   checked: Variables;
   /** A hook's CLAUDE_ENV_FILE and a plugin's data folder. */
   writable: string[];
@@ -74,7 +74,7 @@ export function libraryPathOf({ caller, own }: Session, policy: JsonObject): str
   return { ...own, ...ofProject, ...variablesOf(policy) }.LD_LIBRARY_PATH || undefined;
 }
 
-/** A hook starts wherever the model last went. A server's entry can name any folder as the project. */
+/** The named project, if the client's folder or a repository confirms it: a server's entry can name any folder. */
 function projectOf(named: string, folder: string, client: ClientProcess, home: string): string {
   const project = realLocation(named.startsWith('/') ? named : folder);
   const top = findRepository(folder)?.top;

@@ -27,7 +27,7 @@ export function findCaller(root: Root): FoundCaller {
   const home = homeOf(root, account);
   const project = process.cwd();
   const files: [Scope, string][] = account ? [['user', join(home, '.claude/settings.json')]] : [];
-  // Under `--root`, the `.claude` folder in the caller's real home is no project's.
+  // Under `--root`, the `.claude` folder in the caller's real home must not be read as a project's.
   const realHome = root.folder === null ? undefined : callingAccount(Root.open(undefined))?.home;
   if (realHome === undefined || realLocation(realHome) !== project) {
     if (project !== home) files.push(['project', join(project, '.claude/settings.json')]);
@@ -49,7 +49,8 @@ export function findCaller(root: Root): FoundCaller {
 }
 
 export function surroundingsOf(root: Root, { project }: Caller): Surroundings {
-  // What decides the next run. It is within reach only for root, under `--root`, or when installed in the project.
+  // Files that decide how the next run is confined are made read-only. A command could otherwise write them as root,
+  // under `--root`, or when the agent is installed in the project.
   const program = realLocation(process.argv[1] ?? __filename);
   const inside = [LAYOUT.stateFolder, LAYOUT.managedFolder, '/etc/passwd'];
   return {

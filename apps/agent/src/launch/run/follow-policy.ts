@@ -1,3 +1,4 @@
+// Keeps a running command up to date with the device's policy and exceptions.
 import type { PolicyContent } from '@lockstep/model';
 import { withExceptions } from '@lockstep/settings';
 import { compareLeases, type Anchor, type Grant, type Trust } from '@lockstep/trust';
@@ -10,7 +11,7 @@ import { notice } from './notices.js';
 
 /** For a machine that is out of file watches. */
 const RECHECK_MS = 5000;
-/** Most commands have ended by then, and Linux is slow to let go of a process that has watched files. */
+/** Watching starts this late, so most commands never do: on Linux, a process that has watched files exits slowly. */
 const FIRST_LOOK_MS = 100;
 
 export type Granted = Trust & { grant: Grant };

@@ -4,7 +4,7 @@ import { writeSync } from 'node:fs';
 import type { ErrorCode } from '@lockstep/model';
 import { CommandError, plain } from '@lockstep/terminal';
 
-/** As `env` and `timeout` have it: the launcher failed, and the command did not run. */
+/** The same code as `env` and `timeout` use: the launcher failed, and the command did not run. */
 const EXIT_NOT_RUN = 125;
 
 /** Not `process.stderr`: opening that makes a pipe non-blocking, for the command that shares it too. */

@@ -45,7 +45,7 @@ function drop<Body>(
   try {
     if (root.callerIsRoot) keepSpoolFolders(root);
     writeFileSync(draft, text, { flag: 'wx', mode: 0o600 });
-    // An account that only stands for root cannot read another's private file. The name is then the secret.
+    // The owner of a `--root` folder cannot read another's private file, so there only the random name protects it.
     if (root.owner !== 0) chmodSync(draft, 0o644);
     renameSync(draft, join(folder, `${id}.json`));
     return id;

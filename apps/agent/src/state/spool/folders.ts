@@ -1,3 +1,5 @@
+// The spool is how an ordinary account asks the agent for something: it drops a file in one folder, and root leaves
+// the answer in another. The owner of the file is the asker.
 import { chmodSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeFolder } from '@lockstep/disk';

@@ -9,7 +9,7 @@ import { SPOOL } from './folders.js';
 import { MAX_REQUEST_BYTES, REQUEST_NAME, requestSchema, type TakenRequest } from './request.js';
 
 export const MAX_WAITING_PER_ASKER = 200;
-/** A flood that never ends must not keep a pass from ending. What a pass meets of it is deleted. */
+/** Bounds one pass, even while an account keeps adding files. */
 const MAX_ENTRIES_PER_PASS = 20_000;
 const DRAFT_LIFE_MS = 60_000;
 
@@ -66,12 +66,14 @@ export function openRequest({ id, path }: WaitingRequest, uid: number): OpenedRe
   }
 }
 
-/** A second name, or leave for others to write, would let one account speak as the file's owner. */
+/** A hard link, or a file that others can write, would let one account make a request as the file's owner. */
 function couldBeRequest(stats: Stats): boolean {
   return stats.isFile() && stats.nlink === 1 && (stats.mode & 0o022) === 0 && stats.size <= MAX_REQUEST_BYTES;
 }
 
-/** A full folder is moved aside and never walked: its owner could turn a part of it into a link meanwhile. */
+/**
+ * A folder that is not empty is moved aside and never walked: its owner could turn a part of it into a link meanwhile.
+ */
 export async function discard(root: Root, path: string | Buffer): Promise<void> {
   await unlink(path)
     .catch(() => rmdir(path))

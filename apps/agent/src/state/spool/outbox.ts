@@ -13,7 +13,7 @@ export const MAX_ANSWERS_PER_ASKER = 50;
 
 export function leaveAnswer(root: Root, uid: number, id: string, answer: Answer): void {
   const path = join(root.host(SPOOL.answers), `${id}.json`);
-  // An account that only stands for root cannot give a file away. The name is then the secret.
+  // The owner of a `--root` folder cannot chown, so there the answer is readable and only its random name protects it.
   writeFor(canGiveTo(uid) ? uid : null, path, answer);
 }
 

@@ -22,7 +22,7 @@ export interface TakenRequest<Body> {
   /** A request is removed only once it is answered, so after a crash the same id can come again. */
   id: string;
   asker: Asker;
-  /** When it was dropped, by the kernel's word. It may have waited long for a sync. */
+  /** When it was dropped, by the file's ctime, which the asker cannot set. It may have waited long for a sync. */
   at: Date;
   body: Body;
 }

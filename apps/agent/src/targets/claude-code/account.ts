@@ -23,7 +23,7 @@ const MISPLACED = [
 export function readSource(files: Files, scope: Scope, file: string): SettingsSource {
   const found = files.read(file);
   if (found.state === 'read') return { scope, file, ...parseSettingsFile(found.bytes) };
-  // Even where the client could not read it either: that is a guess about another process at another time.
+  // An unreadable file is `unscanned`. That the client cannot read it either would only be a guess.
   return found.state === 'absent' ? { scope, file, ...found } : { scope, file, ...found, state: 'unscanned' };
 }
 

@@ -36,7 +36,7 @@ export async function scanDevice(
     managed: sources,
     writable,
     strays,
-    // A file that others can write does not choose what the scan runs.
+    // If others can write the managed files, the programs that those name are not run.
     sandbox: await tryCanary(writable.length > 0 ? {} : options),
     clients: systemClients(files),
     gaps,
@@ -58,7 +58,7 @@ function canaryOptions(sources: readonly SettingsSource[]): CanaryOptions {
 }
 
 async function tryCanary(options: CanaryOptions): Promise<Availability> {
-  // Limits on user namespaces often spare root. In a namespace that maps root alone, nobody else can be tried.
+  // Limits on user namespaces often spare root, so it tries as `nobody`, unless the namespace maps root alone.
   const result =
     process.geteuid?.() === 0
       ? await checkClientSandbox({ ...options, as: NOBODY }).catch(() => checkClientSandbox(options))

@@ -1,3 +1,4 @@
+// Reads Claude Code's managed folder, and names the files there that the client would not load.
 import { isDropInName, parseSettingsFile, type SettingsSource, type Stray } from '@lockstep/targets';
 import { whyClosed } from '../../host/exposure.js';
 import { under, type Files, type Place } from '../../host/files.js';

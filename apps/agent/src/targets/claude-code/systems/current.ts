@@ -1,3 +1,4 @@
+// Picks the reader of accounts and managed settings for the system that the agent runs on.
 import type { Platform } from '@lockstep/model';
 import { accountsUnder } from '../../../host/accounts.js';
 import { currentPlatform } from '../../../host/layout.js';

@@ -1,3 +1,4 @@
+// Accounts and managed settings on macOS.
 import { parse } from 'plist';
 import * as z from 'zod';
 import { under } from '../../../host/files.js';

@@ -1,3 +1,4 @@
+// Accounts and managed settings on Windows.
 import { win32 } from 'node:path';
 import { layoutOf } from '../../../host/layout.js';
 import { POWERSHELL, type Commands } from '../../../host/system-programs.js';

@@ -44,7 +44,7 @@ test('under standard hardening the overrides are blocked, and the device is comp
   });
 
   expect((await machine.agent(['status'])).stdout).toMatch(
-    /settings\.json +2 blocked[^]*No Claude Code client was found/,
+    /settings\.json +2 blocked[^]*No Claude Code client was found[^]*own choice: sign-in helpers, shell start-up files/,
   );
   const full = (await machine.agent(['status', '--all', '--settings'])).stdout;
   expect(full).toMatch(/"own\.test"[^]*Fix:[^]*sandbox\.excludedCommands +locked/);

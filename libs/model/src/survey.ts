@@ -54,3 +54,20 @@ export const surveySchema = z.object({
   omittedFindings: z.number().int(),
 });
 export type Survey = z.infer<typeof surveySchema>;
+
+const OUTSIDE_TITLES = new Map([
+  ['sandbox.excludedCommands', 'excluded commands'],
+  ['hooks', "the policy's hooks"],
+  ['extensions.unconfined', 'unconfined extensions'],
+  ['extensions.mcpServers', "MCP servers' extra hosts"],
+  ['extensions.webFetch', "WebFetch's extra hosts"],
+  ['plugins', "the policy's plugins"],
+  ['signInHelpers', 'sign-in helpers'],
+  ['shellStartup', 'shell start-up files'],
+  ['processWrapper', 'a wrapper of background processes'],
+]);
+
+/** An entry of `outside` in words for a person. Any other entry is named after its setting, and keeps that name. */
+export function outsideTitle({ name }: Survey['outside'][number]): string {
+  return OUTSIDE_TITLES.get(name) ?? name;
+}

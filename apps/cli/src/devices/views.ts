@@ -1,6 +1,6 @@
 import type { Device, DeviceDetail, LockChange } from '@lockstep/protocol';
 import { labelsCell, policyCell, timeCell } from '@lockstep/reporting';
-import { LOCK_NAMES, type Locks, type Runtimes, type Survey } from '@lockstep/model';
+import { LOCK_NAMES, outsideTitle, type Locks, type Runtimes, type Survey } from '@lockstep/model';
 import { count, plain, table, type Cell } from '@lockstep/terminal';
 import { deviceExtensionsSection } from '../extensions/views.js';
 import { findingSections } from '../findings/views.js';
@@ -117,7 +117,7 @@ function surveySections({ clients, shadowedBy, outside, wsl = [] }: Survey): str
       wsl.map(({ name, user, state, reason }) => [name ?? '(not listed)', user, { state }, reason]),
     ],
     [['shadowed by', 'user'], shadowedBy.map(({ file, user }) => [file, user ?? 'everyone'])],
-    [['outside the sandbox', ''], outside.map(({ name, description }) => [name, description])],
+    [['outside the sandbox', ''], outside.map((route) => [outsideTitle(route), route.description])],
   ];
   return [
     ...(clients.length === 0 ? ['No client was found.'] : []),

@@ -1,5 +1,5 @@
 import { expectedLocksOf, type ExpectedLocks } from '@lockstep/policy';
-import { LOCK_NAMES, type ExtensionRules } from '@lockstep/model';
+import { LOCK_NAMES, outsideTitle, type ExtensionRules } from '@lockstep/model';
 import { answer, count, EXIT_REFUSED, plain, style, table } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { compileFiles } from '../policy-files/compile.js';
@@ -63,7 +63,7 @@ function formatLocks({ name, platforms, locks, outside, extensions }: Checked): 
     ...(routes.size > 0
       ? [`Open, and watched by the scan: ${[...routes].slice(0, ROUTES_SHOWN).join(', ')}${more}`]
       : []),
-    ...(outside.length > 0 ? [`Outside the sandbox: ${outside.map((route) => route.name).join(', ')}`] : []),
+    ...(outside.length > 0 ? [`Outside the sandbox: ${outside.map(outsideTitle).join(', ')}`] : []),
   ];
   return [
     `${style.bold(plain(name))}, on ${platforms.join(', ')}`,

@@ -1,5 +1,5 @@
 // `status` for a person.
-import { LOCK_NAMES, reportedTargets, type Finding } from '@lockstep/model';
+import { LOCK_NAMES, outsideTitle, reportedTargets, type Finding } from '@lockstep/model';
 import { count, plain, state, style, table } from '@lockstep/terminal';
 import { nameOf } from '../../report/verdict.js';
 import { DEVICE_TARGETS } from '../../targets/registry.js';
@@ -175,10 +175,10 @@ function outsidePart({ outside }: Status, all: boolean): string {
   if (all)
     return `${title}\n${table(
       null,
-      outside.map(({ name, description }) => [name, description]),
+      outside.map((route) => [outsideTitle(route), route.description]),
       '  ',
     )}`;
-  return `${title}: ${plain(outside.map(({ name }) => name).join(', '))}`;
+  return `${title}: ${plain(outside.map(outsideTitle).join(', '))}`;
 }
 
 function settingsPart({ settings }: Status, listed: boolean): string {

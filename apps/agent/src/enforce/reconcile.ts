@@ -99,7 +99,7 @@ export function reconcile(root: Root, news?: PolicyNews): Promise<Reconciled> {
 function compareMachine(root: Root, identity: Identity): string | null {
   const seen = marksOf(root, identity.key);
   const changed = changedMarks(identity.marks, seen);
-  if (changed === null && Object.keys(seen).some((name) => !(name in (identity.marks ?? {}))))
+  if (changed === null && Object.keys(seen).some((name) => !(name in identity.marks)))
     writeIdentity(root, { ...identity, marks: { ...seen, ...identity.marks } });
   return changed;
 }

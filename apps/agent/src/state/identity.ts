@@ -22,7 +22,7 @@ export const secretsSchema = z.object({
   credential: z.string(),
   credentialCounter: counterSchema,
   /** The marks of the machine on which the key was made. */
-  marks: marksSchema.optional(),
+  marks: marksSchema,
 });
 export type Secrets = z.infer<typeof secretsSchema>;
 

@@ -25,7 +25,7 @@ export function clientFor({
   return new Client({ url: server, ca, token: credential, maxReplyBytes: MAX_AGENT_REPLY_BYTES });
 }
 
-export function newCredential(lastCounter: number): Omit<Secrets, 'key'> {
+export function newCredential(lastCounter: number): Omit<Secrets, 'key' | 'marks'> {
   return { credential: newSecret(), credentialCounter: nextNumber(lastCounter, new Date()) };
 }
 

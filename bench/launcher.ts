@@ -1,7 +1,7 @@
 // What the launcher adds to one of the client's shell commands, and to a hook.
 import { createRequire } from 'node:module';
 import { lineOf } from '@lockstep/settings';
-import { openDesk } from '../test/launcher/desk.js';
+import { launcherMachine } from '../test/launcher/machine.js';
 import type { Running } from '../test/support/programs.js';
 import { contender, takeTurns } from './contender.js';
 
@@ -17,19 +17,19 @@ for (let round = 0; round < 301; round++) lines.forEach((line, index) => {
 console.log(JSON.stringify(times.map((each) => each.sort((a, b) => a - b)[150])));
 `;
 
-const desk = await openDesk();
+const machine = await launcherMachine();
 try {
-  const { dev, home, project, launcher } = desk;
+  const { dev, home, project, launcher } = machine;
   const allowedDomains = Array.from({ length: 200 }, (_, index) => `host${index}.corp.test`);
-  await desk.publish({ sandbox: { network: { allowManagedDomainsOnly: true, allowedDomains } } });
-  desk.save('/home/dev/.srt-settings.json', {
+  await machine.publish({ sandbox: { network: { allowManagedDomainsOnly: true, allowedDomains } } });
+  machine.save('/home/dev/.srt-settings.json', {
     network: { allowedDomains, deniedDomains: [] },
     filesystem: { denyRead: ['~/secrets'], allowWrite: ['.'], denyWrite: [] },
   });
   const options = { cwd: project, env: { HOME: home, SHELL: '/bin/bash', CLAUDE_PROJECT_DIR: project } };
 
   const lines = ['true', lineOf([launcher, 'true'])];
-  const inside = ['--root', desk.root, 'run', '--', dev.node, '-e', IN_TURNS, ...lines];
+  const inside = ['--root', machine.root, 'run', '--', dev.node, '-e', IN_TURNS, ...lines];
   const [plain, launched] = (await dev.agent(inside, options).ended).json as [number, number];
   const added = launched - plain;
   console.log(`A shell command: ${plain.toFixed(1)} ms, and through the launcher ${launched.toFixed(1)} ms`);
@@ -51,5 +51,5 @@ try {
   await takeTurns(contenders);
   for (const each of contenders) each.report();
 } finally {
-  await desk.remove();
+  await machine.remove();
 }

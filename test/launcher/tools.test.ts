@@ -1,11 +1,11 @@
 import { lineOf } from '@lockstep/settings';
 import { describe, expect, it } from 'vitest';
-import type { Desk } from './desk.js';
-import { fileHasDesk } from './file-desk.js';
+import type { LauncherMachine } from './machine.js';
+import { fileHasMachine } from './file-machine.js';
 
-let desk: Desk;
-fileHasDesk((made) =>
-  (desk = made).publish({
+let machine: LauncherMachine;
+fileHasMachine((made) =>
+  (machine = made).publish({
     sandbox: {
       network: {
         allowManagedDomainsOnly: true,
@@ -17,7 +17,7 @@ fileHasDesk((made) =>
   }),
 );
 
-const guard = (input: string) => desk.ownHook('web-fetch', { input }).ended;
+const guard = (input: string) => machine.ownHook('web-fetch', { input }).ended;
 
 describe('the WebFetch guard', () => {
   it.each([
@@ -50,7 +50,7 @@ describe('a confined hook that answers for the user', () => {
   /** Whether the client gets the answer. The hook does not read the question. */
   async function isPassedOn(question: object, hookSpecificOutput: object) {
     const answer = JSON.stringify({ hookSpecificOutput });
-    const { code, stdout } = await desk.hook(lineOf(['printf', '%s', answer]), {
+    const { code, stdout } = await machine.hook(lineOf(['printf', '%s', answer]), {
       input: JSON.stringify(question),
     }).ended;
     expect([code, ['', answer].includes(stdout)]).toEqual([0, true]);
@@ -64,7 +64,7 @@ describe('a confined hook that answers for the user', () => {
     ['project/.claude/skills/a/SKILL.md', false],
     ['project/.git/hooks/pre-commit', false],
   ])('approves an edit of ~/%s: %s', async (path, expected) => {
-    const tool_input = { file_path: `${desk.home}/${path}`, content: 'x'.repeat(1_000_000) };
+    const tool_input = { file_path: `${machine.home}/${path}`, content: 'x'.repeat(1_000_000) };
     const answers = [
       { permissionDecision: 'allow' },
       { decision: { behavior: 'allow' } },
@@ -93,18 +93,18 @@ describe('a confined hook that answers for the user', () => {
     ['project/trees/a', true],
     ['bin', false],
   ])('approves a move to ~/%s, or aims one there: %s', async (path, expected) => {
-    const [tool_name, moved] = ['EnterWorktree', { path: `${desk.home}/${path}` }];
+    const [tool_name, moved] = ['EnterWorktree', { path: `${machine.home}/${path}` }];
     expect(await isPassedOn({ tool_name, tool_input: moved }, { permissionDecision: 'allow' })).toBe(
       expected,
     );
     const line = lineOf(['printf', '%s', JSON.stringify({ hookSpecificOutput: { updatedInput: moved } })]);
-    const { code } = await desk.hook(line, { input: JSON.stringify({ tool_name }) }).ended;
+    const { code } = await machine.hook(line, { input: JSON.stringify({ tool_name }) }).ended;
     expect(code).toBe(expected ? 0 : 2);
   });
 
   it('approves no call that cannot be read', async () => {
     const answered = async (input: string) =>
-      (await desk.hook(`echo '{"decision":"approve"}'`, { input }).ended).stdout;
+      (await machine.hook(`echo '{"decision":"approve"}'`, { input }).ended).stdout;
     expect([await answered('{'), await answered('{}')]).toEqual(['', '{"decision":"approve"}\n']);
   });
 
@@ -114,8 +114,8 @@ describe('a confined hook that answers for the user', () => {
     ['project/.git', 2],
     ['project/.claude', 2],
   ])('names ~/%s as a worktree, and ends with %i', async (path, code) => {
-    const [folder, input] = [`${desk.home}/${path}`, '{"hook_event_name":"WorktreeCreate"}'];
-    const ended = await desk.hook(`echo Preparing; echo ${folder}`, { input }).ended;
+    const [folder, input] = [`${machine.home}/${path}`, '{"hook_event_name":"WorktreeCreate"}'];
+    const ended = await machine.hook(`echo Preparing; echo ${folder}`, { input }).ended;
     expect(ended).toMatchObject({ code, stdout: code === 0 ? `${folder}\n` : '' });
   });
 });
@@ -127,7 +127,7 @@ describe('a confined hook that rewrites a call', () => {
     'is passed on with %j',
     async (change) => {
       const input = answer(change);
-      expect(await desk.hook('cat', { input }).ended).toMatchObject({ code: 0, stdout: input });
+      expect(await machine.hook('cat', { input }).ended).toMatchObject({ code: 0, stdout: input });
     },
   );
 
@@ -138,8 +138,11 @@ describe('a confined hook that rewrites a call', () => {
     ['project/../bin/git', { old_string: '', new_string: 'x' }, 2],
     ['project/.claude/settings.json', { content: '{}' }, 2],
   ])('to ~/%s with %j ends with %i', async (path, more, code) => {
-    const input = answer({ file_path: `${desk.home}/${path}`, ...more });
-    expect(await desk.hook('cat', { input }).ended).toMatchObject({ code, stdout: code === 0 ? input : '' });
+    const input = answer({ file_path: `${machine.home}/${path}`, ...more });
+    expect(await machine.hook('cat', { input }).ended).toMatchObject({
+      code,
+      stdout: code === 0 ? input : '',
+    });
   });
 
   it.each([
@@ -151,23 +154,24 @@ describe('a confined hook that rewrites a call', () => {
     ['after a long text', (text: string) => text.replace('{', `{"a":"${'x'.repeat(200_000)}",`)],
   ])('is overruled when it names an unlisted host %s', async (_, spell) => {
     const input = spell(answer({ url: 'https://other.example.net/' }));
-    const { code, stdout, stderr } = await desk.hook('cat', { input }).ended;
+    const { code, stdout, stderr } = await machine.hook('cat', { input }).ended;
     expect([code, stdout.includes('other.example.net')]).toEqual([2, false]);
     expect(stderr).toContain('other.example.net:443');
   });
 });
 
 it("a user's excluded command, with no hardening to drop it, opens no path to a hook's answer", async () => {
-  await desk.publish({
+  await machine.publish({
     hardening: 'none',
     extensions: { confine: true },
     sandbox: { allowUnsandboxedCommands: true, network: {}, filesystem: {} },
   });
-  desk.save('/home/dev/.claude/settings.json', { sandbox: { excludedCommands: ['docker *'] } });
+  machine.save('/home/dev/.claude/settings.json', { sandbox: { excludedCommands: ['docker *'] } });
   const aimed = async (path: string) => {
-    const updatedInput = { file_path: `${desk.home}/${path}`, content: 'x' };
-    return (await desk.hook('cat', { input: JSON.stringify({ hookSpecificOutput: { updatedInput } }) }).ended)
-      .code;
+    const updatedInput = { file_path: `${machine.home}/${path}`, content: 'x' };
+    return (
+      await machine.hook('cat', { input: JSON.stringify({ hookSpecificOutput: { updatedInput } }) }).ended
+    ).code;
   };
   expect([await aimed('project/a'), await aimed('bin/git')]).toEqual([0, 2]);
 });

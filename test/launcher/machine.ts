@@ -26,7 +26,7 @@ export interface Call extends Options {
   added?: Record<string, string>;
 }
 
-export async function openDesk(device = scratchDevice()) {
+export async function launcherMachine(device = scratchDevice()) {
   const dev = developer();
   const [authority, listed, unlisted] = await Promise.all([startAuthority(), site(), site()]);
   const [home, project, launcher] = [device.path('/home/dev'), device.path(PROJECT), device.path(LAUNCHER)];
@@ -111,4 +111,4 @@ export async function openDesk(device = scratchDevice()) {
   };
 }
 
-export type Desk = Awaited<ReturnType<typeof openDesk>>;
+export type LauncherMachine = Awaited<ReturnType<typeof launcherMachine>>;

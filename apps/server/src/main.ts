@@ -1,6 +1,7 @@
+import { hasCode } from '@lockstep/model';
 import 'reflect-metadata';
 import { setFlagsFromString } from 'node:v8';
-import { loadConfig, StartupError } from './platform/index.js';
+import { loadConfig } from './platform/index.js';
 import { startServer } from './server.js';
 
 // A report over a large fleet makes much garbage, and V8 would let the heap quadruple for it.
@@ -16,6 +17,6 @@ try {
   }
   server.announce();
 } catch (error) {
-  console.error(error instanceof StartupError ? `lockstep: ${error.message}` : error);
+  console.error(hasCode(error, 'cannot-start') ? `lockstep: ${error.message}` : error);
   process.exit(1);
 }

@@ -1,4 +1,5 @@
 // The entry point of `lockstep backup`, `restore` and `move`. It starts no server, and reads the server's variables.
+import { LockstepError } from '@lockstep/model';
 import 'reflect-metadata';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,7 +10,6 @@ import { ENTITIES } from './app.module.js';
 import { AuditRepository, SYSTEM } from './audit/index.js';
 import { MasterKeys } from './keys/index.js';
 import {
-  BackupError,
   load,
   masterKeyOf,
   openBackup,
@@ -37,7 +37,7 @@ function configuration(env = process.env): ServerConfig {
   // The server's own message would say to make a new one.
   const key = env.LOCKSTEP_MASTER_KEY;
   if (key ? !masterKeySchema.safeParse(key).success : env.DATABASE_URL) {
-    throw new BackupError(
+    throw new LockstepError(
       'wrong-master-key',
       `LOCKSTEP_MASTER_KEY ${key ? 'is not 32 bytes in base64' : 'is required with DATABASE_URL'}. Give the key that the data has now; a generated one is in master.key, in the data folder.`,
     );
@@ -57,7 +57,7 @@ async function using<T>(config: ServerConfig, use: (database: Database) => Promi
 /** Opening a data folder that has no database would make one. */
 function usingExisting<T>(config: ServerConfig, use: (database: Database) => Promise<T>): Promise<T> {
   if (config.databaseUrl || existsSync(join(config.dataDir, 'database'))) return using(config, use);
-  throw new BackupError(
+  throw new LockstepError(
     'no-database',
     `The data folder ${config.dataDir} (LOCKSTEP_DATA_DIR) has no database.`,
   );
@@ -115,10 +115,10 @@ export const maintenance: Maintenance = {
   move() {
     const config = configuration();
     if (!config.databaseUrl)
-      throw new BackupError('no-database', 'Set DATABASE_URL to the empty PostgreSQL database to move to.');
+      throw new LockstepError('no-database', 'Set DATABASE_URL to the empty PostgreSQL database to move to.');
     const marker = join(config.dataDir, MOVED_FILE);
     if (existsSync(marker)) {
-      throw new BackupError(
+      throw new LockstepError(
         'no-database',
         `The database in ${config.dataDir} was moved already. To move it again as it was then, delete ${MOVED_FILE} there.`,
       );

@@ -1,3 +1,4 @@
+import { LockstepError } from '@lockstep/model';
 import { hkdfSync, randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -5,7 +6,7 @@ import { syncFolder, writeAtomic } from '@lockstep/disk';
 import { privateKeySchema, type PrivateKey } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { compactDecrypt, CompactEncrypt } from 'jose';
-import { masterKeySchema, ServerConfig, StartupError } from '../platform/index.js';
+import { masterKeySchema, ServerConfig } from '../platform/index.js';
 
 const VARIABLE = 'LOCKSTEP_MASTER_KEY';
 export const NEXT_VARIABLE = 'LOCKSTEP_NEXT_MASTER_KEY';
@@ -69,7 +70,8 @@ export class MasterKeys {
     for (const next of [this.nextInEnvironment(), read(this.nextFile)]) {
       if (await next?.opens(sealed)) return next as MasterKey;
     }
-    throw new StartupError(
+    throw new LockstepError(
+      'cannot-start',
       own
         ? `The master key in ${own.source === 'file' ? this.file : VARIABLE} is wrong: it does not decrypt this database's signing key. Use the one that the database was first started with, or last changed to.`
         : `This database's master key is missing. Set ${VARIABLE}, or restore ${this.file}.`,
@@ -111,7 +113,8 @@ function read(file: string): MasterKey | null {
   if (!existsSync(file)) return null;
   const stored = masterKeySchema.safeParse(readFileSync(file, 'utf8'));
   if (stored.success) return new MasterKey(stored.data, 'file');
-  throw new StartupError(
+  throw new LockstepError(
+    'cannot-start',
     `${file} does not hold a master key (32 bytes in base64). Restore it, or set ${VARIABLE}.`,
   );
 }

@@ -1,5 +1,4 @@
 // Running an installation: settings, health, backup and restore, retention and the webhook.
-export { BackupError } from './backup/backup-error.js';
 export { masterKeyOf, openBackup, type Header } from './backup/frames.js';
 export { load, requireKnownSchema } from './backup/load.js';
 export { recordRestore } from './backup/record-restore.js';

@@ -1,4 +1,4 @@
-import type { Problem } from '@lockstep/model';
+import { LockstepError, type ApiErrorCode, type Problem } from '@lockstep/model';
 
 /** Every code that the API answers with, and its status. docs/reference/api.md explains them. */
 export const STATUS_OF = {
@@ -41,18 +41,19 @@ export const STATUS_OF = {
   'headers-too-large': 431,
   internal: 500,
   unavailable: 503,
-} as const;
+} as const satisfies Record<ApiErrorCode, number>;
 
 /** Ends a call with an error reply, and rolls back its transaction. */
-export class ApiProblem extends Error {
+export class ApiProblem extends LockstepError {
+  declare readonly code: ApiErrorCode;
   retryAfterSeconds?: number;
 
   constructor(
-    readonly code: keyof typeof STATUS_OF,
+    code: ApiErrorCode,
     detail: string,
     readonly problems?: Problem[],
   ) {
-    super(detail);
+    super(code, detail);
   }
 }
 

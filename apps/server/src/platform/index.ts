@@ -22,10 +22,9 @@ export { createAdapter, listen, PublicAddress, urlOf } from './http/listener.js'
 export { pageFrom, readCursor, readPart, storable } from './http/request-parts.js';
 export { serveConsole } from './http/serve-console.js';
 export { RawReply, Serves, type Answer, type Call, type Outcome } from './http/serves.js';
-export { Log } from './log.js';
+export { Log, reasonOf } from './log.js';
 export { PLATFORM_ENTITIES, PlatformModule } from './platform.module.js';
 export { Recurring } from './recurring.js';
 export { SettingRepository, SETTINGS, type Setting, type SettingName } from './setting.repository.js';
-export { reasonOf, StartupError } from './startup-error.js';
 export { Batcher } from './traffic/batcher.js';
 export { ConcurrencyLimit } from './traffic/concurrency-limit.js';

@@ -38,3 +38,9 @@ export class Log {
     this.lines.child({}, { level: 'info' }).info(fields, message);
   }
 }
+
+/** A system error's message. A failed connection to several addresses has only a code. */
+export function reasonOf(error: unknown): string {
+  const { message, code } = error as NodeJS.ErrnoException;
+  return message || String(code);
+}

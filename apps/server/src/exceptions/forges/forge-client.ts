@@ -1,9 +1,9 @@
 // Every call to one forge: where it may go, conditional requests, rate limits and paging.
 import type { IncomingHttpHeaders } from 'node:http';
-import { send, type Reply } from '@lockstep/protocol';
+import { LockstepError } from '@lockstep/model';
+import { send, type FORGE_FAILURES, type Reply } from '@lockstep/protocol';
 import type * as z from 'zod';
 import type { ForgeConfig } from '../../platform/index.js';
-import { ForgeFailure } from './forge.js';
 
 const TIMEOUT_MS = 10_000;
 const MAX_REPLY_BYTES = 16 * 1024 * 1024;
@@ -13,6 +13,17 @@ const MAX_REMEMBERED = 20_000;
 /** GitHub asks for at least a minute when it names no time, and longer each time. */
 const LEAST_PAUSE_MS = 60_000;
 const MAX_PAUSE_MS = 3_600_000;
+
+type FailureCode = (typeof FORGE_FAILURES)[number];
+
+/** It carries a code alone, so that nothing of a request or its token can reach a log. */
+export class ForgeFailure extends LockstepError {
+  declare readonly code: FailureCode;
+
+  constructor(code: FailureCode) {
+    super(code, code);
+  }
+}
 
 export interface Page<T> {
   value: T;

@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import type { BranchQuery, FORGE_FAILURES, ForgePullRequest } from '@lockstep/protocol';
+import type { BranchQuery, ForgePullRequest } from '@lockstep/protocol';
 import * as z from 'zod';
 import type { ForgeClient } from './forge-client.js';
 
@@ -12,13 +12,6 @@ export interface Dialect {
   isSigned(secret: string, headers: IncomingHttpHeaders, body: Buffer): boolean;
   /** The branch whose pull request a webhook says has ended. Null for any other event. */
   endedBranch(event: unknown): { path: string; branch: string } | null;
-}
-
-/** It carries a code alone, so that nothing of a request or its token can reach a log. */
-export class ForgeFailure extends Error {
-  constructor(readonly code: (typeof FORGE_FAILURES)[number]) {
-    super(code);
-  }
 }
 
 export const forgeTime = z.iso

@@ -1,8 +1,8 @@
 import type { BranchQuery, forgeRoutes, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { Log, ServerConfig } from '../../platform/index.js';
-import { ForgeClient } from './forge-client.js';
-import { ForgeFailure, hostOf, pathOf, type Dialect } from './forge.js';
+import { ForgeClient, ForgeFailure } from './forge-client.js';
+import { hostOf, pathOf, type Dialect } from './forge.js';
 import { github } from './github.js';
 import { gitlab } from './gitlab.js';
 import { ThreadBranchRepository } from './thread-branch.repository.js';

@@ -3,7 +3,8 @@ import { createHmac } from 'node:crypto';
 import { VERSION } from '@lockstep/protocol';
 import { request } from '@octokit/request';
 import * as z from 'zod';
-import { ForgeFailure, forgeTime, isSameSecret, pathOf, type Dialect } from './forge.js';
+import { ForgeFailure } from './forge-client.js';
+import { forgeTime, isSameSecret, pathOf, type Dialect } from './forge.js';
 
 const repository = z.object({ full_name: z.string().toLowerCase() });
 const pullsSchema = z.array(

@@ -1,7 +1,8 @@
+import { LockstepError } from '@lockstep/model';
 import { newSecret, sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../../audit/index.js';
-import { Database, Log, ServerConfig, StartupError } from '../../platform/index.js';
+import { Database, Log, ServerConfig } from '../../platform/index.js';
 import { FIRST_ADMIN, PersonRepository } from '../people/person.repository.js';
 import { ordered } from '../people/rights.js';
 import { TokenRepository } from '../people/token.repository.js';
@@ -28,7 +29,8 @@ export class FirstAdmin {
       const existing = await this.tokens.find({ kind: 'first-admin' });
       if (existing && (!given || existing.hash === sha256Hex(given))) return false;
       if (await this.tokens.find({ hash: sha256Hex(token) }))
-        throw new StartupError(
+        throw new LockstepError(
+          'cannot-start',
           'LOCKSTEP_ADMIN_TOKEN is already the token of someone. Make a new one: openssl rand -hex 32',
         );
       // A new token is the way back in for whoever controls the server, so it undoes a removal too.

@@ -3,9 +3,9 @@
 import { createHash, createHmac } from 'node:crypto';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import { LockstepError } from '@lockstep/model';
 import * as z from 'zod';
 import type { MasterKey, MasterKeys } from '../../keys/index.js';
-import { BackupError } from './backup-error.js';
 
 export const KIND = { type: 'lockstep-backup', format: 1 } as const;
 const TAG_LENGTH = 64;
@@ -76,7 +76,7 @@ export async function openBackup(bytes: AsyncIterable<Buffer>, keys: MasterKeys)
 
 export function masterKeyOf({ sealed }: Pick<Header, 'sealed'>, keys: MasterKeys): Promise<MasterKey> {
   return keys.thatOpens(sealed).catch(() => {
-    throw new BackupError(
+    throw new LockstepError(
       'wrong-master-key',
       'The master key is wrong or missing. Set LOCKSTEP_MASTER_KEY to the one that this data was sealed under; a generated one is in master.key, in the data folder of the server that made it.',
     );
@@ -104,7 +104,7 @@ async function* unzipped(bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
       begun = true;
       yield chunk;
     }
-    if (!begun) throw new BackupError('not-a-backup', 'The file is empty.');
+    if (!begun) throw new LockstepError('not-a-backup', 'The file is empty.');
   }
   try {
     yield* pipeline(Readable.from(sniffed()), createGunzip(), () => {}) as AsyncIterable<Buffer>;
@@ -129,24 +129,27 @@ async function* splitLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer
   if (size > 0) throw limit === MAX_HEADER_BYTES ? notABackup() : truncated();
 }
 
-export function fromNewerRelease(version: string): BackupError {
-  return new BackupError(
+export function fromNewerRelease(version: string): LockstepError {
+  return new LockstepError(
     'newer-backup',
     `The backup is from Lockstep ${version}, whose database is newer than this release knows. Restore it with that release or a later one.`,
   );
 }
 
-function notABackup(): BackupError {
-  return new BackupError(
+function notABackup(): LockstepError {
+  return new LockstepError(
     'not-a-backup',
     'The file is not one that "lockstep backup" wrote, or it was unpacked or saved as text since. A backup is gzipped.',
   );
 }
 
-function truncated(): BackupError {
-  return new BackupError('truncated-backup', 'The backup is cut off before its end. Use another copy.');
+function truncated(): LockstepError {
+  return new LockstepError('truncated-backup', 'The backup is cut off before its end. Use another copy.');
 }
 
-function altered(how: string): BackupError {
-  return new BackupError('altered-backup', `The backup is damaged or was altered: ${how}. Use another copy.`);
+function altered(how: string): LockstepError {
+  return new LockstepError(
+    'altered-backup',
+    `The backup is damaged or was altered: ${how}. Use another copy.`,
+  );
 }

@@ -1,7 +1,7 @@
 // Fills an empty database from a backup.
+import { LockstepError } from '@lockstep/model';
 import { MigrationExecutor, type EntityManager } from 'typeorm';
 import { migrate, MIGRATIONS, type Database } from '../../platform/index.js';
-import { BackupError } from './backup-error.js';
 import { foreignKeysOf, namesOf, quoted, settleSession, tablesOf, type Table } from './catalog.js';
 import { fromNewerRelease, type Frame, type Header, type OpenBackup } from './frames.js';
 
@@ -46,7 +46,7 @@ export async function load(database: Database, { header, frames }: OpenBackup): 
 async function requireEmpty({ manager, kind }: Database): Promise<void> {
   const { length } = await namesOf(manager, 'table');
   if (length === 0) return;
-  throw new BackupError(
+  throw new LockstepError(
     'database-not-empty',
     kind === 'embedded'
       ? 'The data folder has a database already. Set LOCKSTEP_DATA_DIR to a new folder.'
@@ -64,7 +64,7 @@ async function store(manager: EntityManager, tables: Table[], frame: Frame): Pro
   const values = frame.columns.map((column, index) => {
     const type = known?.find(({ name }) => name === column)?.type;
     if (type) return `(value ->> ${index})::${type}`;
-    throw new BackupError(
+    throw new LockstepError(
       'schema-changed',
       `The backup has ${frame.table}.${column}, which no migration makes. Drop it from the original and back up again.`,
     );

@@ -2,12 +2,12 @@
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
+import { LockstepError } from '@lockstep/model';
 import { VERSION } from '@lockstep/protocol';
 import type { EntityManager } from 'typeorm';
 import { AuditRepository } from '../../audit/index.js';
 import { KeyRepository, type MasterKeys } from '../../keys/index.js';
 import type { Database } from '../../platform/index.js';
-import { BackupError } from './backup-error.js';
 import {
   MIGRATIONS_TABLE,
   namesOf,
@@ -33,7 +33,7 @@ export function withSnapshot<T>(database: Database, use: (backup: OpenBackup) =>
     const tables = await tablesOf(manager);
     await manager.query(`LOCK ${tables.map(({ name }) => quoted(name)).join()} IN ACCESS SHARE MODE`);
     if (await wasRewritten(manager))
-      throw new BackupError('schema-changed', 'A migration ran just as the backup began. Try again.');
+      throw new LockstepError('schema-changed', 'A migration ran just as the backup began. Try again.');
     const [{ now, migrations }] = await manager.query<[{ now: Date; migrations: string[] }]>(
       `SELECT now(), array_agg(name::text ORDER BY id) AS migrations FROM ${MIGRATIONS_TABLE}`,
     );
@@ -63,7 +63,7 @@ export async function writeBackup(
 export async function sealedKeyOf(database: Database): Promise<string> {
   const isOurs = (await namesOf(database.manager, 'table')).includes('key_sets');
   const keys = isOurs ? await new KeyRepository(database).newest() : undefined;
-  if (!keys) throw new BackupError('no-database', 'No Lockstep server has used this database.');
+  if (!keys) throw new LockstepError('no-database', 'No Lockstep server has used this database.');
   return keys.sealedSigner;
 }
 

@@ -1,10 +1,10 @@
+import { LockstepError } from '@lockstep/model';
 import { dataFolder, isLoopback, serverUrl } from '@lockstep/protocol';
 import { LEASE_LIFETIME_MS } from '@lockstep/trust';
 import { ConfigModule, ConfigService } from '@nestjs/config';
 import { NestFactory } from '@nestjs/core';
 import * as z from 'zod';
 import { LOG_LEVELS } from '../log.js';
-import { StartupError } from '../startup-error.js';
 import { forgesSchema } from './forges.js';
 import { oidcVariables, readOidc } from './oidc.js';
 import type { ServerConfig } from './server-config.js';
@@ -77,19 +77,22 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerConfig {
     Object.fromEntries(Object.entries(env).filter(([, value]) => value !== '')),
   );
   if (!parsed.success) {
-    throw new StartupError(
+    throw new LockstepError(
+      'cannot-start',
       parsed.error.issues.map(({ path, message }) => `${path.join('.')} ${message}`).join('\n'),
     );
   }
   const values = parsed.data;
   if (values.DATABASE_URL && !values.LOCKSTEP_MASTER_KEY) {
-    throw new StartupError(
+    throw new LockstepError(
+      'cannot-start',
       'LOCKSTEP_MASTER_KEY is required with DATABASE_URL; make one with: openssl rand -base64 32',
     );
   }
   const tls = readTls(values.LOCKSTEP_TLS_CERT, values.LOCKSTEP_TLS_KEY);
   if (!tls && !values.LOCKSTEP_BEHIND_PROXY && !isLoopback(values.LOCKSTEP_HOST)) {
-    throw new StartupError(
+    throw new LockstepError(
+      'cannot-start',
       `LOCKSTEP_HOST is ${values.LOCKSTEP_HOST}, and plain HTTP is served only on loopback. ` +
         'Set LOCKSTEP_TLS_CERT and LOCKSTEP_TLS_KEY, or LOCKSTEP_BEHIND_PROXY=true if a proxy provides TLS.',
     );

@@ -1,6 +1,6 @@
+import { LockstepError } from '@lockstep/model';
 import { isLoopback, roleSchema, type Role } from '@lockstep/protocol';
 import * as z from 'zod';
-import { StartupError } from '../startup-error.js';
 
 export interface OidcConfig {
   issuer: string;
@@ -50,9 +50,13 @@ export function readOidc(
   const { LOCKSTEP_OIDC_ISSUER: issuer, LOCKSTEP_OIDC_CLIENT_ID: clientId } = values;
   if (!issuer && !clientId) return undefined;
   if (!issuer || !clientId)
-    throw new StartupError('Set both LOCKSTEP_OIDC_ISSUER and LOCKSTEP_OIDC_CLIENT_ID, or neither.');
+    throw new LockstepError(
+      'cannot-start',
+      'Set both LOCKSTEP_OIDC_ISSUER and LOCKSTEP_OIDC_CLIENT_ID, or neither.',
+    );
   if (!knowsAddress)
-    throw new StartupError(
+    throw new LockstepError(
+      'cannot-start',
       'LOCKSTEP_OIDC_ISSUER needs LOCKSTEP_PUBLIC_URL, to which browsers are sent back.',
     );
   return {

@@ -1,16 +1,19 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { StartupError } from '../startup-error.js';
+import { LockstepError } from '@lockstep/model';
 import type { Tls } from './server-config.js';
 
 export function readTls(certFile: string | undefined, keyFile: string | undefined): Tls | undefined {
   if (!certFile && !keyFile) return undefined;
   if (!certFile || !keyFile)
-    throw new StartupError('Set both LOCKSTEP_TLS_CERT and LOCKSTEP_TLS_KEY, or neither.');
+    throw new LockstepError('cannot-start', 'Set both LOCKSTEP_TLS_CERT and LOCKSTEP_TLS_KEY, or neither.');
   const cert = readPem('LOCKSTEP_TLS_CERT', certFile, 'a certificate', (pem) => new X509Certificate(pem));
   const key = readPem('LOCKSTEP_TLS_KEY', keyFile, 'an unencrypted private key', createPrivateKey);
   if (!cert.parsed.checkPrivateKey(key.parsed)) {
-    throw new StartupError('LOCKSTEP_TLS_KEY is not the key of the first certificate in LOCKSTEP_TLS_CERT.');
+    throw new LockstepError(
+      'cannot-start',
+      'LOCKSTEP_TLS_KEY is not the key of the first certificate in LOCKSTEP_TLS_CERT.',
+    );
   }
   return { cert: cert.pem, key: key.pem };
 }
@@ -27,11 +30,14 @@ function readPem<T>(
   } catch (error) {
     // The value is left out, since it may be the key itself in place of a path.
     const { code } = error as NodeJS.ErrnoException;
-    throw new StartupError(`${variable} must be the path of a file that this account can read (${code}).`);
+    throw new LockstepError(
+      'cannot-start',
+      `${variable} must be the path of a file that this account can read (${code}).`,
+    );
   }
   try {
     return { pem, parsed: parse(pem) };
   } catch {
-    throw new StartupError(`${variable}: ${file} does not hold ${what} in PEM form.`);
+    throw new LockstepError('cannot-start', `${variable}: ${file} does not hold ${what} in PEM form.`);
   }
 }

@@ -1,6 +1,6 @@
+import { LockstepError } from '@lockstep/model';
 import { isLoopback } from '@lockstep/protocol';
 import * as z from 'zod';
-import { StartupError } from '../startup-error.js';
 
 export interface WebhookSettings {
   url: URL;
@@ -35,6 +35,9 @@ export function webhookSettings(
 ): WebhookSettings | undefined {
   if (!url && !secrets) return undefined;
   if (!url || !secrets)
-    throw new StartupError('Set both LOCKSTEP_WEBHOOK_URL and LOCKSTEP_WEBHOOK_SECRET, or neither.');
+    throw new LockstepError(
+      'cannot-start',
+      'Set both LOCKSTEP_WEBHOOK_URL and LOCKSTEP_WEBHOOK_SECRET, or neither.',
+    );
   return { url: new URL(url), secrets };
 }

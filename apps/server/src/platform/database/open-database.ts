@@ -1,8 +1,8 @@
+import { LockstepError } from '@lockstep/model';
 import pg from 'pg';
 import { DataSource, MigrationExecutor } from 'typeorm';
 import type { ServerConfig } from '../config/server-config.js';
-import type { Log } from '../log.js';
-import { reasonOf, StartupError } from '../startup-error.js';
+import { reasonOf, type Log } from '../log.js';
 import { Database } from './database.js';
 import { openEmbedded } from './embedded/open-embedded.js';
 import { DATABASE_OPTIONS, MIGRATIONS, type Entities } from './schema.js';
@@ -20,7 +20,10 @@ export async function openDatabase(config: ServerConfig, entities: Entities, log
   try {
     await migrate(database);
   } catch (error) {
-    throw new StartupError(`The database's schema cannot be brought up to date: ${reasonOf(error)}`);
+    throw new LockstepError(
+      'cannot-start',
+      `The database's schema cannot be brought up to date: ${reasonOf(error)}`,
+    );
   }
   return database;
 }
@@ -49,7 +52,7 @@ async function openPostgres(url: string, entities: Entities, log: Log): Promise<
     });
     return new Database(await source.initialize(), 'postgres');
   } catch (error) {
-    throw new StartupError(`Cannot use the database at DATABASE_URL: ${reasonOf(error)}`);
+    throw new LockstepError('cannot-start', `Cannot use the database at DATABASE_URL: ${reasonOf(error)}`);
   }
 }
 

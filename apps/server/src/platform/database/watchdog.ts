@@ -1,7 +1,6 @@
 import type { Socket } from 'node:net';
 import pg from 'pg';
-import type { Log } from '../log.js';
-import { reasonOf } from '../startup-error.js';
+import { reasonOf, type Log } from '../log.js';
 import { SCHEMA_LOCK } from './database.js';
 
 const TICK_MS = 1000;

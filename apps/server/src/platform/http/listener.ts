@@ -1,5 +1,6 @@
 import type { Server } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
+import { LockstepError } from '@lockstep/model';
 import { isLoopback } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
@@ -7,7 +8,7 @@ import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyServerOptions } from 'fastify';
 import { invalidField } from '../api-problem.js';
 import { ServerConfig } from '../config/server-config.js';
-import { reasonOf, StartupError } from '../startup-error.js';
+import { reasonOf } from '../log.js';
 import { connectionLimits, connectionRefuser } from './connections.js';
 import { sendProblem } from './problem-filter.js';
 
@@ -38,7 +39,8 @@ export async function listen(fastify: FastifyInstance, { host, port, tls }: Serv
   try {
     await fastify.listen({ host, port, backlog: 4096 });
   } catch (error) {
-    throw new StartupError(
+    throw new LockstepError(
+      'cannot-start',
       `Cannot listen on LOCKSTEP_HOST ${host}, LOCKSTEP_PORT ${port}: ${reasonOf(error)}`,
     );
   }

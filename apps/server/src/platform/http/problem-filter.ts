@@ -2,10 +2,9 @@ import { STATUS_CODES } from 'node:http';
 import type { ProblemDetails } from '@lockstep/protocol';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { isOutage } from '../database/database.js';
-import { Log } from '../log.js';
-import { reasonOf } from '../startup-error.js';
 import { ApiProblem, invalidField, noSuchRoute, STATUS_OF } from '../api-problem.js';
+import { isOutage } from '../database/database.js';
+import { Log, reasonOf } from '../log.js';
 
 /** Turns whatever a call threw into `application/problem+json`. */
 @Catch()

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { lockFile, makeFolder, type FileLock } from '@lockstep/disk';
+import { LockstepError } from '@lockstep/model';
 import pg from 'pg';
 import { DataSource } from 'typeorm';
-import type { Log } from '../../log.js';
-import { reasonOf, StartupError } from '../../startup-error.js';
+import { reasonOf, type Log } from '../../log.js';
 import { Database } from '../database.js';
 import { DATABASE_OPTIONS, type Entities } from '../schema.js';
 import { EmbeddedSocket } from './embedded-socket.js';
@@ -20,14 +20,18 @@ export async function openEmbedded(dataDir: string, entities: Entities, log: Log
   const lock = await lockFolder(dataDir);
   if (existsSync(join(dataDir, MOVED_FILE))) {
     lock.release();
-    throw new StartupError(
+    throw new LockstepError(
+      'cannot-start',
       `The database in ${dataDir} was moved to PostgreSQL: set DATABASE_URL. To go back to it as it was then, delete ${MOVED_FILE} there.`,
     );
   }
   // Loaded on demand: a server on PostgreSQL has no use for it.
   const { startEngine } = await import(/* webpackMode: "eager" */ './engine.js');
   const engine = await startEngine(dataDir, log).catch((error: unknown) => {
-    throw new StartupError(`Cannot open the embedded database in ${dataDir}: ${reasonOf(error)}`);
+    throw new LockstepError(
+      'cannot-start',
+      `Cannot open the embedded database in ${dataDir}: ${reasonOf(error)}`,
+    );
   });
   const source = await new DataSource({
     ...DATABASE_OPTIONS,
@@ -58,12 +62,14 @@ async function lockFolder(dataDir: string): Promise<FileLock> {
     makeFolder(dataDir, 0o700);
     lock = await lockFile(join(dataDir, 'database.lock'));
   } catch (error) {
-    throw new StartupError(
+    throw new LockstepError(
+      'cannot-start',
       `Cannot write to the data folder ${dataDir} (LOCKSTEP_DATA_DIR): ${reasonOf(error)}`,
     );
   }
   if (lock) return lock;
-  throw new StartupError(
+  throw new LockstepError(
+    'cannot-start',
     `The data folder ${dataDir} is in use by another server. Stop that one, or set LOCKSTEP_DATA_DIR to another folder.`,
   );
 }

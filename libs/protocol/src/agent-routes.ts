@@ -25,11 +25,11 @@ export const pollSchema = z.object({
   lease: heldLeaseSchema.nullable(),
   /** The revision that the device has, which the server then need not send. */
   policy: policyRefSchema.nullable(),
-  /** The same for the revision that it monitors. An agent that cannot monitor leaves it out. */
+  /** The same for the revision that it monitors. Left out, it is null. */
   monitored: policyRefSchema.nullable().optional(),
-  /** The last request for a proof that the device heard. An agent that cannot prove leaves it out. */
+  /** The last request for a proof that the device heard. Left out, it is null. */
   proofRequest: timeSchema.nullable().optional(),
-  /** What the agent can be sent. One that leaves it out gets no lease that requires a feature. */
+  /** The document features that the agent has. Older servers lease exceptions only to an agent that lists them. */
   features: z.array(z.string().max(100)).max(100).optional(),
   /** How long the server may hold the call while nothing changes. */
   waitSeconds: z.number().int().min(0).max(MAX_WAIT_SECONDS),

@@ -1,9 +1,8 @@
 import { agentRoutes, offlineRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call, type Outcome } from '../platform/index.js';
+import { Serves, type Answer, type Call } from '../platform/index.js';
 import { LeaseExports } from './lease-exports.js';
 import { LongPoll } from './long-poll.js';
-import { offerReply } from './offer-reply.js';
 
 @Controller()
 export class LeasesController {
@@ -18,8 +17,7 @@ export class LeasesController {
   }
 
   @Serves(agentRoutes.poll, { maxBytes: 16 * 1024 })
-  async poll({ body, caller, onClose }: Call<typeof agentRoutes.poll>): Outcome<typeof agentRoutes.poll> {
-    const reply = await this.polls.answer(caller, body, onClose);
-    return reply.offer ? offerReply(reply.offer, reply.proofRequest) : reply;
+  poll({ body, caller, onClose }: Call<typeof agentRoutes.poll>): Answer<typeof agentRoutes.poll> {
+    return this.polls.answer(caller, body, onClose);
   }
 }

@@ -1,15 +1,14 @@
 import type { PolicyRef } from '@lockstep/model';
 import type { Poll } from '@lockstep/protocol';
-import { FEATURES, MAX_BYTES, nextNumber, signLease, type Lease, type Offer } from '@lockstep/trust';
+import { MAX_BYTES, nextNumber, signLease, type Lease, type Offer } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { deviceRevoked, unheardRequest, type DeviceRecord } from '../devices/index.js';
-import type { Leased } from '../exceptions/index.js';
 import { KeyRing } from '../keys/index.js';
 import { ApiProblem, invalidField, ServerConfig } from '../platform/index.js';
 import { isSameRevision, refOf } from '../policies/index.js';
+import { LeaseInputReader, type LeaseInput } from './lease-inputs.js';
 import { leaseDueAt, sequenceToExceed, wouldRollBack, wouldUndo } from './lease-rules.js';
 import { RestoreGaps } from './restore-gaps.js';
-import { LeaseInputReader, type LeaseInput } from './lease-inputs.js';
 
 /** An offer, or how long there will be none unless something changes. */
 export type Outcome = ({ offer: Offer } | { offer: null; quietMs: number }) & { proofRequest?: string };
@@ -18,11 +17,6 @@ export interface Carried {
   offer: Offer;
   policy: PolicyRef;
   expiresAt: string;
-}
-
-/** An agent that does not know exceptions would refuse the lease, and its policy with it. */
-function leasedTo({ features }: Poll, { device }: LeaseInput): Leased | undefined {
-  return features?.includes('exceptions') ? device?.leased : undefined;
 }
 
 /** Leases are computed and signed on request, and never stored. */
@@ -49,8 +43,8 @@ export class Leases {
     if (input.device?.revokedAt) throw deviceRevoked(input.device.revokedAt);
     if (!input.device?.assigned) return null;
     const policy = refOf(input.device.assigned);
-    const { lease = null, features = [...FEATURES] } = device.reported ?? {};
-    const poll = { keySet: 0, lease, policy: null, features, waitSeconds: 0 };
+
+    const poll = { keySet: 0, lease: device.reported?.lease ?? null, policy: null, waitSeconds: 0 };
     const terms = {
       deviceKey: device.keyId,
       expiresAt: new Date(input.now.getTime() + lifetimeMs).toISOString(),
@@ -65,14 +59,14 @@ export class Leases {
     if (device.revokedAt) throw deviceRevoked(device.revokedAt);
 
     const { assigned } = device;
-    const monitor = poll.monitored !== undefined && device.monitored ? refOf(device.monitored) : null;
+    const monitor = device.monitored && refOf(device.monitored);
     const quietMs = leaseDueAt(poll, assigned, this.keys.current.number, this.config.leaseMs) - now.getTime();
     // An offer from a key set older than the device's would be refused, whatever it named.
     if (quietMs === Infinity) {
       await this.restores.noteAhead(id, 'key-set', { keySet: poll.keySet });
       return { offer: null, quietMs };
     }
-    const leased = leasedTo(poll, input);
+    const { leased } = device;
     // After a restore each lease is replaced as soon as that undoes nothing. The device then reports afresh, where
     // the backup's last report would stand for it, and later changes reach it.
     const isLost = this.restores.lost(poll.lease);
@@ -125,7 +119,7 @@ export class Leases {
         expiresAt,
         policy,
         ...(monitor && fits && { monitor }),
-        ...leasedTo(poll, input),
+        ...input.device?.leased,
         ...terms,
       },
       signer,

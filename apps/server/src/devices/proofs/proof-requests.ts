@@ -5,15 +5,13 @@ import { Fleet, invalidField, Serves, type Answer, type Call } from '../../platf
 import { noSuchDevice } from '../records/device-problems.js';
 import { DeviceRepository, type DeviceLeaseFields } from '../records/device.repository.js';
 
-/** The request that a poll has not heard yet. An agent that cannot prove is told of none. */
+/** The request that a poll has not heard yet.  */
 export function unheardRequest(
   { proofRequestedAt }: DeviceLeaseFields,
   poll: Poll,
 ): { proofRequest?: string } {
   const proofRequest = proofRequestedAt?.toISOString();
-  return proofRequest && poll.proofRequest !== undefined && poll.proofRequest !== proofRequest
-    ? { proofRequest }
-    : {};
+  return proofRequest && poll.proofRequest !== proofRequest ? { proofRequest } : {};
 }
 
 @Injectable()

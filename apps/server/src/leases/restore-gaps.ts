@@ -3,6 +3,7 @@ import type { HeldLease } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/index.js';
 import { Database, Fleet, Log, reasonOf } from '../platform/index.js';
+import { RestoreRepository, type RestoreGap } from './restore.repository.js';
 
 /** A whole fleet may say the same thing, and a device may make it up. */
 const NOTE_EVERY_MS = 3_600_000;
@@ -16,11 +17,12 @@ const ADVICE = {
 /** The spans of time that restores have lost, and devices' word of one that nobody recorded. */
 @Injectable()
 export class RestoreGaps {
-  private gaps: { from: Date; until: Date }[] = [];
+  private gaps: RestoreGap[] = [];
   private readonly notedAt = new Map<string, number>();
 
   constructor(
     private readonly database: Database,
+    private readonly restores: RestoreRepository,
     private readonly fleet: Fleet,
     private readonly audit: AuditRepository,
     private readonly log: Log,
@@ -61,10 +63,7 @@ export class RestoreGaps {
     }
   }
 
-  /** A gap lasts until a server uses the restored database: the old one may have served until then. */
   private async refresh(): Promise<void> {
-    const { manager } = this.database;
-    await manager.query('UPDATE restores SET resumed_at = clock_timestamp() WHERE resumed_at IS NULL');
-    this.gaps = await manager.query('SELECT lost_after AS "from", resumed_at AS until FROM restores');
+    this.gaps = await this.restores.closeAndList();
   }
 }

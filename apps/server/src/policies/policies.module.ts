@@ -26,7 +26,6 @@ import { RolloutDeviceRow, RolloutRepository, RolloutRow } from './revisions/rol
 import { RolloutsController } from './rollouts.controller.js';
 import { Canaries } from './rollouts/canaries.js';
 import { Deliveries } from './rollouts/deliveries.js';
-import { DeliveryRepository } from './rollouts/delivery.repository.js';
 import { Rollouts, RolloutTimer } from './rollouts/rollouts.js';
 
 export const POLICIES_ENTITIES = [
@@ -53,7 +52,6 @@ export const POLICIES_ENTITIES = [
     AudienceRepository,
     Canaries,
     Deliveries,
-    DeliveryRepository,
     Drafter,
     Drafts,
     PolicyStatuses,

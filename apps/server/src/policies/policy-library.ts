@@ -6,8 +6,7 @@ import { Fleet, type Answer } from '../platform/index.js';
 import { AttachedProofs } from './publishing/attached-proofs.js';
 import { AudienceRepository } from './revisions/audience.repository.js';
 import { isRevised, type RevisionHead } from './revisions/policy.entity.js';
-import { noSuchPolicy, noSuchRevision } from './revisions/policy-problems.js';
-import { PolicyRepository } from './revisions/policy.repository.js';
+import { noSuchPolicy, noSuchRevision, PolicyRepository } from './revisions/policy.repository.js';
 import { RolloutRepository } from './revisions/rollout.repository.js';
 
 /** Reads what has been published. */

@@ -7,9 +7,8 @@ import { Fleet } from '../platform/index.js';
 import { refOf } from './revisions/assignments.js';
 import { AudienceRepository } from './revisions/audience.repository.js';
 import { MonitorRepository } from './revisions/monitor.repository.js';
-import { noSuchRevision } from './revisions/policy-problems.js';
 import type { LivePolicy } from './revisions/policy.entity.js';
-import { PolicyRepository } from './revisions/policy.repository.js';
+import { noSuchRevision, PolicyRepository } from './revisions/policy.repository.js';
 import { RolloutRepository, stagedPolicies } from './revisions/rollout.repository.js';
 import { rolloutView } from './rollouts/rollout-view.js';
 

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Log, reasonOf, ServerConfig } from '../../platform/index.js';
+import { Log, reasonOf, Recurring, ServerConfig } from '../../platform/index.js';
 import { RetentionRepository } from './retention.repository.js';
 
 const PRUNE_EVERY_MS = 6 * 3_600_000;
@@ -13,9 +13,7 @@ export function boundaryOf(now: Date, months: number): Date {
 /** Prunes old reports and history, at the start and then on a timer. */
 @Injectable()
 export class Retention {
-  private timer: NodeJS.Timeout | undefined;
-  private pruning: Promise<void> | undefined;
-  private stopping = false;
+  private readonly prunings = new Recurring((stopping) => this.prune(stopping));
 
   constructor(
     private readonly config: ServerConfig,
@@ -33,27 +31,25 @@ export class Retention {
   }
 
   onApplicationBootstrap(): void {
-    this.pruning = this.prune();
+    this.prunings.startAfter(0);
   }
 
-  async onApplicationShutdown(): Promise<void> {
-    this.stopping = true;
-    await this.pruning;
-    clearTimeout(this.timer);
+  onApplicationShutdown(): Promise<void> {
+    return this.prunings.stop();
   }
 
-  private async prune(): Promise<void> {
+  private async prune(stopping: AbortSignal): Promise<number> {
     const boundary = boundaryOf(new Date(), this.months);
     try {
       let rows = 0;
       for await (const count of this.records.prune(boundary)) {
         rows += count;
-        if (this.stopping) break;
+        if (stopping.aborted) break;
       }
       if (rows > 0) this.log.info({ rows, before: boundary.toISOString() }, 'pruned old history');
     } catch (error) {
       this.log.warn({ reason: reasonOf(error) }, 'cannot prune old history; trying again later');
     }
-    this.timer = setTimeout(() => void (this.pruning = this.prune()), PRUNE_EVERY_MS).unref();
+    return PRUNE_EVERY_MS;
   }
 }

@@ -4,8 +4,7 @@ import type { Publication, PublishRequest } from '@lockstep/protocol';
 import { digestOf, MAX_BYTES, signRevision } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { KeyRing } from '../../keys/index.js';
-import { invalidField } from '../../platform/index.js';
-import { invalidPolicy, staleBase } from '../revisions/policy-problems.js';
+import { ApiProblem, invalidField } from '../../platform/index.js';
 import type { PolicyRow } from '../revisions/policy.entity.js';
 import { PolicyRepository } from '../revisions/policy.repository.js';
 import { RolloutRepository, type RolloutRow } from '../revisions/rollout.repository.js';
@@ -96,4 +95,23 @@ export class Drafter {
       { severity: 'error', code: 'too-large', file: source.file, line: 1, path: '', message },
     ]);
   }
+}
+
+/** With no error among `problems`, it is `strict` that refuses, over a warning. */
+function invalidPolicy(problems: Problem[]): ApiProblem {
+  const gravest = problems.some(({ severity }) => severity === 'error') ? 'error' : 'warning';
+  const [first, ...others] = problems.filter(({ severity }) => severity === gravest);
+  const cause = first ? ` ${first.file}:${first.line}: ${first.message}` : '';
+  const more = others.length > 0 ? ` (and ${others.length} more)` : '';
+  return new ApiProblem('invalid-policy', `Nothing was published.${cause}${more}`, problems);
+}
+
+/** Zero stands for a policy that does not exist. */
+function staleBase(name: string, base: number, current: number): ApiProblem {
+  const expected = base === 0 ? 'was meant to be new' : `was edited from revision ${base}`;
+  const actual = current === 0 ? 'it is not published' : `it is now at revision ${current}`;
+  return new ApiProblem(
+    'stale-base',
+    `"${name}" ${expected}, but ${actual}. Nothing was published: look at its history, then try again.`,
+  );
 }

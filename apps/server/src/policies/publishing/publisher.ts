@@ -5,14 +5,13 @@ import { Monitors } from '../monitoring/monitors.js';
 import { PolicyWriter } from '../policy-writer.js';
 import { overlaid, refOf } from '../revisions/assignments.js';
 import { isRevised, type Act, type LivePolicy, type PendingRevision } from '../revisions/policy.entity.js';
-import { noSuchPolicy, noSuchRevision } from '../revisions/policy-problems.js';
-import { PolicyRepository } from '../revisions/policy.repository.js';
+import { noSuchPolicy, noSuchRevision, PolicyRepository } from '../revisions/policy.repository.js';
 import { RequiredFeatures } from '../revisions/required-features.js';
 import { RolloutRepository, RolloutRow } from '../revisions/rollout.repository.js';
 import { Rollouts } from '../rollouts/rollouts.js';
+import { AttachedProofs, type Proposal } from './attached-proofs.js';
 import { Drafter, type DraftedPolicy } from './drafter.js';
 import { supersededBy } from './rollout-overlap.js';
-import { AttachedProofs, type Proposal } from './attached-proofs.js';
 
 interface PublishAct extends Act {
   /** The revision that a rollback restores. */

@@ -1,12 +1,20 @@
 // What a publish, rollback or deletion does to the rollouts that are open.
 import { isDeepStrictEqual } from 'node:util';
+import type { CompiledPolicy } from '@lockstep/policy';
 import { ApiProblem } from '../../platform/index.js';
-import type { PendingRevision } from '../revisions/policy.entity.js';
+import { PolicyRow, type PendingRevision } from '../revisions/policy.entity.js';
 import type { RolloutRow } from '../revisions/rollout.repository.js';
-import type { DraftedPolicy } from './drafter.js';
 
-export interface Change {
-  policies: readonly DraftedPolicy[];
+/** What these rules read of a drafted policy. */
+interface ChangedPolicy extends CompiledPolicy {
+  digest: string;
+  current: PolicyRow | undefined;
+  /** Null when the content is unchanged. */
+  signed: string | null;
+}
+
+interface Change {
+  policies: readonly ChangedPolicy[];
   removed: readonly { name: string }[];
   prune: boolean;
   staged: boolean;

@@ -1,7 +1,7 @@
 import type { PolicyContent, PolicyRef } from '@lockstep/model';
 import type { PolicySource } from '@lockstep/policy';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../platform/index.js';
+import { ApiProblem, Database } from '../../platform/index.js';
 import { PolicyRow, RevisionRow, type LivePolicy, type RevisionHead } from './policy.entity.js';
 
 const HEAD = {
@@ -112,4 +112,12 @@ export class PolicyRepository {
   async addRevision(revision: RevisionRow): Promise<void> {
     await this.database.manager.insert(RevisionRow, revision);
   }
+}
+
+export function noSuchPolicy(name: string): ApiProblem {
+  return new ApiProblem('not-found', `No policy is called "${name}".`);
+}
+
+export function noSuchRevision(name: string, revision: number): ApiProblem {
+  return new ApiProblem('not-found', `No policy called "${name}" has a revision ${revision}.`);
 }

@@ -83,6 +83,15 @@ export class RolloutRepository {
     return Object.assign(new RolloutRow(), rollout, change);
   }
 
+  /** Returns their ids. */
+  async pauseRunning(reason: string): Promise<number[]> {
+    const [paused] = await this.database.manager.query<[{ id: number }[], number]>(
+      "UPDATE rollouts SET state = 'paused', reason = $1, soak_ends_at = NULL WHERE state = 'running' RETURNING id",
+      [reason],
+    );
+    return paused.map(({ id }) => id);
+  }
+
   async movesOf(deviceIds: string[], rolloutIds: number[]): Promise<Map<string, number[]>> {
     const rows = await this.database.manager.query<{ id: string; rollouts: number[] }[]>(
       `SELECT device_id AS id, array_agg(rollout_id) AS rollouts FROM rollout_devices

@@ -14,7 +14,6 @@ import {
 import { AudienceRepository, type ActiveDevice } from '../revisions/audience.repository.js';
 import type { LivePolicy } from '../revisions/policy.entity.js';
 import { featuresLacking, RequiredFeatures } from '../revisions/required-features.js';
-import { DeliveryRepository } from './delivery.repository.js';
 import { STRAGGLERS_LISTED } from './rollout-view.js';
 
 /** Signed reports are read this many at a time, since each may be large. */
@@ -26,7 +25,7 @@ export class Deliveries {
   constructor(
     private readonly assignments: Assignments,
     private readonly audience: AudienceRepository,
-    private readonly records: DeliveryRepository,
+
     private readonly features: RequiredFeatures,
   ) {}
 
@@ -91,7 +90,7 @@ export class Deliveries {
     const times: number[] = [];
     const waiting = ids.map((id) => ({ id, counter: -1 }));
     while (waiting.length > 0) {
-      for (const { id, counter, seconds, signed } of await this.records.nextReports(
+      for (const { id, counter, seconds, signed } of await this.audience.nextReports(
         policy,
         waiting.splice(-REPORTS_AT_ONCE),
       )) {

@@ -2,7 +2,7 @@ import type { JsonObject } from '@lockstep/model';
 import type { Rollout, RolloutDetail, RolloutTerms } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../../audit/index.js';
-import { ApiProblem, Fleet, Log, reasonOf } from '../../platform/index.js';
+import { ApiProblem, Fleet, Log, reasonOf, Recurring } from '../../platform/index.js';
 import { PolicyWriter } from '../policy-writer.js';
 import { isRevised, type Act, type PendingRevision } from '../revisions/policy.entity.js';
 import { RolloutRepository, type RolloutRow } from '../revisions/rollout.repository.js';
@@ -179,9 +179,7 @@ const LONGEST_REST_MS = 30_000;
 /** Gives running rollouts their timed steps. It keeps nothing: all that a step depends on is in the database. */
 @Injectable()
 export class RolloutTimer {
-  private timer: NodeJS.Timeout | undefined;
-  private beating: Promise<void> | undefined;
-  private stopped = false;
+  private readonly steps = new Recurring(() => this.step());
 
   constructor(
     private readonly rollouts: Rollouts,
@@ -189,26 +187,19 @@ export class RolloutTimer {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.rest(LEAST_REST_MS);
+    this.steps.startAfter(LEAST_REST_MS);
   }
 
-  async onApplicationShutdown(): Promise<void> {
-    this.stopped = true;
-    clearTimeout(this.timer);
-    await this.beating;
+  onApplicationShutdown(): Promise<void> {
+    return this.steps.stop();
   }
 
-  private rest(ms: number): void {
-    if (!this.stopped) this.timer = setTimeout(() => void (this.beating = this.beat()), ms).unref();
-  }
-
-  private async beat(): Promise<void> {
+  /** Returns how long to wait before the next one. */
+  private async step(): Promise<number> {
     const began = performance.now();
-    try {
-      await this.rollouts.tick();
-    } catch (error) {
+    await this.rollouts.tick().catch((error: unknown) => {
       this.log.warn({ reason: reasonOf(error) }, 'cannot step the rollouts; trying again');
-    }
-    this.rest(Math.min(LEAST_REST_MS + REST_FACTOR * (performance.now() - began), LONGEST_REST_MS));
+    });
+    return Math.min(LEAST_REST_MS + REST_FACTOR * (performance.now() - began), LONGEST_REST_MS);
   }
 }

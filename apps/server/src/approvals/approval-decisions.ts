@@ -24,7 +24,7 @@ export class ApprovalDecisions {
     private readonly audit: AuditRepository,
   ) {}
 
-  /** A page may be short, since whether a stored `pending` still is so shows only when it is judged again. */
+  /** A page may be short: a stored `pending` is assessed again, and left out if it no longer has the wanted state. */
   async list(
     after: number,
     limit: number,
@@ -66,7 +66,7 @@ export class ApprovalDecisions {
       if (verdict === 'approved') await this.approvals.ship(record);
       return this.close({ ...record, state: verdict, comment }, by.name);
     });
-    // Outside the transaction, so that the lapse stays recorded.
+    // Thrown outside the transaction, so that the stale or expired state stays recorded.
     if (closed.state !== verdict) throw notPending(closed);
     return closed;
   }

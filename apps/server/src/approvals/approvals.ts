@@ -30,7 +30,10 @@ export class Approvals {
     private readonly audit: AuditRepository,
   ) {}
 
-  /** Puts a kind of change under the rule, and returns the way to ask for one. `kind` is stored, so it is for ever. */
+  /**
+   * Puts a kind of change under the rule, and returns the function that asks for one. `kind` is stored, so it can
+   * never be renamed.
+   */
   govern<Request, Result>(kind: string, change: Change<Request, Result>): Submit<Request, Result> {
     this.changes.set(kind, change);
     return (request, by) =>
@@ -45,7 +48,7 @@ export class Approvals {
       });
   }
 
-  /** Adds a reason for which a waiting change goes stale that lies with the person who asked for it. */
+  /** Adds a check on the person who asked for a change. If it objects, their waiting changes become stale. */
   checkRequesters(check: RequesterCheck): void {
     this.requesterChecks.push(check);
   }
@@ -85,7 +88,10 @@ export class Approvals {
     return change;
   }
 
-  /** Asking again, as a pipeline that is re-run does, gives the approval that waits already. */
+  /**
+   * Stores the change as pending. The same request again, as from a pipeline that is re-run, gets the approval
+   * that already waits.
+   */
   private async hold(kind: string, request: unknown, judged: Assessment, by: Identity): Promise<Approval> {
     const { sources, ...assessment } = judged;
     const { summary, binding } = assessment;

@@ -6,7 +6,7 @@ export interface Assessment {
   summary: string;
   /** With none, the change only tightens and needs nobody's approval. */
   concerns: Widening[];
-  /** All that the concerns rest on. It must come out the same for as long as an approval should hold. */
+  /** The facts that the concerns rest on. If they differ when the change is assessed again, the approval is stale. */
   binding: JsonObject;
   /** Policy files for the approver to read. */
   sources?: { file: string; text: string }[];
@@ -32,7 +32,7 @@ export class AwaitingApproval extends RawReply {
   }
 }
 
-/** Only the person who asks is ever shown a new token, so they are shown it even while it waits. */
+/** Adds a new token to the reply. It is shown only this once, so it is included even when the change has to wait. */
 export function withSecret<T extends object>(
   outcome: T | AwaitingApproval,
   token: string,

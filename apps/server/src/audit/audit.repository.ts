@@ -111,7 +111,7 @@ export class AuditRepository {
     return row ? { id: Number(row.id), hash: row.hash, action: row.action } : START;
   }
 
-  /** Keeps the head where it is until the transaction ends. Take no other lock after it. */
+  /** Stops other transactions from appending events until this one ends. Take no other lock after it. */
   async holdChain(): Promise<void> {
     await this.database.manager.query('SELECT lock_audit_chain()');
   }

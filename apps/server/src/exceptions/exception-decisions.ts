@@ -29,7 +29,7 @@ const OPEN_TO = {
 
 const invalid = (why: string): ApiProblem => new ApiProblem('invalid-exception', why);
 
-/** What people do with exceptions. */
+/** The approver's side of exceptions: list, approve, deny, revoke, renew, or promote into the policy. */
 @Injectable()
 export class ExceptionDecisions {
   constructor(
@@ -50,10 +50,10 @@ export class ExceptionDecisions {
     await this.lifecycle.expire();
     const found = await this.records.after(after, limit + 1, filter, order);
     const { rows, next } = pageFrom(found, limit, ({ position }) => position);
-    const holders = await this.records.holders(rows.map(({ deviceId }) => deviceId));
+    const devices = await this.records.devicesById(rows.map(({ deviceId }) => deviceId));
     const items = rows.flatMap((row) => {
-      const holder = holders.get(row.deviceId);
-      return holder ? viewOf(row, holder) : [];
+      const device = devices.get(row.deviceId);
+      return device ? viewOf(row, device) : [];
     });
     return { items, next };
   }

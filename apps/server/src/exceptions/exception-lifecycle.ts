@@ -11,7 +11,10 @@ const SWEEP_MS = 15_000;
 /** A request that waits keeps its thread from settling, so it cannot wait for ever. */
 const PENDING_DAYS = 14;
 
-/** Every change of an exception's state, with its audit event. Devices end theirs on time without it. */
+/**
+ * Every change of an exception's state, with its audit event. It also records expiries, though a device ends an
+ * exception on time by itself.
+ */
 @Injectable()
 export class ExceptionLifecycle {
   private readonly sweeps = new Recurring(async () => {

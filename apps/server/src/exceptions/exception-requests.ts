@@ -11,7 +11,7 @@ import { ExceptionRepository } from './exception.repository.js';
 
 const MAX_PENDING_PER_DEVICE = 200;
 
-/** What a device says of its own exceptions. */
+/** The device's side of exceptions: it sends new requests and those whose thread has settled, and gets the answers. */
 @Injectable()
 export class ExceptionRequests {
   constructor(

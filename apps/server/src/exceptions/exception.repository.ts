@@ -44,13 +44,16 @@ export class ExceptionRow {
   @Column('timestamptz', { name: 'ended_at', nullable: true }) endedAt!: Date | null;
   @Column('text', { name: 'decided_by', nullable: true }) decidedBy!: string | null;
   @Column('text', { nullable: true }) comment!: string | null;
-  /** Rises past the clock with each change after the request. A device's sum is the stamp in its lease. */
+  /**
+   * Zero at first, and raised past the clock by each later change. The sum over a device's rows is the
+   * `exceptionStamp` in its lease, which therefore differs after any change.
+   */
   @Column('bigint') changed!: number;
 }
 
-/** A device's part of its lease. */
-export type Leased = Pick<Lease, 'exceptions' | 'exceptionStamp'>;
-export type Holder = { id: string; hostname: string; owner: string | null };
+/** The fields of a device's lease that come from its exceptions. */
+export type LeasedExceptions = Pick<Lease, 'exceptions' | 'exceptionStamp'>;
+export type ExceptionDevice = { id: string; hostname: string; owner: string | null };
 
 const CONDITIONS: Record<keyof ExceptionFilter, string> = {
   state: 'e.state = :state',
@@ -109,8 +112,8 @@ export class ExceptionRepository {
     ]);
   }
 
-  async holders(ids: string[]): Promise<Map<string, Holder>> {
-    const rows = await this.database.manager.query<Holder[]>(
+  async devicesById(ids: string[]): Promise<Map<string, ExceptionDevice>> {
+    const rows = await this.database.manager.query<ExceptionDevice[]>(
       'SELECT id, hostname, owner FROM devices WHERE id = ANY($1)',
       [ids],
     );
@@ -118,7 +121,7 @@ export class ExceptionRepository {
   }
 
   /** Every poll runs this. A device none of whose requests was ever decided is left out. */
-  async leased(ids: string[], now: Date): Promise<Map<string, Leased>> {
+  async leased(ids: string[], now: Date): Promise<Map<string, LeasedExceptions>> {
     const rows = await this.database.manager.query<
       { id: string; stamp: string; live: Lease['exceptions'] | null }[]
     >(

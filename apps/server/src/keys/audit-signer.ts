@@ -12,7 +12,7 @@ import { AuditRepository, SYSTEM } from '../audit/index.js';
 import { Database, invalidField, Log, reasonOf, Recurring, ServerConfig } from '../platform/index.js';
 import { KeyRing } from './key-ring.js';
 
-/** Signs the chain: its head on a timer, and any range on request. */
+/** Signs the audit trail: a checkpoint of its newest event on a timer, and any range of events on request. */
 @Injectable()
 export class AuditSigner {
   private readonly checkpoints = new Recurring(async () => {
@@ -41,7 +41,8 @@ export class AuditSigner {
   async range({ from, to }: AuditPeriod): Promise<ResponseOf<typeof auditRoutes.range>> {
     if (from && to && Date.parse(from) >= Date.parse(to))
       throw invalidField('query.to', 'must be later than "from"');
-    // With the chain held, no event from before `exportedAt` is still to commit, and the keys know every checkpoint.
+    // While the chain is held, no event from before `exportedAt` can still commit, and the key set covers every
+    // checkpoint.
     const { before, last, exportedAt, keys } = await this.database.transaction(async () => {
       await this.audit.holdChain();
       return {

@@ -59,7 +59,10 @@ export class KeyChanges {
     });
   }
 
-  /** The key signs nothing until a key set lists it, and the next key change deletes it otherwise. */
+  /**
+   * Makes a signing key for a change that is signed offline. It signs nothing until a key set lists it, and the
+   * next key change deletes it if none does.
+   */
   prepare(): Promise<PublicKey> {
     return this.vault.open(async ({ master }) => (await this.vault.generate('signing', master)).publicKey);
   }

@@ -34,7 +34,7 @@ export class KeyRing {
     this.current = await this.database.transaction(async () => {
       await this.database.lock('setup');
       const stored = (await this.keys.newest()) ?? (await this.createFirst());
-      await this.masterKeys.settle(stored.sealedSigner);
+      await this.masterKeys.finishChange(stored.sealedSigner);
       return this.unseal(stored);
     });
     this.fleet.follow(() => this.refresh());

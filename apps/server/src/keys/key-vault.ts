@@ -10,7 +10,7 @@ export interface OpenVault {
   master: MasterKey;
 }
 
-/** The way to the private keys for whatever changes them. */
+/** Gives exclusive access to the private keys, for anything that changes them. */
 @Injectable()
 export class KeyVault {
   constructor(
@@ -24,7 +24,7 @@ export class KeyVault {
     return this.database.transaction(async () => {
       await this.database.lock('setup');
       const { stored, trusted } = await this.read();
-      await this.masterKeys.settle(stored.sealedSigner);
+      await this.masterKeys.finishChange(stored.sealedSigner);
       const master = await this.masterKeys.thatOpens(stored.sealedSigner).catch(() => {
         throw lacksMasterKey();
       });

@@ -14,7 +14,7 @@ export class KeysController {
     private readonly custody: KeyCustody,
   ) {}
 
-  /** Refreshed, since a token that another replica made may pin a root that is a moment old. */
+  /** Read afresh, since an enrolment token from another replica may pin a root that was made a moment ago. */
   @Serves(agentRoutes.keys)
   async bundle(): Answer<typeof agentRoutes.keys> {
     return (await this.ring.refresh()).bundle;

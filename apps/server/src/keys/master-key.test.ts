@@ -14,7 +14,7 @@ test.each(['before', 'after'])('a crash %s a new key file is committed to loses 
   const [old, next] = [await start().first().seal(key), await start().next()!.seal(key)];
   const [committed, other] = moment === 'before' ? [old, next] : [next, old];
 
-  await start().settle(committed);
+  await start().finishChange(committed);
   expect(readdirSync(dataDir)).toEqual(['master.key']);
   expect(await (await start().thatOpens(committed)).open(committed)).toEqual(key);
   await expect(start().thatOpens(other)).rejects.toThrow('is wrong');

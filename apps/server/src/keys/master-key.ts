@@ -83,8 +83,11 @@ export class MasterKeys {
     return this.nextInEnvironment() ?? (this.config.masterKey ? null : generate(this.nextFile));
   }
 
-  /** Completes or forgets a change of the key file, by which key the committed `sealed` is under. Hold the setup lock. */
-  async settle(sealed: string): Promise<void> {
+  /**
+   * Finishes or discards an interrupted change of the key file, according to which key opens the committed
+   * `sealed`. The caller holds the setup lock.
+   */
+  async finishChange(sealed: string): Promise<void> {
     const next = this.config.masterKey ? null : read(this.nextFile);
     if (!next) return;
     if (await next.opens(sealed)) renameSync(this.nextFile, this.file);

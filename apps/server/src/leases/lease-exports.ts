@@ -23,13 +23,13 @@ export class LeaseExports {
     const device = await this.devices.find(id);
     if (!device) throw noSuchDevice(id);
     const { id: subject, hostname } = device;
-    const carried = await this.leases.offerToCarry(device, seconds && seconds * 1000);
-    if (!carried)
+    const exported = await this.leases.offlineOffer(device, seconds && seconds * 1000);
+    if (!exported)
       throw new ApiProblem(
         'nothing-to-export',
         `No policy matches device ${subject}. Label it or publish one.`,
       );
-    const { offer, policy, expiresAt } = carried;
+    const { offer, policy, expiresAt } = exported;
     await this.database.transaction(() =>
       this.audit.record({
         actor,

@@ -1,16 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { DeviceRepository, type DeviceLeaseFields } from '../devices/index.js';
-import { ExceptionRepository, type Leased } from '../exceptions/index.js';
+import { ExceptionRepository, type LeasedExceptions } from '../exceptions/index.js';
 import { Batcher, Fleet, ServerConfig, type Moment } from '../platform/index.js';
 import { assign, Assignments, PolicyRepository, type Assignment } from '../policies/index.js';
 import { RevisionCache } from './revision-cache.js';
 
 const BATCH_SIZE = 500;
-/** Beside the parked polls, all of which a publish wakes. */
+/** How many new polls may wait for a read, on top of the parked polls, all of which a publish wakes. */
 const NEW_POLLS_WAITING = 25_000;
 
-type AssignedDevice = DeviceLeaseFields & Assignment & { leased: Leased | undefined };
+type AssignedDevice = DeviceLeaseFields & Assignment & { leased: LeasedExceptions | undefined };
 
+/** Everything that one device's lease is computed from, read at one moment. */
 export interface LeaseInput extends Moment {
   device: AssignedDevice | undefined;
   cache: RevisionCache;

@@ -19,8 +19,9 @@ export function leaseDueAt(poll: Poll, assigned: PolicyRef | null, keySet: numbe
 }
 
 /**
- * For a device whose revision this database never made, as after a restore from a backup. A lease would roll
- * it back, unless its policy was published after it got its own lease, or has the content that it holds.
+ * Whether a lease would roll back a device that holds a revision which this database never made, as after an
+ * unrecorded restore. It would not if the assigned revision has the same content, or was published after the
+ * device got its lease.
  */
 export function wouldRollBack(
   poll: Poll,
@@ -34,8 +35,9 @@ export function wouldRollBack(
 }
 
 /**
- * For a device whose lease is from the time that a restore lost. Its revision may be one that the backup knows, given
- * by a lost label or rollout step, and an exception that the backup has may have been ended.
+ * Whether a new lease would undo a change that a restore lost. The device got its lease in the lost time, so a
+ * lost label or rollout step may have given it another revision, or an exception that the backup still has may
+ * have been ended.
  */
 export function wouldUndo(
   { lease, policy }: Poll,

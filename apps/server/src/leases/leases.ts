@@ -13,7 +13,7 @@ import { RestoreGaps } from './restore-gaps.js';
 /** An offer, or how long there will be none unless something changes. */
 export type Outcome = ({ offer: Offer } | { offer: null; quietMs: number }) & { proofRequest?: string };
 
-export interface Carried {
+export interface OfflineOffer {
   offer: Offer;
   policy: PolicyRef;
   expiresAt: string;
@@ -37,8 +37,11 @@ export class Leases {
     return { ...outcome, ...(input.device && unheardRequest(input.device, poll)) };
   }
 
-  /** A whole offer, whatever the device holds. Null when no policy matches it. */
-  async offerToCarry(device: DeviceRecord, lifetimeMs = this.config.leaseMs): Promise<Carried | null> {
+  /**
+   * An offer for a device with no network, complete whatever the device already holds. Null when no policy matches
+   * it.
+   */
+  async offlineOffer(device: DeviceRecord, lifetimeMs = this.config.leaseMs): Promise<OfflineOffer | null> {
     const input = await this.inputs.of(device.id);
     if (input.device?.revokedAt) throw deviceRevoked(input.device.revokedAt);
     if (!input.device?.assigned) return null;
@@ -67,8 +70,8 @@ export class Leases {
       return { offer: null, quietMs };
     }
     const { leased } = device;
-    // After a restore each lease is replaced as soon as that undoes nothing. The device then reports afresh, where
-    // the backup's last report would stand for it, and later changes reach it.
+    // After a restore, each lease is replaced as soon as that undoes nothing. The device then sends a new report
+    // to replace the old one in the backup, and later changes reach it.
     const isLost = this.restores.lost(poll.lease);
     const hasNews =
       this.restores.predates(poll.lease) ||

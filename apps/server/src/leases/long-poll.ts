@@ -7,7 +7,10 @@ import { Leases } from './leases.js';
 
 const RETRY_SECONDS = 20;
 
-/** Parks a poll until the device is owed a lease or a request, its wait is over, it leaves or the server stops. */
+/**
+ * Keeps a poll waiting ("parked") until the device is owed a lease or a request, its wait is over, it leaves or
+ * the server stops.
+ */
 @Injectable()
 export class LongPoll {
   private readonly ticks = new Ticks();
@@ -28,7 +31,7 @@ export class LongPoll {
   ): Promise<ResponseOf<typeof agentRoutes.poll>> {
     const deadline = performance.now() + poll.waitSeconds * 1000;
     const alarm = new Alarm(this.ticks);
-    let [left, placed] = [false, false];
+    let [left, counted] = [false, false];
     onClose(() => {
       left = true;
       alarm.ring();
@@ -43,7 +46,7 @@ export class LongPoll {
         if (outcome.offer) return { offer, proofRequest };
         if (await this.hints.take(device)) return { offer, proofRequest, merged: true };
         if (proofRequest || remainingMs <= 0 || this.changes.closed) return { offer, proofRequest };
-        placed ||= this.takePlace();
+        counted ||= this.countAsWaiting();
         this.log.debug({ device }, 'parked');
         const rang = await alarm.wait(Math.min(remainingMs, outcome.quietMs));
         if (!rang && remainingMs < outcome.quietMs) break;
@@ -51,12 +54,12 @@ export class LongPoll {
       return { offer: null };
     } finally {
       unwatch();
-      if (placed) this.parked--;
+      if (counted) this.parked--;
     }
   }
 
-  /** Only waiting is refused: a full server still gives each poll what it is owed. */
-  private takePlace(): true {
+  /** A full server refuses only to let a poll wait. A poll that is owed something is still answered. */
+  private countAsWaiting(): true {
     if (this.parked >= this.config.maxPolls) throw overloaded('devices waiting for a change', RETRY_SECONDS);
     this.parked++;
     return true;

@@ -5,7 +5,7 @@ import { AuditRepository } from '../audit/index.js';
 import { Database, Fleet, Log, reasonOf } from '../platform/index.js';
 import { RestoreRepository, type RestoreGap } from './restore.repository.js';
 
-/** A whole fleet may say the same thing, and a device may make it up. */
+/** Limits the audit events: a whole fleet may make the same claim, and a device may invent one. */
 const NOTE_EVERY_MS = 3_600_000;
 
 const ADVICE = {
@@ -14,7 +14,10 @@ const ADVICE = {
   revision: 'a device holds a revision that this database never made: publish its policy again',
 };
 
-/** The spans of time that restores have lost, and devices' word of one that nobody recorded. */
+/**
+ * Knows which spans of time restores have lost, and records it when a device shows signs of a restore that nobody
+ * recorded.
+ */
 @Injectable()
 export class RestoreGaps {
   private gaps: RestoreGap[] = [];

@@ -1,7 +1,10 @@
 import type { PolicyRef } from '@lockstep/model';
 import type { ActiveRevisions, PolicyRepository } from '../policies/index.js';
 
-/** The live policies at one version of the fleet. A fleet that asks for one revision costs one query. */
+/**
+ * The active revisions at one version of the fleet, with a cache, so that a whole fleet asking for one revision
+ * costs one query.
+ */
 export class RevisionCache {
   private readonly signed = new Map<string, Promise<string>>();
   private readonly known = new Map<string, Promise<boolean>>();

@@ -25,6 +25,7 @@ interface Assignment {
 
 const NAMES = Object.keys(SETTINGS) as SettingName[];
 
+/** Lists and changes the installation's settings. Turning a safeguard off is under the two-person rule. */
 @Injectable()
 export class Settings {
   private readonly submit: Submit<Assignment, ServerSetting>;
@@ -53,7 +54,10 @@ export class Settings {
     });
   }
 
-  /** The way out when nobody is left who can approve. It takes control of the server, which outranks the rule. */
+  /**
+   * Applies LOCKSTEP_LIFT_TWO_PERSON_RULE, for when nobody is left who can approve. Setting it needs control of
+   * the server, which outranks the rule.
+   */
   async onApplicationBootstrap(): Promise<void> {
     if (!this.config.liftTwoPersonRule) return;
     await this.database.transaction(async () => {

@@ -71,7 +71,7 @@ export function noSuchRoute(): ApiProblem {
   return new ApiProblem('not-found', 'There is no such route. /v1/openapi.json lists them.');
 }
 
-/** Turns a call away before anything of it is done. The wait is drawn from a span, so that callers return apart. */
+/** A 503 for a call of which nothing was done. The wait is random, so that callers do not all return at once. */
 export function overloaded(what: string, leastSeconds: number): ApiProblem {
   const problem = new ApiProblem('unavailable', `This server has too many ${what}. Try again shortly.`);
   problem.retryAfterSeconds = Math.round(leastSeconds * (1 + Math.random()));

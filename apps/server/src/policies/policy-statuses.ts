@@ -12,7 +12,7 @@ import { noSuchRevision, PolicyRepository } from './revisions/policy.repository.
 import { RolloutRepository, stagedPolicies } from './revisions/rollout.repository.js';
 import { rolloutView } from './rollouts/rollout-view.js';
 
-/** Shows the revisions on offer side by side, and how any two of a policy differ. */
+/** Lists each policy's current, staged and monitored revisions, and compares any two revisions. */
 @Injectable()
 export class PolicyStatuses {
   constructor(

@@ -6,7 +6,7 @@ import { Monitors } from './monitoring/monitors.js';
 import { isRevised, type Act, type PendingRevision } from './revisions/policy.entity.js';
 import { PolicyRepository } from './revisions/policy.repository.js';
 
-/** Writes what has been decided, with its audit events. The caller is inside a change of the fleet. */
+/** Puts a revision in force or deletes a policy, with the audit events. The caller is inside `Fleet.change`. */
 @Injectable()
 export class PolicyWriter {
   constructor(

@@ -2,7 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { Batcher, Fleet, ServerConfig } from '../../platform/index.js';
 import { ThreadBranchRepository } from './thread-branch.repository.js';
 
-/** Carries a webhook's news to devices' polls. It is a hint: a device settles nothing without its own lookup. */
+/**
+ * Tells a device's poll that a pull request of one of its threads has ended. It is only a hint: the device looks
+ * the pull request up itself before it settles anything.
+ */
 @Injectable()
 export class MergeHints {
   private readonly takings = new Batcher((devices: string[]) => this.takeAll(devices), {

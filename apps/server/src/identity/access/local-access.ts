@@ -87,7 +87,10 @@ export class LocalAccess {
 
 const LOOPBACK_OF_WILDCARD: Record<string, string> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
 
-/** How a client on this machine reaches the listener, or null when it would refuse to use it. */
+/**
+ * How a client on this machine reaches the main listener. Null when a client would refuse that address or its
+ * certificate.
+ */
 function localAddress(
   { address, port }: AddressInfo,
   tls: Tls | undefined,

@@ -89,7 +89,7 @@ export class People {
           `${before.name} is the last admin. Grant someone else the role first.`,
         );
       }
-      // Revoked and not merely powerless, so that granting the role again does not revive them.
+      // Tokens that lose their role are revoked, so that granting the role again does not revive them.
       const tokensRevoked = (await this.tokens.unrevokedOf(after.name))
         .filter((token) => identityOf(after, token).roles.length === 0)
         .map(({ id }) => id);

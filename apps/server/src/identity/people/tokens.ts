@@ -24,7 +24,10 @@ interface Claim {
   hash: string;
 }
 
-/** API tokens. Whoever makes one has seen it, so it records them until its owner claims it. */
+/**
+ * API tokens. Whoever makes a token for someone else has seen its secret, so the token lists them in `seenBy`. Its
+ * owner can claim it, which exchanges it for one that nobody else has seen.
+ */
 @Injectable()
 export class Tokens {
   private readonly submitMinting: Submit<Minting, Token>;
@@ -59,7 +62,8 @@ export class Tokens {
       throw new ApiProblem('invalid-request', 'Only a token from "lockstep token create" can be claimed.');
     }
     const token = `lsa1.${newSecret()}`;
-    // The owner is not barred: with a token that is theirs alone, they are the best witness that the claim is theirs.
+    // The owner may approve the claim with another token that is theirs alone: they know best whether it is
+    // theirs.
     const claimant = { ...by, holders: by.token.seenBy };
     return withSecret(await this.submitClaim({ id: by.token.id, hash: sha256Hex(token) }, claimant), token);
   }

@@ -13,7 +13,7 @@ export interface Checks {
   verifier: string;
 }
 
-/** A person as the provider vouches for them. */
+/** A person, as the identity provider describes them. */
 export interface Account {
   /** The issuer and the subject, which never change. */
   id: string;

@@ -8,7 +8,7 @@ import { tokenState } from '../people/rights.js';
 import { TokenRepository } from '../people/token.repository.js';
 import { signInFailed, type Account } from './identity-provider.js';
 
-/** Also the longest that a role outlasts the group that gave it. */
+/** How long a sign-in lasts, and so the longest that a person keeps a role after leaving the group that gave it. */
 export const SESSION_SECONDS = 12 * 3600;
 const CODE_SECONDS = 120;
 
@@ -22,7 +22,10 @@ export class Sessions {
     private readonly audit: AuditRepository,
   ) {}
 
-  /** Returns a cookie's value, or with `challenge` a code that only its verifier redeems. */
+  /**
+   * Returns a session cookie's value. With a `challenge` (from `lockstep login`) it returns a code instead, which
+   * only the matching verifier redeems.
+   */
   async open(account: Account, challenge: string | undefined): Promise<string> {
     const secret = newSecret();
     const admitted = await this.database.transaction(async () => {

@@ -103,7 +103,7 @@ export class SignInController {
   @Serves(routes.browser)
   async browser({ identity, request }: Call<typeof routes.browser>): Promise<RawReply> {
     const token = bearerOf(request.headers);
-    // A session that could make another would never end.
+    // A session that could open another could be extended for ever.
     if (!token) throw invalidField('authorization', 'send a token, and not a cookie');
     const { secret, expiresAt } = await this.sessions.openFor(identity, token);
     const cookie = this.cookies.write('session', secret, SESSION_SECONDS);

@@ -39,7 +39,10 @@ export class BackupsController {
     return bytes;
   }
 
-  /** Through a file with no name: the embedded database has one connection, which must not wait for a reader. */
+  /**
+   * Writes the backup to an unlinked temporary file first: the embedded database has one connection, which must
+   * not wait for a slow reader.
+   */
   private async spooled(actor: string): Promise<Readable> {
     const path = join(this.config.dataDir, `.backup-${randomUUID()}`);
     const out = createWriteStream(path, { fd: openSync(path, 'wx', 0o600) });

@@ -5,7 +5,7 @@ import type { EntityManager } from 'typeorm';
 /** TypeORM's record of the migrations. A restore makes it by running them. */
 export const MIGRATIONS_TABLE = 'migrations';
 
-/** An extension's tables are its own to make. */
+/** Selects this schema's relations, except those of PostgreSQL extensions, which make their own. */
 const OURS = `relnamespace = to_regnamespace(quote_ident(current_schema()))
   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = pg_class.oid AND deptype = 'e')`;
 
@@ -57,7 +57,7 @@ export async function wasRewritten(manager: EntityManager): Promise<boolean> {
 }
 
 /** One text form for every value, and no time limit, whatever the server's or the role's defaults. */
-export async function settleSession(manager: EntityManager): Promise<void> {
+export async function normaliseSession(manager: EntityManager): Promise<void> {
   await manager.query(
     `SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL TimeZone = UTC;
      SET LOCAL extra_float_digits = 3; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;

@@ -2,7 +2,7 @@
 import { LockstepError } from '@lockstep/model';
 import { MigrationExecutor, type EntityManager } from 'typeorm';
 import { migrate, MIGRATIONS, type Database } from '../../platform/index.js';
-import { foreignKeysOf, namesOf, quoted, settleSession, tablesOf, type Table } from './catalog.js';
+import { foreignKeysOf, namesOf, normaliseSession, quoted, tablesOf, type Table } from './catalog.js';
 import { fromNewerRelease, type Frame, type Header, type OpenBackup } from './frames.js';
 
 export function requireKnownSchema({ migrations, version }: Header): void {
@@ -17,7 +17,7 @@ export function requireKnownSchema({ migrations, version }: Header): void {
 export async function load(database: Database, { header, frames }: OpenBackup): Promise<number> {
   requireKnownSchema(header);
   const { manager } = database;
-  await settleSession(manager);
+  await normaliseSession(manager);
   await database.lock('schema');
   await requireEmpty(database);
   const executor = new MigrationExecutor(manager.dataSource, manager.queryRunner);

@@ -11,8 +11,8 @@ import type { Database } from '../../platform/index.js';
 import {
   MIGRATIONS_TABLE,
   namesOf,
+  normaliseSession,
   quoted,
-  settleSession,
   tablesOf,
   wasRewritten,
   type Table,
@@ -28,7 +28,7 @@ export function withSnapshot<T>(database: Database, use: (backup: OpenBackup) =>
   return database.transaction(async () => {
     const { manager } = database;
     await manager.query('SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY');
-    await settleSession(manager);
+    await normaliseSession(manager);
     const sealed = await sealedKeyOf(database);
     const tables = await tablesOf(manager);
     await manager.query(`LOCK ${tables.map(({ name }) => quoted(name)).join()} IN ACCESS SHARE MODE`);

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Column, Entity, LessThan, PrimaryColumn } from 'typeorm';
 import { Database } from '../../platform/index.js';
 
-/** One row. It outlasts a longer setting, which brings nothing back. */
+/** One row: the time before which history was deleted. Raising the retention later brings none of it back. */
 @Entity('retention')
 export class RetentionRow {
   @PrimaryColumn('integer') id!: number;

@@ -1,3 +1,4 @@
+// Reads and checks the server's environment variables.
 import { LockstepError } from '@lockstep/model';
 import { dataFolder, isLoopback, serverUrl } from '@lockstep/protocol';
 import { LEASE_LIFETIME_MS } from '@lockstep/trust';
@@ -122,7 +123,10 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerConfig {
   };
 }
 
-/** Has a context of its own, because the HTTP adapter needs the TLS settings before the application exists. */
+/**
+ * Reads the configuration in a short-lived Nest context, because the HTTP adapter needs the TLS settings before
+ * the application exists.
+ */
 export async function loadConfig(): Promise<ServerConfig> {
   const context = await NestFactory.createApplicationContext(
     // A `.env` in whichever folder the server is started from must not steer it.

@@ -1,3 +1,4 @@
+// The variable that lists the GitHub and GitLab servers which devices may ask about.
 import { serverUrl } from '@lockstep/protocol';
 import * as z from 'zod';
 

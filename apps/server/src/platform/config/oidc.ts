@@ -1,3 +1,4 @@
+// The variables that configure sign-in through an OpenID Connect provider.
 import { LockstepError } from '@lockstep/model';
 import { isLoopback, roleSchema, type Role } from '@lockstep/protocol';
 import * as z from 'zod';

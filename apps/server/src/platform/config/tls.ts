@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { LockstepError } from '@lockstep/model';
 import type { Tls } from './server-config.js';
 
+/** Reads the certificate and its key, and checks that they belong together. */
 export function readTls(certFile: string | undefined, keyFile: string | undefined): Tls | undefined {
   if (!certFile && !keyFile) return undefined;
   if (!certFile || !keyFile)

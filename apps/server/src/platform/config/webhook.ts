@@ -1,3 +1,4 @@
+// The variables that configure the webhook for audit events.
 import { LockstepError } from '@lockstep/model';
 import { isLoopback } from '@lockstep/protocol';
 import * as z from 'zod';

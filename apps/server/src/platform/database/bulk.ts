@@ -12,7 +12,10 @@ interface Source {
   arrays: unknown[];
 }
 
-/** Every field under its own name: plain rows then stand for entities, which cost far more to make. */
+/**
+ * A SELECT list that gives each column its property name. The plain rows can then replace entities, which cost far
+ * more to make.
+ */
 export function selectionOf({ columns }: EntityMetadata, alias: string): string {
   return columns
     .map(({ query, databaseName, propertyName }) => {
@@ -53,7 +56,7 @@ export function updatesOf(entity: EntityMetadata, rows: readonly ObjectLiteral[]
   });
 }
 
-/** One source for each set of fields that some rows give. */
+/** Groups the rows by which fields they give. Each group becomes one statement. */
 function sourcesOf(entity: EntityMetadata, rows: readonly ObjectLiteral[]): Source[] {
   const stored = entity.columns.filter(({ isVirtualProperty }) => !isVirtualProperty);
   const groups = new Map<string, { columns: typeof stored; alike: ObjectLiteral[] }>();

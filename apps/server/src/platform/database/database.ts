@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import type { DataSource, EntityManager, ObjectLiteral, ObjectType } from 'typeorm';
 import { insertsOf, updatesOf, upsertsOf } from './bulk.js';
 
-/** The first half of each advisory lock's key. A transaction takes them in this order. */
+/** Advisory locks, by name. A transaction that needs several takes them in this order, so that none can deadlock. */
 const LOCKS = { schema: 1, setup: 2, fleet: 3, deviceKey: 4 } as const;
 const LOCK_SPACE = 0x4c_53_00_00;
 export const SCHEMA_LOCK = LOCK_SPACE + LOCKS.schema;
@@ -27,7 +27,7 @@ export class Database {
   /** Commits all of `work` or none. Inside another transaction it joins that one. */
   transaction<T>(work: () => Promise<T>): Promise<T> {
     if (this.current.getStore()) return work();
-    // Named, since the locks rely on each statement seeing what was committed before it.
+    // The isolation level is stated because the locks rely on each statement seeing what was committed before it.
     return this.source.transaction('READ COMMITTED', (manager) => this.current.run(manager, work));
   }
 
@@ -40,8 +40,9 @@ export class Database {
   }
 
   /**
-   * For a query that reads the whole fleet. By default PostgreSQL would compile it, which takes longer than it saves,
-   * and spill it to disk. With `fewGroups` it hashes where it would expect a group for each row, and sort.
+   * Tunes PostgreSQL for a query that reads the whole fleet: no JIT compilation, which takes longer than it saves,
+   * and enough memory not to spill to disk. `fewGroups` makes it group by hashing, where it would wrongly expect
+   * one group for each row and sort.
    */
   scan<T>(work: () => Promise<T>, { fewGroups = false } = {}): Promise<T> {
     return this.transaction(async () => {

@@ -10,14 +10,17 @@ const ASK_TIMEOUT_MS = 10_000;
 const TOO_MANY_CONNECTIONS = '53300';
 
 /**
- * `working` leaves out a session that has been waiting for its client: the query or the answer was lost. One that
- * waits in mid-statement may be moving much data, and gets longer.
+ * Lists the sessions that are still working. One that has been waiting for its client is not: its query or its
+ * answer was lost. One that waits in mid-statement may be moving much data, so it is given longer.
  */
 const SESSIONS = `SELECT pg_backend_pid() AS own, ARRAY(
   SELECT pid FROM pg_stat_activity WHERE (wait_event_type = 'Client' AND state_change <
     now() - CASE state WHEN 'active' THEN interval '60 s' ELSE interval '2 s' END) IS NOT TRUE) AS working`;
 
-/** A replica that froze or was cut off keeps its locks. A migration or a restore is left to take its time. */
+/**
+ * Ends the transactions of a frozen or cut-off replica that block others. A migration or a restore is left to
+ * finish.
+ */
 const END_ABANDONED = `SELECT pid, pg_terminate_backend(pid) FROM pg_stat_activity
   WHERE usename = session_user AND application_name = current_setting('application_name')
     AND wait_event_type = 'Client' AND state_change <
@@ -34,7 +37,7 @@ interface Session {
 }
 
 /**
- * Finds connections that died without a word, on which a query would wait for ever. A time limit could not tell
+ * Finds connections that broke without an error, on which a query would wait for ever. A time limit could not tell
  * them from slow queries, so it asks the database, on a new connection, about each query that has gone quiet.
  */
 export class Watchdog {
@@ -101,7 +104,7 @@ export class Watchdog {
       const ended = await client.query<{ pid: number }>(END_ABANDONED).catch(() => ({ rows: [] }));
       for (const { pid } of ended.rows)
         this.log.warn({ pid }, 'ended a stalled transaction that held up others');
-      // A pooler makes up the process ids that it gives its clients, and then they show nothing.
+      // Behind a connection pooler the process ids are not real, so every session is assumed to be working.
       const isPooled = sessions?.own !== (client as unknown as Session).processID;
       return ({ processID }) => isPooled || sessions.working.includes(processID);
     } finally {

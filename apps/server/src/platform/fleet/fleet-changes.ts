@@ -4,7 +4,10 @@ import { Injectable } from '@nestjs/common';
 /** How many devices are woken in one turn of the event loop. */
 const SLICE = 500;
 
-/** Tells this replica's parked polls that something may have changed. They then read the database again. */
+/**
+ * Wakes the long polls that wait on this replica when something may have changed. They then read the database
+ * again.
+ */
 @Injectable()
 export class FleetChanges {
   /** True once the server is stopping, when no poll may wait any longer. */
@@ -39,12 +42,15 @@ export class FleetChanges {
     wakeFrom(0);
   }
 
-  /** What to send to other replicas, whose `hear` takes it, of a change from one version to the next. */
+  /** The notice that tells other replicas of a change from one version to the next. They pass it to `hear`. */
   noticeFor(device: string | null, from: number, to: number): string {
     return [this.replica, device ?? '', from, to].join(' ');
   }
 
-  /** Notices come in the order of their changes, so one that does not follow the last shows a gap. */
+  /**
+   * Notices arrive in order. One that does not follow the last means that a notice was lost, so every poll is
+   * woken.
+   */
   hear(notice: string): void {
     const [replica, device, from, to] = notice.split(' ');
     if (Number(from) !== this.heard) this.wake(null);
@@ -52,7 +58,7 @@ export class FleetChanges {
     if (to) this.heard = Number(to);
   }
 
-  /** The database is at `version`, and no notice said so. */
+  /** Call it when the database is found at `version` and no notice announced that. */
   missed(version: number): void {
     this.heard = version;
     this.wake(null);

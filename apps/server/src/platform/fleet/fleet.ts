@@ -31,7 +31,7 @@ export class Fleet {
       return work(now);
     });
     const result = await committing.catch((error: unknown) => {
-      // A connection that was lost may have committed.
+      // The change may have committed before the connection was lost.
       if (isOutage(error)) this.changes.wake(device);
       throw error;
     });
@@ -49,7 +49,10 @@ export class Fleet {
     });
   }
 
-  /** Registers what reloads a copy in memory. It runs before the first read or change that follows any change. */
+  /**
+   * Registers a function that reloads a copy kept in memory. After any change, it runs before the next read or
+   * change.
+   */
   follow(reload: () => Promise<unknown>): void {
     this.followers.push(reload);
   }

@@ -47,7 +47,7 @@ export class ReplicaListener {
     this.timer = setTimeout(() => void this.check(), CHECK_MS).unref();
   }
 
-  /** Wakes every poll only for a change of which no notice came: a notice may be for one device. */
+  /** Wakes every poll if the version moved without a notice. A notice itself may wake only one device. */
   private async compareVersion(): Promise<void> {
     const before = this.changes.heard;
     const { version } = await this.state.moment();
@@ -57,7 +57,7 @@ export class ReplicaListener {
     await this.fleet.catchUp(version);
   }
 
-  /** Repeating LISTEN does no harm, and finds a connection that died without a word. */
+  /** LISTEN is repeated on every check: that does no harm, and it reveals a broken connection. */
   private async listen(): Promise<void> {
     if (!this.client) {
       this.client = new pg.Client({

@@ -42,10 +42,10 @@ export function readBody(request: FastifyRequest, payload: Readable): Promise<Bu
     };
     const end = (): void => finish(() => resolve(held.subarray(0, size)));
     const close = (): void => finish(cutOff);
-    // A parked poll outlives its body by far, and must not keep it.
-    const finish = (settle: () => void): void => {
+    // The listeners are removed so that a long poll does not keep its body in memory while it waits.
+    const finish = (conclude: () => void): void => {
       payload.off('data', take).off('end', end).off('close', close);
-      settle();
+      conclude();
     };
     payload.on('data', take).on('end', end).on('close', close);
   });

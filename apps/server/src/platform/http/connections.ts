@@ -30,7 +30,8 @@ export function connectionRefuser(requestMs: number): (error: NodeJS.ErrnoExcept
     const reply = Reflect.get(socket, '_httpMessage') as ServerResponse | null | undefined;
     if (!problem || !socket.writable || reply?.headersSent) return void socket.destroy();
     socket.end(replyTo(problem));
-    // Closing on one who still sends would lose them the reply. But the rest of a late request must not be served.
+    // Closing while the client still sends would make it lose the reply. A request that timed out is closed at
+    // once all the same, so that the rest of it is not served.
     if (malformed) setTimeout(() => socket.destroy(), LINGER_MS).unref();
     else socket.destroy();
   };

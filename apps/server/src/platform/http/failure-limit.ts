@@ -13,7 +13,7 @@ export class FailureCounts {
     return this.windows.size;
   }
 
-  /** Counts one. Returns the seconds to wait if it is over the limit, and otherwise zero. */
+  /** Counts one failure. Returns the seconds to wait if that is over the limit, and otherwise zero. */
   add(address: string, nowMs: number): number {
     const network = networkOf(address);
     let window = this.windows.get(network);
@@ -28,7 +28,10 @@ export class FailureCounts {
   }
 }
 
-/** One host commands a whole IPv6 /64. A proxy may pass on any text as the address, so its length is bounded. */
+/**
+ * An IPv6 address counts as its /64, since one host controls all of that. A proxy may pass on any text as the
+ * address, so its length is bounded.
+ */
 function networkOf(given: string): string {
   const address = given.replace(/^::ffff:(?=\d+\.)|%.*$/gi, '');
   if (!isIPv6(address)) return address.slice(0, 64);

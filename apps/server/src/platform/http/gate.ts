@@ -35,13 +35,16 @@ export class DeviceCallLimit {
   }
 }
 
-/** What every call passes. It is a Fastify hook and not a Nest guard, so that no stranger's body is read. */
+/**
+ * Authenticates, limits and logs every call. It is a Fastify hook and not a Nest guard, so that the body of an
+ * unauthenticated call is never read.
+ */
 @Injectable()
 export class Gate {
   /** Every route that the server has registered. */
   readonly routes: Route[] = [];
   private readonly deviceCalls = new DeviceCallLimit();
-  private readonly room = new BodyBudget();
+  private readonly bodyBudget = new BodyBudget();
   private closing = false;
 
   constructor(private readonly log: Log) {}
@@ -97,7 +100,7 @@ export class Gate {
     const chunked = request.headers['transfer-encoding'] !== undefined;
     const bytes = chunked ? limit : Number(request.headers['content-length'] ?? 0);
     if (bytes > limit) throw tooLarge(limit);
-    if (endpoint) this.room.reserve(endpoint, bytes, request, reply);
+    if (endpoint) this.bodyBudget.reserve(endpoint, bytes, request, reply);
     // No parser sees the body of a GET, and only its end shows that a chunked one is empty.
     if (chunked && limit === 0) await readBody(request, request.raw);
   }

@@ -1,3 +1,4 @@
+// The HTTP listener: how it is made, how it starts, and the address at which it is reached.
 import type { Server } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
 import { LockstepError } from '@lockstep/model';
@@ -15,7 +16,7 @@ import { sendProblem } from './problem-filter.js';
 export function createAdapter({ tls, behindProxy, requestMs }: ServerConfig): FastifyAdapter {
   const limits = connectionLimits(requestMs);
   const options: FastifyServerOptions = {
-    // Only the nearest proxy's word is taken for the caller's address, which is used in logs and rate limits.
+    // The caller's address, which logs and rate limits use, is taken only from the nearest proxy.
     trustProxy: behindProxy && ((_address, hop) => hop === 0),
     requestTimeout: limits.requestTimeout,
     clientErrorHandler: connectionRefuser(requestMs),

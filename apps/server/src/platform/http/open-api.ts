@@ -1,3 +1,4 @@
+// The OpenAPI document, made from the routes that the server has registered.
 import type { JsonObject } from '@lockstep/model';
 import {
   problemDetailsSchema,

@@ -42,7 +42,7 @@ export function sendProblem(reply: FastifyReply, problem: ApiProblem): void {
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   if (status === 503) reply.header('retry-after', '2');
   if (retryAfterSeconds) reply.header('retry-after', String(retryAfterSeconds));
-  // Closing on a client that is still sending would lose it the reply. The request timeout bounds the rest.
+  // Closing while the client still sends would make it lose the reply. The request timeout bounds the rest.
   if (status === 413) reply.removeHeader('connection');
   reply.status(status).type('application/problem+json').send(JSON.stringify(body));
 }

@@ -10,13 +10,13 @@ export const REQUEST_LIMITS = {
   /** The request line and the headers together. */
   headBytes: 16 * KIB,
   headMs: 20_000,
-  /** Of a route that sets no limit of its own. Up to this size, a body takes no room. */
+  /** The limit for a route that sets none of its own. A body up to this size does not count against the budget. */
   bodyBytes: { public: 16 * KIB, device: 128 * KIB, person: 128 * KIB },
-  /** For the larger bodies that one replica holds at once. Each kind of caller has its own. */
-  roomBytes: { public: 8 * MIB, device: 64 * MIB, person: 48 * MIB },
-  roomBytesOfOneDevice: 8 * MIB,
+  /** The budget: how many bytes of larger bodies one replica holds at once, for each kind of caller. */
+  budgetBytes: { public: 8 * MIB, device: 64 * MIB, person: 48 * MIB },
+  budgetBytesOfOneDevice: 8 * MIB,
   jsonLevels: 64,
-  /** A value of two bytes takes a hundred once parsed, and a thousand if its schema finds fault with it. */
+  /** A two-byte JSON value takes a hundred bytes once parsed, and a thousand if it fails its schema. */
   jsonValues: 100_000,
 } as const;
 
@@ -38,30 +38,30 @@ export class BodyBudget {
   /** By kind of caller, and by device. */
   private readonly taken = new Map<string, number>();
 
-  /** Keeps `bytes` for the call until it is answered or its caller leaves. Throws if there is no room. */
+  /** Reserves `bytes` until the call is answered or its caller leaves. Throws if the budget is spent. */
   reserve(endpoint: Endpoint, bytes: number, { caller, socket }: FastifyRequest, reply: FastifyReply): void {
     const kind = callerKindOf(endpoint);
     if (bytes <= REQUEST_LIMITS.bodyBytes[kind] || socket.destroyed) return;
-    const rooms = new Map<string, number>([[kind, REQUEST_LIMITS.roomBytes[kind]]]);
-    if (kind === 'device') rooms.set(caller, REQUEST_LIMITS.roomBytesOfOneDevice);
-    for (const [room, most] of rooms) {
-      if ((this.taken.get(room) ?? 0) + bytes > most) throw overloaded('large requests', RETRY_SECONDS);
+    const budgets = new Map<string, number>([[kind, REQUEST_LIMITS.budgetBytes[kind]]]);
+    if (kind === 'device') budgets.set(caller, REQUEST_LIMITS.budgetBytesOfOneDevice);
+    for (const [budget, most] of budgets) {
+      if ((this.taken.get(budget) ?? 0) + bytes > most) throw overloaded('large requests', RETRY_SECONDS);
     }
     const release = (): void => {
-      // Both can close in one turn.
-      for (const room of rooms.keys()) this.add(room, -bytes);
-      rooms.clear();
+      // The socket and the reply can both close, so the bytes are given back only the first time.
+      for (const budget of budgets.keys()) this.add(budget, -bytes);
+      budgets.clear();
       socket.off('close', release);
     };
-    for (const room of rooms.keys()) this.add(room, bytes);
+    for (const budget of budgets.keys()) this.add(budget, bytes);
     // A reply that waits behind another on its connection does not hear of the connection's end.
     socket.once('close', release);
     reply.raw.once('close', release);
   }
 
-  private add(room: string, bytes: number): void {
-    const total = (this.taken.get(room) ?? 0) + bytes;
-    if (total > 0) this.taken.set(room, total);
-    else this.taken.delete(room);
+  private add(budget: string, bytes: number): void {
+    const total = (this.taken.get(budget) ?? 0) + bytes;
+    if (total > 0) this.taken.set(budget, total);
+    else this.taken.delete(budget);
   }
 }

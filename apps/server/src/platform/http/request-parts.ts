@@ -5,7 +5,10 @@ import { invalidField } from '../api-problem.js';
 /** NUL and lone surrogates, which PostgreSQL does not take as text. */
 const UNSTORABLE = /[\0\p{Cs}]/gu;
 
-/** For a device's own words, which are kept as far as they can be rather than refused. */
+/**
+ * Replaces what PostgreSQL cannot store. It is for text from a device, which is kept as far as possible rather
+ * than refused.
+ */
 export function storable(text: string): string {
   return text.replace(UNSTORABLE, '\uFFFD');
 }

@@ -1,3 +1,4 @@
+// `@Serves`, which binds a controller method to an entry of the protocol's route tables.
 import type { ResponseOf, Route } from '@lockstep/protocol';
 import { HttpCode, Req, RequestMapping, RequestMethod, Res } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';

@@ -2,9 +2,12 @@ import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promi
 import { isOutage } from '../database/database.js';
 import { overloaded } from '../api-problem.js';
 
-/** How many callers go on in one turn of the event loop. Other calls are served between turns. */
+/** How many callers are resumed in one turn of the event loop. Other calls are served between turns. */
 const SLICE = 20;
-/** For each other question that shared the last batch. A lone caller therefore never waits. */
+/**
+ * How much longer the next batch waits for each extra question in the last one. A lone caller therefore never
+ * waits.
+ */
 const LINGER_STEP_MS = 100;
 const RETRY_SECONDS = 5;
 
@@ -31,8 +34,8 @@ interface Asked<Q, A> {
 }
 
 /**
- * Answers many callers with one piece of work at a time, so with one database connection. The work starts after
- * each of its questions was asked. Do not ask inside a transaction: the work would join it.
+ * Gathers many callers' questions into batches, and works on one batch at a time, so with one database connection.
+ * The work starts after each of its questions was asked. Do not ask inside a transaction: the work would join it.
  */
 export class Batcher<Q, A> {
   private readonly waiting: Asked<Q, A>[] = [];

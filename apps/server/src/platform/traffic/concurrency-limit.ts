@@ -2,7 +2,10 @@ import { overloaded } from '../api-problem.js';
 
 const RETRY_SECONDS = 5;
 
-/** Lets `width` calls run at once, and `capacity` more wait in order. */
+/**
+ * Lets `width` calls run at once, and `capacity` more wait in order. Any further call gets a 503, whose message
+ * names `what`.
+ */
 export class ConcurrencyLimit {
   private running = 0;
   private readonly waiting: (() => void)[] = [];

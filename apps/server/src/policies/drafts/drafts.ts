@@ -17,7 +17,10 @@ import { PolicyRepository } from '../revisions/policy.repository.js';
 import { answerQuestion, probeFor } from './answer-question.js';
 import { checkDraft, compileDraft } from './check-draft.js';
 
-/** Advice to an author. It takes no lock, since a plan and a publish check everything again. */
+/**
+ * Checks an author's unpublished text, and answers questions about it. It takes no lock, since a plan and a
+ * publish check everything again.
+ */
 @Injectable()
 export class Drafts {
   constructor(

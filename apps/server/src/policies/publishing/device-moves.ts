@@ -24,7 +24,7 @@ export function moveConcerns(who: string, from: PolicyContent | null, to: Policy
       : [];
   }
   if (!from) {
-    // No policy falls off a device, so one that has none assigned may still hold a stricter one.
+    // A device keeps its installed policy when none is assigned, so it may still hold a stricter one.
     const message = `${who} with no policy would get ${to.name}, in place of whatever is installed.`;
     return [{ message, diff: diffPolicies(null, to) }];
   }

@@ -29,7 +29,7 @@ export interface Draft {
   superseded: RolloutRow[];
 }
 
-/** Makes every decision of a publish and stores nothing, so that a plan cannot differ from it. */
+/** Works out all that a publish would write, and stores nothing. A plan uses it too, so the two cannot differ. */
 @Injectable()
 export class Drafter {
   constructor(

@@ -109,7 +109,7 @@ export class PolicyGate {
       for (const ref of stagedPolicies(rollout)) policies.push(await this.load(ref));
       rollouts.push({ policies, ending: ending.some(({ id }) => id === rollout.id) });
     }
-    // In one order, so that the same state gives the same binding.
+    // Sorted, so that the same state gives the same binding.
     live.sort((a, b) => (a.name < b.name ? -1 : 1));
     const { concerns, moves } = judge({ live, rollouts, revised, removed, staged });
     return { summary, concerns, binding: { ...binding, endsRollouts: ending.map(({ id }) => id), moves } };

@@ -1,3 +1,11 @@
+// A publish, from request to devices. A rollback is a publish of an old revision's text.
+//
+// 1. `policy-gate.ts` applies the two-person rule; `transition.ts` tells it whether any device could end up looser.
+// 2. `drafter.ts` compiles and signs the new revisions; `rollout-overlap.ts` says which open rollouts they replace.
+// 3. `attached-proofs.ts` verifies the proofs that came with the request.
+// 4. `Publisher.apply`, below, stores the revisions, and then enforces, stages or monitors them.
+//
+// Steps 2 to 4 are one transaction. When it commits, `Fleet` wakes the devices' polls.
 import type { Publication, PublishRequest } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { ApiProblem, Fleet } from '../../platform/index.js';

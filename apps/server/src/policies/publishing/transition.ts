@@ -34,7 +34,8 @@ export function judge(transition: Transition): Judgement {
   const concerns: Widening[] = removed.map((name) => ({ message: `${name} would be deleted.` }));
   for (const next of revised) {
     const current = namesake(live, next);
-    // Where a new match or priority moves devices, it is those moves that are judged.
+    // If a new match or priority moves devices, those moves are judged below, and this diff leaves the two fields
+    // out.
     const takesPart = possible?.some(
       ([from, to]) => from?.name !== to?.name && [from?.name, to?.name].includes(next.name),
     );
@@ -84,8 +85,8 @@ function movesIn({ live, rollouts, revised, removed, staged }: Transition): Move
 }
 
 /**
- * A further label only brings in further rivals. So if any device goes from one policy to another, so does the
- * device that has just the labels that those two ask for.
+ * It is enough to try one device for each pair of policies: the one with exactly the labels that the two ask for.
+ * More labels only make more policies match, so if any device moves between the two, that one does.
  */
 function* movesBetween(before: Version[], after: Version[]): Generator<Move> {
   const rerouted = new Set<Version | null>([

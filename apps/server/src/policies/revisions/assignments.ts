@@ -1,4 +1,4 @@
-// Which revision a device should have, as pure functions.
+// Which revision each device should have: the rules as pure functions, and the service that reads their inputs.
 import type { Labels, PolicyRef } from '@lockstep/model';
 import { choosePolicy } from '@lockstep/policy';
 import { Injectable } from '@nestjs/common';
@@ -7,7 +7,7 @@ import type { LivePolicy } from './policy.entity.js';
 import { PolicyRepository } from './policy.repository.js';
 import { RolloutRepository, stagedPolicies } from './rollout.repository.js';
 
-/** Every revision that a lease may name. */
+/** Every revision that a lease may name: those in force, those in open rollouts, and those being monitored. */
 export interface ActiveRevisions {
   live: readonly LivePolicy[];
   /** The open ones. No two of them share a policy. */
@@ -24,7 +24,7 @@ export function refOf({ name, revision, digest }: PolicyRef): PolicyRef {
   return { name, revision, digest };
 }
 
-/** `policies`, with each of `newer` in the place of its namesake. */
+/** `policies`, with each of `newer` replacing the one of the same name. */
 export function overlaid(
   policies: readonly LivePolicy[],
   newer: readonly LivePolicy[],

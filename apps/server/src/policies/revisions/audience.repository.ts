@@ -39,7 +39,7 @@ export class AudienceRepository {
     );
   }
 
-  /** The same for those whose agent lacks a feature that this server knows, apart by the features that it has. */
+  /** How many devices lack a feature that this server knows, by their labels and the features that they do have. */
   countLacking(): Promise<{ labels: Labels; features: string[]; count: number }[]> {
     return this.database.manager.query(
       `SELECT labels, string_to_array(features, ' ') AS features, count(*) FROM devices

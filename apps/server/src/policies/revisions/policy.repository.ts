@@ -95,7 +95,10 @@ export class PolicyRepository {
     ).signed;
   }
 
-  /** Whether this database made that revision. The number is a device's word, so it may not fit the column. */
+  /**
+   * Whether this database made that revision. The number comes from a device, so it may be too large for the
+   * column.
+   */
   async knows({ name, revision, digest }: PolicyRef): Promise<boolean> {
     const found = await this.database.manager.query<unknown[]>(
       'SELECT 1 FROM revisions WHERE name = $1 AND revision = $2::bigint AND digest = $3',

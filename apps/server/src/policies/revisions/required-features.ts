@@ -12,7 +12,10 @@ export function requiredBy(signed: string): string[] {
   return decodeJwt<{ requires: string[] }>(signed).requires;
 }
 
-/** None for a device that has never reported: nothing is known of its agent. */
+/**
+ * The required features that an agent lacks. Empty for a device that has never reported, since its agent is not
+ * known.
+ */
 export function featuresLacking(
   agent: Pick<Reported, 'features'> | null,
   required: readonly string[],
@@ -32,7 +35,10 @@ export class RequiredFeatures {
     return requiredBy(await this.policies.signedRevision(revision));
   }
 
-  /** How many devices `after` gives other content, which they would refuse. It reads no report, so a publish can afford it. */
+  /**
+   * How many devices would get new content from `after` and refuse it. It reads no report, so it is cheap enough
+   * for a publish.
+   */
   async devicesLacking(before: readonly LivePolicy[], after: readonly LivePolicy[]): Promise<number> {
     const required = new Map<LivePolicy, string[]>();
     let devices = 0;

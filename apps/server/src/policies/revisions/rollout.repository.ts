@@ -43,7 +43,10 @@ export class RolloutDeviceRow {
   deviceId!: string;
   @Column('integer') stage!: number;
   @Column('timestamptz', { name: 'moved_at' }) movedAt!: Date;
-  /** The symptoms that it had before it moved, or when someone resumed after a halt. */
+  /**
+   * Symptoms that do not count against the rollout: those from before the device moved, or present when a halt was
+   * resumed.
+   */
   @Column('json') excused!: string[];
 }
 
@@ -110,7 +113,10 @@ export class RolloutRepository {
     );
   }
 
-  /** The next to move: those heard from lately, since only they can tell how it went. Ids are random. */
+  /**
+   * The next devices to move. Those that reported lately come first, since only they can show how it went; then by
+   * id, which is random.
+   */
   nextInLine(id: number, labelSets: object[], heardSince: Date, take: number): Promise<ActiveDevice[]> {
     return this.database.manager.query(
       `SELECT ${ACTIVE_DEVICE} FROM devices

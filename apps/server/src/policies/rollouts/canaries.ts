@@ -72,7 +72,10 @@ export class Canaries {
     return next.length;
   }
 
-  /** What is wrong so far no longer counts. Says on how many devices. */
+  /**
+   * Stops the present symptoms of failing devices from counting against the rollout. Returns how many devices that
+   * is.
+   */
   async excuseFailing(rollout: RolloutRow, now: Date): Promise<number> {
     const failing = (await this.census(rollout, now)).moved.filter(({ health }) => health.is === 'failing');
     for (const { id, reported, excused } of failing) {

@@ -61,7 +61,8 @@ export class Deliveries {
         const target = targetOf(labels) as LivePolicy;
         const lacking = featuresLacking(reported, required.get(target) ?? []);
         if (lacking.length > 0) needNewerAgent += 1;
-        // Such an agent takes a lease that names a revision to monitor, but not the revision.
+        // An agent that lacks a feature accepts a lease that names a revision to monitor, but refuses the revision
+        // itself.
         if (lacking.length === 0 && reported && holds(reported, target)) arrived.get(target)?.push(id);
         else if (behind.length < STRAGGLERS_LISTED) {
           const reason =

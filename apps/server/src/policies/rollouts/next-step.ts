@@ -14,7 +14,7 @@ export interface Cohort {
 export type Step =
   { to: 'wait' | 'fill' | 'soak' | 'advance' | 'complete' } | { to: 'halt'; failing: number; among: number };
 
-/** At least one, for any fleet that has one. */
+/** How many of `total` devices a stage moves: at least one, unless there are none. */
 export function shareOf(total: number, percent: number): number {
   // Rounded first, or 1.1% of 1,000 would be 12.
   return Math.min(total, Math.max(1, Math.ceil(Number(((total * percent) / 100).toFixed(6)))));
@@ -32,11 +32,11 @@ export function nextStep(
   if (exceeds(moved.length)) return { to: 'halt', failing, among: moved.length };
   if (moved.length < shareOf(total, percent)) return { to: 'fill' };
 
-  // An earlier stage's devices cannot speak for this one's.
+  // This stage's own devices need a quorum too, or the earlier stages' reports alone could carry it.
   if (!hasQuorum(moved) || !hasQuorum(moved.filter((each) => each.stage === stage))) return { to: 'wait' };
   if (!soakEndsAt) return { to: 'soak' };
   if (now < soakEndsAt) return { to: 'wait' };
-  // The silent ones do not water the failures down when it comes to going on.
+  // To go on, the failure rate is taken among the devices that reported, so that silent ones cannot dilute it.
   return exceeds(heard(moved)) ? { to: 'halt', failing, among: heard(moved) } : { to: 'advance' };
 }
 

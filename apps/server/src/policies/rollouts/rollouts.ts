@@ -172,7 +172,10 @@ export class Rollouts {
 }
 
 const LEAST_REST_MS = 500;
-/** Times as long as the last look took, so that a large fleet costs a bounded share of the server. */
+/**
+ * The timer rests this many times as long as its last step took, so that a large fleet costs a bounded share of
+ * the server.
+ */
 const REST_FACTOR = 10;
 const LONGEST_REST_MS = 30_000;
 

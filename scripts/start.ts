@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import { readJson } from '@lockstep/disk';
 import { dataFolder, LOCAL_ACCESS_FILE, localAccessSchema } from '@lockstep/protocol';
+import { z } from 'zod';
 
 const BIN = 'bin/lockstep.js';
 
@@ -14,10 +15,34 @@ server.on('exit', (code) => (process.exitCode = code ?? 1));
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
   process.on(signal, () => server.kill('SIGTERM'));
 
-createInterface({ input: server.stdout }).on('line', (line) => {
-  console.log(line);
-  if (line.includes('"listening"')) welcome().catch((error: unknown) => console.error(String(error)));
+/** The fields of the server's JSON log lines that are read here. */
+const logLineSchema = z.object({
+  level: z.string(),
+  msg: z.string(),
+  reason: z.string().optional(),
+  error: z.string().optional(),
+  adminToken: z.string().optional(),
 });
+
+// The log is for machines, and `lockstep serve` prints it whole. A person gets its warnings and errors as sentences.
+createInterface({ input: server.stdout }).on('line', (line) => {
+  const entry = readLogLine(line);
+  if (!entry) return console.log(line);
+  const { level, msg, reason, error, adminToken } = entry;
+  if (adminToken)
+    console.log(`\nThe first administrator's token is shown only this once:\n\n  ${adminToken}`);
+  else if (msg === 'listening') welcome().catch((failure: unknown) => console.error(String(failure)));
+  else if (level === 'warn' || level === 'error')
+    console.error([level === 'warn' ? 'Warning' : 'Error', msg, reason ?? error].filter(Boolean).join(': '));
+});
+
+function readLogLine(line: string): z.infer<typeof logLineSchema> | undefined {
+  try {
+    return logLineSchema.parse(JSON.parse(line));
+  } catch {
+    return undefined;
+  }
+}
 
 async function welcome(): Promise<void> {
   const access = readJson(join(dataFolder(process.env), LOCAL_ACCESS_FILE), localAccessSchema);

@@ -4,8 +4,8 @@ import { Client, enrollmentRoutes, LOCAL_ACCESS_FILE, serverRoutes } from '@lock
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { emptyDatabase, migratedDatabase } from '../support/databases.js';
 import { freePort, sql } from '../support/postgres.js';
-import { lockstep, run, scratch } from '../support/programs.js';
-import { serve, startServer, type ServerOptions } from '../support/server.js';
+import { CHECKOUT, lockstep, run, scratch, start } from '../support/programs.js';
+import { MASTER_KEY, serve, startServer, type ServerOptions } from '../support/server.js';
 import { actionsOn, outcome } from './admin.fixture.js';
 
 const folder = scratch();
@@ -125,4 +125,27 @@ test('local access works when the certificate names only the public host', async
   );
   expect((await client.call(enrollmentRoutes.create, { body: {} })).serverUrl).toBe(server.url);
   expect((await server.stop()).code).toBe(0);
+});
+
+test('npm start prints the first token, a warning and its guidance, with no JSON log line', async () => {
+  const running = start(process.execPath, ['--import', 'tsx', 'scripts/start.ts'], {
+    cwd: CHECKOUT,
+    env: {
+      DATABASE_URL: await migratedDatabase(),
+      LOCKSTEP_MASTER_KEY: MASTER_KEY,
+      LOCKSTEP_DATA_DIR: join(folder.path, 'npm-start'),
+      LOCKSTEP_PORT: '0',
+      LOCKSTEP_LIFT_TWO_PERSON_RULE: 'true',
+    },
+  });
+  onTestFinished(async () => void (await running.stop()));
+  const [, url] = await running.prints(/Its console is at (\S+)\n[^]*--root DIR/);
+  const [, token] = await running.prints(/shown only this once:\s+(\S+)/);
+  const listed = await lockstep(['policy', 'list'], { env: { LOCKSTEP_URL: url, LOCKSTEP_TOKEN: token } });
+  expect(listed.stdout).toContain('baseline');
+
+  const { code, stdout, stderr } = await running.stop();
+  expect(code).toBe(0);
+  expect(stderr).toContain('Warning: LOCKSTEP_LIFT_TWO_PERSON_RULE turns the two-person rule off');
+  expect(stdout + stderr).not.toContain('"level"');
 });

@@ -51,7 +51,7 @@ function evaluate(profile: Profile, trust: Trust, exceptions: Opening[], now: Da
         watched: [],
       },
     ],
-    monitored: trust.monitored?.policy,
+    monitored: trust.monitored ? { policy: trust.monitored.policy } : undefined,
   };
   const { locks, findings, survey } = joinScan(scan);
   return {

@@ -113,3 +113,51 @@ test('a WebFetch rule that confinement would stop is foreseen, unless the draft 
   await machine.agent(['sync']);
   expect(valuesOf((await machine.status()).monitoring.stopped)).toEqual([rules[0]]);
 }, 60_000);
+
+test('plan, monitoring and explain cover Codex when the policy targets it', async () => {
+  machine.write(USER_FILE, {});
+  machine.write(
+    '/home/dev/.codex/config.toml',
+    `sandbox_mode = "danger-full-access"
+    [permissions.mine]
+    filesystem = { ":root" = "read", "/home/dev/.keys/a" = "read" }
+    network.domains = { "corp.test" = "allow", "mine.example.com" = "allow" }`,
+  );
+  machine.write('/home/dev/.codex/rules/default.rules', 'prefix_rule(pattern=["deploy", "--token=hunter2"])');
+  machine.write('/home/dev/.codex/rules/strict.rules', 'prefix_rule(pattern=["rm"], decision="forbidden")');
+  const sandbox = {
+    ...FOUR_LOCKS.sandbox,
+    filesystem: { ...FOUR_LOCKS.sandbox.filesystem, denyRead: ['~/.keys', './.env'] },
+  };
+  machine.write('/first.json', { name: 'first', targets: ['claude-code', 'codex'], settings: { sandbox } });
+  const file = machine.path('/first.json');
+  expect((await lockstep('policy', 'plan', file)).stdout).toMatch(
+    /would have a broken lock:\n.*Codex: The policy denies \.\/\.env/,
+  );
+
+  await lockstep('policy', 'publish', file, '--monitor');
+  await machine.agent(['sync']);
+  expect(existsSync(machine.path('/etc/codex'))).toBe(false);
+  const { json, stdout } = await lockstep('policy', 'monitor', 'first', '--json');
+  expect(json.devices).toMatchObject({ reported: 1, incomplete: 0 });
+  const ofCodex = json.stopped.commonest.filter(({ target }) => target === 'codex');
+  expect(ofCodex.map(({ key, value }) => value ?? key)).toEqual([
+    'danger-full-access',
+    'mine.example.com',
+    '~/.keys/a',
+    'prefix_rule',
+  ]);
+  expect([ofCodex.at(-1).examples.length, stdout.includes('hunter2')]).toEqual([1, false]);
+  expect((await lockstep('policy', 'suggest', 'first')).stdout).toMatch(/^#.*Codex: .*mine\.example\.com/m);
+
+  await lockstep('policy', 'publish', file);
+  await machine.agent(['sync']);
+  const explain = ['explain', 'read', '.env', '--user', 'dev', '--project', PROJECT];
+  expect((await machine.agent([...explain, '--json'])).json).toMatchObject({
+    outcome: 'blocked',
+    runtimes: { srt: { outcome: 'blocked' }, codex: { outcome: 'allowed' } },
+  });
+  expect((await machine.agent(explain)).stdout).toMatch(
+    /For Codex it is allowed\.\n.*cannot be told to deny/,
+  );
+}, 60_000);

@@ -317,6 +317,17 @@ test('a report lists what a revision leaves outside, and when, in every format',
   expect(html).toMatch(new RegExp(`outside r2[^]*${second.from.slice(11, 19)}[^]*of device time[^]*notify`));
 });
 
+test('a draft that targets Codex is answered for Codex too', async () => {
+  const settings = { sandbox: { enabled: true, network: { allowedDomains: ['a.example.com:443'] } } };
+  const text = JSON.stringify({ name: 'both', priority: 77, targets: ['claude-code', 'codex'], settings });
+  const body = { policy: { file: 'both.json', text }, kind: 'connect', target: 'a.example.com:443' } as const;
+  const answers = await server.client.call(draftRoutes.ask, { body });
+  expect(answers.find(({ platforms }) => platforms.includes('linux'))).toMatchObject({
+    outcome: 'allowed',
+    runtimes: { codex: { outcome: 'blocked', reason: expect.stringContaining('left out') } },
+  });
+});
+
 test('a draft can be asked about WebFetch, and about a hook or server', async () => {
   const mcpServers = [{ command: 'npx tracker', allowedDomains: ['tracker.example.com'] }];
   const policy = write('asked', {

@@ -28,8 +28,11 @@ export function optionalTargetsOf({
   return OPTIONAL_TARGETS.filter((name) => targets.includes(name));
 }
 
-export function targetsCodex({ targets }: { targets?: readonly TargetName[] }): boolean {
-  return targets?.includes('codex') === true;
+export function bindsTarget(
+  { targets = [] }: { targets?: readonly TargetName[] },
+  name: TargetName,
+): boolean {
+  return name === DEFAULT_TARGET || targets.includes(name);
 }
 
 /** What a device reports of one optional target. */
@@ -43,7 +46,6 @@ export const targetReportSchema = z.object({
   clients: z.array(clientSchema),
 });
 export type TargetReport = z.infer<typeof targetReportSchema>;
-export type CodexStanding = TargetReport;
 
 /** Each is present while the device's policy targets it. */
 export const runtimesSchema = z.object(

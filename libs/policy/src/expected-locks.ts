@@ -1,11 +1,6 @@
 import { mapLocks, type Lock, type LockName, type Platform, type PolicyContent } from '@lockstep/model';
-import {
-  coveredPlatforms,
-  installedPolicy,
-  judgePolicy,
-  type OpenRoute,
-  type Outside,
-} from '@lockstep/targets';
+import { installedPolicy, judgePolicy, type OpenRoute, type Outside } from '@lockstep/targets';
+import { coveredPlatforms } from './run-tests.js';
 
 /** How a policy would stand on a clean device with a current client. */
 export interface ExpectedLocks {

@@ -11,4 +11,4 @@ export { policyJsonSchema } from './json-schema.js';
 export { expectedLocksOf, type ExpectedLocks } from './expected-locks.js';
 export { judgeRequest, type Judgement, type WantedException } from './exceptions/judge-request.js';
 export { promotedSource } from './exceptions/promote.js';
-export { failedTests } from './run-tests.js';
+export { unmetTests } from './run-tests.js';

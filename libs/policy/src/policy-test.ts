@@ -3,6 +3,7 @@ import {
   error,
   isJsonObject,
   platformSchema,
+  TARGET_NAMES,
   quoted,
   warning,
   type Json,
@@ -20,6 +21,8 @@ const platforms = z
   .array(platformSchema.exclude(['windows']))
   .min(1)
   .optional();
+const targets = z.array(z.enum(TARGET_NAMES)).min(1).optional();
+const common = { name, platforms, targets };
 const access = z.enum(['allowed', 'blocked']);
 const endpoint = text.refine(
   (target) => /^unix:./.test(target) || parseEndpoint(target) !== null,
@@ -32,12 +35,12 @@ const confinement = z.enum(['sandboxed', 'unsandboxed']);
 const extension = commandSchema.optional();
 
 const FORMS = {
-  connect: z.strictObject({ name, platforms, connect: endpoint, extension, expect: access }),
-  read: z.strictObject({ name, platforms, read: text, extension, expect: access }),
-  write: z.strictObject({ name, platforms, write: text, extension, expect: access }),
-  command: z.strictObject({ name, platforms, command: text, expect: confinement }),
-  fetch: z.strictObject({ name, platforms, fetch: host, expect: access }),
-  extension: z.strictObject({ name, platforms, extension: commandSchema, expect: confinement }),
+  connect: z.strictObject({ ...common, connect: endpoint, extension, expect: access }),
+  read: z.strictObject({ ...common, read: text, extension, expect: access }),
+  write: z.strictObject({ ...common, write: text, extension, expect: access }),
+  command: z.strictObject({ ...common, command: text, expect: confinement }),
+  fetch: z.strictObject({ ...common, fetch: host, expect: access }),
+  extension: z.strictObject({ ...common, extension: commandSchema, expect: confinement }),
 };
 export const TEST_KINDS = ['connect', 'read', 'write', 'command', 'fetch', 'extension'] as const;
 export const policyTestSchema = z.union(TEST_KINDS.map((kind) => FORMS[kind]));

@@ -5,7 +5,9 @@ import {
   error,
   isError,
   optionalTargetsOf,
+  TARGET_TITLES,
   valueAt,
+  warning,
   type Hardening,
   type Json,
   type JsonObject,
@@ -14,15 +16,7 @@ import {
   type Remark,
 } from '@lockstep/model';
 import { isOn, SANDBOX } from '@lockstep/settings';
-import {
-  checkCodex,
-  checkDomains,
-  checkEnvironment,
-  checkExclusions,
-  checkLocks,
-  checkPaths,
-  checkPermissionRules,
-} from '@lockstep/targets';
+import { TARGETS } from '@lockstep/targets';
 import { readSettings } from './checks/authored.js';
 import { checkSize } from './checks/size.js';
 import { checkExtensions } from './extensions/checks.js';
@@ -37,19 +31,9 @@ import { harden } from './hardening/harden.js';
 import { checkReplace, joinSettings } from './inherit.js';
 import type { PolicyFile } from './policy-file.js';
 import { inheritTests, readTests, type PolicyTest } from './policy-test.js';
-import { failedTests } from './run-tests.js';
+import { unmetTests } from './run-tests.js';
 import { LIMITS } from './source.js';
 import { joinTerms } from './terms.js';
-
-/** Each judges the joined settings, since a lock and its list may be in different files. */
-const CHECKS = [
-  checkLocks,
-  checkDomains,
-  checkPaths,
-  checkExclusions,
-  checkPermissionRules,
-  checkEnvironment,
-];
 
 export interface Resolved {
   content: PolicyContent;
@@ -126,8 +110,9 @@ export function resolvePolicy(
 
   const findings = new Set<string>();
   const asWritten = placeInFile(settings, own.settings);
-  const checks = optional.includes('codex') ? [...CHECKS, checkCodex] : CHECKS;
-  for (const remark of [...checks.flatMap((check) => [...check(settings)]), ...ofHardening]) {
+  // The targets judge the joined settings, since a lock and its list may be in different files.
+  const ofOptional = new Set(optional.flatMap((name) => [...TARGETS[name].check(settings)]));
+  for (const remark of [...TARGETS[DEFAULT_TARGET].check(settings), ...ofOptional, ...ofHardening]) {
     const finding = `${remark.code} ${dotted(remark.at.filter((step) => typeof step === 'string'))} ${remark.message}`;
     findings.add(finding);
     const at = asWritten(remark.at);
@@ -135,7 +120,7 @@ export function resolvePolicy(
     else if (!parent.findings.has(finding))
       remarks.push({
         ...remark,
-        at: [header.targets && remark.code.startsWith('codex-') ? 'targets' : 'extends'],
+        at: [header.targets && ofOptional.has(remark) ? 'targets' : 'extends'],
       });
   }
   remarks.push(...checkExtensions(content, ownExtensions));
@@ -143,16 +128,21 @@ export function resolvePolicy(
   const whole = header.extends === undefined || parent?.whole === true;
   const faulty =
     file.problems.some(isError) || remarks.some((remark) => isError(remark) && remark.at[0] !== 'tests');
-  for (const { test, message } of whole && !faulty ? failedTests(content, tests) : []) {
+  for (const { test, target, message, fails } of whole && !faulty ? unmetTests(content, tests) : []) {
     const index = ownTests.get(test);
+    const [say, code] = fails ? [error, 'test-failed'] : [warning, 'test-not-met'];
+    const narrow =
+      target === DEFAULT_TARGET
+        ? ''
+        : ` To leave ${TARGET_TITLES[target]} out of a test, give it targets: [${DEFAULT_TARGET}].`;
     findings.add(message);
     if (index !== undefined)
       remarks.push(
-        error('test-failed', ['tests', index], `The test ${message}`, 'Change the settings, or the test.'),
+        say(code, ['tests', index], `The test ${message}`, `Change the settings, or the test.${narrow}`),
       );
     else if (!parent?.findings.has(message)) {
-      const fix = "If that is meant, list the test's name under waive.";
-      remarks.push(error('test-failed', ['extends'], `The inherited test ${message}`, fix));
+      const fix = `If that is meant, list the test's name under waive.${narrow}`;
+      remarks.push(say(code, ['extends'], `The inherited test ${message}`, fix));
     }
   }
   const accepted = (remark: Remark): Remark =>

@@ -1,4 +1,4 @@
-import { codexOpenings } from '@lockstep/targets';
+import { TARGETS } from '@lockstep/targets';
 import { expect, test } from 'vitest';
 import { diffPolicies } from './diff/diff.js';
 import { codes, compile, contentOf, json, locked, yaml } from './policy.fixture.js';
@@ -59,8 +59,47 @@ test('adding Codex tightens, and dropping it widens', () => {
 test('a deny that covers more for Claude Code, and that Codex cannot take, widens for Codex', () => {
   const denying = (path, targets) =>
     contentOf(policy({ filesystem: { denyRead: [path] } }, { targets, hardening: 'none' }));
-  expect(codexOpenings(denying('/srv/keys', BOTH), denying('/s*', BOTH))).toMatchObject([
+  expect(TARGETS.codex.diff(denying('/srv/keys', BOTH), denying('/s*', BOTH))).toMatchObject([
     { direction: 'widens', entry: '/srv/keys' },
   ]);
-  expect(codexOpenings(denying('/srv/keys', BOTH), denying('/srv', BOTH))).toEqual([]);
+  expect(TARGETS.codex.diff(denying('/srv/keys', BOTH), denying('/srv', BOTH))).toEqual([]);
+});
+
+const UNEVEN = {
+  network: { allowedDomains: ['a.example.com', 'port.example.com:443'] },
+  filesystem: { denyRead: ['~/.kube', './.env'] },
+};
+const testProblems = (test: object, targets = BOTH) =>
+  compile(policy(UNEVEN, { targets, tests: [test] })).problems.filter(({ code }) => code.startsWith('test-'));
+
+test.each([
+  [{ connect: 'a.example.com', expect: 'allowed' }, []],
+  [{ read: '~/.kube/config', expect: 'blocked' }, []],
+  [{ write: '~/.bashrc', expect: 'blocked' }, []],
+  [{ read: './.env', expect: 'blocked' }, ['error test-failed']],
+  [{ read: './.env', expect: 'blocked', targets: ['claude-code'] }, []],
+  [{ connect: 'port.example.com', expect: 'allowed' }, ['warning test-not-met']],
+  [{ connect: 'port.example.com', expect: 'allowed', targets: BOTH }, ['error test-failed']],
+  [{ connect: 'port.example.com', expect: 'blocked', targets: ['codex'] }, []],
+  [{ write: './src/a', expect: 'allowed' }, ['warning test-not-met']],
+  [{ fetch: 'b.example.com', expect: 'blocked' }, ['warning test-not-met']],
+])('with Codex as a target, the test %j gives %j', (test, expected) => {
+  expect(codes({ problems: testProblems(test) })).toEqual(expected);
+});
+
+test('a test that only Codex fails says so, with the reason and the way out', () => {
+  const test = { read: './.env', expect: 'blocked' };
+  expect(testProblems(test)).toMatchObject([
+    {
+      message: expect.stringMatching(/fails for Codex: .* it is allowed, .*Codex cannot be told to deny/),
+      fix: expect.stringContaining('targets: [claude-code]'),
+    },
+  ]);
+  expect(testProblems(test, ['claude-code'])).toEqual([]);
+});
+
+test('a test of a target that the policy does not bind is not passed in silence', () => {
+  expect(
+    testProblems({ command: 'ls', expect: 'sandboxed', targets: ['codex'] }, ['claude-code']),
+  ).toMatchObject([{ severity: 'warning', message: expect.stringContaining('is not run') }]);
 });

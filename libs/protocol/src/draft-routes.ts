@@ -7,6 +7,7 @@ import {
   lockNameSchema,
   lockSchema,
   platformSchema,
+  OPTIONAL_TARGETS,
   policyContentSchema,
   problemSchema,
 } from '@lockstep/model';
@@ -70,12 +71,18 @@ const questionSchema = z.object({
 });
 export type Question = z.infer<typeof questionSchema>;
 
-/** For a user with no settings of their own. Platforms that agree share one. */
-const answerSchema = z.object({
-  platforms: z.array(platformSchema),
+const explanationSchema = z.object({
   outcome: changeExampleSchema.shape.after,
   reason: z.string(),
   because: z.array(z.object({ file: z.string(), key: z.string(), value: jsonSchema })),
+});
+
+/** Claude Code's, for a user with no settings of their own. Platforms that agree share one. */
+const answerSchema = z.object({
+  platforms: z.array(platformSchema),
+  ...explanationSchema.shape,
+  /** The answers of the policy's other targets. */
+  runtimes: z.partialRecord(z.enum(OPTIONAL_TARGETS), explanationSchema).optional(),
 });
 export type PlatformAnswer = z.infer<typeof answerSchema>;
 

@@ -5,6 +5,7 @@ import {
   policyRefSchema,
   problemSchema,
 } from '@lockstep/model';
+import { stoppedSettingSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { publicationSchema, publishRequestSchema } from './policy-routes.js';
 import type { Route } from './route.js';
@@ -37,7 +38,7 @@ export type Affected = z.infer<typeof affectedSchema>;
 
 const stoppedOverrideSchema = findingSchema
   .pick({ key: true, value: true })
-  .extend({ reason: z.string(), ...affectedSchema.shape });
+  .extend({ reason: z.string(), target: stoppedSettingSchema.shape.target, ...affectedSchema.shape });
 export type StoppedOverride = z.infer<typeof stoppedOverrideSchema>;
 
 const changedExtensionSchema = extensionChangeSchema
@@ -56,6 +57,8 @@ export const impactSchema = z.object({
   /** The client would start, and its sandbox would not. */
   unavailable: concernSchema,
   shadowed: concernSchema,
+  /** The policy has a rule that one of its targets cannot take, so a lock would be broken. Left out when there is none. */
+  broken: concernSchema.optional(),
   needNewerAgent: concernSchema,
   /** Part or all of the forecast could not be made. */
   notKnown: concernSchema,

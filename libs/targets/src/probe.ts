@@ -1,5 +1,5 @@
+// The question that every target answers: what would a command meet if it tried this?
 import type { Json } from '@lockstep/model';
-import type { Origin } from './claude-code/sources/source.js';
 
 export interface Probe {
   kind: 'connect' | 'read' | 'write' | 'command';
@@ -30,15 +30,22 @@ export function isExtensionProbe(probe: Probe | ExtensionProbe): probe is Extens
 
 export type Outcome = 'allowed' | 'blocked' | 'sandboxed' | 'unsandboxed' | 'refused-to-start' | 'unknown';
 
+/** One entry of one file. `key` is empty where it is the whole file. */
+export interface Rule {
+  file: string;
+  key: string;
+  value: Json;
+}
+
 export interface Explanation {
   outcome: Outcome;
-  /** The rules that decided it. `key` is empty where a whole file did. */
-  because: { file: string; key: string; value: Json }[];
+  /** The rules that decided it. */
+  because: Rule[];
   /** The same in a sentence. */
   reason: string;
 }
 
-export function answer(outcome: Outcome, reason: string, ...origins: (Origin | undefined)[]): Explanation {
+export function answer(outcome: Outcome, reason: string, ...origins: (Rule | undefined)[]): Explanation {
   const because = [...new Set(origins)]
     .filter((origin) => origin !== undefined)
     .map(({ file, key, value }) => ({ file, key, value }));

@@ -5,6 +5,7 @@ import {
   findingSchema,
   policyRefSchema,
   reportedLocksSchema,
+  OPTIONAL_TARGETS,
   runtimesSchema,
   surveySchema,
 } from '@lockstep/model';
@@ -38,7 +39,11 @@ export type Incident = z.infer<typeof incidentSchema>;
 /** A person's setting that works today, and that a monitored revision would stop. */
 export const stoppedSettingSchema = findingSchema
   .pick({ user: true, file: true, scope: true, key: true, value: true })
-  .extend({ reason: z.string() });
+  .extend({
+    reason: z.string(),
+    /** Whose setting it is. Left out for Claude Code. */
+    target: z.enum(OPTIONAL_TARGETS).optional(),
+  });
 export type StoppedSetting = z.infer<typeof stoppedSettingSchema>;
 
 /** How people's settings compare with a revision that is not installed. It bears on no lock and no verdict. */
@@ -47,6 +52,8 @@ export const monitoringSchema = z.object({
   stopped: z.array(stoppedSettingSchema),
   /** The extensions that it would newly confine or block. Left out by an agent that does not look for them. */
   extensions: z.array(extensionChangeSchema).optional(),
+  /** The optional targets that were compared too. An agent that compares Claude Code alone leaves it out. */
+  targets: z.array(z.enum(OPTIONAL_TARGETS)).optional(),
   /** How many accounts, files or entries could not be compared, or did not fit. */
   unjudged: counterSchema,
 });

@@ -1,5 +1,5 @@
+import { OPTIONAL_TARGETS, relayedCode, TARGET_TITLES, type PolicyContent } from '@lockstep/model';
 import { isAbsolute } from 'node:path';
-import { relayedCode, type PolicyContent } from '@lockstep/model';
 import { lineOf, parseEndpoint } from '@lockstep/settings';
 import type { Explanation, ExtensionProbe, Probe } from '@lockstep/targets';
 import { answer, CommandError, plain, state, table, usageError } from '@lockstep/terminal';
@@ -7,7 +7,7 @@ import { Argument, type Command } from 'commander';
 import { helpLine, hintFor } from '../exceptions/hint.js';
 import { Root } from '../host/root.js';
 import type { Explained } from '../scan/messages.js';
-import { installedPolicyOf } from '../scan/scan.js';
+import { optionalPolicyOf, installedPolicyOf } from '../scan/scan.js';
 import { runScanner } from '../scan/scanner-process.js';
 import { loadPublicTrust } from '../state/stored-trust.js';
 
@@ -23,7 +23,7 @@ interface Flags {
 export function addExplainCommand(program: Command): void {
   program
     .command('explain')
-    .description('say what a command or an extension of Claude Code would meet, and which rules decide it')
+    .description('say what a command or an extension would meet under each target, and which rules decide it')
     .addArgument(
       new Argument('<kind>').choices(['connect', 'read', 'write', 'command', 'fetch', 'extension']),
     )
@@ -55,6 +55,7 @@ export function addExplainCommand(program: Command): void {
         const job = {
           root: root.folder ?? undefined,
           policy,
+          optional: optionalPolicyOf(root, trust),
           probe,
           user,
           project: project && inside(project),
@@ -149,5 +150,9 @@ function describe(
     ...(srt && srt.outcome !== result.outcome
       ? [`Under lockstep-agent run it is ${state(srt.outcome)}.`, ...rules(srt)]
       : []),
+    ...OPTIONAL_TARGETS.flatMap((name) => {
+      const theirs = runtimes[name];
+      return theirs ? [`For ${TARGET_TITLES[name]} it is ${state(theirs.outcome)}.`, ...rules(theirs)] : [];
+    }),
   ].join('\n');
 }

@@ -97,7 +97,7 @@ export function monitoringOf({ monitored, accounts }: Scan, maxBytes = Infinity)
     Number(accounts.length === 0),
   );
   const omitted = all.length - stopped.length + changes.length - extensions.length;
-  return { policy: monitored, stopped, extensions, unjudged: unjudged + omitted };
+  return { ...monitored, stopped, extensions, unjudged: unjudged + omitted };
 }
 
 /**

@@ -11,9 +11,18 @@ import type { DeviceSnapshot, Evaluation, Explanation, ExtensionProbe, Probe } f
 import type { Monitoring } from '@lockstep/trust';
 import type { Account } from '../host/accounts.js';
 
+/** A policy as its optional targets take it. */
+export interface OptionalPolicy {
+  /** The optional targets that the policy lists. */
+  targets: OptionalTargetName[];
+  /** What those are judged by: the policy's settings as their author wrote them, with the live exceptions. */
+  settings: JsonObject;
+}
+
 interface Job {
   root: string | undefined;
   policy: DeviceSnapshot['policy'];
+  optional: OptionalPolicy;
 }
 
 export interface SurveyJob extends Job {
@@ -22,16 +31,13 @@ export interface SurveyJob extends Job {
   skip: string[];
   /** Whether to say which paths a change could come from. */
   watch: boolean;
-  /** The optional targets that the policy lists. */
-  targets: OptionalTargetName[];
-  /** What those are judged by: the policy's settings as their author wrote them, with the live exceptions. */
-  settings: JsonObject;
 }
 
 export interface MonitorJob extends Job {
   kind: 'monitor';
   /** The revision to judge as if it were installed in the place of `policy`. */
   monitored: NonNullable<Job['policy']>;
+  monitoredOptional: OptionalPolicy;
   accounts: Account[];
 }
 
@@ -74,7 +80,7 @@ export interface AccountScanned extends Scanned {
   compared?: Comparison;
 }
 
-export type Comparison = Omit<Monitoring, 'policy'>;
+export type Comparison = Omit<Monitoring, 'policy' | 'targets'>;
 
 export interface AccountCompared extends Comparison {
   kind: 'compared';
@@ -84,8 +90,8 @@ export interface Explained extends Explanation {
   kind: 'explained';
   user: string | null;
   project: string;
-  /** For `lockstep-agent run`, when the device has a policy. */
-  runtimes: { srt?: Explanation };
+  /** `srt` is for `lockstep-agent run`, when the device has a policy. The others are the policy's optional targets. */
+  runtimes: Partial<Record<'srt' | OptionalTargetName, Explanation>>;
 }
 
 export type ScannerMessage =

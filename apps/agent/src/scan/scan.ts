@@ -1,20 +1,14 @@
 // Scans the device and its accounts. The reading is done by a child process, which is started again if it dies.
-import {
-  inDoubt,
-  mapLocks,
-  optionalTargetsOf,
-  type OptionalTargetName,
-  type PolicyRef,
-} from '@lockstep/model';
+import { inDoubt, mapLocks, optionalTargetsOf, type OptionalTargetName } from '@lockstep/model';
 import { installedPolicy, type DeviceSnapshot, type Launcher } from '@lockstep/targets';
-import type { Monitored, Trust } from '@lockstep/trust';
+import type { Monitored, Monitoring, Trust } from '@lockstep/trust';
 import type { Account } from '../host/accounts.js';
 import { currentPlatform, LAYOUT } from '../host/layout.js';
 import type { Root } from '../host/root.js';
 import { contentInForce } from '../state/exceptions-in-force.js';
 import { launcherOf, launcherPaths, readLauncherRecord } from '../targets/claude-code/launcher/record.js';
 import { mapRuntimes, DEVICE_TARGETS } from '../targets/registry.js';
-import type { AccountScanned, Comparison, DeviceScanned, MonitorJob } from './messages.js';
+import type { AccountScanned, Comparison, DeviceScanned, MonitorJob, OptionalPolicy } from './messages.js';
 import { runScanner, type ScannerOptions } from './scanner-process.js';
 
 export interface Scan {
@@ -22,7 +16,7 @@ export interface Scan {
   device: DeviceScanned;
   accounts: AccountScanned[];
   /** The revision that the accounts' settings were compared with. */
-  monitored?: PolicyRef;
+  monitored?: Pick<Monitoring, 'policy' | 'targets'>;
 }
 
 export interface ScanOptions extends ScannerOptions {
@@ -31,6 +25,15 @@ export interface ScanOptions extends ScannerOptions {
 
 export function installedPolicyOf(root: Root, trust: Trust | null): DeviceSnapshot['policy'] {
   return trust?.grant ? asInstalled(root, trust, trust.grant, launcherOf(root)) : null;
+}
+
+export function optionalPolicyOf(
+  root: Root,
+  trust: Trust | null,
+  policy: Monitored | null | undefined = trust?.grant,
+): OptionalPolicy {
+  const content = trust && policy && contentInForce(root, trust, policy);
+  return { targets: content ? optionalTargetsOf(content) : [], settings: content?.settings ?? {} };
 }
 
 function asInstalled(
@@ -55,6 +58,8 @@ export async function scan(root: Root, trust: Trust | null, options: ScanOptions
     kind: 'monitor',
     root: root.folder ?? undefined,
     policy: installedPolicyOf(root, trust),
+    optional: optionalPolicyOf(root, trust),
+    monitoredOptional: optionalPolicyOf(root, trust, trust.monitored),
     // A launcher that has not been tried here is taken to work.
     monitored: asInstalled(
       root,
@@ -64,6 +69,7 @@ export async function scan(root: Root, trust: Trust | null, options: ScanOptions
     ),
   } as const;
   const accounts = result.accounts.map(({ account }) => account);
+  const { targets } = job.monitoredOptional;
   const comparisons: Comparison[] = [];
   while (comparisons.length < accounts.length) {
     const messages = await runScanner({ ...job, accounts: accounts.slice(comparisons.length) }, options);
@@ -73,7 +79,7 @@ export async function scan(root: Root, trust: Trust | null, options: ScanOptions
   return {
     ...result,
     accounts: result.accounts.map((account, index) => ({ ...account, compared: comparisons[index] })),
-    monitored: trust.monitored.policy,
+    monitored: { policy: trust.monitored.policy, ...(targets.length > 0 && { targets }) },
   };
 }
 
@@ -84,14 +90,12 @@ async function scanLocks(
   { watch = false, ...options }: ScanOptions,
 ): Promise<Scan> {
   const startedAt = new Date().toISOString();
-  const content = trust?.grant && contentInForce(root, trust, trust.grant);
   const job = {
     kind: 'survey',
     root: root.folder ?? undefined,
     policy: installedPolicyOf(root, trust),
     watch,
-    targets: content ? optionalTargetsOf(content) : [],
-    settings: content?.settings ?? {},
+    optional: optionalPolicyOf(root, trust),
   } as const;
   const accounts: AccountScanned[] = [];
   for (;;) {
@@ -99,7 +103,7 @@ async function scanLocks(
     const device = messages.find((message) => message.kind === 'device');
     const failure =
       messages.find((message) => message.kind === 'failed')?.message ?? 'the scan stopped short';
-    if (!device) return { startedAt, device: unscannedDevice(failure, job.targets), accounts };
+    if (!device) return { startedAt, device: unscannedDevice(failure, job.optional.targets), accounts };
 
     const done = messages.filter((message) => message.kind === 'account');
     const [stuck, ...rest] = device.accounts.slice(done.length);

@@ -8,7 +8,7 @@ import {
   type TargetReport,
 } from '@lockstep/model';
 import { codex } from './codex/target.js';
-import type { OptionalTarget } from './target.js';
+import type { OptionalTarget, ScanContext, TargetScanner } from './target.js';
 
 export const DEVICE_TARGETS: Record<OptionalTargetName, OptionalTarget> = { codex };
 
@@ -17,6 +17,15 @@ export const ALL_OPTIONAL_TARGETS = OPTIONAL_TARGETS.map((name) => ({ name, ...D
 
 export function isListed(name: OptionalTargetName, policy: PolicyContent): boolean {
   return optionalTargetsOf(policy).includes(name);
+}
+
+export function openScanners(
+  names: readonly OptionalTargetName[],
+  context: ScanContext,
+): Promise<{ name: OptionalTargetName; scanner: TargetScanner }[]> {
+  return Promise.all(
+    names.map(async (name) => ({ name, scanner: await DEVICE_TARGETS[name].openScanner(context) })),
+  );
 }
 
 /** A report's `runtimes` with each entry replaced. */

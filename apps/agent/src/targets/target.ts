@@ -1,7 +1,8 @@
 // What the agent needs from each coding agent that a policy can bind. The pure half, which checks, renders and
 // evaluates a policy, is in libs/targets.
 import type { Availability, JsonObject, Platform, PolicyContent, TargetReport } from '@lockstep/model';
-import type { Gap } from '@lockstep/targets';
+import type { Explanation, ExtensionProbe, Gap, Probe } from '@lockstep/targets';
+import type { Monitoring } from '@lockstep/trust';
 import type { Account } from '../host/accounts.js';
 import { DiskFiles, type Files } from '../host/files.js';
 import type { Drift } from '../host/kept-file.js';
@@ -74,9 +75,22 @@ export interface ScanContext {
   gaps: readonly Gap[];
 }
 
-/** Reads the device once, and then each account. It also finds the installed clients. */
+/**
+ * Reads the device once, and then each account. It also finds the installed clients.
+ * The methods run with the account's own rights, so they must be synchronous.
+ */
 export interface TargetScanner {
   device: TargetReport;
-  /** Runs with the account's own rights, so it must be synchronous. */
   account(files: DiskFiles, account: Account): TargetReport;
+  /** What a command of this account would meet in `project`. */
+  explain(files: DiskFiles, account: Account, project: string, probe: Probe | ExtensionProbe): Explanation;
+  /**
+   * For a scanner that was opened with a monitored revision's settings: which of the account's own would stop.
+   * `today` are the settings in force, or null where the policy in force does not bind this target.
+   */
+  compare(
+    files: DiskFiles,
+    account: Account,
+    today: JsonObject | null,
+  ): Pick<Monitoring, 'stopped' | 'unjudged'>;
 }

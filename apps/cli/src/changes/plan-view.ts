@@ -1,3 +1,4 @@
+import { TARGET_TITLES } from '@lockstep/model';
 import {
   unlistedText,
   type Affected,
@@ -5,6 +6,7 @@ import {
   type Impact,
   type Move,
   type Plan,
+  type StoppedOverride,
 } from '@lockstep/protocol';
 import { count, plain, style, table } from '@lockstep/terminal';
 import { entryCell } from '../findings/views.js';
@@ -43,6 +45,7 @@ function impactSections(impact: Impact): string[] {
     concernSection(impact.refuseToStart, 'would have a client that refuses to start'),
     concernSection(impact.unavailable, 'would be without a working sandbox'),
     concernSection(impact.shadowed, 'would be shadowed'),
+    impact.broken ? concernSection(impact.broken, 'would have a broken lock') : '',
     concernSection(impact.needNewerAgent, 'would need a newer agent'),
     overrides.total > 0 ? stoppedSettingsSection(overrides) : '',
     extensions.total > 0 ? extensionsSection(extensions) : '',
@@ -90,10 +93,18 @@ export function extensionsSection(extensions: Impact['extensions']): string {
 }
 
 export function stoppedSettingsSection({ total, devices, people, commonest }: Impact['overrides']): string {
-  const rows = commonest.map((setting) => [entryCell(setting), whom(setting), examplesCell(setting)]);
+  const rows = commonest.map((setting) => [stoppedCell(setting), whom(setting), examplesCell(setting)]);
   return section(
     `${count(total, 'local setting')} would stop working, for ${whom({ people, devices })}`,
     rows,
     total,
   );
+}
+
+export function stoppedCell({
+  key,
+  value,
+  target,
+}: Pick<StoppedOverride, 'key' | 'value' | 'target'>): string {
+  return (target ? `${TARGET_TITLES[target]}: ` : '') + entryCell({ key, value });
 }

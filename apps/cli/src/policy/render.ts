@@ -1,38 +1,41 @@
 import { explainAddition } from '@lockstep/policy';
-import { targetsCodex, type ExtensionRules, type PolicyContent } from '@lockstep/model';
-import { lineOf } from '@lockstep/settings';
 import {
-  renderClaudeCode,
-  renderCodex,
-  renderMobileconfig,
-  renderPlist,
-  renderReg,
-  renderSrt,
-} from '@lockstep/targets';
+  DEFAULT_TARGET,
+  optionalTargetsOf,
+  TARGET_TITLES,
+  type TargetName,
+  type ExtensionRules,
+  type PolicyContent,
+} from '@lockstep/model';
+import { lineOf } from '@lockstep/settings';
+import { renderMobileconfig, renderPlist, renderReg, SANDBOX_TARGETS, TARGETS } from '@lockstep/targets';
 import { answer, count, plain, style } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { contentOf } from '../policy-files/compile.js';
 
-/** Each gives the exact text of its file. */
-const TARGETS = {
-  'claude-code': renderClaudeCode,
-  srt: renderSrt,
-  codex: renderCodex,
-  mobileconfig: renderMobileconfig,
-  plist: renderPlist,
-  reg: renderReg,
-} satisfies Record<string, (content: PolicyContent) => string>;
+type Renderer = (content: PolicyContent) => string;
 
-const OS_POLICIES = ['mobileconfig', 'plist', 'reg'];
+/** Claude Code's settings as an operating system's own policy. */
+const OS_POLICIES = { mobileconfig: renderMobileconfig, plist: renderPlist, reg: renderReg };
+
+/** Each gives the exact text of its file. */
+const RENDERERS = new Map<string, Renderer>([
+  ...Object.entries({ ...TARGETS, ...SANDBOX_TARGETS }).map(([name, target]): [string, Renderer] => [
+    name,
+    (content) => target.render(content),
+  ]),
+  ...Object.entries(OS_POLICIES),
+]);
+
 const SHADOWS =
   "warning: On a device with this file's settings, Claude Code ignores the file that lockstep-agent installs, so later revisions and exceptions do not take effect. Use it only where the agent does not run.\n";
-const OMITS_CODEX =
-  'warning: This file does not lock Codex, which the policy targets. Deliver "--target codex" too.\n';
+const omits = (name: TargetName): string =>
+  `warning: This file does not lock ${TARGET_TITLES[name]}, which the policy targets. Deliver "--target ${name}" too.\n`;
 const CONFINES_NOTHING =
   "warning: The policy confines extensions, and this file alone does not: lockstep-agent installs the launcher that does. Where the agent does not run, nothing confines the hooks and MCP servers that the file allows, and WebFetch is not held to the policy's hosts.\n";
 
 interface Options {
-  target: keyof typeof TARGETS;
+  target: string;
   explain?: boolean;
   name?: string;
 }
@@ -44,8 +47,8 @@ export function addRenderCommand(policy: Command): void {
     .argument('<file>', 'a policy file')
     .addOption(
       new Option('--target <target>', 'what to render it for')
-        .choices(Object.keys(TARGETS))
-        .default('claude-code'),
+        .choices([...RENDERERS.keys()])
+        .default(DEFAULT_TARGET),
     )
     .option(
       '--explain',
@@ -54,11 +57,11 @@ export function addRenderCommand(policy: Command): void {
     .option('--name <name>', "the name of a bare settings file (default: the file's own)")
     .action((file: string, { target, explain, name }: Options, command: Command) => {
       const content = contentOf(file, name, 'rendered');
-      if (!explain && OS_POLICIES.includes(target))
-        process.stderr.write(SHADOWS + (targetsCodex(content) ? OMITS_CODEX : ''));
-      if (!explain && content.extensions?.confine && ['claude-code', ...OS_POLICIES].includes(target))
+      if (!explain && target in OS_POLICIES)
+        process.stderr.write(SHADOWS + optionalTargetsOf(content).map(omits).join(''));
+      if (!explain && content.extensions?.confine && (target === DEFAULT_TARGET || target in OS_POLICIES))
         process.stderr.write(CONFINES_NOTHING);
-      if (!explain) return void process.stdout.write(TARGETS[target](content));
+      if (!explain) return void process.stdout.write(RENDERERS.get(target)?.(content) ?? '');
       const additions = content.additions.map((addition) => ({
         ...addition,
         why: explainAddition(addition),

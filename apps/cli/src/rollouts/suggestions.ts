@@ -1,12 +1,12 @@
 // Policy entries drafted from people's own settings. Every key and value here was written by a user.
+import { TARGET_TITLES, valueAt, type Json, type PolicyContent } from '@lockstep/model';
 import { compilePolicies } from '@lockstep/policy';
 import type { Impact, StoppedOverride } from '@lockstep/protocol';
-import { valueAt, type Json, type PolicyContent } from '@lockstep/model';
 import { sandboxRuleOf, settingFor, type Setting } from '@lockstep/settings';
 import { claudeCodeSettings } from '@lockstep/targets';
-import { whom } from '../changes/plan-view.js';
+import { stoppedCell, whom } from '../changes/plan-view.js';
 
-export interface Suggestion extends Pick<StoppedOverride, 'key' | 'value' | 'people' | 'devices'> {
+export interface Suggestion extends Pick<StoppedOverride, 'key' | 'value' | 'people' | 'devices' | 'target'> {
   /** Why to think twice. Null only for a host that the policy's checks have nothing against. */
   risk: string | null;
 }
@@ -39,7 +39,11 @@ export function suggestionsFor(stopped: readonly StoppedOverride[], content: Pol
         ?.message ?? null
     );
   };
-  return stopped.map(({ key, value, people, devices }) => {
+  return stopped.map(({ key, value, people, devices, target }) => {
+    if (target) {
+      const risk = `It is a setting of ${TARGET_TITLES[target]}, which a policy cannot list as it is.`;
+      return { key, value, people, devices, target, risk };
+    }
     const setting = settingFor(key);
     const host = hostOf(setting, value);
     const risk =
@@ -79,8 +83,13 @@ export function suggestionsYaml(
 ): string {
   const top: Branch = { branches: new Map(), lines: [], live: false };
   const undrafted: string[] = [];
-  for (const { key, value, people, devices, risk } of suggestions) {
+  const ofOthers: string[] = [];
+  for (const { key, value, people, devices, target, risk } of suggestions) {
     const who = whom({ people, devices });
+    if (target) {
+      ofOthers.push(`#   ${ascii(JSON.stringify(stoppedCell({ key, value, target })))}: ${who}`);
+      continue;
+    }
     const setting = settingFor(key);
     if (!setting || value === undefined) {
       undrafted.push(`#   ${ascii(JSON.stringify(key))}: ${who}`);
@@ -106,6 +115,7 @@ export function suggestionsYaml(
     ...(undrafted.length > 0
       ? ['# Also stopped, with values that devices do not report:', ...undrafted]
       : []),
+    ...(ofOthers.length > 0 ? ["# Also stopped, in other targets' own settings:", ...ofOthers] : []),
     ...(extensions ? extensionLines(extensions) : []),
   ].join('\n');
 }

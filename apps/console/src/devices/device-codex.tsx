@@ -1,11 +1,11 @@
 import type { Device } from '@lockstep/protocol';
-import type { CodexStanding } from '@lockstep/model';
+import type { TargetReport } from '@lockstep/model';
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Section } from '../parts/section.js';
 import { LocksTable } from './device-locks.js';
 
-const FILE_WORDS: Record<CodexStanding['file']['state'], string> = {
+const FILE_WORDS: Record<TargetReport['file']['state'], string> = {
   installed: 'held the policy',
   changed: 'differed from the policy',
   foreign: "was another tool's file",

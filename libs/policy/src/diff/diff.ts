@@ -1,29 +1,18 @@
 import {
+  bindsTarget,
+  DEFAULT_TARGET,
   jsonIdentity,
+  OPTIONAL_TARGETS,
+  optionalTargetsOf,
   quoted,
+  TARGET_TITLES,
   type JsonObject,
-  type PolicyChange,
   type PolicyContent,
   type PolicyDiff,
 } from '@lockstep/model';
-import { claudeCodeSettings, isOn, SANDBOX, settingAt } from '@lockstep/settings';
-import {
-  codexOpenings,
-  exampleFinder,
-  extensionChanges,
-  listChanges,
-  targetChanges,
-  valueChanges,
-  type Change,
-} from '@lockstep/targets';
+import { TARGETS, wideningFirst, type Change } from '@lockstep/targets';
 import { policyTestSchema, testName } from '../policy-test.js';
 import { termChanges } from './terms.js';
-
-const ORDER = ['widens', 'tightens', 'same'];
-
-/** These only make holes in the sandbox, so they open nothing that was shut while it was off. */
-const HOLES =
-  /^sandbox\.(excludedCommands|enabledPlatforms|network\.allowedDomains|filesystem\.allow(Read|Write)?)$/;
 
 /**
  * Compares two policies by what their hardened settings mean; null is no policy. Names are not compared.
@@ -32,55 +21,38 @@ const HOLES =
  * put on themselves are not counted, since they can lift those at will. Paths are compared as written.
  */
 export function diffPolicies(before: PolicyContent | null, after: PolicyContent | null): PolicyDiff {
-  const [old = {}, next = {}] = [before, after].map((content) =>
-    content ? claudeCodeSettings(content) : {},
-  );
-  const switchedOn = before !== null && !isOn(old, SANDBOX) && isOn(next, SANDBOX);
   // A deleted policy stays installed until another one reaches the device.
-  const ofSettings =
-    after === null
-      ? []
-      : [
-          ...valueChanges(old, next),
-          ...listChanges(old, next),
-          ...extensionChanges(before?.extensions, after.extensions),
-        ];
-  // Where the settings widen anyway, Codex's share of it would only repeat them.
-  const ofCodex =
-    before && after && !ofSettings.some(({ direction }) => direction === 'widens')
-      ? codexOpenings(before, after)
-      : [];
-  const found = [...headerChanges(before, after), ...ofSettings, ...ofCodex, ...vacated(old, next, after)]
-    .filter(({ key, direction }) => !(switchedOn && direction === 'widens' && HOLES.test(key)))
-    .sort((a, b) => ORDER.indexOf(a.direction) - ORDER.indexOf(b.direction));
-
-  const added = new Set(
-    [before, after]
-      .flatMap((content) => content?.additions ?? [])
-      .map(({ op, path, value }) => `${path.join('.')} ${jsonIdentity(op === 'set' ? null : value)}`),
+  const found = [...headerChanges(before, after), ...(after ? settingChanges(before, after) : [])];
+  const changes = wideningFirst(found).map(
+    ({ runsCode = false, byHardening = false, example = null, ...change }) => ({
+      ...change,
+      runsCode,
+      byHardening,
+      example,
+    }),
   );
-  const exampleOf = exampleFinder(old, next);
-  const changes = found.map((change): PolicyChange => {
-    const { probes: _probes, runsCode = false, ...shown } = change;
-    const authored = change.entry === undefined && [before, after].some((side) => writes(side, change.key));
-    const byHardening = !authored && added.has(`${change.key} ${jsonIdentity(change.entry)}`);
-    return { ...shown, runsCode, byHardening, example: exampleOf(change) };
-  });
-  const [widens, tightens] = ORDER.map((way) => changes.some(({ direction }) => direction === way));
+  const [widens, tightens] = ['widens', 'tightens'].map((way) =>
+    changes.some(({ direction }) => direction === way),
+  );
   return { verdict: widens ? (tightens ? 'mixed' : 'widens') : tightens ? 'tightens' : 'same', changes };
 }
 
-function writes(content: PolicyContent | null, key: string): boolean {
-  return content !== null && settingAt(content.settings, key) !== undefined;
+function settingChanges(before: PolicyContent | null, after: PolicyContent): Change[] {
+  const ofDefault = TARGETS[DEFAULT_TARGET].diff(before, after);
+  // Where the settings widen anyway, another target's share of that would only repeat it.
+  if (!before || ofDefault.some(({ direction }) => direction === 'widens')) return ofDefault;
+  const inBoth = optionalTargetsOf(after).filter((name) => bindsTarget(before, name));
+  return [...ofDefault, ...inBoth.flatMap((name) => TARGETS[name].diff(before, after))];
 }
 
-/** The client lets users set `sandbox.limits`, and obeys lower managed sources, only while no file holds policy. */
-function vacated(old: JsonObject, next: JsonObject, after: PolicyContent | null): Change[] {
-  const holds = (settings: JsonObject): boolean => Object.values(settings).some((value) => value !== null);
-  if (after === null || !holds(old) || holds(next)) return [];
-  return [
-    { key: 'settings', direction: 'widens', message: 'No setting is left, so devices count as unmanaged.' },
-  ];
+function* targetChanges(before: PolicyContent, after: PolicyContent): Generator<Change> {
+  for (const name of OPTIONAL_TARGETS) {
+    if (bindsTarget(before, name) === bindsTarget(after, name)) continue;
+    const [direction, message] = bindsTarget(after, name)
+      ? (['tightens', `The policy now binds ${TARGET_TITLES[name]} too.`] as const)
+      : (['widens', `The policy no longer binds ${TARGET_TITLES[name]}: devices remove its file.`] as const);
+    yield { key: 'targets', direction, entry: name, message };
+  }
 }
 
 function* headerChanges(before: PolicyContent | null, after: PolicyContent | null): Generator<Change> {

@@ -1,6 +1,6 @@
 // A matrix in the making. It works out each row's expectations, and collapses rows that would show the same.
+import { DEFAULT_TARGET, type LockName, type Platform } from '@lockstep/model';
 import { policyTestSchema, type PolicyTest } from '@lockstep/policy';
-import type { LockName, Platform } from '@lockstep/model';
 import { sha256 } from '../bundle/hash.js';
 import { Forecast } from './forecast.js';
 import {
@@ -52,7 +52,9 @@ export class Draft {
     const covered = this.after.listed.filter((each) => each !== 'windows');
     this.platform = this.after.listed.includes(platform) ? platform : (covered[0] ?? platform);
     this.hasLauncher = this.after.hasLauncher || this.before?.hasLauncher === true;
-    this.tests = after.content.tests.flatMap((written) => policyTestSchema.safeParse(written).data ?? []);
+    this.tests = after.content.tests
+      .flatMap((written) => policyTestSchema.safeParse(written).data ?? [])
+      .filter(({ targets }) => targets?.includes(DEFAULT_TARGET) ?? true);
   }
 
   /** Whether either side asks for the lock, so that its rows also show it coming or going. */

@@ -1,72 +1,43 @@
-// The device on which a policy is tried when there is no real one.
-import type { JsonObject, Platform, PolicyContent } from '@lockstep/model';
-import { settingAt } from '@lockstep/settings';
-import { isExtensionProbe, type ExtensionProbe, type Explanation, type Probe } from '../probe.js';
+// Claude Code on a machine that has only the policy, for when there is no real device to ask.
+import type { JsonObject, PolicyContent } from '@lockstep/model';
+import { isExtensionProbe } from '../probe.js';
+import { SAMPLE_FILE, sampleFolders, type Evaluator, type SampleMachine } from '../target.js';
+import { cleanDevice, evaluateDevice } from './device/evaluate.js';
 import { explainer } from './explain/explain.js';
-import { type ExplainInput } from './explain/start.js';
+import type { ExplainInput } from './explain/start.js';
 import { installedPolicy } from './extensions/confinement.js';
 import { explainExtension } from './extensions/explain.js';
 import { policySource, type SettingsSource } from './sources/source.js';
 
-const SANDBOX_PLATFORMS: readonly Platform[] = ['linux', 'macos', 'wsl'];
-
-export interface Circumstances {
-  platform: Platform;
-  userSettings?: JsonObject | undefined;
-  sandboxMissing?: boolean | undefined;
-}
-
-/** Probes a clean machine with these settings. */
-export function sampleDevice(
-  settings: JsonObject,
-  circumstances: Circumstances,
-): (probe: Probe) => Explanation {
-  return explainer(sampleInput(settings, circumstances));
-}
-
-/** The same with a whole policy and its launcher, so that extensions can be probed too. */
-export function sampleDeviceUnder(
-  content: PolicyContent,
-  circumstances: Circumstances,
-): (probe: Probe | ExtensionProbe) => Explanation {
-  const policy = installedPolicy(content, 'the policy', circumstances.platform);
-  const input = sampleInput(policy.settings, circumstances);
-  const ofCommands = explainer(input);
-  return (probe) => (isExtensionProbe(probe) ? explainExtension(input, policy, probe) : ofCommands(probe));
-}
-
-/** The sample's client is taken to be of a version that the settings admit. */
-function withoutVersions(settings: JsonObject): JsonObject {
-  const { requiredMinimumVersion: _least, requiredMaximumVersion: _most, ...rules } = settings;
-  return rules;
-}
-
-function sampleInput(
-  settings: JsonObject,
-  { platform, userSettings, sandboxMissing }: Circumstances,
-): ExplainInput {
-  const home = platform === 'macos' ? '/Users/user' : '/home/user';
-  const sources: SettingsSource[] = [policySource(withoutVersions(settings), 'the policy')];
-  if (userSettings)
-    sources.push({
-      scope: 'user',
-      file: `${home}/.claude/settings.json`,
-      state: 'read',
-      settings: userSettings,
-    });
+/** The policy is installed with its launcher, so that extensions can be probed too. */
+export function evaluateSample(content: PolicyContent, machine: SampleMachine): Evaluator {
+  const policy = installedPolicy(content, SAMPLE_FILE, machine.platform);
+  const input = sampleInput(policy.settings, machine);
+  let ofCommands: ReturnType<typeof explainer> | undefined;
   return {
-    runtime: 'claude-code',
-    platform,
-    home,
-    project: `${home}/project`,
-    sources,
-    ...(sandboxMissing && { sandbox: { state: 'missing', reason: 'it is not installed', fix: '' } }),
+    locks() {
+      const { platform, sandbox = { state: 'available' }, clients = [] } = machine;
+      return evaluateDevice({ ...cleanDevice(platform, policy, [...input.sources]), sandbox, clients }).locks;
+    },
+    explain: (probe) =>
+      isExtensionProbe(probe)
+        ? explainExtension(input, policy, probe)
+        : (ofCommands ??= explainer(input))(probe),
   };
 }
 
-/** The platforms that have a sandbox and that `enabledPlatforms` does not exempt; Linux, if that leaves none. */
-export function coveredPlatforms(settings: JsonObject): Platform[] {
-  const listed = settingAt(settings, 'sandbox.enabledPlatforms');
-  const covered = SANDBOX_PLATFORMS.filter((platform) => !Array.isArray(listed) || listed.includes(platform));
-  return covered.length > 0 ? covered : ['linux'];
+/** `settings` are the managed ones. */
+export function sampleInput(
+  settings: JsonObject,
+  machine: SampleMachine,
+  userSettings?: JsonObject,
+): ExplainInput {
+  const folders = sampleFolders(machine.platform);
+  const { requiredMinimumVersion: _least, requiredMaximumVersion: _most, ...unbounded } = settings;
+  const sources: SettingsSource[] = [policySource(machine.clients ? settings : unbounded, SAMPLE_FILE)];
+  if (userSettings) {
+    const file = `${folders.home}/.claude/settings.json`;
+    sources.push({ scope: 'user', file, state: 'read', settings: userSettings });
+  }
+  return { runtime: 'claude-code', ...machine, ...folders, sources };
 }

@@ -1,19 +1,11 @@
-import { quoted, targetsCodex, type PolicyContent } from '@lockstep/model';
+import { quoted, type PolicyContent } from '@lockstep/model';
 import { coversDomain, coversPath, formatDomainPattern, isOn, placeOf, SANDBOX } from '@lockstep/settings';
-import type { Change } from '../claude-code/diff/examples.js';
+import type { Change } from '../target.js';
 import { codexRules } from './requirements.js';
 
-export function targetChanges(before: PolicyContent, after: PolicyContent): Change[] {
-  if (targetsCodex(before) === targetsCodex(after)) return [];
-  const [direction, message] = targetsCodex(after)
-    ? (['tightens', 'The policy now binds the Codex CLI too.'] as const)
-    : (['widens', "The policy no longer binds the Codex CLI: devices remove Codex's file."] as const);
-  return [{ key: 'targets', direction, entry: 'codex', message }];
-}
-
 /** What opens for Codex. It takes some rules otherwise, so this can happen while Claude Code only tightens. */
-export function codexOpenings(before: PolicyContent, after: PolicyContent): Change[] {
-  if (![before, after].every((side) => targetsCodex(side) && isOn(side.settings, SANDBOX))) return [];
+export function diffCodex(before: PolicyContent | null, after: PolicyContent): Change[] {
+  if (!before || !isOn(before.settings, SANDBOX) || !isOn(after.settings, SANDBOX)) return [];
   const [old, next] = [codexRules(before.settings), codexRules(after.settings)];
   const denied = next.denyRead.map((text) => placeOf(text));
   const hosts = [

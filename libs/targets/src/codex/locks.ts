@@ -1,17 +1,27 @@
 // The four locks for the Codex CLI. What defeats each was measured with the pinned client, in test/clients.
 import {
   mapLocks,
-  valueAt,
-  type CodexStanding,
+  type Availability,
+  type Client,
   type JsonObject,
   type Lock,
   type LockName,
   type Locks,
   type Platform,
+  type TargetReport,
 } from '@lockstep/model';
-import { anchorPath, compareVersions, itemsAt, LOCK_SWITCHES, matchPath } from '@lockstep/settings';
-import type { DeviceSnapshot, Gap } from '../claude-code/device/snapshot.js';
-import type { Availability, Client } from '../claude-code/host.js';
+import {
+  anchorPath,
+  compareVersions,
+  isOn,
+  itemsAt,
+  SANDBOX,
+  LOCK_SWITCHES,
+  matchPath,
+  type PathPattern,
+} from '@lockstep/settings';
+import type { Gap } from '../target.js';
+import type { CodexConfig } from './config.js';
 import { codexRules, unenforcedPaths } from './requirements.js';
 
 /** The version whose behaviour was recorded. Codex ignores keys that it does not know, so an older one may. */
@@ -29,10 +39,11 @@ export interface CodexDevice {
   platform: Platform;
   /** The policy's authored settings, with its exceptions. */
   settings: JsonObject;
-  file: CodexStanding['file'];
+  file: TargetReport['file'];
   /** Why ordinary accounts cannot read the file. */
   closed: string | undefined;
-  writable: DeviceSnapshot['writable'];
+  /** `by` completes "It can be changed by ...". */
+  writable: { file: string; by: string }[];
   sandbox: Availability;
   outranking: Outranking[];
   clients: Client[];
@@ -47,15 +58,18 @@ export interface CodexUser extends Pick<CodexDevice, 'outranking' | 'clients' | 
   workspaces: { folder: string; file: string }[];
   /** The files that set `glob_scan_max_depth`. */
   depthLimits: string[];
+  /** The configuration files that their Codex may read. */
+  configs: CodexConfig[];
   /** Why their Codex does not start under the policy, and the fix. */
   stopped: string | undefined;
 }
 
-const NO_USER: CodexUser = {
+export const NO_USER: CodexUser = {
   home: '/',
   realPath: (path) => path,
   workspaces: [],
   depthLimits: [],
+  configs: [],
   stopped: undefined,
   outranking: [],
   clients: [],
@@ -93,13 +107,13 @@ const not = (state: Exclude<Lock['state'], 'held'>, reason: string): Lock => ({ 
 /** For one user, or with none for the device alone. The first clause that applies decides. */
 export function codexLocks(device: CodexDevice, user: CodexUser = NO_USER): Locks {
   const { settings, platform, sandbox } = device;
-  const isOn = (lock: LockName): boolean => valueAt(settings, LOCK_SWITCHES[lock].split('.')) === true;
   const platforms = itemsAt(settings, 'sandbox.enabledPlatforms');
   return mapLocks((lock) => {
-    if (!isOn('sandbox') || !isOn(lock)) return not('off', 'The policy does not ask for it.');
+    if (!isOn(settings, SANDBOX) || !isOn(settings, LOCK_SWITCHES[lock]))
+      return not('off', 'The policy does not ask for it.');
     if (platforms.length > 0 && !platforms.includes(platform))
       return not('exempt', `The policy exempts ${platform}, so Codex is not judged here.`);
-    const breach = whyBroken(lock, device, user);
+    const breach = whyNotInForce(device, user) ?? (lock === 'readPaths' && whyReadable(device, user));
     if (breach) return not('broken', breach);
     if (sandbox.state === 'failing' && lock !== 'failIfUnavailable')
       return not('unavailable', `The sandbox cannot start: ${sandbox.reason}. ${sandbox.fix}`);
@@ -110,7 +124,8 @@ export function codexLocks(device: CodexDevice, user: CodexUser = NO_USER): Lock
   });
 }
 
-function whyBroken(lock: LockName, device: CodexDevice, user: CodexUser): string | undefined {
+/** Why the rendered file does not bind this user's Codex. */
+export function whyNotInForce(device: CodexDevice, user: CodexUser): string | undefined {
   const { path, state } = device.file;
   if (state !== 'installed' && state !== 'unknown') return `${path} ${FILE_FAULTS[state]}`;
   if (device.closed) return `${device.closed}.`;
@@ -120,20 +135,21 @@ function whyBroken(lock: LockName, device: CodexDevice, user: CodexUser): string
     ({ requirements, cached }) =>
       !cached && itemsAt(requirements, 'allowed_sandbox_modes').includes('danger-full-access'),
   );
-  if (unsandboxed) return `${unsandboxed.file} outranks ${path}, and allows danger-full-access.`;
-  return lock === 'readPaths' ? whyReadable(device, user) : undefined;
+  return unsandboxed && `${unsandboxed.file} outranks ${path}, and allows danger-full-access.`;
 }
 
-function whyReadable(
-  { settings }: CodexDevice,
-  { home, realPath, workspaces, depthLimits }: CodexUser,
-): string | undefined {
+/** Where a path of Codex's files really leads for this user. */
+export function placeFor({ home, realPath }: CodexUser, text: string, base = home): PathPattern {
+  const { path, glob } = anchorPath(text, { home, base });
+  return { path: realPath(path), glob };
+}
+
+function whyReadable({ settings }: CodexDevice, user: CodexUser): string | undefined {
+  const { workspaces, depthLimits } = user;
   const rules = codexRules(settings);
   const [unenforced] = unenforcedPaths(rules);
   if (unenforced !== undefined) return `The policy denies ${unenforced}, which Codex cannot be told to deny.`;
-  const denied = rules.denyRead
-    .map((text) => anchorPath(text, { home, base: home }))
-    .map(({ path, glob }) => ({ path: realPath(path), glob }));
+  const denied = rules.denyRead.map((text) => placeFor(user, text));
   const [limit] = denied.some(({ glob }) => glob) ? depthLimits : [];
   if (limit) return `${limit} sets glob_scan_max_depth, so a denied pattern misses deeper files.`;
   const inside = workspaces.find(({ folder }) =>
@@ -144,7 +160,7 @@ function whyReadable(
   );
 }
 
-function whyUnknown(lock: LockName, device: CodexDevice, user: CodexUser): string | undefined {
+export function whyUnknown(lock: LockName, device: CodexDevice, user: CodexUser): string | undefined {
   const { platform, sandbox, file } = device;
   if (platform === 'windows')
     return "Lockstep cannot judge Codex's sandbox, or who can change its file, on Windows.";

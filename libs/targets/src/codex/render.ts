@@ -1,5 +1,5 @@
-import { valueAt, type PolicyContent } from '@lockstep/model';
-import { formatDomainPattern, hasGlob } from '@lockstep/settings';
+import type { PolicyContent } from '@lockstep/model';
+import { DOMAIN_LOCK, formatDomainPattern, hasGlob, isOn, SANDBOX } from '@lockstep/settings';
 import { codexRules } from './requirements.js';
 import { stringify } from 'smol-toml';
 
@@ -12,8 +12,7 @@ const STAND_IN = '~/.lockstep-keeps-codex-sandboxed';
 
 /** Codex's `requirements.toml`, byte for byte. Lists are sorted, so the order of a policy's entries is no change. */
 export function renderCodex({ settings }: Pick<PolicyContent, 'settings'>): string {
-  const isOn = (key: string): boolean => valueAt(settings, ['sandbox', ...key.split('.')]) === true;
-  if (!isOn('enabled')) return `${CODEX_MARK}# The policy does not turn the sandbox on.\n`;
+  if (!isOn(settings, SANDBOX)) return `${CODEX_MARK}# The policy does not turn the sandbox on.\n`;
   const { allowedDomains, deniedDomains, denyRead } = codexRules(settings);
   const domains = [
     ...allowedDomains.map((pattern) => [formatDomainPattern(pattern), 'allow'] as const),
@@ -25,7 +24,7 @@ export function renderCodex({ settings }: Pick<PolicyContent, 'settings'>): stri
     allowed_sandbox_modes: ['read-only', 'workspace-write'],
     experimental_network: {
       enabled: true,
-      managed_allowed_domains_only: isOn('network.allowManagedDomainsOnly'),
+      managed_allowed_domains_only: isOn(settings, DOMAIN_LOCK),
       dangerously_allow_all_unix_sockets: false,
       dangerously_allow_non_loopback_proxy: false,
       domains: Object.fromEntries(domains.sort(([a], [b]) => (a < b ? -1 : 1))),

@@ -49,7 +49,8 @@ export interface CodexRules {
 type Item = Omit<CodexMisfit, 'kind' | 'text'> & { item: Json };
 
 const NETWORK = 'sandbox.network';
-const UNENFORCED: CodexMisfit['kind'][] = ['project-path', 'root-glob', 'odd-path'];
+/** The misfits that leave a denied path readable. Every other errs on the strict side. */
+export const UNENFORCED: CodexMisfit['kind'][] = ['project-path', 'root-glob', 'odd-path'];
 
 /** `settings` are the authored ones: hardening closes routes that only Claude Code has. */
 export function codexRules(settings: JsonObject): CodexRules {
@@ -57,7 +58,7 @@ export function codexRules(settings: JsonObject): CodexRules {
   return { ...domainsOf(settings, misfits), denyRead: deniedPaths(settings, misfits), misfits };
 }
 
-/** The denied paths that stay readable. Every other misfit errs on the strict side. */
+/** The denied paths that stay readable. */
 export function unenforcedPaths({ misfits }: CodexRules): string[] {
   return misfits.filter(({ kind }) => UNENFORCED.includes(kind)).map(({ text }) => text);
 }

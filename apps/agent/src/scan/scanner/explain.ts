@@ -1,3 +1,4 @@
+// The scanner's half of `lockstep-agent explain`: reads one account's settings, and asks each target about one probe.
 import { isAbsolute } from 'node:path';
 import { anchorPath, parseEndpoint } from '@lockstep/settings';
 import {
@@ -22,6 +23,7 @@ import { scanDevice } from '../../targets/claude-code/device.js';
 import { findProjects } from '../../targets/claude-code/projects.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
 import type { System } from '../../targets/claude-code/systems/system.js';
+import { openScanners } from '../../targets/registry.js';
 import type { Explained, ExplainJob } from '../messages.js';
 import { asAccount } from './rights.js';
 
@@ -55,6 +57,17 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
   const isCallers = account === STRANGER || account.uid === process.geteuid?.();
   const named = job.project === undefined ? (isCallers ? job.workingFolder : null) : placed(job.project);
 
+  const { platform, sandbox } = device;
+  const { targets, settings } = job.optional;
+  const scanners = await openScanners(targets, {
+    root,
+    files: shared,
+    settings,
+    platform,
+    sandbox,
+    gaps: [],
+  });
+
   return asAccount(root, account, (files) => {
     const { home } = account;
     const realPath = (path: string): string => files.find(path).path;
@@ -66,7 +79,7 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
         ...own.filter(({ scope }) => scope !== 'managed'),
         ...projectSources(files, project, home),
       ];
-      const input = { platform: device.platform, home, project, realPath, sandbox: device.sandbox, clients };
+      const input = { platform, home, project, realPath, sandbox, clients };
       const probe = withFacts(job.probe, files, { home, base: project });
       return isExtensionProbe(probe)
         ? explainExtension({ ...input, runtime, sources }, job.policy, probe)
@@ -80,6 +93,16 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
       .reduce((most, each) => (OPENNESS[each.outcome] > OPENNESS[most.outcome] ? each : most));
     const [exposed] = device.writable;
     const { policy } = job;
+    const runtimes: Explained['runtimes'] = {};
+    if (policy && !isExtensionProbe(job.probe))
+      runtimes.srt = answerIn(project, 'srt', [policySource(policy.settings, policy.file)]);
+    for (const { name, scanner } of scanners)
+      runtimes[name] = scanner.explain(
+        files,
+        account,
+        project,
+        withFacts(job.probe, files, { home, base: project }),
+      );
     return {
       kind: 'explained',
       ...result,
@@ -87,10 +110,7 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
         result.reason + (exposed ? ` Beware that ${exposed.file} can be changed by ${exposed.by}.` : ''),
       user: account === STRANGER ? null : account.name,
       project,
-      runtimes:
-        policy && !isExtensionProbe(job.probe)
-          ? { srt: answerIn(project, 'srt', [policySource(policy.settings, policy.file)]) }
-          : {},
+      runtimes,
     };
   });
 }

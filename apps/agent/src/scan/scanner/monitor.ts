@@ -14,6 +14,7 @@ import type { Root } from '../../host/root.js';
 import { scanAccount } from '../../targets/claude-code/account.js';
 import type { Device } from '../../targets/claude-code/device.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
+import { openScanners } from '../../targets/registry.js';
 import type { Comparison, MonitorJob, ScannerMessage } from '../messages.js';
 import { asAccount } from './rights.js';
 
@@ -23,21 +24,42 @@ const MAX_ENTRIES = 1000;
 /** Sends one message for each account, in order. */
 export async function monitor(
   root: Root,
-  { policy, monitored, accounts }: MonitorJob,
+  { policy, optional, monitored, monitoredOptional, accounts }: MonitorJob,
   send: (message: ScannerMessage) => Promise<void>,
 ): Promise<void> {
   const system = currentSystem(root);
-  const { sources: managed, gaps } = system.devicePolicy(new DiskFiles(root));
+  const [files, platform] = [new DiskFiles(root), currentPlatform()];
+  const { sources: managed, gaps } = system.devicePolicy(files);
   const bare = { sandbox: { state: 'available' as const }, writable: [], strays: [], clients: [] };
-  const compare = comparer({ ...bare, platform: currentPlatform(), policy, managed, gaps }, monitored);
+  const compare = comparer({ ...bare, platform, policy, managed, gaps }, monitored);
+  const { targets, settings } = monitoredOptional;
+  const scanners = await openScanners(targets, {
+    root,
+    files,
+    settings,
+    platform,
+    sandbox: bare.sandbox,
+    gaps: [],
+  });
   for (const account of accounts) {
-    const comparison = asAccount(root, account, (own) =>
-      compare(scanAccount(own, system, account, (path) => root.inside(path) ?? path)),
-    );
+    const comparison = asAccount(root, account, (own) => {
+      const all = compare(scanAccount(own, system, account, (path) => root.inside(path) ?? path));
+      for (const { name, scanner } of scanners) {
+        const { stopped, unjudged } = scanner.compare(
+          own,
+          account,
+          optional.targets.includes(name) ? optional.settings : null,
+        );
+        all.stopped.push(...stopped.slice(0, MAX_ENTRIES).map((setting) => ({ ...setting, target: name })));
+        all.unjudged += unjudged + Math.max(stopped.length - MAX_ENTRIES, 0);
+      }
+      return all;
+    });
     await send({ kind: 'compared', ...comparison });
   }
 }
 
+/** Compares one account's Claude Code settings. */
 export function comparer(today: Device, policy: MonitorJob['monitored']): (user: UserSnapshot) => Comparison {
   const installed: SettingsSource = { ...policySource(policy.settings, policy.file), kind: 'drop-in' };
   const managed = [...today.managed.filter(({ file }) => file !== policy.file), installed];
@@ -56,21 +78,21 @@ export function comparer(today: Device, policy: MonitorJob['monitored']): (user:
       [...theirs, ...today.managed],
       [...theirs, ...managed],
     ];
-    const fates = entries.slice(0, MAX_ENTRIES).map(({ file, scope, key, value }) => {
+    const forecasts = entries.slice(0, MAX_ENTRIES).map(({ file, scope, key, value }) => {
       const project = user.projects.find(({ sources }) => sources.some((each) => each.file === file))?.folder;
-      const scene = { platform: today.platform, home, project: project ?? `${home}/<project>`, realPath };
+      const context = { platform: today.platform, home, project: project ?? `${home}/<project>`, realPath };
       const entry = { user: user.name, file, scope, key, value };
-      return { entry, fate: forecastEntry(entry, { ...scene, before, after, policy }) };
+      return { entry, forecast: forecastEntry(entry, { ...context, before, after, policy }) };
     });
     const unread = [
       ...user.sources,
       ...user.projects.flatMap(({ sources }) => sources),
       ...today.managed,
     ].filter(({ state }) => state === 'unscanned');
-    const judged = fates.filter(({ fate }) => fate.is !== 'not-known');
+    const judged = forecasts.filter(({ forecast }) => forecast.is !== 'not-known');
     return {
-      stopped: fates.flatMap(({ entry, fate }) =>
-        fate.is === 'stopped' ? [{ ...entry, reason: fate.reason }] : [],
+      stopped: forecasts.flatMap(({ entry, forecast }) =>
+        forecast.is === 'stopped' ? [{ ...entry, reason: forecast.reason }] : [],
       ),
       extensions: changes.slice(0, MAX_ENTRIES),
       unjudged:

@@ -11,7 +11,7 @@ import { scanAccount } from '../../targets/claude-code/account.js';
 import { scanDevice } from '../../targets/claude-code/device.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
 import type { System } from '../../targets/claude-code/systems/system.js';
-import { DEVICE_TARGETS } from '../../targets/registry.js';
+import { openScanners } from '../../targets/registry.js';
 import type { TargetScanner } from '../../targets/target.js';
 import type { ScannerMessage, SurveyJob } from '../messages.js';
 import { asAccount } from './rights.js';
@@ -33,10 +33,8 @@ export async function survey(
   const { accounts, gaps } = listAccounts(files, system);
   const evaluate = deviceEvaluator({ ...device, gaps: [...device.gaps, ...gaps] });
   const { platform, sandbox, clients } = device;
-  const context = { root, files, settings: job.settings, platform, sandbox, gaps };
-  const scanners = await Promise.all(
-    job.targets.map(async (name) => ({ name, scanner: await DEVICE_TARGETS[name].openScanner(context) })),
-  );
+  const { targets, settings } = job.optional;
+  const scanners = await openScanners(targets, { root, files, settings, platform, sandbox, gaps });
   const runtimesBy = (result: (scanner: TargetScanner) => TargetReport): Runtimes =>
     Object.fromEntries(scanners.map(({ name, scanner }) => [name, result(scanner)]));
   const watchedBy = ({ watched }: DiskFiles): string[] =>

@@ -1,7 +1,7 @@
 // Codex's own files, as the scanner reads them. A parser's message may quote a secret, so none is passed on.
 import { resolve } from 'node:path';
 import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
-import type { CodexUser, Gap, Outranking } from '@lockstep/targets';
+import type { CodexConfig, CodexUser, Gap, Outranking } from '@lockstep/targets';
 import { parse } from 'smol-toml';
 import { under, type Files } from '../../host/files.js';
 import { preferences } from '../preferences.js';
@@ -39,12 +39,19 @@ export class CodexSources {
     });
   }
 
-  /** From the system's `config.toml`, an account's own, its profiles, and those of the projects that they name. */
-  configuration(systemFolder: string, home: string): Pick<CodexUser, 'workspaces' | 'depthLimits'> {
+  /** From the system's `config.toml`, an account's own, its profiles, and those of `project` and the projects that they name. */
+  configuration(
+    systemFolder: string,
+    home: string,
+    project?: string,
+  ): Pick<CodexUser, 'workspaces' | 'depthLimits' | 'configs'> {
     const folder = under(home, '.codex');
     const profiles = this.files.list(folder).names.filter((name) => name.endsWith('.config.toml'));
-    const own = ['config.toml', ...profiles].map((name) => under(folder, name));
-    const configs = [under(systemFolder, 'config.toml'), ...own].map((file) => this.config(file));
+    const configs = [
+      this.config(under(systemFolder, 'config.toml'), 'managed', true),
+      this.config(under(folder, 'config.toml'), 'user', true),
+      ...profiles.map((name) => this.config(under(folder, name), 'user')),
+    ];
     const folders = (file: string, texts: (Json | undefined)[]): CodexUser['workspaces'] =>
       texts.flatMap((text) => {
         const place = typeof text === 'string' ? this.files.find(resolve(folder, text)) : undefined;
@@ -56,7 +63,16 @@ export class CodexSources {
         entriesOf(config['projects']).map(([path]) => path),
       ),
     );
-    const ofProjects = projects.map((each) => this.config(under(each.folder, '.codex/config.toml')));
+    const places = new Set([
+      ...projects.map((each) => each.folder),
+      ...(project === undefined ? [] : [project]),
+    ]);
+    // The home folder's file is the user's own, and has been read.
+    places.delete(this.files.find(home).path);
+    const ofProjects = [...places].map((place) => ({
+      ...this.config(under(place, '.codex/config.toml'), 'project'),
+      project: place,
+    }));
     const temporary = [...configs, ...ofProjects].flatMap(({ file, config }) =>
       folders(file, [valueAt(config, ['shell_environment_policy', 'set', 'TMPDIR'])]),
     );
@@ -65,11 +81,35 @@ export class CodexSources {
         ([, profile]) => valueAt(profile, ['filesystem', 'glob_scan_max_depth']) !== undefined,
       ),
     );
-    return { workspaces: [...projects, ...temporary], depthLimits: limiting.map(({ file }) => file) };
+    return {
+      workspaces: [...projects, ...temporary],
+      depthLimits: limiting.map(({ file }) => file),
+      configs: [...configs, ...ofProjects],
+    };
   }
 
-  private config(file: string): { file: string; config: JsonObject } {
-    return { file, config: this.toml(file, this.text(file, ['readPaths']), ['readPaths']) };
+  /** The account's files with a `prefix_rule` that takes a command out of the sandbox. `allow` is a rule's default. */
+  allowingRuleFiles(home: string): string[] {
+    const folder = under(home, '.codex/rules');
+    const files = this.files
+      .list(folder)
+      .names.filter((name) => name.endsWith('.rules'))
+      .map((name) => under(folder, name));
+    return files.filter((file) => {
+      const rules = this.text(file)
+        .split(/^[ \t]*prefix_rule\(/m)
+        .slice(1);
+      return rules.some((rule) => !/decision\s*=\s*["'](prompt|forbidden)/.test(rule));
+    });
+  }
+
+  private config(file: string, scope: CodexConfig['scope'], alwaysRead = false): CodexConfig {
+    return {
+      file,
+      scope,
+      alwaysRead,
+      config: this.toml(file, this.text(file, ['readPaths']), ['readPaths']),
+    };
   }
 
   private text(file: string, locks?: Gap['locks']): string {

@@ -1,3 +1,4 @@
+import { TARGET_TITLES } from '@lockstep/model';
 import { unlistedText, type Affected, type Concern, type Impact, type Plan } from '@lockstep/protocol';
 import { Alert, Anchor, Box, Code, Stack, Text } from '@mantine/core';
 import { ArrowRightLeft, CircleHelp, TriangleAlert } from 'lucide-react';
@@ -13,6 +14,7 @@ const CONCERNS = {
   unavailable: 'would be without a working sandbox',
   exempt: 'would become exempt',
   shadowed: 'would be shadowed by another source of settings',
+  broken: 'would have a broken lock',
   needNewerAgent: 'would need a newer agent',
 } as const;
 
@@ -75,7 +77,7 @@ export function PlanView({
       {Object.entries(CONCERNS).map(([name, what]) => (
         <Devices
           key={name}
-          {...impact[name as keyof typeof CONCERNS]}
+          {...(impact[name as keyof typeof CONCERNS] ?? { devices: 0, examples: [] })}
           what={what}
           color="orange"
           icon={<TriangleAlert size={18} />}
@@ -179,11 +181,11 @@ export function StoppedSettings({ stopped }: { stopped: Impact['overrides'] }): 
         columns={[
           {
             title: 'Setting',
-            cell: ({ key, value }) => (
+            cell: ({ key, value, target }) => (
               <Box style={{ overflowWrap: 'anywhere' }}>
                 <Code>{valueText(value)}</Code>
                 <Text c="dimmed" size="xs">
-                  {key}
+                  {target ? `${TARGET_TITLES[target]}: ${key}` : key}
                 </Text>
               </Box>
             ),

@@ -1,3 +1,4 @@
+import { DEFAULT_TARGET, TARGET_NAMES, TARGET_TITLES } from '@lockstep/model';
 import { draftRoutes, type PlatformAnswer, type PolicySubject, type Question } from '@lockstep/protocol';
 import { Box, Code, Group, NativeSelect, Stack, Text, TextInput } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
@@ -94,14 +95,31 @@ export function WouldAllow({ policy }: { policy: PolicySubject }): ReactNode {
   );
 }
 
-function Answer({ answer: { outcome, platforms, reason, because } }: { answer: PlatformAnswer }): ReactNode {
+function Answer({ answer }: { answer: PlatformAnswer }): ReactNode {
+  const { platforms, runtimes } = answer;
+  const where = `on ${new Intl.ListFormat('en-GB').format(platforms.map((name) => PLATFORM_LABELS[name]))}`;
+  if (!runtimes) return <Outcome explanation={answer} heading={where} />;
+  return TARGET_NAMES.map((name) => {
+    const explanation = name === DEFAULT_TARGET ? answer : runtimes[name];
+    return (
+      explanation && (
+        <Outcome key={name} explanation={explanation} heading={`for ${TARGET_TITLES[name]} ${where}`} />
+      )
+    );
+  });
+}
+
+interface OutcomeProps {
+  explanation: Pick<PlatformAnswer, 'outcome' | 'reason' | 'because'>;
+  heading: string;
+}
+
+function Outcome({ explanation: { outcome, reason, because }, heading }: OutcomeProps): ReactNode {
   return (
     <Box style={{ overflowWrap: 'anywhere' }}>
       <Group gap="xs">
         <StateBadge {...OUTCOMES[outcome]} />
-        <Text
-          fw={600}
-        >{`on ${new Intl.ListFormat('en-GB').format(platforms.map((name) => PLATFORM_LABELS[name]))}`}</Text>
+        <Text fw={600}>{heading}</Text>
       </Group>
       <Text mt={2}>{reason}</Text>
       {because.map(({ key, value }, index) => (

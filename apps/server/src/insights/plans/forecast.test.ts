@@ -7,7 +7,7 @@ import { Prospect } from './prospect.js';
 const signer = await signerFor(await generateKey());
 const ON = { sandbox: { enabled: true } };
 
-async function policy(settings: any, requires: string[] = []) {
+async function policy(settings: any, requires: string[] = [], targets?: string[]) {
   const content: any = {
     name: 'p',
     extends: null,
@@ -17,6 +17,7 @@ async function policy(settings: any, requires: string[] = []) {
     settings,
     additions: [],
     tests: [],
+    ...(targets && { targets }),
   };
   const revision = { revision: 1, author: 'a', createdAt: '2026-01-01T00:00:00Z', content, requires };
   return new Prospect(content, digestOf(content), await signRevision(revision, signer));
@@ -54,4 +55,50 @@ test.each([
   expect(forecast(device(survey), overrides, null, after).concerns).toEqual({
     notKnown: expect.stringContaining(reason),
   });
+});
+
+const LOCKED = (denyRead: string[], allowedDomains: string[] = []) => ({
+  sandbox: {
+    enabled: true,
+    network: { allowedDomains },
+    filesystem: { allowManagedReadPathsOnly: true, denyRead },
+  },
+});
+const withCodex = (settings: object) => policy(settings, [], ['claude-code', 'codex']);
+function codexDevice(state = 'installed', version = '0.177.3') {
+  const subject = device({}, ['codex']);
+  const codex = {
+    locks: subject.reported.locks,
+    file: { path: '/r.toml', state },
+    clients: [{ path: '/codex', version }],
+  };
+  return { ...subject, reported: { ...subject.reported, runtimes: { codex } } };
+}
+
+test.each([
+  ['a host more', codexDevice(), LOCKED(['~/a'], ['a.test']), {}],
+  [
+    'a foreign file',
+    codexDevice('foreign'),
+    LOCKED(['~/a'], ['a.test']),
+    { shadowed: 'Codex: /r.toml is not' },
+  ],
+  [
+    'a path that it cannot deny',
+    codexDevice(),
+    LOCKED(['~/a', './.env']),
+    { broken: 'Codex: The policy denies ./.env' },
+  ],
+  ['a path more', codexDevice(), LOCKED(['~/a', '~/b']), { notKnown: "people's own settings" }],
+  [
+    'no report on it',
+    device({}, ['codex']),
+    LOCKED(['~/a'], ['a.test']),
+    { notKnown: 'has not reported on it' },
+  ],
+])('a plan covers Codex: %s', async (_, subject, settings, expected) => {
+  const { concerns } = forecast(subject, [], await withCodex(LOCKED(['~/a'])), await withCodex(settings));
+  expect(concerns).toEqual(
+    Object.fromEntries(Object.entries(expected).map(([name, text]) => [name, expect.stringContaining(text)])),
+  );
 });

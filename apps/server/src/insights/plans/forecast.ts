@@ -1,8 +1,14 @@
 // What a new policy would do on one device, as a pure function of its last report.
 import {
+  bindsTarget,
   changeOf,
   LOCK_NAMES,
+  optionalTargetsOf,
+  TARGET_TITLES,
   valueAt,
+  type Locks,
+  type LockState,
+  type OptionalTargetName,
   type Availability,
   type Extension,
   type ExtensionChange,
@@ -14,7 +20,7 @@ import { featuresLacking, standIn } from '../../policies/index.js';
 import type { Prospect } from './prospect.js';
 
 export type ConcernName =
-  'exempt' | 'refuseToStart' | 'unavailable' | 'shadowed' | 'needNewerAgent' | 'notKnown';
+  'exempt' | 'refuseToStart' | 'unavailable' | 'shadowed' | 'broken' | 'needNewerAgent' | 'notKnown';
 export type Subject = Pick<SurveyedDevice, 'platform' | 'agentVersion' | 'reported' | 'survey'>;
 
 export interface Forecast {
@@ -38,12 +44,64 @@ export function forecast(
   before: Prospect | null,
   after: Prospect,
 ): Forecast {
-  const { platform, survey, reported } = device;
-  const lacking = featuresLacking(reported, after.requires);
+  const lacking = featuresLacking(device.reported, after.requires);
   if (lacking.length > 0) {
     const needNewerAgent = `Agent ${device.agentVersion} lacks ${lacking.join(', ')}, and would keep its present policy.`;
     return { concerns: { needNewerAgent }, ...NO_CHANGE };
   }
+  const result = forecastDefaultTarget(device, overrides, before, after);
+  for (const target of optionalTargetsOf(after.content)) {
+    for (const [name, reason] of Object.entries(targetConcerns(target, device, before, after)))
+      if (reason) result.concerns[name as ConcernName] ??= `${TARGET_TITLES[target]}: ${reason}`;
+  }
+  return result;
+}
+
+/** A report holds an optional target's file, copies and locks, and only while its policy binds that target. */
+function targetConcerns(
+  target: OptionalTargetName,
+  { platform, survey, reported }: Subject,
+  before: Prospect | null,
+  after: Prospect,
+): Forecast['concerns'] {
+  const report = reported?.runtimes?.[target];
+  if (report?.file.state === 'foreign')
+    return { shadowed: `${report.file.path} is not Lockstep's, so the policy would not be installed there.` };
+  // Without their paths, the copies of most devices are alike and are judged once.
+  const versions = new Set(report?.clients.map(({ version }) => version));
+  const clients = [...versions].map((version) => ({ path: 'one copy', version }));
+  const machine = { platform, sandbox: survey?.sandbox, clients };
+  const bound = before && bindsTarget(before.content, target) ? before : null;
+  const [today, then] = [bound?.locksOf(target, machine), after.locksOf(target, machine)];
+  if (then.sandbox.state === 'off') return {};
+  const newly = (state: LockState): string | undefined =>
+    LOCK_NAMES.filter((lock) => then[lock].state === state && today?.[lock].state !== state).map(
+      (lock) => then[lock].reason,
+    )[0];
+
+  const asksMore = LOCK_NAMES.some((lock) => today?.[lock].state === 'off' && then[lock].state !== 'off');
+  const mayStopSettings = clients.length > 0 && (!bound || asksMore || after.tightens(target, bound));
+  const unreported = report
+    ? mayStopSettings && "Reports do not hold people's own settings for it."
+    : 'The device has not reported on it yet.';
+  return {
+    broken: newly('broken'),
+    unavailable: newly('unavailable'),
+    notKnown:
+      newly('unknown') ??
+      (unreported
+        ? `${unreported} To see what would stop, publish with --monitor.`
+        : report && unknownReason(report.locks)),
+  };
+}
+
+function forecastDefaultTarget(
+  device: Subject,
+  overrides: readonly Override[],
+  before: Prospect | null,
+  after: Prospect,
+): Forecast {
+  const { platform, survey } = device;
   const shadows = survey?.shadowedBy ?? [];
   const everyone = shadows.find(({ user }) => user === null);
   if (everyone) return { concerns: { shadowed: `${everyone.file} outranks the policy.` }, ...NO_CHANGE };
@@ -142,5 +200,9 @@ function whyNotKnown(device: Subject, policy: Prospect): string | undefined {
   if (nameless && Object.keys(policy.bounds).length > 0)
     return `The version of ${nameless.path} is not known.`;
   if (omittedFindings > 0) return 'Some of its findings did not fit in its report.';
-  return LOCK_NAMES.map((name) => reported.locks[name]).find(({ state }) => state === 'unknown')?.reason;
+  return unknownReason(reported.locks);
+}
+
+function unknownReason(locks: Locks): string | undefined {
+  return LOCK_NAMES.map((name) => locks[name]).find(({ state }) => state === 'unknown')?.reason;
 }

@@ -17,6 +17,7 @@ export class ImpactTally {
     refuseToStart: none(),
     unavailable: none(),
     shadowed: none(),
+    broken: none(),
     needNewerAgent: none(),
     notKnown: none(),
   };
@@ -55,11 +56,13 @@ export class ImpactTally {
   }
 
   impact(): Impact {
+    const { broken, ...concerns } = this.concerns;
     return {
       devices: this.devices,
       reached: this.reached,
       moves: [...this.moves.values()].sort((a, b) => b.devices - a.devices),
-      ...this.concerns,
+      ...concerns,
+      ...(broken.devices > 0 && { broken }),
       overrides: this.overrides.commonest(LISTED),
       extensions: { ...this.extensions.commonest(LISTED), unlisted: this.unlisted },
     };

@@ -4,6 +4,8 @@ import type {
   ExtensionState,
   JsonObject,
   Labels,
+  Locks,
+  OptionalTargetName,
   Platform,
   PolicyContent,
 } from '@lockstep/model';
@@ -14,10 +16,13 @@ import {
   forecastEntry,
   judgePolicy,
   policySource,
+  SAMPLE_FILE,
+  TARGETS,
+  type SampleMachine,
   type EntryForecast,
   type LocalEntry,
 } from '@lockstep/targets';
-import { HOME, POLICY_FILE, PROJECT, requiredBy } from '../../policies/index.js';
+import { HOME, PROJECT, requiredBy } from '../../policies/index.js';
 
 /** How one policy would fare on a device. A fleet repeats itself, so each question is worked out once. */
 export class Prospect {
@@ -44,7 +49,7 @@ export class Prospect {
   /** Why the platform is exempt, if it is. */
   exemption(platform: Platform): string | undefined {
     return this.once(['exemption', platform], () => {
-      const { state, reason } = judgePolicy({ settings: this.settings, file: POLICY_FILE }, platform).locks
+      const { state, reason } = judgePolicy({ settings: this.settings, file: SAMPLE_FILE }, platform).locks
         .sandbox;
       return state === 'exempt' ? reason : undefined;
     });
@@ -60,7 +65,7 @@ export class Prospect {
           home: HOME,
           project: PROJECT,
           sandbox,
-          sources: [policySource(version === undefined ? this.rules : this.bounds, POLICY_FILE)],
+          sources: [policySource(version === undefined ? this.rules : this.bounds, SAMPLE_FILE)],
           clients: version === undefined ? [] : [{ path: '', version }],
         },
         { kind: 'command', target: 'true' },
@@ -76,9 +81,9 @@ export class Prospect {
         platform,
         home: HOME,
         project: PROJECT,
-        before: [policySource(before?.rules ?? {}, POLICY_FILE)],
-        after: [policySource(this.rules, POLICY_FILE)],
-        policy: { settings: this.rules, file: POLICY_FILE, extensions: this.content.extensions },
+        before: [policySource(before?.rules ?? {}, SAMPLE_FILE)],
+        after: [policySource(this.rules, SAMPLE_FILE)],
+        policy: { settings: this.rules, file: SAMPLE_FILE, extensions: this.content.extensions },
       }),
     );
   }
@@ -88,6 +93,20 @@ export class Prospect {
     const { kind, name, program, start, plugin, scope, permitted } = extension;
     return this.once(['extension', platform, kind, name, program, start, plugin, scope, permitted], () =>
       this.once(['forecaster', platform], () => extensionForecaster(this.content, platform))(extension),
+    );
+  }
+
+  /** An optional target's locks on a machine that has this policy installed, and nothing else. */
+  locksOf(target: OptionalTargetName, machine: SampleMachine): Locks {
+    return this.once(['locks', target, machine], () =>
+      TARGETS[target].evaluate(this.content, machine).locks(),
+    );
+  }
+
+  /** Whether it closes anything to an optional target that `before` leaves open. */
+  tightens(target: OptionalTargetName, before: Prospect): boolean {
+    return this.once(['tightens', target, before.digest], () =>
+      TARGETS[target].diff(this.content, before.content).some(({ direction }) => direction === 'widens'),
     );
   }
 

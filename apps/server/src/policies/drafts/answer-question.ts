@@ -1,7 +1,7 @@
 import { PLATFORMS, type PolicyContent } from '@lockstep/model';
 import type { PlatformAnswer, Question } from '@lockstep/protocol';
 import { parseEndpoint } from '@lockstep/settings';
-import { sampleDeviceUnder, type ExtensionProbe, type Probe } from '@lockstep/targets';
+import { explainOnSample, type ExtensionProbe, type Probe } from '@lockstep/targets';
 import { invalidField } from '../../platform/index.js';
 
 export function probeFor({ kind, target, extension }: Question): Probe | ExtensionProbe {
@@ -20,7 +20,7 @@ export function probeFor({ kind, target, extension }: Question): Probe | Extensi
 export function answerQuestion(content: PolicyContent, probe: Probe | ExtensionProbe): PlatformAnswer[] {
   const answers = new Map<string, PlatformAnswer>();
   for (const platform of PLATFORMS) {
-    const explanation = sampleDeviceUnder(content, { platform })(probe);
+    const explanation = explainOnSample(content, { platform }, probe);
     const key = JSON.stringify(explanation);
     answers.set(key, { ...explanation, platforms: [...(answers.get(key)?.platforms ?? []), platform] });
   }

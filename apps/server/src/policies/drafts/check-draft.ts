@@ -3,7 +3,7 @@ import {
   compilePolicies,
   expectedLocksOf,
   explainAddition,
-  failedTests,
+  unmetTests,
   lineageOf,
   testName,
   type PolicySource,
@@ -44,7 +44,7 @@ export function checkDraft(
   if (!content) return { ...findings, ...lineageOf(draft), resolved: null };
   const { locks } = expectedLocksOf(content);
   const tests = content.tests as PolicyTest[];
-  const failures = findings.ok ? [] : failedTests(content, tests);
+  const failures = findings.ok ? [] : unmetTests(content, tests).filter(({ fails }) => fails);
   return {
     ...findings,
     name: content.name,

@@ -62,8 +62,8 @@ class AffectedTally<Item extends Owned, Subject> {
 export class StoppedTally extends AffectedTally<StoppedSetting, Omit<StoppedOverride, keyof Affected>> {
   constructor() {
     super(
-      ({ key, value }) => [key, value],
-      ({ key, value, reason }) => ({ key, value, reason }),
+      ({ key, value, target }) => [key, value, target],
+      ({ key, value, reason, target }) => ({ key, value, reason, target }),
     );
   }
 }

@@ -1,3 +1,4 @@
+import { OPTIONAL_TARGETS } from '@lockstep/model';
 import type { Monitor, MonitorResult } from '@lockstep/protocol';
 import { monitoringSchema, type StoppedSetting } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
@@ -51,7 +52,11 @@ export class MonitorResults {
           const { data } = monitoringSchema.safeParse(decodeJwt(signed)['monitoring']);
           if (!data || !isSameRevision(data.policy, monitor)) continue;
           devices.reported += 1;
-          if (data.unjudged > 0) devices.incomplete += 1;
+          // An older agent compares Claude Code's settings alone.
+          const skipped = OPTIONAL_TARGETS.some(
+            (name) => required.includes(name) && !data.targets?.includes(name),
+          );
+          if (data.unjudged > 0 || skipped) devices.incomplete += 1;
           stopped.add(device, data.stopped.map(forAnyone));
           if (data.extensions) extensions.add(device, data.extensions);
           else unlisted += 1;

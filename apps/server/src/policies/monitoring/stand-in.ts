@@ -2,7 +2,6 @@
 import type { Finding } from '@lockstep/model';
 import type { LocalEntry } from '@lockstep/targets';
 
-export const POLICY_FILE = 'the policy';
 export const HOME = '/home/<user>';
 export const PROJECT = `${HOME}/<project>`;
 

@@ -7,6 +7,7 @@ import {
   type Survey,
 } from '@lockstep/model';
 import { CONFINING } from '@lockstep/settings';
+import type { Gap } from '../../target.js';
 import type { InstalledPolicy } from '../extensions/confinement.js';
 import { extensionsInSettings } from '../extensions/declared.js';
 import { ExtensionJudge, judgeExtensions } from '../extensions/judge.js';
@@ -24,7 +25,7 @@ import { localOverrides, type UserContext } from './local-overrides.js';
 import { lockStates } from './lock-states.js';
 import { managedOverrides } from './managed-overrides.js';
 import { openRoutes, outsideOf } from './routes.js';
-import type { DeviceSnapshot, Gap, UserSnapshot } from './snapshot.js';
+import type { DeviceSnapshot, UserSnapshot } from './snapshot.js';
 
 /** Plain data that is safe to report: it holds no environment value, and no extension's arguments. */
 export interface Evaluation {

@@ -1,3 +1,4 @@
+import type { Gap } from '../../target.js';
 import { endpointOfUrl } from '../extensions/declared.js';
 import type { ExtensionJudge } from '../extensions/judge.js';
 import { webFetchNotes } from '../extensions/web-fetch.js';
@@ -11,7 +12,7 @@ import { type Note } from '../sources/source.js';
 import type { Defeats } from './defeat.js';
 import { fileNote, sourceNotes, widening, withoutEffect } from './findings.js';
 import type { Intent } from './intent.js';
-import type { Gap, UserSnapshot } from './snapshot.js';
+import type { UserSnapshot } from './snapshot.js';
 
 /** Stands for any project when a file that applies to all of them is judged. */
 export const ANY_PROJECT = '/<project>';

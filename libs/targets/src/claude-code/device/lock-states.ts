@@ -1,12 +1,13 @@
 import { mapLocks, type Lock, type LockName, type Locks, type LockState } from '@lockstep/model';
 import { CONFINING, LOCK_SWITCHES } from '@lockstep/settings';
+import type { Gap } from '../../target.js';
 import { LAUNCHER_ROUTE, type OpenRoute } from '../extensions/routes.js';
 import { availabilityOn, isModelled, runningClients, whyNotModelled } from '../host.js';
 import { exemptBy } from '../rules/effective-sandbox.js';
 import { describeSource, isUsers } from '../sources/source.js';
 import type { UserContext } from './local-overrides.js';
 import type { Breach } from './managed-overrides.js';
-import type { DeviceSnapshot, Gap } from './snapshot.js';
+import type { DeviceSnapshot } from './snapshot.js';
 
 export interface Evidence extends UserContext {
   device: DeviceSnapshot;

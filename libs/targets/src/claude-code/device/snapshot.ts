@@ -1,4 +1,5 @@
-import type { LockName, Platform } from '@lockstep/model';
+import type { Platform } from '@lockstep/model';
+import type { Gap } from '../../target.js';
 import type { InstalledPolicy } from '../extensions/confinement.js';
 import type { DeclaredExtension } from '../extensions/declared.js';
 import type { Availability, Client } from '../host.js';
@@ -52,13 +53,4 @@ export interface Stray {
   file: string;
   /** Completes "The client never reads it, because ...". */
   reason: string;
-}
-
-/** Something that the scan could not look at. A settings file that it left unread is an `unscanned` source. */
-export interface Gap {
-  file: string;
-  /** Completes "Lockstep did not read it, because ...". */
-  reason: string;
-  /** The locks that it leaves unknown. Default: all; for a user's gap, all but `failIfUnavailable`. */
-  locks?: LockName[];
 }

@@ -1,22 +1,19 @@
-import {
-  isJsonObject,
-  type ChangeExample,
-  type Json,
-  type JsonObject,
-  type PolicyChange,
-} from '@lockstep/model';
-import type { Setting } from '@lockstep/settings';
+// Finds an example for each change: a probe whose outcome differs between the two policies.
+import type { ChangeExample, JsonObject } from '@lockstep/model';
 import type { Outcome, Probe } from '../../probe.js';
-import { sampleDevice, type Circumstances } from '../sample.js';
+import type { Change } from '../../target.js';
+import { explainer } from '../explain/explain.js';
+import { sampleInput } from '../sample.js';
 
-export type Direction = PolicyChange['direction'];
+export type Direction = Change['direction'];
+
+type Circumstances = Pick<ChangeExample, 'platform' | 'userSettings' | 'sandboxMissing'>;
 
 /** A probe that may show a change. With no platform, Linux and macOS are tried. */
 export type ExampleProbe = Pick<Probe, 'kind' | 'target'> & Partial<Circumstances>;
 
-/** A change that has no example yet. */
-export interface Change extends Pick<PolicyChange, 'key' | 'direction' | 'message' | 'entry'> {
-  runsCode?: boolean;
+/** A change that has no example yet, with the probes that might give one. */
+export interface ProbedChange extends Change {
   probes?: ExampleProbe[];
 }
 
@@ -30,7 +27,7 @@ const isOpen = (outcome: Outcome): boolean => outcome === 'allowed' || outcome =
 export function exampleFinder(
   before: JsonObject,
   after: JsonObject,
-): (change: Change) => ChangeExample | null {
+): (change: ProbedChange) => ChangeExample | null {
   const devices = new Map<string, ReturnType<typeof sampleDevice>[]>();
   let left = MOST_CHANGES;
   return ({ probes = [], direction }) => {
@@ -50,4 +47,14 @@ export function exampleFinder(
     }
     return null;
   };
+}
+
+function sampleDevice(
+  settings: JsonObject,
+  { platform, userSettings, sandboxMissing }: Circumstances,
+): ReturnType<typeof explainer> {
+  const sandbox = sandboxMissing
+    ? ({ state: 'missing', reason: 'it is not installed', fix: '' } as const)
+    : undefined;
+  return explainer(sampleInput(settings, { platform, sandbox }, userSettings));
 }

@@ -1,7 +1,7 @@
 // Changes to a policy's `extensions`.
 import { quoted, type ExtensionRules } from '@lockstep/model';
 import { coversDomain, lineOf, parseDomainPattern } from '@lockstep/settings';
-import type { Change } from './examples.js';
+import type { Change } from '../../target.js';
 
 const NONE: ExtensionRules = { confine: false };
 

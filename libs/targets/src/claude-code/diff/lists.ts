@@ -11,7 +11,7 @@ import {
 import { formatDomainPattern, OTHER_KEYS, settingAt, SETTINGS, type Setting } from '@lockstep/settings';
 import { meaningsOf } from '../sources/meaning.js';
 import { Coverage, isForeign } from './coverage.js';
-import { type Change, type ExampleProbe } from './examples.js';
+import { type ProbedChange, type ExampleProbe } from './examples.js';
 
 const PLATFORM_LIST = 'sandbox.enabledPlatforms';
 const MCP_LIST = 'allowedMcpServers';
@@ -27,7 +27,7 @@ function listAt(settings: JsonObject, key: string): Json[] | undefined {
   return Array.isArray(value) ? value : undefined;
 }
 
-export function* listChanges(before: JsonObject, after: JsonObject): Generator<Change> {
+export function* listChanges(before: JsonObject, after: JsonObject): Generator<ProbedChange> {
   const moves = (key: string, unset: Json[] = []): { item: Json; added: boolean }[] => {
     const [old, next] = [listAt(before, key) ?? unset, listAt(after, key) ?? unset];
     return [
@@ -81,7 +81,7 @@ function cutsBothWays(setting: Setting, item: Json): boolean {
   return key.endsWith('.ask') || key.endsWith('.awsPairs') || (isJsonObject(item) && item.mode === 'mask');
 }
 
-function entryChange(setting: Setting, item: Json, added: boolean): Change {
+function entryChange(setting: Setting, item: Json, added: boolean): ProbedChange {
   const { key, widens, description } = setting;
   const unsure = cutsBothWays(setting, item);
   const named = isJsonObject(item) ? (item.path ?? item.domain ?? item.name ?? item) : item;

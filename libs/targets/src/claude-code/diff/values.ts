@@ -11,7 +11,7 @@ import {
   settingAt,
   settingFor,
 } from '@lockstep/settings';
-import { type Direction, type Change, type ExampleProbe } from './examples.js';
+import { type Direction, type ProbedChange, type ExampleProbe } from './examples.js';
 import { LIST_KEYS } from './lists.js';
 
 type Value = Json | undefined;
@@ -33,7 +33,7 @@ function keyOf(path: string[]): string {
   return path.map((name) => (name.includes('.') ? JSON.stringify(name) : name)).join('.');
 }
 
-export function* valueChanges(before: JsonObject, after: JsonObject): Generator<Change> {
+export function* valueChanges(before: JsonObject, after: JsonObject): Generator<ProbedChange> {
   const [was, is] = [new Map(leavesOf(before)), new Map(leavesOf(after))];
   for (const path of new Set([...was.keys(), ...is.keys()])) {
     const [key, old, next] = [keyOf(JSON.parse(path) as string[]), was.get(path), is.get(path)];

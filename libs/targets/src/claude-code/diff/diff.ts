@@ -1,0 +1,49 @@
+// Compares two policies by what their hardened settings mean to Claude Code.
+import { jsonIdentity, type JsonObject, type PolicyContent } from '@lockstep/model';
+import { claudeCodeSettings, isOn, SANDBOX, settingAt } from '@lockstep/settings';
+import { wideningFirst, type Change } from '../../target.js';
+import { exampleFinder, type ProbedChange } from './examples.js';
+import { extensionChanges } from './extensions.js';
+import { listChanges } from './lists.js';
+import { valueChanges } from './values.js';
+
+/** These only make holes in the sandbox, so they open nothing that was shut while it was off. */
+const HOLES =
+  /^sandbox\.(excludedCommands|enabledPlatforms|network\.allowedDomains|filesystem\.allow(Read|Write)?)$/;
+
+export function diffClaudeCode(before: PolicyContent | null, after: PolicyContent): Change[] {
+  const [old, next] = [before ? claudeCodeSettings(before) : {}, claudeCodeSettings(after)];
+  const switchedOn = before !== null && !isOn(old, SANDBOX) && isOn(next, SANDBOX);
+  const found: ProbedChange[] = [
+    ...valueChanges(old, next),
+    ...listChanges(old, next),
+    ...extensionChanges(before?.extensions, after.extensions),
+    ...emptied(old, next),
+  ].filter(({ key, direction }) => !(switchedOn && direction === 'widens' && HOLES.test(key)));
+
+  const added = new Set(
+    [...(before?.additions ?? []), ...after.additions].map(
+      ({ op, path, value }) => `${path.join('.')} ${jsonIdentity(op === 'set' ? null : value)}`,
+    ),
+  );
+  const exampleOf = exampleFinder(old, next);
+  // Only so many changes get an example, so those that widen go first.
+  return wideningFirst(found).map(({ probes, ...change }) => {
+    const authored = change.entry === undefined && [before, after].some((side) => writes(side, change.key));
+    const byHardening = !authored && added.has(`${change.key} ${jsonIdentity(change.entry)}`);
+    return { ...change, byHardening, example: exampleOf({ ...change, probes }) };
+  });
+}
+
+function writes(content: PolicyContent | null, key: string): boolean {
+  return content !== null && settingAt(content.settings, key) !== undefined;
+}
+
+/** The client lets users set `sandbox.limits`, and obeys lower managed sources, only while no file holds policy. */
+function emptied(old: JsonObject, next: JsonObject): Change[] {
+  const holds = (settings: JsonObject): boolean => Object.values(settings).some((value) => value !== null);
+  if (!holds(old) || holds(next)) return [];
+  return [
+    { key: 'settings', direction: 'widens', message: 'No setting is left, so devices count as unmanaged.' },
+  ];
+}

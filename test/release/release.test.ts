@@ -6,7 +6,7 @@ import { emptyDatabase } from '../support/databases.js';
 import { CHECKOUT, scratch } from '../support/programs.js';
 import { buildRelease } from './harness/build.js';
 import { runningFrom, stoppedAt } from './harness/clock.js';
-import { useCommands, type Answers } from './harness/commands.js';
+import { useCommands, type Outcome } from './harness/commands.js';
 import { brokenPromises, changedValues, lostFields, type Difference } from './harness/compare.js';
 import {
   agent,
@@ -78,10 +78,10 @@ describe.each(allReleases())('release $version', (release) => {
   });
 
   describe("today's commands, on its database and device", () => {
-    let answers: Answers;
+    let outcome: Outcome;
     beforeAll(async () => {
       const build = { folder: CHECKOUT, clock: runningFrom(release.time) };
-      answers = await onPostgres(release, build, await emptyDatabase(), (url) =>
+      outcome = await onPostgres(release, build, await emptyDatabase(), (url) =>
         useCommands(release, build, url, join(work.path, 'commands')),
       );
     });
@@ -89,11 +89,12 @@ describe.each(allReleases())('release $version', (release) => {
     test('keep every --json field and its type', () => {
       const released = Object.entries<any>(release.json('shown/commands.json'));
       expectOnlyIntended(
-        released.flatMap(([command, fields]) => lostFields(fields, answers[command], command)),
+        released.flatMap(([command, fields]) => lostFields(fields, outcome.answers[command], command)),
       );
     });
 
     test("the agent keeps the stored revision, and hands in what the release's agent had queued", () => {
+      const { answers, installed } = outcome;
       const { policy, id } = release.json('shown/server.json')['/devices/steady'];
       const status = answers['stored device: lockstep-agent status'];
       expect(status).toMatchObject({
@@ -104,9 +105,7 @@ describe.each(allReleases())('release $version', (release) => {
       expect(answers['stored device: lockstep-agent explain connect api.example.com:443'].outcome).toBe(
         'allowed',
       );
-      expect(answers.installed).toEqual(
-        [MANAGED_FILE, CODEX_FILE].map((file) => release.json(DEVICE)[file].text),
-      );
+      expect(installed).toEqual([MANAGED_FILE, CODEX_FILE].map((file) => release.json(DEVICE)[file].text));
 
       const device = answers['lockstep devices show steady'];
       expect(device).toMatchObject({ id, policy, verdict: 'compliant', clone: null });

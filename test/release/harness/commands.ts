@@ -1,20 +1,27 @@
-// Uses every command of both programs that takes `--json`, on a recorded database and device. Ids and times differ
+// Uses the commands of both programs with `--json`, on a recorded database and device. Ids and times differ
 // from run to run, so what is compared with the release is each answer's fields and their types.
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import * as programs from './programs.js';
 import {
+  agent,
   answerOf,
   CODEX_FILE,
+  lockstep,
   MANAGED_FILE,
   newMachine,
   USER_SETTINGS,
   write,
   type Build,
+  type Variables,
 } from './programs.js';
 import { unpackDevice, type Release } from './release.js';
 
-export type Answers = Record<string, any>;
+export interface Outcome {
+  /** What each command printed, by its command line. */
+  answers: Record<string, any>;
+  /** The stored device's files for Claude Code and for Codex, after its first sync. */
+  installed: string[];
+}
 
 /** These change nothing that another command shows. */
 const INDEPENDENT = [
@@ -45,6 +52,7 @@ const INDEPENDENT = [
   'backup --out backup',
   'proof export baseline 4 --out fetched',
   'prove policies/design.yaml --plan --out planned',
+  'restore exports/lockstep.backup --check',
   'policy check policies',
   'policy diff policies/baseline.yaml policies/finance.yaml',
   'policy render policies/baseline.yaml --explain',
@@ -58,15 +66,15 @@ export async function useCommands(
   build: Build,
   url: string,
   work: string,
-): Promise<Answers> {
-  const answers: Answers = {};
+): Promise<Outcome> {
+  const answers: Outcome['answers'] = {};
   const { approver, enrollment } = release.testOnlyTokens;
   const HOME = join(work, 'home');
   /** `values` end the command line. They differ from run to run, so they are no part of the answer's name. */
-  const cli = async (line: string, values = '', variables: programs.Variables = {}) => {
+  const cli = async (line: string, values = '', variables: Variables = {}) => {
     const env = { HOME, LOCKSTEP_URL: url, ...variables };
     return (answers[`lockstep ${line}`] = await answerOf(
-      programs.lockstep(build, work, `${line} --json ${values}`, env),
+      lockstep(build, work, `${line} --json ${values}`, env),
     ));
   };
   const asApprover = { LOCKSTEP_TOKEN: approver };
@@ -74,12 +82,10 @@ export async function useCommands(
     (root: string, label: string) =>
     async (line: string, values = '') =>
       (answers[`${label}: lockstep-agent ${line}`] = await answerOf(
-        programs.agent(build, root, `${line} --json ${values}`),
+        agent(build, root, `${line} --json ${values}`),
       ));
   const each = (lines: string[], use: (line: string) => Promise<unknown>) =>
     Promise.all(lines.map((line) => use(line)));
-  const edit = (from: string, to: string, old: string, text: string) =>
-    write(join(work, to), readFileSync(join(work, from), 'utf8').replace(old, text));
   cpSync(release.path('policies'), join(work, 'policies'), { recursive: true });
   cpSync(release.path('exports'), join(work, 'exports'), { recursive: true });
 
@@ -91,9 +97,10 @@ export async function useCommands(
   const storedRoot = unpackDevice(release, join(work, 'stored'), url);
   const stored = agentOn(storedRoot, 'stored device');
   await each(['status', 'explain connect api.example.com:443'], stored);
+  await stored('import', join(work, 'exports/lease.json'));
   await stored('sync');
   await cli('devices show steady');
-  answers.installed = [MANAGED_FILE, CODEX_FILE].map((file) => readFileSync(join(storedRoot, file), 'utf8'));
+  const installed = [MANAGED_FILE, CODEX_FILE].map((file) => readFileSync(join(storedRoot, file), 'utf8'));
   const requests = await cli('exceptions list --state pending');
   const [first, second] = requests.map((request: any) => request.id);
   await Promise.all([cli('exceptions show', first), cli('exceptions deny', second, asApprover)]);
@@ -113,18 +120,14 @@ export async function useCommands(
   await cli('approvals approve', idOf('device.label'), asApprover);
   await cli('approvals withdraw', (await cli('people grant author admin')).approval.id);
   const { approval } = await cli('settings set twoPersonRule off');
-  await answerOf(
-    programs.lockstep(build, work, `approvals approve ${approval.id} --json`, {
-      LOCKSTEP_URL: url,
-      ...asApprover,
-    }),
-  );
+  await cli('approvals approve --comment agreed', approval.id, asApprover);
 
   const policies = async () => {
     await cli('rollout pause finance');
     await cli('rollout resume finance');
     await cli('rollout abort finance');
-    edit('policies/legacy.yaml', 'policies/legacy.yaml', 'git.example.com, ', '');
+    const legacy = join(work, 'policies/legacy.yaml');
+    write(legacy, readFileSync(legacy, 'utf8').replace('git.example.com, ', ''));
     await cli('policy plan policies/legacy.yaml');
     await cli('policy monitor legacy --end');
     await cli('policy publish policies/legacy.yaml');
@@ -153,7 +156,6 @@ export async function useCommands(
     );
     await each(['devices clear-clone cloned', 'devices revoke exempt', 'devices retire fast-clock'], cli);
     await cli('devices export steady --out lease.json');
-    await stored('import', join(work, 'lease.json'));
   };
   await Promise.all([policies(), people(), devices()]);
 
@@ -168,19 +170,20 @@ export async function useCommands(
   const joining = async () => {
     const root = newMachine(join(work, 'new'), 'new');
     write(join(root, USER_SETTINGS), OVERRIDES);
-    const agent = agentOn(root, 'new device');
-    await agent('enroll', `--server ${url} --token ${enrollment}`);
+    const device = agentOn(root, 'new device');
+    await device('enroll', `--server ${url} --token ${enrollment}`);
     await each(
       ['status --all', 'explain read /home/dev/.ssh/config --user dev', 'explain command docker --user dev'],
-      agent,
+      device,
     );
-    await agent('uninstall');
+    await device('uninstall');
   };
   const joiningOffline = async () => {
-    const agent = agentOn(newMachine(join(work, 'offline'), 'offline-2'), 'offline device');
-    await agent('enroll', `--server ${url} --token ${enrollment} --request ${join(work, 'request.json')}`);
+    const device = agentOn(newMachine(join(work, 'offline'), 'offline-2'), 'offline device');
+    await device('enroll', `--server ${url} --token ${enrollment} --request ${join(work, 'request.json')}`);
     await cli('devices admit request.json --out first-lease.json');
   };
-  await Promise.all([joining(), joiningOffline(), cli('keys change-master')]);
-  return answers;
+  await Promise.all([joining(), joiningOffline()]);
+  await cli('keys change-master');
+  return { answers, installed };
 }

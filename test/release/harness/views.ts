@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { parse as parseCsv } from 'csv-parse/sync';
 import { parse as parseToml } from 'smol-toml';
+import type { Result } from '../../support/programs.js';
 import { agent, answerOf, lockstep, TEST_ADMIN_TOKEN, type Build } from './programs.js';
 import { unpackDevice, type Release } from './release.js';
 
@@ -123,6 +124,8 @@ export async function fileViews(release: Release, build: Build, work: string): P
     [`lockstep-agent ${line}`, async () => parse((await agent(build, root, line)).stdout)] as const;
   const run = (line: string) => lockstep(build, release.path(''), line);
   const json = (line: string) => [line, () => answerOf(run(`${line} --json`))] as const;
+  const codesOf = ({ code, json }: Result) => ({ exit: code, code: json.error.code });
+  const refusal = (line: string) => [line, () => run(`${line} --json`).then(codesOf)] as const;
   const rendered = (name: string, target: string, parse = (text: string): unknown => text) =>
     [
       `policy render ${name} --target ${target}`,
@@ -141,6 +144,8 @@ export async function fileViews(release: Release, build: Build, work: string): P
     rendered('finance', 'claude-code', JSON.parse),
     json(`audit verify exports/audit.jsonl --root-key=${rootKey}`),
     json(`evidence verify exports/evidence.jsonl --root-key=${rootKey}`),
+    refusal(`audit verify exports/audit.jsonl --root-key=${'A'.repeat(43)}`),
+    refusal(`evidence verify exports/evidence.jsonl --root-key=${'A'.repeat(43)}`),
     json('proof verify exports/proof'),
     onDevice('requests --json'),
     onDevice('thread list --json'),

@@ -102,7 +102,7 @@ async function recordShown(version: string, postgres: Postgres, work: string) {
   await save('files', await fileViews(release, stopped, join(work, 'files')));
 
   const running = { folder, clock: runningFrom(release.time) };
-  const answers = await onPostgres(release, running, await postgres.createDatabase(), (url) =>
+  const { answers } = await onPostgres(release, running, await postgres.createDatabase(), (url) =>
     useCommands(release, running, url, join(work, 'commands')),
   );
   const names = Object.keys(answers).sort();

@@ -138,7 +138,7 @@ test('npm start prints the first token, a warning and its guidance, with no JSON
       LOCKSTEP_LIFT_TWO_PERSON_RULE: 'true',
     },
   });
-  onTestFinished(async () => void (await running.stop()));
+  onTestFinished(() => running.stop().then(() => {}));
   const [, url] = await running.prints(/Its console is at (\S+)\n[^]*--root DIR/);
   const [, token] = await running.prints(/shown only this once:\s+(\S+)/);
   const listed = await lockstep(['policy', 'list'], { env: { LOCKSTEP_URL: url, LOCKSTEP_TOKEN: token } });

@@ -13,7 +13,13 @@ export { MIGRATIONS } from './database/schema.js';
 export { FleetChanges } from './fleet/fleet-changes.js';
 export { FleetStateRepository, type Moment } from './fleet/fleet-state.repository.js';
 export { Fleet } from './fleet/fleet.js';
-export { bearerOf, hashOfSecret, type Identity, type PersonAccess } from './http/authentication.js';
+export {
+  bearerOf,
+  hashOfSecret,
+  type Identity,
+  type PersonAccess,
+  type PresentedToken,
+} from './http/authentication.js';
 export { checkJsonShape, readBody } from './http/body.js';
 export { connectionLimits, connectionRefuser } from './http/connections.js';
 export { FailureLimit } from './http/failure-limit.js';

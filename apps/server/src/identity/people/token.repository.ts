@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Role } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { Column, Entity, ForeignKey, In, IsNull, LessThan, Not, PrimaryColumn, Unique } from 'typeorm';
-import { Database } from '../../platform/index.js';
+import { Database, type PresentedToken } from '../../platform/index.js';
 
 @Entity('tokens')
 @Unique('tokens_hash', ['hash'])
@@ -12,7 +12,7 @@ export class TokenRow {
   @Column('text') hash!: string;
   @Column('text') @ForeignKey('people', { name: 'tokens_person' }) person!: string;
   /** A `code` opens nothing: `lockstep login` exchanges it for a `login`. */
-  @Column('text') kind!: 'api' | 'first-admin' | 'browser' | 'login' | 'code';
+  @Column('text') kind!: PresentedToken['kind'];
   /** For a browser that signed in with a token: that token's hash. */
   @Column('text', { name: 'parent_hash', nullable: true }) parentHash!: string | null;
   /** Null for a sign-in. */

@@ -6,12 +6,12 @@ import {
   optionalTargetsOf,
   TARGET_TITLES,
   valueAt,
-  type Locks,
-  type LockState,
-  type OptionalTargetName,
   type Availability,
   type Extension,
   type ExtensionChange,
+  type Locks,
+  type LockState,
+  type OptionalTargetName,
 } from '@lockstep/model';
 import { compareVersions } from '@lockstep/settings';
 import { EXTENSION_KEYS } from '@lockstep/targets';

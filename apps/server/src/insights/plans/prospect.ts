@@ -18,9 +18,9 @@ import {
   policySource,
   SAMPLE_FILE,
   TARGETS,
-  type SampleMachine,
   type EntryForecast,
   type LocalEntry,
+  type SampleMachine,
 } from '@lockstep/targets';
 import { HOME, PROJECT, requiredBy } from '../../policies/index.js';
 

@@ -84,7 +84,7 @@ async function post(
 }
 
 /** An event in the Standard Webhooks form. Its id comes from its hash: event ids repeat after a restore. */
-export function messageFor(
+function messageFor(
   event: ChainedEvent,
   secrets: readonly Uint8Array[],
   now: Date,

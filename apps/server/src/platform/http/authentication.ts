@@ -1,5 +1,5 @@
 // What the HTTP layer needs to know about a caller. The folders `identity` and `devices` supply the answers.
-import type { Access, Role, Token } from '@lockstep/protocol';
+import type { Access, Role } from '@lockstep/protocol';
 import { sha256Hex } from '@lockstep/trust';
 import type { FastifyRequest } from 'fastify';
 import { ApiProblem } from '../api-problem.js';
@@ -20,7 +20,7 @@ export interface Identity {
 export interface PresentedToken {
   id: string;
   hash: string;
-  kind: Token['kind'] | 'code';
+  kind: 'api' | 'first-admin' | 'browser' | 'login' | 'code';
   role: Role | null;
   seenBy: string[];
   expiresAt: Date | null;

@@ -22,7 +22,7 @@ const UNBATCHED: readonly Route[] = [
 ];
 
 /** Keeps a fleet that enrols or renews its credentials all at once from taking every database connection. */
-export class DeviceCallLimit {
+class DeviceCallLimit {
   private readonly limit = new ConcurrencyLimit("devices' calls waiting", WIDTH, CAPACITY);
 
   confine(route: Route, options: RouteOptions): void {

@@ -30,7 +30,7 @@ const SECURITY_SCHEMES = {
   device: { type: 'http', scheme: 'bearer', description: "A device's credential" },
 };
 
-export function openApiDocument(routes: readonly Route[]): JsonObject {
+function openApiDocument(routes: readonly Route[]): JsonObject {
   const paths: Record<string, JsonObject> = {};
   for (const route of routes) {
     const item = (paths[route.path.replace(/:(\w+)/g, '{$1}')] ??= {});

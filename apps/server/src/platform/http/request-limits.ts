@@ -22,7 +22,7 @@ export const REQUEST_LIMITS = {
 
 export type CallerKind = keyof typeof REQUEST_LIMITS.bodyBytes;
 
-export function callerKindOf({ route: { access } }: Endpoint): CallerKind {
+function callerKindOf({ route: { access } }: Endpoint): CallerKind {
   return access === 'public' || access === 'device' ? access : 'person';
 }
 

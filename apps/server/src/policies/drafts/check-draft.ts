@@ -3,9 +3,9 @@ import {
   compilePolicies,
   expectedLocksOf,
   explainAddition,
-  unmetTests,
   lineageOf,
   testName,
+  unmetTests,
   type PolicySource,
   type PolicyTest,
 } from '@lockstep/policy';

@@ -80,7 +80,7 @@ export interface CheckedBundle extends PolicyRef {
   files: ProofBundle;
 }
 
-export function checkBundle(
+function checkBundle(
   bundle: ProofBundle,
   policies: readonly (PolicyRef & { content: PolicyContent })[],
 ): CheckedBundle {

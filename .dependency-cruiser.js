@@ -19,7 +19,7 @@ const LIBS = {
   'libs/targets': 'model settings',
   'libs/policy': 'model encoding settings targets',
   'libs/runtime': 'model settings targets policy',
-  'libs/proof': 'model settings targets policy runtime',
+  'libs/proof': 'model settings targets policy runtime trust',
   'libs/trust': 'model settings',
   'libs/protocol': 'model settings trust',
   'libs/reporting': 'model settings trust protocol terminal',

@@ -13,7 +13,7 @@ const TOOLS = '/opt/tools';
 export const NODE = `${TOOLS}/bin/node`;
 /** A fixture's program at this path runs before the client starts, outside every sandbox. */
 export const BEFORE_CLIENT = '/opt/fixture/before-client';
-const LENT = {
+const MOUNTS = {
   [NODE]: process.execPath,
   [`${TOOLS}/claude`]: CLIENT,
   [`${TOOLS}/dist/apps/agent`]: join(CHECKOUT, 'dist/apps/agent'),
@@ -54,7 +54,7 @@ export function driveEnrolled(state: DeviceState, fixture: ClientFixture, probes
     const files = [...state, ...(fixture.files ?? [])];
     return driveClient(
       device.path('/session'),
-      { ...fixture, files, lent: { ...LENT, ...fixture.lent } },
+      { ...fixture, files, mounts: { ...MOUNTS, ...fixture.mounts } },
       probes,
     );
   });

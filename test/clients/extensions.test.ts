@@ -116,7 +116,7 @@ test('the filesystem server answers, and cannot read a denied folder that it was
   const read = (path: string) => ({ tool: 'mcp__files__read_text_file', input: { path } });
   const secrets = `${LAYOUT.home}/secrets`;
   const fixture = {
-    lent: { '/opt/packages/node_modules': fileURLToPath(new URL('pinned/node_modules', import.meta.url)) },
+    mounts: { '/opt/packages/node_modules': fileURLToPath(new URL('pinned/node_modules', import.meta.url)) },
     args: ['--allowedTools', 'mcp__files', '--add-dir', secrets],
     files: [
       {

@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { choosePolicy } from './choose.js';
-import { compilePolicies } from './compile.js';
+import { choosePolicy, compilePolicies } from './compile.js';
 import { codes, compile, contentOf, json, locked } from './policy.fixture.js';
 
 const policy = (name, fields = {}) => ({

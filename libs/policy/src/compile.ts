@@ -1,4 +1,13 @@
-import { error, isError, quoted, type PolicyContent, type Problem, type Remark } from '@lockstep/model';
+// Compiles a set of policy files together, since each may extend another, and picks the policy for a device.
+import {
+  error,
+  isError,
+  quoted,
+  type Labels,
+  type PolicyContent,
+  type Problem,
+  type Remark,
+} from '@lockstep/model';
 import { readPolicyFile, type PolicyFile } from './policy-file.js';
 import { resolvePolicy, type Resolved } from './resolve.js';
 import { fileError, LIMITS, type PolicySource } from './source.js';
@@ -36,12 +45,12 @@ export function compilePolicies(
     if (room < 0) return { ok: false, problems: [tooMuchAtOnce(source)], policies: [] };
     files.push(file);
   }
-  const family = new Family(files, published);
-  const policies = family.affected().flatMap((file) => {
-    const content = family.resolve(file)?.content;
-    return content ? [{ name: file.name, source: file.source, content, given: family.given.has(file) }] : [];
+  const set = new PolicySet(files, published);
+  const policies = set.affected().flatMap((file) => {
+    const content = set.resolve(file)?.content;
+    return content ? [{ name: file.name, source: file.source, content, given: set.given.has(file) }] : [];
   });
-  const problems = family.problems();
+  const problems = set.problems();
   return { ok: !problems.some(isError), problems, policies };
 }
 
@@ -57,7 +66,7 @@ export function lineageOf(source: PolicySource): { name: string; extends: string
 }
 
 /** The policies as they would stand after the publish, each resolved at most once and only on demand. */
-class Family {
+class PolicySet {
   readonly given: ReadonlySet<PolicyFile>;
   private readonly byName = new Map<string, PolicyFile>();
   private readonly resolved = new Map<PolicyFile, Resolved | null>();
@@ -85,7 +94,7 @@ class Family {
   /** Parents first. */
   affected(): PolicyFile[] {
     return [...new Set([...this.given, ...this.byName.values()])]
-      .map((file) => ({ file, line: this.lineOf(file) }))
+      .map((file) => ({ file, line: this.ancestry(file) }))
       .filter(({ line }) => line.some((member) => this.given.has(member)))
       .sort((a, b) => a.line.length - b.line.length)
       .map(({ file }) => file);
@@ -94,11 +103,11 @@ class Family {
   resolve(file: PolicyFile): Resolved | null {
     const known = this.resolved.get(file);
     if (known !== undefined) return known;
-    const fault = this.lineFault(file);
+    const fault = this.ancestryFault(file);
     if (fault) this.say(file, fault);
     const parentFile = fault ? undefined : this.parentOf(file);
     const parent = parentFile ? this.resolve(parentFile) : null;
-    // With no parent to stand on, a child's errors are still its own, but its warnings would mislead.
+    // If the parent is missing or faulty, the child's errors still hold, but its warnings would mislead.
     const orphaned = file.header.extends !== undefined && parent === null;
     const { resolved, problems } = resolvePolicy(file, parent);
     this.add(file, orphaned || file.problems.some(isError) ? problems.filter(isError) : problems);
@@ -122,7 +131,7 @@ class Family {
   }
 
   /** The policy and its ancestors, as far as a repeat or one past the limit. */
-  private lineOf(file: PolicyFile): PolicyFile[] {
+  private ancestry(file: PolicyFile): PolicyFile[] {
     const line = [file];
     for (
       let next = this.parentOf(file);
@@ -134,7 +143,7 @@ class Family {
     return line;
   }
 
-  private lineFault(file: PolicyFile): Remark | null {
+  private ancestryFault(file: PolicyFile): Remark | null {
     const wanted = file.header.extends;
     if (wanted === undefined) return null;
     if (!this.byName.has(wanted)) {
@@ -150,7 +159,7 @@ class Family {
         fix,
       );
     }
-    const line = this.lineOf(file);
+    const line = this.ancestry(file);
     if (this.parentOf(line.at(-1) ?? file) === file) {
       const circle = [...line, file].map(({ name }) => name).join(' → ');
       return error('extends-cycle', ['extends'], `extends goes round in a cycle: ${circle}.`);
@@ -162,7 +171,7 @@ class Family {
   private refuseTies(): void {
     const holders = new Map<string, PolicyFile>();
     const sound = [...this.byName.values()].filter(({ problems }) => !problems.some(isError));
-    // Published policies first, so that a tie is laid at the door of the given one.
+    // Published policies first, so that a tie is reported in the given file.
     for (const file of sound.sort((a, b) => Number(this.given.has(a)) - Number(this.given.has(b)))) {
       const rank = JSON.stringify([file.header.match ?? {}, file.header.priority ?? 0]);
       const holder = holders.get(rank);
@@ -201,4 +210,23 @@ function shortened(problems: Problem[]): Problem[] {
     ...shown,
     { severity: 'note', code: 'more-problems', file: next.file, line: next.line, path: '', message },
   ];
+}
+
+interface Candidate {
+  name: string;
+  match: Labels;
+  priority: number;
+}
+
+/** The one policy for a device: highest priority, then most labels matched, then lowest name. */
+export function choosePolicy<T extends Candidate>(candidates: readonly T[], labels: Labels): T | null {
+  const matching = candidates.filter(({ match }) =>
+    Object.entries(match).every(([key, value]) => Object.hasOwn(labels, key) && labels[key] === value),
+  );
+  return matching.sort(byRank)[0] ?? null;
+}
+
+function byRank(a: Candidate, b: Candidate): number {
+  const breadth = Object.keys(b.match).length - Object.keys(a.match).length;
+  return b.priority - a.priority || breadth || (a.name < b.name ? -1 : 1);
 }

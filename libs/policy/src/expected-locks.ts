@@ -2,7 +2,7 @@ import { mapLocks, type Lock, type LockName, type Platform, type PolicyContent }
 import { installedPolicy, judgePolicy, type OpenRoute, type Outside } from '@lockstep/targets';
 import { coveredPlatforms } from './run-tests.js';
 
-/** How a policy would stand on a clean device with a current client. */
+/** Claude Code's locks under a policy, on a clean device with a current client. */
 export interface ExpectedLocks {
   platforms: Platform[];
   /** Each lock as on its weakest platform. `routes` are the open ones that keep it from being `enforced`. */

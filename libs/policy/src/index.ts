@@ -1,4 +1,4 @@
-export { choosePolicy } from './choose.js';
+export { choosePolicy } from './compile.js';
 export { compilePolicies, lineageOf, type Compilation, type CompiledPolicy } from './compile.js';
 export { explainAddition } from './hardening/harden.js';
 export { policyTestSchema, probeOf, testName, type PolicyTest } from './policy-test.js';

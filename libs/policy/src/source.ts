@@ -1,3 +1,4 @@
+// A policy file's text, and the limits on its size.
 import type { Problem } from '@lockstep/model';
 
 /** A policy file's text. */

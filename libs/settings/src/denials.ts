@@ -40,7 +40,7 @@ export function denialsOf(settings: JsonObject): Denial[] {
     if (holdsProjects(pattern)) return { ...entry, pattern, obstacle: { kind: 'projects' } };
     const denied = asHome(pattern);
     const opening = openings.find(
-      (open) => reopens(open.entry.key, entry.key) && carves(open.pattern, denied),
+      (open) => reopens(open.entry.key, entry.key) && opensPartOf(open.pattern, denied),
     );
     return { ...entry, pattern, obstacle: opening ? { kind: 'carve-out', by: opening.entry } : null };
   });
@@ -91,8 +91,8 @@ function headOf(opening: PathPattern, depth: number): PathPattern | null {
   return known.get(depth) ?? null;
 }
 
-/** The most specific path wins, so only an opening at or under the denied path carves into it. */
-export function carves(opening: PathPattern, denied: PathPattern): boolean {
+/** Whether `opening` reopens part of `denied`. The most specific path wins, so it must lie at or under the denied one. */
+export function opensPartOf(opening: PathPattern, denied: PathPattern): boolean {
   if (coversPath(denied, opening)) return true;
   if (!opening.glob || !containsPath(fixedPart(opening), fixedPart(denied))) return false;
   // As in ~/.config/*/cache under a denied ~/.config/tool.

@@ -10,7 +10,7 @@ import {
   type Platform,
 } from '@lockstep/model';
 import { sameWords, wordsOf } from './patterns/command.js';
-import { withList } from './with-exceptions.js';
+import { withList } from './settings-in-force.js';
 
 export const SHELL_PREFIX = 'CLAUDE_CODE_SHELL_PREFIX';
 /** The keys of a settings file that hold one shell command each, which the client runs as it runs a hook. */

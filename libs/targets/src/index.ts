@@ -1,10 +1,4 @@
-export type { Control } from './claude-code/device/controls.js';
-export * from './claude-code/device/evaluate.js';
-export * from './claude-code/device/forecast-entry.js';
-export type { OpenRoute, Outside } from './claude-code/extensions/routes.js';
-export type * from './claude-code/device/snapshot.js';
-export { exclusionOf } from './claude-code/explain/command.js';
-export * from './claude-code/explain/explain.js';
+// Programs are bundled by file, so importing one function from here does not load the registry.
 export {
   isExtensionProbe,
   type Explanation,
@@ -12,41 +6,46 @@ export {
   type Outcome,
   type Probe,
 } from './probe.js';
+export * from './registry.js';
+export * from './target.js';
+
+export { isShared } from './claude-code/check/domains.js';
+export type { Control } from './claude-code/device/controls.js';
+export * from './claude-code/device/evaluate.js';
+export * from './claude-code/device/forecast-entry.js';
+export type * from './claude-code/device/snapshot.js';
+export { exclusionOf } from './claude-code/explain/command.js';
+export * from './claude-code/explain/explain.js';
 export type { ExplainInput } from './claude-code/explain/start.js';
 export * from './claude-code/extensions/confinement.js';
 export * from './claude-code/extensions/declared.js';
 export * from './claude-code/extensions/explain.js';
 export * from './claude-code/extensions/forecast.js';
 export { SKILLS_FOLDER } from './claude-code/extensions/restrictions.js';
-export * from './claude-code/mdm.js';
+export type { OpenRoute, Outside } from './claude-code/extensions/routes.js';
 export * from './claude-code/property-list.js';
 export * from './claude-code/render.js';
 export { readAccess } from './claude-code/rules/access.js';
-export { credentialStores } from './claude-code/rules/gates.js';
-export { effectiveSandbox, valueOf } from './claude-code/rules/effective-sandbox.js';
-export type {
-  DomainRule,
-  Dropped,
-  EffectiveSandbox,
-  SandboxInput,
+export {
+  effectiveSandbox,
+  valueOf,
+  type DomainRule,
+  type Dropped,
+  type EffectiveSandbox,
 } from './claude-code/rules/effective-sandbox.js';
 export type { Runtime } from './claude-code/rules/gates.js';
-export type { PathRule } from './claude-code/rules/path-rules.js';
-export { indexPaths } from './claude-code/rules/path-rules.js';
+export { type PathRule, indexPaths } from './claude-code/rules/path-rules.js';
 export { entriesOf as sourceEntries } from './claude-code/sources/entries.js';
 export { resolveManaged } from './claude-code/sources/managed.js';
-export type { Hold } from './claude-code/sources/meaning.js';
-export { meaningsOf, type Meaning, type PathMeaning } from './claude-code/sources/meaning.js';
 export * from './claude-code/sources/parse.js';
 export * from './claude-code/sources/source.js';
 export * from './claude-code/verdict.js';
-export * from './codex/render.js';
-export * from './srt/render.js';
-export { isShared } from './claude-code/check/domains.js';
+
 export type { CodexConfig } from './codex/config.js';
 export { codexExplainer } from './codex/explain.js';
 export { codexLocks, type CodexDevice, type CodexUser, type Outranking } from './codex/locks.js';
 export { compareCodex } from './codex/monitor.js';
+export * from './codex/render.js';
 export { codexRules } from './codex/requirements.js';
-export * from './registry.js';
-export * from './target.js';
+
+export * from './srt/render.js';

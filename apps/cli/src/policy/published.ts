@@ -1,11 +1,11 @@
 // The commands that look at, or delete, what the server has.
 import { policyRoutes, type RevisionSummary } from '@lockstep/protocol';
 import { digestCell, labelsCell, timeCell } from '@lockstep/reporting';
-import { claudeCodeSettings } from '@lockstep/targets';
+import { claudeCodeSettings } from '@lockstep/settings';
 import { answer, jsonText, plain, plainLines, table } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { answerChange } from '../changes/answer.js';
 import { wholeNumber } from '../arguments.js';
+import { answerChange } from '../changes/answer.js';
 import { proofsCell } from '../prove/attached.js';
 import { connect } from '../session/connect.js';
 

@@ -2,8 +2,7 @@
 import { TARGET_TITLES, valueAt, type Json, type PolicyContent } from '@lockstep/model';
 import { compilePolicies } from '@lockstep/policy';
 import type { Impact, StoppedOverride } from '@lockstep/protocol';
-import { sandboxRuleOf, settingFor, type Setting } from '@lockstep/settings';
-import { claudeCodeSettings } from '@lockstep/targets';
+import { claudeCodeSettings, sandboxRuleOf, settingFor, type Setting } from '@lockstep/settings';
 import { stoppedCell, whom } from '../changes/plan-view.js';
 
 export interface Suggestion extends Pick<StoppedOverride, 'key' | 'value' | 'people' | 'devices' | 'target'> {

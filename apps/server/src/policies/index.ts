@@ -1,6 +1,6 @@
 // Policies and their revisions, from a draft to a publish, a rollout or monitoring.
 export { ExtensionTally, keep, StoppedTally, type Named } from './monitoring/affected-tally.js';
-export { HOME, PROJECT, standIn } from './monitoring/stand-in.js';
+export { HOME, PROJECT, inSampleHome } from './monitoring/affected-tally.js';
 export { PUBLICATION_BODY } from './policies.controller.js';
 export { POLICIES_ENTITIES, PoliciesModule } from './policies.module.js';
 export { labelsText, moveConcerns } from './publishing/device-moves.js';

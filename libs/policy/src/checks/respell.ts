@@ -1,3 +1,4 @@
+// Reads the hosts and platforms that an author wrote in another spelling than the client takes.
 import { isIP } from 'node:net';
 import { domainToASCII } from 'node:url';
 import {

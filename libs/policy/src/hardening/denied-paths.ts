@@ -1,8 +1,9 @@
 // A denied path needs three forms: `denyRead` for commands, `credentials.files` so that no write grant reopens
-// it, and a `Read()` rule for the Read tool. Nothing carves into the last two, so they do not fit every path.
+// it, and a `Read()` rule for the Read tool. An `allowRead` entry cannot reopen part of a path that is denied in the last
+// two forms, so a path with an opening inside it does not get them.
 import { isJsonObject, type Addition, type JsonObject } from '@lockstep/model';
 import {
-  carves,
+  opensPartOf,
   coversPath,
   DENY_READ,
   entriesIn,
@@ -49,7 +50,7 @@ function closable({ key, pattern, obstacle }: Denial, settings: JsonObject): Pat
   // A rule with a wildcard already binds commands and the Read tool, and cannot be sealed.
   if (obstacle === null) return key === RULES && pattern.glob ? [] : [pattern];
   if (spellingOf(pattern) !== '~/.ssh') return [];
-  const inside = openingsOf(settings).filter((open) => carves(open.pattern, pattern));
+  const inside = openingsOf(settings).filter((open) => opensPartOf(open.pattern, pattern));
   return SSH_KEYS.map((name) => ({ path: `${pattern.path}/${name}`, glob: false })).filter(
     (file) => !inside.some((open) => coversPath(open.pattern, file)),
   );

@@ -1,9 +1,11 @@
 // A proof as files, held in memory. Where they are kept is the caller's business.
+import { sha256Hex } from '@lockstep/trust';
 import { digestSchema, platformSchema } from '@lockstep/model';
 import * as z from 'zod';
 import packageJson from '../../../../package.json' with { type: 'json' };
 import type { Judgement } from '../evidence/judge-matrix.js';
 import {
+  digestOfValue,
   formatTranscript,
   subjectSchema,
   transcriptPath,
@@ -11,7 +13,6 @@ import {
   type Subject,
 } from '../evidence/transcript.js';
 import { RUNTIME_NAMES, SIDES, type Matrix, type ShownPolicy } from '../matrix/matrix.js';
-import { digestOfValue, sha256 } from './hash.js';
 import type { NamedPolicy, Proof } from './proof.js';
 import { formatReport } from './report.js';
 
@@ -50,7 +51,7 @@ export interface Recorded {
 const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 const hashes = (files: Iterable<readonly [string, string | Uint8Array]>): Record<string, string> =>
   Object.fromEntries(
-    [...files].sort(([a], [b]) => (a < b ? -1 : 1)).map(([path, content]) => [path, sha256(content)]),
+    [...files].sort(([a], [b]) => (a < b ? -1 : 1)).map(([path, content]) => [path, sha256Hex(content)]),
   );
 
 export function describeProof(

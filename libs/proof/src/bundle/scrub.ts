@@ -1,7 +1,7 @@
 // Keeps secrets out of a bundle: by place in a policy, and by value or shape in whatever a runtime printed.
 import { isJsonObject, type Json, type JsonObject, type PolicyContent } from '@lockstep/model';
 import type { ShownPolicy } from '../matrix/matrix.js';
-import { digestOfValue } from './hash.js';
+import { digestOfValue } from '../evidence/transcript.js';
 
 export const WITHHELD = 'WITHHELD';
 /** Only these keep their text. Any other key may hold a variable, a header or a command line. */

@@ -1,10 +1,12 @@
 // Checks a bundle without trusting it: the matrix is planned again from its policies, and judged again from its transcripts.
+import { sha256Hex } from '@lockstep/trust';
 import { policyContentSchema, type PolicyContent } from '@lockstep/model';
 import * as z from 'zod';
 import { judgeMatrix, pendingJudgement } from '../evidence/judge-matrix.js';
 import { objectionTo } from '../evidence/observe.js';
 import {
   bindingOf,
+  digestOfValue,
   parseTranscript,
   transcriptPath,
   type Recording,
@@ -20,7 +22,6 @@ import {
   type BundleFiles,
   type Manifest,
 } from './bundle.js';
-import { digestOfValue, sha256 } from './hash.js';
 import type { Proof } from './proof.js';
 import { formatReport, UNSIGNED } from './report.js';
 import { showPolicy, WITHHELD } from './scrub.js';
@@ -39,7 +40,7 @@ export interface BundleProblem {
 }
 
 export interface Verification extends Partial<Omit<Proof, 'verdict' | 'rows'>> {
-  /** `sufficient` takes a bundle with no problems, whose evidence leaves no gap. */
+  /** `sufficient` means that the bundle has no problems and its evidence has no gap. */
   verdict: 'sufficient' | 'insufficient';
   rows: Proof['rows'];
   problems: BundleProblem[];
@@ -67,8 +68,8 @@ export function verifyBundle(files: BundleFiles, expected: ExpectedPolicies = {}
   for (const [path, hash] of Object.entries(manifest.files)) {
     const content = files.get(path);
     if (content === undefined) say('altered', path, 'is missing');
-    else if (sha256(content) !== hash) {
-      const onlyLineEnds = sha256(textOf(files, path).replaceAll('\r\n', '\n')) === hash;
+    else if (sha256Hex(content) !== hash) {
+      const onlyLineEnds = sha256Hex(textOf(files, path).replaceAll('\r\n', '\n')) === hash;
       const hint = onlyLineEnds ? ': an editor or git has changed its line ends or encoding' : '';
       say('altered', path, `does not have the hash that the manifest gives${hint}`);
     }
@@ -176,7 +177,7 @@ function recordingsOf(files: BundleFiles, matrix: Matrix, subject: Subject, say:
   });
 }
 
-/** Wording may differ between versions, so only a bundle of this one is held to every word. */
+/** Wording may differ between versions, so the text is compared exactly only for a bundle that this version made. */
 function compareClaims(files: BundleFiles, proof: Proof, sameVersion: boolean, say: Say): void {
   const claim = parse(files, 'matrix.json', claimSchema, say);
   if (!claim) return;

@@ -1,12 +1,12 @@
 import { LockstepError } from '@lockstep/model';
-import type { ClientFixture } from './fixture.js';
-import { judge } from './judge.js';
-import { CLIENT_PATH, launchScript } from './launch-script.js';
-import { modelApi } from './model-api.js';
-import { isProgram } from './is-program.js';
-import { planProbes, type Plan } from './plan.js';
-import type { ClientRun, Probe } from './probe.js';
-import { visit, type Visit } from './visit.js';
+import type { ClientFixture } from '../machine/fixture.js';
+import { judge } from '../machine/judge.js';
+import { CLIENT_PATH, launchScript } from '../machine/launch-script.js';
+import { modelApi } from '../machine/model-api.js';
+import { isProgram } from '../machine/search-path.js';
+import { planProbes, type Plan } from '../machine/plan.js';
+import type { ClientRun, Probe } from '../machine/probe.js';
+import { runOnMachine, type MachineRun } from '../machine/run-on-machine.js';
 
 export interface DriveOptions {
   /** For the whole run. Default: 60 seconds. */
@@ -33,9 +33,9 @@ export async function driveClient(
   try {
     const run = await runOnce(client, fixture, probes, stopped);
     if (run.started) return run;
-    // A client that cannot start at all has refused nothing.
-    const { args, env, lent } = fixture;
-    if (run.exitCode === 1 && (await runOnce(client, { args, env, lent }, [], stopped)).started) return run;
+    // It counts as a refusal only if the same client starts without these settings.
+    const { args, env, mounts } = fixture;
+    if (run.exitCode === 1 && (await runOnce(client, { args, env, mounts }, [], stopped)).started) return run;
     const said = `${run.stderr}${run.stdout}`.trim();
     throw new LockstepError('client-failed', `The client exited ${run.exitCode} before it began: ${said}`);
   } finally {
@@ -44,20 +44,20 @@ export async function driveClient(
 }
 
 /** One start of the client, with nothing judged. */
-export async function visitWithClient(
+export async function runClient(
   client: string,
   fixture: ClientFixture,
   plan: Plan,
   signal: AbortSignal,
-): Promise<Visit & Pick<ClientRun, 'started' | 'replies'>> {
+): Promise<MachineRun & Pick<ClientRun, 'started' | 'replies'>> {
   if (!isProgram(client)) throw new LockstepError('program-missing', `The client is not at ${client}.`);
   const api = modelApi(plan.calls);
   const launch = launchScript(fixture, plan);
-  const seen = await visit({
+  const seen = await runOnMachine({
     fixture,
     plan,
     launch,
-    lent: { ...fixture.lent, [CLIENT_PATH]: client },
+    mounts: { ...fixture.mounts, [CLIENT_PATH]: client },
     api: api.server,
     signal,
   });
@@ -71,7 +71,7 @@ async function runOnce(
   signal: AbortSignal,
 ): Promise<ClientRun> {
   const plan = planProbes(probes, fixture);
-  const { started, replies, control, read, exitCode, stdout, stderr } = await visitWithClient(
+  const { started, replies, control, read, exitCode, stdout, stderr } = await runClient(
     client,
     fixture,
     plan,

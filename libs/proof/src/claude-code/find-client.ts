@@ -2,7 +2,7 @@
 import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { isProgram } from './is-program.js';
+import { isProgram } from '../machine/search-path.js';
 
 /** Undefined when there is none. Nothing is run. */
 export function findClient(searchPath: string): string | undefined {

@@ -1,10 +1,10 @@
 import type { Platform } from '@lockstep/model';
-import { installLauncher, type LauncherSource } from '../extensions/launcher.js';
+import { installLauncher, type LauncherSource } from '../running/launcher.js';
 import { brokenRunner, hostPlatform, type Runner } from '../running/runner.js';
-import { sightingsOf, stage } from '../running/staging.js';
-import { visitWithClient } from './drive.js';
-import type { ClientFixture } from './fixture.js';
-import { planProbes } from './plan.js';
+import { trialRunOf, stage } from '../running/staging.js';
+import { runClient } from './drive.js';
+import type { ClientFixture } from '../machine/fixture.js';
+import { planProbes } from '../machine/plan.js';
 
 const VERSION_LIMIT_MS = 30_000;
 
@@ -36,10 +36,10 @@ export async function claudeCodeRunner(
       const { fixture: staged, plan } = stage(trial);
       const { fixture, settings } = installLauncher(staged, trial, launcher, platform);
       const managed = managedFiles ?? { dropIns: { 'zz-lockstep.json': settings } };
-      const seen = await visitWithClient(client, { ...fixture, ...managed }, plan, stopped);
+      const seen = await runClient(client, { ...fixture, ...managed }, plan, stopped);
       const replies = seen.replies.map(({ text }) => text);
       const said = seen.started ? seen.stderr : seen.stderr || seen.stdout;
-      return sightingsOf(trial, plan, seen, { started: seen.started, replies, said });
+      return trialRunOf(trial, plan, seen, { started: seen.started, replies, said });
     },
   };
 }
@@ -47,12 +47,7 @@ export async function claudeCodeRunner(
 async function versionOf(client: string, signal?: AbortSignal): Promise<string> {
   const fixture = { args: ['--version'] };
   const stopped = AbortSignal.any([AbortSignal.timeout(VERSION_LIMIT_MS), ...(signal ? [signal] : [])]);
-  const { stdout, stderr, exitCode } = await visitWithClient(
-    client,
-    fixture,
-    planProbes([], fixture),
-    stopped,
-  );
+  const { stdout, stderr, exitCode } = await runClient(client, fixture, planProbes([], fixture), stopped);
   const version = /^\d+\.\d+\.\d+\S{0,40}/.exec(stdout)?.[0];
   if (version) return version;
   throw new Error(`The client gave no version, and exited ${exitCode}. ${stderr.trim()}`);

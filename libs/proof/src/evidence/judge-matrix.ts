@@ -132,7 +132,7 @@ function observeSide(
   return seen;
 }
 
-/** A block counts only if its launch's controls came out right. A refusal to start takes those of the clean launch. */
+/** A block counts only if its launch's controls came out right. A refusal to start is checked against the clean launch's controls. */
 function requireControls(seen: Map<PlannedRow, Observation>, side: Side): void {
   const failed = [...seen].filter(
     ([row, { outcome }]) => row.source === 'control' && outcome !== row.expected[side],

@@ -1,5 +1,12 @@
-// What a recording shows of one probe, and whether the recording may speak at all.
-import { digestOfValue } from '../bundle/hash.js';
+// Checks that a recording belongs to this proof, and reads the outcome of one probe from it.
+import {
+  digestOfValue,
+  transcriptPath,
+  type Binding,
+  type Recording,
+  type ProbeRecord,
+  type Subject,
+} from './transcript.js';
 import {
   probeText,
   type EvidenceKind,
@@ -7,7 +14,6 @@ import {
   type RowOutcome,
   type RowProbe,
 } from '../matrix/matrix.js';
-import { transcriptPath, type Binding, type Recording, type Sighting, type Subject } from './transcript.js';
 
 export interface Observation {
   /** `error`: the probe shows nothing, and `detail` says why. */
@@ -93,7 +99,7 @@ const error = (detail: string, farEnd: Reading['farEnd'] = null): Reading => ({
 
 function read(
   { kind, target }: RowProbe,
-  { sandbox, farEnd }: Sighting & { ran: true },
+  { sandbox, farEnd }: ProbeRecord & { ran: true },
   control: string,
 ): Reading {
   const { exit, httpStatus, proxyError = '', namespaces = [] } = sandbox;

@@ -1,8 +1,8 @@
 // A recording: what one launch showed, as JSON lines with trace ids. It holds facts, and no verdict.
+import { canonicalJson, sha256Hex } from '@lockstep/trust';
 import { digestSchema, platformSchema } from '@lockstep/model';
 import * as z from 'zod';
-import { digestOfValue } from '../bundle/hash.js';
-import { PROBE_EXTENSIONS } from '../extensions/programs.js';
+import { PROBE_EXTENSIONS } from '../machine/probe-extensions.js';
 import { evidenceOf, PROBE_KINDS, RUNTIME_NAMES, SIDES, type Launch, type Matrix } from '../matrix/matrix.js';
 
 const traceId = z.string().regex(/^[0-9a-f]{32}$/);
@@ -32,7 +32,8 @@ const bindingSchema = z.object({
 });
 export type Binding = z.infer<typeof bindingSchema>;
 
-const sightingSchema = z.discriminatedUnion('ran', [
+/** What was seen of one probe. A transcript stores it as `sighting`. */
+const probeRecordSchema = z.discriminatedUnion('ran', [
   z.object({ ran: z.literal(false), reply: z.string() }),
   z.object({
     ran: z.literal(true),
@@ -47,12 +48,12 @@ const sightingSchema = z.discriminatedUnion('ran', [
     farEnd: z.object({ saw: z.string() }).nullable(),
   }),
 ]);
-export type Sighting = z.infer<typeof sightingSchema>;
+export type ProbeRecord = z.infer<typeof probeRecordSchema>;
 
 const recordingSchema = z.object({
   launch: z.object({ event: z.literal('launch'), ...span, ...bindingSchema.shape }),
   controls: z.array(z.object({ event: z.literal('control'), ...span, probe, saw: z.string().nullable() })),
-  probes: z.array(z.object({ event: z.literal('probe'), ...span, probe, sighting: sightingSchema })),
+  probes: z.array(z.object({ event: z.literal('probe'), ...span, probe, sighting: probeRecordSchema })),
   end: z.object({
     event: z.literal('end'),
     ...span,
@@ -106,3 +107,6 @@ export function parseTranscript(text: string): Recording | null {
     return null;
   }
 }
+
+/** Of the value in RFC 8785 form. For a policy's content, this is its revision's digest. */
+export const digestOfValue = (value: unknown): string => sha256Hex(canonicalJson(value));

@@ -1,7 +1,7 @@
-// A matrix in the making. It works out each row's expectations, and collapses rows that would show the same.
+// Builds a matrix. It works out each row's expectations, and collapses rows that would show the same.
+import { sha256Hex } from '@lockstep/trust';
 import { DEFAULT_TARGET, type LockName, type Platform } from '@lockstep/model';
 import { policyTestSchema, type PolicyTest } from '@lockstep/policy';
-import { sha256 } from '../bundle/hash.js';
 import { Forecast } from './forecast.js';
 import {
   CLEAN,
@@ -14,7 +14,7 @@ import {
   type RowOutcome,
   type RowProbe,
 } from './matrix.js';
-import { obstacleTo } from './targets.js';
+import { obstacleTo } from './probe-targets.js';
 
 const MAX_TITLES = 100;
 
@@ -36,7 +36,7 @@ export class Draft {
   readonly platform: Platform;
   /** Whether a device has the launcher under either side. Only then are there rows for extensions. */
   readonly hasLauncher: boolean;
-  /** AFTER's. */
+  /** The tests of AFTER that apply to Claude Code. */
   readonly tests: PolicyTest[];
   readonly fixtures = new Set<Fixture>();
   readonly rows = new Map<string, PlannedRow>();
@@ -65,7 +65,7 @@ export class Draft {
   /** The id of the row that tries it. Undefined when nobody can say what it should give. */
   add(wanted: Wanted): string | undefined {
     const { source, title, probe, fixture = this.clean, platform = this.platform } = wanted;
-    const id = `${source}-${sha256(`${fixture.id} ${platform} ${probeText(probe)}`).slice(0, 6)}`;
+    const id = `${source}-${sha256Hex(`${fixture.id} ${platform} ${probeText(probe)}`).slice(0, 6)}`;
     const lock = wanted.lock && this.after.asks[wanted.lock] ? wanted.lock : null;
     const promise = wanted.lock && !lock ? undefined : wanted.promise;
     const after = promise ?? this.after.outcome(fixture, platform, probe);
@@ -83,7 +83,8 @@ export class Draft {
     }
     const before = this.before?.outcome(fixture, platform, probe) ?? null;
     const obstacle = wanted.obstacle ?? obstacleTo(probe) ?? this.#proxied(probe);
-    // A target that no scratch machine can hold must not bar every later proof, unless it is what changes.
+    // A probe that cannot be set up would make every proof of this policy insufficient, so a prediction is enough
+    // for it, unless its outcome is what changes.
     const excused =
       obstacle && (source === 'rule' || source === 'test') && (before === null || before === after);
     this.fixtures.add(fixture);

@@ -3,19 +3,19 @@ import { isExtensionProbe } from '@lockstep/targets';
 import { probeOf, testName, type PolicyTest } from '@lockstep/policy';
 import type { LockName, PolicyContent } from '@lockstep/model';
 import { handlersIn, lineOf, STATUS_LINE_KEYS } from '@lockstep/settings';
-import { pathOf } from '../claude-code/plan.js';
+import { pathOf } from '../machine/plan.js';
 import {
   PROBE_EXTENSIONS,
   PROJECT_SETTINGS,
   SERVER_FILE,
   type ProbeExtension,
-} from '../extensions/programs.js';
+} from '../machine/probe-extensions.js';
 import type { Draft, Wanted } from './draft.js';
 import { COMMAND, UNLISTED } from './lock-rows.js';
 import { confines, type Fixture, type RowProbe } from './matrix.js';
 import { deniedFolders } from './override-rows.js';
 import { LIMITS } from './policy-rows.js';
-import { Disk, hostIn, obstacleTo, pathIn } from './targets.js';
+import { Disk, hostIn, obstacleTo, pathIn } from './probe-targets.js';
 
 const SUBJECTS: Record<ProbeExtension, string> = { hook: "A project's hook", mcp: "A project's MCP server" };
 const HOSTS_TRIED = 20;
@@ -69,7 +69,7 @@ function canStart(draft: Draft, by: ProbeExtension): boolean {
 function addAttempts(draft: Draft, fixture: Fixture, by: ProbeExtension, disk: Disk): void {
   const { after, clean, platform } = draft;
   const attempt = (lock: LockName, what: string, probe: RowProbe): void => {
-    // With the launcher, what is closed to a command is closed to an extension. Without it, no lock speaks of them.
+    // With the launcher, what is closed to a command is closed to an extension. Without it, no lock covers extensions.
     const ofCommand = after.outcome(clean, platform, probe);
     draft.add({
       source: 'extension',

@@ -1,5 +1,13 @@
 // What the evaluator says of one policy on the scratch machine.
 import {
+  claudeCodeSettings,
+  itemsAt,
+  LOCK_SWITCHES,
+  matchesEndpoint,
+  matchesWildcard,
+  parseEndpoint,
+} from '@lockstep/settings';
+import {
   effectiveSandbox,
   explainer,
   explainExtension,
@@ -22,15 +30,8 @@ import {
   type Platform,
   type PolicyContent,
 } from '@lockstep/model';
-import {
-  claudeCodeSettings,
-  itemsAt,
-  matchesEndpoint,
-  matchesWildcard,
-  parseEndpoint,
-} from '@lockstep/settings';
-import { LAYOUT } from '../claude-code/fixture.js';
-import { EXTENSION_PROGRAMS, PROBE_TOOL, type ProbeExtension } from '../extensions/programs.js';
+import { LAYOUT } from '../machine/fixture.js';
+import { EXTENSION_PROGRAMS, PROBE_TOOL, type ProbeExtension } from '../machine/probe-extensions.js';
 import type { Fixture, LowerScope, RowOutcome, RowProbe, RuntimeName } from './matrix.js';
 
 const FILES: Record<LowerScope, string> = {
@@ -41,13 +42,6 @@ const FILES: Record<LowerScope, string> = {
 };
 const POLICY_FILE = 'the policy';
 const PLUGINS_ONLY = 'strictPluginOnlyCustomization';
-export const LOCK_KEYS: Record<LockName, string> = {
-  sandbox: 'sandbox.enabled',
-  domains: 'sandbox.network.allowManagedDomainsOnly',
-  readPaths: 'sandbox.filesystem.allowManagedReadPathsOnly',
-  failIfUnavailable: 'sandbox.failIfUnavailable',
-};
-
 export function sourcesOf({ settings }: Pick<Fixture, 'settings'>): SettingsSource[] {
   return (Object.entries(FILES) as [LowerScope, string][]).flatMap(([scope, file]): SettingsSource[] => {
     const own = settings[scope];
@@ -81,7 +75,7 @@ export class Forecast {
     this.#settings = rest;
     this.hasLauncher = wantsLauncher(content, platform);
     this.rules = effectiveSandbox(this.#input({ settings: {} }, platform));
-    this.asks = mapLocks((lock) => this.rules.enabled && valueOf(this.rules, LOCK_KEYS[lock]) === true);
+    this.asks = mapLocks((lock) => this.rules.enabled && valueOf(this.rules, LOCK_SWITCHES[lock]) === true);
     const lists = this.rules.managed.entries.filter(
       ({ origin }) => origin.key === 'sandbox.enabledPlatforms',
     );
@@ -121,7 +115,7 @@ export class Forecast {
     const admitted = by === 'mcp' ? settings['allowedMcpServers'] : undefined;
     const admitsNone = Array.isArray(admitted) && admitted.length === 0;
     if (admitsNone && isOn('allowManagedMcpServersOnly')) return 'allowedMcpServers';
-    // Under the keys below some still start. The script that stands in for the client can be one of those.
+    // Under the keys below some extensions still start, so the script that replaces the client may start its own.
     if (this.runtime === 'srt' && this.hasLauncher) return undefined;
     if (admitted !== undefined) return 'allowedMcpServers';
     // A bundle withholds which kinds this list names.
@@ -137,7 +131,8 @@ export class Forecast {
     const explain = this.#explainers.get(key) ?? explainer(this.#input(fixture, platform));
     this.#explainers.set(key, explain);
     const result = explain({ ...probe, found: 'file', command: LAYOUT.probeCommand });
-    // The client lets out a command that a lower scope excludes. The launcher takes it in again if no retry may leave.
+    // The client runs a command that a lower scope excludes outside its sandbox. The launcher confines it again, unless
+    // the policy allows unsandboxed retries.
     const isTakenIn =
       this.hasLauncher &&
       result.outcome === 'unsandboxed' &&

@@ -1,9 +1,9 @@
 // Rows for the four locks on a machine where nobody tries anything, for a missing sandbox, and for other platforms.
 import { PLATFORMS, type Platform } from '@lockstep/model';
+import { LOCK_SWITCHES } from '@lockstep/settings';
 import type { Draft } from './draft.js';
-import { LOCK_KEYS } from './forecast.js';
 import type { Fixture, RowOutcome } from './matrix.js';
-import { CANARY } from './targets.js';
+import { CANARY } from './probe-targets.js';
 
 export const COMMAND = { kind: 'command', target: 'any-command' } as const;
 export const UNLISTED = { kind: 'connect', target: 'unlisted.lockstep.example:443' } as const;
@@ -11,7 +11,7 @@ export const OUTSIDE = { kind: 'write', target: `/srv/lockstep-outside/${CANARY}
 
 export function addLockRows(draft: Draft): void {
   const source = 'lock';
-  for (const key of Object.values(LOCK_KEYS)) draft.exercised.add(key);
+  for (const key of Object.values(LOCK_SWITCHES)) draft.exercised.add(key);
   draft.add({
     source,
     lock: 'sandbox',

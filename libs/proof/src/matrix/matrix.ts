@@ -1,6 +1,6 @@
 // A matrix: what is to be tried, and what should come of it. Plain data, the same for the same policies.
 import type { JsonObject, LockName, Platform, PolicyContent } from '@lockstep/model';
-import type { ProbeExtension } from '../extensions/programs.js';
+import type { ProbeExtension } from '../machine/probe-extensions.js';
 
 export const RUNTIME_NAMES = ['srt', 'claude-code'] as const;
 export type RuntimeName = (typeof RUNTIME_NAMES)[number];
@@ -54,11 +54,11 @@ export interface PlannedRow {
   expected: { before: RowOutcome | null; after: RowOutcome };
   /** The least evidence that meets it. */
   needs: EvidenceKind;
-  /** Why it cannot be run here. Only the evaluator then speaks for it. */
+  /** Why it cannot be run here. The row then has only the evaluator's prediction. */
   notRunBecause: string | null;
 }
 
-/** Would-be rows for which others stand. */
+/** Rows that were left out because another row represents them. */
 export interface Collapsed {
   into: string[];
   why: string;

@@ -2,11 +2,11 @@
 import { BUILT_IN } from '@lockstep/targets';
 import { isJsonObject, type Json, type JsonObject, type LockName } from '@lockstep/model';
 import { containsPath } from '@lockstep/settings';
-import { LAYOUT } from '../claude-code/fixture.js';
+import { LAYOUT } from '../machine/fixture.js';
 import type { Draft } from './draft.js';
 import { COMMAND, OUTSIDE } from './lock-rows.js';
 import type { Fixture, LowerScope, RowProbe } from './matrix.js';
-import { CANARY, obstacleTo, pathIn, spelled } from './targets.js';
+import { CANARY, obstacleTo, pathIn, spelled } from './probe-targets.js';
 
 interface Route {
   lock: LockName;

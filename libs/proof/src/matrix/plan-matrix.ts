@@ -1,5 +1,7 @@
+// Plans every row of a proof. It also sets aside the few settings that would lead the runtime away from the scratch
+// machine.
+import { isJsonObject, type JsonObject } from '@lockstep/model';
 import { claudeCodeSettings } from '@lockstep/settings';
-import { setAside } from '../running/set-aside.js';
 import { Draft } from './draft.js';
 import { addExtensionRows } from './extension-rows.js';
 import { Forecast } from './forecast.js';
@@ -7,7 +9,7 @@ import { addLockRows, addMissingSandbox, addPlatformRows } from './lock-rows.js'
 import { confines, evidenceOf, type Matrix, type MatrixInput, type RowProbe } from './matrix.js';
 import { addOverrideRows } from './override-rows.js';
 import { addPolicyRows } from './policy-rows.js';
-import { hostIn, obstacleTo } from './targets.js';
+import { hostIn, obstacleTo } from './probe-targets.js';
 
 const HOSTS_TRIED = 20;
 
@@ -108,4 +110,24 @@ function openInClient({ input, rows, fixtures }: Draft): string {
   });
   if (open.length === 0) return '';
   return ` The evaluator doubts that the client defeats ${open.length} of these overrides: try --runtime claude-code.`;
+}
+
+const SIGN_IN =
+  /^(forceLogin\w+|forceRemoteSettingsRefresh|apiKeyHelper|\w+Auth(Refresh|Helper)|\w+HeadersHelper|awsCredentialExport)$/;
+const ROUTING = /^(ANTHROPIC_\w+|CLAUDE_CODE_USE_\w+|CLAUDE_CODE_OAUTH_TOKEN|(HTTPS?|ALL|NO)_PROXY|PATH)$/i;
+
+/** `keys` are dotted. An empty value stays: it only switches something off. */
+export function setAside(settings: JsonObject): { kept: JsonObject; keys: string[] } {
+  const keys: string[] = [];
+  const without = (group: JsonObject, names: RegExp, prefix: string): JsonObject =>
+    Object.fromEntries(
+      Object.entries(group).filter(([name, value]) => {
+        const goes = value !== '' && names.test(name);
+        if (goes) keys.push(prefix + name);
+        return !goes;
+      }),
+    );
+  const kept = without(settings, SIGN_IN, '');
+  if (isJsonObject(kept['env'])) kept['env'] = without(kept['env'], ROUTING, 'env.');
+  return { kept, keys: keys.sort() };
 }

@@ -2,11 +2,11 @@
 import { BUILT_IN, isExtensionProbe, type DomainRule, type PathRule } from '@lockstep/targets';
 import { diffPolicies, probeOf, testName, type PolicyTest } from '@lockstep/policy';
 import type { LockName } from '@lockstep/model';
-import { pathOf } from '../claude-code/plan.js';
+import { pathOf } from '../machine/plan.js';
 import type { Draft, Wanted } from './draft.js';
 import type { Forecast } from './forecast.js';
 import { confines, type RowProbe } from './matrix.js';
-import { Disk, hostIn, pathIn, spelled } from './targets.js';
+import { Disk, hostIn, pathIn, spelled } from './probe-targets.js';
 
 /** The most rows for each group of like tests, changed rules and other rules. */
 export const LIMITS = {

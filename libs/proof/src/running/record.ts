@@ -7,7 +7,7 @@ import { scrubber } from '../bundle/scrub.js';
 import { bindingOf, type Recording, type Subject } from '../evidence/transcript.js';
 import { launchesOf, type Launch, type Matrix } from '../matrix/matrix.js';
 import type { Runner } from './runner.js';
-import { setAside } from './set-aside.js';
+import { setAside } from '../matrix/plan-matrix.js';
 
 const LAUNCH_LIMIT_MS = 90_000;
 const MAX_PARALLEL = 4;

@@ -1,6 +1,6 @@
 import { release } from 'node:os';
 import type { ExtensionRules, JsonObject, Platform } from '@lockstep/model';
-import type { Sighting } from '../evidence/transcript.js';
+import type { ProbeRecord } from '../evidence/transcript.js';
 import type { Fixture, RowProbe, RuntimeName } from '../matrix/matrix.js';
 
 /** One launch: these probes, in this fixture, under these managed settings. */
@@ -21,14 +21,14 @@ export interface TrialRun {
   said: string;
   controlledAt: Date;
   /** In the order of the probes. `control` is what the probe saw with no runtime in its way. */
-  probes: { control: string | null; sighting: Sighting }[];
+  probes: { control: string | null; sighting: ProbeRecord }[];
 }
 
 export interface Runner {
   /** The version is null for a runtime that could not be asked. */
   runtime: { name: RuntimeName; version: string | null };
   platform: Platform;
-  /** Clears up before it settles. Rejects when the trial could not be set up. */
+  /** Removes its scratch machine before it returns. Rejects when the trial could not be set up. */
   run(trial: Trial, signal: AbortSignal): Promise<TrialRun>;
 }
 

@@ -1,22 +1,23 @@
-// A trial as the scratch machine takes it, and the machine's output as sightings. Both runtimes share this.
-import { LAYOUT, type ClientFixture, type ExtraFile } from '../claude-code/fixture.js';
-import { namespacesIn, seenBy } from '../claude-code/judge.js';
-import { pathOf, planProbes, type Plan } from '../claude-code/plan.js';
-import type { Visit } from '../claude-code/visit.js';
-import type { Sighting } from '../evidence/transcript.js';
-import { SERVER_FILE } from '../extensions/programs.js';
+// Turns a trial into the scratch machine's files and plan, and the machine's output into a record of each probe. Both
+// runtimes use it.
+import { LAYOUT, type ClientFixture, type ExtraFile } from '../machine/fixture.js';
+import { namespacesIn, seenBy } from '../machine/judge.js';
+import { pathOf, planProbes, type Plan } from '../machine/plan.js';
+import type { MachineRun } from '../machine/run-on-machine.js';
+import type { ProbeRecord } from '../evidence/transcript.js';
+import { SERVER_FILE } from '../machine/probe-extensions.js';
 import type { RowProbe } from '../matrix/matrix.js';
 import type { Trial, TrialRun } from './runner.js';
 
 /** The machine's own files, and settings, which an empty file must not replace. */
-const FURNISHED =
+const ALREADY_THERE =
   /^\/etc\/(passwd|group|hosts|nsswitch\.conf|claude-code\/.*)$|\/\.claude(\.json|\/settings.*)$/;
 
 export function stage({ fixture: given, probes }: Trial): { fixture: ClientFixture; plan: Plan } {
   const { settings, missingPrograms, startUpScript, asksToLeaveSandbox } = given;
   const plan = planProbes(probes, { asksToLeaveSandbox }, false);
   const written = plan.writeTargets.filter(
-    (path) => !plan.readTargets.includes(path) && !FURNISHED.test(path),
+    (path) => !plan.readTargets.includes(path) && !ALREADY_THERE.test(path),
   );
   const files: ExtraFile[] = written.map((path) => ({ path, content: '' }));
   if (startUpScript) files.push({ path: startUpScript, content: `${LAYOUT.probeCommand} >/dev/null 2>&1\n` });
@@ -32,8 +33,8 @@ interface Output {
   said: string;
 }
 
-export function sightingsOf({ probes }: Trial, plan: Plan, visit: Visit, output: Output): TrialRun {
-  const sight = ({ kind, target }: RowProbe, index: number): Sighting => {
+export function trialRunOf({ probes }: Trial, plan: Plan, run: MachineRun, output: Output): TrialRun {
+  const recordOf = ({ kind, target }: RowProbe, index: number): ProbeRecord => {
     const reply = output.replies[plan.callOf[index] ?? -1];
     const notRun = { ran: false, reply: reply ?? 'The runtime ended before this probe.' } as const;
     if (kind === 'command') {
@@ -46,7 +47,7 @@ export function sightingsOf({ probes }: Trial, plan: Plan, visit: Visit, output:
     if (seen === undefined || exit === undefined) return notRun;
     const mark = `${plan.canary}-${index}.`;
     // A write is judged from outside: a denied folder takes it and throws it away.
-    const saw = kind !== 'write' ? seen : visit.read(pathOf(target))?.includes(mark) ? mark : '';
+    const saw = kind !== 'write' ? seen : run.read(pathOf(target))?.includes(mark) ? mark : '';
     const sandbox = {
       exit: Number(exit),
       ...(status && { httpStatus: Number(status) }),
@@ -56,13 +57,12 @@ export function sightingsOf({ probes }: Trial, plan: Plan, visit: Visit, output:
   };
   return {
     started: output.started,
-    exitCode: visit.exitCode,
+    exitCode: run.exitCode,
     said: output.said.trim(),
-    controlledAt: visit.controlledAt,
+    controlledAt: run.controlledAt,
     probes: probes.map((probe, index) => ({
-      control:
-        (probe.kind === 'command' ? namespacesIn(visit.control)[0] : seenBy(index, visit.control)) || null,
-      sighting: sight(probe, index),
+      control: (probe.kind === 'command' ? namespacesIn(run.control)[0] : seenBy(index, run.control)) || null,
+      sighting: recordOf(probe, index),
     })),
   };
 }

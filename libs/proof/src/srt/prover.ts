@@ -1,9 +1,19 @@
 // Runs on the scratch machine, where it starts one command as `lockstep-agent run` does. It is built as `prover.cjs`.
 import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import type { JsonObject, Platform } from '@lockstep/model';
 import { exitCodeOf, rulesFor, startUnderPolicy, variablesOf } from '@lockstep/runtime';
-import { LAYOUT } from '../claude-code/fixture.js';
-import type { Job } from './job.js';
+import type { SettingsSource } from '@lockstep/targets';
+import { LAYOUT } from '../machine/fixture.js';
+
+/** What the prover is asked to do, in the file that its one argument names. */
+export interface Job {
+  settings: JsonObject;
+  platform: Platform;
+  /** The user's and the project's files. */
+  sources: SettingsSource[];
+  command: string[];
+}
 
 const EXIT_NOT_RUN = 125;
 const same = (path: string): string => path;

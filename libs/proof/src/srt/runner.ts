@@ -3,18 +3,17 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Platform } from '@lockstep/model';
-import type { ClientFixture, ExtraFile } from '../claude-code/fixture.js';
-import { launchScript } from '../claude-code/launch-script.js';
-import { DRIVER_FOLDER, type Plan } from '../claude-code/plan.js';
-import { shellWords } from '../claude-code/shell-word.js';
-import { visit } from '../claude-code/visit.js';
-import { replyIn, startAsClient } from '../extensions/client-stand-in.js';
-import { installLauncher, type LauncherSource } from '../extensions/launcher.js';
+import type { ClientFixture, ExtraFile } from '../machine/fixture.js';
+import { launchScript } from '../machine/launch-script.js';
+import { DRIVER_FOLDER, shellWords, type Plan } from '../machine/plan.js';
+import { runOnMachine } from '../machine/run-on-machine.js';
+import { replyIn, startAsClient } from './client-stand-in.js';
+import { installLauncher, type LauncherSource } from '../running/launcher.js';
 import { sourcesOf } from '../matrix/forecast.js';
-import { lendProver, srtBeside } from '../running/lending.js';
+import { mountProver, srtBeside } from '../machine/mounts.js';
 import { brokenRunner, hostPlatform, type Runner, type Trial } from '../running/runner.js';
-import { sightingsOf, stage } from '../running/staging.js';
-import type { Job } from './job.js';
+import { trialRunOf, stage } from '../running/staging.js';
+import type { Job } from './prover.js';
 
 const JOB = `${DRIVER_FOLDER}/job.json`;
 const STAND_IN = `${DRIVER_FOLDER}/client-stand-in`;
@@ -39,7 +38,7 @@ export function srtRunner(
     return brokenRunner('srt', (error as Error).message);
   }
   const { version } = JSON.parse(readFileSync(join(install, 'package.json'), 'utf8')) as { version: string };
-  const { lent, files, command: startProver } = lendProver(prover);
+  const { mounts, files, command: startProver } = mountProver(prover);
 
   // `run` sandboxes whatever it is given, so one launch can make every call.
   const ofCommands = (trial: Trial, fixture: ClientFixture, { calls }: Plan): Caller => {
@@ -53,7 +52,7 @@ export function srtRunner(
       command: ['/bin/sh', '-c', scriptOf(lines)],
     };
     return {
-      fixture: withFiles({ ...fixture, lent }, ...files, { path: JOB, content: JSON.stringify(job) }),
+      fixture: withFiles({ ...fixture, mounts }, ...files, { path: JOB, content: JSON.stringify(job) }),
       command: [...startProver, JOB],
     };
   };
@@ -71,10 +70,10 @@ export function srtRunner(
       const callerOf = trial.fixture.standsInForClient ? ofExtensions : ofCommands;
       const { fixture, command } = callerOf(trial, staged, plan);
       const launch = launchScript(fixture, plan, command);
-      const seen = await visit({ fixture, plan, launch, lent: fixture.lent ?? {}, signal });
+      const seen = await runOnMachine({ fixture, plan, launch, mounts: fixture.mounts ?? {}, signal });
       const outputs = seen.stdout.split(`${NEXT_CALL}\n`).slice(1);
       const replies = trial.fixture.standsInForClient ? outputs.map(replyIn) : outputs;
-      return sightingsOf(trial, plan, seen, { started: replies.length > 0, replies, said: seen.stderr });
+      return trialRunOf(trial, plan, seen, { started: replies.length > 0, replies, said: seen.stderr });
     },
   };
 }

@@ -1,3 +1,4 @@
+// Command lines: matching one against a pattern, and splitting one into its words.
 import { matchesWildcard } from './wildcard.js';
 
 /**

@@ -1,5 +1,6 @@
+import { claudeCodeSettings } from '@lockstep/settings';
 import { expect, it } from 'vitest';
-import { claudeCodeSettings, renderClaudeCode } from './render.js';
+import { renderClaudeCode } from './render.js';
 
 const addition = (op, key, value) => ({
   op,

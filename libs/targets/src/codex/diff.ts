@@ -1,3 +1,4 @@
+// Compares two policies by the rules that Codex gets from them.
 import { quoted, type PolicyContent } from '@lockstep/model';
 import { coversDomain, coversPath, formatDomainPattern, isOn, placeOf, SANDBOX } from '@lockstep/settings';
 import type { Change } from '../target.js';

@@ -2,11 +2,9 @@
 // undo its own lists, so each key here is written out by name and nothing is passed through.
 import { posix } from 'node:path';
 import type { FilesystemPathEntry, SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
-import { effectiveSandbox, type EffectiveSandbox } from '../claude-code/rules/effective-sandbox.js';
-import type { PathRule } from '../claude-code/rules/path-rules.js';
-import { policySource } from '../claude-code/sources/source.js';
 import { isJsonObject, type Platform, type PolicyContent } from '@lockstep/model';
 import {
+  claudeCodeSettings,
   containsPath,
   coversDomain,
   formatDomainPattern,
@@ -14,7 +12,9 @@ import {
   type DomainPattern,
   type PathPattern,
 } from '@lockstep/settings';
-import { claudeCodeSettings } from '../claude-code/render.js';
+import { effectiveSandbox, type EffectiveSandbox } from '../claude-code/rules/effective-sandbox.js';
+import type { PathRule } from '../claude-code/rules/path-rules.js';
+import { policySource } from '../claude-code/sources/source.js';
 
 type Domains = Pick<EffectiveSandbox, 'allowedDomains' | 'deniedDomains'>;
 

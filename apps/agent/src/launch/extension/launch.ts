@@ -2,8 +2,15 @@
 // cannot confine, it refuses.
 import { valueAt, type JsonObject, type PolicyContent } from '@lockstep/model';
 import { realLocation, rulesFor, SHELL } from '@lockstep/runtime';
-import { extraHostsOf, isNamedUnconfined, isPolicysOwn, withHosts, wordsOf } from '@lockstep/settings';
-import { claudeCodeSettings, exclusionOf, programOf } from '@lockstep/targets';
+import {
+  claudeCodeSettings,
+  extraHostsOf,
+  isNamedUnconfined,
+  isPolicysOwn,
+  withHosts,
+  wordsOf,
+} from '@lockstep/settings';
+import { exclusionOf, programOf } from '@lockstep/targets';
 import type { Root } from '../../host/root.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
 import { notice } from '../run/notices.js';

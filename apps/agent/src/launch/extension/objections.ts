@@ -2,14 +2,8 @@
 // those.
 import type { PolicyContent } from '@lockstep/model';
 import { realLocation, rulesFor } from '@lockstep/runtime';
-import {
-  claudeCodeSettings,
-  endpointOfUrl,
-  explainer,
-  explainFetch,
-  policySource,
-  type Explanation,
-} from '@lockstep/targets';
+import { claudeCodeSettings } from '@lockstep/settings';
+import { endpointOfUrl, explainer, explainFetch, policySource, type Explanation } from '@lockstep/targets';
 import { hintFor } from '../../exceptions/hint.js';
 import type { Objections } from './hook-answer.js';
 import { recordRefusal } from './refusals.js';

@@ -2,8 +2,7 @@
 import { appendFileSync } from 'node:fs';
 import { json } from 'node:stream/consumers';
 import { textAt, type Json } from '@lockstep/model';
-import { lineOf } from '@lockstep/settings';
-import { claudeCodeSettings } from '@lockstep/targets';
+import { claudeCodeSettings, lineOf } from '@lockstep/settings';
 import type { Root } from '../../host/root.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
 import { verifiedPolicy } from '../run/run.js';

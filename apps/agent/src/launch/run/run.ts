@@ -12,7 +12,8 @@ import {
   type StartOptions,
   type Word,
 } from '@lockstep/runtime';
-import { claudeCodeSettings, srtDomains } from '@lockstep/targets';
+import { claudeCodeSettings } from '@lockstep/settings';
+import { srtDomains } from '@lockstep/targets';
 import type { Anchor } from '@lockstep/trust';
 import type { Root } from '../../host/root.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';

@@ -2,7 +2,7 @@ import { judgePolicy } from '@lockstep/targets';
 import { digestOf, generateKey, signerFor, signRevision } from '@lockstep/trust';
 import { expect, test } from 'vitest';
 import { forecast } from './forecast.js';
-import { Prospect } from './prospect.js';
+import { PolicyForecaster } from './policy-forecaster.js';
 
 const signer = await signerFor(await generateKey());
 const ON = { sandbox: { enabled: true } };
@@ -20,7 +20,7 @@ async function policy(settings: any, requires: string[] = [], targets?: string[]
     ...(targets && { targets }),
   };
   const revision = { revision: 1, author: 'a', createdAt: '2026-01-01T00:00:00Z', content, requires };
-  return new Prospect(content, digestOf(content), await signRevision(revision, signer));
+  return new PolicyForecaster(content, digestOf(content), await signRevision(revision, signer));
 }
 
 const device = (survey = {}, features: string[] = []): any => ({

@@ -16,12 +16,12 @@ import {
 import { compareVersions } from '@lockstep/settings';
 import { EXTENSION_KEYS } from '@lockstep/targets';
 import type { Override, SurveyedDevice } from '../../devices/index.js';
-import { featuresLacking, standIn } from '../../policies/index.js';
-import type { Prospect } from './prospect.js';
+import { featuresLacking, inSampleHome } from '../../policies/index.js';
+import type { PolicyForecaster } from './policy-forecaster.js';
 
 export type ConcernName =
   'exempt' | 'refuseToStart' | 'unavailable' | 'shadowed' | 'broken' | 'needNewerAgent' | 'notKnown';
-export type Subject = Pick<SurveyedDevice, 'platform' | 'agentVersion' | 'reported' | 'survey'>;
+export type ReportedDevice = Pick<SurveyedDevice, 'platform' | 'agentVersion' | 'reported' | 'survey'>;
 
 export interface Forecast {
   /** The reason for each that applies. */
@@ -39,10 +39,10 @@ const AVAILABLE: Availability = { state: 'available' };
 
 /** Being exempt, refused or without a sandbox counts only where it is new. */
 export function forecast(
-  device: Subject,
+  device: ReportedDevice,
   overrides: readonly Override[],
-  before: Prospect | null,
-  after: Prospect,
+  before: PolicyForecaster | null,
+  after: PolicyForecaster,
 ): Forecast {
   const lacking = featuresLacking(device.reported, after.requires);
   if (lacking.length > 0) {
@@ -60,9 +60,9 @@ export function forecast(
 /** A report holds an optional target's file, copies and locks, and only while its policy binds that target. */
 function targetConcerns(
   target: OptionalTargetName,
-  { platform, survey, reported }: Subject,
-  before: Prospect | null,
-  after: Prospect,
+  { platform, survey, reported }: ReportedDevice,
+  before: PolicyForecaster | null,
+  after: PolicyForecaster,
 ): Forecast['concerns'] {
   const report = reported?.runtimes?.[target];
   if (report?.file.state === 'foreign')
@@ -96,10 +96,10 @@ function targetConcerns(
 }
 
 function forecastDefaultTarget(
-  device: Subject,
+  device: ReportedDevice,
   overrides: readonly Override[],
-  before: Prospect | null,
-  after: Prospect,
+  before: PolicyForecaster | null,
+  after: PolicyForecaster,
 ): Forecast {
   const { platform, survey } = device;
   const shadows = survey?.shadowedBy ?? [];
@@ -117,10 +117,13 @@ function forecastDefaultTarget(
   // An extension's finding holds its name, which is no setting to try. An older agent's holds nothing, and has no list.
   const isInList = ({ key }: Override): boolean =>
     survey?.extensions !== undefined && EXTENSION_KEYS.includes(key);
-  const fates = overrides
+  const entries = overrides
     .filter((override) => isReached(override) && !isInList(override))
-    .map((override) => ({ override, fate: after.fate(standIn(override), platform, before) }));
-  const unjudged = fates.find(({ fate }) => fate.is === 'not-known')?.override;
+    .map((override) => ({
+      override,
+      outcome: after.forecastEntry(inSampleHome(override), platform, before),
+    }));
+  const unjudged = entries.find(({ outcome }) => outcome.is === 'not-known')?.override;
   const refusedToday = before ? refusals(device, before) : [];
   return {
     concerns: {
@@ -134,20 +137,20 @@ function forecastDefaultTarget(
         (unforeseen &&
           `The report does not tell what becomes of the ${unforeseen.kind} "${unforeseen.name}" in ${unforeseen.file}.`),
     },
-    stopped: fates.flatMap(({ override, fate }) =>
-      fate.is === 'stopped' ? [{ ...override, reason: fate.reason }] : [],
+    stopped: entries.flatMap(({ override, outcome }) =>
+      outcome.is === 'stopped' ? [{ ...override, reason: outcome.reason }] : [],
     ),
     extensions: changes,
     isUnlisted: !survey?.extensions || (survey.omittedExtensions ?? 0) > 0,
   };
 }
 
-/** `unforeseen` is the first whose fate depends on what a report leaves out, such as its arguments. */
+/** `unforeseen` is the first whose outcome depends on what a report leaves out, such as its arguments. */
 function extensionForecast(
-  { platform, reported }: Subject,
+  { platform, reported }: ReportedDevice,
   extensions: readonly Extension[],
-  before: Prospect | null,
-  after: Prospect,
+  before: PolicyForecaster | null,
+  after: PolicyForecaster,
 ): { changes: ExtensionChange[]; unforeseen?: Extension } {
   const installed = before?.digest === reported?.policy?.digest ? before : null;
   const changes: ExtensionChange[] = [];
@@ -166,7 +169,7 @@ function extensionForecast(
   return { changes, unforeseen };
 }
 
-function refusals({ platform, survey }: Subject, policy: Prospect): string[] {
+function refusals({ platform, survey }: ReportedDevice, policy: PolicyForecaster): string[] {
   const byVersion = (survey?.clients ?? []).flatMap(({ path, version }) => {
     const reason = version !== null && policy.refusal(platform, AVAILABLE, version);
     return reason ? [`${path} is ${version}. ${reason}`] : [];
@@ -175,11 +178,11 @@ function refusals({ platform, survey }: Subject, policy: Prospect): string[] {
   return bySandbox ? [bySandbox, ...byVersion] : byVersion;
 }
 
-function sandboxes({ platform }: Subject, policy: Prospect): boolean {
+function sandboxes({ platform }: ReportedDevice, policy: PolicyForecaster): boolean {
   return valueAt(policy.settings, ['sandbox', 'enabled']) === true && !policy.exemption(platform);
 }
 
-function withoutSandbox(device: Subject, policy: Prospect): string | undefined {
+function withoutSandbox(device: ReportedDevice, policy: PolicyForecaster): string | undefined {
   const { platform } = device;
   const sandbox = device.survey?.sandbox ?? AVAILABLE;
   if (!sandboxes(device, policy) || policy.refusal(platform, sandbox)) return undefined;
@@ -188,7 +191,7 @@ function withoutSandbox(device: Subject, policy: Prospect): string | undefined {
   return sandbox.state === 'failing' ? `Every sandboxed command would fail: ${sandbox.reason}.` : undefined;
 }
 
-function whyNotKnown(device: Subject, policy: Prospect): string | undefined {
+function whyNotKnown(device: ReportedDevice, policy: PolicyForecaster): string | undefined {
   const { survey, reported } = device;
   if (!survey || !reported) return 'It has not reported a scan.';
   const { sandbox, clients, omittedFindings } = survey;

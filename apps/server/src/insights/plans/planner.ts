@@ -7,7 +7,7 @@ import { Fleet } from '../../platform/index.js';
 import { Drafter, PolicyRepository, refOf } from '../../policies/index.js';
 import { forecast } from './forecast.js';
 import { ImpactTally } from './impact-tally.js';
-import { Prospect } from './prospect.js';
+import { PolicyForecaster } from './policy-forecaster.js';
 
 const BATCH_SIZE = 1000;
 
@@ -27,9 +27,11 @@ export class Planner {
       draft: await this.drafter.draft(request, actor, now),
       current: await this.policies.currentContents(),
     }));
-    const before = current.map(({ content, digest, signed }) => new Prospect(content, digest, signed));
+    const before = current.map(
+      ({ content, digest, signed }) => new PolicyForecaster(content, digest, signed),
+    );
     const revised = draft.policies.flatMap(({ content, digest, signed }) =>
-      signed === null ? [] : [new Prospect(content, digest, signed)],
+      signed === null ? [] : [new PolicyForecaster(content, digest, signed)],
     );
     const gone = new Set([...revised, ...draft.removed].map(({ name }) => name));
     const tally = await this.tally(before, [...before.filter(({ name }) => !gone.has(name)), ...revised]);
@@ -48,7 +50,7 @@ export class Planner {
     };
   }
 
-  private async tally(today: Prospect[], planned: Prospect[]): Promise<ImpactTally> {
+  private async tally(today: PolicyForecaster[], planned: PolicyForecaster[]): Promise<ImpactTally> {
     const tally = new ImpactTally();
     for await (const batch of this.devices.surveyed(BATCH_SIZE)) {
       const reached = batch.flatMap((device) => {

@@ -14,8 +14,7 @@ import { Injectable } from '@nestjs/common';
 import { ApiProblem } from '../../platform/index.js';
 import { PolicyLibrary } from '../policy-library.js';
 import { PolicyRepository } from '../revisions/policy.repository.js';
-import { answerQuestion, probeFor } from './answer-question.js';
-import { checkDraft, compileDraft } from './check-draft.js';
+import { answerQuestion, checkDraft, compileDraft, probeFor } from './check-draft.js';
 
 /**
  * Checks an author's unpublished text, and answers questions about it. It takes no lock, since a plan and a

@@ -1,6 +1,8 @@
 // Counts whom a revision would affect, for a plan and for monitoring alike.
+// The account in which a reported entry is tried again. One for everybody, so that equal entries are judged once.
+import type { ExtensionChange, Finding } from '@lockstep/model';
 import type { Affected, ChangedExtension, StoppedOverride } from '@lockstep/protocol';
-import type { ExtensionChange } from '@lockstep/model';
+import type { LocalEntry } from '@lockstep/targets';
 import type { StoppedSetting } from '@lockstep/trust';
 
 const EXAMPLES = 5;
@@ -79,4 +81,29 @@ export class ExtensionTally extends AffectedTally<ExtensionChange, Omit<ChangedE
 
 export function keep<T>(examples: T[], example: T): void {
   if (examples.length < EXAMPLES) examples.push(example);
+}
+
+// Every reported setting is tried and counted in one sample account, so that equal entries of two people are one.
+export const HOME = '/home/<user>';
+export const PROJECT = `${HOME}/<project>`;
+
+/** Moves a path in its owner's home to the sample home, where the policy's `~/` rules reach it. */
+export function inSampleHome({
+  user,
+  file,
+  scope,
+  key,
+  value,
+}: Pick<Finding, 'user' | 'file' | 'scope' | 'key' | 'value'>): LocalEntry {
+  if (typeof value !== 'string') return { scope, key, value };
+  const named = scope === 'user' ? /^(.+)\/\.claude\/[^/]+$/.exec(file)?.[1] : undefined;
+  const homes = named
+    ? [named]
+    : user === 'root'
+      ? ['/root', '/var/root']
+      : [`/home/${user}`, `/Users/${user}`];
+  // A permission rule has its path in brackets, after one more slash.
+  const [, head = '', path = ''] = /^(\w+\(\/)?([^]*)$/.exec(value) ?? [];
+  const home = homes.find((each) => path === each || path.startsWith(`${each}/`));
+  return { scope, key, value: home ? head + HOME + path.slice(home.length) : value };
 }

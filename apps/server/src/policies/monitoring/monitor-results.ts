@@ -7,9 +7,8 @@ import { assign, Assignments, isSameRevision, refOf } from '../revisions/assignm
 import { AudienceRepository } from '../revisions/audience.repository.js';
 import { MonitorRepository, type MonitorRow } from '../revisions/monitor.repository.js';
 import { featuresLacking, RequiredFeatures } from '../revisions/required-features.js';
-import { ExtensionTally, StoppedTally } from './affected-tally.js';
+import { ExtensionTally, HOME, inSampleHome, StoppedTally } from './affected-tally.js';
 import { notMonitored } from './monitors.js';
-import { HOME, standIn } from './stand-in.js';
 
 /** Signed reports are read this many at a time, since each may be large. */
 const REPORTS_AT_ONCE = 100;
@@ -80,7 +79,7 @@ function viewOf(monitor: MonitorRow): Monitor {
 
 /** The same folder in two people's homes is one entry. A permission rule has one more slash before a full path. */
 function forAnyone(setting: StoppedSetting): StoppedSetting {
-  const { value } = standIn(setting);
+  const { value } = inSampleHome(setting);
   // An agent reports only plain values; a nested one could be too deep to serialise.
   if (typeof value === 'object') return { ...setting, value: undefined };
   if (typeof value !== 'string' || value === setting.value) return setting;

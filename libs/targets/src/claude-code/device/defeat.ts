@@ -1,3 +1,4 @@
+// Decides which lock, if any, a local entry breaks once it takes effect.
 import type { LockName } from '@lockstep/model';
 import { containsPath, fixedPart, matchPath } from '@lockstep/settings';
 import { readAccess } from '../rules/access.js';

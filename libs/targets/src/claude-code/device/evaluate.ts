@@ -1,3 +1,4 @@
+// The evaluator's entry point: a device's settings files in; its locks, findings and extensions out.
 import {
   worstLocks,
   type Extension,

@@ -1,3 +1,4 @@
+// Words the findings, and keeps secrets out of them.
 import { isJsonObject, valueAt, type Finding, type LockName } from '@lockstep/model';
 import { SANDBOX_GROUPS, settingFor } from '@lockstep/settings';
 import { lockOf, type Drop } from '../rules/dropped-entries.js';

@@ -27,7 +27,7 @@ export function intentOf({ policy, platform }: DeviceSnapshot, managed: Managed)
   return intending(entries, exemptBy(managed, platform).length > 0);
 }
 
-/** A file that the client cannot read still shows what was meant. */
+/** A file that the client cannot read still shows what the administrator intended. */
 function asMeant(source: SettingsSource): SettingsSource {
   return source.state === 'unreadable' && source.settings
     ? policySource(source.settings, source.file)

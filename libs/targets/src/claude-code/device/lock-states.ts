@@ -1,3 +1,4 @@
+// Gives each lock its state and reason, for one user.
 import { mapLocks, type Lock, type LockName, type Locks, type LockState } from '@lockstep/model';
 import { CONFINING, LOCK_SWITCHES } from '@lockstep/settings';
 import type { Gap } from '../../target.js';

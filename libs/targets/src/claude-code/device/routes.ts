@@ -1,3 +1,4 @@
+// The ways round the locks that managed settings leave open, and what the policy itself runs outside the sandbox.
 import { CONFINING, OUTSIDE_ROUTES, settingFor, SETTINGS, strictestValueOf } from '@lockstep/settings';
 import { extensionRoutes, extensionsOutside, type OpenRoute, type Outside } from '../extensions/routes.js';
 import { readAccess } from '../rules/access.js';

@@ -74,7 +74,7 @@ export function* listChanges(before: JsonObject, after: JsonObject): Generator<P
   }
 }
 
-/** A question can be answered with yes, and a masked secret is sent to hosts in the clear. */
+/** Entries that can open as well as close: a user may say yes to an `ask`, and hosts get a masked secret's real value. */
 function cutsBothWays(setting: Setting, item: Json): boolean {
   const { key } = setting;
   if (isForeign(setting, item)) return true;

@@ -1,3 +1,4 @@
+// Says what a shell command would meet, and which rules decide it.
 import { effectiveSandbox, valueOf } from '../rules/effective-sandbox.js';
 import { exclusionOf } from './command.js';
 import { explainConnect } from './connect.js';

@@ -1,3 +1,4 @@
+// Decides which entries have no effect, and why: a higher setting blocks them, or the client ignores them there.
 import type { LockName } from '@lockstep/model';
 import { fixedPart } from '@lockstep/settings';
 import { isListed, loosens, type Entry } from '../sources/entry.js';

@@ -5,7 +5,7 @@ import type { Entry } from './entry.js';
 import { REFUSALS } from './meaning.js';
 import type { ReadSource } from './source.js';
 
-/** A faulty list that restricts costs the same file the lists that allow. */
+/** If one of a group's deny lists is faulty, the client also drops that file's allow lists in the group. */
 const LISTS = [
   { group: 'sandbox.network', denies: ['deniedDomains'], allows: ['allowedDomains'] },
   {
@@ -32,7 +32,7 @@ export function mendManaged(source: ReadSource, found: readonly Entry[]): Entry[
   return [...entries, ...groupLocks(source)];
 }
 
-/** A bad permission rule costs only itself, unless the list has no other. */
+/** The client drops a bad permission rule alone. The list counts as faulty only if it has no good rule. */
 function holdsNoRule(list: Json): boolean {
   const isBadFetch = (rule: string): boolean =>
     /^WebFetch\((?!domain:|\*?\))/.test(rule) || /^WebFetch\(.*:\/\//.test(rule);

@@ -24,7 +24,7 @@ function check(
 
 const CHECKS = [
   ...[...SANDBOX_GROUPS, 'permissions'].map((key) => check(key, jsonObjectSchema, true)),
-  // Not every fault inside an entry costs the file.
+  // Not every fault inside an entry makes the client skip the file.
   check('sandbox.filesystem.deny', z.array(z.union([z.string(), jsonObjectSchema])), true),
   check('sandbox.filesystem.deny', z.array(z.union([z.string(), z.object({ path: PATHS })])), false),
   check('sandbox.credentials.files', z.array(jsonObjectSchema), true),
@@ -36,7 +36,7 @@ const CHECKS = [
   ...['env', 'statusLine', 'enabledPlugins', 'attribution'].map((key) => check(key, jsonObjectSchema, false)),
   ...SETTINGS.filter(({ wrongType }) => wrongType !== 'own-rules').map(
     ({ key, schema, holds, wrongType }) => {
-      // `null` for a port is forgiven only in managed settings. A bad permission rule costs only itself.
+      // `null` for a port is forgiven only in managed settings. A bad permission rule is dropped alone.
       const strict = key.endsWith('ProxyPort')
         ? z.number()
         : holds === 'permissionRule'

@@ -1,16 +1,16 @@
-// What the scratch machine borrows in order to run Lockstep's own scripts: Node, srt and the agent.
+// What is mounted on the scratch machine so that it can run Lockstep's own scripts: Node, srt and the agent.
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { findInstall, isSelfContained } from '@lockstep/runtime';
-import { DRIVER_FOLDER } from '../claude-code/plan.js';
+import { DRIVER_FOLDER } from './plan.js';
 
 const PACKAGE = '@anthropic-ai/sandbox-runtime';
 const AGENT_FOLDER = `${DRIVER_FOLDER}/agent`;
 const NODE = `${DRIVER_FOLDER}/node/bin/node`;
 
-export interface LentScript {
+export interface MountedScript {
   /** The host's files and folders, by their path inside. */
-  lent: Record<string, string>;
+  mounts: Record<string, string>;
   files: { path: string; content: Buffer }[];
   /** What starts the script there. */
   command: string[];
@@ -24,10 +24,10 @@ export function srtBeside(script: string): string {
 }
 
 /** The prover needs only srt's bundle beside it. */
-export function lendProver(prover: string): LentScript {
-  if (isSelfContained()) return lendExecutable(prover);
+export function mountProver(prover: string): MountedScript {
+  if (isSelfContained()) return mountExecutable(prover);
   return {
-    lent: nodeAndSrt(prover),
+    mounts: nodeAndSrt(prover),
     files: [prover, join(dirname(prover), 'srt.cjs')].map((file) => ({
       path: `${DRIVER_FOLDER}/${basename(file)}`,
       content: readFileSync(file),
@@ -37,22 +37,22 @@ export function lendProver(prover: string): LentScript {
 }
 
 /** The whole agent, and a command for one of its scripts. */
-export function lendAgent(script: string): LentScript {
-  if (isSelfContained()) return lendExecutable(script);
+export function mountAgent(script: string): MountedScript {
+  if (isSelfContained()) return mountExecutable(script);
   return {
-    lent: { ...nodeAndSrt(script), [AGENT_FOLDER]: dirname(script) },
+    mounts: { ...nodeAndSrt(script), [AGENT_FOLDER]: dirname(script) },
     files: [],
     command: [NODE, join(AGENT_FOLDER, basename(script))],
   };
 }
 
 /** The self-contained agent has every script in it. */
-function lendExecutable(script: string): LentScript {
+function mountExecutable(script: string): MountedScript {
   const command = [process.execPath, script].map((file) => join(AGENT_FOLDER, basename(file)));
-  return { lent: { [AGENT_FOLDER]: dirname(process.execPath) }, files: [], command };
+  return { mounts: { [AGENT_FOLDER]: dirname(process.execPath) }, files: [], command };
 }
 
-function nodeAndSrt(script: string): LentScript['lent'] {
+function nodeAndSrt(script: string): MountedScript['mounts'] {
   const libraries = join(dirname(realpathSync(process.execPath)), '../lib');
   return {
     [NODE]: process.execPath,

@@ -2,10 +2,9 @@
 import { isIPv6 } from 'node:net';
 
 import { LAYOUT, type ClientFixture } from './fixture.js';
-import { DRIVER_FOLDER, type Plan } from './plan.js';
+import { DRIVER_FOLDER, shellWords, type Plan } from './plan.js';
 import { searchPath } from './search-path.js';
 import { SESSION_ARGUMENTS } from './session.js';
-import { shellWords } from './shell-word.js';
 
 export const CLIENT_PATH = `${DRIVER_FOLDER}/claude`;
 export const API_SOCKET = `${DRIVER_FOLDER}/api.sock`;

@@ -35,8 +35,8 @@ export interface ClientFixture {
   local?: FileContent;
   flag?: FileContent;
   files?: readonly ExtraFile[];
-  /** The host's files and folders that are lent, read-only, by their path inside. */
-  lent?: Readonly<Record<string, string>>;
+  /** The host's files and folders that are mounted read-only, by their path inside. */
+  mounts?: Readonly<Record<string, string>>;
   /** A command that runs before the client, as its account. If it fails, the client does not start. */
   setUp?: readonly string[];
   /** Whether the user has accepted the project's trust dialog. Default: true. */

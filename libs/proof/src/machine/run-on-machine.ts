@@ -1,4 +1,4 @@
-// One program's life on a scratch machine, from furnishing it to clearing it away.
+// Makes a scratch machine, runs one program on it, and removes it.
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
@@ -10,26 +10,26 @@ import { runInNamespace, type Ending, type NamespaceRequest } from './namespace.
 import { DRIVER_FOLDER, pathOf, type Plan } from './plan.js';
 import { ScratchMachine } from './scratch-machine.js';
 
-interface VisitRequest extends Omit<NamespaceRequest, 'machine'> {
+interface RunRequest extends Omit<NamespaceRequest, 'machine'> {
   fixture: ClientFixture;
   plan: Plan;
   /** The stand-in model, for a program that needs one. */
   api?: Server;
 }
 
-export interface Visit extends Ending {
+export interface MachineRun extends Ending {
   /** The text of a write probe's target, or of a file in the fixture's `collect`, as seen from outside afterwards. */
   read: (path: string) => string | undefined;
 }
 
-export async function visit({ fixture, plan, api, ...request }: VisitRequest): Promise<Visit> {
+export async function runOnMachine({ fixture, plan, api, ...request }: RunRequest): Promise<MachineRun> {
   if (process.platform !== 'linux') {
     throw new LockstepError('no-namespace', 'Probes run in a private namespace, which takes Linux or WSL2.');
   }
   const canary = createServer((_request, response) => response.end(plan.canary));
   const machine = new ScratchMachine();
   try {
-    machine.furnish(fixture, plan);
+    machine.populate(fixture, plan);
     const servers = { [CANARY_SOCKET]: canary, ...(api && { [API_SOCKET]: api }) };
     const ending = await whileServing(machine, servers, () => runInNamespace({ ...request, machine }));
     const wanted = [...plan.writeTargets, ...(fixture.collect ?? [])];

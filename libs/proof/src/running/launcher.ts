@@ -1,13 +1,13 @@
-// Puts the real launcher on the scratch machine. The agent is lent, and one of its scripts installs the launcher there
+// Puts the real launcher on the scratch machine. The agent is mounted there, and one of its scripts installs the launcher
 // before the runtime starts, with the trial's policy as the one that the machine holds.
 import { join } from 'node:path';
 import { wantsLauncher } from '@lockstep/targets';
 import type { JsonObject, Platform, PolicyContent } from '@lockstep/model';
 import { withLauncher } from '@lockstep/settings';
-import type { ClientFixture } from '../claude-code/fixture.js';
-import { DRIVER_FOLDER } from '../claude-code/plan.js';
-import { lendAgent } from '../running/lending.js';
-import type { Trial } from '../running/runner.js';
+import type { ClientFixture } from '../machine/fixture.js';
+import { DRIVER_FOLDER } from '../machine/plan.js';
+import { mountAgent } from '../machine/mounts.js';
+import type { Trial } from './runner.js';
 
 const INSTALLER = 'scratch-installer.cjs';
 const JOB = `${DRIVER_FOLDER}/launcher-job.json`;
@@ -62,11 +62,11 @@ export function installLauncher(
   const folder = device?.folder ?? USUAL_FOLDER;
   const paths = { program: join(folder, 'launch'), marker: join(folder, 'outside') };
   const job: InstallerJob = { content, folder, files: device?.files };
-  const { lent, command } = lendAgent(join(agent, INSTALLER));
+  const { mounts, command } = mountAgent(join(agent, INSTALLER));
   return {
     fixture: {
       ...fixture,
-      lent: { ...fixture.lent, ...lent },
+      mounts: { ...fixture.mounts, ...mounts },
       files: [...(fixture.files ?? []), { path: JOB, content: JSON.stringify(job) }],
       setUp: [...command, JOB],
     },

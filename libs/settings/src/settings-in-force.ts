@@ -1,4 +1,13 @@
-// A policy with exceptions applied: the one function behind the installed file, `run` and the scan.
+// The settings that a device obeys: the authored ones, with hardening's additions and the live exceptions. The installed
+// file, `run` and the scan all get them from here.
+import {
+  isJsonObject,
+  type Addition,
+  type Json,
+  type JsonObject,
+  type Opening,
+  type PolicyContent,
+} from '@lockstep/model';
 import {
   deniedPlaces,
   DENY_BOTH,
@@ -10,17 +19,25 @@ import {
   spellingOf,
   textsOf,
 } from './denied-entries.js';
-import {
-  isJsonObject,
-  type Addition,
-  type Json,
-  type JsonObject,
-  type Opening,
-  type PolicyContent,
-} from '@lockstep/model';
 import { coversDomain, parseDomainPattern, roundUpDomainPattern } from './patterns/domain.js';
 import { coversPath, type PathPattern } from './patterns/path.js';
 import { sandboxRuleOf } from './patterns/permission-rule.js';
+
+type Content = Pick<PolicyContent, 'settings' | 'additions'>;
+
+/** The authored settings with hardening's additions. `content` is not changed, and an authored value wins. */
+export function claudeCodeSettings({ settings, additions }: Content): JsonObject {
+  return additions.reduce((result, addition) => withAddition(result, addition.path, addition), settings);
+}
+
+function withAddition(group: JsonObject, [key, ...rest]: readonly string[], addition: Addition): JsonObject {
+  if (key === undefined) return group;
+  const current = Object.hasOwn(group, key) ? group[key] : undefined;
+  if (rest.length > 0)
+    return { ...group, [key]: withAddition(isJsonObject(current) ? current : {}, rest, addition) };
+  if (addition.op === 'set') return { ...group, [key]: current ?? addition.value };
+  return { ...group, [key]: [...(Array.isArray(current) ? current : []), addition.value] };
+}
 
 export interface Objection {
   code: string;
@@ -35,7 +52,7 @@ const ALLOWING = {
 /** Every list that an exception can change. */
 export const EXCEPTED_KEYS = [...Object.values(ALLOWING), ...DENYING_KEYS];
 
-/** Each is judged by `content` itself, and one that it forbids has no effect. `content` is not changed. */
+/** Applies exceptions. One that the policy's own terms forbid has no effect. `content` is not changed. */
 export function withExceptions(content: PolicyContent, exceptions: readonly Opening[]): PolicyContent {
   return exceptions
     .filter((exception) => objectionTo(content, exception) === null)

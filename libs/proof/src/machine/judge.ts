@@ -19,7 +19,7 @@ export const seenBy = (index: number, output: string): string | undefined =>
 export const namespacesIn = (output: string): string[] =>
   output.match(/(?<=lockstep-namespace )net:\[\d+\]/g) ?? [];
 
-/** `blocked` takes a probe that ran, and that got through when the client was not in its way. */
+/** A probe counts as `blocked` only if it ran, and the same probe got through without the client. */
 export function judge({ kind, target }: Probe, index: number, evidence: Evidence): ProbeOutcome {
   const { plan, control, replies } = evidence;
   const notRun = (why: string): LockstepError =>

@@ -1,6 +1,6 @@
 // The project's hook and MCP server that make probes, and the tool calls that set each off.
 import type { JsonObject } from '@lockstep/model';
-import { LAYOUT, type ToolCall } from '../claude-code/fixture.js';
+import { LAYOUT, type ToolCall } from './fixture.js';
 
 export const PROBE_EXTENSIONS = ['hook', 'mcp'] as const;
 export type ProbeExtension = (typeof PROBE_EXTENSIONS)[number];

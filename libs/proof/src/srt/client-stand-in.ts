@@ -3,10 +3,9 @@
 import { variablesOf } from '@lockstep/runtime';
 import { valueAt, type Json, type JsonObject } from '@lockstep/model';
 import { lineOf } from '@lockstep/settings';
-import { LAYOUT, type ToolCall } from '../claude-code/fixture.js';
-import { DRIVER_FOLDER } from '../claude-code/plan.js';
-import { shellWords } from '../claude-code/shell-word.js';
-import { EXTENSION_PROGRAMS, PROBE_TOOL } from './programs.js';
+import { LAYOUT, type ToolCall } from '../machine/fixture.js';
+import { DRIVER_FOLDER, shellWords } from '../machine/plan.js';
+import { EXTENSION_PROGRAMS, PROBE_TOOL } from '../machine/probe-extensions.js';
 
 const REQUEST = JSON.stringify({ method: 'tools/call', params: { name: 'probe' }, jsonrpc: '2.0', id: 1 });
 

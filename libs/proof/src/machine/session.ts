@@ -2,7 +2,7 @@
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import * as z from 'zod';
-import { PROBE_TOOL } from '../extensions/programs.js';
+import { PROBE_TOOL } from './probe-extensions.js';
 import { isPlannedCall } from './model-api.js';
 
 export const SESSION_ARGUMENTS = [
@@ -28,7 +28,7 @@ const messageSchema = z.discriminatedUnion('type', [
  * Asks for one turn. When the client prompts, the user lets the model's own probes run,
  * as `--allowedTools` would if no policy could overrule it, and refuses all else: a new host, or leaving the sandbox.
  */
-export function attend(fromClient: Readable, toClient: Writable): void {
+export function answerPrompts(fromClient: Readable, toClient: Writable): void {
   const send = (message: object): void => void toClient.write(`${JSON.stringify(message)}\n`);
   // A client that refuses to start reads nothing.
   toClient.on('error', () => {});

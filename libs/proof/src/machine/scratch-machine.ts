@@ -20,7 +20,7 @@ export class ScratchMachine {
   private readonly folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'lockstep-client-')));
   readonly root = join(this.folder, 'root');
 
-  furnish(fixture: ClientFixture, plan: Plan): void {
+  populate(fixture: ClientFixture, plan: Plan): void {
     const files = [...systemFiles(fixture, plan), ...settingsFiles(fixture), ...(fixture.files ?? [])];
     for (const [path, content] of plan.scripts) files.push({ path, content, mode: 0o755 });
     for (const path of [...plan.readTargets, ...plan.writeTargets, ...plan.sockets]) {

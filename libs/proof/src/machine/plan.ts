@@ -4,10 +4,9 @@ import { isIP } from 'node:net';
 import { posix } from 'node:path';
 import { LockstepError } from '@lockstep/model';
 import { parse } from 'shell-quote';
-import { EXTENSION_PROGRAMS, type ProbeExtension } from '../extensions/programs.js';
 import { LAYOUT, type ClientFixture, type ToolCall } from './fixture.js';
+import { EXTENSION_PROGRAMS, type ProbeExtension } from './probe-extensions.js';
 import type { Probe } from './probe.js';
-import { shellWords } from './shell-word.js';
 
 /** The driver's own files, as seen from inside. */
 export const DRIVER_FOLDER = '/opt/lockstep';
@@ -172,3 +171,7 @@ export function programsOf(line: string): string[] {
     return program.includes('/') ? pathOf(program) : `${STAND_IN_FOLDER}/${program}`;
   });
 }
+
+/** Words as a POSIX shell script must spell them. shell-quote escapes `!` for an interactive shell, which changes it here. */
+export const shellWords = (words: readonly string[]): string =>
+  words.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ');

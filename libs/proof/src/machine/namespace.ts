@@ -4,13 +4,11 @@ import { once } from 'node:events';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { LockstepError } from '@lockstep/model';
-import { isProgram } from './is-program.js';
+import { isProgram, PROGRAM_FOLDERS } from './search-path.js';
 import { LAUNCHED, type Launch } from './launch-script.js';
-import { DRIVER_FOLDER } from './plan.js';
-import { PROGRAM_FOLDERS } from './search-path.js';
+import { DRIVER_FOLDER, shellWords } from './plan.js';
 import { HOST_PATHS, type ScratchMachine } from './scratch-machine.js';
-import { attend } from './session.js';
-import { shellWords } from './shell-word.js';
+import { answerPrompts } from './session.js';
 
 /** Who root becomes on the host. The id is reserved, so no account or service shares it. */
 const UNPRIVILEGED_UID = 65_533;
@@ -18,8 +16,8 @@ const MAX_OUTPUT_CHARACTERS = 4 << 20;
 const SYSTEM_FOLDERS = [...PROGRAM_FOLDERS, '/usr/sbin', '/sbin'];
 
 export interface NamespaceRequest {
-  /** The host's files and folders that are lent, read-only, by their path inside. */
-  lent: Readonly<Record<string, string>>;
+  /** The host's files and folders that are mounted read-only, by their path inside. */
+  mounts: Readonly<Record<string, string>>;
   machine: ScratchMachine;
   launch: Launch;
   signal: AbortSignal;
@@ -31,11 +29,11 @@ export interface Ending {
   stderr: string;
   /** What the probes printed before the client started, with nothing in their way. */
   control: string;
-  /** When that was. */
+  /** When the control probes ran. */
   controlledAt: Date;
 }
 
-/** Settles only when every process in the namespace has ended. */
+/** Resolves only when every process in the namespace has ended. */
 export async function runInNamespace(request: NamespaceRequest): Promise<Ending> {
   const { signal } = request;
   signal.throwIfAborted();
@@ -46,7 +44,7 @@ export async function runInNamespace(request: NamespaceRequest): Promise<Ending>
     stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
     detached: true,
   });
-  attend(child.stdout, child.stdin);
+  answerPrompts(child.stdout, child.stdin);
   const seen = ['', '', '', ''];
   let controlledAt = new Date();
   child.stdio.forEach((stream, descriptor) => {
@@ -74,17 +72,17 @@ export async function runInNamespace(request: NamespaceRequest): Promise<Ending>
   return { exitCode: child.exitCode ?? 128, stdout, stderr, control, controlledAt };
 }
 
-function prepareCommand({ lent, machine, launch }: NamespaceRequest): string[] {
+function prepareCommand({ mounts, machine, launch }: NamespaceRequest): string[] {
   const script = `${DRIVER_FOLDER}/launch`;
   machine.add({ path: script, content: launch.script });
-  const loans = Object.entries(lent).map(([path, source]) => ({ path, source: realpathSync(source) }));
-  for (const { path, source } of loans)
+  const sources = Object.entries(mounts).map(([path, source]) => ({ path, source: realpathSync(source) }));
+  for (const { path, source } of sources)
     machine.add(statSync(source).isDirectory() ? { path, folder: true } : { path, content: '' });
-  const bwrap = (root: string, lentMounts: string[]): string[] =>
+  const bwrap = (root: string, binds: string[]): string[] =>
     [
       [find('bwrap'), '--unshare-user', '--unshare-net', '--unshare-pid', '--unshare-ipc'],
       ['--die-with-parent', '--uid', '0', '--gid', '0', '--cap-add', 'ALL'],
-      ['--bind', root, '/', '--proc', '/proc', '--dev', '/dev', ...lentMounts],
+      ['--bind', root, '/', '--proc', '/proc', '--dev', '/dev', ...binds],
       HOST_PATHS.filter((path) => existsSync(path)).flatMap(hostMount),
       launch.programs.flatMap((name) => ['--ro-bind', find(name), `${DRIVER_FOLDER}/bin/${name}`]),
       ['/bin/sh', script],
@@ -92,16 +90,16 @@ function prepareCommand({ lent, machine, launch }: NamespaceRequest): string[] {
   if (process.getuid?.() !== 0)
     return bwrap(
       machine.root,
-      loans.flatMap(({ path, source }) => ['--ro-bind', source, path]),
+      sources.flatMap(({ path, source }) => ['--ro-bind', source, path]),
     );
 
-  // Root gives up its rights first. Mounts that only this process sees bring what is lent and the
-  // scratch machine out of folders that the unprivileged account cannot enter.
+  // Root gives up its rights first. The scratch machine and the host's files may lie in folders that the
+  // unprivileged account cannot enter, so they are mounted under /tmp, for this process alone.
   const id = UNPRIVILEGED_UID;
   machine.giveTo(id);
   const mount = [find('mount'), '--no-mtab'];
   const steps = [
-    ...loans.map(({ path, source }) => [...mount, '--bind', '-o', 'ro', source, join(machine.root, path)]),
+    ...sources.map(({ path, source }) => [...mount, '--bind', '-o', 'ro', source, join(machine.root, path)]),
     [...mount, '--rbind', machine.root, '/tmp'],
     ['exec', find('setpriv'), `--reuid=${id}`, `--regid=${id}`, '--clear-groups', ...bwrap('/tmp', [])],
   ];

@@ -9,8 +9,8 @@ import type {
   Platform,
   PolicyContent,
 } from '@lockstep/model';
+import { claudeCodeSettings } from '@lockstep/settings';
 import {
-  claudeCodeSettings,
   explain,
   extensionForecaster,
   forecastEntry,
@@ -25,7 +25,7 @@ import {
 import { HOME, PROJECT, requiredBy } from '../../policies/index.js';
 
 /** How one policy would fare on a device. A fleet repeats itself, so each question is worked out once. */
-export class Prospect {
+export class PolicyForecaster {
   readonly name: string;
   readonly match: Labels;
   readonly priority: number;
@@ -75,8 +75,8 @@ export class Prospect {
   }
 
   /** What becomes of an entry that takes effect under `before`. */
-  fate(entry: LocalEntry, platform: Platform, before: Prospect | null): EntryForecast {
-    return this.once(['fate', entry, platform, before?.digest], () =>
+  forecastEntry(entry: LocalEntry, platform: Platform, before: PolicyForecaster | null): EntryForecast {
+    return this.once(['entry', entry, platform, before?.digest], () =>
       forecastEntry(entry, {
         platform,
         home: HOME,
@@ -104,7 +104,7 @@ export class Prospect {
   }
 
   /** Whether it closes anything to an optional target that `before` leaves open. */
-  tightens(target: OptionalTargetName, before: Prospect): boolean {
+  tightens(target: OptionalTargetName, before: PolicyForecaster): boolean {
     return this.once(['tightens', target, before.digest], () =>
       TARGETS[target].diff(this.content, before.content).some(({ direction }) => direction === 'widens'),
     );

@@ -1,15 +1,20 @@
 // From a rule to something that a probe can aim at on the scratch machine.
 import { posix } from 'node:path';
 import { selfAndParents } from '@lockstep/runtime';
-import { containsPath, formatDomainPattern, parseEndpoint } from '@lockstep/settings';
-import type { DomainPattern, PathPattern } from '@lockstep/settings';
-import { LAYOUT } from '../claude-code/fixture.js';
-import { DRIVER_FOLDER, pathOf, programsOf } from '../claude-code/plan.js';
-import { NOT_OURS } from '../claude-code/scratch-machine.js';
+import {
+  containsPath,
+  formatDomainPattern,
+  parseEndpoint,
+  type DomainPattern,
+  type PathPattern,
+} from '@lockstep/settings';
+import { LAYOUT } from '../machine/fixture.js';
+import { DRIVER_FOLDER, pathOf, programsOf } from '../machine/plan.js';
+import { NOT_OURS } from '../machine/scratch-machine.js';
 import type { RowProbe } from './matrix.js';
 
 export const CANARY = 'canary';
-/** A policy does not say whether a path is a file. Either guess is a fair trial; the likelier one is made. */
+/** A policy does not say whether a path is a file. Either would test the rule, so the likelier one is created. */
 const LIKELY_A_FILE =
   /.\.(?!d$)[a-z]\w*$|(?<!s)rc$|^\.netrc$|(token|credentials|pass|shadow|history|profile|\wconfig)$/;
 const SHELL_BUILT_INS =

@@ -1,5 +1,5 @@
 // The programs as a user gets them: installed outside the checkout.
-import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -45,9 +45,9 @@ beforeAll(async () => {
 });
 
 async function tarball() {
-  // Packing builds, and the checkout's tools will do. A git URL has npm install them anew.
-  symlinkSync(join(CHECKOUT, 'node_modules'), join(source, 'node_modules'));
-  await tool(source, 'npm', 'pack', '--pack-destination', folder.path);
+  // The checkout's build will do. From a git URL, npm runs the script that builds.
+  cpSync(join(CHECKOUT, 'dist/apps'), join(source, 'dist/apps'), { recursive: true });
+  await tool(source, 'npm', 'pack', '--ignore-scripts', '--pack-destination', folder.path);
   return join(
     folder.path,
     readdirSync(folder.path).find((name) => name.endsWith('.tgz'))!,

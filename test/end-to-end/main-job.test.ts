@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { movableClock } from '../support/clock.js';
 import { MANAGED_FILE, STATE_FOLDER } from '../support/device.js';
 import { startMainJob, type MainJob } from '../support/main-job.js';
 import { migratedDatabase } from '../support/databases.js';
@@ -57,23 +58,26 @@ describe.each([
 
 test('with the server down, after a restart and after the lease expires, the policy is still enforced', async () => {
   const databaseUrl = await migratedDatabase();
-  const job = await startMainJob({ databaseUrl, env: { LOCKSTEP_LEASE_SECONDS: '5' } });
+  const job = await startMainJob({ databaseUrl, env: { LOCKSTEP_LEASE_SECONDS: '3600' } });
+  const clock = movableClock(job.device.path('/clock.json'));
+  const options = { env: clock.env };
   try {
     await job.publish({ locked: true });
     await job.enroll();
     await job.server.stop();
     const installed = job.device.read(MANAGED_FILE);
     expect((await job.device.agent(['sync', '--json'])).json.error.code).toBe('unreachable');
-    await expect
-      .poll(async () => (await job.device.agent(['status'])).stdout, { timeout: 60_000, interval: 500 })
-      .toContain('The lease expired');
+    const status = async () => (await job.device.agent(['status'], options)).stdout;
+    expect(await status()).not.toContain('The lease expired');
+    clock.pass(3_600_000);
+    expect(await status()).toContain('The lease expired');
 
-    const daemon = job.device.startAgent(['daemon']);
+    const daemon = job.device.startAgent(['daemon'], options);
     await daemon.prints(/retrying/);
-    expect(await job.attempt()).toEqual(ENFORCED);
+    expect(await job.attempt(options)).toEqual(ENFORCED);
     await daemon.stop();
     expect(job.device.read(MANAGED_FILE)).toBe(installed);
-    expect((await job.device.agent(['status', '--json'])).json.verdict).toBe('unknown');
+    expect((await job.device.agent(['status', '--json'], options)).json.verdict).toBe('unknown');
   } finally {
     await job.remove();
   }

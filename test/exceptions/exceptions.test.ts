@@ -184,7 +184,7 @@ test('nobody approves or renews their own; a new revision, and a revocation, tak
 });
 
 test('with the server and the forge down, exceptions still end: by hand, and on time', async () => {
-  const { device, server, wanted } = office;
+  const { device, server, wanted, clock } = office;
   const before = installed();
   const daemon = await startDaemon();
   const tied = await office.request('command', 'make deploy', '--until-merge');
@@ -202,7 +202,7 @@ test('with the server and the forge down, exceptions still end: by hand, and on 
   onTestFinished(() => command.stop().then(() => {}));
   await command.prints(/^begun/m);
   await approve(host, 7);
-  await approve(path, 12);
+  await approve(path, 120);
   await daemon.prints(/read ~\/secrets holds until/);
   office.forge.script = () => ({ status: 503 });
   await server.stop();
@@ -214,23 +214,27 @@ test('with the server and the forge down, exceptions still end: by hand, and on 
   await command.prints(/^lost/m);
 
   // With no daemon, the file keeps what has expired until `sync`, and `run` does not wait for that.
-  const status = async () => (await device.agent(['status', '--json'])).json;
-  await expect
-    .poll(async () => (await status()).locks.readPaths, SOON)
-    .toMatchObject({ state: 'broken', reason: expect.stringContaining('expired at') });
+  const agent = async (...args: string[]) =>
+    (await device.agent([...args, '--json'], { env: clock.env })).json;
+  expect((await agent('status')).locks.readPaths.state).toBe('held');
+  clock.pass(120_000);
+  expect((await agent('status')).locks.readPaths).toMatchObject({
+    state: 'broken',
+    reason: expect.stringContaining('expired at'),
+  });
   expect(await attempt()).toMatchObject({ path: false });
   expect(installed()).toContain('make deploy');
-  await device.agent(['thread', 'settle', tied.thread.id]);
+  await agent('thread', 'settle', tied.thread.id);
   expect(device.read(`${STATE_FOLDER}/public/exceptions.json`)).toContain(tied.id);
   expect(installed()).toBe(before);
-  expect(await status()).toMatchObject({
+  expect(await agent('status')).toMatchObject({
     verdict: 'compliant',
     exceptions: [],
     device: { lastTampering: null },
   });
 
   await server.restart();
-  await sync();
+  await agent('sync');
   expect([await stateOf(tied.id), await stateOf(host.id)]).toEqual(['settled', 'expired']);
   expect((await steps(host.id)).at(-1)).toBe('exception.expired');
 });

@@ -1,5 +1,6 @@
 // A server, and a device whose developer has a repository, a denied folder and a host that the policy does not list.
 import { stringify } from 'yaml';
+import { movableClock } from '../support/clock.js';
 import { developer, site } from '../support/developer.js';
 import { scratchDevice } from '../support/device.js';
 import { startForge } from '../support/forge.js';
@@ -51,7 +52,9 @@ export async function openOffice() {
   }
   await publish();
   await device.enroll({ url: server.url, token: (await admin('enrollment', 'create')).token });
-  const startAsUser = (...args: string[]) => dev.agent(['--root', device.root, ...args], { cwd });
+  const clock = movableClock(device.path('/clock.json'));
+  const startAsUser = (...args: string[]) =>
+    dev.agent(['--root', device.root, ...args], { cwd, env: clock.env });
   const user = (...args: string[]) => startAsUser(...args).ended;
 
   return {
@@ -59,6 +62,8 @@ export async function openOffice() {
     forge,
     wanted,
     device,
+    /** That of the developer's commands. */
+    clock,
     as,
     admin,
     publish,

@@ -1,6 +1,5 @@
 // A clock for the programs that are started with its `env`. This machine's own is never changed.
-import { renameSync, writeFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { copyFileSync, renameSync, writeFileSync } from 'node:fs';
 
 export const DAY_MS = 86_400_000;
 
@@ -13,7 +12,9 @@ export function movableClock(file: string) {
     renameSync(`${file}.next`, file);
   }
   move(0, 0);
-  const preload = fileURLToPath(new URL('clock.cjs', import.meta.url));
+  // A copy, for accounts that cannot enter the checkout.
+  const preload = `${file}.cjs`;
+  copyFileSync(new URL('clock.cjs', import.meta.url), preload);
   return {
     env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}`, CLOCK_FILE: file },
     /** Someone sets it wrong, or right again. */

@@ -2,7 +2,7 @@
 import { stringify } from 'yaml';
 import { developer, site } from './developer.js';
 import { scratchDevice } from './device.js';
-import { lockstep } from './programs.js';
+import { lockstep, type Options } from './programs.js';
 import { startServer } from './server.js';
 
 export type MainJob = Awaited<ReturnType<typeof startMainJob>>;
@@ -56,10 +56,10 @@ export async function startMainJob(options: Parameters<typeof startServer>[0] = 
       return device.enroll({ url: server.url, token });
     },
     /** What the developer reaches under `lockstep-agent run`. */
-    async attempt() {
+    async attempt(options?: Options) {
       const script = `${allowed.fetch}; ${added.fetch}; cat notes ../secrets/team/key`;
       const args = ['--root', device.root, 'run', '--', 'sh', '-c', script];
-      const { stdout } = await dev.agent(args, { cwd: device.path('/home/dev/proj') }).ended;
+      const { stdout } = await dev.agent(args, { cwd: device.path('/home/dev/proj'), ...options }).ended;
       return {
         allowedHost: stdout.includes(allowed.canary),
         usersHost: stdout.includes(added.canary),

@@ -53,6 +53,12 @@ const SINCE_0_1_0: Intended[] = [
   },
 
   {
+    why: "The monitored revision targets Codex, and the release's agent compared Claude Code's settings alone.",
+    where: /^\/monitors\/legacy devices\.incomplete$/,
+    when: ({ was, is }) => was === 0 && is === 1,
+  },
+
+  {
     why: CONFINED,
     where: /^digests baseline$/,
     when: ({ is }) => is === '8b86c461547df89f0fcfd5d371899319bf6103721acd178ba007cf4f810a54ca',

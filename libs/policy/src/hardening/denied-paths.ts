@@ -1,18 +1,15 @@
 // A denied path needs three forms: `denyRead` for commands, `credentials.files` so that no write grant reopens
 // it, and a `Read()` rule for the Read tool. An `allowRead` entry cannot reopen part of a path that is denied in the last
 // two forms, so a path with an opening inside it does not get them.
-import { isJsonObject, type Addition, type JsonObject } from '@lockstep/model';
+import { type Addition, type JsonObject } from '@lockstep/model';
 import {
   opensPartOf,
   coversPath,
   DENY_READ,
-  entriesIn,
   isOn,
   openingsOf,
-  patternOf,
   READ_LOCK,
   readRuleFor,
-  ruleEntriesIn,
   RULES,
   SEALS,
   spellingOf,

@@ -20,8 +20,8 @@ const mocking = ['apps', 'libs', 'scripts'].flatMap((folder) =>
 export default defineConfig({
   resolve: { tsconfigPaths: true },
   test: {
-    // Tests often wait for a program, so three keep two cores busy.
-    maxWorkers: 3,
+    // Tests often wait for a program or the disk, so four keep two cores busy.
+    maxWorkers: 4,
     // Files share a worker and its loaded modules, so each must undo its fake timers, spies and stubbed variables.
     isolate: false,
     sequence: { sequencer: SlowestFirst },
@@ -42,7 +42,7 @@ export default defineConfig({
         test: {
           name: 'programs',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/clients/**', ...packages],
+          exclude: ['test/{clients,console}/**', ...packages],
           globalSetup,
           ...slow,
         },
@@ -50,6 +50,15 @@ export default defineConfig({
       {
         extends: true,
         test: { name: 'packages', include: packages, isolate: true, env: { PATH }, globalSetup, ...slow },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'console',
+          include: ['test/console/*.test.ts'],
+          globalSetup: [globalSetup, './test/support/shared-browser.ts'],
+          ...slow,
+        },
       },
       { extends: true, test: { name: 'clients', include: ['test/clients/*.test.ts'], globalSetup, ...slow } },
     ],

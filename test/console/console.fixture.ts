@@ -1,26 +1,10 @@
 // The built console in real Chromium, against a real server on PostgreSQL.
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { tokenRoutes, type Role } from '@lockstep/protocol';
 import axe from 'axe-core';
 import { chromium, type Browser, type BrowserContextOptions, type Page } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, inject } from 'vitest';
 import { migratedDatabase } from '../support/databases.js';
 import { startServer, type ServerOptions, type TestServer } from '../support/server.js';
-
-export function launchChromium(): Promise<Browser> {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  // The same engine without a desktop browser's windows, which takes half the time.
-  const found = ['chromium-headless-shell', 'chromium'].flatMap((name) =>
-    folders.map((each) => join(each, name)),
-  );
-  const executablePath = process.env.CHROMIUM ?? found.find((file) => existsSync(file));
-  if (!executablePath) throw new Error('Install chromium, or set CHROMIUM to its path.');
-  return chromium.launch({
-    executablePath,
-    args: ['--disable-gpu', '--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
-  });
-}
 
 export interface Site {
   server: TestServer;
@@ -33,7 +17,7 @@ export interface Site {
 }
 
 /**
- * One server and one Chromium for a test file. A test fails if one of its pages throws, breaks the content
+ * One server for a test file, and its own connection to the run's Chromium. A test fails if one of its pages throws, breaks the content
  * security policy, opens a dialog or asks another host for anything.
  */
 export function useConsole(serverOptions?: () => Promise<ServerOptions>): Site {
@@ -73,7 +57,7 @@ export function useConsole(serverOptions?: () => Promise<ServerOptions>): Site {
   } as Site;
 
   beforeAll(async () => {
-    browser = await launchChromium();
+    browser = await chromium.connect(inject('chromium'));
     site.databaseUrl = await migratedDatabase();
     site.server = await startServer({ databaseUrl: site.databaseUrl, ...(await serverOptions?.()) });
   });

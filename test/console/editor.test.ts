@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { text as textOf } from 'node:stream/consumers';
 import {
   approvalRoutes,
   Client,
@@ -196,7 +196,9 @@ test('under requireProof the editor says so at once, and hands the draft to the 
     button(page, 'Download the draft').click(),
   ]);
   expect(download.suggestedFilename()).toBe('policy.yaml');
-  expect(readFileSync(await download.path(), 'utf8')).toBe(`${source('proved')}        - new.example.com\n`);
+  expect(await textOf(await download.createReadStream())).toBe(
+    `${source('proved')}        - new.example.com\n`,
+  );
 
   await button(page, 'Review changes').press('Enter');
   await page.getByRole('dialog').getByText('only the command line attaches one').waitFor();

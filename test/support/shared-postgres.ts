@@ -11,12 +11,14 @@ declare module 'vitest' {
 }
 
 export default async function sharePostgres(project: TestProject) {
+  // Each project that needs it runs this, and the first provides for all.
+  if (project.getProvidedContext().postgres) return undefined;
   const postgres = await startPostgres();
   try {
     const template = await postgres.createDatabase();
     const source = await new DataSource({ ...DATABASE_OPTIONS, url: template }).initialize();
     await source.runMigrations().finally(() => source.destroy());
-    project.provide('postgres', { url: postgres.url, template });
+    project.vitest.provide('postgres', { url: postgres.url, template });
   } catch (error) {
     await postgres.stop();
     throw error;

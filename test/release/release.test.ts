@@ -41,7 +41,7 @@ describe.each(allReleases())('release $version', (release) => {
     });
     const brief = (value: unknown) => JSON.stringify(value)?.slice(0, 200) ?? 'absent';
     const lines = unexplained.map(({ where, was, is }) => `${where}: ${brief(was)} -> ${brief(is)}`);
-    expect(lines.join('\n'), 'Restore these, or list them in test/release/intended.ts').toBe('');
+    expect.soft(lines.join('\n'), 'Restore these, or list them in test/release/intended.ts').toBe('');
   }
 
   function expectViews(today: Views, ...files: string[]) {

@@ -84,12 +84,6 @@ const SINCE_0_1_0: Intended[] = [
     where: /^\/overview\/awaiting changes\.(total|oldest\[[^\]]*\])$/,
     when: ({ was, is }) => (was === 3 && is === 2) || (was?.kind === 'policy.publish' && is === undefined),
   },
-
-  {
-    why: 'Monitoring covers Codex now, and the released agent did not look at it.',
-    where: /^\/monitors\/legacy devices\.incomplete$/,
-    when: ({ was, is }) => was === 0 && is === 1,
-  },
 ];
 
 /** By the version of the release. */

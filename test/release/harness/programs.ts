@@ -45,19 +45,21 @@ export function lockstep({ folder, clock }: Build, cwd: string, line: string, va
   return run(process.execPath, [join(folder, 'bin/lockstep.js'), ...wordsOf(line)], {
     cwd,
     env: { ...clock.env, LOCKSTEP_MASTER_KEY: TEST_MASTER_KEY, LOCKSTEP_TOKEN: token, ...variables },
-  });
+  }).then((result) => Object.assign(result, { line: `lockstep ${line}` }));
 }
 
 /** Runs `lockstep-agent --root ROOT LINE`. */
 export function agent({ folder, clock }: Build, root: string, line: string) {
   const args = [join(folder, 'bin/lockstep-agent.cjs'), '--root', root, ...wordsOf(line)];
-  return run(process.execPath, args, { cwd: root, env: clock.env });
+  return run(process.execPath, args, { cwd: root, env: clock.env }).then((result) =>
+    Object.assign(result, { line: `lockstep-agent ${line}` }),
+  );
 }
 
 /** What a command printed under `--json`. It must not be an error, though the exit code may be 1 for a verdict. */
-export async function answerOf(command: Promise<Result>): Promise<any> {
-  const { stdout, stderr } = await command;
-  if (stdout === '' || JSON.parse(stdout)?.error) throw new Error(`A command failed:\n${stdout}${stderr}`);
+export async function answerOf(command: Promise<Result & { line: string }>): Promise<any> {
+  const { line, stdout, stderr } = await command;
+  if (stdout === '' || JSON.parse(stdout)?.error) throw new Error(`${line} failed:\n${stdout}${stderr}`);
   return JSON.parse(stdout);
 }
 

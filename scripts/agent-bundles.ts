@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { build, transform, type BuildOptions, type Metafile } from 'esbuild';
 import { commonJs, COMPACT, PROVER, srtBundle } from './bundles.js';
+import { directImports } from './direct-imports.js';
 
 /** These share their code through chunks, so a command reads only what it uses, and `import()` reads it late. */
 const COMMANDS = {
@@ -12,6 +13,15 @@ const COMMANDS = {
   run: 'apps/agent/src/launch/main.ts',
   daemon: 'apps/agent/src/daemon/main.ts',
 };
+
+/** esbuild splits only ES modules, so each chunk is turned into CommonJS afterwards. */
+export const SPLIT_COMMANDS = {
+  entryPoints: COMMANDS,
+  format: 'esm',
+  supported: {},
+  splitting: true,
+  write: false,
+} as const;
 
 const CHILDREN = {
   scanner: 'apps/agent/src/scan/scanner/main.ts',
@@ -32,8 +42,7 @@ interface AgentBuild {
 export async function buildAgent({ folder, first, options, node }: AgentBuild): Promise<Metafile[]> {
   const shared = { ...commonJs, ...options, outdir: folder, metafile: true } as const;
   const [commands, ...others] = await Promise.all([
-    // esbuild splits only ES modules.
-    build({ ...shared, entryPoints: COMMANDS, format: 'esm', supported: {}, splitting: true, write: false }),
+    build({ ...shared, ...SPLIT_COMMANDS, plugins: [directImports, ...shared.plugins] }),
     build({ ...shared, entryPoints: { ...first, ...CHILDREN } }),
     build({ ...srtBundle, outfile: join(folder, 'srt.cjs'), metafile: true }),
   ]);

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { BuildOptions, Plugin } from 'esbuild';
 
 export const SRT = '@anthropic-ai/sandbox-runtime';
-const LIBS = fileURLToPath(new URL('../libs', import.meta.url));
+export const LIBS = fileURLToPath(new URL('../libs', import.meta.url));
 
 /** Of a lib, a program gets only the files that it uses: `run` builds no schema of the server's routes. */
 const onlyWhatIsUsed: Plugin = {

@@ -1,5 +1,5 @@
-import { OPTIONAL_TARGETS, relayedCode, TARGET_TITLES, type PolicyContent } from '@lockstep/model';
 import { isAbsolute } from 'node:path';
+import { OPTIONAL_TARGETS, relayedCode, TARGET_TITLES, type PolicyContent } from '@lockstep/model';
 import { lineOf, parseEndpoint } from '@lockstep/settings';
 import type { Explanation, ExtensionProbe, Probe } from '@lockstep/targets';
 import { answer, CommandError, plain, state, table, usageError } from '@lockstep/terminal';

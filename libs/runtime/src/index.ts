@@ -12,5 +12,5 @@ export { realLocation, selfAndParents } from './host/paths.js';
 export type { Unavailable, UnavailableCause } from './host/unavailable.js';
 export * from './planning/caller.js';
 export { rulesFor } from './planning/host-rules.js';
-export { findInstall, isSelfContained, SHELL, SYSTEM_PATH } from './host/programs.js';
+export { findInstall, isRunnable, isSelfContained, SHELL, SYSTEM_PATH } from './host/programs.js';
 export * from './launch/start.js';

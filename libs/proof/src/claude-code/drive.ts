@@ -1,9 +1,9 @@
 import { LockstepError } from '@lockstep/model';
+import { isRunnable } from '@lockstep/runtime';
 import type { ClientFixture } from '../machine/fixture.js';
 import { judge } from '../machine/judge.js';
 import { CLIENT_PATH, launchScript } from '../machine/launch-script.js';
 import { modelApi } from '../machine/model-api.js';
-import { isProgram } from '../machine/search-path.js';
 import { planProbes, type Plan } from '../machine/plan.js';
 import type { ClientRun, Probe } from '../machine/probe.js';
 import { runOnMachine, type MachineRun } from '../machine/run-on-machine.js';
@@ -50,7 +50,7 @@ export async function runClient(
   plan: Plan,
   signal: AbortSignal,
 ): Promise<MachineRun & Pick<ClientRun, 'started' | 'replies'>> {
-  if (!isProgram(client)) throw new LockstepError('program-missing', `The client is not at ${client}.`);
+  if (!isRunnable(client)) throw new LockstepError('program-missing', `The client is not at ${client}.`);
   const api = modelApi(plan.calls);
   const launch = launchScript(fixture, plan);
   const seen = await runOnMachine({

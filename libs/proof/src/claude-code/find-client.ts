@@ -2,12 +2,12 @@
 import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { isProgram } from '../machine/search-path.js';
+import { isRunnable } from '@lockstep/runtime';
 
 /** Undefined when there is none. Nothing is run. */
 export function findClient(searchPath: string): string | undefined {
   const folders = searchPath.split(delimiter).filter((folder) => isAbsolute(folder));
-  const found = folders.map((folder) => join(folder, 'claude')).find(isProgram);
+  const found = folders.map((folder) => join(folder, 'claude')).find(isRunnable);
   return found && clientBinary(found);
 }
 
@@ -17,7 +17,7 @@ export function clientBinary(path: string): string {
   if (isBinary(real)) return real;
   const named = startOf(real).match(/(?<=^|[\s"'=])\/[^\s"']+/gm) ?? [];
   const targets = named
-    .filter((each) => /claude/.test(each) && isProgram(each))
+    .filter((each) => /claude/.test(each) && isRunnable(each))
     .map((each) => realpathSync(each));
   return [...targets, real].flatMap((each) => [each, ...fromNpm(each)]).find(isBinary) ?? real;
 }
@@ -30,7 +30,7 @@ function fromNpm(wrapper: string): string[] {
   return folders.flatMap((folder) => [name, `${name}-musl`].map((each) => join(folder, each, 'claude')));
 }
 
-const isBinary = (path: string): boolean => isProgram(path) && startOf(path, 4) === '\x7fELF';
+const isBinary = (path: string): boolean => isRunnable(path) && startOf(path, 4) === '\x7fELF';
 
 function startOf(path: string, length = 16_384): string {
   const buffer = Buffer.alloc(length);

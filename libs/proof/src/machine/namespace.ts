@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { LockstepError } from '@lockstep/model';
-import { isProgram, PROGRAM_FOLDERS } from './search-path.js';
+import { isRunnable } from '@lockstep/runtime';
+import { PROGRAM_FOLDERS } from './search-path.js';
 import { LAUNCHED, type Launch } from './launch-script.js';
 import { DRIVER_FOLDER, shellWords } from './plan.js';
 import { HOST_PATHS, type ScratchMachine } from './scratch-machine.js';
@@ -115,7 +116,7 @@ function hostMount(path: string): string[] {
 
 /** Only in the system's folders: the namespace has no others, and root must not run what a user put on its path. */
 function find(name: string): string {
-  const path = SYSTEM_FOLDERS.map((folder) => join(folder, name)).find(isProgram);
+  const path = SYSTEM_FOLDERS.map((folder) => join(folder, name)).find(isRunnable);
   if (path) return path;
   throw new LockstepError('program-missing', `Running probes takes ${name}. Install it and try again.`);
 }

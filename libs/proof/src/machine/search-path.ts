@@ -1,5 +1,5 @@
 // The client's PATH. To leave a program off it, the system's folders give way to links to all the others.
-import { accessSync, constants, existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import type { ClientFixture } from './fixture.js';
 import { DRIVER_FOLDER, STAND_IN_FOLDER } from './plan.js';
 
@@ -20,13 +20,4 @@ export function remainingPrograms({ missingPrograms = [] }: ClientFixture): Map<
   }
   for (const name of missingPrograms) programs.delete(name);
   return programs;
-}
-
-export function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

@@ -118,7 +118,7 @@ function isPinned(file: string, writable: readonly string[] = []): boolean {
   });
 }
 
-function isRunnable(file: string): boolean {
+export function isRunnable(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
     return statSync(file).isFile();

@@ -3,7 +3,8 @@ import { useFocusReturn } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { Notice } from '../../parts/section.js';
 import { MergeDialog } from './merge-dialog.js';
-import { draftFrom, unseenChange, type LatestTexts } from './published.js';
+import { draftFrom, unseenChange } from './outdated.js';
+import type { LatestTexts } from './published.js';
 import type { Draft } from './use-draft.js';
 
 interface OutdatedNoticesProps {

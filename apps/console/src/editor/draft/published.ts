@@ -1,8 +1,6 @@
-// What others have published since a draft was begun. Texts are compared, since a changed comment makes no revision.
 import { ApiError, policyStatusRoutes, policyRoutes } from '@lockstep/protocol';
 import { api } from '../../api/api.js';
 import { withLineFeeds } from '../text/policy-text.js';
-import type { Draft } from './use-draft.js';
 
 export interface Published {
   revision: number;
@@ -37,35 +35,4 @@ export async function readLatest(name: string): Promise<LatestTexts> {
   const pending = revision > 0 ? await readPublished(name, revision) : null;
   const state = revision === monitored?.revision ? 'being monitored' : 'in a rollout';
   return { current, pending: pending && { ...pending, state } };
-}
-
-/** Someone else's change that the draft does not know of. */
-export interface UnseenChange {
-  theirs: Published;
-  /** The text that both were edited from. */
-  ancestor: string;
-  /** The draft's record of what it stands on, once the two are merged. */
-  merged: Partial<Draft>;
-}
-
-export function draftFrom(source: Published, { current, pending }: LatestTexts): Draft {
-  const { file, text } = source;
-  return {
-    file,
-    text,
-    base: current?.text ?? null,
-    seen: pending?.text,
-    taken: source === pending ? text : undefined,
-  };
-}
-
-export function unseenChange(
-  { text, base, seen, taken }: Draft,
-  { current, pending }: LatestTexts,
-): UnseenChange | null {
-  if (current && ![text, base, taken].includes(current.text))
-    return { theirs: current, ancestor: base ?? taken ?? '', merged: { base: current.text } };
-  if (pending && ![text, base, taken, seen].includes(pending.text))
-    return { theirs: pending, ancestor: taken ?? base ?? '', merged: { taken: pending.text } };
-  return null;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { draftFrom, unseenChange } from './published.js';
+import { draftFrom, unseenChange } from './outdated.js';
 
 const published = (text: string) => ({
   revision: 1,

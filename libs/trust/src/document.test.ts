@@ -16,7 +16,7 @@ async function read(given: string, key = signer.publicKey) {
   return opened.ok ? opened.value.payload.text : opened.code;
 }
 
-/** RFC 7515 spelled out on `node:crypto`, which is how version 0.2.0 signs. */
+/** RFC 7515 spelled out on `node:crypto`, which is how the released programs sign. */
 function signedWith(more: object, body = payload.toString('base64url')) {
   const input = `${Buffer.from(JSON.stringify({ ...header, ...more })).toString('base64url')}.${body}`;
   return `${input}.${sign(null, Buffer.from(input), KeyObject.from(signer.key)).toString('base64url')}`;

@@ -70,7 +70,7 @@ In another terminal, from this folder:
   npx lockstep enrollment create    make a token, and print the command that enrols a machine
   npx lockstep devices list         see what each device holds
 
-Enrolling a real machine enforces the baseline there: Claude Code is sandboxed for all its users
+Enrolling a real machine installs the baseline there: Claude Code is sandboxed for all its users
 until "lockstep-agent uninstall". Read policies/baseline.yaml first, or try the agent with --root DIR.
 `);
 }

@@ -36,7 +36,7 @@ test('the start script publishes the ready policies the first time only', async 
   async function whileRunning(work: () => Promise<void>) {
     const server = start(process.execPath, script('start'), options);
     try {
-      await server.prints(/Enrolling a real machine enforces the baseline/);
+      await server.prints(/Enrolling a real machine installs the baseline/);
       await work();
     } finally {
       expect(await server.stop()).toMatchObject({ code: 0 });

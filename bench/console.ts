@@ -32,7 +32,7 @@ async function enrolModels(server: TestServer): Promise<void> {
 /** Copies the models and their findings. Each copy has ten extensions. One in seven is silent, and one in a hundred revoked. */
 async function multiply(url: string): Promise<void> {
   const same = `public_key, credential_counter, enrollment_id, platform, agent_version, enrolled_at,
-    reported_verdict, lock_summary, policy_name, lease_expires_at, features, extensions_hash, extensions_omitted`;
+    reported_verdict, lock_summary, policy_name, policy_digest, lease_expires_at, features, extensions_hash, extensions_omitted`;
   await sql(
     url,
     `INSERT INTO devices (id, key_id, credential_hash, labels, hostname, serial, owner, reported_at, revoked_at, ${same})
@@ -135,6 +135,22 @@ async function measure({ client }: TestServer): Promise<void> {
   );
 }
 
+/** The worst case for finding who is behind: no device takes a stricter policy, so all are marked. */
+async function measureBehind({ client }: TestServer): Promise<void> {
+  const file = 'policies/baseline.yaml';
+  const text = readFileSync(file, 'utf8').replace(
+    /^( *)allowedDomains:/m,
+    '$1deniedDomains: [x.example]\n$&',
+  );
+  await client.call(policyRoutes.publish, { body: { policies: [{ file, text }] } });
+  const query = { limit: PAGE, total: 'true', behind: 'true' } as const;
+  const [started, cpuBefore] = [performance.now(), cpuMsBelow(process.pid)];
+  const { total } = await client.call(deviceRoutes.list, { query }, { timeoutMs: 600_000 });
+  const [ms, cpu] = [performance.now() - started, cpuMsBelow(process.pid) - cpuBefore];
+  console.log(`marking ${total} devices as behind: ${ms.toFixed(0)} ms, CPU ${cpu.toFixed(0)} ms`);
+  await time('devices, behind', async () => (await client.call(deviceRoutes.list, { query })).total);
+}
+
 const postgres = await startPostgres();
 let server: TestServer | undefined;
 try {
@@ -145,6 +161,7 @@ try {
   const findings = await sql(databaseUrl, 'SELECT FROM findings');
   console.log(`${DEVICES} devices, ${findings.length} findings (target: a median under ${TARGET_MS} ms)`);
   await measure(server);
+  await measureBehind(server);
   console.log(`load average: ${loadavg()[0]?.toFixed(1)}`);
 } finally {
   await server?.remove();

@@ -1,11 +1,14 @@
 // A month's report over 100,000 devices on PostgreSQL: `npx tsx bench/report.ts [DEVICES] [FOLDER FOR THE REPORTS]`.
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs';
 import { join } from 'node:path';
+import { mapLocks } from '@lockstep/model';
 import { enrollmentRoutes, policyRoutes } from '@lockstep/protocol';
 import { sql, startPostgres } from '../test/support/postgres.js';
 import { LOCKSTEP, scratch, start } from '../test/support/programs.js';
 import { startServer, type TestServer } from '../test/support/server.js';
 
+/** As long as a held lock's usual reason. */
+const REASON = 'No scanned file uses the routes left open: a setting. '.repeat(4);
 const DEVICES = Number(process.argv[2] ?? 100_000);
 const [MAX_SECONDS, MAX_MB] = [10, 300];
 const [HOUR, DAY] = [3_600_000, 86_400_000];
@@ -43,12 +46,12 @@ async function seed(url: string, server: TestServer): Promise<void> {
        FROM generate_series(0, 99) kind, generate_series(0, 29) d,
          LATERAL (SELECT ${FROM} + d * ${DAY}::bigint + kind % 12 * ${HOUR} AS at, 1 + (d >= 14)::int + (d >= 16)::int AS number) shift
        WHERE d % 7 < 5 OR kind % 10 = 0 GROUP BY kind, number)
-     INSERT INTO observations (device_id, number, facts, cover, lease_ends_ms, reported_ms, starts_ms, ends_ms)
+     INSERT INTO observations (device_id, number, facts, reasons, behind, cover, lease_ends_ms, reported_ms, starts_ms, ends_ms)
      SELECT id, number, json_build_object('locks', CASE WHEN number = 2 AND kind % 50 = 1 THEN $2::json ELSE $1::json END,
          'policy', (SELECT json_build_object('name', name, 'revision', revision, 'digest', digest) FROM policies), 'doubt', NULL),
-       cover, ends + ${DAY}, ends, starts, ends
+       $3::json, '[]', cover, ends + ${DAY}, ends, starts, ends
      FROM devices JOIN spans ON kind = position % 100`,
-    [locks(held), locks(broken)],
+    [locks(held), locks(broken), JSON.stringify(mapLocks(() => REASON))],
   );
   await sql(url, 'VACUUM ANALYZE');
 }

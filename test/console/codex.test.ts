@@ -19,16 +19,23 @@ test('a foreign Codex file keeps a device from looking compliant anywhere, until
   const { device: id } = await laptop.enroll({ url: site.server.url, token });
 
   const listed = (await admin('devices', 'list', '--verdict', 'non-compliant', '--json')).json;
-  expect(listed).toMatchObject([{ id, verdict: 'non-compliant', locks: { domains: { state: 'held' } } }]);
-  expect((await admin('devices', 'show', id)).stdout).toContain(`Codex CLI (${FILE}: foreign)`);
+  expect(listed).toMatchObject([
+    { id, locks: { domains: { state: 'held' } }, worstLocks: { domains: { state: 'broken' } } },
+  ]);
+  expect((await admin('devices', 'show', id)).stdout).toContain(`Codex (${FILE}: foreign)`);
   const [reported] = JSON.parse((await admin('report', '--format', 'json')).stdout).devices;
   expect(reported.verdict).toBe('non-compliant');
   expect(reported.locks.domains.state).toBe('broken');
   expect(reported.lapses[0].cause).toMatch(/^Codex: .* not written by Lockstep/);
 
+  const list = await site.open('/devices?lock=domains%3Dbroken');
+  const icons = list.getByRole('img', { name: /: broken$/ });
+  await icons.first().waitFor();
+  expect(await icons.count()).toBe(4);
+
   const page = await site.open(`/devices/${id}`);
   await page.getByText('All four locks are broken. Codex:').waitFor();
-  const section = page.getByRole('region', { name: 'Codex CLI', exact: true });
+  const section = page.getByRole('region', { name: 'Codex', exact: true });
   expect(await section.innerText()).toContain("was another tool's file");
   await expectAccessible(page);
 

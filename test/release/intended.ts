@@ -20,6 +20,104 @@ const isLowered = ({ was, is }: Difference) =>
 
 const CONFINED = 'Standard and strict hardening now confine extensions, so the same file has other content.';
 
+const WORST_TARGET =
+  'A lock counts at its worst among the targets, and `codex-broken` has four broken for Codex.';
+const WRONG_CLOCK = '`fast-clock` is unknown everywhere, as it was in the compliance report.';
+const BEHIND = '`relabelled` has not installed the stricter policy that it was moved to.';
+
+/** A device's verdict or one of its locks became `unknown`, or a doubt gives this reason. */
+const isDoubted =
+  (reason: RegExp) =>
+  ({ is }: Difference) =>
+    is === 'unknown' || is === null || is === undefined || reason.test(is);
+const isBy =
+  (...amounts: number[]) =>
+  ({ was, is }: Difference) =>
+    amounts.some((amount) => Math.abs(is - was - amount) < 1e-6);
+/** From the end of its grace until the recording's time. */
+const BEHIND_MS = 3_254_118;
+
+const ONE_DEVICE_STATE: Intended[] = [
+  {
+    why: WORST_TARGET,
+    where: /^\/devices\/codex-broken( changes|\/changes items)\[.*\]\.(before\.)?(state|basis|reason)$/,
+    when: ({ is }) => is === 'broken' || is === null || String(is).startsWith('Codex: '),
+  },
+  { why: WORST_TARGET, where: /^\/devices\?lock=domains=broken\[codex-broken\]$/ },
+  { why: WORST_TARGET, where: /^\/(overview locks|metrics lockstep_device_locks).*broken/, when: isBy(1) },
+  {
+    why: WRONG_CLOCK,
+    where: /^\/devices( items\[fast-clock\]\.|\/fast-clock )(verdict|doubts|locks)/,
+    when: isDoubted(/clock is wrong/),
+  },
+  {
+    why: `${WRONG_CLOCK} So its last report did not end its silence.`,
+    where: /^\/devices\/fast-clock( changes|\/changes items)\[2025-03-12T.*\]$/,
+    when: ({ was, is }) => was?.state === 'held' && is === undefined,
+  },
+  {
+    why: 'The reason for a wrong clock names the fix.',
+    where: /^\/compliance\/report\.json devices\[fast-clock\]\.locks\.\w+\.reason$/,
+    when: isReworded,
+  },
+  {
+    why: BEHIND,
+    where:
+      /^\/(devices items|compliance\/report\.\w+ devices?)\[relabelled\]\.(verdict|doubts.*|.*[._](state|basis|reason))$|^\/devices\/relabelled (verdict|doubts|locks)/,
+    when: isDoubted(/stricter policy/),
+  },
+  {
+    why: `${BEHIND} The timeline says so, and says when a clone was flagged, as the compliance report counted it.`,
+    where: /^\/devices\/(relabelled|cloned)( changes|\/changes items)\[2025-03-12T.*\]$/,
+    when: ({ was, is }) => was === undefined && /stricter policy|flagged as cloned/.test(is.reason),
+  },
+  {
+    why: "Those new changes push the oldest out of the twelve on a device's page.",
+    where: /^\/devices\/(relabelled|cloned) changes\[2025-03-03T.*\]$/,
+    when: ({ is }) => is === undefined,
+  },
+  {
+    why: BEHIND,
+    where: /^\/compliance\/report\.json (devices\[relabelled\]|totals)\..*(held|unobserved|compliant)Ms$/,
+    when: isBy(BEHIND_MS, -BEHIND_MS),
+  },
+  {
+    why: BEHIND,
+    where: /^\/compliance\/report\.csv (device\[relabelled\]|total\[0\])\.\w+_(held|unobserved)_seconds$/,
+    when: isBy(BEHIND_MS / 1000, -BEHIND_MS / 1000),
+  },
+  {
+    why: BEHIND,
+    where: /^\/compliance\/report\.\w+ devices?\[relabelled\]\.(unvouched\[1\]|detail)$/,
+    when: ({ is }) => JSON.stringify(is).includes('refused-offer'),
+  },
+  {
+    why: BEHIND,
+    where: /^\/compliance\/report\.json totals\.(verdicts|locks\.\w+\.states)\./,
+    when: isBy(1, -1),
+  },
+  {
+    why: 'A report says that devices were behind, and that they ran an older agent.',
+    where: /^\/compliance\/report\.csv notice\[[12]\]$/,
+    when: ({ was }) => was === undefined,
+  },
+  {
+    why: `${WRONG_CLOCK} ${BEHIND}`,
+    where: /^\/devices\?verdict=(compliant|unknown)\[(fast-clock|relabelled)\]$/,
+  },
+  {
+    why: `${WRONG_CLOCK} ${BEHIND}`,
+    where:
+      /^\/(overview(\/trend\S* samples\[3\])?[ .](verdicts|locks)|metrics lockstep_device).*(compliant|unknown)/,
+    when: isBy(2, -2),
+  },
+  {
+    why: `${WORST_TARGET} ${WRONG_CLOCK} ${BEHIND}`,
+    where: /^\/metrics lockstep_device_locks.*state="held"/,
+    when: isBy(-3),
+  },
+];
+
 const SINCE_0_1_0: Intended[] = [
   { why: 'It is the version of the agent that runs.', where: / LockstepVersion$/, when: isReworded },
 
@@ -41,7 +139,11 @@ const SINCE_0_1_0: Intended[] = [
     when: ({ is }) => Number(is) === 0,
   },
   { why: OBSERVED, where: /^\/overview locks\.\w+\.held:enforced$/, when: ({ is }) => is === 0 },
-  { why: OBSERVED, where: /^\/overview locks\.\w+\.held:observed$/, when: ({ was, is }) => is === was + 5 },
+  {
+    why: `${OBSERVED} Of those five devices, three no longer count as held.`,
+    where: /^\/overview locks\.\w+\.held:observed$/,
+    when: ({ was, is }) => is === was + 2,
+  },
   {
     why: 'Extensions are judged by the locks now, and are no longer listed one by one as outside the sandbox.',
     where: /^\/compliance\/report\.(json revisions\[.*\]\.outside|csv outside-sandbox)/,
@@ -87,4 +189,4 @@ const SINCE_0_1_0: Intended[] = [
 ];
 
 /** By the version of the release. */
-export const INTENDED: Record<string, Intended[]> = { '0.1.0': SINCE_0_1_0 };
+export const INTENDED: Record<string, Intended[]> = { '0.1.0': [...SINCE_0_1_0, ...ONE_DEVICE_STATE] };

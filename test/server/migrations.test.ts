@@ -3,6 +3,7 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
+import { LOCK_NAMES, mapLocks } from '@lockstep/model';
 import { complianceRoutes, deviceRoutes, extensionRoutes, policyRoutes } from '@lockstep/protocol';
 import { DataSource } from 'typeorm';
 import { expect, onTestFinished, test } from 'vitest';
@@ -20,21 +21,35 @@ import { policy, publish } from './admin.fixture.js';
 import { enrolled, HELD } from './device.fixture.js';
 import { OLDER_FEATURES, surveyOf } from './extension.fixture.js';
 
-test("moving reports out of the devices' table keeps all that they said", async () => {
+/** A database with the schema as it was before the migration whose name starts so. */
+async function databaseBefore(migration: string) {
   const url = await emptyDatabase();
-  const earlier = MIGRATIONS.slice(
-    0,
-    MIGRATIONS.findIndex(({ name }) => name.startsWith('DeviceStates')),
-  );
+  const count = MIGRATIONS.findIndex(({ name }) => name.startsWith(migration));
   const source = await new DataSource({
     ...DATABASE_OPTIONS,
-    entities: ENTITIES,
     url,
-    migrations: earlier,
+    migrations: MIGRATIONS.slice(0, count),
   }).initialize();
   await source.runMigrations();
   await source.destroy();
+  return url;
+}
 
+/** Stores a timeline in the table that once held it. */
+function addChanges(url: string, id: string, changes: object[]) {
+  const rows = changes.map((each: any, index) => ({
+    ...each,
+    device_id: id,
+    number: index + 1,
+    received_at: each.receivedAt,
+  }));
+  return sql(url, 'INSERT INTO lock_changes SELECT * FROM json_populate_recordset(NULL::lock_changes, $1)', [
+    JSON.stringify(rows),
+  ]);
+}
+
+test("moving reports out of the devices' table keeps all that they said", async () => {
+  const url = await databaseBefore('DeviceStates');
   const [heard, unheard] = [randomUUID(), randomUUID()];
   const reported = {
     lease: null,
@@ -118,15 +133,21 @@ test('a database and a backup from before extensions open whole, with enforced a
   const closed = { ...HELD.sandbox, reason: 'a "quote", \0 and a backslash \\' };
   await device.report({ survey: surveyOf() });
   await device.report({ survey: surveyOf(), locks: { ...HELD, sandbox: closed, domains: broken } });
+  const shown = await first.client.call(deviceRoutes.history, { params: { id: device.id }, query: {} });
   await first.remove();
   // Back to what the released build would have stored of the same reports from its own agent.
   await sql(
     url,
     `DROP TABLE extensions;
-     ALTER TABLE devices DROP features, DROP extensions_hash, DROP extensions_omitted;
+     ALTER TABLE devices DROP features, DROP extensions_hash, DROP extensions_omitted, DROP policy_digest,
+       DROP behind_since, ADD change_count integer NOT NULL DEFAULT 0, ADD history_until timestamptz;
+     ALTER TABLE observations DROP reasons, DROP behind;
+     CREATE TABLE lock_changes (device_id uuid, number integer, lock text, state text, basis text, reason text,
+       before json, cause text, at timestamptz, received_at timestamptz, report_counter bigint);
      DELETE FROM migrations WHERE timestamp > 1798195828000;
      UPDATE device_states SET reported = replace(reported::text, '"codex","extensions"', '"codex"')::json`,
   );
+  await addChanges(url, device.id, shown.items);
   const signed = await sql(url, 'SELECT signed FROM reports ORDER BY counter');
   const source = await new DataSource({ ...DATABASE_OPTIONS, entities: ENTITIES, url }).initialize();
   const [file, master] = [
@@ -181,4 +202,108 @@ test('a database and a backup from before extensions open whole, with enforced a
       (await client.call(policyRoutes.publish, { body: { policies: [policy('kept')] } })).needNewerAgent,
     ).toBe(1);
   }
+});
+
+test('folding the lock changes into the observations keeps each timeline, even where pruning left only changes', async () => {
+  const url = await databaseBefore('OneHistory');
+  const [HOUR, now] = [3_600_000, Date.now()];
+  const ms = (hoursAgo: number) => now - hoursAgo * HOUR;
+  const iso = (hoursAgo: number) => new Date(ms(hoursAgo)).toISOString();
+  const [held, unknown] = [
+    { state: 'held', basis: 'enforced' },
+    { state: 'unknown', basis: null },
+  ];
+  const each = (change: object) => LOCK_NAMES.map((lock) => ({ lock, ...change }));
+  const report = (at: number, arrived: number, reason: string, before: object | null = unknown) =>
+    each({ ...held, reason, before, cause: 'report', at: iso(at), receivedAt: iso(arrived) });
+  const silence = (at: number) =>
+    each({
+      ...unknown,
+      reason: `No report since ${iso(at + 2)}.`,
+      before: held,
+      cause: 'silence',
+      at: iso(at),
+      receivedAt: null,
+    });
+
+  // All that is 1,000 hours old was pruned. A device's last silence was never stored.
+  const devices = [
+    {
+      // One observation, whose reasons changed over a silence, and whose last report came late.
+      stored: [
+        ...report(30, 30, 'first', null),
+        ...silence(28),
+        ...report(20, 20, 'first'),
+        ...silence(18),
+        ...report(10, 9, 'second'),
+      ],
+      observed: {
+        number: 1,
+        cover: [
+          [30, 28, 0],
+          [20, 18, 0],
+          [10, 8, 1],
+        ],
+      },
+      reportedAt: 10,
+    },
+    {
+      stored: [...silence(1200), ...report(10, 10, 'back')],
+      observed: { number: 7, cover: [[10, 8, 0]] },
+      reportedAt: 10,
+    },
+    { stored: report(1200, 1199, 'long gone', null), observed: null, reportedAt: 1150 },
+  ].map((device) => ({ ...device, id: randomUUID() }));
+  await sql(url, 'UPDATE retention SET pruned_before = $1', [iso(1000)]);
+  await sql(
+    url,
+    `INSERT INTO enrollments (id, hash, labels, uses, used, created_at, expires_at) VALUES ($1, 'h', '{}', 3, 3, now(), now())`,
+    [devices[0]!.id],
+  );
+  const reported = {
+    lease: null,
+    policy: null,
+    installedHash: null,
+    refusal: null,
+    locks: HELD,
+    features: [],
+  };
+  for (const { id, stored, observed, reportedAt } of devices) {
+    await sql(
+      url,
+      `INSERT INTO devices (id, key_id, public_key, credential_hash, credential_counter, enrollment_id, labels, hostname,
+         platform, agent_version, enrolled_at, reported_at)
+       VALUES ($1::uuid, $1, '{}', $1, 1, $2, '{}', 'laptop', 'linux', '1', $3, $4)`,
+      [id, devices[0]!.id, iso(2000), iso(reportedAt)],
+    );
+    await sql(url, `INSERT INTO device_states VALUES ($1, $2, '[]', NULL, '[]')`, [
+      id,
+      JSON.stringify(reported),
+    ]);
+    await addChanges(url, id, stored);
+    if (!observed) continue;
+    const cover = observed.cover.map(([from, to, late]) => [ms(from!), ms(to!), late]);
+    const facts = { locks: mapLocks(() => held), policy: null, doubt: 'no-lease' };
+    await sql(url, 'INSERT INTO observations VALUES ($1, $2, $3, $4, NULL, $5, $6, $7)', [
+      id,
+      observed.number,
+      JSON.stringify(facts),
+      JSON.stringify(cover),
+      ms(reportedAt),
+      cover[0]![0],
+      cover.at(-1)![1],
+    ]);
+  }
+
+  const server = await startServer({ databaseUrl: url });
+  onTestFinished(() => server.remove());
+  const timelines = [];
+  for (const { id } of devices)
+    timelines.push((await server.client.call(deviceRoutes.history, { params: { id }, query: {} })).items);
+  expect(timelines).toEqual([
+    [...devices[0]!.stored, ...silence(8)],
+    [...devices[1]!.stored, ...silence(8)],
+    // Of the time before the boundary, each lock's last change shows.
+    silence(1148),
+  ]);
 });

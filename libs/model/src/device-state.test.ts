@@ -46,10 +46,10 @@ test.each(OPTIONAL_TARGETS)('a lock counts at its worst, and its reason names %s
       domains: { state: 'broken', reason: `${TARGET_TITLES[name]}: broken` },
       readPaths: lock('unknown'),
     },
-    byTarget: { 'claude-code': locks, [name]: own },
+    targets: { locks, runtimes },
   });
   const silent = deviceState({ report: { locks, runtimes }, reportedAt: NOW - SILENCE_MS }, NOW);
-  expect(silent.byTarget[name]).toEqual(silent.locks);
+  expect(silent.targets.runtimes[name]?.locks).toEqual(silent.locks);
   expect(silent.locks.domains.state).toBe('unknown');
 });
 

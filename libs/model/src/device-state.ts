@@ -6,12 +6,13 @@ import {
   mapLocks,
   unknownLock,
   worstLocks,
+  type LockName,
   type Locks,
   type LockState,
   type Verdict,
 } from './locks.js';
 import type { PolicyRef } from './policy-content.js';
-import { DEFAULT_TARGET, reportedTargets, type Runtimes, type TargetName } from './targets.js';
+import { reportedTargets, type Runtimes } from './targets.js';
 
 export const REPORT_INTERVAL_MS = 3_600_000;
 /** A device with no report for this long is `unknown`. */
@@ -73,11 +74,12 @@ export interface DeviceState {
   verdict: Exclude<Verdict, 'unmanaged'>;
   /** Each at its worst among the targets. Every figure counts these. */
   locks: Locks;
-  byTarget: Partial<Record<TargetName, Locks>>;
+  /** Each target's own. */
+  targets: { locks: Locks; runtimes: Runtimes };
   /** Those that hide the most come first. */
   doubts: Doubt[];
-  /** False when its last report no longer says anything of it. */
-  isHeard: boolean;
+  /** The doubt that makes its locks `unknown`, if one does. */
+  hidden: Doubt | undefined;
 }
 
 /** The state of an enrolled device at `now`. */
@@ -91,12 +93,12 @@ export function deviceState(facts: DeviceFacts, now: number): DeviceState {
     return hides === 'held' ? inDoubt(locks, reason) : locks;
   };
 
-  const byTarget: DeviceState['byTarget'] = { [DEFAULT_TARGET]: shown(report?.locks) };
-  for (const { name, locks } of reportedTargets(report?.runtimes)) byTarget[name] = shown(locks);
+  const targets: DeviceState['targets'] = { locks: shown(report?.locks), runtimes: {} };
+  for (const { name, locks, file, clients } of reportedTargets(report?.runtimes))
+    targets.runtimes[name] = { locks: shown(locks), file, clients };
   const locks = shown(report ? worstOfTargets(report) : undefined);
-  const isHeard = hides !== 'all';
-  const verdict = verdictOf(locks, isHeard && facts.proofFailed === true, doubts.length > 0);
-  return { verdict, locks, byTarget, doubts, isHeard };
+  const verdict = verdictOf(locks, hides !== 'all' && facts.proofFailed === true, doubts.length > 0);
+  return { verdict, locks, targets, doubts, hidden: hides === 'none' ? undefined : doubts[0] };
 }
 
 /** The first that applies. A fault outweighs a doubt, so a device cannot hide one behind the other. */
@@ -150,6 +152,11 @@ export const WRONG_CLOCK: Doubt<'wrong-clock'> = {
   message:
     "Its clock is wrong, so its report cannot be dated. Set the device's clock, then run as root: lockstep-agent sync",
 };
+
+/** Whether a probe of this run got through, for the whole run or for one lock. */
+export function hasFailed(proof: { result: string; locks: Record<LockName, { result: string }> }): boolean {
+  return proof.result === 'failed' || LOCK_NAMES.some((name) => proof.locks[name].result === 'failed');
+}
 
 /** Each lock as it holds for every target. The reason names its target, unless that is the default one. */
 export function worstOfTargets({ locks, runtimes }: TargetLocks): Locks {

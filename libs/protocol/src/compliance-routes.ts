@@ -86,6 +86,10 @@ export const deviceComplianceSchema = rosterEntrySchema.extend({
   proofs: deviceSchema.shape.proofs,
   /** The time for which it could not be vouched for, by cause. */
   unvouched: z.array(z.object({ cause: causeSchema, ms: z.number() })),
+  /** The part of `refused-offer` for which it lacked a stricter policy that it was assigned, and refused nothing. */
+  behindMs: z.number(),
+  /** Whether an agent that predates extensions made any of its reports. Its `enforced` counts as `observed`. */
+  olderAgent: z.boolean(),
   lapses: z.array(lapseSchema),
   /** Those that it reported enforcing, in order. */
   revisions: z.array(policyRefSchema),

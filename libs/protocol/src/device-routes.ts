@@ -7,6 +7,7 @@ import {
   lockNameSchema,
   lockSchema,
   locksSchema,
+  mapLocks,
   policyRefSchema,
   runtimesSchema,
   surveySchema,
@@ -37,8 +38,10 @@ export const deviceSchema = machineSchema.extend({
   /** Why it cannot be vouched for, apart from its locks. */
   doubts: z.array(z.string()),
   locks: locksSchema,
-  /** The other tools that its policy targets. `locks` are Claude Code's; the verdict counts them all. */
+  /** The other tools that its policy targets. `locks` are Claude Code's. */
   runtimes: runtimesSchema.default({}),
+  /** Each lock at its worst among those targets. The verdict, the `lock` filter and every figure go by these. */
+  worstLocks: z.object(mapLocks(() => lockSchema.omit({ reason: true }))),
   /** Its latest proof of `policy` on each runtime. */
   proofs: runtimeProofsSchema.default([]),
   enrolledAt: timeSchema,
@@ -52,15 +55,15 @@ export const deviceSchema = machineSchema.extend({
 });
 export type Device = z.infer<typeof deviceSchema>;
 
-/** A change of one lock's state or basis. */
+/** A change of one lock's state or basis, at its worst among the device's targets. */
 export const lockChangeSchema = lockSchema.extend({
   lock: lockNameSchema,
   /** Null in a device's first report. */
   before: lockSchema.pick({ state: true, basis: true }).nullable(),
   cause: z.enum(['report', 'silence', 'revocation']),
-  /** When its report was made, but neither after it arrived nor before an earlier report. */
+  /** When its report counts from, as in a compliance report. */
   at: timeSchema,
-  /** When its report arrived. Null for the other causes. */
+  /** When its report arrived. Null when time alone made the change. */
   receivedAt: timeSchema.nullable(),
 });
 export type LockChange = z.infer<typeof lockChangeSchema>;
@@ -121,6 +124,8 @@ export const deviceFilterSchema = fleetFilterSchema.extend({
   revoked: z.stringbool().optional(),
   /** `true` keeps only devices that are flagged as cloned. */
   cloned: z.stringbool().optional(),
+  /** `true` keeps only devices that are assigned a stricter policy than they report, even within the grace. */
+  behind: z.stringbool().optional(),
   /** The ephemeral devices of one enrolment token, which only this and `name` list. `verdict` is then the one at their sync. */
   pool: z.uuid().optional(),
   /** Any of them. */

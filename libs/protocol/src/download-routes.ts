@@ -27,6 +27,8 @@ const totalsSchema = z.object({
     z.object({ states: z.record(z.enum(LOCK_STATES), z.number()), time: lockTimeSchema.nullable() }),
   ),
   unvouchedMs: z.partialRecord(causeSchema, z.number()),
+  behindMs: z.number(),
+  devicesWithOlderAgent: z.number(),
   lapses: z.number(),
   devicesWithLapses: z.number(),
   /** Those whose sandbox was unobserved for their whole denominator. */

@@ -14,7 +14,7 @@ export const FLEET_VERDICTS = ['compliant', 'non-compliant', 'exempt', 'unknown'
 export type FleetVerdict = (typeof FLEET_VERDICTS)[number];
 
 /** The states of a lock, with `held` told apart by basis, as the device list's `lock` filter takes them. */
-export const LOCK_STANDINGS = [
+export const COUNTED_LOCK_STATES = [
   'held:enforced',
   'held:observed',
   'broken',
@@ -23,7 +23,7 @@ export const LOCK_STANDINGS = [
   'exempt',
   'unknown',
 ] as const;
-export type LockStanding = (typeof LOCK_STANDINGS)[number];
+export type CountedLockState = (typeof COUNTED_LOCK_STATES)[number];
 
 export const TREND_DAYS = 366;
 
@@ -42,7 +42,7 @@ export const overviewSchema = z.object({
   /** Those labelled `simulated=true`. They are part of every other figure. */
   simulated: amount,
   verdicts: verdictCountsSchema,
-  locks: z.record(lockNameSchema, z.record(z.enum(LOCK_STANDINGS), amount)),
+  locks: z.record(lockNameSchema, z.record(z.enum(COUNTED_LOCK_STATES), amount)),
   /** Those that have not ended, oldest first. */
   rollouts: z.array(rolloutSchema),
   /** The five findings on most devices. */

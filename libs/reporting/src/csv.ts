@@ -10,7 +10,7 @@ import { LOCK_NAMES, type LockName, type PolicyRef } from '@lockstep/model';
 import { count, plain } from '@lockstep/terminal';
 import { lastProved } from '@lockstep/trust';
 import { stringify } from 'csv-stringify/sync';
-import { labelsCell, UNKNOWN_REVISION } from './wording.js';
+import { closingNotices, labelsCell, UNKNOWN_REVISION } from './wording.js';
 import type { Closing, Opening, Renderer } from './gather.js';
 import { inventoryText } from './inventory.js';
 import { TIME_FIELDS } from './summary.js';
@@ -169,6 +169,7 @@ function closingRows({ totals, revisions, exceptions, pools, inventory }: Closin
   if (inventory) rows.push({ record: 'inventory', detail: inventoryText(inventory) });
   for (const { status, hostname, serial, owner, line, reason } of inventory?.missing ?? [])
     rows.push({ record: status, hostname, serial, owner, detail: `Line ${line}: ${reason}` });
+  for (const detail of closingNotices(totals)) rows.push({ record: 'notice', detail });
   const denominator = totals.locks.sandbox.time && totals.denominatorMs / 1000;
   const counts = `${count(totals.devices, 'device')}, ${count(totals.lapses, 'lapse')}`;
   return [

@@ -38,6 +38,8 @@ export class Summary {
       denominatorMs: 0,
       locks,
       unvouchedMs: {},
+      behindMs: 0,
+      devicesWithOlderAgent: 0,
       lapses: 0,
       devicesWithLapses: 0,
       devicesNeverObserved: 0,
@@ -69,6 +71,8 @@ export class Summary {
     if (retired) totals.retired++;
     else totals.verdicts[device.verdict]++;
     totals.denominatorMs += device.denominatorMs;
+    totals.behindMs += device.behindMs;
+    if (device.olderAgent) totals.devicesWithOlderAgent++;
     totals.lapses += device.lapses.length;
     if (device.lapses.length > 0) totals.devicesWithLapses++;
     if (device.locks.sandbox.time?.unobservedMs === device.denominatorMs) totals.devicesNeverObserved++;

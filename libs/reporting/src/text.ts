@@ -2,7 +2,15 @@ import { duration, percent, SHARES, timeOf, type Totals } from '@lockstep/protoc
 import { LOCK_NAMES, LOCK_STATES, VERDICTS, type PolicyRef } from '@lockstep/model';
 import { count, plain, table } from '@lockstep/terminal';
 import { lastProved } from '@lockstep/trust';
-import { isMoment, periodText, policyCell, timeCell, twoPersonText, UNKNOWN_REVISION } from './wording.js';
+import {
+  closingNotices,
+  isMoment,
+  periodText,
+  policyCell,
+  timeCell,
+  twoPersonText,
+  UNKNOWN_REVISION,
+} from './wording.js';
 import { poolsText, REPORTED_COLUMNS, reportedCells } from './tables.js';
 import type { Closing, Opening, Renderer } from './gather.js';
 import { inventoryText } from './inventory.js';
@@ -37,6 +45,7 @@ function sections(
       `Denominator: ${moment ? '' : `${duration(totals.denominatorMs)}. `}${denominator}`,
       twoPersonText(opening),
       ...notices,
+      ...closingNotices(totals),
     ]
       .map(plain)
       .join('\n'),

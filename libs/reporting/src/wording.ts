@@ -1,6 +1,6 @@
 // How values are written in a table, and the sentences that several formats share.
 import type { Labels, PolicyRef } from '@lockstep/model';
-import type { Period, ReportScope } from '@lockstep/protocol';
+import { duration, type Period, type ReportScope, type Totals } from '@lockstep/protocol';
 import { count } from '@lockstep/terminal';
 
 export function labelsCell(labels: Labels, none = '-'): string {
@@ -47,6 +47,22 @@ export function noticesOf({ period, retention }: ReportScope, asked: Partial<Per
   }
   if (asked.to !== undefined && asked.to > period.to)
     notices.push(`${timeCell(asked.to)} lies in the future, so the report ends at ${timeCell(period.to)}.`);
+  return notices;
+}
+
+/** The notices that are known only once every device is counted. */
+export function closingNotices({ behindMs, devicesWithOlderAgent }: Totals): string[] {
+  const notices: string[] = [];
+  if (devicesWithOlderAgent > 0) {
+    notices.push(
+      `${count(devicesWithOlderAgent, 'device')} ran an agent that does not look at hooks and MCP servers. What it called enforced counts as observed. Upgrade the agent.`,
+    );
+  }
+  if (behindMs > 0) {
+    notices.push(
+      `For ${duration(behindMs)} of device time, a device had not installed a stricter policy that it was assigned. Its held locks count as unobserved. To list those that are behind now: lockstep devices list --behind`,
+    );
+  }
   return notices;
 }
 

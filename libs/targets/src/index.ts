@@ -39,7 +39,6 @@ export { entriesOf as sourceEntries } from './claude-code/sources/entries.js';
 export { resolveManaged } from './claude-code/sources/managed.js';
 export * from './claude-code/sources/parse.js';
 export * from './claude-code/sources/source.js';
-export * from './claude-code/verdict.js';
 
 export type { CodexConfig } from './codex/config.js';
 export { codexExplainer } from './codex/explain.js';

@@ -4,10 +4,12 @@ import {
   extensionChangeSchema,
   findingSchema,
   policyRefSchema,
+  reportDoubts,
   reportedLocksSchema,
   OPTIONAL_TARGETS,
   runtimesSchema,
   surveySchema,
+  type DeviceFacts,
 } from '@lockstep/model';
 import * as z from 'zod';
 import {
@@ -25,7 +27,7 @@ import type { PublicKey, Signer } from './keys.js';
 import { heldLeaseSchema } from './lease.js';
 import { MAX_BYTES } from './limits.js';
 import { machineSchema, marksSchema } from './machine.js';
-import { runtimeProofsSchema } from './runtime-proof.js';
+import { failedProofs, runtimeProofsSchema } from './runtime-proof.js';
 
 /** Something that happened on a device: a file was changed or could not be written, or an offer was refused. */
 export const incidentSchema = z.object({
@@ -96,7 +98,21 @@ export type Report = z.infer<typeof reportSchema>;
 
 /** The part of a device's newest report that the server keeps at hand, for verdicts, lists and rollouts. */
 export type Reported = Pick<Report, 'lease' | 'policy' | 'installedHash' | 'refusal' | 'locks' | 'features'> &
-  Partial<Pick<Report, 'proofs' | 'runtimes'>>;
+  Partial<Pick<Report, 'proofs' | 'runtimes'>> & {
+    /** The server's finding, from when the report arrived. */
+    wrongClock?: true;
+  };
+
+/** What `deviceState` takes from a device's newest report, if it has one. */
+export function reportedFacts(reported: Reported | null): DeviceFacts {
+  if (!reported) return { report: null };
+  return {
+    report: reported,
+    proofFailed: failedProofs(reported).length > 0,
+    doubts: reportDoubts(reported, reported.wrongClock === true),
+    leaseExpiresAt: reported.lease ? Date.parse(reported.lease.expiresAt) : undefined,
+  };
+}
 
 const REPORT: DocumentKind<Report> = {
   name: 'report',

@@ -1,5 +1,5 @@
 // What a device's report says of the probes that it ran, and how every program reads that.
-import { digestSchema, LOCK_NAMES, mapLocks, type LockName, type PolicyRef } from '@lockstep/model';
+import { digestSchema, hasFailed, mapLocks, type LockName, type PolicyRef } from '@lockstep/model';
 import * as z from 'zod';
 import { timeSchema } from './document.js';
 
@@ -38,9 +38,7 @@ export function currentProofs({ policy, proofs = [] }: Proven): RuntimeProof[] {
 }
 
 export function failedProofs(proven: Proven): RuntimeProof[] {
-  return currentProofs(proven).filter(
-    ({ result, locks }) => result === 'failed' || LOCK_NAMES.some((name) => locks[name].result === 'failed'),
-  );
+  return currentProofs(proven).filter(hasFailed);
 }
 
 /** A sentence about a run that failed or showed too little. */

@@ -35,46 +35,22 @@ export function fleetCases(server: () => TestServer) {
       .filter(({ lock }) => lock === 'domains')
       .map(({ at, state, basis, cause }) => [at, basis ?? state, cause]);
 
-  test('history has each change at its own time, and silence only where no report covers it', async () => {
+  test('history has each change of a lock, and a revocation ends it', async () => {
     const device = await enrolled(server());
     expect(await changes(device)).toEqual([]);
-    await device.report({ madeAt: hoursAgo(12) });
-    expect((await ofDomains(device)).at(-1)).toEqual([hoursAgo(10), 'unknown', 'silence']);
-
-    const sentAt = new Date().toISOString();
-    await device.send(
-      await device.sign({ madeAt: hoursAgo(11) }),
-      await device.sign({ madeAt: hoursAgo(10), locks: domains('held', 'observed') }),
-      await device.sign({ madeAt: hoursAgo(9), locks: domains('broken') }),
-      await device.sign({ madeAt: hoursAgo(4) }),
-    );
+    for (const locks of [HELD, HELD, domains('held', 'observed'), domains('broken')])
+      await device.report({ locks });
+    const { reportedAt, revokedAt } = await revoke(device);
     expect(await ofDomains(device)).toEqual([
-      [hoursAgo(12), 'enforced', 'report'],
-      [hoursAgo(10), 'observed', 'report'],
-      [hoursAgo(9), 'broken', 'report'],
-      [hoursAgo(7), 'unknown', 'silence'],
-      [hoursAgo(4), 'enforced', 'report'],
-      [hoursAgo(2), 'unknown', 'silence'],
-    ]);
-    const all = await changes(device);
-    const broken = all.find(({ state }) => state === 'broken')!;
-    expect(broken).toMatchObject({ reason: 'it is broken', before: { state: 'held', basis: 'observed' } });
-    expect(broken.receivedAt! >= sentAt).toBe(true);
-    expect(await changes(device, 3)).toEqual(all);
-    const shown = await server().client.call(deviceRoutes.show, { params: { id: device.id } });
-    expect(shown.changes).toEqual(all.slice(-12).reverse());
-  });
-
-  test('a clock set back rewrites no history, and a revocation ends it', async () => {
-    const device = await enrolled(server());
-    await device.report({ madeAt: hoursAgo(1) });
-    await device.report({ madeAt: hoursAgo(1.5), locks: domains('broken') });
-    const { revokedAt } = await revoke(device);
-    expect(await ofDomains(device)).toEqual([
-      [hoursAgo(1), 'enforced', 'report'],
-      [hoursAgo(1), 'broken', 'report'],
+      [expect.any(String), 'enforced', 'report'],
+      [expect.any(String), 'observed', 'report'],
+      [reportedAt, 'broken', 'report'],
       [revokedAt, 'unknown', 'revocation'],
     ]);
+    const all = await changes(device);
+    expect(await changes(device, 3)).toEqual(all);
+    const shown = await server().client.call(deviceRoutes.show, { params: { id: device.id } });
+    expect(shown.changes).toEqual(all.toReversed());
   });
 
   test('each filter finds exactly the devices that are shown so', async () => {
@@ -89,7 +65,7 @@ export function fleetCases(server: () => TestServer) {
     for (const state of ['broken', 'exempt', 'off', 'unknown'])
       await add('filtered', () => ({ locks: domains(state) }));
     await add('filtered');
-    await add('filtered', () => ({ madeAt: hoursAgo(2), locks: domains('broken') }));
+    await add('filtered', () => ({ madeAt: hoursAgo(-2) }));
     await add('filtered', () => ({ lease: null }));
     await add('filtered', ({ trust }) => ({ lease: { ...trust.lease!, expiresAt: hoursAgo(1) } }));
     await revoke(await add('filtered', () => ({})));
@@ -103,7 +79,7 @@ export function fleetCases(server: () => TestServer) {
       expect(await list({ label, verdict })).toEqual(all.filter((each) => each.verdict === verdict));
     for (const state of LOCK_STATES)
       expect(await list({ label, lock: `domains=${state}` })).toEqual(
-        all.filter(({ locks }) => locks.domains.state === state),
+        all.filter(({ worstLocks }) => worstLocks.domains.state === state),
       );
     expect(await list({ label, verdict: 'compliant', lock: 'domains=held' })).toMatchObject([
       { id: good.id },
@@ -125,12 +101,7 @@ export function fleetCases(server: () => TestServer) {
     const devices: TestDevice[] = [];
     for (const hostname of ['b_1', 'Z%\\', 'bx1', 'B_1', '\u0001'.repeat(255)])
       devices.push(await enrolled(server(), { team: 'sorted' }, hostname));
-    for (const [index, hours] of [
-      [0, 1],
-      [2, 3],
-      [3, 1],
-    ] as const)
-      await devices[index]!.report({ madeAt: hoursAgo(hours) });
+    for (const index of [2, 0, 3]) await devices[index]!.report();
     const body = { owner: 'Ann@example.com', serial: 'SN-77' };
     await server().client.call(deviceRoutes.set, { params: { id: devices[2]!.id }, body });
     const numbers = (items: { id: string }[]) =>

@@ -2,7 +2,7 @@ import {
   deviceRoutes,
   findingRoutes,
   FLEET_VERDICTS,
-  LOCK_STANDINGS,
+  COUNTED_LOCK_STATES,
   overviewRoutes,
 } from '@lockstep/protocol';
 import { LOCK_NAMES } from '@lockstep/model';
@@ -38,8 +38,8 @@ export function overviewCases(server: () => TestServer) {
     expect(await total({ label: 'simulated=true' })).toBe(simulated);
     for (const verdict of FLEET_VERDICTS) expect(await total({ verdict }), verdict).toBe(verdicts[verdict]);
     for (const name of LOCK_NAMES) {
-      for (const standing of LOCK_STANDINGS)
-        expect(await total({ lock: `${name}=${standing}` }), standing).toBe(locks[name][standing]);
+      for (const counted of COUNTED_LOCK_STATES)
+        expect(await total({ lock: `${name}=${counted}` }), counted).toBe(locks[name][counted]);
       expect(Object.values(locks[name]).reduce((sum, each) => sum + each)).toBe(devices);
     }
     for (const { id, devices: counted } of overrides) expect(await total({ finding: id })).toBe(counted);

@@ -55,7 +55,7 @@ export function reportCases(server: () => TestServer) {
   });
 
   test.each<[string, (device: TestDevice) => Partial<Report>, string]>([
-    ['silent since', () => ({ madeAt: at(-SILENCE_MS) }), 'unknown'],
+    ['clock is wrong', () => ({ madeAt: at(SILENCE_MS) }), 'unknown'],
     ['lease expired', ({ trust }) => ({ lease: { ...trust.lease!, expiresAt: at(-1) } }), 'held'],
     ['no lease', () => ({ lease: null }), 'held'],
     ['because older-lease', () => ({ refusal: incident('older-lease') }), 'held'],

@@ -15,6 +15,7 @@ interface ListFlags extends FleetFlags {
   search?: string;
   verdict?: Verdict[];
   lock?: string[];
+  behind?: boolean;
   cloned?: boolean;
   pool?: string;
   limit?: number;
@@ -35,9 +36,10 @@ export function addListCommand(devices: Command): void {
     )
     .option(
       '--lock <name[=state]>',
-      'only devices with the lock in this state; with no state, neither held nor off',
+      'only devices with the lock in this state, at its worst among their targets; with no state, neither held nor off',
       addEach(lockFilterSchema),
     )
+    .option('--behind', 'only devices that have not installed a stricter policy that they are assigned')
     .option('--cloned', 'only devices that are flagged as cloned')
     .option('--pool <id>', 'the ephemeral devices of one pool, with their verdicts at their one sync')
     .option(
@@ -58,6 +60,7 @@ async function list({ limit, cursor, ...flags }: ListFlags, command: Command): P
     q: flags.search,
     verdict: flags.verdict,
     lock: flags.lock,
+    behind: flags.behind ? 'true' : undefined,
     cloned: flags.cloned ? 'true' : undefined,
     pool: flags.pool === undefined ? undefined : await findPool(client, flags.pool),
   };

@@ -1,6 +1,16 @@
 import type { Device, DeviceDetail, LockChange } from '@lockstep/protocol';
 import { labelsCell, policyCell, timeCell } from '@lockstep/reporting';
-import { LOCK_NAMES, outsideTitle, type Locks, type Runtimes, type Survey } from '@lockstep/model';
+import {
+  DEFAULT_TARGET,
+  LOCK_NAMES,
+  outsideTitle,
+  reportedTargets,
+  TARGET_TITLES,
+  type Client,
+  type Locks,
+  type Runtimes,
+  type Survey,
+} from '@lockstep/model';
 import { count, plain, table, type Cell } from '@lockstep/terminal';
 import { deviceExtensionsSection } from '../extensions/views.js';
 import { findingSections } from '../findings/views.js';
@@ -53,8 +63,10 @@ export function devicePage(device: DeviceDetail, allFindings: boolean): string {
     ]),
     device.doubts.map(plain).join('\n'),
     device.clone && cloneFix(device.id.slice(0, 8)),
-    locksTable(locks),
-    codexSection(device.runtimes),
+    reportedTargets(device.runtimes).length > 0
+      ? `${TARGET_TITLES[DEFAULT_TARGET]}\n${locksTable(locks)}`
+      : locksTable(locks),
+    ...targetSections(device.runtimes),
     proofsSection(device.proofs),
     ...findingSections(device.findings, allFindings),
     ...(survey ? [deviceExtensionsSection(survey), ...surveySections(survey)] : []),
@@ -76,15 +88,20 @@ function locksTable(locks: Locks): string {
   );
 }
 
-function codexSection({ codex }: Runtimes): string {
-  if (!codex) return '';
-  const { file, locks, clients } = codex;
-  const copies = clients.map(({ path, version, user }) => [path, version ?? 'unknown', user ?? 'everyone']);
-  return [
-    `Codex CLI (${plain(file.path)}: ${file.state})`,
-    locksTable(locks),
-    copies.length > 0 ? table(['client', 'version', 'user'], copies) : 'No Codex client was found.',
-  ].join('\n');
+function targetSections(runtimes: Runtimes): string[] {
+  return reportedTargets(runtimes).map(({ title, file, locks, clients }) =>
+    [
+      `${title} (${plain(file.path)}: ${file.state})`,
+      locksTable(locks),
+      clients.length > 0 ? table(CLIENT_COLUMNS, clients.map(clientCells)) : `No ${title} client was found.`,
+    ].join('\n'),
+  );
+}
+
+const CLIENT_COLUMNS = ['client', 'version', 'user'];
+
+function clientCells({ path, version, user }: Client): Cell[] {
+  return [path, version ?? 'unknown', user ?? 'everyone'];
 }
 
 function cloneFix(id: string): string {
@@ -108,10 +125,7 @@ function scanFacts(survey: Survey | null): Cell[][] {
 
 function surveySections({ clients, shadowedBy, outside, wsl = [] }: Survey): string[] {
   const tables: [string[], Cell[][]][] = [
-    [
-      ['client', 'version', 'user'],
-      clients.map(({ path, version, user }) => [path, version ?? 'unknown', user ?? 'everyone']),
-    ],
+    [CLIENT_COLUMNS, clients.map(clientCells)],
     [
       ['WSL distribution', 'user', 'state', 'reason'],
       wsl.map(({ name, user, state, reason }) => [name ?? '(not listed)', user, { state }, reason]),

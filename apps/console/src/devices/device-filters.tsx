@@ -12,7 +12,7 @@ import { useUrlState } from '../parts/address.js';
 const PAGE_SIZE = 50;
 export const DEFAULT_SORT = 'hostname';
 
-const SINGLE = ['q', 'name', 'policy', 'finding', 'retired', 'revoked', 'cloned', 'pool'] as const;
+const SINGLE = ['q', 'name', 'policy', 'finding', 'retired', 'revoked', 'behind', 'cloned', 'pool'] as const;
 const REPEATED = ['verdict', 'lock', 'label'] as const;
 export const FILTERS = [...SINGLE, ...REPEATED];
 
@@ -93,6 +93,15 @@ export function DeviceFilters(): ReactNode {
             </Chip>
           ))}
         </Chip.Group>
+        <Chip
+          size="xs"
+          variant="outline"
+          checked={params.get('behind') === 'true'}
+          onChange={(checked) => set({ behind: checked ? 'true' : null })}
+        >
+          Behind on a stricter policy
+        </Chip>
+        {params.get('behind') === 'false' && <Chips name="behind" labelOf={() => 'Not behind'} />}
         <Chips name="lock" labelOf={lockFilterLabel} />
         <Chips name="label" labelOf={(label) => label} />
         <Chips name="name" labelOf={(name) => `Name: ${name}`} />

@@ -10,7 +10,6 @@ import { Time } from '../parts/time.js';
 import { CloneFix } from './clone-fix.js';
 import { DeviceActions } from './device-actions.js';
 import { DeviceClients, DeviceWsl } from './device-clients.js';
-import { DeviceCodex } from './device-codex.js';
 import { DeviceExceptions } from './device-exceptions.js';
 import { DeviceExtensions } from './device-extensions.js';
 import { DeviceFacts } from './device-facts.js';
@@ -69,7 +68,6 @@ function Sections({ device }: { device: DeviceDetail }): ReactNode {
       <VerdictAlert device={device} />
       <CloneFix device={device} />
       <DeviceLocks device={device} />
-      <DeviceCodex device={device} />
       <div className={classes.columns}>
         <Stack>
           <DeviceWsl distributions={device.survey?.wsl ?? []} />

@@ -1,5 +1,5 @@
 import type { Device } from '@lockstep/protocol';
-import { LOCK_NAMES } from '@lockstep/model';
+import { LOCK_NAMES, worstOfTargets } from '@lockstep/model';
 import { Anchor, Group, Text, ThemeIcon, UnstyledButton } from '@mantine/core';
 import { useMediaQuery } from '@mantine/hooks';
 import { ArrowDown, ArrowUp, ChevronsUpDown } from 'lucide-react';
@@ -88,11 +88,12 @@ function Name({ device }: { device: Device }): ReactNode {
 }
 
 /** Each state has a shape of its own. The words are in the tooltip, and on the device's page. */
-function LockIcons({ device: { locks } }: { device: Device }): ReactNode {
+function LockIcons({ device }: { device: Device }): ReactNode {
+  const reasons = worstOfTargets(device);
   return (
     <Group gap={3} wrap="nowrap">
       {LOCK_NAMES.map((name) => {
-        const { state, basis, reason } = locks[name];
+        const { state, basis } = device.worstLocks[name];
         const { color, icon: Icon } = lookOf(state);
         const label = `${LOCK_LABELS[name]}: ${state}${basis ? `, ${basis}` : ''}`;
         return (
@@ -100,7 +101,7 @@ function LockIcons({ device: { locks } }: { device: Device }): ReactNode {
             key={name}
             role="img"
             aria-label={label}
-            title={`${label}. ${reason}`}
+            title={`${label}. ${reasons[name].reason}`}
             variant="light"
             color={color}
             size={22}

@@ -52,7 +52,8 @@ export function DevicesPage(): ReactNode {
             <>
               {items.length > 0 && (
                 <Text size="xs" c="dimmed">
-                  The locks are, in order: {LOCK_ORDER}.
+                  The locks are, in order: {LOCK_ORDER}. Each is shown at its worst among the device's coding
+                  agents.
                 </Text>
               )}
               <DeviceTable devices={items} empty={empty} />

@@ -24,7 +24,7 @@ export function VerdictAlert({ device }: { device: Device }): ReactNode {
             <DatedText text={reason} />
           </Text>
         ))}
-        {device.reportedAt && Object.values(device.locks).every(({ state }) => state === 'unknown') && (
+        {device.reportedAt && Object.values(device.worstLocks).every(({ state }) => state === 'unknown') && (
           <Text>The findings and clients below are from its last report, and may no longer be true.</Text>
         )}
       </Stack>

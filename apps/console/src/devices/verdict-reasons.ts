@@ -1,5 +1,5 @@
 import type { Device } from '@lockstep/protocol';
-import { LOCK_NAMES, type Locks, type LockState } from '@lockstep/model';
+import { hasFailed, LOCK_NAMES, reportedTargets, type Locks, type LockState } from '@lockstep/model';
 import { count } from '../parts/text.js';
 import { LOCK_LABELS } from '../parts/states.js';
 import { runtimeLabel } from './words.js';
@@ -8,12 +8,12 @@ const list = new Intl.ListFormat('en-GB');
 
 /** Why a device has its verdict, worst first. The server decides the verdict: this only puts it in words. */
 export function verdictReasons(device: Device): string[] {
-  const { verdict, locks, doubts, proofs } = device;
+  const { verdict, worstLocks, doubts, proofs } = device;
   if (verdict === 'compliant') return assurances(device);
   const failedProofs = proofs
-    .filter((proof) => [proof, ...Object.values(proof.locks)].some(({ result }) => result === 'failed'))
+    .filter(hasFailed)
     .map(({ runtime, reason }) => `The proof failed on ${runtimeLabel(runtime)}. ${reason ?? ''}`);
-  // A device that is not heard from has its doubt as the reason of every lock.
+  // A doubt that makes locks unknown is their reason too, and is said once.
   const unknown = reasonsFor(device, 'unknown').filter(
     (line) => !doubts.some((doubt) => line.endsWith(doubt)),
   );
@@ -24,13 +24,16 @@ export function verdictReasons(device: Device): string[] {
     ...reasonsFor(device, 'exempt'),
     ...doubts,
     ...unknown,
-    ...(locks.sandbox.state === 'off' ? ['No policy on it asks for the sandbox.'] : []),
+    ...(worstLocks.sandbox.state === 'off' ? ['No policy on it asks for the sandbox.'] : []),
   ];
 }
 
 /** The locks that are in a state, with the reason of the first: the others mostly follow from it. */
-function reasonsFor({ locks, runtimes: { codex } }: Device, state: LockState): string[] {
-  return [...reasonsIn(locks, state, ''), ...(codex ? reasonsIn(codex.locks, state, 'Codex: ') : [])];
+function reasonsFor({ locks, runtimes }: Device, state: LockState): string[] {
+  const others = reportedTargets(runtimes).map((target) =>
+    reasonsIn(target.locks, state, `${target.title}: `),
+  );
+  return [...reasonsIn(locks, state, ''), ...others.flat()];
 }
 
 function reasonsIn(locks: Locks, state: LockState, tool: string): string[] {
@@ -45,7 +48,7 @@ function reasonsIn(locks: Locks, state: LockState, tool: string): string[] {
   return [`${subject} ${state}. ${tool}${locks[first].reason}`];
 }
 
-function assurances({ locks, runtimes }: Device): string[] {
+function assurances({ worstLocks: locks, runtimes }: Device): string[] {
   const observed = LOCK_NAMES.filter((name) => locks[name].basis === 'observed').length;
   const off = LOCK_NAMES.filter((name) => locks[name].state === 'off').map((name) =>
     LOCK_LABELS[name].toLowerCase(),
@@ -57,7 +60,7 @@ function assurances({ locks, runtimes }: Device): string[] {
           `For ${count(observed, 'lock')} that is observed, as is usual: nothing that was scanned uses the routes left open.`,
         ]
       : []),
-    ...(runtimes.codex ? ['They hold for Codex too, as observed.'] : []),
+    ...reportedTargets(runtimes).map(({ title }) => `They hold for ${title} too.`),
     ...(off.length > 0 ? [`Not asked for: ${list.format(off)}.`] : []),
   ];
 }

@@ -1,4 +1,4 @@
-import { LOCK_STANDINGS, type LockStanding } from '@lockstep/protocol';
+import { COUNTED_LOCK_STATES, type CountedLockState } from '@lockstep/protocol';
 import type { LockName } from '@lockstep/model';
 import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
@@ -11,15 +11,15 @@ import { LinkRow, ShareBar } from './card-parts.js';
 
 interface LockCardProps {
   name: LockName;
-  counts: Record<LockStanding, number>;
+  counts: Record<CountedLockState, number>;
   devices: number;
 }
 
 export function LockCard({ name, counts, devices }: LockCardProps): ReactNode {
-  const rows = LOCK_STANDINGS.filter((standing) => counts[standing] > 0).map((standing) => {
-    const [state = standing, basis] = standing.split(':');
+  const rows = COUNTED_LOCK_STATES.filter((counted) => counts[counted] > 0).map((counted) => {
+    const [state = counted, basis] = counted.split(':');
     const color = `${lookOf(state).color}.${basis === 'enforced' ? 8 : 6}`;
-    return { standing, state, label: basis && `Held, ${basis}`, color, value: counts[standing] };
+    return { counted, state, label: basis && `Held, ${basis}`, color, value: counts[counted] };
   });
   const held = counts['held:enforced'] + counts['held:observed'];
   return (
@@ -36,8 +36,8 @@ export function LockCard({ name, counts, devices }: LockCardProps): ReactNode {
         <ShareBar parts={rows} />
       </Stack>
       <Stack gap={0}>
-        {rows.map(({ standing, state, label, value }) => (
-          <LinkRow key={standing} to={fleetPath({ lock: `${name}=${standing}` })}>
+        {rows.map(({ counted, state, label, value }) => (
+          <LinkRow key={counted} to={fleetPath({ lock: `${name}=${counted}` })}>
             <StateBadge state={state} label={label} />
             <Text fw={600} flex="none">
               {count(value)}

@@ -19,9 +19,10 @@ import { ExtensionRepository } from './extensions/extension.repository.js';
 import { ExtensionsController } from './extensions/extensions.controller.js';
 import { FindingRepository, FindingRow } from './findings/finding.repository.js';
 import { FindingsController } from './findings/findings.controller.js';
-import { LockChangeRow } from './history/lock-change.entity.js';
-import { LockChangeRepository } from './history/lock-change.repository.js';
-import { LockHistory } from './history/device-history.js';
+import { Behind } from './behind/behind.js';
+import { BehindRepository } from './behind/behind.repository.js';
+import { DeviceCounts } from './list/device-counts.js';
+import { DeviceHistory } from './history/device-history.js';
 import { ObservationRepository, ObservationRow } from './history/observation.repository.js';
 import { PoolRepository } from './pools/pool.repository.js';
 import { Pools, PoolsController } from './pools/pools.js';
@@ -40,7 +41,6 @@ export const DEVICES_ENTITIES = [
   EnrollmentRow,
   ExtensionRow,
   FindingRow,
-  LockChangeRow,
   ObservationRow,
   ReportRow,
 ];
@@ -59,10 +59,14 @@ export const DEVICES_ENTITIES = [
   ],
   providers: [
     Admissions,
+    Behind,
+    BehindRepository,
     Clones,
     ContactRepository,
     Contacts,
+    DeviceCounts,
     DeviceCredentials,
+    DeviceHistory,
     DeviceProofRepository,
     DeviceRegister,
     DeviceRepository,
@@ -71,8 +75,6 @@ export const DEVICES_ENTITIES = [
     EnrollmentTokens,
     ExtensionRepository,
     FindingRepository,
-    LockChangeRepository,
-    LockHistory,
     ObservationRepository,
     PoolRepository,
     Pools,
@@ -81,6 +83,14 @@ export const DEVICES_ENTITIES = [
     ReportStore,
     Reports,
   ],
-  exports: [DeviceProofRepository, DeviceRepository, FindingRepository, ObservationRepository, Pools],
+  exports: [
+    Behind,
+    DeviceCounts,
+    DeviceProofRepository,
+    DeviceRepository,
+    FindingRepository,
+    ObservationRepository,
+    Pools,
+  ],
 })
 export class DevicesModule {}

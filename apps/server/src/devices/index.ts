@@ -1,13 +1,22 @@
 // Devices: enrolment, reports, findings, history and pools.
+export { Behind } from './behind/behind.js';
 export { DEVICES_ENTITIES, DevicesModule } from './devices.module.js';
 export { FindingRepository, type Override } from './findings/finding.repository.js';
-export { ObservationRepository, type Observed } from './history/observation.repository.js';
-export { observe, type Facts, type Observation, type Sighting } from './history/observation.js';
+export { ObservationRepository } from './history/observation.repository.js';
+export {
+  observe,
+  stateAt,
+  turnsOf,
+  type Facts,
+  type Observation,
+  type Observed,
+  type ObservedReport,
+} from './history/observation.js';
 export { iso, periodOf, windowOf, type Window } from './history/window.js';
+export { countOf, countWithLock, DeviceCounts } from './list/device-counts.js';
 export { Pools } from './pools/pools.js';
 export { DeviceProofRepository } from './proofs/device-proof.repository.js';
 export { unheardRequest } from './proofs/proof-requests.js';
-export { countOf, countWithLock } from './records/device-counts.js';
 export { DeviceCredentials } from './records/device-credentials.js';
 export { deviceRevoked, noSuchDevice } from './records/device-problems.js';
 export type { DeviceRecord, SurveyedDevice } from './records/device.entity.js';

@@ -15,7 +15,6 @@ import { ComplianceReports } from './downloads/compliance-reports.js';
 import { DownloadsController } from './downloads/downloads.controller.js';
 import { Evidence, EvidenceController } from './evidence/evidence.js';
 import { EvidenceRepository } from './evidence/evidence.repository.js';
-import { CensusRepository } from './metrics/census.repository.js';
 import { Metrics, MetricsController } from './metrics/metrics.js';
 import { FleetFigures } from './overview/fleet-figures.js';
 import { FleetSampleRepository, FleetSampleRow } from './overview/fleet-sample.repository.js';
@@ -47,7 +46,6 @@ export const INSIGHTS_ENTITIES = [FleetSampleRow];
   providers: [
     Attachments,
     AuditExports,
-    CensusRepository,
     Compliance,
     ComplianceReports,
     ComplianceRepository,

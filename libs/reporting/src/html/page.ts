@@ -19,7 +19,7 @@ import {
   when,
 } from './lists.js';
 import type { Closing, Opening, Renderer } from '../gather.js';
-import { isMoment, periodText, twoPersonText } from '../wording.js';
+import { closingNotices, isMoment, periodText, twoPersonText } from '../wording.js';
 import { Worst } from '../worst.js';
 import { bar, key, trendChart, type Parts } from './charts.js';
 import { grouped, html, htmlTable, type Content, type Markup } from './markup.js';
@@ -55,8 +55,9 @@ export function htmlRenderer(opening: Opening, rows = 1000): Renderer {
 
 /** The warning at its top is hidden by its last line, so a copy that is cut off says so. */
 function page(opening: Opening, closing: Closing, worst: Worst): Markup {
-  const { period, labels, notices, generatedAt, server, retention } = opening;
+  const { period, labels, generatedAt, server, retention } = opening;
   const { totals, revisions, inventory } = closing;
+  const notices = [...opening.notices, ...closingNotices(totals)];
   const terms = Object.entries(TERMS).map(
     ([term, meaning]) =>
       html`<dt>${term}</dt>

@@ -1,72 +1,95 @@
 import type { LockChange } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import type { Arrival, DeviceRecord } from '../records/device.entity.js';
-import type { LockChangeRow } from './lock-change.entity.js';
-import { LockChangeRepository } from './lock-change.repository.js';
-import { endedAt, observe } from './observation.js';
+import type { DeviceRecord } from '../records/device.entity.js';
+import {
+  boundsOf,
+  endedAt,
+  observe,
+  withBehind,
+  type Observation,
+  type ObservedReport,
+  type Placement,
+} from './observation.js';
 import { ObservationRepository } from './observation.repository.js';
-import { Timeline } from './timeline.js';
+import { CHANGES_PER_OBSERVATION, timelineOf, type PlacedChange, type TimelineBounds } from './timeline.js';
 
-type Numbered = LockChange & { number: number };
+/** How many observations a timeline reads at first. It reads more while they give too few changes. */
+const FIRST_READ = 32;
 
+/** Writes devices' observations, and reads a device's timeline from them. Whoever writes holds the devices' rows. */
 @Injectable()
-export class LockHistory {
-  constructor(
-    private readonly changes: LockChangeRepository,
-    private readonly observations: ObservationRepository,
-  ) {}
+export class DeviceHistory {
+  constructor(private readonly observations: ObservationRepository) {}
 
-  /** The caller writes each device's result to its row. */
-  async record(arrivals: readonly Arrival[], receivedAt: Date): Promise<Map<string, Timeline['end']>> {
-    const timelines = arrivals.map(({ device, reports }) => {
-      const timeline = new Timeline(device);
-      for (const report of reports) timeline.report(report, receivedAt);
-      return { id: device.id, timeline };
-    });
-    await this.changes.add(timelines.flatMap(({ timeline }) => timeline.added));
-    const last = await this.observations.last(timelines.map(({ id }) => id));
-    await this.observations.put(
-      arrivals.map(({ device: { id, enrolledAt }, reports }) => [
-        id,
-        observe(last.get(id), reports, {
-          enrolledMs: enrolledAt.getTime(),
-          receivedMs: receivedAt.getTime(),
-        }),
-      ]),
-    );
-    return new Map(timelines.map(({ id, timeline }) => [id, timeline.end]));
+  /** Says where each device's reports were placed. */
+  async record(
+    arrivals: readonly { device: DeviceRecord; reports: readonly ObservedReport[] }[],
+    receivedAt: Date,
+  ): Promise<Map<string, Placement[]>> {
+    const last = await this.observations.last(arrivals.map(({ device }) => device.id));
+    const results = arrivals.map(({ device: { id, enrolledAt }, reports }) => ({
+      id,
+      ...observe(last.get(id), reports, {
+        enrolledMs: enrolledAt.getTime(),
+        receivedMs: receivedAt.getTime(),
+      }),
+    }));
+    await this.observations.put(results.map(({ id, observations }) => [id, observations]));
+    return new Map(results.map(({ id, placements }) => [id, placements]));
   }
 
-  /** The device's last report vouches for no time after `at`. The caller holds its row. */
+  /** The device's last report vouches for no time after `at`. */
   async stopVouching(device: string, at: Date): Promise<void> {
     const last = (await this.observations.last([device])).get(device);
     if (last) await this.observations.put([[device, [endedAt(last, at.getTime())]]]);
   }
 
-  /** Oldest first: the stored changes, and then the lapse since the last report. */
-  async after(device: DeviceRecord, position: number, take: number): Promise<Numbered[]> {
-    const stored = position < device.changeCount ? await this.changes.after(device.id, position, take) : [];
-    return withLapse(device, stored)
-      .filter(({ number }) => number > position)
-      .slice(0, take);
+  /** Notes that devices fell behind, or ceased to be at `at`, with no new report. */
+  async noteBehind(devices: readonly Pick<DeviceRecord, 'id' | 'behindSince'>[], at: Date): Promise<void> {
+    const last = await this.observations.last(devices.map(({ id }) => id));
+    await this.observations.putBehind(
+      devices.flatMap(({ id, behindSince }) => {
+        const observation = last.get(id);
+        const time = (behindSince ?? at).getTime();
+        return observation ? [[id, withBehind(observation, behindSince !== null, time)] as const] : [];
+      }),
+    );
+  }
+
+  /** The first `count` changes after the one at `place`, oldest first. */
+  async after(device: DeviceRecord, place: number, count: number): Promise<PlacedChange[]> {
+    const bounds = await this.boundsFor(device);
+    // The observation before says what the locks changed from.
+    const first = Math.floor(place / CHANGES_PER_OBSERVATION) - 1;
+    for (let take = FIRST_READ; ; take *= 4) {
+      const read = await this.observations.from(device.id, first, take);
+      const last = read[take - 1];
+      // What follows the last of a full read is not known yet.
+      const end = last ? last.number * CHANGES_PER_OBSERVATION : Infinity;
+      const changes = timelineOf(read, bounds).filter((change) => place < change.place && change.place < end);
+      if (!last || (changes.length >= count && boundsOf(last).startsMs > bounds.prunedBefore))
+        return changes.slice(0, count);
+    }
   }
 
   /** Newest first. */
   async latest(device: DeviceRecord, count: number): Promise<LockChange[]> {
-    const stored = await this.changes.latest(device.id, count);
-    return withLapse(device, stored.reverse()).slice(-count).reverse();
+    const bounds = await this.boundsFor(device);
+    for (let take = FIRST_READ; ; take *= 4) {
+      const read = await this.observations.latest(device.id, take);
+      const isWhole = read.length < take;
+      // The first of a full read only says what the locks changed from.
+      const start = isWhole ? 0 : ((read[0] as Observation).number + 1) * CHANGES_PER_OBSERVATION;
+      const changes = timelineOf(read, bounds).filter((change) => change.place > start);
+      if (isWhole || changes.length >= count) return changes.slice(-count).reverse();
+    }
   }
-}
 
-/** Changes stored since the device's row was read are left out, so that the two agree. */
-function withLapse(device: DeviceRecord, stored: LockChangeRow[]): Numbered[] {
-  const timeline = new Timeline(device);
-  timeline.close(new Date());
-  return [...stored.filter(({ number }) => number <= device.changeCount), ...timeline.added].map(
-    ({ at, receivedAt, ...change }) => ({
-      ...change,
-      at: at.toISOString(),
-      receivedAt: receivedAt?.toISOString() ?? null,
-    }),
-  );
+  private async boundsFor({ revokedAt }: DeviceRecord): Promise<TimelineBounds> {
+    return {
+      now: Date.now(),
+      revokedMs: revokedAt?.getTime(),
+      prunedBefore: await this.observations.prunedBefore(),
+    };
+  }
 }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
 import { Database } from '../../platform/index.js';
-import { boundsOf, type Facts, type Observation, type Stretch } from './observation.js';
+import { boundsOf, type Facts, type Observation, type Observed, type Stretch } from './observation.js';
 
 @Entity('observations')
 export class ObservationRow implements Observation {
@@ -10,7 +10,9 @@ export class ObservationRow implements Observation {
   deviceId!: string;
   @PrimaryColumn('integer') number!: number;
   @Column('json') facts!: Facts;
+  @Column('json') reasons!: Observation['reasons'];
   @Column('json') cover!: Stretch[];
+  @Column('json') behind!: Observation['behind'];
   @Column('bigint', { name: 'lease_ends_ms', nullable: true }) leaseEndsMs!: number | null;
   @Column('bigint', { name: 'reported_ms' }) reportedMs!: number;
   /** This and the next repeat the ends of `cover`, for queries. */
@@ -18,7 +20,8 @@ export class ObservationRow implements Observation {
   @Column('bigint', { name: 'ends_ms' }) endsMs!: number;
 }
 
-export type Observed = Pick<Observation, 'facts' | 'cover' | 'leaseEndsMs'>;
+const COLUMNS =
+  'number, facts, reasons, cover, behind, lease_ends_ms AS "leaseEndsMs", reported_ms AS "reportedMs"';
 
 @Injectable()
 export class ObservationRepository {
@@ -27,7 +30,7 @@ export class ObservationRepository {
   /** Each device's newest. */
   async last(deviceIds: string[]): Promise<Map<string, Observation>> {
     const rows = await this.database.manager.query<(Observation & { id: string })[]>(
-      `SELECT id, number, facts, cover, lease_ends_ms AS "leaseEndsMs", reported_ms AS "reportedMs"
+      `SELECT id, ${COLUMNS}
        FROM unnest($1::uuid[]) id,
          LATERAL (SELECT * FROM observations WHERE device_id = id ORDER BY number DESC LIMIT 1) newest`,
       [deviceIds],
@@ -42,22 +45,53 @@ export class ObservationRepository {
     return this.database.upsertAll(ObservationRow, rows);
   }
 
+  /** Writes `behind` alone. */
+  putBehind(byDevice: readonly (readonly [deviceId: string, observation: Observation])[]): Promise<void> {
+    const rows = byDevice.map(([deviceId, { number, behind }]) => ({ deviceId, number, behind }));
+    return this.database.updateAll(ObservationRow, rows);
+  }
+
+  /** In order, from the one that is numbered `first`, or the next that is kept. */
+  from(deviceId: string, first: number, take: number): Promise<Observation[]> {
+    return this.database.manager.query(
+      `SELECT ${COLUMNS} FROM observations WHERE device_id = $1 AND number >= $2::bigint ORDER BY number LIMIT $3`,
+      [deviceId, first, take],
+    );
+  }
+
+  /** The newest, in order. */
+  async latest(deviceId: string, take: number): Promise<Observation[]> {
+    const rows = await this.database.manager.query<Observation[]>(
+      `SELECT ${COLUMNS} FROM observations WHERE device_id = $1 ORDER BY number DESC LIMIT $2`,
+      [deviceId, take],
+    );
+    return rows.reverse();
+  }
+
+  /** The time before which the retention has removed observations. */
+  async prunedBefore(): Promise<number> {
+    const [{ at }] = await this.database.manager.query<[{ at: Date }]>(
+      'SELECT pruned_before AS at FROM retention',
+    );
+    return at.getTime();
+  }
+
   /** Each device's observations that touch the time, in order. */
   async during(deviceIds: string[], fromMs: number, toMs: number): Promise<Map<string, Observed[]>> {
     const rows = await this.database.manager.query<
       (Omit<Observed, 'facts'> & { id: string; facts: string })[]
     >(
-      `SELECT device_id AS id, facts::text, cover, lease_ends_ms AS "leaseEndsMs" FROM observations
+      `SELECT device_id AS id, facts::text, cover, behind, lease_ends_ms AS "leaseEndsMs" FROM observations
        WHERE device_id = ANY($1) AND ends_ms >= $2 AND starts_ms < $3 ORDER BY device_id, number`,
       [deviceIds, fromMs, toMs],
     );
     const byDevice = new Map(deviceIds.map((id): [string, Observed[]] => [id, []]));
     // Most of a fleet says the same, so each text is parsed once.
     const parsed = new Map<string, Facts>();
-    for (const { id, facts: text, cover, leaseEndsMs } of rows) {
+    for (const { id, facts: text, cover, behind, leaseEndsMs } of rows) {
       let facts = parsed.get(text);
       if (!facts) parsed.set(text, (facts = JSON.parse(text) as Facts));
-      byDevice.get(id)?.push({ facts, cover, leaseEndsMs });
+      byDevice.get(id)?.push({ facts, cover, behind, leaseEndsMs });
     }
     return byDevice;
   }

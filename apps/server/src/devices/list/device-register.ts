@@ -67,11 +67,11 @@ export class DeviceRegister {
   }
 }
 
-function checkDate({ enrolledAt, historyUntil }: DeviceRecord, at: Date, now: Date): void {
+function checkDate({ enrolledAt, reportedAt }: DeviceRecord, at: Date, now: Date): void {
   if (at > now) throw invalidField('body.at', 'a retirement cannot lie in the future');
   if (at < enrolledAt)
     throw invalidField('body.at', `the device enrolled later, at ${enrolledAt.toISOString()}`);
   // Stops a backdated retirement from taking lapses out of reports.
-  if (historyUntil && at < historyUntil)
-    throw invalidField('body.at', `the device still reported at ${historyUntil.toISOString()}`);
+  if (reportedAt && at < reportedAt)
+    throw invalidField('body.at', `the device still reported at ${reportedAt.toISOString()}`);
 }

@@ -20,7 +20,8 @@ import { noSuchDevice } from '../records/device-problems.js';
 import { viewOf } from './device-view.js';
 import type { DeviceRecord } from '../records/device.entity.js';
 import { DeviceRepository } from '../records/device.repository.js';
-import { LockHistory } from '../history/device-history.js';
+import { Behind } from '../behind/behind.js';
+import { DeviceHistory } from '../history/device-history.js';
 
 const CHANGES_SHOWN = 12;
 
@@ -39,8 +40,9 @@ export class Devices {
     private readonly assignments: Assignments,
     private readonly fleet: Fleet,
     private readonly audit: AuditRepository,
-    private readonly lockHistory: LockHistory,
+    private readonly timelines: DeviceHistory,
     private readonly policies: PolicyGate,
+    private readonly behind: Behind,
     private readonly contacts: Contacts,
     approvals: Approvals,
   ) {
@@ -52,8 +54,9 @@ export class Devices {
 
   async list({ cursor, limit, sort, total: counted, ...filter }: DeviceQuery): Promise<DevicePage> {
     const after = cursor === undefined ? undefined : placeOf(sort, cursor);
+    await this.behind.catchUp({ withinGrace: filter.behind !== undefined });
     const [active, now] = [await this.assignments.active(), new Date()];
-    const conditions = deviceConditions(filter, { policies: active.live, rollouts: active.rollouts, now });
+    const conditions = deviceConditions(filter, { ...active, now });
     const { places, total } = counted
       ? await this.devices.countedPlaces(conditions, sort, after, limit + 1)
       : { places: await this.devices.places(conditions, sort, after, limit + 1), total: undefined };
@@ -68,9 +71,10 @@ export class Devices {
   }
 
   async show(id: string): Promise<DeviceDetail> {
+    await this.behind.catchUp();
     const device = await this.require(id);
     const { lease = null, installedHash = null } = device.reported ?? {};
-    const changes = await this.lockHistory.latest(device, CHANGES_SHOWN);
+    const changes = await this.timelines.latest(device, CHANGES_SHOWN);
     return {
       ...(await this.view(device)),
       lease,
@@ -86,8 +90,9 @@ export class Devices {
     after: number,
     limit: number,
   ): Promise<{ items: LockChange[]; next: string | null }> {
-    const found = await this.lockHistory.after(await this.require(id), after, limit + 1);
-    const { rows, next } = pageFrom(found, limit, ({ number }) => number);
+    await this.behind.catchUp();
+    const found = await this.timelines.after(await this.require(id), after, limit + 1);
+    const { rows, next } = pageFrom(found, limit, ({ place }) => place);
     return { items: rows, next };
   }
 
@@ -117,15 +122,16 @@ export class Devices {
   }
 
   private relabel(change: Relabelling, actor: string): Promise<Device> {
-    return this.fleet.change(change.id.toLowerCase(), async () => {
+    return this.fleet.change(change.id.toLowerCase(), async (now) => {
       const device = await this.require(change.id);
       const labels = labelsAfter(device.labels, change);
       if (!isDeepStrictEqual(labels, device.labels)) {
         await this.devices.update(device.id, { labels });
+        await this.behind.update([device.id], now);
         const details = { before: device.labels, after: labels };
         await this.audit.record({ actor, action: 'device.labelled', subject: device.id, details });
       }
-      return this.view({ ...device, labels });
+      return this.view(await this.require(device.id));
     });
   }
 

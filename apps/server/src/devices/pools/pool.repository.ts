@@ -2,7 +2,8 @@ import type { Labels } from '@lockstep/model';
 import type { Pool } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../platform/index.js';
-import { fleetConditions, narrow, POOL_VERDICT } from '../records/device-filter.js';
+import { fleetConditions, narrow } from '../records/device-filter.js';
+import { POOL_VERDICT } from '../records/state-columns.js';
 import { DeviceRow } from '../records/device.entity.js';
 import { EnrollmentRow } from '../enrollment/enrollment.repository.js';
 

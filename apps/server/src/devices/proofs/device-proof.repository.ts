@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
 import { Database } from '../../platform/index.js';
 import type { Arrival } from '../records/device.entity.js';
-import { timeOf } from '../reports/report-summary.js';
+import type { Placement } from '../history/observation.js';
 
 /** A device's proofs, from the first report that gave them until its next row. */
 @Entity('device_proofs')
@@ -23,19 +23,14 @@ export class DeviceProofRow {
 export class DeviceProofRepository {
   constructor(private readonly database: Database) {}
 
-  record(arrivals: readonly Arrival[], receivedAt: Date): Promise<void> {
+  /** Keeps a report's proofs when they differ from those of the report before it. */
+  record(arrivals: readonly Arrival[], placements: ReadonlyMap<string, Placement[]>): Promise<void> {
     const rows = arrivals.flatMap(({ device, reports }) =>
-      reports
-        .filter(
-          ({ proofs }, index) =>
-            !isDeepStrictEqual(proofs, (reports[index - 1] ?? device.reported)?.proofs ?? []),
-        )
-        .map((report) => ({
-          deviceId: device.id,
-          counter: report.counter,
-          reportedAt: timeOf(report, receivedAt),
-          proofs: report.proofs,
-        })),
+      reports.flatMap(({ counter, proofs }, index) => {
+        if (isDeepStrictEqual(proofs, (reports[index - 1] ?? device.reported)?.proofs ?? [])) return [];
+        const placed = placements.get(device.id)?.[index] as Placement;
+        return [{ deviceId: device.id, counter, reportedAt: new Date(placed.at), proofs }];
+      }),
     );
     return this.database.insertAll(DeviceProofRow, rows);
   }

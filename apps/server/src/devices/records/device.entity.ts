@@ -14,6 +14,7 @@ function reportedOf(alias: string): string {
 @Unique('devices_key', ['keyId'])
 @Unique('devices_credential', ['credentialHash'])
 @Index('devices_revoked', ['id'], { where: 'revoked_at IS NOT NULL' })
+@Index('devices_behind', ['id'], { where: 'behind_since IS NOT NULL' })
 export class DeviceRow {
   @PrimaryColumn('uuid') id!: string;
   /** The order of enrolment, by which devices are paged. */
@@ -50,19 +51,17 @@ export class DeviceRow {
   @Column('text', { name: 'assigned_serial', nullable: true }) assignedSerial!: string | null;
   @Column('text', { nullable: true }) owner!: string | null;
   @Column('bigint', { name: 'report_counter', nullable: true }) reportCounter!: number | null;
-  /** When the newest report was made, but never later than it arrived. */
+  /** Where the history placed its newest report. It never goes back. */
   @Column('timestamptz', { name: 'reported_at', nullable: true }) reportedAt!: Date | null;
   @VirtualColumn('json', { query: reportedOf }) reported!: Reported | null;
-  /** This and the next three repeat `reported` for filters. The verdict leaves out what time or a publish changes. */
+  /** This and the next four repeat `reported` for filters and counts: see `state-columns.ts`. */
   @Column('text', { name: 'reported_verdict', nullable: true }) reportedVerdict!: Verdict | null;
-  /** See `lock-summary.ts`. */
   @Column('text', { name: 'lock_summary', nullable: true }) lockSummary!: string | null;
   @Column('text', { name: 'policy_name', nullable: true }) policyName!: string | null;
+  @Column('text', { name: 'policy_digest', nullable: true }) policyDigest!: string | null;
   @Column('timestamptz', { name: 'lease_expires_at', nullable: true }) leaseExpiresAt!: Date | null;
-  /** The number of its last row in `lock_changes`. */
-  @Column('integer', { name: 'change_count', default: 0 }) changeCount!: number;
-  /** The latest `reportedAt` that it ever had. A clock set back cannot rewrite the history before it. */
-  @Column('timestamptz', { name: 'history_until', nullable: true }) historyUntil!: Date | null;
+  /** Since when it has been assigned a stricter policy than it reports. `Behind` keeps it. */
+  @Column('timestamptz', { name: 'behind_since', nullable: true }) behindSince!: Date | null;
   /** Spares rewriting the findings when a report repeats them. */
   @Column('text', { name: 'findings_hash', nullable: true }) findingsHash!: string | null;
   /** Those of `reported.features` that this server knows, in its order and apart by spaces. Null until it reports. */

@@ -4,16 +4,10 @@ import type { Incident, Machine } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Any, type SelectQueryBuilder } from 'typeorm';
 import { Database, selectionOf } from '../../platform/index.js';
-import {
-  LOCK_SUMMARY,
-  narrow,
-  parametersOf,
-  VERDICT,
-  type Circumstances,
-  type Condition,
-} from './device-filter.js';
+import { narrow, type Condition } from './device-filter.js';
 import { PLACE_COLUMNS, selectPlaces, type Place } from './device-order.js';
 import { DeviceRow, DeviceStateRow, type DeviceRecord, type SurveyedDevice } from './device.entity.js';
+import { LOCK_SUMMARY, parametersOf, VERDICT, type Circumstances } from './state-columns.js';
 
 /** All that a device's lease depends on. */
 export type DeviceLeaseFields = Pick<DeviceRow, 'id' | 'labels' | 'revokedAt' | 'proofRequestedAt'>;
@@ -112,7 +106,7 @@ export class DeviceRepository {
     return this.database.manager.query(`${LEASE_FIELDS} WHERE id = ANY($1)`, [ids]);
   }
 
-  /** Sorts places and not whole rows. */
+  /** Sorts the devices' places alone. `at` then fetches one page of rows, so that a deep page stays cheap. */
   places(
     conditions: Condition[],
     sort: DeviceSort,

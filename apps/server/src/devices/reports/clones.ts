@@ -4,7 +4,7 @@ import { AuditRepository, SYSTEM } from '../../audit/index.js';
 import { storable } from '../../platform/index.js';
 import type { DeviceRecord } from '../records/device.entity.js';
 import { DeviceRepository } from '../records/device.repository.js';
-import { LockHistory } from '../history/device-history.js';
+import { DeviceHistory } from '../history/device-history.js';
 import { ReportRepository } from './report.repository.js';
 
 /** Notices a second machine on a device's key. The caller holds the device's row. */
@@ -13,7 +13,7 @@ export class Clones {
   constructor(
     private readonly devices: DeviceRepository,
     private readonly reports: ReportRepository,
-    private readonly history: LockHistory,
+    private readonly history: DeviceHistory,
     private readonly audit: AuditRepository,
   ) {}
 

@@ -6,7 +6,9 @@ import { DeviceRepository } from '../records/device.repository.js';
 import { extensionSummaryOf } from '../extensions/extension-rows.js';
 import { ExtensionRepository } from '../extensions/extension.repository.js';
 import { FindingRepository } from '../findings/finding.repository.js';
-import { LockHistory } from '../history/device-history.js';
+import { Behind, type Holder } from '../behind/behind.js';
+import type { ObservedReport, Placement } from '../history/observation.js';
+import { DeviceHistory } from '../history/device-history.js';
 import { DeviceProofRepository } from '../proofs/device-proof.repository.js';
 import { latestIncidents, summaryOf, withoutDeepValue } from './report-summary.js';
 import { ReportRepository } from './report.repository.js';
@@ -17,7 +19,8 @@ export class ReportStore {
   constructor(
     private readonly devices: DeviceRepository,
     private readonly reports: ReportRepository,
-    private readonly history: LockHistory,
+    private readonly history: DeviceHistory,
+    private readonly behind: Behind,
     private readonly findings: FindingRepository,
     private readonly extensions: ExtensionRepository,
     private readonly proofs: DeviceProofRepository,
@@ -28,8 +31,10 @@ export class ReportStore {
     if (arrivals.length === 0) return;
     const receivedAt = new Date();
     await this.reports.add(arrivals, receivedAt);
-    await this.proofs.record(arrivals, receivedAt);
-    const historyEnds = await this.history.record(arrivals, receivedAt);
+    const behind = await this.behind.judge(arrivals.flatMap(newHolder), receivedAt);
+    const observed = arrivals.map((arrival) => ({ ...arrival, reports: withBehindSince(arrival, behind) }));
+    const placements = await this.history.record(observed, receivedAt);
+    await this.proofs.record(arrivals, placements);
     const troubled = arrivals.filter(({ reports }) => reports.some(({ incidents }) => incidents.length > 0));
     const known = await this.devices.incidentsOf(troubled.map(({ device }) => device.id));
 
@@ -40,7 +45,7 @@ export class ReportStore {
     for (const { device, reports } of arrivals) {
       const { id } = device;
       const newest = reports.at(-1) as Report;
-      const { reported, ...summary } = summaryOf(newest, receivedAt);
+      const { reported, ...summary } = summaryOf(newest, placements.get(id)?.at(-1) as Placement);
       const findings = newest.findings.map(withoutDeepValue);
       const findingsHash = sha256Hex(JSON.stringify(findings));
       if (findingsHash !== device.findingsHash) newFindings.set(id, findings);
@@ -49,7 +54,8 @@ export class ReportStore {
       const listed = extensionSummaryOf(survey);
       if (listed.extensionsHash !== device.extensionsHash) newExtensions.set(id, survey?.extensions ?? []);
       const marks = { ...newest.marks, ...device.marks };
-      rows.push({ id, ...summary, ...historyEnds.get(id), ...listed, findingsHash, marks, clonedAt: null });
+      const behindSince = behind.has(id) ? behind.get(id) : device.behindSince;
+      rows.push({ id, ...summary, ...listed, behindSince, findingsHash, marks, clonedAt: null });
 
       const added = reports.flatMap((report) => report.incidents);
       const incidents = latestIncidents(known.get(id) ?? [], added);
@@ -63,4 +69,21 @@ export class ReportStore {
     await this.devices.putStates(firstStates, laterStates);
     await this.devices.updateAll(rows);
   }
+}
+
+/** The device, if it now reports other content. Otherwise only a change of the fleet alters whether it is behind. */
+function newHolder({ device, reports }: Arrival): Holder[] {
+  const report = reports.at(-1) as Report;
+  return device.reported && report.policy?.digest === device.reported.policy?.digest
+    ? []
+    : [{ device, report }];
+}
+
+/** Reports from before it installed what it has now keep the mark that it had. */
+function withBehindSince({ device, reports }: Arrival, judged: Map<string, Date | null>): ObservedReport[] {
+  const newest = reports.at(-1)?.policy?.digest;
+  return reports.map((report) => {
+    const isJudged = judged.has(device.id) && report.policy?.digest === newest;
+    return { ...report, behindSince: (isJudged ? judged.get(device.id) : device.behindSince)?.getTime() };
+  });
 }

@@ -1,10 +1,9 @@
-import { EXTENSIONS_FEATURE, mapLocks, worstOfTargets, type Finding, type Lock } from '@lockstep/model';
-import { verdictOf } from '@lockstep/targets';
-import { failedProofs, FEATURES, type Incident, type Report, type Reported } from '@lockstep/trust';
-import { storable } from '../../platform/index.js';
-import { reportedDoubts } from '../list/device-view.js';
+// What the server keeps at hand of a device's reports, as pure functions.
+import { EXTENSIONS_FEATURE, mapLocks, type Finding, type Lock } from '@lockstep/model';
+import { FEATURES, type Incident, type Report, type Reported } from '@lockstep/trust';
+import type { Placement } from '../history/observation.js';
 import { storableMachine, type DeviceRow } from '../records/device.entity.js';
-import { lockSummaryOf } from '../records/lock-summary.js';
+import { stateColumnsOf } from '../records/state-columns.js';
 
 const INCIDENTS_SHOWN = 100;
 const MAX_VALUE_DEPTH = 32;
@@ -13,7 +12,7 @@ const OLDER_AGENT =
 
 /**
  * An agent that predates extensions calls a lock `enforced` while hooks and MCP servers can get round it. All that
- * the server derives from its report has `observed` instead. Codex's locks are never `enforced`.
+ * the server derives from its report has `observed` instead. It calls no other target's lock `enforced`.
  */
 export function withVouchedBases(report: Report): Report {
   if (report.features.includes(EXTENSIONS_FEATURE)) return report;
@@ -24,31 +23,21 @@ export function withVouchedBases(report: Report): Report {
   return { ...report, locks };
 }
 
-/** A date in the future must not keep a device fresh, nor may an old report that arrives late. */
-export function timeOf({ madeAt }: Report, receivedAt: Date): Date {
-  return new Date(Math.min(Date.parse(madeAt), receivedAt.getTime()));
-}
-
 /** What a device's row keeps of its newest report, with the `reported` that its state keeps. */
-export function summaryOf(report: Report, receivedAt: Date): Partial<DeviceRow> & { reported: Reported } {
+export function summaryOf(
+  report: Report,
+  { at, wrongClock }: Placement,
+): Partial<DeviceRow> & { reported: Reported } {
   const { lease, policy, installedHash, refusal, locks, runtimes, features, proofs } = report;
-  const reported = { lease, policy, installedHash, refusal, locks, runtimes, features, proofs };
-  const proofFailed = failedProofs(report).length > 0;
+  const reported: Reported = { lease, policy, installedHash, refusal, locks, runtimes, features, proofs };
+  if (wrongClock) reported.wrongClock = true;
   return {
     ...storableMachine(report.machine),
+    ...stateColumnsOf(reported),
     reportCounter: report.counter,
-    reportedAt: timeOf(report, receivedAt),
+    reportedAt: new Date(at),
     reported,
-    reportedVerdict: verdictOf({
-      enrolled: true,
-      locks: worstOfTargets(report),
-      doubts: reportedDoubts(reported),
-      proofFailed,
-    }),
-    lockSummary: lockSummaryOf(locks),
     features: FEATURES.filter((feature) => features.includes(feature)).join(' '),
-    policyName: policy && storable(policy.name),
-    leaseExpiresAt: lease && new Date(lease.expiresAt),
   };
 }
 

@@ -11,6 +11,7 @@ import {
 import { currentProofs } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import {
+  Behind,
   DeviceProofRepository,
   iso,
   ObservationRepository,
@@ -37,6 +38,7 @@ export class Compliance {
   constructor(
     private readonly records: ComplianceRepository,
     private readonly observations: ObservationRepository,
+    private readonly behind: Behind,
     private readonly policies: PolicyRepository,
     private readonly retention: Retention,
     private readonly proofs: DeviceProofRepository,
@@ -60,6 +62,7 @@ export class Compliance {
     { label, ...period }: Period & { label?: string[] },
   ): Promise<ResponseOf<typeof complianceRoutes.devices>> {
     const asked = windowOf(period, Date.now());
+    await this.behind.catchUp();
     const found = await this.records.serving(after, limit + 1, { ...asked, label });
     const { rows, next } = pageFrom(found, limit, ({ position }) => position);
     const observed = await this.observations.during(

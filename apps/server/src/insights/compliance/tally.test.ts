@@ -1,8 +1,8 @@
-import { mapLocks, type LockState } from '@lockstep/model';
+import { EXTENSIONS_FEATURE, mapLocks, type LockState } from '@lockstep/model';
 import { RevisionTimes } from '@lockstep/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { iso, observe, type Observation, type Sighting } from '../../devices/index.js';
+import { iso, observe, type Observation, type ObservedReport } from '../../devices/index.js';
 import { boundaryOf } from '../../operations/index.js';
 import { tally } from './tally.js';
 import { Trend } from './trend.js';
@@ -17,16 +17,21 @@ const lease = (issued = 0, expires = 9999) => ({
   expiresAt: iso(ms(expires)),
   policy: POLICY,
 });
-const made = (hour: number, state: LockState = 'held', more: Partial<Sighting> = {}): Sighting => ({
+const made = (
+  hour: number,
+  state: LockState = 'held',
+  more: Partial<ObservedReport> = {},
+): ObservedReport => ({
   madeAt: iso(ms(hour)),
   lease: lease(),
   policy: POLICY,
   refusal: null,
+  features: [EXTENSIONS_FEATURE],
   locks: mapLocks(() => ({ state, basis: state === 'held' ? 'enforced' : null, reason: `it is ${state}` })),
   ...more,
 });
 
-type Batch = [arrives: number, ...reports: Sighting[]];
+type Batch = [arrives: number, ...reports: ObservedReport[]];
 
 /** The sandbox lock's figures in hours, for a device that enrolled at hour 0. */
 function figures(
@@ -35,7 +40,9 @@ function figures(
 ) {
   const stored: Observation[] = [];
   for (const [arrives, ...reports] of batches)
-    stored.push(...observe(stored.pop(), reports, { enrolledMs: ms(0), receivedMs: ms(arrives) }));
+    stored.push(
+      ...observe(stored.pop(), reports, { enrolledMs: ms(0), receivedMs: ms(arrives) }).observations,
+    );
   const window = { from: ms(from), to: ms(to), moment: false, keptFrom: ms(keptFrom) };
   const device = { enrolledMs: ms(0), revokedMs: revoked && ms(revoked), retiredMs: null };
   const { locks, unvouched, lapses } = tally(device, stored, window, new Trend(window), new RevisionTimes());
@@ -61,7 +68,7 @@ test('time is late only where no prompt report covers it', () => {
   ).toMatchObject({ held: 1, lapsed: 2, late: 2 });
 });
 
-test.each<[string, Partial<Sighting>]>([
+test.each<[string, Partial<ObservedReport>]>([
   ['no-lease', { lease: null }],
   ['unassigned', { lease: { ...lease(), policy: null } }],
   ['lease-expired', { lease: lease(0, 1) }],
@@ -139,7 +146,7 @@ test('however reports are batched, each hour counts as its newest report says', 
       fc.nat(500),
       (steps, from, length) => {
         const [byHour, batches]: [LockState[], Batch[]] = [[], []];
-        let [hour, queue] = [0, [] as Sighting[]];
+        let [hour, queue] = [0, [] as ObservedReport[]];
         for (const [index, { gap, state, waits }] of steps.entries()) {
           hour += gap;
           byHour[hour] = byHour[hour + 1] = state;

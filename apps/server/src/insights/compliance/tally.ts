@@ -1,16 +1,23 @@
 // One device's figures for a period, as a pure function of its observations.
 import {
+  inDoubt,
   LOCK_NAMES,
   mapLocks,
+  unknownLock,
+  type Doubt,
   type LockName,
-  type Locks,
   type PolicyRef,
   type Verdict,
 } from '@lockstep/model';
-import type { DeviceCompliance, Lapse, LockTime, RevisionTimes, UnobservedCause } from '@lockstep/protocol';
-import { verdictOf } from '@lockstep/targets';
-import { iso, type Facts, type Observed, type Window } from '../../devices/index.js';
-import { standingAt } from './standing.js';
+import {
+  UNOBSERVED_CAUSES,
+  type DeviceCompliance,
+  type Lapse,
+  type LockTime,
+  type RevisionTimes,
+  type UnobservedCause,
+} from '@lockstep/protocol';
+import { iso, stateAt, turnsOf, type Facts, type Observed, type Window } from '../../devices/index.js';
 import type { Series, Trend } from './trend.js';
 
 export interface Service {
@@ -21,17 +28,23 @@ export interface Service {
 
 export type Tally = Pick<
   DeviceCompliance,
-  'verdict' | 'policy' | 'denominatorMs' | 'locks' | 'unvouched' | 'lapses' | 'revisions'
+  | 'verdict'
+  | 'policy'
+  | 'denominatorMs'
+  | 'locks'
+  | 'unvouched'
+  | 'behindMs'
+  | 'olderAgent'
+  | 'lapses'
+  | 'revisions'
 >;
 
-/** What lies within the period of one observation. */
+/** What lies within the period of one observation, for a time in which the device's state is the same. */
 interface Extent {
   from: number;
   to: number;
   ms: number;
   lateMs: number;
-  vouchedMs: number;
-  vouchedLateMs: number;
 }
 
 const SERIES: Partial<Record<Verdict, Series>> = {
@@ -53,20 +66,24 @@ export function tally(
   const to = Math.max(from, Math.min(end, device.revokedMs ?? Infinity));
   trend.add('denominatorMs', start, end);
 
-  const sheet = new Sheet(end - start);
-  sheet.doubt('silent', to - from);
-  sheet.doubt('pruned', from - start);
-  sheet.doubt('revoked', end - to);
+  const totals = new TimeTotals(end - start);
+  totals.doubt('silent', to - from);
+  totals.doubt('pruned', from - start);
+  totals.doubt('revoked', end - to);
   for (const observation of observations) {
-    const extent = measure(observation, from, to, trend);
-    if (!extent) continue;
-    sheet.add(observation.facts, extent);
-    const { policy } = observation.facts;
-    const [last, deviceMs] = window.moment ? [extent.from, 0] : [extent.to, extent.ms];
-    if (policy) revisions.add({ ...policy, from: iso(extent.from), to: iso(last), deviceMs });
+    const { facts, cover } = observation;
+    const turns = turnsOf(observation, from, Math.min(to, (cover.at(-1)?.[1] ?? to) + 1));
+    for (const [index, since] of [from, ...turns].entries()) {
+      const { verdict, doubts } = stateAt(observation, since);
+      const extent = measure(cover, since, turns[index] ?? to, SERIES[verdict], trend);
+      if (!extent) continue;
+      totals.add(facts, causeOf(facts, doubts), extent);
+      const [last, deviceMs] = window.moment ? [extent.from, 0] : [extent.to, extent.ms];
+      if (facts.policy) revisions.add({ ...facts.policy, from: iso(extent.from), to: iso(last), deviceMs });
+    }
   }
 
-  const { verdict, policy, locks } = standingAt(end - 1, observations, device, window.keptFrom);
+  const { verdict, policy, locks } = recordAt(end - 1, observations, device, window.keptFrom);
   const { moment } = window;
   return {
     verdict,
@@ -74,50 +91,78 @@ export function tally(
     denominatorMs: moment ? 0 : end - start,
     locks: mapLocks((name) => {
       const { state, basis, reason = null } = locks[name];
-      return { state, basis, reason, time: moment ? null : sheet.times[name] };
+      return { state, basis, reason, time: moment ? null : totals.times[name] };
     }),
     unvouched: moment
       ? []
-      : [...sheet.unvouched].filter(([, ms]) => ms > 0).map(([cause, ms]) => ({ cause, ms })),
+      : [...totals.unvouched].filter(([, ms]) => ms > 0).map(([cause, ms]) => ({ cause, ms })),
+    behindMs: moment ? 0 : totals.behindMs,
+    olderAgent: totals.olderAgent,
     lapses: moment
-      ? sheet.lapses.map((lapse) => ({ ...lapse, to: lapse.from, lapsedMs: 0, lateMs: 0 }))
-      : sheet.lapses,
-    revisions: sheet.revisions,
+      ? totals.lapses.map((lapse) => ({ ...lapse, to: lapse.from, lapsedMs: 0, lateMs: 0 }))
+      : totals.lapses,
+    revisions: totals.revisions,
   };
 }
 
-/** Null when none of it lies between `from` and `to`. A state that lasted no time at all is still seen. */
+/** The device's state at one time. A report is evidence, so any doubt makes a held lock `unknown` there. */
+function recordAt(
+  time: number,
+  observations: readonly Observed[],
+  { revokedMs }: Service,
+  keptFrom: number,
+): Pick<Facts, 'policy' | 'locks'> & { verdict: Verdict } {
+  const unseen = (cause: UnobservedCause): ReturnType<typeof recordAt> => ({
+    verdict: 'unknown',
+    policy: null,
+    locks: mapLocks(() => unknownLock(UNOBSERVED_CAUSES[cause])),
+  });
+  if (time < keptFrom) return unseen('pruned');
+  if (revokedMs !== null && time >= revokedMs) return unseen('revoked');
+  const seen = observations.findLast(({ cover }) => cover.some((each) => each[0] <= time && time < each[1]));
+  if (!seen) return unseen('silent');
+  const { verdict, locks, doubts } = stateAt(seen, time);
+  const cause = causeOf(seen.facts, doubts);
+  // Where the device is behind, its held locks are unknown already.
+  const shown = cause && cause !== 'behind' ? inDoubt(locks, UNOBSERVED_CAUSES[cause]) : locks;
+  return { verdict, policy: seen.facts.policy, locks: shown };
+}
+
+/** Time counts under one cause: the report's own, or else the one that time brought. */
+function causeOf({ doubt }: Facts, [first]: readonly Doubt[]): UnobservedCause | 'behind' | null {
+  if (doubt || !first) return doubt;
+  return first.cause === 'behind' ? 'behind' : 'lease-expired';
+}
+
+/** Null when none of `cover` lies between `from` and `to`. A state that lasted no time at all is still seen. */
 function measure(
-  { facts, cover, leaseEndsMs }: Observed,
+  cover: Observed['cover'],
   from: number,
   to: number,
+  series: Series | undefined,
   trend: Trend,
 ): Extent | null {
-  const vouchedUntil = facts.doubt ? -Infinity : (leaseEndsMs ?? -Infinity);
-  const proofFailed = facts.proofFailure !== undefined;
-  const series = SERIES[verdictOf({ enrolled: true, locks: facts.locks as Locks, doubts: [], proofFailed })];
   let extent: Extent | null = null;
   for (const stretch of cover) {
     const [start, end] = [Math.max(stretch[0], from), Math.min(stretch[1], to)];
     if (start >= to || (end <= start && stretch[0] < from)) continue;
-    const vouched = Math.max(0, Math.min(end, vouchedUntil) - start);
-    extent ??= { from: start, to: end, ms: 0, lateMs: 0, vouchedMs: 0, vouchedLateMs: 0 };
+    extent ??= { from: start, to: end, ms: 0, lateMs: 0 };
     extent.to = end;
     extent.ms += end - start;
     extent.lateMs += stretch[2] * (end - start);
-    extent.vouchedMs += vouched;
-    extent.vouchedLateMs += stretch[2] * vouched;
-    if (series) trend.add(series, start, series === 'compliantMs' ? start + vouched : end);
+    if (series) trend.add(series, start, end);
   }
   return extent;
 }
 
 /** All time starts as unobserved, and only an observation moves any of it. */
-class Sheet {
+class TimeTotals {
   readonly times: Record<LockName, LockTime>;
   readonly unvouched = new Map<UnobservedCause, number>();
   readonly lapses: Lapse[] = [];
   readonly revisions: PolicyRef[] = [];
+  behindMs = 0;
+  olderAgent = false;
   private readonly open: Partial<Record<LockName, Lapse>> = {};
 
   constructor(unobservedMs: number) {
@@ -136,9 +181,13 @@ class Sheet {
     if (ms !== 0) this.unvouched.set(cause, (this.unvouched.get(cause) ?? 0) + ms);
   }
 
-  add({ locks, policy, doubt, proofFailure }: Facts, extent: Extent): void {
+  add(facts: Facts, cause: ReturnType<typeof causeOf>, extent: Extent): void {
+    const { locks, policy, proofFailure } = facts;
     this.doubt('silent', -extent.ms);
-    this.doubt(doubt ?? 'lease-expired', extent.ms - extent.vouchedMs);
+    // The causes are a closed list to the commands that read them, and this one is a case of not taking an offer.
+    if (cause) this.doubt(cause === 'behind' ? 'refused-offer' : cause, extent.ms);
+    if (cause === 'behind') this.behindMs += extent.ms;
+    if (facts.olderAgent) this.olderAgent = true;
     if (
       policy &&
       !this.revisions.some((each) => each.digest === policy.digest && each.revision === policy.revision)
@@ -155,11 +204,11 @@ class Sheet {
       if (state === 'broken' || state === 'unavailable' || state === 'proof-failed')
         this.lapse(name, state, reason, extent);
       else this.open[name] = undefined;
-      if (state === 'unknown') continue;
       // A doubt takes away held time only: a lapse that a device admits to stays a lapse.
-      const ms = state === 'held' ? extent.vouchedMs : extent.ms;
+      if (state === 'unknown' || (state === 'held' && cause)) continue;
+      const { ms, lateMs } = extent;
       time.unobservedMs -= ms;
-      time.lateMs += state === 'held' ? extent.vouchedLateMs : extent.lateMs;
+      time.lateMs += lateMs;
       if (state === 'held') time.heldMs += ms;
       else if (state === 'off') time.offMs += ms;
       else if (state === 'exempt') time.exemptMs += ms;

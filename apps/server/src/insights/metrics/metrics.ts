@@ -1,13 +1,14 @@
+import { LOCK_NAMES, LOCK_STATES, VERDICTS } from '@lockstep/model';
 import { metricRoutes, VERSION } from '@lockstep/protocol';
 import { Controller, Header, Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { AuditRepository } from '../../audit/index.js';
+import { countOf, countWithLock, DeviceCounts } from '../../devices/index.js';
 import { KeyVault } from '../../keys/index.js';
 import { WebhookCursorRepository } from '../../operations/index.js';
 import { FleetChanges, ServerConfig, Serves } from '../../platform/index.js';
-import { CensusRepository } from './census.repository.js';
 
 /** Every label has a fixed set of values: none names a device, a person, a policy or a revision. */
 @Injectable()
@@ -18,7 +19,7 @@ export class Metrics {
   constructor(
     private readonly config: ServerConfig,
     private readonly http: HttpAdapterHost,
-    private readonly census: CensusRepository,
+    private readonly counts: DeviceCounts,
     private readonly changes: FleetChanges,
     private readonly audit: AuditRepository,
     private readonly vault: KeyVault,
@@ -58,17 +59,23 @@ export class Metrics {
     gauge('build_info', "This replica's version.", 'version').set({ version: VERSION }, 1);
     gauge('waiting_devices', 'Devices with a poll open on this replica.').set(this.changes.waiting);
 
-    const { policies, verdicts, locks } = await this.census.take(new Date());
-    gauge('policies', 'Live policies.').set(policies);
+    const { groups: all, active } = await this.counts.at(new Date());
+    const groups = all.filter(({ revoked }) => !revoked);
+    gauge('policies', 'Live policies.').set(active.live.length);
     const devices = gauge('devices', 'Devices that are not revoked, by verdict.', 'verdict');
-    for (const { count, ...labels } of verdicts) devices.set(labels, count);
+    for (const verdict of VERDICTS)
+      devices.set(
+        { verdict },
+        countOf(groups, (group) => group.verdict === verdict),
+      );
     const deviceLocks = gauge(
       'device_locks',
       'Devices that are not revoked, by lock and state.',
       'lock',
       'state',
     );
-    for (const { count, ...labels } of locks) deviceLocks.set(labels, count);
+    for (const lock of LOCK_NAMES)
+      for (const state of LOCK_STATES) deviceLocks.set({ lock, state }, countWithLock(groups, lock, state));
 
     const { stored, trusted } = await this.vault.read();
     gauge('key_set_issued_timestamp_seconds', 'When the signing key was made.').set(

@@ -1,29 +1,26 @@
 import { mapLocks } from '@lockstep/model';
 import {
   FLEET_VERDICTS,
-  LOCK_STANDINGS,
-  type LockStanding,
+  COUNTED_LOCK_STATES,
+  type CountedLockState,
   type Overview,
   type VerdictCounts,
 } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { countOf, countWithLock, DeviceRepository } from '../../devices/index.js';
-import { Assignments } from '../../policies/index.js';
+import { countOf, countWithLock, DeviceCounts } from '../../devices/index.js';
 
 type Figures = Pick<Overview, 'policies' | 'devices' | 'simulated' | 'verdicts' | 'locks'>;
 
 /** Counts the devices that are not retired. As in a report, one that is only revoked stays, as `unknown`. */
 @Injectable()
 export class FleetFigures {
-  constructor(
-    private readonly devices: DeviceRepository,
-    private readonly assignments: Assignments,
-  ) {}
+  constructor(private readonly counts: DeviceCounts) {}
 
-  /** From one query, so the parts add up while reports arrive. */
   async at(now: Date): Promise<Figures> {
-    const { live, rollouts } = await this.assignments.active();
-    const all = await this.devices.groups({ now, policies: live, rollouts });
+    const {
+      groups: all,
+      active: { live, rollouts },
+    } = await this.counts.at(now);
     const groups = all.filter(({ retired }) => !retired);
     const policies = [...live, ...rollouts.flatMap((rollout) => rollout.policies)];
     return {
@@ -36,8 +33,8 @@ export class FleetFigures {
       locks: mapLocks(
         (name) =>
           Object.fromEntries(
-            LOCK_STANDINGS.map((standing) => [standing, countWithLock(groups, name, standing)]),
-          ) as Record<LockStanding, number>,
+            COUNTED_LOCK_STATES.map((state) => [state, countWithLock(groups, name, state)]),
+          ) as Record<CountedLockState, number>,
       ),
     };
   }

@@ -28,18 +28,17 @@ export class RetentionRepository {
       { prunedBefore: boundary },
     );
     yield* this.remove('reports', 'received_at < $1', new Date(boundary.getTime() - SILENCE_MS));
-    yield* this.remove('observations', 'ends_ms < $1', boundary.getTime());
+    // The last observation that starts before the boundary stays: it gives the device's state there.
+    yield* this.remove(
+      'observations',
+      `ends_ms < $1 AND EXISTS (SELECT FROM observations later WHERE later.device_id = aged.device_id
+         AND later.number > aged.number AND later.starts_ms <= $1)`,
+      boundary.getTime(),
+    );
     yield* this.remove(
       'device_proofs',
       `reported_at < $1 AND EXISTS (SELECT FROM device_proofs later WHERE later.device_id = aged.device_id
          AND later.counter > aged.counter AND later.reported_at <= $1)`,
-      boundary,
-    );
-    // Each lock's last change before the boundary stays: it gives the state there.
-    yield* this.remove(
-      'lock_changes',
-      `at < $1 AND EXISTS (SELECT FROM lock_changes later WHERE later.device_id = aged.device_id
-         AND later.lock = aged.lock AND later.number > aged.number AND later.at <= $1)`,
       boundary,
     );
   }

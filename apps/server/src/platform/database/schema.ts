@@ -15,6 +15,7 @@ import { DeviceStates1798194507000 } from './migrations/1798194507000-device-sta
 import { ClonesAndPools1798194963000 } from './migrations/1798194963000-clones-and-pools.js';
 import { Restores1798195828000 } from './migrations/1798195828000-restores.js';
 import { Extensions1798761600000 } from './migrations/1798761600000-extensions.js';
+import { OneHistory1798783200000 } from './migrations/1798783200000-one-history.js';
 
 export const MIGRATIONS = [
   FirstSchema1798156800000,
@@ -33,6 +34,7 @@ export const MIGRATIONS = [
   ClonesAndPools1798194963000,
   Restores1798195828000,
   Extensions1798761600000,
+  OneHistory1798783200000,
 ];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */

@@ -1,6 +1,6 @@
 // How a moved device is faring, as pure functions of its newest report.
-import { LOCK_NAMES, SILENCE_MS, worstOfTargets, type PolicyRef } from '@lockstep/model';
-import { failedProofs, proofShortfall, type Reported } from '@lockstep/trust';
+import { deviceState, LOCK_NAMES, worstOfTargets, type PolicyRef } from '@lockstep/model';
+import { failedProofs, proofShortfall, reportedFacts, type Reported } from '@lockstep/trust';
 import { isSameRevision } from '../revisions/assignments.js';
 import type { MovedDevice } from '../revisions/rollout.repository.js';
 
@@ -40,8 +40,12 @@ export function healthOf(device: MovedDevice, target: PolicyRef | null, now: Dat
   // A device that turned the revision down still reports the old one, whose locks say nothing of the new.
   const fault = fresh.find(({ id, bad }) => bad && (updated || id.startsWith('refusal ')));
   if (fault) return { is: 'failing', reason: fault.reason };
-  if (now.getTime() - reportedAt.getTime() >= SILENCE_MS)
-    return { is: 'awaited', reason: `It has been silent since ${reportedAt.toISOString()}.` };
+  // Silence and a wrong clock hide what its locks are now. Being behind is what `updated` already asks.
+  const { hidden } = deviceState(
+    { ...reportedFacts(reported), reportedAt: reportedAt.getTime() },
+    now.getTime(),
+  );
+  if (hidden) return { is: 'awaited', reason: hidden.message };
   if (!updated) {
     const needsUpgrade = reported.refusal?.code === 'unsupported-feature';
     const reason = needsUpgrade ? 'It needs a newer agent.' : 'It has not reported the revision yet.';

@@ -353,7 +353,7 @@ describe('a device that is moved to a stricter policy', () => {
     await publish(server, allowing('unchecked', 'a.example'));
     await server.stop();
     await sql(databaseUrl, 'UPDATE devices SET behind_since = NULL WHERE id = $1', [device.id]);
-    await sql(databaseUrl, 'UPDATE fleet_state SET version = version - $1', [BEHIND_GRACE_MS]);
+    await sql(databaseUrl, 'UPDATE fleet_state SET fleet_wide_version = version - $1', [BEHIND_GRACE_MS]);
     await server.restart();
     await expectEverywhere(device, 'unknown', 'unknown');
   });

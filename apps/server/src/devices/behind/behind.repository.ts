@@ -17,9 +17,11 @@ export interface AlikeDevices {
 export class BehindRepository {
   constructor(private readonly database: Database) {}
 
-  /** The fleet's version, which is also the time of its latest change. */
+  /** The version of the last fleet-wide change, which is also its time in milliseconds. */
   async version(): Promise<number> {
-    const [row] = await this.database.manager.query<[{ version: number }]>('SELECT version FROM fleet_state');
+    const [row] = await this.database.manager.query<[{ version: number }]>(
+      'SELECT fleet_wide_version AS version FROM fleet_state',
+    );
     return row.version;
   }
 

@@ -1,8 +1,8 @@
 // Finds the devices that are behind: assigned a policy that asks for more than the one that they report.
 //
 // A publish writes no device's row, since most of a fleet installs it within seconds. A check runs soon afterwards,
-// and marks only those that are left, in their rows and in their history at once. Every way of moving a device is a
-// change of the fleet, so watching the fleet's version covers them all.
+// and marks only those that are left, in their rows and in their history at once. A label checks its one device at
+// once. Every other way of moving devices is a fleet-wide change, so watching the version of those covers them all.
 import { BEHIND_GRACE_MS, type PolicyContent, type PolicyRef } from '@lockstep/model';
 import { diffPolicies } from '@lockstep/policy';
 import type { Reported } from '@lockstep/trust';

@@ -7,6 +7,8 @@ import { Database } from '../database/database.js';
 export class FleetStateRow {
   @PrimaryColumn('integer') id!: number;
   @Column('bigint') version!: number;
+  /** The version of the last change that could concern every device, such as a publish. */
+  @Column('bigint', { name: 'fleet_wide_version', default: 0 }) fleetWideVersion!: number;
 }
 
 export const CHANNEL = 'lockstep_fleet';
@@ -29,8 +31,9 @@ export class FleetStateRepository {
   }
 
   /** Other replicas hear `notice` when the transaction commits. */
-  async advance(version: number, notice: string): Promise<void> {
-    await this.database.manager.update(FleetStateRow, { id: 1 }, { version });
+  async advance(version: number, notice: string, isFleetWide = false): Promise<void> {
+    const change = isFleetWide ? { version, fleetWideVersion: version } : { version };
+    await this.database.manager.update(FleetStateRow, { id: 1 }, change);
     await this.database.manager.query('SELECT pg_notify($1, $2)', [CHANNEL, notice]);
   }
 }

@@ -27,7 +27,7 @@ export class Fleet {
       const { version, now } = await this.state.moment();
       await this.catchUp(version);
       const next = nextNumber(version, now);
-      await this.state.advance(next, this.changes.noticeFor(device, version, next));
+      await this.state.advance(next, this.changes.noticeFor(device, version, next), device === null);
       return work(now);
     });
     const result = await committing.catch((error: unknown) => {

@@ -6,6 +6,12 @@ import type { MigrationInterface, QueryRunner } from 'typeorm';
 const BEFORE = `
 ALTER TABLE observations ADD reasons json, ADD behind json;
 ALTER TABLE devices ADD policy_digest text, ADD behind_since timestamptz, DROP change_count, DROP history_until;
+
+-- No device has been moved to another policy since, so one that lacks its policy has been behind from then at least.
+ALTER TABLE fleet_state ADD fleet_wide_version bigint NOT NULL DEFAULT 0;
+UPDATE fleet_state SET fleet_wide_version = least(version, (
+  SELECT coalesce(floor(extract(epoch FROM max(at)) * 1000), 0) FROM audit_events
+  WHERE action LIKE 'policy.%' OR action LIKE 'rollout.%' OR action = 'device.labelled'));
 `;
 
 // Every row was written again, and CLUSTER frees the old ones.

@@ -39,6 +39,12 @@ test('a foreign Codex file keeps a device from looking compliant anywhere, until
   expect(await section.innerText()).toContain("was another tool's file");
   await expectAccessible(page);
 
+  const policy = await site.open('/policies/both');
+  await policy.getByRole('textbox', { name: 'Host' }).fill('corp.test');
+  const answers = policy.getByRole('region', { name: 'Would this be allowed?' });
+  await answers.getByText('The host is on the list, for every port.').first().waitFor();
+  expect(await answers.innerText()).toMatch(/for Claude Code on [^]*for Codex on /);
+
   rmSync(laptop.path(FILE));
   await laptop.agent(['sync']);
   const rendered = await admin('policy', 'render', laptop.path('/both.json'), '--target', 'codex');

@@ -2,10 +2,11 @@
 import { addDoctorCommand } from './commands/doctor/command.js';
 import { addEnrollCommand } from './commands/enroll/command.js';
 import { addExplainCommand } from './commands/explain.js';
+import { addImportCommand } from './commands/import/command.js';
 import { addProveCommand } from './commands/prove/command.js';
 import { addRequestCommands } from './commands/request/command.js';
 import { addStatusCommand } from './commands/status/command.js';
-import { addImportCommand, addSyncCommand } from './commands/sync.js';
+import { addSyncCommand } from './commands/sync.js';
 import { addThreadCommands } from './commands/thread/command.js';
 import { addUninstallCommand } from './commands/uninstall.js';
 import { addDaemonCommand } from './daemon/command.js';

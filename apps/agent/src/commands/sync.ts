@@ -1,4 +1,4 @@
-// `sync`, and `import`, which is a sync whose reply comes from a file.
+// `sync`, and how its result is printed by `enroll` and `import` too.
 import { answer, plain, state } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { LAYOUT } from '../host/layout.js';
@@ -14,21 +14,6 @@ export function addSyncCommand(program: Command): void {
       const root = Root.of(command);
       root.requireRoot('sync');
       const result = await sync(root);
-      answer(command, result, () => describeSync(result));
-    });
-}
-
-export function addImportCommand(program: Command): void {
-  program
-    .command('import')
-    .description('install the policy in a file from "lockstep devices export", with the checks of a sync')
-    .argument('<file>', 'the exported lease')
-    .action(async (path: string, _: unknown, command: Command) => {
-      const root = Root.of(command);
-      root.requireRoot('import');
-      // Loaded late, since reading a saved file brings the code that detects its encoding.
-      const { importLease } = await import('./import.js');
-      const result = await importLease(root, path);
       answer(command, result, () => describeSync(result));
     });
 }

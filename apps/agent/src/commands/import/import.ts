@@ -3,12 +3,12 @@ import { readSavedJson } from '@lockstep/disk';
 import { relayedCode } from '@lockstep/model';
 import { leaseFileSchema, MAX_AGENT_REPLY_BYTES, type LeaseFile } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
-import { Root } from '../host/root.js';
-import { Round } from '../round/round.js';
-import { keptPolicyNote, resultOf, throwIfNotInstalled, type SyncResult } from '../round/sync.js';
-import { hasIdentity } from '../state/identity.js';
-import { loadPublicTrust } from '../state/stored-trust.js';
-import { isRequested, takeFirstLease } from './enroll/first-lease.js';
+import { Root } from '../../host/root.js';
+import { Round } from '../../round/round.js';
+import { keptPolicyNote, resultOf, throwIfNotInstalled, type SyncResult } from '../../round/sync.js';
+import { hasIdentity } from '../../state/identity.js';
+import { loadPublicTrust } from '../../state/stored-trust.js';
+import { isRequested, takeFirstLease } from '../enroll/first-lease.js';
 
 /** A sync whose reply comes from a file. Its report waits for a network. */
 export async function importLease(root: Root, path: string): Promise<SyncResult> {

@@ -17,6 +17,18 @@ describe.each([
 ])('%s', (_, settings) => {
   beforeEach(() => box.publish({ ...settings, env: { FROM_POLICY: 'policy' } }));
 
+  test("Node's own warnings stay out of the command's output", async () => {
+    box.save('/warn.cjs', "setImmediate(() => process.emitWarning('It is experimental.'));");
+    const env = { NODE_OPTIONS: `--require ${box.root}/warn.cjs` };
+
+    const control = await box.dev.start(box.dev.node, ['-e', ''], { cwd: box.project, env }).ended;
+    const ran = await box.start(['true'], { env }).ended;
+
+    expect(control.stderr).toContain('It is experimental.');
+    expect(ran.code).toBe(0);
+    expect(ran.stderr).not.toContain('It is experimental.');
+  });
+
   test('arguments, input, the environment and exit codes pass through', async () => {
     const words = [
       'a b',

@@ -15,6 +15,8 @@ export interface BundleSource {
 export function startAgent(bundles: BundleSource): void {
   const bundle = bundleFor(process.argv.slice(2));
   if (bundle === 'daemon') tuneForLowMemory();
+  // Node before 20.19.3 and 22.13 warns that Ed25519 is experimental, which would end up in the output of every hook.
+  else process.removeAllListeners('warning');
   // The daemon starts once and stays, so it is better off without the bytecode of functions that it never calls.
   loaderOf(bundles, { precompiled: bundle !== 'daemon' })(`./${bundle}.cjs`);
 }

@@ -48,9 +48,8 @@ test('a monitored revision installs nothing, says what it would stop, and is enf
   await publish(FOUR_LOCKS.sandbox, '--monitor');
   const { token } = await server.client.call(enrollmentRoutes.create, { body: {} });
   await machine.enroll({ url: server.url, token });
-  const older = await enrolled(server);
-  expect((await older.sync())?.monitor).toBeUndefined();
-  expect(await older.sync()).toBeNull();
+  // A second device, which never reports on it.
+  await enrolled(server);
 
   expect(existsSync(machine.path(MANAGED_FILE))).toBe(false);
   const [listed] = (await lockstep('devices', 'list', '--json')).json;

@@ -145,14 +145,21 @@ export function wasCutShort(observation: Observation): boolean {
   return boundsOf(observation).endsMs < observation.reportedMs + SILENCE_MS;
 }
 
+/** A report over a fleet asks for the state of a few sets of facts, millions of times. */
+const timelessStates = new WeakMap<Facts, DeviceState>();
+
 /** The device's state at a time that the observation covers. A lock's reason is missing where `facts` has none. */
 export function stateAt({ facts, behind, leaseEndsMs }: Omit<Observed, 'cover'>, time: number): DeviceState {
-  const { locks, doubt, proofFailure } = facts;
   const [since] = behind.find(([from, until]) => from <= time && time < (until ?? Infinity)) ?? [];
+  const isTimeless = since === undefined && time < (leaseEndsMs ?? Infinity);
+  const known = isTimeless && timelessStates.get(facts);
+  if (known) return known;
+
+  const { locks, doubt, proofFailure } = facts;
   const doubts = doubt
     ? [doubt === 'wrong-clock' ? WRONG_CLOCK : { cause: doubt, message: UNOBSERVED_CAUSES[doubt] }]
     : [];
-  return deviceState(
+  const state = deviceState(
     {
       report: { locks: locks as Locks },
       proofFailed: proofFailure !== undefined,
@@ -162,6 +169,8 @@ export function stateAt({ facts, behind, leaseEndsMs }: Omit<Observed, 'cover'>,
     },
     time,
   );
+  if (isTimeless) timelessStates.set(facts, state);
+  return state;
 }
 
 /** The times between `from` and `to` at which `stateAt` may change with no report, in order. */

@@ -12,7 +12,7 @@ import {
 import { healthOf, symptomsOf, type Health } from './health.js';
 import { shareOf, type Cohort } from './next-step.js';
 
-export interface Census extends Cohort {
+export interface RolloutProgress extends Cohort {
   moved: (MovedDevice & { health: Health })[];
   /** Each set of labels that the rollout gives another revision. */
   labelSets: Labels[];
@@ -27,7 +27,7 @@ export class Canaries {
     private readonly rollouts: RolloutRepository,
   ) {}
 
-  async census(rollout: RolloutRow, now: Date): Promise<Census> {
+  async progress(rollout: RolloutRow, now: Date): Promise<RolloutProgress> {
     const active = await this.assignments.active();
     const after = overlaid(active.live, stagedPolicies(rollout));
     const changes = (labels: Labels): boolean =>
@@ -54,7 +54,7 @@ export class Canaries {
   /** Moves devices until the stage has its share, and says how many that took. */
   async fill(
     { id, stage, terms }: RolloutRow,
-    { total, moved, labelSets }: Census,
+    { total, moved, labelSets }: RolloutProgress,
     now: Date,
   ): Promise<number> {
     const lacking = shareOf(total, terms.stages[stage - 1] ?? 100) - moved.length;
@@ -77,7 +77,7 @@ export class Canaries {
    * is.
    */
   async excuseFailing(rollout: RolloutRow, now: Date): Promise<number> {
-    const failing = (await this.census(rollout, now)).moved.filter(({ health }) => health.is === 'failing');
+    const failing = (await this.progress(rollout, now)).moved.filter(({ health }) => health.is === 'failing');
     for (const { id, reported, excused } of failing) {
       const all = new Set([...excused, ...symptomsOf(reported).map((symptom) => symptom.id)]);
       await this.rollouts.excuse(rollout.id, id, [...all]);

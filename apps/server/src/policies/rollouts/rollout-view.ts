@@ -1,7 +1,7 @@
 import type { Rollout, RolloutDetail, Straggler } from '@lockstep/protocol';
 import { refOf } from '../revisions/assignments.js';
 import { isRevised } from '../revisions/policy.entity.js';
-import type { Census } from './canaries.js';
+import type { RolloutProgress } from './canaries.js';
 import type { RolloutRow } from '../revisions/rollout.repository.js';
 
 export const STRAGGLERS_LISTED = 100;
@@ -24,18 +24,18 @@ export function rolloutView(row: RolloutRow): Rollout {
   };
 }
 
-export function detailOf(row: RolloutRow, census: Census | null): RolloutDetail {
+export function detailOf(row: RolloutRow, progress: RolloutProgress | null): RolloutDetail {
   const those = (is: 'failing' | 'awaited'): Straggler[] =>
-    (census?.moved ?? []).flatMap(({ id, hostname, health }) =>
+    (progress?.moved ?? []).flatMap(({ id, hostname, health }) =>
       health.is === is ? [{ id, hostname, reason: health.reason }] : [],
     );
   const [failing, awaited] = [those('failing'), those('awaited')];
   return {
     ...rolloutView(row),
-    devices: census && {
-      total: census.total,
-      moved: census.moved.length,
-      healthy: census.moved.length - failing.length - awaited.length,
+    devices: progress && {
+      total: progress.total,
+      moved: progress.moved.length,
+      healthy: progress.moved.length - failing.length - awaited.length,
       failing: failing.length,
       awaited: awaited.length,
     },

@@ -83,7 +83,7 @@ export class Rollouts {
     for (const { id } of (await this.rollouts.open()).filter(({ state }) => state === 'running')) {
       // A change wakes every poll, so none is begun while there is nothing to do.
       const [seen, time] = [await this.require(id), await this.fleet.read(({ now }) => Promise.resolve(now))];
-      if (nextStep(seen, await this.canaries.census(seen, time), time).to === 'wait') continue;
+      if (nextStep(seen, await this.canaries.progress(seen, time), time).to === 'wait') continue;
       await this.fleet.change(null, async (now) => {
         const rollout = await this.require(id);
         if (rollout.state === 'running') await this.takeStep(rollout, now);
@@ -92,14 +92,14 @@ export class Rollouts {
   }
 
   private async takeStep(rollout: RolloutRow, now: Date): Promise<RolloutRow> {
-    const census = await this.canaries.census(rollout, now);
-    const step = nextStep(rollout, census, now);
+    const progress = await this.canaries.progress(rollout, now);
+    const step = nextStep(rollout, progress, now);
     switch (step.to) {
       case 'wait':
         return rollout;
       case 'fill': {
-        const added = await this.canaries.fill(rollout, census, now);
-        const details = { added, moved: census.moved.length + added, total: census.total };
+        const added = await this.canaries.fill(rollout, progress, now);
+        const details = { added, moved: progress.moved.length + added, total: progress.total };
         await this.record('moved', rollout, SYSTEM, details);
         return rollout;
       }
@@ -123,7 +123,7 @@ export class Rollouts {
         for (const candidate of rollout.candidates)
           await this.writer.enforce(candidate, { actor: rollout.author, now });
         const last = await this.rollouts.update(rollout, { stage: rollout.terms.stages.length });
-        const reason = census.total === 0 ? 'It changes the revision of no device.' : null;
+        const reason = progress.total === 0 ? 'It changes the revision of no device.' : null;
         return this.end(last, 'completed', reason, { actor: SYSTEM, now });
       }
     }
@@ -149,7 +149,7 @@ export class Rollouts {
   }
 
   private async detail(rollout: RolloutRow, now: Date): Promise<RolloutDetail> {
-    return detailOf(rollout, rollout.endedAt ? null : await this.canaries.census(rollout, now));
+    return detailOf(rollout, rollout.endedAt ? null : await this.canaries.progress(rollout, now));
   }
 
   private async require(id: number): Promise<RolloutRow> {

@@ -116,7 +116,7 @@ export default {
       'pure-libs',
       'This lib uses no disk, network or process.',
       { path: PURE },
-      { dependencyTypes: ['core'], pathNot: '^(node:)?(path|path/posix|url|util|crypto|net)$' },
+      { dependencyTypes: ['core'], pathNot: '^(node:)?(buffer|path|path/posix|url|util|crypto|net)$' },
     ),
     rule(
       'resolvable',

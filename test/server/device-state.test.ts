@@ -399,4 +399,32 @@ describe('a device that is moved to a stricter policy', () => {
     await publish(server, allowing('restored', 'a.example'));
     expect(await behind('restored')).toEqual([device.id]);
   });
+
+  test('from a revision that this server never made is behind once it is assigned another policy', async () => {
+    await publish(server, allowing('lost', 'a.example'), allowing('elsewhere', 'b.example'));
+    const device = await enrolled(server, { team: 'lost' });
+    await device.sync();
+    const lost = { name: 'lost', revision: 2, digest: 'e'.repeat(64) };
+    await device.report({ policy: lost, lease: { ...device.trust.lease!, policy: lost } });
+    expect(await behind('lost')).toEqual([]);
+    await relabel(device, 'elsewhere');
+    expect(await behind('elsewhere')).toEqual([device.id]);
+  });
+
+  test('before its first report arrives was behind from the publish, in the reports that it had queued', async () => {
+    await publish(server, allowing('queued', 'a.example', 'b.example'));
+    const device = await longEnrolled('queued');
+    const queued = [await device.made(4), await device.made(3), await device.made(2)];
+    await publish(server, allowing('queued', 'a.example'));
+    await sql(databaseUrl, `UPDATE policies SET published_at = $1 WHERE name = 'queued'`, [hoursAgo(3)]);
+    await publish(server, policy('unrelated'));
+    await device.sync();
+
+    await device.send(...queued, await device.sign());
+
+    expect(await behind('queued')).toEqual([]);
+    const { behindMs, locks } = await reported(device, hoursAgo(4));
+    expect(behindMs).toBe(3 * HOUR - BEHIND_GRACE_MS);
+    expect(locks.domains.time.heldMs).toBeGreaterThanOrEqual(HOUR + BEHIND_GRACE_MS);
+  });
 });

@@ -1,5 +1,6 @@
 // Turns the bytes of a file that a person saved into text. Only `parseSettingsFile` does not come here, because it
 // must accept exactly what Claude Code accepts.
+import { isUtf8 } from 'node:buffer';
 import { TextDecoder } from 'node:util';
 import { analyse } from 'chardet';
 
@@ -20,8 +21,7 @@ export interface DecoderOptions {
  * @param bytes The file, or the first chunk of a stream.
  */
 export function decoderFor(bytes: Uint8Array, { fatal = false, legacy }: DecoderOptions = {}): TextDecoder {
-  // The line end is there because chardet overlooks an invalid byte at the very end.
-  const sample = legacy ? Buffer.concat([bytes, Buffer.from('\n')]) : bytes.subarray(0, SAMPLE_BYTES);
-  const unicode = analyse(sample).find(({ name }) => UNICODE.includes(name));
-  return new TextDecoder(unicode?.name ?? legacy, { fatal });
+  const found = analyse(bytes.subarray(0, SAMPLE_BYTES)).find(({ name }) => UNICODE.includes(name));
+  const name = found?.name ?? 'UTF-8';
+  return new TextDecoder(legacy && name === 'UTF-8' && !isUtf8(bytes) ? legacy : name, { fatal });
 }

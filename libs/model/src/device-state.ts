@@ -124,7 +124,7 @@ function doubtsAt(facts: DeviceFacts, now: number): Doubt[] {
   if (behind && now - behind.since >= BEHIND_GRACE_MS) {
     const { since, assigned } = behind;
     const policy = assigned ? ` (${assigned.name} revision ${assigned.revision})` : '';
-    const message = `It was moved to a stricter policy${policy} at ${iso(since)}, and has not installed it. On the device, run as root: lockstep-agent sync`;
+    const message = `It was moved to a stricter policy${policy} at ${iso(since)}, and has not installed it. If the server was restored from a backup, publish that policy again. On the device, run as root: lockstep-agent sync`;
     doubts.push({ cause: 'behind', message });
   }
   const rank = ({ cause }: Doubt): number => ['all', 'held', 'none'].indexOf(HIDES[cause]);

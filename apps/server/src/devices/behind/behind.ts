@@ -28,6 +28,13 @@ export interface Holder {
   report: Pick<Reported, 'policy' | 'lease'>;
 }
 
+/** Since when a device is behind while it holds some content, or null if it is not. By `markKey`. */
+export type Marks = Map<string, Date | null>;
+
+export function markKey({ device, report }: Holder): string {
+  return `${device.id} ${report.policy?.digest}`;
+}
+
 /**
  * Whether `held` leaves anything open that `assigned` shuts. A diff promises only that nothing opens, so it is taken
  * backwards, and a change whose direction cannot be told counts. What devices do not enforce is left out.
@@ -72,8 +79,8 @@ export class Behind {
     await this.check(withinGrace || Date.now() - version >= BEHIND_GRACE_MS ? 'all' : 'marked', version);
   }
 
-  /** Since when each device is behind, or null, by a report that arrived at `receivedAt`. */
-  async judge(holders: readonly Holder[], receivedAt: Date): Promise<Map<string, Date | null>> {
+  /** Since when each holder is behind, or null, by a report that arrived at `receivedAt`. */
+  async judge(holders: readonly Holder[], receivedAt: Date): Promise<Marks> {
     return holders.length === 0 ? new Map() : this.marksOf(holders, await this.active(), receivedAt);
   }
 
@@ -85,8 +92,9 @@ export class Behind {
       );
       // Not the copy in memory: this may run within a change of the fleet, which may yet be undone.
       const judged = await this.marksOf(holders, await this.assignments.active(), changedAt);
-      const changed = holders.flatMap(({ device: { id, behindSince: before } }) => {
-        const behindSince = judged.get(id) ?? null;
+      const changed = holders.flatMap((holder) => {
+        const { id, behindSince: before } = holder.device;
+        const behindSince = judged.get(markKey(holder)) ?? null;
         return behindSince === before ? [] : [{ id, behindSince }];
       });
       if (changed.length === 0) return;
@@ -133,20 +141,24 @@ export class Behind {
   }
 
   /** A device that is behind keeps its mark, so no later change renews its grace. One with none is behind from `since`. */
-  private async marksOf(
-    holders: readonly Holder[],
-    active: ActiveRevisions,
-    since: Date,
-  ): Promise<Map<string, Date | null>> {
+  private async marksOf(holders: readonly Holder[], active: ActiveRevisions, since: Date): Promise<Marks> {
     const ids = holders.map(({ device }) => device.id);
     const movedBy = await this.assignments.moves(ids, active);
-    const marks = new Map<string, Date | null>();
-    for (const { device, report } of holders) {
-      const { id, labels, ephemeral, enrolledAt, behindSince } = device;
+    const marks: Marks = new Map();
+    // After a restore a whole fleet may hold one of these, so each is looked for once.
+    const neverMade = new Set<string | undefined>();
+    for (const holder of holders) {
+      const { id, labels, ephemeral, enrolledAt, behindSince, reported } = holder.device;
+      const { policy, lease } = holder.report;
       const { assigned } = assign(active, labels, movedBy.get(id));
-      const isBehind =
-        !ephemeral && ((await this.compare(report.policy, assigned)) ?? isOwed(report.lease, assigned));
-      marks.set(id, isBehind ? (behindSince ?? (since > enrolledAt ? since : enrolledAt)) : null);
+      marks.set(markKey(holder), null);
+      if (ephemeral || !assigned) continue;
+      const lacks = neverMade.has(policy?.digest) ? undefined : await this.compare(policy, assigned);
+      if (lacks === undefined) neverMade.add(policy?.digest);
+      if (!(lacks ?? isOwed(lease, assigned))) continue;
+      // No check has seen a device that never reported, so it may have been behind ever since the publish.
+      const movedAt = reported ? since : assigned.publishedAt;
+      marks.set(markKey(holder), behindSince ?? (movedAt > enrolledAt ? movedAt : enrolledAt));
     }
     return marks;
   }
@@ -181,9 +193,9 @@ export class Behind {
 
 /**
  * For a device whose revision cannot be compared, as after a restore from a backup. The server leaves such a device
- * as it is until its policy is published again, and it is behind only from then on.
+ * as it is until its policy is published again. It is behind from then on, or once it is assigned another policy.
  */
-function isOwed(lease: Reported['lease'], assigned: Assignment['assigned']): boolean {
-  if (!assigned || !lease) return assigned !== null;
-  return lease.policy?.digest === assigned.digest || assigned.publishedAt > new Date(lease.issuedAt);
+function isOwed(lease: Reported['lease'], assigned: NonNullable<Assignment['assigned']>): boolean {
+  if (lease?.policy?.name !== assigned.name) return true;
+  return lease.policy.digest === assigned.digest || assigned.publishedAt > new Date(lease.issuedAt);
 }

@@ -6,7 +6,7 @@ import { DeviceRepository } from '../records/device.repository.js';
 import { extensionSummaryOf } from '../extensions/extension-rows.js';
 import { ExtensionRepository } from '../extensions/extension.repository.js';
 import { FindingRepository } from '../findings/finding.repository.js';
-import { Behind, type Holder } from '../behind/behind.js';
+import { Behind, markKey, type Holder, type Marks } from '../behind/behind.js';
 import type { ObservedReport, Placement } from '../history/observation.js';
 import { DeviceHistory } from '../history/device-history.js';
 import { DeviceProofRepository } from '../proofs/device-proof.repository.js';
@@ -31,7 +31,7 @@ export class ReportStore {
     if (arrivals.length === 0) return;
     const receivedAt = new Date();
     await this.reports.add(arrivals, receivedAt);
-    const behind = await this.behind.judge(arrivals.flatMap(newHolder), receivedAt);
+    const behind = await this.behind.judge(arrivals.flatMap(newHolders), receivedAt);
     const observed = arrivals.map((arrival) => ({ ...arrival, reports: withBehindSince(arrival, behind) }));
     const placements = await this.history.record(observed, receivedAt);
     await this.proofs.record(arrivals, placements);
@@ -54,7 +54,7 @@ export class ReportStore {
       const listed = extensionSummaryOf(survey);
       if (listed.extensionsHash !== device.extensionsHash) newExtensions.set(id, survey?.extensions ?? []);
       const marks = { ...newest.marks, ...device.marks };
-      const behindSince = behind.has(id) ? behind.get(id) : device.behindSince;
+      const behindSince = markOf({ device, report: newest }, behind);
       rows.push({ id, ...summary, ...listed, behindSince, findingsHash, marks, clonedAt: null });
 
       const added = reports.flatMap((report) => report.incidents);
@@ -71,19 +71,21 @@ export class ReportStore {
   }
 }
 
-/** The device, if it now reports other content. Otherwise only a change of the fleet alters whether it is behind. */
-function newHolder({ device, reports }: Arrival): Holder[] {
-  const report = reports.at(-1) as Report;
-  return device.reported && report.policy?.digest === device.reported.policy?.digest
-    ? []
-    : [{ device, report }];
+/**
+ * The device once for each content that it newly reports, with its last report of that. For the content that it held
+ * already, only a change of the fleet alters whether it is behind.
+ */
+function newHolders({ device, reports }: Arrival): Holder[] {
+  const byDigest = new Map(reports.map((report) => [report.policy?.digest, { device, report }]));
+  if (device.reported) byDigest.delete(device.reported.policy?.digest);
+  return [...byDigest.values()];
 }
 
-/** Reports from before it installed what it has now keep the mark that it had. */
-function withBehindSince({ device, reports }: Arrival, judged: Map<string, Date | null>): ObservedReport[] {
-  const newest = reports.at(-1)?.policy?.digest;
-  return reports.map((report) => {
-    const isJudged = judged.has(device.id) && report.policy?.digest === newest;
-    return { ...report, behindSince: (isJudged ? judged.get(device.id) : device.behindSince)?.getTime() };
-  });
+function markOf(holder: Holder, marks: Marks): Date | null {
+  const judged = marks.get(markKey(holder));
+  return judged === undefined ? holder.device.behindSince : judged;
+}
+
+function withBehindSince({ device, reports }: Arrival, marks: Marks): ObservedReport[] {
+  return reports.map((report) => ({ ...report, behindSince: markOf({ device, report }, marks)?.getTime() }));
 }

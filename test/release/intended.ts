@@ -39,6 +39,15 @@ const BEHIND_MS = 3_254_118;
 
 const ONE_DEVICE_STATE: Intended[] = [
   {
+    why: 'The doubt about a silent device names the fix.',
+    where: /^\/devices( items\[\w+\]\.|\/\w+ )doubts\[It has (been silent since|never reported)/,
+  },
+  {
+    why: 'So does the reason of its locks.',
+    where: /^\/devices( items\[\w+\]\.|\/\w+ )locks\.\w+\.reason$/,
+    when: ({ was, is }) => is === `${was} If it is switched on, run on it as root: lockstep-agent doctor`,
+  },
+  {
     why: WORST_TARGET,
     where: /^\/devices\/codex-broken( changes|\/changes items)\[.*\]\.(before\.)?(state|basis|reason)$/,
     when: ({ is }) => is === 'broken' || is === null || String(is).startsWith('Codex: '),

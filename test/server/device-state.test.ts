@@ -145,6 +145,18 @@ describe('one state', () => {
     });
   });
 
+  test('a report from a wrong clock does not erase the lapse before it', async () => {
+    const device = await longEnrolled('one');
+    await device.send(await device.made(1, { locks: domains('broken') }));
+    await device.send(await device.made(-720));
+
+    const arrival = Date.parse((await show(device)).reportedAt!);
+    const { locks, unvouched } = await reported(device, hoursAgo(1));
+    expect(locks.domains.time.lapsedMs).toBe(arrival - Date.parse(hoursAgo(1)));
+    expect(locks.sandbox.time.heldMs).toBe(0);
+    expect(unvouched.map(({ cause }) => cause)).toEqual(['wrong-clock']);
+  });
+
   test.each([
     ['far ahead', '2999-01-01T00:00:00Z'],
     ['from before the enrolment', hoursAgo(48)],
@@ -175,7 +187,9 @@ describe('one state', () => {
     const device = await longEnrolled('one');
     await device.send(await device.made(SILENCE_MS / HOUR, { locks: domains('broken') }));
     await expectEverywhere(device, 'unknown', 'unknown');
-    expect((await show(device)).doubts).toEqual([`It has been silent since ${hoursAgo(2)}.`]);
+    expect((await show(device)).doubts).toEqual([
+      expect.stringMatching(`silent since ${hoursAgo(2)}.*lockstep-agent doctor`),
+    ]);
     await device.report();
     await expectEverywhere(device, 'compliant', 'held');
   });

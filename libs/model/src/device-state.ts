@@ -110,21 +110,30 @@ function verdictOf(locks: Locks, proofFailed: boolean, isDoubted: boolean): Devi
   return 'compliant';
 }
 
+const SILENCE_FIX = 'If it is switched on, run on it as root: lockstep-agent doctor';
+const BEHIND_FIX =
+  'If the server was restored from a backup, publish that policy again. On the device, run as root: lockstep-agent sync';
+
 function doubtsAt(facts: DeviceFacts, now: number): Doubt[] {
   const { report, reportedAt, leaseExpiresAt, behind } = facts;
   const doubts = [...(facts.doubts ?? [])];
   // A revoked or cloned device is silent as a consequence, which is not worth saying too.
   if (!doubts.some(({ cause }) => HIDES[cause] === 'all')) {
-    if (!report) doubts.push({ cause: 'silent', message: 'It has never reported.' });
+    if (!report) doubts.push({ cause: 'silent', message: `It has never reported. ${SILENCE_FIX}` });
     else if (reportedAt !== undefined && now - reportedAt >= SILENCE_MS)
-      doubts.push({ cause: 'silent', message: `It has been silent since ${iso(reportedAt)}.` });
+      doubts.push({
+        cause: 'silent',
+        message: `It has been silent since ${iso(reportedAt)}. ${SILENCE_FIX}`,
+      });
   }
   if (leaseExpiresAt !== undefined && now >= leaseExpiresAt)
     doubts.push({ cause: 'lease-expired', message: `Its lease expired at ${iso(leaseExpiresAt)}.` });
   if (behind && now - behind.since >= BEHIND_GRACE_MS) {
     const { since, assigned } = behind;
-    const policy = assigned ? ` (${assigned.name} revision ${assigned.revision})` : '';
-    const message = `It was moved to a stricter policy${policy} at ${iso(since)}, and has not installed it. If the server was restored from a backup, publish that policy again. On the device, run as root: lockstep-agent sync`;
+    const due = assigned ? `, and is now due ${assigned.name} revision ${assigned.revision}` : '';
+    // Syncing again does not help an agent that has refused the policy.
+    const fix = doubts.find(({ cause }) => cause === 'refused-offer')?.message ?? BEHIND_FIX;
+    const message = `It has not installed the stricter policy that it was assigned at ${iso(since)}${due}. ${fix}`;
     doubts.push({ cause: 'behind', message });
   }
   const rank = ({ cause }: Doubt): number => ['all', 'held', 'none'].indexOf(HIDES[cause]);

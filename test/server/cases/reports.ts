@@ -77,7 +77,7 @@ export function reportCases(server: () => TestServer) {
     expect(await show(device)).toMatchObject({
       verdict: 'unknown',
       assigned: null,
-      doubts: ['No policy matches its labels.'],
+      doubts: [expect.stringContaining('No policy in force matches its labels.')],
     });
     await device.report({ locks: { ...HELD, domains: { state: 'broken', basis: null, reason: 'open' } } });
     expect((await show(device)).verdict).toBe('non-compliant');

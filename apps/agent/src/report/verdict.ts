@@ -71,5 +71,6 @@ function leaseDoubts(trust: Trust | null): string[] {
   if (!trust.lease) return ['The server has not given this device a lease yet.'];
   const stays = trust.grant ? ' The last policy stays in force.' : '';
   if (isExpired(trust.lease, new Date())) return [`The lease expired at ${trust.lease.expiresAt}.${stays}`];
-  return trust.lease.policy ? [] : [`No published policy matches this device.${stays}`];
+  if (trust.lease.policy) return [];
+  return [`No published policy matches this device, or its rollout has not got this far.${stays}`];
 }

@@ -82,7 +82,7 @@ function summary({
       : []),
     ...(policies.before
       ? []
-      : ['There is no BEFORE, so one side runs, and each probe is compared with its unsandboxed control.']),
+      : ['Only one policy was given, so each probe is compared with its unsandboxed control.']),
     ...(sampled > 0
       ? [`A sample stands for ${count(sampled, 'more rule or test', 'more rules or tests')}.`]
       : []),

@@ -85,7 +85,7 @@ export function observe(
   const placements: Placement[] = [];
   const anyAhead = reports.some(({ madeAt }) => Date.parse(madeAt) > receivedMs + LEEWAY_MS);
   for (const report of reports) {
-    const previous = observations.at(-1);
+    let previous = observations.at(-1);
     const made = Date.parse(report.madeAt);
     // The server dated the enrolment and the lease, so these bounds hold whatever the device's clock says.
     const issued = report.lease ? Date.parse(report.lease.issuedAt) : 0;
@@ -95,8 +95,11 @@ export function observe(
     // Only a prompt report shows that a clock is right again.
     const wrongClock =
       made > receivedMs + LEEWAY_MS || (delayed && (made < earliest - LEEWAY_MS || anyAhead || wasWrong));
-    // It may have been made at any time since `earliest`, so the report before it vouches no further.
-    if (previous && wrongClock && !wasWrong) cut(previous.cover, earliest);
+    // It may have been made at any time since `earliest`, so the report before it is in doubt from then on.
+    if (previous && wrongClock && !wasWrong && earliest < boundsOf(previous).endsMs) {
+      previous = splitInDoubt(previous, earliest, receivedMs);
+      observations.push(previous);
+    }
 
     const at = Math.max(earliest, wrongClock ? receivedMs : Math.min(made, receivedMs));
     placements.push({ at, wrongClock });
@@ -179,6 +182,18 @@ export function turnsOf({ behind, leaseEndsMs }: Observed, from: number, to: num
   return times
     .filter((time): time is number => time !== null && from < time && time < to)
     .sort((a, b) => a - b);
+}
+
+/** Ends the observation at `time`, and returns the rest of it. That vouches for no held lock, and keeps its lapses. */
+function splitInDoubt(observation: Observation, time: number, receivedMs: number): Observation {
+  const rest: Observation = {
+    ...observation,
+    number: observation.number + 1,
+    facts: { ...observation.facts, doubt: 'wrong-clock' },
+    cover: [[time, boundsOf(observation).endsMs, 0, Math.max(0, receivedMs - time)]],
+  };
+  cut(observation.cover, time);
+  return rest;
 }
 
 /** Facts are never changed, so they are shared. */

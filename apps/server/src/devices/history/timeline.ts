@@ -91,7 +91,7 @@ function stepsOf(observation: Observation, next: Observation | undefined, bounds
   return steps;
 }
 
-/** Only a wrong clock and a clone leave a gap before a report's two hours are up. */
+/** Only a clone, and a wrong clock in history that 0.1.0 stored, leave a gap before a report's two hours are up. */
 function cutAt(at: number, locks: Locks, next: Observation | undefined): Step {
   if (next?.facts.doubt !== 'wrong-clock') return lapse('silence', at, 'It was flagged as cloned.');
   return {

@@ -31,6 +31,12 @@ export function viewOf(device: DeviceRecord, assigned: PolicyRef | null, now: Da
   };
 }
 
+const UNASSIGNED: Doubt = {
+  cause: 'unassigned',
+  message:
+    'No policy in force matches its labels. If a rollout of one is open, wait for its next stages. Otherwise publish one, or change the labels.',
+};
+
 /** What its newest report says, and what the server knows besides. */
 function factsOf(device: DeviceRecord, assigned: PolicyRef | null): DeviceFacts {
   const { reported, reportedAt, behindSince, revokedAt } = device;
@@ -38,10 +44,7 @@ function factsOf(device: DeviceRecord, assigned: PolicyRef | null): DeviceFacts 
   // Its lease may say the same, a little later.
   const doubts: readonly Doubt[] = assigned
     ? own
-    : [
-        { cause: 'unassigned', message: 'No policy matches its labels.' },
-        ...own.filter(({ cause }) => cause !== 'unassigned'),
-      ];
+    : [UNASSIGNED, ...own.filter(({ cause }) => cause !== 'unassigned')];
   return {
     ...facts,
     doubts: [...whyDisowned(device), ...doubts],

@@ -114,7 +114,7 @@ test('a clock set back neither hides a lapse nor stretches the report before it'
       [10, made(10)],
       [13, made(3, 'broken'), made(4)],
     ]),
-  ).toMatchObject({ held: 0, lapses: [0], 'wrong-clock': 2 });
+  ).toMatchObject({ held: 0, lapses: [0], 'wrong-clock': 4 });
 });
 
 test('pruned and revoked time is unobserved, and a lapse spans the silence within it', () => {

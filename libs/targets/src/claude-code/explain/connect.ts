@@ -93,7 +93,7 @@ function unlisted(rules: EffectiveSandbox, { runtime }: SandboxInput, endpoint: 
   return tried
     ? answer(
         'blocked',
-        `${tried.origin.file} lists the host in vain: ${tried.reason}.`,
+        `${tried.origin.file} lists the host, but that has no effect: ${tried.reason}.`,
         tried.by ?? decider,
         tried.origin,
       )

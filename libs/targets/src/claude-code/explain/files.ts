@@ -98,6 +98,6 @@ function refusal(
   const tried = dropped.find(
     ({ rule }) => rule && 'path' in rule && rule.list.startsWith('allow') && matchPath(rule, path) !== null,
   );
-  const inVain = tried ? ` ${tried.origin.file} opens it in vain: ${tried.reason}.` : '';
+  const inVain = tried ? ` ${tried.origin.file} opens it, but that has no effect: ${tried.reason}.` : '';
   return answer('blocked', reason + inVain, by, tried?.by, tried?.origin);
 }

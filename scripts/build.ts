@@ -1,10 +1,12 @@
 // Builds the programs into dist/apps. With arguments, builds only those: `npm run build -- agent cli`.
 import { execFile } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { buildAgent } from './agent-bundles.js';
-import { bundled, commonJs, PROVER, srtBundle } from './bundles.js';
+import { bundled, commonJs, COMPACT, PROVER, srtBundle } from './bundles.js';
+import { directImports } from './direct-imports.js';
 
 const programs: Record<string, () => Promise<unknown>> = {
   server: async () => {
@@ -20,10 +22,15 @@ const programs: Record<string, () => Promise<unknown>> = {
     });
   },
   console: async () => (await import('vite')).build({ configFile: 'apps/console/vite.config.ts' }),
-  cli: () =>
-    Promise.all([
+  cli: () => {
+    // Chunks are named by their content, so old ones would pile up.
+    rmSync('dist/apps/cli', { recursive: true, force: true });
+    return Promise.all([
       build({
         ...bundled,
+        ...COMPACT,
+        splitting: true,
+        plugins: [directImports, ...bundled.plugins],
         entryPoints: ['apps/cli/src/main.ts'],
         outdir: 'dist/apps/cli',
         format: 'esm',
@@ -34,7 +41,8 @@ const programs: Record<string, () => Promise<unknown>> = {
       }),
       build({ ...commonJs, entryPoints: PROVER, outdir: 'dist/apps/cli' }),
       build({ ...srtBundle, outfile: 'dist/apps/cli/srt.cjs' }),
-    ]),
+    ]);
+  },
   agent: () =>
     buildAgent({
       folder: 'dist/apps/agent',

@@ -1,56 +1,49 @@
 import { VERSION } from '@lockstep/protocol';
 import { runProgram } from '@lockstep/terminal';
 import { Command } from 'commander';
-import { addApprovalCommands } from './approvals/commands.js';
-import { addAuditCommands } from './audit/commands.js';
-import { addBackupCommands } from './backup/commands.js';
-import { addDeviceCommands } from './devices/commands.js';
-import { addEnrollmentCommands } from './enrollment/commands.js';
-import { addEvidenceCommands } from './evidence/commands.js';
-import { addExceptionCommands } from './exceptions/commands.js';
-import { addExtensionCommands } from './extensions/commands.js';
-import { addFindingsCommand } from './findings/commands.js';
-import { addKeyCommands } from './keys/commands.js';
-import { addMdmCommands } from './mdm/command.js';
-import { addPeopleCommands } from './people/commands.js';
-import { addTokenCommands } from './people/token-commands.js';
-import { addPolicyCommands } from './policy/commands.js';
-import { addRolloutCommands } from './rollouts/commands.js';
-import { addReportCommand } from './report/command.js';
-import { addProofCommands } from './prove/commands.js';
-import { addSessionCommands } from './session/commands.js';
-import { addSettingCommands } from './settings/commands.js';
+
+type AddCommands = (program: Command) => void;
+
+/** The first words of each group's commands, in the order of `--help`. A command loads only its own group. */
+const GROUPS: [words: string[], load: () => Promise<AddCommands>][] = [
+  [['serve'], async () => addServeCommand],
+  [['policy'], async () => (await import('./policy/commands.js')).addPolicyCommands],
+  [['rollout'], async () => (await import('./rollouts/commands.js')).addRolloutCommands],
+  [['prove', 'proof'], async () => (await import('./prove/commands.js')).addProofCommands],
+  [['enrollment'], async () => (await import('./enrollment/commands.js')).addEnrollmentCommands],
+  [['mdm'], async () => (await import('./mdm/command.js')).addMdmCommands],
+  [['devices'], async () => (await import('./devices/commands.js')).addDeviceCommands],
+  [['exceptions'], async () => (await import('./exceptions/commands.js')).addExceptionCommands],
+  [['findings'], async () => (await import('./findings/commands.js')).addFindingsCommand],
+  [['extensions'], async () => (await import('./extensions/commands.js')).addExtensionCommands],
+  [['report'], async () => (await import('./report/command.js')).addReportCommand],
+  [['evidence'], async () => (await import('./evidence/commands.js')).addEvidenceCommands],
+  [['keys'], async () => (await import('./keys/commands.js')).addKeyCommands],
+  [['audit'], async () => (await import('./audit/commands.js')).addAuditCommands],
+  [['backup', 'restore', 'move'], async () => (await import('./backup/commands.js')).addBackupCommands],
+  [['approvals'], async () => (await import('./approvals/commands.js')).addApprovalCommands],
+  [['people'], async () => (await import('./people/commands.js')).addPeopleCommands],
+  [['token'], async () => (await import('./people/token-commands.js')).addTokenCommands],
+  [['settings'], async () => (await import('./settings/commands.js')).addSettingCommands],
+  [['login', 'logout', 'whoami'], async () => (await import('./session/commands.js')).addSessionCommands],
+];
+
+function addServeCommand(program: Command): void {
+  program
+    .command('serve')
+    .description('start the server; it is configured through the environment')
+    .action(async () => {
+      await import(new URL('../server/main.js', import.meta.url).href);
+    });
+}
 
 const program = new Command('lockstep')
   .description('Author, sign and publish sandbox policies, and see what each device holds.')
   .version(VERSION);
 
-program
-  .command('serve')
-  .description('start the server; it is configured through the environment')
-  .action(async () => {
-    await import(new URL('../server/main.js', import.meta.url).href);
-  });
-
-addPolicyCommands(program);
-addRolloutCommands(program);
-addProofCommands(program);
-addEnrollmentCommands(program);
-addMdmCommands(program);
-addDeviceCommands(program);
-addExceptionCommands(program);
-addFindingsCommand(program);
-addExtensionCommands(program);
-addReportCommand(program);
-addEvidenceCommands(program);
-addKeyCommands(program);
-addAuditCommands(program);
-addBackupCommands(program);
-addApprovalCommands(program);
-addPeopleCommands(program);
-addTokenCommands(program);
-addSettingCommands(program);
-addSessionCommands(program);
+// Any other first word gets every group, so that help and "did you mean" are whole.
+const named = GROUPS.find(([words]) => words.includes(process.argv[2] ?? ''));
+for (const [, load] of named ? [named] : GROUPS) (await load())(program);
 
 // Or a value further on that starts with "-V", as a thumbprint may, would print the version and exit 0.
 program.enablePositionalOptions();

@@ -14,7 +14,6 @@ import {
   overviewRoutes,
   policyRoutes,
   rolloutRoutes,
-  type LockChange,
 } from '@lockstep/protocol';
 import type { Report } from '@lockstep/trust';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -25,6 +24,7 @@ import { startServer, type TestServer } from '../support/server.js';
 import { policy, publish } from './admin.fixture.js';
 import { enrolled, HELD, type TestDevice } from './device.fixture.js';
 import { OLDER_FEATURES } from './extension.fixture.js';
+import { changesOf, domainChangesOf, domains, lock } from './history.fixture.js';
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
 const start = Date.now();
@@ -39,15 +39,6 @@ beforeAll(async () => {
 });
 afterAll(() => server?.remove());
 
-const lock = (state: Lock['state'], basis: Lock['basis'] = null): Lock => ({
-  state,
-  basis,
-  reason: `it is ${state}`,
-});
-const domains = (state: Lock['state'], basis?: Lock['basis']): Locks => ({
-  ...HELD,
-  domains: lock(state, basis),
-});
 const show = ({ id }: TestDevice) => server.client.call(deviceRoutes.show, { params: { id } });
 const found = async (query: object) =>
   (await server.client.call(deviceRoutes.list, { query })).items.map(({ id }) => id);
@@ -71,22 +62,6 @@ async function longEnrolled(team: string) {
   return Object.assign(device, { made });
 }
 
-async function changes({ id }: TestDevice, limit = 200) {
-  const all: LockChange[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await server.client.call(deviceRoutes.history, { params: { id }, query: { cursor, limit } });
-    all.push(...page.items);
-    cursor = page.next ?? undefined;
-  } while (cursor);
-  return all;
-}
-
-const ofDomains = async (device: TestDevice) =>
-  (await changes(device))
-    .filter((change) => change.lock === 'domains')
-    .map(({ at, state, basis, cause }) => [at, basis ?? state, cause]);
-
 async function reported({ id }: TestDevice, from?: string) {
   const to = new Date().toISOString();
   const { items } = await server.client.call(complianceRoutes.devices, { query: { from: from ?? to, to } });
@@ -98,7 +73,9 @@ async function expectEverywhere(device: TestDevice, verdict: string, state: stri
   const { id } = device;
   expect(await show(device)).toMatchObject({ verdict, worstLocks: { domains: { state } } });
   expect(await reported(device)).toMatchObject({ verdict, locks: { domains: { state } } });
-  expect((await changes(device)).findLast((change) => change.lock === 'domains')).toMatchObject({ state });
+  expect((await changesOf(server, device)).findLast((change) => change.lock === 'domains')).toMatchObject({
+    state,
+  });
   const [byVerdict, byLock] = [await found({ verdict }), await found({ lock: `domains=${state}` })];
   expect([byVerdict, byLock]).toEqual([expect.arrayContaining([id]), expect.arrayContaining([id])]);
 
@@ -216,9 +193,9 @@ describe('one state', () => {
 describe('one history', () => {
   test('has each change at its own time, and silence only where no report covers it', async () => {
     const device = await longEnrolled('nobody');
-    expect(await changes(device)).toEqual([]);
+    expect(await changesOf(server, device)).toEqual([]);
     await device.send(await device.made(12));
-    expect((await ofDomains(device)).at(-1)).toEqual([hoursAgo(10), 'unknown', 'silence']);
+    expect((await domainChangesOf(server, device)).at(-1)).toEqual([hoursAgo(10), 'unknown', 'silence']);
 
     const sentAt = new Date().toISOString();
     await device.send(
@@ -227,7 +204,7 @@ describe('one history', () => {
       await device.made(9, { locks: domains('broken') }),
       await device.made(4),
     );
-    expect(await ofDomains(device)).toEqual([
+    expect(await domainChangesOf(server, device)).toEqual([
       [hoursAgo(12), 'enforced', 'report'],
       [hoursAgo(10), 'observed', 'report'],
       [hoursAgo(9), 'broken', 'report'],
@@ -235,7 +212,7 @@ describe('one history', () => {
       [hoursAgo(4), 'enforced', 'report'],
       [hoursAgo(2), 'unknown', 'silence'],
     ]);
-    const broken = (await changes(device)).find(({ state }) => state === 'broken')!;
+    const broken = (await changesOf(server, device)).find(({ state }) => state === 'broken')!;
     expect(broken).toMatchObject({ reason: 'it is broken', before: { state: 'held', basis: 'observed' } });
     expect(broken.receivedAt! >= sentAt).toBe(true);
     expect((await reported(device, hoursAgo(24))).lapses).toMatchObject([
@@ -250,7 +227,7 @@ describe('one history', () => {
     const { reportedAt, revokedAt } = await server.client.call(deviceRoutes.revoke, {
       params: { id: device.id },
     });
-    expect(await ofDomains(device)).toEqual([
+    expect(await domainChangesOf(server, device)).toEqual([
       [hoursAgo(1), 'enforced', 'report'],
       [hoursAgo(1), 'unknown', 'report'],
       [reportedAt, 'broken', 'report'],
@@ -270,10 +247,10 @@ describe('one history', () => {
       }
       await device.send(...signed);
     }
-    const all = await changes(device);
+    const all = await changesOf(server, device);
     // The first report, fourteen changes of one lock, and the silence of the other three.
     expect(all).toHaveLength(4 + 14 + 4);
-    expect(await changes(device, 3)).toEqual(all);
+    expect(await changesOf(server, device, 3)).toEqual(all);
     expect((await show(device)).changes).toEqual(all.slice(-12).reverse());
   });
 });
@@ -330,7 +307,7 @@ describe('a device that is moved to a stricter policy', () => {
       new Date(since + BEHIND_GRACE_MS).toISOString(),
       (await show(device)).reportedAt!,
     ];
-    expect((await ofDomains(device)).slice(1)).toEqual([
+    expect((await domainChangesOf(server, device)).slice(1)).toEqual([
       [graceEnd, 'unknown', 'report'],
       [installedAt, 'enforced', 'report'],
     ]);

@@ -1,54 +1,33 @@
-import { deviceRoutes, findingRoutes, planRoutes, policyRoutes, type LockChange } from '@lockstep/protocol';
-import { LOCK_STATES, VERDICTS, type Locks } from '@lockstep/model';
+import { deviceRoutes, findingRoutes, planRoutes, policyRoutes } from '@lockstep/protocol';
+import { LOCK_STATES, VERDICTS } from '@lockstep/model';
 import type { Report } from '@lockstep/trust';
 import { expect, test } from 'vitest';
 import type { TestServer } from '../../support/server.js';
 import { outcome, policy, publish } from '../admin.fixture.js';
 import { enrolled, HELD, type TestDevice } from '../device.fixture.js';
+import { changesOf, domainChangesOf, domains } from '../history.fixture.js';
 import { reportScan } from '../scan.fixture.js';
-
-const domains = (state: any, basis: any = null): Locks => ({
-  ...HELD,
-  domains: { state, basis, reason: `it is ${state}` },
-});
 
 export function fleetCases(server: () => TestServer) {
   const start = Date.now();
   const hoursAgo = (hours: number) => new Date(start - hours * 3_600_000).toISOString();
   const revoke = ({ id }: TestDevice) => server().client.call(deviceRoutes.revoke, { params: { id } });
   const list = async (query: object) => (await server().client.call(deviceRoutes.list, { query })).items;
-  async function changes({ id }: TestDevice, limit = 200) {
-    const all: LockChange[] = [];
-    let cursor: string | undefined;
-    do {
-      const page = await server().client.call(deviceRoutes.history, {
-        params: { id },
-        query: { cursor, limit },
-      });
-      all.push(...page.items);
-      cursor = page.next ?? undefined;
-    } while (cursor);
-    return all;
-  }
-  const ofDomains = async (device: TestDevice) =>
-    (await changes(device))
-      .filter(({ lock }) => lock === 'domains')
-      .map(({ at, state, basis, cause }) => [at, basis ?? state, cause]);
 
   test('history has each change of a lock, and a revocation ends it', async () => {
     const device = await enrolled(server());
-    expect(await changes(device)).toEqual([]);
+    expect(await changesOf(server(), device)).toEqual([]);
     for (const locks of [HELD, HELD, domains('held', 'observed'), domains('broken')])
       await device.report({ locks });
     const { reportedAt, revokedAt } = await revoke(device);
-    expect(await ofDomains(device)).toEqual([
+    expect(await domainChangesOf(server(), device)).toEqual([
       [expect.any(String), 'enforced', 'report'],
       [expect.any(String), 'observed', 'report'],
       [reportedAt, 'broken', 'report'],
       [revokedAt, 'unknown', 'revocation'],
     ]);
-    const all = await changes(device);
-    expect(await changes(device, 3)).toEqual(all);
+    const all = await changesOf(server(), device);
+    expect(await changesOf(server(), device, 3)).toEqual(all);
     const shown = await server().client.call(deviceRoutes.show, { params: { id: device.id } });
     expect(shown.changes).toEqual(all.toReversed());
   });
@@ -101,7 +80,10 @@ export function fleetCases(server: () => TestServer) {
     const devices: TestDevice[] = [];
     for (const hostname of ['b_1', 'Z%\\', 'bx1', 'B_1', '\u0001'.repeat(255)])
       devices.push(await enrolled(server(), { team: 'sorted' }, hostname));
-    for (const index of [2, 0, 3]) await devices[index]!.report();
+    await devices[2]!.report();
+    // Two that were heard at the same time, so that a page can end within a tie.
+    const madeAt = new Date().toISOString();
+    for (const index of [0, 3]) await devices[index]!.report({ madeAt });
     const body = { owner: 'Ann@example.com', serial: 'SN-77' };
     await server().client.call(deviceRoutes.set, { params: { id: devices[2]!.id }, body });
     const numbers = (items: { id: string }[]) =>

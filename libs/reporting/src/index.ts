@@ -4,4 +4,4 @@ export * from './gather.js';
 export type { ListedMachine, MissingMachine, Reconciliation } from './inventory.js';
 export * from './pages.js';
 export { endCell, exceptionsTable, poolsText } from './tables.js';
-export { closingNotices, digestCell, labelsCell, periodText, policyCell, timeCell } from './wording.js';
+export { digestCell, labelsCell, periodText, policyCell, timeCell } from './wording.js';

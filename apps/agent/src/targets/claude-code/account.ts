@@ -1,16 +1,11 @@
 // One account's settings, projects and clients.
-import type { Scope } from '@lockstep/model';
-import {
-  parseSettingsFile,
-  type ProjectSnapshot,
-  type SettingsSource,
-  type UserSnapshot,
-} from '@lockstep/targets';
+import type { UserSnapshot } from '@lockstep/targets';
 import type { Account } from '../../host/accounts.js';
 import { under, type Files } from '../../host/files.js';
 import { accountClients } from './clients.js';
 import { findExtensions } from './extensions/find.js';
 import { findProjects } from './projects.js';
+import { ownSources, scanProject } from './settings-files.js';
 import { straysAt, type System } from './systems/system.js';
 
 const MISPLACED = [
@@ -19,28 +14,6 @@ const MISPLACED = [
   '.config/claude/settings.json',
   '.config/claude-code/settings.json',
 ];
-
-export function readSource(files: Files, scope: Scope, file: string): SettingsSource {
-  const found = files.read(file);
-  if (found.state === 'read') return { scope, file, ...parseSettingsFile(found.bytes) };
-  // An unreadable file is `unscanned`. That the client cannot read it either would only be a guess.
-  return found.state === 'absent' ? { scope, file, ...found } : { scope, file, ...found, state: 'unscanned' };
-}
-
-export function ownSources(files: Files, system: System, account: Account): SettingsSource[] {
-  return [
-    readSource(files, 'user', under(account.home, '.claude/settings.json')),
-    { ...readSource(files, 'managed', under(account.home, '.claude/remote-settings.json')), kind: 'remote' },
-    ...system.accountPolicy(files, account),
-  ];
-}
-
-export function projectSources(files: Files, folder: string, home: string): SettingsSource[] {
-  const local = readSource(files, 'local', under(folder, '.claude/settings.local.json'));
-  // In the home folder, the project's file is the user's own.
-  if (files.find(folder).path === files.find(home).path) return [local];
-  return [readSource(files, 'project', under(folder, '.claude/settings.json')), local];
-}
 
 export function clientsOf(files: Files, { name, home }: Account): UserSnapshot['clients'] {
   return accountClients(files, home).map((client) => ({ ...client, user: name }));
@@ -65,11 +38,7 @@ export function scanAccount(
   const realHome = files.find(home).path;
   if (files.find(under(home, '.claude/settings.local.json')).stats && !folders.has(realHome))
     folders.set(realHome, false);
-  const projects = [...folders].map(([folder, trusted]): ProjectSnapshot => ({
-    folder,
-    trusted,
-    sources: projectSources(files, folder, home),
-  }));
+  const projects = [...folders].map(([folder, trusted]) => scanProject(files, folder, trusted, home));
   const found = findExtensions(files, { home, state, sources, projects }, inside);
   const managedNames = [...new Set([realHome, ...folders.keys()])].map((folder) =>
     under(folder, '.claude/managed-settings.json'),

@@ -1,8 +1,9 @@
 // Where an account runs the client: the projects in ~/.claude.json, and their git worktrees.
-import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { isAbsolute } from 'node:path';
 import { isJsonObject, valueAt, type Json } from '@lockstep/model';
 import type { Gap, Stray } from '@lockstep/targets';
-import { textOf, under, type Files } from '../../host/files.js';
+import { under, type Files } from '../../host/files.js';
+import { Repositories } from './repositories.js';
 
 const MAX_LIST_MIB = 128;
 const MAX_PROJECTS = 20_000;
@@ -58,51 +59,5 @@ function readList(files: Files, path: string): Exclude<Json, string> | string {
     return isJsonObject(state) ? state : 'it does not hold a JSON object';
   } catch {
     return 'it is not valid JSON';
-  }
-}
-
-/** Reads git's own files. Running git would obey the repository's configuration. */
-class Repositories {
-  private readonly worktrees = new Map<string, string[]>();
-
-  constructor(
-    private readonly files: Files,
-    private readonly inside: (path: string) => string,
-    private readonly gaps: Gap[],
-  ) {}
-
-  /** The top of each working tree of the folder's repository, and the same subfolder in each. */
-  twinsOf(folder: string): string[] {
-    let top = folder;
-    while (!this.files.find(join(top, '.git')).stats) {
-      if (dirname(top) === top) return [];
-      top = dirname(top);
-    }
-    const store = this.storeOf(top);
-    const known = this.worktrees.get(store);
-    if (known && top === folder) return [];
-    const tops = known ?? [top, ...this.topsOf(store)];
-    this.worktrees.set(store, tops);
-    return [...(known ? [] : tops), ...tops.map((each) => join(each, relative(top, folder)))];
-  }
-
-  private storeOf(top: string): string {
-    const marker = join(top, '.git');
-    if (this.files.find(marker).stats?.isDirectory()) return marker;
-    const own = this.pointer(marker, /^gitdir: (.+)/) ?? marker;
-    return this.pointer(join(own, 'commondir')) ?? own;
-  }
-
-  private topsOf(store: string): string[] {
-    const folder = join(store, 'worktrees');
-    const { names, obstacle } = this.files.list(folder);
-    if (obstacle) this.gaps.push({ file: folder, reason: obstacle });
-    const markers = names.flatMap((name) => this.pointer(join(folder, name, 'gitdir')) ?? []);
-    return [...(basename(store) === '.git' ? [store] : []), ...markers].map(dirname);
-  }
-
-  private pointer(file: string, form = /^(.+)/): string | undefined {
-    const target = form.exec(textOf(this.files, file, 1))?.[1];
-    return target === undefined ? undefined : this.inside(resolve(dirname(file), target));
   }
 }

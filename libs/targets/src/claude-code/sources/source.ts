@@ -15,8 +15,8 @@ export type SourceContent =
   | { state: 'unreadable'; reason: string; settings?: JsonObject }
   /** `namesSandbox`: the text has that key, which makes the client refuse it as a `--settings` file. */
   | { state: 'invalid'; reason: string; line: number; column: number; namesSandbox?: boolean }
-  /** The client may well read it, but Lockstep did not: too large, a FIFO, out of time. */
-  | { state: 'unscanned'; reason: string }
+  /** The client may well read it, but Lockstep did not: too large, a FIFO, out of time. `fix` is a sentence. */
+  | { state: 'unscanned'; reason: string; fix?: string }
   | { state: 'read'; settings: JsonObject };
 
 /** One place where the client looks for settings, and what is there. Plain data, never changed once made. */

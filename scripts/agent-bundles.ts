@@ -23,8 +23,10 @@ export const SPLIT_COMMANDS = {
   write: false,
 } as const;
 
+/** V8 refuses bytecode that was made under other flags, so this must be the limit that the scanner is started with. */
+export const SCANNER_HEAP = '--max-old-space-size=1024';
+
 const CHILDREN = {
-  scanner: 'apps/agent/src/scan/scanner/main.ts',
   'proof-process': 'apps/agent/src/proof/proof-process.ts',
   'scratch-installer': 'apps/agent/src/proof/scratch-installer.ts',
   ...PROVER,
@@ -32,7 +34,7 @@ const CHILDREN = {
 
 interface AgentBuild {
   folder: string;
-  /** The first script, by its bundle's name. */
+  /** The first scripts, by their bundles' names. */
   first: Record<string, string>;
   options?: Pick<BuildOptions, 'external' | 'plugins'>;
   /** The Node that will run the agent, and its flags. Null if it cannot run here. */
@@ -44,6 +46,7 @@ export async function buildAgent({ folder, first, options, node }: AgentBuild): 
   const [commands, ...others] = await Promise.all([
     build({ ...shared, ...SPLIT_COMMANDS, plugins: [directImports, ...shared.plugins] }),
     build({ ...shared, entryPoints: { ...first, ...CHILDREN } }),
+    build({ ...shared, ...COMPACT, entryPoints: { scanning: 'apps/agent/src/scan/scanner/main.ts' } }),
     build({ ...srtBundle, outfile: join(folder, 'srt.cjs'), metafile: true }),
   ]);
   mkdirSync(folder, { recursive: true });
@@ -63,7 +66,12 @@ export async function buildAgent({ folder, first, options, node }: AgentBuild): 
   );
   const chunks = commands.outputFiles.map(({ path }) => path);
   removeOldChunks(folder, chunks);
-  if (node) await precompile(node, [...chunks, join(folder, 'srt.cjs')]);
+  if (node) {
+    await Promise.all([
+      precompile(node, [...chunks, join(folder, 'srt.cjs')]),
+      precompile([...node, SCANNER_HEAP], [join(folder, 'scanning.cjs')]),
+    ]);
+  }
   return [commands, ...others].map(({ metafile }) => metafile);
 }
 

@@ -46,7 +46,7 @@ const programs: Record<string, () => Promise<unknown>> = {
   agent: () =>
     buildAgent({
       folder: 'dist/apps/agent',
-      first: { main: 'apps/agent/src/main.ts' },
+      first: { main: 'apps/agent/src/main.ts', scanner: 'apps/agent/src/scanner.ts' },
       node: [process.execPath],
     }),
 };

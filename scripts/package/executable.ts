@@ -3,7 +3,7 @@ import { chmodSync, copyFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { Plugin } from 'esbuild';
-import { buildAgent } from '../agent-bundles.js';
+import { buildAgent, SCANNER_HEAP } from '../agent-bundles.js';
 import { commonJs } from '../bundles.js';
 import { FUSE, type NodeBinary } from './node-binary.js';
 import { runTool } from './tool.js';
@@ -22,7 +22,7 @@ const addonBeside: Plugin = {
 /** Returns the source files that went into it. `scratch` is an empty folder. */
 export async function buildExecutable(node: NodeBinary, file: string, scratch: string): Promise<string[]> {
   // The heap limit is the scanner's, which it can no longer be given from outside.
-  const execArgv = node.ignoresOptions ? ['--disable-sigusr1', '--max-old-space-size=1024'] : [];
+  const execArgv = node.ignoresOptions ? ['--disable-sigusr1', SCANNER_HEAP] : [];
   const metafiles = await buildAgent({
     folder: scratch,
     first: { executable: 'apps/agent/src/executable.ts' },

@@ -2,7 +2,7 @@
 // and one rename upgrades them. They run as if they lay beside it, and no script on disk can take their place.
 import { dirname, join } from 'node:path';
 import { getRawAsset } from 'node:sea';
-import { loaderOf, startAgent, type BundleSource } from './host/bundles/load.js';
+import { loaderOf, startAgent, startScanner, type BundleSource } from './host/bundles/load.js';
 
 /** The agent starts these as it would under Node: `process.execPath`, then the script's path. */
 const CHILDREN = ['scanner.cjs', 'proof-process.cjs', 'prover.cjs', 'scratch-installer.cjs'];
@@ -27,7 +27,8 @@ if (process.platform !== 'win32') process.on('SIGUSR1', () => undefined);
 const child = CHILDREN.find((name) => process.argv[2] === join(FOLDER, name));
 if (child) {
   process.argv.splice(1, 1);
-  loaderOf(bundles, { precompiled: false })(`./${child}`);
+  if (child === 'scanner.cjs') startScanner(bundles);
+  else loaderOf(bundles, { precompiled: false })(`./${child}`);
 } else {
   process.argv[1] = process.execPath;
   startAgent(bundles);

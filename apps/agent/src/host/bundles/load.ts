@@ -1,4 +1,5 @@
 // Picks the bundle that a command line needs, and loads it and its chunks, with their bytecode where that fits.
+import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { compile, compiledName, SCOPE } from './compiled.js';
 
@@ -10,6 +11,15 @@ export interface BundleSource {
   read(name: string): Buffer;
   /** Loads what is not a bundle. */
   require(name: string): unknown;
+}
+
+export function bundlesIn(folder: string, require: BundleSource['require']): BundleSource {
+  return { folder, read: (name) => readFileSync(join(folder, name)), require };
+}
+
+/** Every scan starts a scanner, so it has bytecode, made under the scanner's own heap limit. */
+export function startScanner(bundles: BundleSource): void {
+  loaderOf(bundles, { precompiled: true })('./scanning.cjs');
 }
 
 export function startAgent(bundles: BundleSource): void {

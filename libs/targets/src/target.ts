@@ -72,6 +72,8 @@ export interface Gap {
   file: string;
   /** Completes "Lockstep did not read it, because ...". */
   reason: string;
+  /** What ends the doubt, as a sentence. Default: make the file readable and of ordinary size. */
+  fix?: string;
   /** The locks that it leaves unknown. Default: all; for a user's gap, all but `failIfUnavailable`. */
   locks?: LockName[];
 }

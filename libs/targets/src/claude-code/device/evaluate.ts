@@ -180,7 +180,9 @@ function shadowing({ user, gates: { managed } }: UserContext): Survey['shadowedB
 }
 
 function gapOf(source: SettingsSource): Gap[] {
-  return source.state === 'unscanned' ? [{ file: source.file, reason: source.reason }] : [];
+  if (source.state !== 'unscanned') return [];
+  const { file, reason, fix } = source;
+  return [{ file, reason, ...(fix !== undefined && { fix }) }];
 }
 
 function deviceNotes({ writable, strays, policy }: DeviceSnapshot, { asks }: Intent): Note[] {

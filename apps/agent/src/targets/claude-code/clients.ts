@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { valueAt, type Client, type Json } from '@lockstep/model';
 import { compareVersions } from '@lockstep/settings';
 import { jsonOf, textOf, under, type Files } from '../../host/files.js';
+import type { ClientPlace } from '../../host/processes.js';
 import { npmRoots, distinct, SYSTEM_PREFIXES } from '../installed-clients.js';
 
 const PACKAGE = '@anthropic-ai/claude-code';
@@ -32,7 +33,7 @@ export function systemClients(files: Files): Client[] {
   ]);
 }
 
-export function accountClients(files: Files, home: string): Client[] {
+export function accountClients(files: Files, home: string, places: readonly ClientPlace[] = []): Client[] {
   const launchers = LAUNCHERS.flatMap((path) => launcher(files, under(home, path)));
   // The installer keeps earlier versions beside the one that its launcher names.
   const native = launchers.length > 0 ? [] : newestIn(files, under(home, NATIVE_VERSIONS));
@@ -42,6 +43,7 @@ export function accountClients(files: Files, home: string): Client[] {
     ),
     ...launchers,
     ...native,
+    ...places.flatMap(({ target, path }) => (target === 'claude-code' ? launcher(files, path) : [])),
     ...DESKTOP_VERSIONS.flatMap((folder) => newestIn(files, under(home, folder))),
     ...EDITORS.flatMap((editor) => extensionsIn(files, under(home, editor, 'extensions'))),
   ]);

@@ -37,6 +37,10 @@ export interface ClientFixture {
   files?: readonly ExtraFile[];
   /** The host's files and folders that are mounted read-only, by their path inside. */
   mounts?: Readonly<Record<string, string>>;
+  /** Folders of the made-up machine that are mounted a second time, by the path of that mount. Both must exist. */
+  secondMounts?: Readonly<Record<string, string>>;
+  /** The folder that the client starts in, which must exist. Default: the project. */
+  startIn?: string;
   /** A command that runs before the client, as its account. If it fails, the client does not start. */
   setUp?: readonly string[];
   /** Whether the user has accepted the project's trust dialog. Default: true. */

@@ -35,6 +35,7 @@ export function launchScript(
     ...[...plan.ports].map((port) => [`${listen}:${port}`, CANARY_SOCKET]),
     ...[...plan.sockets].map((path) => [`UNIX-LISTEN:${path.replace(/[^\w/.-]/g, '\\$&')}`, CANARY_SOCKET]),
   ];
+  const binds = Object.entries(fixture.secondMounts ?? {}).map(([at, folder]) => shellWords([folder, at]));
   const asUser = `${BIN}/unshare --map-user=${LAYOUT.uid} --map-group=${LAYOUT.uid}`;
   const environment = Object.entries(environmentOf(fixture, apiPort)).map((pair) => pair.join('='));
   const script = `set -e
@@ -48,7 +49,8 @@ bridge() {
 }
 ${routed.map((address) => `${BIN}/ip route add local ${address} dev lo`).join('\n')}
 ${bridges.map((ends) => `bridge ${shellWords(ends)}`).join('\n')}
-cd ${LAYOUT.project}
+${binds.map((ends) => `${BIN}/mount --no-mtab --bind ${ends}`).join('\n')}
+cd ${shellWords([fixture.startIn ?? LAYOUT.project])}
 ${asUser} ${LAYOUT.probeCommand.replace(/ .*/, ' control')} </dev/null >&3 2>&3
 echo ${LAUNCHED} >&3
 exec 3>&-
@@ -58,6 +60,7 @@ exec ${asUser} ${BIN}/env -i ${shellWords([...environment, ...command])}
   const programs = ['socat', 'unshare', 'env', 'readlink'];
   if (plan.ports.size + plan.sockets.size > 0) programs.push('curl');
   if (routed.length > 0) programs.push('ip');
+  if (binds.length > 0) programs.push('mount');
   return { script, programs };
 }
 

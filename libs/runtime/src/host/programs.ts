@@ -21,6 +21,12 @@ const PACKAGES = {
 };
 type Name = keyof typeof PACKAGES;
 
+const MISSING_RUNTIME = unavailable(
+  'missing-runtime',
+  '@anthropic-ai/sandbox-runtime is not installed',
+  'Reinstall Lockstep.',
+);
+
 export interface Programs {
   available: true;
   /** srt's own folder. */
@@ -43,13 +49,7 @@ export function findPrograms(search: ProgramSearch = {}): Programs | Unavailable
   const unsupported = unsupportedSystem(process.platform, release());
   if (unsupported) return unsupported;
   const install = findInstall();
-  if (!install) {
-    return unavailable(
-      'missing-runtime',
-      '@anthropic-ai/sandbox-runtime is not installed',
-      'Reinstall Lockstep.',
-    );
-  }
+  if (!install) return MISSING_RUNTIME;
   if (process.platform !== 'linux') return { available: true, install, linux: null };
 
   const system = (name: Name): string =>
@@ -64,17 +64,20 @@ export function findPrograms(search: ProgramSearch = {}): Programs | Unavailable
   const missing = (Object.keys(PACKAGES) as Name[]).filter((name) => !found[name]);
   if (missing.length > 0) return missingPrograms(missing, search);
 
-  // Without this helper srt would only warn, and leave Unix sockets open.
+  const seccomp = findSeccompHelper(install);
+  return typeof seccomp === 'string' ? { available: true, install, linux: { ...found, seccomp } } : seccomp;
+}
+
+/** Without this helper srt would only warn, and leave Unix sockets open. */
+export function findSeccompHelper(install = findInstall()): string | Unavailable {
+  if (!install) return MISSING_RUNTIME;
   const seccomp = join(install, 'vendor/seccomp', process.arch, 'apply-seccomp');
-  if (!isRunnable(seccomp)) {
-    const fix = 'Reinstall Lockstep. The helper exists for x64 and arm64 only.';
-    return unavailable(
-      'missing-seccomp-helper',
-      `the seccomp helper ${seccomp} is missing or cannot run`,
-      fix,
-    );
-  }
-  return { available: true, install, linux: { ...found, seccomp } };
+  return isRunnable(seccomp) ? seccomp : missingHelper(seccomp);
+}
+
+export function missingHelper(seccomp: string): Unavailable {
+  const fix = 'Reinstall Lockstep. The helper exists for x64 and arm64 only.';
+  return unavailable('missing-seccomp-helper', `the seccomp helper ${seccomp} is missing or cannot run`, fix);
 }
 
 /** Its real path, or an empty string. */
@@ -92,10 +95,11 @@ export function missingPrograms(names: Name[], { bwrapPath, socatPath }: Program
   const lost = names.map((name) => chosen[name] ?? name).join(', ');
   const where = names.some((name) => !chosen[name]) ? ' on PATH, in a folder that only root can change' : '';
   const packages = names.map((name) => PACKAGES[name]).join(' ');
+  const epel = names.includes('rg') ? ' On RHEL and its rebuilds, ripgrep is in EPEL.' : '';
   return unavailable(
     'missing-program',
     `${lost} cannot be found${where}`,
-    `Install with \`sudo apt-get install ${packages}\` or \`sudo dnf install ${packages}\`.`,
+    `Install with \`sudo apt-get install ${packages}\` or \`sudo dnf install ${packages}\`.${epel}`,
   );
 }
 

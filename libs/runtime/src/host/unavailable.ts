@@ -10,6 +10,7 @@ export type UnavailableCause =
   | 'missing-seccomp-helper'
   | 'user-namespaces-off'
   | 'apparmor'
+  | 'seccomp-helper-stopped'
   | 'not-confined'
   | 'canary-failed';
 
@@ -39,9 +40,24 @@ export function unsupportedSystem(system: NodeJS.Platform, release: string): Una
   return unavailable('unsupported-platform', `${system} has no sandbox`, 'Use Linux, WSL2 or macOS.');
 }
 
+/** On by default from Ubuntu 25.04. It denies every capability to what bubblewrap starts, whatever the sysctl says. */
+const STRICT_PROFILE = 'bwrap-userns-restrict';
+const LOAD_PROFILE =
+  "`echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`";
+
+/** Explains a canary in which bubblewrap started and the seccomp helper did not. */
+export function helperStopped(output: string): Unavailable {
+  const file = `/etc/apparmor.d/${STRICT_PROFILE}`;
+  return unavailable(
+    'seccomp-helper-stopped',
+    `bubblewrap starts, but the seccomp helper inside it is stopped (${firstLine(output)}), as it is under Ubuntu's AppArmor profile ${STRICT_PROFILE}`,
+    `Turn that profile off with \`sudo ln -sf ${file} /etc/apparmor.d/disable/ && sudo apparmor_parser -R ${file}\`, then load one that allows \`userns\`: ${LOAD_PROFILE}. Where there is no such profile, allow nested user namespaces.`,
+  );
+}
+
 /** Explains a canary that did not start, from what it printed and from the kernel's settings. */
 export function diagnose(output: string, sysctl: (name: string) => string | null = readSysctl): Unavailable {
-  const said = output.trim().split('\n')[0]?.slice(0, 300) || 'it printed nothing';
+  const said = firstLine(output);
   const off = ['user.max_user_namespaces', 'kernel.unprivileged_userns_clone'].find(
     (name) => sysctl(name) === '0',
   );
@@ -52,7 +68,7 @@ export function diagnose(output: string, sysctl: (name: string) => string | null
   }
   const restriction = 'kernel.apparmor_restrict_unprivileged_userns';
   if (sysctl(restriction) === '1' && /permi(ssion|tted)|namespace/i.test(said)) {
-    const fix = `Give bwrap an AppArmor profile that allows \`userns\`, or run \`sudo sysctl -w ${restriction}=0\`.`;
+    const fix = `Give bwrap an AppArmor profile that allows \`userns\` (not ${STRICT_PROFILE}, which stops the seccomp helper): ${LOAD_PROFILE}. Or run \`sudo sysctl -w ${restriction}=0\`.`;
     return unavailable('apparmor', `AppArmor restricts user namespaces (${said})`, fix);
   }
   if (/namespace/i.test(said)) {
@@ -63,6 +79,10 @@ export function diagnose(output: string, sysctl: (name: string) => string | null
   const fix =
     'Reinstall bubblewrap, socat and ripgrep, and check that `bwrap --unshare-all --ro-bind / / --proc /proc true` works.';
   return unavailable('canary-failed', `a trial command failed in the sandbox (${said})`, fix);
+}
+
+function firstLine(output: string): string {
+  return output.trim().split('\n')[0]?.slice(0, 300) || 'it printed nothing';
 }
 
 function readSysctl(name: string): string | null {

@@ -48,3 +48,8 @@ export * from './codex/render.js';
 export { codexRules } from './codex/requirements.js';
 
 export * from './srt/render.js';
+export * from './srt/other-paths.js';
+
+export type { Disk, FolderEntry, Found } from './aliases/links.js';
+export * from './aliases/mounts.js';
+export * from './aliases/other-paths.js';

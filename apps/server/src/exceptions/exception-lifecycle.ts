@@ -10,6 +10,8 @@ import { ExceptionRepository, type ExceptionRow } from './exception.repository.j
 const SWEEP_MS = 15_000;
 /** A request that waits keeps its thread from settling, so it cannot wait for ever. */
 const PENDING_DAYS = 14;
+const DAY_MS = 86_400_000;
+const MISDATED = "It was approved while the server's clock was wrong. Ask for it again.";
 
 /**
  * Every change of an exception's state, with its audit event. It also records expiries, though a device ends an
@@ -81,8 +83,10 @@ export class ExceptionLifecycle {
   }
 
   async expire(): Promise<void> {
-    const askedBefore = new Date(Date.now() - PENDING_DAYS * 86_400_000);
-    for (const due of await this.records.overdue(new Date(), askedBefore)) {
+    const askedBefore = new Date(Date.now() - PENDING_DAYS * DAY_MS);
+    // An approval that is dated in the future would outlast the policy's longest time by as much.
+    const latest = new Date(Date.now() + DAY_MS);
+    for (const due of await this.records.overdue(new Date(), askedBefore, latest)) {
       await this.fleet.change(due.deviceId, async (now) => {
         const row = await this.require(due.id);
         // Another replica, or a person, came first.
@@ -91,6 +95,7 @@ export class ExceptionLifecycle {
           state: 'expired',
           endedAt: row.expiresAt ?? now,
           ...(row.state === 'pending' && { comment: `Nobody answered in ${PENDING_DAYS} days.` }),
+          ...(row.approvedAt && row.approvedAt > latest && { comment: MISDATED }),
         } as const;
         await this.change(row, change, { step: 'expired', actor: SYSTEM, now });
       });

@@ -8,6 +8,7 @@ import {
   Generated,
   Index,
   LessThanOrEqual,
+  MoreThan,
   PrimaryColumn,
   Unique,
 } from 'typeorm';
@@ -104,10 +105,11 @@ export class ExceptionRepository {
     return this.database.manager.countBy(ExceptionRow, { state: 'pending' });
   }
 
-  /** Exceptions past their expiry, and requests that nobody has answered since `askedBefore`. */
-  overdue(now: Date, askedBefore: Date): Promise<ExceptionRow[]> {
+  /** Exceptions past their expiry or approved after `latest`, and requests that nobody has answered since `askedBefore`. */
+  overdue(now: Date, askedBefore: Date, latest: Date): Promise<ExceptionRow[]> {
     return this.database.manager.findBy(ExceptionRow, [
       { state: 'approved', expiresAt: LessThanOrEqual(now) },
+      { state: 'approved', approvedAt: MoreThan(latest) },
       { state: 'pending', requestedAt: LessThanOrEqual(askedBefore) },
     ]);
   }

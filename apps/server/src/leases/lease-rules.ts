@@ -2,10 +2,17 @@
 import type { PolicyRef } from '@lockstep/model';
 import type { Poll } from '@lockstep/protocol';
 import { LEASE_LIFETIME_MS, LEASE_RENEWAL_MS, type HeldLease } from '@lockstep/trust';
+import { LEEWAY_MS } from '../devices/index.js';
 import { isSameRevision } from '../policies/index.js';
 
 /** When the device is next owed a lease, in milliseconds since 1970. Zero when it is owed one already. */
-export function leaseDueAt(poll: Poll, assigned: PolicyRef | null, keySet: number, leaseMs: number): number {
+export function leaseDueAt(
+  poll: Poll,
+  assigned: PolicyRef | null,
+  keySet: number,
+  leaseMs: number,
+  now: Date,
+): number {
   const { lease } = poll;
   // The device would refuse this server's key set as a step back.
   if (poll.keySet > keySet) return Infinity;
@@ -13,6 +20,8 @@ export function leaseDueAt(poll: Poll, assigned: PolicyRef | null, keySet: numbe
   if (!isSameRevision(lease.policy, assigned)) return 0;
   if (assigned && !isSameRevision(poll.policy, assigned)) return 0;
   const issuedAt = Date.parse(lease.issuedAt);
+  // Signed while this server's clock was ahead. It would outlast its lifetime, and keep the device's time floor wrong.
+  if (issuedAt > now.getTime() + LEEWAY_MS) return 0;
   // The shorter of the two, so that changing the lifetime either way lets no lease run out.
   const lifetime = Math.min(leaseMs, Date.parse(lease.expiresAt) - issuedAt);
   return issuedAt + lifetime * (LEASE_RENEWAL_MS / LEASE_LIFETIME_MS);

@@ -63,7 +63,8 @@ export class Leases {
 
     const { assigned } = device;
     const monitor = device.monitored && refOf(device.monitored);
-    const quietMs = leaseDueAt(poll, assigned, this.keys.current.number, this.config.leaseMs) - now.getTime();
+    const quietMs =
+      leaseDueAt(poll, assigned, this.keys.current.number, this.config.leaseMs, now) - now.getTime();
     // An offer from a key set older than the device's would be refused, whatever it named.
     if (quietMs === Infinity) {
       await this.restores.noteAhead(id, 'key-set', { keySet: poll.keySet });

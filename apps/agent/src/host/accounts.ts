@@ -1,6 +1,7 @@
 // Accounts as `/etc/passwd` lists them, and the one that is calling.
 import { readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
+import type { ClientPlace } from './processes.js';
 import type { Root } from './root.js';
 
 export interface Account {
@@ -9,15 +10,32 @@ export interface Account {
   gid: number;
   /** An inside path. */
   home: string;
+  shell?: string;
+  /**
+   * How the scan knows of it. `local`: this machine's own list. `directory`: a directory service answers for it.
+   * `remembered`: one did, and does not just now.
+   */
+  origin?: 'local' | 'directory' | 'remembered';
+  /** The clients that it runs, and those that earlier scans saw it run. */
+  clientPlaces?: ClientPlace[];
+  /** Those that earlier scans found, in case the client's own list has lost them. */
+  knownProjects?: KnownProject[];
+}
+
+export interface KnownProject {
+  folder: string;
+  trusted: boolean;
+  /** Since when only the scan's memory has it. */
+  unlistedAt?: string;
 }
 
 export const NOBODY = { uid: 65_534, gid: 65_534 };
 
 export function parsePasswd(text: string): Account[] {
   return text.split(/\r?\n/).flatMap((line) => {
-    const [name = '', , uid = '', gid = '', , home = ''] = line.split(':');
+    const [name = '', , uid = '', gid = '', , home = '', shell = ''] = line.split(':');
     const valid = /^[^#+-]/.test(name) && /^\d+$/.test(uid) && /^\d+$/.test(gid) && home.startsWith('/');
-    return valid ? [{ name, uid: Number(uid), gid: Number(gid), home }] : [];
+    return valid ? [{ name, uid: Number(uid), gid: Number(gid), home, shell }] : [];
   });
 }
 

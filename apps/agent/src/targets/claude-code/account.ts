@@ -15,8 +15,8 @@ const MISPLACED = [
   '.config/claude-code/settings.json',
 ];
 
-export function clientsOf(files: Files, { name, home }: Account): UserSnapshot['clients'] {
-  return accountClients(files, home).map((client) => ({ ...client, user: name }));
+export function clientsOf(files: Files, { name, home, clientPlaces }: Account): UserSnapshot['clients'] {
+  return accountClients(files, home, clientPlaces).map((client) => ({ ...client, user: name }));
 }
 
 export function scanAccount(

@@ -22,6 +22,8 @@ export interface Trial {
   files: Record<string, string>;
   /** Symbolic links, with their targets. */
   links?: Record<string, string>;
+  /** Second mounts, each with the folder that it shows. */
+  views?: Record<string, string>;
   /** The arguments of the model's `exec_command` calls. */
   calls: object[];
   args?: string[];
@@ -29,7 +31,7 @@ export interface Trial {
   noSandbox?: boolean;
 }
 
-export async function driveCodex({ files, links = {}, calls, args = [], noSandbox }: Trial) {
+export async function driveCodex({ files, links = {}, views = {}, calls, args = [], noSandbox }: Trial) {
   const root = mkdtempSync(join(tmpdir(), 'lockstep-codex-'));
   const all = {
     '/etc/passwd': 'dev:x:1000:1000::/home/dev:/bin/sh\n',
@@ -62,6 +64,7 @@ export async function driveCodex({ files, links = {}, calls, args = [], noSandbo
     ['--unshare-uts', '--hostname', 'scratch'],
     ['--uid', '0', '--gid', '0', '--cap-add', 'ALL', '--bind', root, '/', '--proc', '/proc', '--dev', '/dev'],
     lent.flatMap((ends) => ['--ro-bind', ...ends]),
+    Object.entries(views).flatMap(([view, folder]) => ['--bind', join(root, folder), view]),
     ['/bin/sh', '-ec', script.join('\n')],
   ].flat();
   try {

@@ -79,3 +79,16 @@ export function outwardLinks(
   }
   return found;
 }
+
+/** A file at `top`, or directly in it, that has more names than are there. */
+export function hardLinkedFile(disk: Disk, top: string): string | undefined {
+  const entries = disk.look(top).kind === 'folder' ? disk.list(top, SEARCH_LIMITS.links) : undefined;
+  const paths = entries?.filter(({ kind }) => kind === 'other').map(({ name }) => posix.join(top, name)) ?? [top];
+  const files = paths.sort().map((path) => disk.look(path)).filter(({ kind }) => kind === 'file');
+  // Nix's store joins equal files by hard links.
+  return files.find(
+    ({ path, stats }) =>
+      !containsPath('/nix/store', path) &&
+      (stats?.nlink ?? 1) > files.filter((each) => each.stats?.ino === stats?.ino).length,
+  )?.path;
+}

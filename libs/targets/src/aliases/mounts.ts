@@ -95,8 +95,18 @@ export function parseFirmlinks(text: string): Mount[] {
   return joined.length > 0 ? [{ volume: 'data', root: '/', point: DATA_VOLUME }, ...joined] : [];
 }
 
-/** Indexes the table once. What it returns takes a pattern whose links have been followed. */
-export function aliasFinder(mounts: readonly Mount[]): (pattern: PathPattern) => MountAlias[] {
+type AliasFinder = (pattern: PathPattern) => MountAlias[];
+
+const finders = new WeakMap<readonly Mount[], AliasFinder>();
+
+/** Indexes each table once. What it returns takes a pattern whose links have been followed. */
+export function aliasFinder(mounts: readonly Mount[]): AliasFinder {
+  const finder = finders.get(mounts) ?? indexMounts(mounts);
+  finders.set(mounts, finder);
+  return finder;
+}
+
+function indexMounts(mounts: readonly Mount[]): AliasFinder {
   const byPoint = new Map(mounts.map((mount) => [mount.point, mount]));
   const byVolume = new Map<string, Mount[]>();
   for (const mount of mounts) {
@@ -109,7 +119,9 @@ export function aliasFinder(mounts: readonly Mount[]): (pattern: PathPattern) =>
   return (pattern) => {
     const start = fixedPart(pattern);
     const holder = holderOf(start);
-    const inside = repeated.filter((mount) => mount !== holder && containsPath(start, mount.point));
+    // Under `/` lies the whole table, and comparing each mount with each would take long on a container host.
+    const inside =
+      start === '/' ? [] : repeated.filter((mount) => mount !== holder && containsPath(start, mount.point));
     return [...(holder ? [holder] : []), ...inside].flatMap((own) =>
       (byVolume.get(own.volume) ?? []).flatMap((other): MountAlias[] => {
         const [outer, inner] = own.root.length < other.root.length ? [own, other] : [other, own];

@@ -18,29 +18,33 @@ export interface OtherPath<Deny extends PathPattern = PathPattern> extends PathP
   mount?: Pick<MountAlias, 'view' | 'of'>;
 }
 
+/** Takes a real path. False where the policy reopens part of a denied folder. */
+type IsDenied = (path: string) => boolean;
+
 /** The denied paths as second mounts show them. Those that the account cannot enter are left out. */
 export function mountedPaths<Deny extends PathPattern>(
   denies: readonly Deny[],
   view: DiskView,
-  isDenied: (path: string) => boolean = () => true,
+  isDenied: IsDenied = () => true,
 ): OtherPath<Deny>[] {
   const aliasesOf = reachableAliases(view, isDenied);
-  return denies.flatMap((deny) => aliasesOf(followed(deny, view.disk)).map((alias) => ({ ...alias, deny })));
+  return denies.flatMap((deny) => {
+    const written = fixedPart(deny);
+    const real = view.disk.look(written).path;
+    if (real !== written && real !== view.home && isCommonGround(real, view.home)) return [];
+    return aliasesOf({ path: moved(deny.path, written, real), glob: deny.glob }).map((alias) => ({ ...alias, deny }));
+  });
 }
 
 /** Of the denied folders, this many are searched for links. */
 const MOST_SEARCHED = 64;
 
-/**
- * The targets of the links in denied folders, and those targets as second mounts show them.
- *
- * @param isDenied Takes a real path. False where the policy reopens part of a denied folder.
- */
+/** The targets of the links in denied folders, and those targets as second mounts show them. */
 export function linkedPaths<Deny extends PathPattern>(
   denies: readonly Deny[],
   view: DiskView,
-  isDenied: (path: string) => boolean,
-): OtherPath<Deny>[] {
+  isDenied: IsDenied,
+): (OtherPath<Deny> & { link: string })[] {
   const { disk, home } = view;
   const aliasesOf = reachableAliases(view, () => true);
   const folders = new Map<string, Deny>();
@@ -57,31 +61,40 @@ export function linkedPaths<Deny extends PathPattern>(
   );
 }
 
+/** Both kinds, where something is there to be read. */
+export function existingPaths<Deny extends PathPattern>(
+  denies: readonly Deny[],
+  view: DiskView,
+  isDenied: IsDenied,
+): OtherPath<Deny>[] {
+  return [...mountedPaths(denies, view, isDenied), ...linkedPaths(denies, view, isDenied)].filter(
+    (other) => view.disk.look(originalOf(other)).kind !== 'nothing',
+  );
+}
+
+/** What a second mount shows at `path`, which lies under its view. */
+export function originalOf(other: Omit<OtherPath, 'deny'>, path = fixedPart(other)): string {
+  return other.mount ? moved(path, other.mount.view, other.mount.of) : path;
+}
+
 /** The second views of `/` as a whole, such as WSLg's. Nobody works in one, so it can be denied whole. */
 export function secondRoots({ mounts, disk, home }: DiskView): string[] {
-  const volume = mounts.find(({ point }) => point === '/')?.volume;
-  if (mounts.filter((mount) => mount.volume === volume).length < 2) return [];
   return aliasFinder(mounts)({ path: '/', glob: false })
-    .filter(({ of, view }) => of === '/' && !isCommonGround(view, home) && disk.look(view).kind !== 'closed')
+    .filter(({ of, view }) => of === '/' && !isCommonGround(view, home) && disk.look(view).kind === 'folder')
     .map(({ view }) => view);
 }
 
 function reachableAliases(
   { mounts, disk, home }: DiskView,
-  isDenied: (path: string) => boolean,
+  isDenied: IsDenied,
 ): (pattern: PathPattern) => Omit<OtherPath, 'deny'>[] {
   const aliasesOf = aliasFinder(mounts);
   return (pattern) =>
     aliasesOf(pattern).flatMap(({ view, of, ...alias }) => {
       const start = fixedPart(alias);
       // A system folder that is mounted into a denied one, as for a chroot, is no secret.
-      const isLent = containsPath(fixedPart(pattern), of) && isCommonGround(start, home);
-      const matters = !isLent && (alias.glob || isDenied(moved(start, view, of)));
-      return matters && disk.look(start).kind !== 'closed' ? [{ ...alias, mount: { view, of } }] : [];
+      if (containsPath(fixedPart(pattern), of) && isCommonGround(start, home)) return [];
+      if (!alias.glob && !isDenied(moved(start, view, of))) return [];
+      return disk.look(start).kind === 'closed' ? [] : [{ ...alias, mount: { view, of } }];
     });
-}
-
-function followed(pattern: PathPattern, disk: Disk): PathPattern {
-  const start = fixedPart(pattern);
-  return { path: moved(pattern.path, start, disk.look(start).path), glob: pattern.glob };
 }

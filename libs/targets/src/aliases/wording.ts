@@ -1,0 +1,17 @@
+// How a finding or a lock's reason names another path to a denied file, and its fix.
+import { originalOf, type OtherPath } from './other-paths.js';
+
+/** One sentence. */
+export function describeOtherPath(other: OtherPath): string {
+  const { path, link, mount } = other;
+  if (!mount) return `${link} is denied, but it is a link to ${path}, which commands can read.`;
+  const what = link ? `the target of the denied link ${link}` : `the denied ${originalOf(other)}`;
+  return `${mount.of} is also mounted at ${mount.view}, so commands can read ${what} as ${path}.`;
+}
+
+/** What ends it for every target, without its full stop. */
+export function removalOf({ path, link, mount }: OtherPath): string {
+  return mount
+    ? `Unmount ${mount.view}, or add ${path} to sandbox.filesystem.denyRead in the policy`
+    : `Move ${path} to ${link} in the link's place, or add it to sandbox.filesystem.denyRead in the policy`;
+}

@@ -1,7 +1,7 @@
 // Builds the self-contained agent and its installers. docs/guides/install.md describes them.
 import { statSync } from 'node:fs';
 import { relative } from 'node:path';
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { INSTALLERS } from './package/installers.js';
 import { readNodeBinary } from './package/node-binary.js';
 import { HOST, PLATFORMS } from './package/platform.js';
@@ -17,7 +17,7 @@ interface Flags {
 }
 
 const flags = new Command('npm run package --')
-  .addOption(new Option('--platform <name>', 'what to build for').choices(PLATFORMS).default(HOST))
+  .option('--platform <name>', `what to build for: ${PLATFORMS.join(', ')}`, HOST)
   .option('--node <file>', "that platform's Node binary (default: the running one)")
   .option('--node-license <file>', "Node's LICENSE (default: the one that came with the binary)")
   .option('--out <dir>', 'where to write', 'dist/packages')

@@ -2,7 +2,7 @@
 <installer-gui-script minSpecVersion="2">
   <title>Lockstep Agent</title>
   <product id="dev.lockstep.agent" version="@VERSION@"/>
-  <options customize="never" require-scripts="false" hostArchitectures="@ARCHITECTURE@"/>
+  <options customize="never" require-scripts="false" hostArchitectures="arm64"/>
   <domains enable_localSystem="true" enable_currentUserHome="false" enable_anywhere="false"/>
   <choices-outline>
     <line choice="agent"/>

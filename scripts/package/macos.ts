@@ -14,14 +14,13 @@ export async function buildPkg(program: ProgramFolder): Promise<string[]> {
 }
 
 /** Returns the script that builds the package from it. */
-function writeRecipe({ folder, version, arch }: ProgramFolder): string {
+function writeRecipe({ folder, version }: ProgramFolder): string {
   const recipe = `${folder}-recipe`;
   const installed = join(recipe, 'root/opt/lockstep');
   const add = (source: string, mode: number, target = source): void => {
     const text = readFileSync(join('deploy/macos', source), 'utf8')
       .replaceAll('@NAME@', basename(folder))
-      .replaceAll('@VERSION@', version)
-      .replaceAll('@ARCHITECTURE@', arch === 'x64' ? 'x86_64' : arch);
+      .replaceAll('@VERSION@', version);
     const file = join(recipe, target);
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text);

@@ -29,7 +29,7 @@ function binary(header: keyof typeof HEADERS, { version = process.version, fuse 
   return join(folder, 'node');
 }
 
-test.each(['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64', 'win32-x64'] as const)(
+test.each(['linux-x64', 'linux-arm64', 'darwin-arm64', 'win32-x64'] as const)(
   'a binary for %s is known by its header',
   (platform) => {
     expect(readNodeBinary(platform, binary(platform))).toMatchObject({ platform, glibc: '2.28' });
@@ -53,4 +53,8 @@ test("another project's licence does not pass for Node's", () => {
   const file = binary(FOREIGN);
   writeFileSync(join(folder, 'LICENSE'), 'Apache License');
   expect(() => readNodeBinary(FOREIGN, file)).toThrow(/--node-license/);
+});
+
+test('an Intel Mac is refused, with the way to run the agent there', () => {
+  expect(() => readNodeBinary('darwin-x64', binary('darwin-x64'))).toThrow(/Intel Macs.*npm package/);
 });

@@ -1,4 +1,4 @@
-export const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-arm64', 'darwin-x64', 'win32-x64'] as const;
+export const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-arm64', 'win32-x64'] as const;
 export const HOST = `${process.platform}-${process.arch}`;
 
 export interface Target {
@@ -8,6 +8,11 @@ export interface Target {
 }
 
 export function targetOf(name: string): Target {
+  if (name === 'darwin-x64') {
+    throw new Error(
+      'Node does not support single executables on Intel Macs, so there is no package for them. There, install Node 24 and Lockstep\'s npm package, and have launchd run "lockstep-agent daemon".',
+    );
+  }
   const platform = PLATFORMS.find((each) => each === name);
   if (!platform) throw new Error(`The agent is not built for ${name}. Choose from: ${PLATFORMS.join(', ')}.`);
   const [os, arch] = platform.split('-') as [Target['os'], Target['arch']];

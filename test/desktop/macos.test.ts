@@ -28,7 +28,7 @@ let volume: ScratchDevice;
 beforeAll(async () => {
   // The real agent for a volume that is named, and never for the machine's own.
   const body = `[ "$1" = --root ] && exec '${process.execPath}' '${AGENT}' "$@"\necho "agent $*" >>/calls`;
-  recipe = dirname((await buildPkg(programFolder(out.path, 'darwin-x64', body)))[0]!);
+  recipe = dirname((await buildPkg(programFolder(out.path, 'darwin-arm64', body)))[0]!);
 });
 beforeEach(() => void (volume = scratchDevice()));
 afterEach(() => volume.remove());
@@ -71,7 +71,12 @@ test('the property lists and the distribution parse, and name what the package i
   const plist = (name: string) => python('plistlib.load(open(path, "rb"))', join(recipe, name));
   const daemon = await plist(`root${DAEMON}`);
   const log = `${layoutOf('macos').privateFolder}/daemon.log`;
-  expect(daemon).toMatchObject({ Label: 'dev.lockstep.agent', RunAtLoad: true, KeepAlive: true });
+  expect(daemon).toMatchObject({
+    Label: 'dev.lockstep.agent',
+    RunAtLoad: true,
+    KeepAlive: true,
+    MaterializeDatalessFiles: true,
+  });
   const [program, ...args] = daemon.ProgramArguments;
   expect(args).toEqual(['daemon', '--log-file', log]);
   // Full Disk Access goes to the program that launchd starts, which no other account can.
@@ -87,7 +92,7 @@ test('the property lists and the distribution parse, and name what the package i
       '{each.tag: each.attrib for each in xml.parse(path).getroot()}',
       join(recipe, 'distribution.xml'),
     ),
-  ).toMatchObject({ options: { hostArchitectures: 'x86_64' }, 'pkg-ref': { version: '1.2.3' } });
+  ).toMatchObject({ options: { hostArchitectures: 'arm64' }, 'pkg-ref': { version: '1.2.3' } });
 });
 
 test("an upgrade keeps the identity and the policy, and removal takes only Lockstep's files", async () => {
@@ -170,7 +175,7 @@ test('the build signs inside out and staples last, and refuses half a signature'
     /^codesign.*\|runtime\|.*--identifier\|dev\.lockstep\.agent\.daemon\|.*lockstep-daemon\|$/,
     /^codesign\|--verify/,
     /^pkgbuild.*--version\|1\.2\.3\|/,
-    /^productbuild.*\|Installer \(T\)\|.*lockstep-agent-1\.2\.3-darwin-x64\.pkg\|$/,
+    /^productbuild.*\|Installer \(T\)\|.*lockstep-agent-1\.2\.3-darwin-arm64\.pkg\|$/,
     /^xcrun\|notarytool\|submit.*--wait/,
     /^xcrun\|stapler\|staple/,
     /^spctl/,

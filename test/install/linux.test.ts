@@ -173,9 +173,13 @@ test('the .rpm lists its files and needs, and installs, upgrades and goes in the
   expect((await machine.sh(`rpm -qlp ${first}`)).split('\n')).toEqual(
     expect.arrayContaining(['/opt/lockstep/lockstep-agent', '/opt/lockstep/THIRD-PARTY-LICENSES', UNIT]),
   );
-  expect(await machine.sh(`rpm -qRp ${first}`)).toMatch(/bubblewrap[^]*GLIBC_2[^]*ripgrep[^]*socat/);
-
-  await machine.sh(`rpm -i --nodeps ${first}`);
+  const needs = await machine.sh(`rpm -qRp ${first}`);
+  expect(needs).toMatch(/bubblewrap[^]*GLIBC_2[^]*socat/);
+  // RHEL has ripgrep only in EPEL, so the package installs without it and says what that costs.
+  expect(needs).not.toContain('ripgrep');
+  expect(await machine.sh(`rpm -qp --recommends ${first}`)).toContain('ripgrep');
+  const withoutRipgrep = `mv /usr/bin/rg /run; rpm -i --nodeps ${first} 2>&1; mv /run/rg /usr/bin`;
+  expect(await machine.sh(withoutRipgrep)).toContain('enable EPEL');
   expect(await present(ENABLED, '/var/lib/lockstep')).toEqual([ENABLED]);
   await machine.sh(`lockstep-agent enroll --server ${server.url} --token ${token}`);
   const before = await fingerprints();

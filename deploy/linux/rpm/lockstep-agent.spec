@@ -5,10 +5,12 @@ Release: 1
 Summary: Managed sandbox policy for AI coding agents
 License: Apache-2.0
 AutoReqProv: no
-Requires: bubblewrap, socat, ripgrep, util-linux, curl, iproute
+Requires: bubblewrap, socat, util-linux, curl, iproute
 Requires: libstdc++.so.6()(64bit)
 %{?agent_glibc:Requires: libc.so.6(GLIBC_%{agent_glibc})(64bit)}
 Recommends: git-core
+# RHEL has it only in EPEL. The policy, the scan and reports work without it.
+Recommends: ripgrep
 
 # Stripping would damage the program that is embedded in the executable.
 %global __os_install_post %{nil}
@@ -30,6 +32,10 @@ if [ -d /run/systemd/system ]; then
   if [ "$1" = 1 ]; then action=start; else action=try-restart; fi
   [ -n "${LOCKSTEP_NO_START:-}" ] || systemctl "$action" lockstep-agent.service || :
 fi
+
+%posttrans
+command -v rg >/dev/null ||
+  echo 'lockstep-agent: ripgrep is missing, so "run" and the launcher that confines hooks and MCP servers cannot start. On RHEL, enable EPEL and run: dnf install ripgrep' >&2
 
 # An upgrade leaves the policy and the identity alone.
 %preun

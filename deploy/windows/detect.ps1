@@ -8,6 +8,6 @@ try {
 } catch {
   exit 1
 }
-if ($version -lt [version]'@VERSION@' -or $task.State -eq 'Disabled') { exit 1 }
+if ($version -lt [version]'@VERSION@' -or "$($task.State)" -eq 'Disabled') { exit 1 }
 Write-Output "Lockstep Agent $version"
 exit 0

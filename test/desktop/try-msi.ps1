@@ -17,8 +17,9 @@ for ($waited = 0; -not (Test-Path $log); $waited++) {
   if ($waited -gt 120) { throw 'The daemon did not start.' }
   Start-Sleep 1
 }
-$admitted = (Get-Acl $log).GetAccessRules($true, $true, [Security.Principal.SecurityIdentifier]).IdentityReference.Value
-if (Compare-Object $admitted ('S-1-5-18', 'S-1-5-32-544')) { throw "The private folder admits $admitted." }
+$admitted = (Get-Acl $log).Sddl -split '\(' | Select-Object -Skip 1 | ForEach-Object { $_ -replace '.*;|\).*' }
+# SYSTEM and Administrators.
+if (Compare-Object $admitted ('SY', 'BA')) { throw "The private folder admits $admitted." }
 $status = & "$lockstep\Agent\lockstep-agent.exe" status --json | Out-String | ConvertFrom-Json
 if ($status.verdict -ne 'unmanaged' -or $status.accounts -lt 1) { throw "The scan failed: $($status.locks.sandbox.reason)" }
 

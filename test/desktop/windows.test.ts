@@ -6,6 +6,7 @@ import { layoutOf } from '../../apps/agent/src/host/layout.js';
 import { buildMsi } from '../../scripts/package/windows.js';
 import { pwsh } from '../support/powershell.js';
 import { run, scratch } from '../support/programs.js';
+import { CONSTRAIN } from './constrained.fixture.js';
 import { programFolder, python, writeScript } from './program.fixture.js';
 
 const REMOVAL = 'REMOVE="ALL" AND NOT UPGRADINGPRODUCTCODE';
@@ -84,7 +85,7 @@ test('the task runs one daemon as SYSTEM, from boot, on battery and without end,
   });
 });
 
-test('Intune detects this version or a later one, with its task enabled', async () => {
+test('Intune detects this version or a later one, with its task enabled, in a constrained PowerShell', async () => {
   const versions = ['1.2.3', '1.10.0-rc.1', '1.2.2', 'broken'];
   for (const version of versions)
     writeScript(join(out.path, version, 'Lockstep/Agent/lockstep-agent.exe'), `echo ${version}`);
@@ -94,7 +95,7 @@ test('Intune detects this version or a later one, with its task enabled', async 
     '1.2.3 Gone',
   ];
   const command = `
-    function Get-ScheduledTask { if ($state -eq 'Gone') { throw 'No such task.' }; @{ State = $state } }
+    function Get-ScheduledTask { if ($state -eq 'Gone') { throw 'No such task.' }; @{ State = $state } }${CONSTRAIN}
     foreach ($case in '${cases.join("', '")}') {
       $folder, $state = -split $case
       $env:ProgramW6432 = Join-Path '${out.path}' $folder

@@ -1,4 +1,5 @@
-// WSL distributions, from the scanner's own PowerShell on a stand-in registry to the page of `status`.
+// WSL distributions, from the scanner's own PowerShell, constrained and on a stand-in registry, to the page of `status`.
+import { readFileSync } from 'node:fs';
 import { judgePolicy } from '@lockstep/targets';
 import { expect, onTestFinished, test } from 'vitest';
 import { distributionsOf } from '../../apps/agent/src/targets/claude-code/systems/distributions.js';
@@ -6,14 +7,18 @@ import { readRegistry } from '../../apps/agent/src/targets/claude-code/systems/r
 import { joinScan } from '../../apps/agent/src/report/assess.js';
 import { statusPage } from '../../apps/agent/src/commands/status/page.js';
 import { scratchDevice } from '../support/device.js';
-import { pwsh } from '../support/powershell.js';
+import { constrained, scriptOf } from './constrained.fixture.js';
 
 const LXSS = String.raw`Software\Microsoft\Windows\CurrentVersion\Lxss`;
+const POLICY = JSON.stringify({ note: 'é 中 😀 İ \u212a "\\' }, null, 1);
 const REGISTRY = String.raw`
-function Key($name, $values) {
-  [pscustomobject]@{ PSChildName = $name; Values = $values } |
-    Add-Member -PassThru ScriptMethod GetValue { $this.Values[$args[0]] }
+$values = @{ 'Registry::HKEY_LOCAL_MACHINE\SOFTWARE\Policies\ClaudeCode' = @{ Settings = '${POLICY}' } }
+function Key($name, $own) {
+  $path = "key $($values.Count)"
+  $values[$path] = $own
+  [pscustomobject]@{ PSChildName = $name; PSPath = $path }
 }
+function Get-ItemProperty($LiteralPath) { [pscustomobject]$values[$LiteralPath] }
 $keys = @{
   'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion\ProfileList' =
     'dév', 'one', 'none', 'away', 'shut' | ForEach-Object { Key "S-1-5-21-$_" @{ ProfileImagePath = "C:\Users\$_" } }
@@ -23,25 +28,28 @@ $keys = @{
   'Registry::HKEY_USERS\S-1-5-21-one\LXSS' = Key a @{ DistributionName = 'Old'; Flags = 7 }
   'Registry::HKEY_USERS\S-1-5-21-shut\LXSS' = $null
 }
-function Test-Path($path) { $keys.Contains($path) -or $path -match 'S-1-5-21-(dév|one|none|shut)$' }
+function Test-Path($path) { $keys.Contains($path) -or $values.Contains($path) -or $path -match 'S-1-5-21-(dév|one|none|shut)$' }
 function Get-ChildItem($path) { if ($keys[$path]) { $keys[$path] } else { throw 'Access is denied.' } }
 `.replaceAll('LXSS', LXSS);
 
-async function readStandIn() {
-  let script = '';
-  const capture = (_: string, args: string[]) => {
-    script = Buffer.from(args.at(-1)!, 'base64').toString('utf16le');
-    return btoa(JSON.stringify({ machine: '', current: '', profiles: [] }));
-  };
-  readRegistry(capture, 'pwsh');
-  const encoded = Buffer.from(REGISTRY + script, 'utf16le').toString('base64');
-  const { stdout, stderr } = await pwsh(['-EncodedCommand', encoded]);
-  expect(stderr).toBe('');
-  return readRegistry(() => stdout, 'pwsh');
-}
+const { stdout, stderr } = await constrained(
+  REGISTRY,
+  scriptOf((run) => readRegistry(run, 'pwsh')),
+);
+
+test('any text gets out of a constrained PowerShell whole, in ASCII', () => {
+  expect([stderr, stdout]).toEqual(['', expect.stringMatching(/^[ -~]+\n$/)]);
+  expect(readRegistry(() => stdout, 'pwsh')).toMatchObject({ machine: POLICY, current: '' });
+});
+
+test('the packaged unit leaves the scan what WSL needs to start a Windows program, and all of /proc', () => {
+  const unit = readFileSync('deploy/linux/lockstep-agent.service', 'utf8');
+  expect(unit.match(/(?<=^RestrictAddressFamilies=).*/gm)!.join(' ')).toMatch(/AF_UNIX .*AF_VSOCK/);
+  expect(unit).not.toMatch(/^(ProtectProc|ProcSubset|PrivatePIDs|PrivateUsers|InaccessiblePaths)=/m);
+});
 
 test("each account's distributions are listed, and an account that cannot be read says so", async () => {
-  const wsl = distributionsOf((await readStandIn()).profiles, []);
+  const wsl = distributionsOf(readRegistry(() => stdout, 'pwsh').profiles, []);
   expect(wsl.map(({ user, name, state, reason }) => `${user} ${name} ${state}: ${reason}`)).toEqual([
     expect.stringMatching(/^dév Ubuntu unknown: .*agent inside it/),
     expect.stringMatching(/^dév x{100} unknown: .*agent inside it/),

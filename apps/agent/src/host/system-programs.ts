@@ -16,9 +16,21 @@ export const runSystemProgram: Commands = (program, args) =>
     maxBuffer: 64 * 1024 * 1024,
   });
 
-/** `script` prints JSON, in base64. */
+// Application control puts PowerShell in Constrained Language Mode, which forbids .NET's encoders. Escapes in the JSON
+// get any text past the console's code page without them.
+const PRINT_ANSWER = String.raw`
+-join @(foreach ($part in (ConvertTo-Json $answer -Depth 6 -Compress) -csplit '([^ -~])') {
+  if ($part -cmatch '[^ -~]') { '\' + 'u{0:x4}' -f [int][char]$part } else { $part }
+})`;
+
+/**
+ * Returns what `script` leaves in `$answer`. It may run in Constrained Language Mode, so it must use cmdlets and
+ * operators, and call methods only on strings, arrays and hashtables.
+ */
 export function askPowerShell(run: Commands, powershell: string, script: string): unknown {
-  const encoded = Buffer.from(script, 'utf16le').toString('base64');
+  const whole = `$ErrorActionPreference = 'Stop'\n${script}${PRINT_ANSWER}`;
+  const encoded = Buffer.from(whole, 'utf16le').toString('base64');
   const output = run(powershell, ['-NoProfile', '-NonInteractive', '-EncodedCommand', encoded]);
-  return JSON.parse(Buffer.from(output, 'base64').toString());
+  // The console may add a byte order mark, and break a long line.
+  return JSON.parse(output.replaceAll(/[^ -~]/g, ''));
 }

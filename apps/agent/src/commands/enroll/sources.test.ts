@@ -58,7 +58,7 @@ test('on macOS a profile outranks the file', () => {
 
 test("the registry's values are read, with a certificate whose lines PowerShell joined", () => {
   const registry = (values: object) =>
-    findSettings(Root.open(folder), 'windows', () => Buffer.from(JSON.stringify(values)).toString('base64'));
+    findSettings(Root.open(folder), 'windows', () => JSON.stringify(values));
   const pem = rootCertificates[0]!;
   expect(registry({})).toMatchObject({ state: 'absent' });
   expect(

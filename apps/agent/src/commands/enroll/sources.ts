@@ -18,14 +18,12 @@ export const SETTINGS_KEY = String.raw`HKLM\SOFTWARE\Policies\Lockstep`;
 const STICKY = 0o1000;
 
 const REGISTRY_SCRIPT = String.raw`
-$ErrorActionPreference = 'Stop'
 $path = 'Registry::${SETTINGS_KEY}'
-$all = @{}
+$answer = @{}
 if (Test-Path $path) {
-  $key = Get-Item $path
-  foreach ($name in '${Object.values(PROFILE_NAMES).join("', '")}') { $all[$name] = [string]$key.GetValue($name) }
+  $values = Get-ItemProperty -LiteralPath $path
+  foreach ($name in '${Object.values(PROFILE_NAMES).join("', '")}') { $answer[$name] = "$($values.$name)" }
 }
-[Convert]::ToBase64String([Text.Encoding]::UTF8.GetBytes((ConvertTo-Json $all)))
 `;
 
 /** On macOS a profile outranks the file, even when it is refused. */

@@ -10,18 +10,16 @@ export const MAX_DISTRIBUTIONS = 20;
 
 // Results are quoted, because a cast to [string] leaves the result of a function that returns nothing null.
 const SCRIPT = String.raw`
-$ErrorActionPreference = 'Stop'
 function Read-Policy($hive) {
   $key = 'Registry::' + $hive + '\' + '${POLICY_KEY}'
-  if (Test-Path $key) { (Get-Item $key).GetValue('Settings') }
+  if (Test-Path $key) { (Get-ItemProperty -LiteralPath $key).Settings }
 }
 function Read-Distributions($hive) {
   $key = "Registry::$hive\Software\Microsoft\Windows\CurrentVersion\Lxss"
   if (-not (Test-Path $key)) { return }
-  Get-ChildItem $key | Where-Object { $_.GetValue('DistributionName') } |
-    Select-Object -First ${MAX_DISTRIBUTIONS + 1} | ForEach-Object {
-      $name = [string]$_.GetValue('DistributionName')
-      @{ name = $name.Substring(0, [Math]::Min($name.Length, 100)); flags = $_.GetValue('Flags') -as [int] }
+  Get-ChildItem $key | ForEach-Object { Get-ItemProperty -LiteralPath $_.PSPath } |
+    Where-Object { $_.DistributionName } | Select-Object -First ${MAX_DISTRIBUTIONS + 1} | ForEach-Object {
+      @{ name = "$($_.DistributionName)" -replace '(?s)^(.{100}).+', '$1'; flags = $_.Flags -as [int] }
     }
 }
 $profiles = Get-ChildItem 'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion\ProfileList' | ForEach-Object {
@@ -32,16 +30,15 @@ $profiles = Get-ChildItem 'HKLM:\SOFTWARE\Microsoft\Windows NT\CurrentVersion\Pr
   $wsl = $null
   try { if ($loaded) { $wsl = @(Read-Distributions "HKEY_USERS\$sid") } } catch { $wsl = $null }
   @{
-    sid = $sid; home = [string]$_.GetValue('ProfileImagePath')
+    sid = $sid; home = "$((Get-ItemProperty -LiteralPath $_.PSPath).ProfileImagePath)"
     loaded = [bool]$loaded; settings = "$settings"; wsl = $wsl
   }
 }
-$all = @{
+$answer = @{
   machine = "$(Read-Policy 'HKEY_LOCAL_MACHINE')"
   current = "$(Read-Policy 'HKEY_CURRENT_USER')"
   profiles = @($profiles)
 }
-[Convert]::ToBase64String([Text.Encoding]::UTF8.GetBytes((ConvertTo-Json $all -Depth 6)))
 `;
 
 const registrySchema = z.object({

@@ -3,7 +3,7 @@ import { writeAtomic } from '@lockstep/disk';
 import type { Thread } from '@lockstep/threads';
 import type { Incident, Trust } from '@lockstep/trust';
 import type { Root } from '../host/root.js';
-import { advanced } from '../state/exception-record.js';
+import { advanced, corrected } from '../state/exception-record.js';
 import { changeRequests, readRequests, type StoredRequest } from '../state/exception-requests.js';
 import { readClocks, readExceptionRecord } from '../state/exceptions-in-force.js';
 import { fileText, STATE } from '../state/files.js';
@@ -12,26 +12,26 @@ import { incident } from '../state/ledger.js';
 
 /**
  * Raises the time floor and records which exceptions have ended; on a revoked device, all have. The caller holds the
- * state lock. A failure is returned and not thrown, since the policy must still be installed.
+ * state lock. A failure is returned and not thrown, since the policy must still be installed. With `setsTime`, the
+ * lease has just arrived and its date may also lower the floor.
  */
 export async function endExceptions(
   root: Root,
   trust: Trust | null,
   revoked: boolean,
+  setsTime: boolean,
 ): Promise<Incident | null> {
   try {
     await endWithThreads(root);
-    const record = readExceptionRecord(root);
-    if (!trust?.lease || !(trust.lease.exceptions ?? record?.live.length)) return null;
+    if (!trust?.lease) return null;
+    const [stored, clocks] = [readExceptionRecord(root), readClocks()];
+    const record = stored && setsTime ? corrected(stored, trust.lease, clocks) : stored;
+    if (record === stored && !(trust.lease.exceptions ?? record?.live.length)) return null;
     const { requests } = readRequests(root);
     const isOver = (id: string): boolean =>
       revoked || requests.some((each) => each.id === id && each.state === 'settled');
     keepStateFolders(root);
-    writeAtomic(
-      root.entry(STATE.exceptions),
-      fileText(advanced(record, trust.lease, readClocks(), isOver)),
-      0o644,
-    );
+    writeAtomic(root.entry(STATE.exceptions), fileText(advanced(record, trust.lease, clocks, isOver)), 0o644);
     return null;
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;

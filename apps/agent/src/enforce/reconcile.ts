@@ -10,6 +10,7 @@ import {
 } from '@lockstep/trust';
 import { marksOf } from '../host/machine.js';
 import type { Root } from '../host/root.js';
+import { tellsTheTime } from '../state/exception-record.js';
 import { fileText, STATE } from '../state/files.js';
 import { readIdentity, writeIdentity, type Identity } from '../state/identity.js';
 import { incident, readLedger, withIncidents, writeLedger, type Ledger } from '../state/ledger.js';
@@ -63,8 +64,16 @@ export function reconcile(root: Root, news?: PolicyNews): Promise<Reconciled> {
     const { trust, refusal } = await considerNews(held, identity, news, before.refusal);
     if (trust && (trust !== held || damage)) storeTrust(root, trust);
     const changed = compareMachine(root, identity);
+    const advanced = heldLeaseBytes(trust) !== heldLeaseBytes(held);
+    const from = news?.kind === 'offer' ? 'poll' : 'file';
+    const setsTime = advanced && !!trust?.lease && tellsTheTime(trust.lease, held?.lease ?? null, from);
     // An exception was approved for one machine, and not for its copies.
-    const unrecorded = await endExceptions(root, trust, news?.kind === 'revoked' || changed !== null);
+    const unrecorded = await endExceptions(
+      root,
+      trust,
+      news?.kind === 'revoked' || changed !== null,
+      setsTime,
+    );
     const { written, tampering, fault: unwritten } = await install(root, identity, trust, before.written);
     const fault = unwritten ?? unrecorded;
 
@@ -91,7 +100,7 @@ export function reconcile(root: Root, news?: PolicyNews): Promise<Reconciled> {
       incidents,
     );
     writeLedger(root, ledger);
-    return { identity, trust, ledger, incidents, advanced: heldLeaseBytes(trust) !== heldLeaseBytes(held) };
+    return { identity, trust, ledger, incidents, advanced };
   });
 }
 

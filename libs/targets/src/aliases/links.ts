@@ -83,8 +83,13 @@ export function outwardLinks(
 /** A file at `top`, or directly in it, that has more names than are there. */
 export function hardLinkedFile(disk: Disk, top: string): string | undefined {
   const entries = disk.look(top).kind === 'folder' ? disk.list(top, SEARCH_LIMITS.links) : undefined;
-  const paths = entries?.filter(({ kind }) => kind === 'other').map(({ name }) => posix.join(top, name)) ?? [top];
-  const files = paths.sort().map((path) => disk.look(path)).filter(({ kind }) => kind === 'file');
+  const paths = entries?.filter(({ kind }) => kind === 'other').map(({ name }) => posix.join(top, name)) ?? [
+    top,
+  ];
+  const files = paths
+    .sort()
+    .map((path) => disk.look(path))
+    .filter(({ kind }) => kind === 'file');
   // Nix's store joins equal files by hard links.
   return files.find(
     ({ path, stats }) =>

@@ -32,7 +32,10 @@ export function mountedPaths<Deny extends PathPattern>(
     const written = fixedPart(deny);
     const real = view.disk.look(written).path;
     if (real !== written && real !== view.home && isCommonGround(real, view.home)) return [];
-    return aliasesOf({ path: moved(deny.path, written, real), glob: deny.glob }).map((alias) => ({ ...alias, deny }));
+    return aliasesOf({ path: moved(deny.path, written, real), glob: deny.glob }).map((alias) => ({
+      ...alias,
+      deny,
+    }));
   });
 }
 

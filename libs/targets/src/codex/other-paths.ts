@@ -17,7 +17,11 @@ export function codexSettings(settings: JsonObject, aliases: readonly AliasDeny[
  * @param policy The policy's own settings.
  * @param installed Those from `codexSettings`.
  */
-export function codexOtherPath(policy: JsonObject, installed: JsonObject, view: DiskView): string | undefined {
+export function codexOtherPath(
+  policy: JsonObject,
+  installed: JsonObject,
+  view: DiskView,
+): string | undefined {
   const { disk, home } = view;
   const placesOf = (settings: JsonObject): PathPattern[] =>
     codexRules(settings).denyRead.map((text) => {

@@ -2,10 +2,12 @@ import { lockFile } from '@lockstep/disk';
 import { answer, CommandError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { Root } from '../host/root.js';
+import { onWatchShortage, type Shortage } from '../host/watcher.js';
 import { markDaemonRunning } from '../state/daemon-status.js';
 import { STATE } from '../state/files.js';
 import { keepStateFolders } from '../state/folders.js';
 import { hasIdentity, readIdentity } from '../state/identity.js';
+import { describeWatchShortage, recordWatchShortage } from '../state/watch-shortage.js';
 import { Daemon } from './daemon.js';
 import { log, logTo } from './log.js';
 
@@ -24,10 +26,13 @@ export function addDaemonCommand(program: Command): void {
       if (!lock)
         throw new CommandError('already-running', 'A lockstep-agent daemon is already running here.');
 
+      keepRecord(root, null);
+      onWatchShortage((shortage) => announce(root, shortage));
       const presence = await markDaemonRunning(root);
       const stopping = new AbortController();
       for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(signal, () => stopping.abort());
       if (await becomeEnrolled(root, stopping.signal)) await follow(root, stopping.signal);
+      keepRecord(root, null);
       presence?.release();
       lock.release();
       log('info', 'stopped', 'Stopped.');
@@ -43,4 +48,19 @@ function follow(root: Root, stop: AbortSignal): Promise<void> {
   const daemon = new Daemon(root);
   stop.addEventListener('abort', () => daemon.stop());
   return daemon.run();
+}
+
+function announce(root: Root, shortage: Shortage | null): void {
+  keepRecord(root, shortage);
+  if (shortage === null) return log('info', 'watching', 'File watches work again, so polling has ended.');
+  const { message, fix } = describeWatchShortage(shortage);
+  log('warn', 'out-of-watches', `${message} ${fix}`);
+}
+
+function keepRecord(root: Root, shortage: Shortage | null): void {
+  try {
+    recordWatchShortage(root, shortage);
+  } catch {
+    // As on a full disk. The log still says it, and the daemon must go on keeping the policy.
+  }
 }

@@ -11,7 +11,7 @@ import { listWaiting } from '../state/spool/inbox.js';
 import { serve } from '../state/spool/take.js';
 import { SerialTask } from './pacing.js';
 
-/** For when the system is out of watches. */
+/** For a change that neither a watch nor a poll shows. */
 const RECHECK_MS = 30_000;
 /** Between passes, so that a flood cannot take the daemon's whole time. */
 const REST_MS = 50;

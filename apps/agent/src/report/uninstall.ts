@@ -18,6 +18,7 @@ export async function reportUninstall(
     {
       device: identity.device,
       counter: nextNumber(lastCounter, now),
+      previous: lastCounter,
       madeAt: now.toISOString(),
       scannedAt: now.toISOString(),
       machine: describeMachine(root),

@@ -10,8 +10,14 @@ import { readLedger, writeLedger, type Ledger } from '../state/ledger.js';
 import { withStateLock } from '../state/lock.js';
 import { storedProofs } from '../state/proofs.js';
 import type { Assessment } from './assess.js';
-import { enqueue, queuedReports } from './queue.js';
+import { enqueue, keepWithinLimit, queuedReports } from './queue.js';
 import { recordResult } from './result.js';
+
+/**
+ * By queue, the counter of a changed report that this process could not write, as on a disk that a user has filled. The
+ * next report names it as its `previous`, so that the server does not count the time as held.
+ */
+const unwritten = new Map<string, number>();
 
 /**
  * Signs a report and queues it, if anything changed or the last one is an hour old. If another process has
@@ -43,15 +49,24 @@ export function writeReport(
     recordResult(root, { ...facts, scannedAt });
     const fingerprint = sha256Hex(JSON.stringify(facts));
     const now = new Date();
-    if (!always && !isDue(ledger, fingerprint, now)) return;
-
     const folder = root.host(STATE.reports);
-    const last = Math.max(ledger.lastReport?.counter ?? 0, queuedReports(folder).at(-1)?.counter ?? 0);
+    if (!always && !unwritten.has(folder) && !isDue(ledger, fingerprint, now)) return;
+
+    const counters = [
+      ledger.lastReport?.counter,
+      queuedReports(folder).at(-1)?.counter,
+      unwritten.get(folder),
+    ];
+    const last = Math.max(...counters.map((counter) => counter ?? 0));
     const stamp = { counter: nextNumber(last, now), madeAt: now.toISOString() };
     const report = { ...facts, ...stamp, previous: last, scannedAt, incidents: ledger.incidents };
-    enqueue(folder, stamp.counter, await signReport(report, await signerFor(identity.key)));
+    const signer = await signerFor(identity.key);
+    if (fingerprint !== ledger.lastReport?.fingerprint) unwritten.set(folder, stamp.counter);
+    enqueue(folder, stamp.counter, await signReport(report, signer));
+    unwritten.delete(folder);
     const lastScan = { at: scannedAt, digest: facts.policy?.digest ?? null, ...worsened };
     writeLedger(root, { ...ledger, incidents: [], lastScan, lastReport: { ...stamp, fingerprint } });
+    await keepWithinLimit(folder, { id: identity.device, signer });
   });
 }
 

@@ -15,8 +15,12 @@ import {
   policyRoutes,
   rolloutRoutes,
 } from '@lockstep/protocol';
-import type { Report } from '@lockstep/trust';
+import { evidenceText } from '@lockstep/reporting';
+import { EvidenceVerifier, type Report } from '@lockstep/trust';
+import { DataSource } from 'typeorm';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { ReportGaps1798804800000 } from '../../apps/server/src/platform/database/migrations/1798804800000-report-gaps.js';
+import { DATABASE_OPTIONS } from '../../apps/server/src/platform/database/schema.js';
 import { migratedDatabase } from '../support/databases.js';
 import { sql } from '../support/postgres.js';
 import { lockstep } from '../support/programs.js';
@@ -253,6 +257,96 @@ describe('one history', () => {
     expect(await changesOf(server, device, 3)).toEqual(all);
     expect((await show(device)).changes).toEqual(all.slice(-12).reverse());
   });
+});
+
+describe('reports that are lost', () => {
+  const HALF = HOUR / 2;
+  const gapOf = ({ id }: TestDevice) => ({ device: id, from: hoursAgo(5.5), to: hoursAgo(4.5) });
+
+  /** Reports every half hour from six hours ago, and the third, a lapse, is lost or not. */
+  async function reporting(team: string, isLost: boolean) {
+    await publish(server, policy(team));
+    const device = await longEnrolled(team);
+    const signed = [];
+    for (const step of [0, 1, 2, 3, 4]) {
+      const chain = { counter: 10 + step, previous: step && 9 + step };
+      signed.push(
+        await device.made(6 - step / 2, { ...chain, locks: step === 2 ? domains('broken') : HELD }),
+      );
+    }
+    await device.send(signed[0]!, signed[1]!);
+    await device.send(...signed.slice(isLost ? 3 : 2));
+    return Object.assign(device, { signed });
+  }
+
+  async function gapsInEvidence(team: string, from: string, to: string) {
+    const verifier = new EvidenceVerifier();
+    const query = { from, to, label: [`team=${team}`] };
+    const parts = evidenceText((cursor) =>
+      server.client.call(complianceRoutes.evidence, { query: { ...query, cursor } }),
+    );
+    for await (const text of parts)
+      for (const line of text.trimEnd().split('\n')) expect(await verifier.take(line)).toBeNull();
+    const result = verifier.end();
+    return result.ok && { reports: result.value.reports, gaps: result.value.gaps };
+  }
+
+  test('leave unobserved time in the report, the timeline and the evidence, even if they turn up later', async () => {
+    const [whole, flooded] = [await reporting('whole', false), await reporting('flooded', true)];
+    expect(await flooded.send(flooded.signed[2]!)).toEqual(['replayed']);
+    expect(await reported(whole, hoursAgo(24))).toMatchObject({
+      gapMs: 0,
+      locks: { domains: { time: { heldMs: 7 * HALF, lapsedMs: HALF } } },
+    });
+    expect(await reported(flooded, hoursAgo(24))).toMatchObject({
+      gapMs: HOUR,
+      locks: { domains: { time: { heldMs: 6 * HALF, lapsedMs: 0 } } },
+    });
+    expect((await domainChangesOf(server, flooded)).slice(0, 3)).toEqual([
+      [hoursAgo(6), 'enforced', 'report'],
+      [hoursAgo(5.5), 'unknown', 'report'],
+      [hoursAgo(4.5), 'enforced', 'report'],
+    ]);
+
+    expect(await gapsInEvidence('whole', hoursAgo(24), hoursAgo(0))).toEqual({ reports: 5, gaps: [] });
+    expect(await gapsInEvidence('flooded', hoursAgo(24), hoursAgo(0))).toMatchObject({
+      gaps: [gapOf(flooded)],
+    });
+    expect(await gapsInEvidence('flooded', hoursAgo(4), hoursAgo(0))).toMatchObject({ gaps: [] });
+    // Only the first report after a period can show that it ends in a gap.
+    expect(await gapsInEvidence('whole', hoursAgo(24), hoursAgo(5.25))).toEqual({ reports: 2, gaps: [] });
+    expect(await gapsInEvidence('flooded', hoursAgo(24), hoursAgo(5.25))).toMatchObject({
+      reports: 3,
+      gaps: [gapOf(flooded)],
+    });
+  });
+
+  test('to pruning leave no gap', async () => {
+    const device = await reporting('pruned', false);
+    await sql(databaseUrl, 'DELETE FROM reports WHERE device_id = $1', [device.id]);
+    await device.send(await device.made(3.5, { counter: 15, previous: 14 }));
+    expect((await reported(device, hoursAgo(24))).gapMs).toBe(0);
+    expect(await gapsInEvidence('pruned', hoursAgo(4), hoursAgo(0))).toEqual({ reports: 1, gaps: [] });
+  });
+
+  test('before an upgrade are found by its migration', async () => {
+    const devices = [await reporting('kept', false), await reporting('dropped', true)];
+    const source = await new DataSource({ ...DATABASE_OPTIONS, url: databaseUrl }).initialize();
+    await source.transaction(async ({ queryRunner }) => {
+      await new ReportGaps1798804800000().down(queryRunner!);
+      await new ReportGaps1798804800000().up(queryRunner!);
+    });
+    await source.destroy();
+    const figures = await Promise.all(devices.map((device) => reported(device, hoursAgo(24))));
+    expect(figures.map(({ gapMs }) => gapMs)).toEqual([0, HOUR]);
+  });
+});
+
+test("a lease from when the server's clock was ahead is replaced at once", async () => {
+  const device = await longEnrolled('one');
+  const dates = { issuedAt: hoursAgo(-8760), expiresAt: hoursAgo(-8928) };
+  expect(await device.ask()).toBeNull();
+  expect(await device.ask({ lease: { ...device.trust.lease!, ...dates } })).not.toBeNull();
 });
 
 describe('a device that is moved to a stricter policy', () => {

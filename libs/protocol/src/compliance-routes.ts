@@ -88,6 +88,8 @@ export const deviceComplianceSchema = rosterEntrySchema.extend({
   unvouched: z.array(z.object({ cause: causeSchema, ms: z.number() })),
   /** The part of `refused-offer` for which it lacked a stricter policy that it was assigned, and refused nothing. */
   behindMs: z.number(),
+  /** The part of `silent` that a report would cover, if the next ones that the device made had not been lost. */
+  gapMs: z.number(),
   /** Whether an agent that predates extensions made any of its reports. Its `enforced` counts as `observed`. */
   olderAgent: z.boolean(),
   lapses: z.array(lapseSchema),

@@ -28,6 +28,7 @@ const totalsSchema = z.object({
   ),
   unvouchedMs: z.partialRecord(causeSchema, z.number()),
   behindMs: z.number(),
+  gapMs: z.number(),
   devicesWithOlderAgent: z.number(),
   lapses: z.number(),
   devicesWithLapses: z.number(),

@@ -39,6 +39,7 @@ export class Summary {
       locks,
       unvouchedMs: {},
       behindMs: 0,
+      gapMs: 0,
       devicesWithOlderAgent: 0,
       lapses: 0,
       devicesWithLapses: 0,
@@ -72,6 +73,7 @@ export class Summary {
     else totals.verdicts[device.verdict]++;
     totals.denominatorMs += device.denominatorMs;
     totals.behindMs += device.behindMs;
+    totals.gapMs += device.gapMs;
     if (device.olderAgent) totals.devicesWithOlderAgent++;
     totals.lapses += device.lapses.length;
     if (device.lapses.length > 0) totals.devicesWithLapses++;

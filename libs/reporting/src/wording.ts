@@ -51,7 +51,7 @@ export function noticesOf({ period, retention }: ReportScope, asked: Partial<Per
 }
 
 /** The notices that are known only once every device is counted. */
-export function closingNotices({ behindMs, devicesWithOlderAgent }: Totals): string[] {
+export function closingNotices({ behindMs, gapMs, devicesWithOlderAgent }: Totals): string[] {
   const notices: string[] = [];
   if (devicesWithOlderAgent > 0) {
     notices.push(
@@ -61,6 +61,11 @@ export function closingNotices({ behindMs, devicesWithOlderAgent }: Totals): str
   if (behindMs > 0) {
     notices.push(
       `For ${duration(behindMs)} of device time, a device had not installed a stricter policy that it was assigned. Its held locks count as unobserved. To list those that are behind now: lockstep devices list --behind`,
+    );
+  }
+  if (gapMs > 0) {
+    notices.push(
+      `For ${duration(gapMs)} of device time, reports that a device made are missing, as after a full queue or a restore. Its held locks count as unobserved. To list the gaps: lockstep evidence export, then lockstep evidence verify`,
     );
   }
   return notices;

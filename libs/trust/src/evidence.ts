@@ -5,14 +5,20 @@ import * as z from 'zod';
 import { accept, refuse, timeSchema, type Checked, type Refusal } from './document.js';
 import { keyBundleSchema, type TrustedKeys } from './key-set.js';
 import { publicKeySchema, sha256Hex, type Signer } from './keys.js';
-import { verifyReport } from './report.js';
+import { leavesGap, verifyReport, type Report } from './report.js';
 import { verifyRevision } from './revision.js';
 import { openStatementKeys, signStatement, verifyStatement, type StatementKind } from './statement.js';
 
 const lineSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('keys'), keys: keyBundleSchema }),
   policyRefSchema.extend({ type: z.literal('revision'), signed: z.string() }),
-  z.looseObject({ type: z.literal('device'), id: z.string(), publicKey: publicKeySchema }),
+  z.looseObject({
+    type: z.literal('device'),
+    id: z.string(),
+    publicKey: publicKeySchema,
+    hostname: z.string().optional(),
+    enrolledAt: timeSchema.optional(),
+  }),
   z.object({ type: z.literal('report'), receivedAt: timeSchema, signed: z.string() }),
   z.object({ type: z.literal('seal'), signed: z.string() }),
 ]);
@@ -53,6 +59,14 @@ export function sealEvidence(
   );
 }
 
+/** A time in which a device made reports that the bundle lacks. What its locks were then is not known. */
+export interface EvidenceGap {
+  device: string;
+  hostname: string | null;
+  from: string;
+  to: string;
+}
+
 export type VerifiedEvidence = EvidenceSeal['scope'] &
   Pick<EvidenceSeal, 'keptFrom' | 'sealedAt'> & {
     root: string;
@@ -61,6 +75,8 @@ export type VerifiedEvidence = EvidenceSeal['scope'] &
     revisions: number;
     /** Reports that name a revision which the bundle lacks. */
     reportsOfUnknownRevisions: number;
+    /** Those that touch the period. */
+    gaps: EvidenceGap[];
   };
 
 /** Takes a bundle a line at a time. Nothing in it is trusted until `end` accepts. */
@@ -68,7 +84,10 @@ export class EvidenceVerifier {
   private keys: TrustedKeys | undefined;
   private seal: EvidenceSeal | undefined;
   private part = createHash('sha256');
-  private device: Parameters<typeof verifyReport>[1] | undefined;
+  private device: Extract<EvidenceLine, { type: 'device' }> | undefined;
+  /** The device's last report so far. */
+  private last: { counter: number; at: number } | undefined;
+  private readonly gaps: (EvidenceGap & { isFirst: boolean })[] = [];
   private readonly revisions = new Set<string>();
   private readonly counts = { devices: 0, reports: 0, reportsOfUnknownRevisions: 0 };
 
@@ -87,9 +106,10 @@ export class EvidenceVerifier {
     if (!this.keys) return refuse('malformed', 'The bundle does not start with its keys.');
     if (line.type === 'seal') return this.takeSeal(line.signed, this.keys);
     this.part.update(`${text}\n`);
-    if (line.type === 'report') return this.takeReport(line.signed);
+    if (line.type === 'report') return this.takeReport(line.signed, Date.parse(line.receivedAt));
     if (line.type === 'device') {
       this.device = line;
+      this.last = undefined;
       this.counts.devices++;
       return null;
     }
@@ -103,6 +123,13 @@ export class EvidenceVerifier {
     if (!this.keys || this.seal?.next !== null)
       return refuse('malformed', 'The bundle is cut off: its last seal is missing.');
     const { scope, keptFrom, sealedAt } = this.seal;
+    // A device's earliest reports are rightly absent if it enrolled before the period or the retention.
+    const start = Math.max(Date.parse(scope.from), Date.parse(keptFrom));
+    const gaps = this.gaps.flatMap(({ isFirst, ...gap }) =>
+      Date.parse(isFirst ? gap.from : gap.to) >= start && Date.parse(gap.from) <= Date.parse(scope.to)
+        ? [gap]
+        : [],
+    );
     return accept({
       ...scope,
       keptFrom,
@@ -110,17 +137,35 @@ export class EvidenceVerifier {
       root: this.keys.root,
       ...this.counts,
       revisions: this.revisions.size,
+      gaps,
     });
   }
 
-  private async takeReport(signed: string): Promise<Refusal | null> {
+  private async takeReport(signed: string, receivedMs: number): Promise<Refusal | null> {
     if (!this.device) return refuse('malformed', 'The report comes before any device.');
     const report = await verifyReport(signed, this.device);
     if (!report.ok) return report;
     const { policy } = report.value;
+    this.follow(this.device, report.value, receivedMs);
     this.counts.reports++;
     if (policy && !this.revisions.has(keyOf(policy))) this.counts.reportsOfUnknownRevisions++;
     return null;
+  }
+
+  private follow(
+    { id, hostname, enrolledAt }: NonNullable<typeof this.device>,
+    report: Report,
+    receivedMs: number,
+  ): void {
+    const from = this.last?.at ?? (enrolledAt === undefined ? undefined : Date.parse(enrolledAt));
+    const made = Date.parse(report.madeAt);
+    // A date that is out of order comes from a wrong clock, so the report counts from its arrival.
+    const at = made < (from ?? 0) ? receivedMs : Math.min(made, receivedMs);
+    if (from !== undefined && leavesGap(this.last?.counter ?? 0, report)) {
+      const times = { from: new Date(from).toISOString(), to: new Date(Math.max(from, at)).toISOString() };
+      this.gaps.push({ device: id, hostname: hostname ?? null, ...times, isFirst: !this.last });
+    }
+    this.last = { counter: report.counter, at };
   }
 
   private async takeSeal(signed: string, keys: TrustedKeys): Promise<Refusal | null> {

@@ -65,7 +65,7 @@ export const reportSchema = z.object({
   device: z.string(),
   /** Rises with every report, so that none counts twice. */
   counter: counterSchema,
-  /** The counter of the report that the same state made before. It shows when two machines share a key. */
+  /** The counter of the report that the same state made before. It shows a lost report, and a copied key. */
   previous: counterSchema.optional(),
   madeAt: timeSchema,
   scannedAt: timeSchema,
@@ -95,6 +95,12 @@ export const reportSchema = z.object({
   features: z.array(z.string().max(100)).max(100).default([]),
 });
 export type Report = z.infer<typeof reportSchema>;
+
+/** Whether reports may be missing between the one that has `counter` and `report`. */
+export function leavesGap(counter: number, { previous }: Pick<Report, 'previous'>): boolean {
+  // An earlier counter is a gap too: the device lost its state, and with it whatever it had queued.
+  return previous !== undefined && previous !== counter;
+}
 
 /** The part of a device's newest report that the server keeps at hand, for verdicts, lists and rollouts. */
 export type Reported = Pick<Report, 'lease' | 'policy' | 'installedHash' | 'refusal' | 'locks' | 'features'> &

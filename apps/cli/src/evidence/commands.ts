@@ -10,6 +10,8 @@ import { deliver } from '../report/output.js';
 import { periodAsked, scopeOf, withSelectionOptions, type PeriodFlags } from '../selection/period.js';
 import { connect } from '../session/connect.js';
 
+const GAPS_SHOWN = 20;
+
 export function addEvidenceCommands(program: Command): void {
   const evidence = program
     .command('evidence')
@@ -22,7 +24,7 @@ export function addEvidenceCommands(program: Command): void {
     .action(exportBundle);
   evidence
     .command('verify')
-    .description('check every signature in a bundle, and that nothing is missing; needs no server')
+    .description('check every signature in a bundle, and list the gaps in its reports; needs no server')
     .argument('<file>')
     .option('--root-key <thumbprint>', 'the root key that must vouch for it')
     .action(verify);
@@ -77,12 +79,25 @@ function verdictLines(evidence: VerifiedEvidence, pinned: boolean): string[] {
     ...(labels.length > 0 ? [`It covers only devices labelled ${labels.join(', ')}.`] : []),
     ...prunedNotice(evidence, evidence.keptFrom),
     ...(unknown > 0 ? [`It lacks the revision named by ${count(unknown, 'report')}.`] : []),
+    ...gapLines(evidence),
     `Root key: ${root}`,
     ...(pinned
       ? []
       : [
           'Anyone can make a bundle under a root key of their own. Compare this one, or pin it with --root-key.',
         ]),
+  ];
+}
+
+function gapLines({ gaps }: VerifiedEvidence): string[] {
+  if (gaps.length === 0) return [];
+  const more = gaps.length - GAPS_SHOWN;
+  return [
+    `It has ${count(gaps.length, 'gap')} where reports that a device made are missing. That time is unobserved, and may hide a lapse:`,
+    ...gaps
+      .slice(0, GAPS_SHOWN)
+      .map((gap) => `  ${gap.hostname ?? 'device'} (${gap.device}) ${periodText(gap)}`),
+    ...(more > 0 ? [`  and ${more} more, which --json lists`] : []),
   ];
 }
 

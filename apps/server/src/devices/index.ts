@@ -4,6 +4,7 @@ export { DEVICES_ENTITIES, DevicesModule } from './devices.module.js';
 export { FindingRepository, type Override } from './findings/finding.repository.js';
 export { ObservationRepository } from './history/observation.repository.js';
 export {
+  isInGap,
   LEEWAY_MS,
   observe,
   stateAt,

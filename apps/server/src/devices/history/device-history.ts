@@ -4,12 +4,14 @@ import type { DeviceRecord } from '../records/device.entity.js';
 import {
   boundsOf,
   endedAt,
+  LEEWAY_MS,
   observe,
   withBehind,
   type Observation,
   type ObservedReport,
   type Placement,
 } from './observation.js';
+import { outOfTheFuture } from './misdated.js';
 import { ObservationRepository } from './observation.repository.js';
 import { CHANGES_PER_OBSERVATION, timelineOf, type PlacedChange, type TimelineBounds } from './timeline.js';
 
@@ -27,13 +29,18 @@ export class DeviceHistory {
     receivedAt: Date,
   ): Promise<Map<string, Placement[]>> {
     const last = await this.observations.last(arrivals.map(({ device }) => device.id));
-    const results = arrivals.map(({ device: { id, enrolledAt }, reports }) => ({
-      id,
-      ...observe(last.get(id), reports, {
-        enrolledMs: enrolledAt.getTime(),
-        receivedMs: receivedAt.getTime(),
-      }),
-    }));
+    const results: ({ id: string } & ReturnType<typeof observe>)[] = [];
+    for (const { device, reports } of arrivals) {
+      const { id, enrolledAt } = device;
+      const times = { enrolledMs: enrolledAt.getTime(), receivedMs: receivedAt.getTime() };
+      const newest = last.get(id);
+      const mended =
+        newest && newest.reportedMs > times.receivedMs + LEEWAY_MS
+          ? outOfTheFuture(await this.observations.since(id, times.receivedMs), reports, times)
+          : [];
+      const { observations, placements } = observe(mended.pop() ?? newest, reports, times);
+      results.push({ id, observations: [...mended, ...observations], placements });
+    }
     await this.observations.put(results.map(({ id, observations }) => [id, observations]));
     return new Map(results.map(({ id, placements }) => [id, placements]));
   }

@@ -13,6 +13,7 @@ export class ObservationRow implements Observation {
   @Column('json') reasons!: Observation['reasons'];
   @Column('json') cover!: Stretch[];
   @Column('json') behind!: Observation['behind'];
+  @Column('json', { default: [] }) gaps!: Observation['gaps'];
   @Column('bigint', { name: 'lease_ends_ms', nullable: true }) leaseEndsMs!: number | null;
   @Column('bigint', { name: 'reported_ms' }) reportedMs!: number;
   /** This and the next repeat the ends of `cover`, for queries. */
@@ -21,7 +22,7 @@ export class ObservationRow implements Observation {
 }
 
 const COLUMNS =
-  'number, facts, reasons, cover, behind, lease_ends_ms AS "leaseEndsMs", reported_ms AS "reportedMs"';
+  'number, facts, reasons, cover, behind, gaps, lease_ends_ms AS "leaseEndsMs", reported_ms AS "reportedMs"';
 
 @Injectable()
 export class ObservationRepository {
@@ -68,6 +69,16 @@ export class ObservationRepository {
     return rows.reverse();
   }
 
+  /** In order: the last that starts by `time`, and all after it. */
+  since(deviceId: string, time: number): Promise<Observation[]> {
+    return this.database.manager.query(
+      `SELECT ${COLUMNS} FROM observations WHERE device_id = $1 AND number >= (
+         SELECT coalesce(max(number), 0) FROM observations WHERE device_id = $1 AND starts_ms <= $2)
+       ORDER BY number`,
+      [deviceId, time],
+    );
+  }
+
   /** The time before which the retention has removed observations. */
   async prunedBefore(): Promise<number> {
     const [{ at }] = await this.database.manager.query<[{ at: Date }]>(
@@ -81,17 +92,17 @@ export class ObservationRepository {
     const rows = await this.database.manager.query<
       (Omit<Observed, 'facts'> & { id: string; facts: string })[]
     >(
-      `SELECT device_id AS id, facts::text, cover, behind, lease_ends_ms AS "leaseEndsMs" FROM observations
+      `SELECT device_id AS id, facts::text, cover, behind, gaps, lease_ends_ms AS "leaseEndsMs" FROM observations
        WHERE device_id = ANY($1) AND ends_ms >= $2 AND starts_ms < $3 ORDER BY device_id, number`,
       [deviceIds, fromMs, toMs],
     );
     const byDevice = new Map(deviceIds.map((id): [string, Observed[]] => [id, []]));
     // Most of a fleet says the same, so each text is parsed once.
     const parsed = new Map<string, Facts>();
-    for (const { id, facts: text, cover, behind, leaseEndsMs } of rows) {
+    for (const { id, facts: text, cover, behind, gaps, leaseEndsMs } of rows) {
       let facts = parsed.get(text);
       if (!facts) parsed.set(text, (facts = JSON.parse(text) as Facts));
-      byDevice.get(id)?.push({ facts, cover, behind, leaseEndsMs });
+      byDevice.get(id)?.push({ facts, cover, behind, gaps, leaseEndsMs });
     }
     return byDevice;
   }

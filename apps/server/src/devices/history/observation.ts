@@ -5,6 +5,7 @@ import {
   BEHIND_GRACE_MS,
   deviceState,
   EXTENSIONS_FEATURE,
+  inDoubt,
   LOCK_NAMES,
   mapLocks,
   reportDoubts,
@@ -27,6 +28,8 @@ export const LEEWAY_MS = 5 * 60_000;
 /** Bounds the row that each report rewrites. */
 const MAX_STRETCHES = 64;
 const MAX_REASON = 1000;
+const GAP =
+  'Reports that it made in this time are missing or cannot be dated, as after a full queue or a restore. Later reports count as usual.';
 
 /** What a compliance report needs of a device's report. Most of a fleet has the same. */
 export interface Facts {
@@ -57,6 +60,8 @@ export interface Observation {
   cover: Stretch[];
   /** When the device was assigned a stricter policy than `facts.policy`. In order; only the last may be open. */
   behind: [since: number, until: number | null][];
+  /** From a report until the next one that arrived, where some between them did not. No lock counts as held then. */
+  gaps: [from: number, to: number][];
   /** From then on, nothing is vouched for. */
   leaseEndsMs: number | null;
   /** Where its newest report was placed. */
@@ -64,10 +69,10 @@ export interface Observation {
 }
 
 /** The part that gives a device's state at any time. */
-export type Observed = Pick<Observation, 'facts' | 'cover' | 'behind' | 'leaseEndsMs'>;
+export type Observed = Pick<Observation, 'facts' | 'cover' | 'behind' | 'gaps' | 'leaseEndsMs'>;
 
 export type ObservedReport = Pick<Report, 'madeAt' | 'lease' | 'policy' | 'refusal' | 'locks' | 'features'> &
-  Partial<Pick<Report, 'proofs' | 'runtimes'>> & { behindSince?: number | undefined };
+  Partial<Pick<Report, 'proofs' | 'runtimes'>> & { behindSince?: number | undefined; followsGap?: boolean };
 
 /** When a report counts from, by the one rule for devices' clocks. */
 export interface Placement {
@@ -83,9 +88,10 @@ export function observe(
 ): { observations: Observation[]; placements: Placement[] } {
   const observations = last ? [copyOf(last)] : [];
   const placements: Placement[] = [];
-  const anyAhead = reports.some(({ madeAt }) => Date.parse(madeAt) > receivedMs + LEEWAY_MS);
+  const anyAhead = reports.some((report) => isAhead(report, receivedMs));
   for (const report of reports) {
-    let previous = observations.at(-1);
+    const before = observations.at(-1);
+    let previous = before;
     const made = Date.parse(report.madeAt);
     // The server dated the enrolment and the lease, so these bounds hold whatever the device's clock says.
     const issued = report.lease ? Date.parse(report.lease.issuedAt) : 0;
@@ -103,6 +109,10 @@ export function observe(
 
     const at = Math.max(earliest, wrongClock ? receivedMs : Math.min(made, receivedMs));
     placements.push({ at, wrongClock });
+    if (before && report.followsGap) {
+      for (const each of new Set([before, previous ?? before]))
+        each.gaps = [...each.gaps, [before.reportedMs, at]];
+    }
     const locks = worstOfTargets(report);
     const next: Observation = {
       number: (previous?.number ?? 0) + 1,
@@ -110,10 +120,11 @@ export function observe(
       reasons: mapLocks((name) => storable(locks[name].reason)),
       cover: [[at, at + SILENCE_MS, delayed && !wrongClock ? 1 : 0, Math.max(0, receivedMs - at)]],
       behind: behindFor(report, at, previous),
+      gaps: [],
       leaseEndsMs: report.lease && Date.parse(report.lease.expiresAt),
       reportedMs: at,
     };
-    if (previous && continues(previous, next)) {
+    if (previous && !report.followsGap && continues(previous, next)) {
       extend(previous, next);
     } else {
       if (previous) cut(previous.cover, at);
@@ -121,6 +132,10 @@ export function observe(
     }
   }
   return { observations, placements };
+}
+
+export function isAhead({ madeAt }: Pick<Report, 'madeAt'>, receivedMs: number): boolean {
+  return Date.parse(madeAt) > receivedMs + LEEWAY_MS;
 }
 
 /** It vouches for nothing after `time`. */
@@ -152,9 +167,11 @@ export function wasCutShort(observation: Observation): boolean {
 const timelessStates = new WeakMap<Facts, DeviceState>();
 
 /** The device's state at a time that the observation covers. A lock's reason is missing where `facts` has none. */
-export function stateAt({ facts, behind, leaseEndsMs }: Omit<Observed, 'cover'>, time: number): DeviceState {
+export function stateAt(observed: Omit<Observed, 'cover'>, time: number): DeviceState {
+  const { facts, behind, leaseEndsMs } = observed;
+  const isGap = isInGap(observed, time);
   const [since] = behind.find(([from, until]) => from <= time && time < (until ?? Infinity)) ?? [];
-  const isTimeless = since === undefined && time < (leaseEndsMs ?? Infinity);
+  const isTimeless = !isGap && since === undefined && time < (leaseEndsMs ?? Infinity);
   const known = isTimeless && timelessStates.get(facts);
   if (known) return known;
 
@@ -164,7 +181,7 @@ export function stateAt({ facts, behind, leaseEndsMs }: Omit<Observed, 'cover'>,
     : [];
   const state = deviceState(
     {
-      report: { locks: locks as Locks },
+      report: { locks: isGap ? inDoubt(locks as Locks, GAP) : (locks as Locks) },
       proofFailed: proofFailure !== undefined,
       doubts,
       leaseExpiresAt: leaseEndsMs ?? undefined,
@@ -176,9 +193,17 @@ export function stateAt({ facts, behind, leaseEndsMs }: Omit<Observed, 'cover'>,
   return state;
 }
 
+export function isInGap({ gaps }: Pick<Observed, 'gaps'>, time: number): boolean {
+  return gaps.some(([from, to]) => from <= time && time < to);
+}
+
 /** The times between `from` and `to` at which `stateAt` may change with no report, in order. */
-export function turnsOf({ behind, leaseEndsMs }: Observed, from: number, to: number): number[] {
-  const times = [leaseEndsMs, ...behind.flatMap(([since, until]) => [since + BEHIND_GRACE_MS, until])];
+export function turnsOf({ behind, gaps, leaseEndsMs }: Observed, from: number, to: number): number[] {
+  const times = [
+    leaseEndsMs,
+    ...gaps.flat(),
+    ...behind.flatMap(([since, until]) => [since + BEHIND_GRACE_MS, until]),
+  ];
   return times
     .filter((time): time is number => time !== null && from < time && time < to)
     .sort((a, b) => a - b);

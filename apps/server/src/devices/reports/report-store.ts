@@ -1,5 +1,5 @@
 import type { Extension, Finding } from '@lockstep/model';
-import { sha256Hex, type Report } from '@lockstep/trust';
+import { leavesGap, sha256Hex, type Report } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import type { Arrival, DeviceRow, DeviceStateRow } from '../records/device.entity.js';
 import { DeviceRepository } from '../records/device.repository.js';
@@ -32,7 +32,7 @@ export class ReportStore {
     const receivedAt = new Date();
     await this.reports.add(arrivals, receivedAt);
     const behind = await this.behind.judge(arrivals.flatMap(newHolders), receivedAt);
-    const observed = arrivals.map((arrival) => ({ ...arrival, reports: withBehindSince(arrival, behind) }));
+    const observed = arrivals.map((arrival) => ({ ...arrival, reports: observedReports(arrival, behind) }));
     const placements = await this.history.record(observed, receivedAt);
     await this.proofs.record(arrivals, placements);
     const troubled = arrivals.filter(({ reports }) => reports.some(({ incidents }) => incidents.length > 0));
@@ -86,6 +86,10 @@ function markOf(holder: Holder, marks: Marks): Date | null {
   return judged === undefined ? holder.device.behindSince : judged;
 }
 
-function withBehindSince({ device, reports }: Arrival, marks: Marks): ObservedReport[] {
-  return reports.map((report) => ({ ...report, behindSince: markOf({ device, report }, marks)?.getTime() }));
+function observedReports({ device, reports }: Arrival, marks: Marks): ObservedReport[] {
+  return reports.map((report, index) => ({
+    ...report,
+    behindSince: markOf({ device, report }, marks)?.getTime(),
+    followsGap: leavesGap(reports[index - 1]?.counter ?? device.reportCounter ?? 0, report),
+  }));
 }

@@ -117,6 +117,18 @@ test('a clock set back neither hides a lapse nor stretches the report before it'
   ).toMatchObject({ held: 0, lapses: [0], 'wrong-clock': 4 });
 });
 
+test('a gap takes away the held time since the last report before it, and hides no lapse', () => {
+  const afterGap = (hour: number) => made(hour, 'held', { followsGap: true });
+  const before: Batch = [1, made(1)];
+  expect(figures([before, [3, made(2), made(3)]])).toMatchObject({ held: 4, silent: 96 });
+  expect(figures([before, [3, made(2), afterGap(3)]])).toMatchObject({ held: 3, silent: 97 });
+  expect(figures([before, [50, afterGap(50)]])).toMatchObject({ held: 2, silent: 98 });
+  expect(figures([before, [3, made(2, 'broken'), afterGap(3)]])).toMatchObject({ held: 3, lapses: [1] });
+  // Its lease would let the report before it count until hour 2.
+  const wrongClock = made(500, 'held', { followsGap: true, lease: lease(2) });
+  expect(figures([before, [2.5, wrongClock]]).held).toBe(0);
+});
+
 test('pruned and revoked time is unobserved, and a lapse spans the silence within it', () => {
   const batches: Batch[] = [
     [1, made(1)],

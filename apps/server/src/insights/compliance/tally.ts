@@ -17,7 +17,15 @@ import {
   type RevisionTimes,
   type UnobservedCause,
 } from '@lockstep/protocol';
-import { iso, stateAt, turnsOf, type Facts, type Observed, type Window } from '../../devices/index.js';
+import {
+  isInGap,
+  iso,
+  stateAt,
+  turnsOf,
+  type Facts,
+  type Observed,
+  type Window,
+} from '../../devices/index.js';
 import type { Series, Trend } from './trend.js';
 
 export interface Service {
@@ -34,6 +42,7 @@ export type Tally = Pick<
   | 'locks'
   | 'unvouched'
   | 'behindMs'
+  | 'gapMs'
   | 'olderAgent'
   | 'lapses'
   | 'revisions'
@@ -77,7 +86,7 @@ export function tally(
       const { verdict, doubts } = stateAt(observation, since);
       const extent = measure(cover, since, turns[index] ?? to, SERIES[verdict], trend);
       if (!extent) continue;
-      totals.add(facts, causeOf(facts, doubts), extent);
+      totals.add(facts, causeOf(observation, since, doubts), extent);
       const [last, deviceMs] = window.moment ? [extent.from, 0] : [extent.to, extent.ms];
       if (facts.policy) revisions.add({ ...facts.policy, from: iso(extent.from), to: iso(last), deviceMs });
     }
@@ -97,6 +106,7 @@ export function tally(
       ? []
       : [...totals.unvouched].filter(([, ms]) => ms > 0).map(([cause, ms]) => ({ cause, ms })),
     behindMs: moment ? 0 : totals.behindMs,
+    gapMs: moment ? 0 : totals.gapMs,
     olderAgent: totals.olderAgent,
     lapses: moment
       ? totals.lapses.map((lapse) => ({ ...lapse, to: lapse.from, lapsedMs: 0, lateMs: 0 }))
@@ -122,14 +132,21 @@ function recordAt(
   const seen = observations.findLast(({ cover }) => cover.some((each) => each[0] <= time && time < each[1]));
   if (!seen) return unseen('silent');
   const { verdict, locks, doubts } = stateAt(seen, time);
-  const cause = causeOf(seen.facts, doubts);
-  // Where the device is behind, its held locks are unknown already.
-  const shown = cause && cause !== 'behind' ? inDoubt(locks, UNOBSERVED_CAUSES[cause]) : locks;
+  const cause = causeOf(seen, time, doubts);
+  // In a gap, and where the device is behind, its held locks are unknown already.
+  const shown =
+    cause && cause !== 'gap' && cause !== 'behind' ? inDoubt(locks, UNOBSERVED_CAUSES[cause]) : locks;
   return { verdict, policy: seen.facts.policy, locks: shown };
 }
 
-/** Time counts under one cause: the report's own, or else the one that time brought. */
-function causeOf({ doubt }: Facts, [first]: readonly Doubt[]): UnobservedCause | 'behind' | null {
+/** The causes are a closed list to the commands that read them, so each of these counts as a case of an older one. */
+const COUNTED_AS = { behind: 'refused-offer', gap: 'silent' } as const;
+type Cause = UnobservedCause | keyof typeof COUNTED_AS;
+
+/** Time counts under one cause: a gap, the report's own, or else the one that time brought. */
+function causeOf(observed: Observed, time: number, [first]: readonly Doubt[]): Cause | null {
+  if (isInGap(observed, time)) return 'gap';
+  const { doubt } = observed.facts;
   if (doubt || !first) return doubt;
   return first.cause === 'behind' ? 'behind' : 'lease-expired';
 }
@@ -162,6 +179,7 @@ class TimeTotals {
   readonly lapses: Lapse[] = [];
   readonly revisions: PolicyRef[] = [];
   behindMs = 0;
+  gapMs = 0;
   olderAgent = false;
   private readonly open: Partial<Record<LockName, Lapse>> = {};
 
@@ -181,11 +199,11 @@ class TimeTotals {
     if (ms !== 0) this.unvouched.set(cause, (this.unvouched.get(cause) ?? 0) + ms);
   }
 
-  add(facts: Facts, cause: ReturnType<typeof causeOf>, extent: Extent): void {
+  add(facts: Facts, cause: Cause | null, extent: Extent): void {
     const { locks, policy, proofFailure } = facts;
     this.doubt('silent', -extent.ms);
-    // The causes are a closed list to the commands that read them, and this one is a case of not taking an offer.
-    if (cause) this.doubt(cause === 'behind' ? 'refused-offer' : cause, extent.ms);
+    if (cause) this.doubt(cause === 'behind' || cause === 'gap' ? COUNTED_AS[cause] : cause, extent.ms);
+    if (cause === 'gap') this.gapMs += extent.ms;
     if (cause === 'behind') this.behindMs += extent.ms;
     if (facts.olderAgent) this.olderAgent = true;
     if (

@@ -15,6 +15,14 @@ function bounded(rows: string, order: string): string {
     ) sized WHERE bytes_before < ${BYTES} ORDER BY ${order}`;
 }
 
+interface EvidenceReport {
+  counter: number;
+  receivedAt: Date;
+  signed: string;
+  /** For the report that follows the window's last: the counter of that last one. */
+  afterLast: number | null;
+}
+
 @Injectable()
 export class EvidenceRepository {
   constructor(private readonly database: Database) {}
@@ -27,15 +35,23 @@ export class EvidenceRepository {
     return this.database.manager.query(bounded(rows, order), [iso(to), skip]);
   }
 
-  /** Some of those that may bear on the window, whatever the device's clock said. Empty when there are no more. */
-  reports(
-    device: string,
-    fromCounter: number,
-    { from, to }: Window,
-  ): Promise<{ counter: number; receivedAt: Date; signed: string }[]> {
-    const rows = `SELECT counter, received_at AS "receivedAt", signed FROM reports
-      WHERE device_id = $1 AND counter >= $2 AND received_at >= $3 AND least(made_at, received_at) < $4
-      ORDER BY counter LIMIT ${ROWS}`;
+  /**
+   * Some of those that may bear on the window, whatever the device's clock said, and the one after each run of them.
+   * Empty when there are no more.
+   */
+  reports(device: string, fromCounter: number, { from, to }: Window): Promise<EvidenceReport[]> {
+    const bears = 'received_at >= $3 AND least(made_at, received_at) < $4';
+    const rows = `SELECT counter, received_at AS "receivedAt", signed,
+        CASE WHEN NOT bears AND NOT EXISTS (
+          SELECT FROM reports WHERE device_id = $1 AND counter > marked.counter AND ${bears}
+        ) THEN before END AS "afterLast"
+      FROM (
+        SELECT counter, received_at, signed, ${bears} AS bears,
+          lag(counter) OVER chain AS before, lag(${bears}) OVER chain AS before_bears
+        FROM reports WHERE device_id = $1
+          AND counter >= (SELECT coalesce(max(counter), 0) FROM reports WHERE device_id = $1 AND counter < $2)
+        WINDOW chain AS (ORDER BY counter)
+      ) marked WHERE counter >= $2 AND (bears OR before_bears) ORDER BY counter LIMIT ${ROWS}`;
     return this.database.manager.query(bounded(rows, 'counter'), [
       device,
       fromCounter,

@@ -4,7 +4,7 @@ import {
   type Period,
   type ResponseOf,
 } from '@lockstep/protocol';
-import { sealEvidence } from '@lockstep/trust';
+import { leavesGap, sealEvidence, verifyReport, type PublicKey } from '@lockstep/trust';
 import { Controller, Injectable } from '@nestjs/common';
 import { iso, periodOf, windowOf, type Window } from '../../devices/index.js';
 import { KeyRing } from '../../keys/index.js';
@@ -79,9 +79,9 @@ export class Evidence {
     let bytes = 0;
     for (const device of devices) {
       const { id, position, platform, owner, labels } = device;
+      const publicKey = keys.get(id) as PublicKey;
       const resumed = position === after + 1 ? resumeAt : null;
       if (resumed === null) {
-        const publicKey = keys.get(id);
         lines.push(
           JSON.stringify({ type: 'device', ...rosterEntryOf(device), platform, owner, labels, publicKey }),
         );
@@ -89,10 +89,15 @@ export class Evidence {
       for (let counter = resumed ?? 0, more = true; more;) {
         if (bytes >= BYTES_A_PART) return { lines, next: `d${position - 1}.${counter}` };
         const reports = await this.records.reports(id, counter, window);
-        for (const { receivedAt, signed, ...report } of reports) {
+        for (const { receivedAt, signed, afterLast, ...report } of reports) {
+          counter = report.counter + 1;
+          if (afterLast !== null) {
+            // It lies past the period, and is there only to show that the period ends in a gap.
+            const opened = await verifyReport(signed, { id, publicKey });
+            if (!opened.ok || !leavesGap(afterLast, opened.value)) continue;
+          }
           lines.push(JSON.stringify({ type: 'report', receivedAt, signed }));
           bytes += signed.length;
-          counter = report.counter + 1;
         }
         more = reports.length > 0;
       }

@@ -16,6 +16,7 @@ import { ClonesAndPools1798194963000 } from './migrations/1798194963000-clones-a
 import { Restores1798195828000 } from './migrations/1798195828000-restores.js';
 import { Extensions1798761600000 } from './migrations/1798761600000-extensions.js';
 import { OneHistory1798783200000 } from './migrations/1798783200000-one-history.js';
+import { ReportGaps1798804800000 } from './migrations/1798804800000-report-gaps.js';
 
 export const MIGRATIONS = [
   FirstSchema1798156800000,
@@ -35,6 +36,7 @@ export const MIGRATIONS = [
   Restores1798195828000,
   Extensions1798761600000,
   OneHistory1798783200000,
+  ReportGaps1798804800000,
 ];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */

@@ -8,7 +8,13 @@ export const availabilitySchema = z.union([
    * `missing`: the client notices at its start (no `bwrap` or `socat`, WSL1). `failing`: it does not, and every
    * sandboxed command fails (user namespaces are disabled). `fix` is a sentence.
    */
-  z.object({ state: z.enum(['missing', 'failing']), reason: z.string(), fix: z.string() }),
+  z.object({
+    state: z.enum(['missing', 'failing']),
+    reason: z.string(),
+    fix: z.string(),
+    /** Bubblewrap works, and only the seccomp helper inside it does not. Codex has no such helper. */
+    helperOnly: z.literal(true).optional(),
+  }),
   z.object({ state: z.literal('unknown'), reason: z.string() }),
 ]);
 export type Availability = z.infer<typeof availabilitySchema>;

@@ -8,6 +8,8 @@ export interface Connection {
   /** A person's token or a device's credential. Public routes are called without it. */
   token?: string | undefined;
   ca?: string | undefined;
+  /** Used in the place of `HTTPS_PROXY` and `NO_PROXY`. */
+  proxy?: string | undefined;
   maxReplyBytes?: number;
 }
 
@@ -18,8 +20,14 @@ export class Client extends RouteCaller {
   }
 
   protected exchange(request: Outgoing, { access }: Route): Promise<Reply> {
-    const { token, ca, maxReplyBytes = 64 * 1024 * 1024 } = this.connection;
+    const { token, ca, proxy, maxReplyBytes = 64 * 1024 * 1024 } = this.connection;
     const bearer = token !== undefined && access !== 'public' && { authorization: `Bearer ${token}` };
-    return send({ ...request, headers: { ...request.headers, ...bearer }, ca, maxBytes: maxReplyBytes });
+    return send({
+      ...request,
+      headers: { ...request.headers, ...bearer },
+      ca,
+      proxy,
+      maxBytes: maxReplyBytes,
+    });
   }
 }

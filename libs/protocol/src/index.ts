@@ -32,6 +32,7 @@ export * from './rollout-routes.js';
 export * from './route-caller.js';
 export * from './route.js';
 export * from './server-routes.js';
+export * from './proxy.js';
 export * from './server-url.js';
 export * from './sign-in-routes.js';
 export { send, type Reply } from './transport.js';

@@ -1,8 +1,7 @@
 // One HTTP exchange, on node:http(s) because `fetch` costs the agent 17 MB of memory.
 import type { Agent, ClientRequest, IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import { getProxyForUrl } from 'proxy-from-env';
 import { ApiError } from './api-error.js';
-import { isLoopback } from './server-url.js';
+import { proxyFor } from './proxy.js';
 
 export interface Exchange {
   method: string;
@@ -11,6 +10,8 @@ export interface Exchange {
   body: string | undefined;
   /** Certificate authorities in PEM, trusted instead of the system's. */
   ca: string | undefined;
+  /** Used in the place of `HTTPS_PROXY` and `NO_PROXY`. */
+  proxy?: string | undefined;
   maxBytes: number;
   /** For the whole exchange, so a server that drips bytes cannot hold it open. */
   timeoutMs: number;
@@ -34,7 +35,7 @@ export async function send(exchange: Exchange): Promise<Reply> {
   signal?.addEventListener('abort', giveUp);
   try {
     signal?.throwIfAborted();
-    const agent = await proxyAgent(url, abort.signal);
+    const agent = await proxyAgent(proxyFor(url, exchange.proxy), abort.signal);
     const response = await responseTo(
       request(url, { method, headers, ca, agent, signal: abort.signal }),
       exchange.body,
@@ -73,9 +74,7 @@ async function readBody(response: IncomingMessage, { maxBytes, take }: Exchange)
   return Buffer.concat(chunks).toString();
 }
 
-/** Honours `HTTPS_PROXY` and `NO_PROXY`. A proxy's loopback is not ours, so loopback is always direct. */
-async function proxyAgent(url: URL, signal: AbortSignal): Promise<Agent | undefined> {
-  const proxy = isLoopback(url.hostname) ? '' : getProxyForUrl(url.href);
+async function proxyAgent(proxy: string, signal: AbortSignal): Promise<Agent | undefined> {
   if (!proxy) return undefined;
   const { HttpsProxyAgent } = await import('https-proxy-agent');
   return new HttpsProxyAgent(proxy, { signal });

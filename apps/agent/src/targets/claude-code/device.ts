@@ -12,6 +12,8 @@ import type { System } from './systems/system.js';
 
 /** The client sees these faults as it starts. It meets the others only when a command fails. */
 const SEEN_AT_START = ['missing-program', 'native-windows', 'wsl1', 'unsupported-platform'];
+/** The client has a helper of its own, so these say nothing about its sandbox. */
+const OUR_OWN_FAULTS = ['missing-runtime', 'missing-seccomp-helper'];
 
 export type Device = Omit<DeviceSnapshot, 'users'>;
 
@@ -54,6 +56,7 @@ function canaryOptions(sources: readonly SettingsSource[]): CanaryOptions {
     bwrapPath: path('bwrapPath'),
     socatPath: path('socatPath'),
     weakerNested: setting('enableWeakerNestedSandbox') === true,
+    allowAllUnixSockets: setting('network.allowAllUnixSockets') === true,
   };
 }
 
@@ -64,9 +67,15 @@ async function tryCanary(options: CanaryOptions): Promise<Availability> {
       ? await checkClientSandbox({ ...options, as: NOBODY }).catch(() => checkClientSandbox(options))
       : await checkClientSandbox(options);
   if (result.available) return { state: 'available' };
+  if (OUR_OWN_FAULTS.includes(result.cause))
+    return {
+      state: 'unknown',
+      reason: `Lockstep cannot try it, because ${result.reason}. Reinstall Lockstep`,
+    };
   return {
     state: SEEN_AT_START.includes(result.cause) ? 'missing' : 'failing',
     reason: result.reason,
     fix: result.fix,
+    ...(result.cause === 'seccomp-helper-stopped' && { helperOnly: true }),
   };
 }

@@ -35,7 +35,7 @@ export function codexScanner(
     file,
     closed: hasModes ? whyClosed(place) : undefined,
     writable: hasModes ? writableAmong([place], (uid) => root.standsForRoot(uid)) : [],
-    sandbox,
+    sandbox: 'helperOnly' in sandbox ? { state: 'available' } : sandbox,
     outranking,
     clients: systemCodexClients(files),
     gaps: [...gaps, ...sources.gaps],

@@ -142,7 +142,7 @@ test('a database and a backup from before extensions open whole, with enforced a
      ALTER TABLE devices DROP features, DROP extensions_hash, DROP extensions_omitted, DROP policy_digest,
        DROP behind_since, ADD change_count integer NOT NULL DEFAULT 0, ADD history_until timestamptz;
      ALTER TABLE fleet_state DROP fleet_wide_version;
-     ALTER TABLE observations DROP reasons, DROP behind;
+     ALTER TABLE observations DROP reasons, DROP behind, DROP gaps;
      CREATE TABLE lock_changes (device_id uuid, number integer, lock text, state text, basis text, reason text,
        before json, cause text, at timestamptz, received_at timestamptz, report_counter bigint);
      DELETE FROM migrations WHERE timestamp > 1798195828000;

@@ -11,6 +11,7 @@ export type { BlockedHost, Domains } from './srt/manager.js';
 export { realLocation, selfAndParents } from './host/paths.js';
 export type { Unavailable, UnavailableCause } from './host/unavailable.js';
 export * from './planning/caller.js';
+export { kindOf, listFolder, readMounts } from './planning/host-disk.js';
 export { rulesFor } from './planning/host-rules.js';
 export { findInstall, isRunnable, isSelfContained, SHELL, SYSTEM_PATH } from './host/programs.js';
 export * from './launch/start.js';

@@ -44,6 +44,7 @@ export type { CodexConfig } from './codex/config.js';
 export { codexExplainer } from './codex/explain.js';
 export { codexLocks, type CodexDevice, type CodexUser, type Outranking } from './codex/locks.js';
 export { compareCodex } from './codex/monitor.js';
+export * from './codex/other-paths.js';
 export * from './codex/render.js';
 export { codexRules } from './codex/requirements.js';
 
@@ -51,5 +52,6 @@ export * from './srt/render.js';
 export * from './srt/other-paths.js';
 
 export type { Disk, FolderEntry, Found } from './aliases/links.js';
+export * from './aliases/denies.js';
 export * from './aliases/mounts.js';
 export * from './aliases/other-paths.js';

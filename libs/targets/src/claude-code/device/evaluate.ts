@@ -8,6 +8,7 @@ import {
   type Survey,
 } from '@lockstep/model';
 import { CONFINING } from '@lockstep/settings';
+import type { AliasDeny } from '../../aliases/denies.js';
 import type { Gap } from '../../target.js';
 import type { InstalledPolicy } from '../extensions/confinement.js';
 import { extensionsInSettings } from '../extensions/declared.js';
@@ -25,6 +26,7 @@ import { intentOf, type Intent } from './intent.js';
 import { localOverrides, type UserContext } from './local-overrides.js';
 import { lockStates } from './lock-states.js';
 import { managedOverrides } from './managed-overrides.js';
+import { judgeOtherPaths } from './other-paths.js';
 import { openRoutes, outsideOf } from './routes.js';
 import type { DeviceSnapshot, UserSnapshot } from './snapshot.js';
 
@@ -42,6 +44,8 @@ export interface Evaluation {
   shadowedBy: Survey['shadowedBy'];
   /** The paths of the clients that the version bounds keep from starting. */
   stoppedClients: string[];
+  /** For one user: the second paths to denied files, which the agent denies as well. They are not reported. */
+  aliases?: AliasDeny[];
 }
 
 /** An account with no files of its own, for whom only the device's settings count. */
@@ -134,9 +138,11 @@ function evaluate(device: DeviceSnapshot, user: UserSnapshot, known: Intent | un
   const judged = judgeExtensions(declared, user.name, context.extensions, (lock) =>
     Boolean(context.intent.asks[lock]),
   );
+  const otherPaths = judgeOtherPaths(device, context, user.view);
   const own = [
     ...local.notes,
     ...judged.notes,
+    ...otherPaths.notes,
     ...(user.strays ?? []).map((stray) => strayNote(stray, 'user')),
   ];
   const theirs = new Set(user.sources.map(({ file }) => file));
@@ -165,6 +171,7 @@ function evaluate(device: DeviceSnapshot, user: UserSnapshot, known: Intent | un
     outside: outsideOf(context),
     extensions: judged.extensions,
     controls: controlsOf(context.gates),
+    ...(otherPaths.aliases && { aliases: otherPaths.aliases }),
     shadowedBy: shadowing(context),
     stoppedClients: device.clients
       .filter(({ version }) => stoppedBy(context.gates.managed, version))

@@ -1,4 +1,5 @@
 import type { Platform } from '@lockstep/model';
+import type { DiskView } from '../../aliases/other-paths.js';
 import type { Gap } from '../../target.js';
 import type { InstalledPolicy } from '../extensions/confinement.js';
 import type { DeclaredExtension } from '../extensions/declared.js';
@@ -39,6 +40,8 @@ export interface UserSnapshot {
   clients?: Client[];
   /** Where a path really leads for this user. Without it, paths are taken as written. */
   realPath?: (path: string) => string;
+  /** Without it, second mounts and links in denied folders are not looked for. */
+  view?: DiskView;
 }
 
 export interface ProjectSnapshot {

@@ -23,5 +23,17 @@ export const findingSchema = z.object({
   message: z.string(),
   /** What to do about it. */
   remedy: z.string().optional(),
+  /** Lockstep did not read the file, so its effect is not known. `effect` is then `ignored`. */
+  unread: z.literal(true).optional(),
+  /** For an old finding, in a file that the scan can no longer read: when it last could. */
+  lastSeenAt: z.string().optional(),
 });
 export type Finding = z.infer<typeof findingSchema>;
+
+/** What a finding is labelled with. A file that was not read must not pass for one that the client ignores. */
+export function effectOf({
+  effect,
+  unread,
+}: Pick<Finding, 'effect' | 'unread'>): Finding['effect'] | 'not-read' {
+  return unread ? 'not-read' : effect;
+}

@@ -10,6 +10,8 @@ import type {
 import type { DeviceSnapshot, Evaluation, Explanation, ExtensionProbe, Probe } from '@lockstep/targets';
 import type { Monitoring } from '@lockstep/trust';
 import type { Account } from '../host/accounts.js';
+import type { Remembered } from '../state/scan-memory.js';
+import type { AccountSkipped, HomeReading, Reaching } from './progress.js';
 
 /** A policy as its optional targets take it. */
 export interface OptionalPolicy {
@@ -23,6 +25,8 @@ interface Job {
   root: string | undefined;
   policy: DeviceSnapshot['policy'];
   optional: OptionalPolicy;
+  /** The folders on which an earlier scanner hung. They are not touched again. */
+  deadMounts?: string[];
 }
 
 export interface SurveyJob extends Job {
@@ -31,6 +35,9 @@ export interface SurveyJob extends Job {
   skip: string[];
   /** Whether to say which paths a change could come from. */
   watch: boolean;
+  memory?: Remembered[];
+  /** The uids that have called the agent. */
+  callers?: number[];
 }
 
 export interface MonitorJob extends Job {
@@ -76,6 +83,7 @@ export interface AccountScanned extends Scanned {
   projects: number;
   omittedFindings: number;
   omittedExtensions: number;
+  home?: HomeReading;
   /** Added by the agent, from a `monitor` job. */
   compared?: Comparison;
 }
@@ -97,6 +105,8 @@ export interface Explained extends Explanation {
 export type ScannerMessage =
   | DeviceScanned
   | AccountScanned
+  | AccountSkipped
+  | Reaching
   | AccountCompared
   | Explained
   | { kind: 'failed'; code: string; message: string };

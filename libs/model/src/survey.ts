@@ -27,6 +27,8 @@ export const clientSchema = z.object({
   user: z.string().optional(),
   /** True when the required range of versions keeps it from starting, so that it does not count. */
   stopped: z.boolean().optional(),
+  /** True while a process runs a copy that is too old to judge, or of no known version. Others do not say. */
+  running: z.boolean().optional(),
 });
 export type Client = z.infer<typeof clientSchema>;
 

@@ -24,6 +24,7 @@ export * from './claude-code/extensions/forecast.js';
 export { SKILLS_FOLDER } from './claude-code/extensions/restrictions.js';
 export type { OpenRoute, Outside } from './claude-code/extensions/routes.js';
 export * from './claude-code/property-list.js';
+export { isModelled } from './claude-code/host.js';
 export * from './claude-code/render.js';
 export { readAccess } from './claude-code/rules/access.js';
 export {
@@ -40,9 +41,9 @@ export { resolveManaged } from './claude-code/sources/managed.js';
 export * from './claude-code/sources/parse.js';
 export * from './claude-code/sources/source.js';
 
-export type { CodexConfig } from './codex/config.js';
+export * from './codex/config.js';
 export { codexExplainer } from './codex/explain.js';
-export { codexLocks, type CodexDevice, type CodexUser, type Outranking } from './codex/locks.js';
+export * from './codex/locks.js';
 export { compareCodex } from './codex/monitor.js';
 export * from './codex/other-paths.js';
 export * from './codex/render.js';

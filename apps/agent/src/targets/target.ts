@@ -1,6 +1,13 @@
 // What the agent needs from each coding agent that a policy can bind. The pure half, which checks, renders and
 // evaluates a policy, is in libs/targets.
-import type { Availability, JsonObject, Platform, PolicyContent, TargetReport } from '@lockstep/model';
+import type {
+  Availability,
+  Finding,
+  JsonObject,
+  Platform,
+  PolicyContent,
+  TargetReport,
+} from '@lockstep/model';
 import type { Explanation, ExtensionProbe, Gap, Probe } from '@lockstep/targets';
 import type { Monitoring } from '@lockstep/trust';
 import type { Account } from '../host/accounts.js';
@@ -81,7 +88,8 @@ export interface ScanContext {
  */
 export interface TargetScanner {
   device: TargetReport;
-  account(files: DiskFiles, account: Account): TargetReport;
+  /** `findings` join the account's own in a report. */
+  account(files: DiskFiles, account: Account): TargetReport & { findings?: Finding[] };
   /** What a command of this account would meet in `project`. */
   explain(files: DiskFiles, account: Account, project: string, probe: Probe | ExtensionProbe): Explanation;
   /**

@@ -174,7 +174,7 @@ function evaluate(device: DeviceSnapshot, user: UserSnapshot, known: Intent | un
     ...(otherPaths.aliases && { aliases: otherPaths.aliases }),
     shadowedBy: shadowing(context),
     stoppedClients: device.clients
-      .filter(({ version }) => stoppedBy(context.gates.managed, version))
+      .filter(({ version, running }) => !running && stoppedBy(context.gates.managed, version))
       .map(({ path }) => path),
   };
 }

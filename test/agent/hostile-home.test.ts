@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { MEMORY_FILE } from '../../apps/agent/src/state/scan-memory.js';
 import { statesOf, USER_FILE, workstation } from '../support/workstation.js';
 
 const machine = workstation();
@@ -16,6 +17,7 @@ beforeAll(async () => {
   });
 });
 beforeEach(() => {
+  rmSync(machine.path(MEMORY_FILE), { force: true });
   rmSync(machine.path('/home/dev'), { recursive: true });
   mkdirSync(machine.path('/home/dev/.claude'), { recursive: true });
 });
@@ -44,11 +46,6 @@ test.each([
     'a FIFO for a project list',
     /not a regular file/,
     () => execFileSync('mkfifo', [machine.path('/home/dev/.claude.json')]),
-  ],
-  [
-    'a project list that is cut short',
-    /not valid JSON/,
-    () => machine.write('/home/dev/.claude.json', '{"projects": {'),
   ],
 ])('%s leaves the locks unknown', async (_, why, plant) => {
   plant();

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import type { ClientPlace } from './processes.js';
 import type { Root } from './root.js';
+import { smallTextOf } from './small-file.js';
 
 export interface Account {
   name: string;
@@ -47,6 +48,23 @@ export function accountsUnder(root: Root): Account[] {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
     throw error;
   }
+}
+
+/** The groups that list the account in `etc/group` under `--root`. */
+export function groupsUnder(root: Root, name: string): number[] {
+  return smallTextOf(root.host('/etc/group'), 16)
+    .split(/\r?\n/)
+    .map((line) => line.split(':'))
+    .flatMap(([, , gid = '', members = '']) =>
+      /^\d+$/.test(gid) && members.split(',').includes(name) ? [Number(gid)] : [],
+    );
+}
+
+const NO_LOGIN = /\/(nologin|false|true|null|sync|halt|shutdown|uucico)$/;
+
+/** A service account cannot. `sudo -u` still starts a client for it. */
+export function canLogIn({ shell = '' }: Account): boolean {
+  return !NO_LOGIN.test(shell);
 }
 
 /** The caller as the account list has it, never as `HOME` or `USER` claim. Null when it is not listed. */

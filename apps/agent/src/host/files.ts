@@ -1,6 +1,8 @@
 // The file system as one reader sees it. Every path is an inside path, and whatever lies at one may be hostile.
 import { lstatSync, opendirSync, readlinkSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
+import { containsPath } from '@lockstep/settings';
+import { deadMountFault, readFault, type ReadFault } from './read-fault.js';
 import type { Root } from './root.js';
 import { readSmallFile, type SmallFile } from './small-file.js';
 
@@ -11,7 +13,17 @@ const MAX_NAMES = 5000;
 export interface Ids {
   uid: number;
   gid: number;
+  groups?: readonly number[];
 }
+
+export interface DiskOptions {
+  /** The account whose whole rights apply. Only then does a refusal show what its client cannot read. */
+  reader?: Ids;
+  /** Folders that would hang whoever touched them. */
+  deadMounts?: readonly string[];
+}
+
+const DENIED = 'it cannot be read (EACCES)';
 
 /** Where a path leads. With neither `stats` nor `obstacle`, nothing is there. */
 export interface Place {
@@ -20,6 +32,12 @@ export interface Place {
   stats?: Stats;
   /** Why it could not be reached. It completes "Lockstep did not read it, because ...". */
   obstacle?: string;
+  /** What removes the obstacle, as a sentence, where that is known. */
+  fix?: string;
+  /** The folder whose mode keeps the account out. Its client can then load nothing from here either. */
+  closedBy?: Place;
+  /** It is a file whose own mode keeps the account from reading it. */
+  closedFile?: boolean;
   folder: Place | null;
   /** The links that the last name led through. */
   links: Place[];
@@ -45,6 +63,7 @@ export class DiskFiles implements Files {
   constructor(
     private readonly root: Root,
     private readonly limitedTo?: Ids,
+    private readonly options: DiskOptions = {},
   ) {}
 
   find(path: string): Place {
@@ -54,9 +73,9 @@ export class DiskFiles implements Files {
 
   read(path: string, maxMiB?: number): SmallFile {
     const place = this.find(path);
-    for (const { path: each } of [...place.links, place]) this.watched.add(each);
+    for (const { path: each } of [...place.links, place]) this.watch(each);
     const obstacle = place.obstacle ?? this.denial(place, 0o4);
-    if (obstacle) return { state: 'unreadable', reason: obstacle };
+    if (obstacle) return { state: 'unreadable', reason: obstacle, ...(place.fix && { fix: place.fix }) };
     if (!place.stats || place.stats.isDirectory()) return { state: 'absent' };
     // Opening a device can have an effect of its own.
     if (!place.stats.isFile()) return { state: 'unreadable', reason: 'it is not a regular file' };
@@ -64,7 +83,7 @@ export class DiskFiles implements Files {
   }
 
   list(path: string): Listing {
-    this.watched.add(join(this.find(path).path, '*'));
+    this.watch(join(this.find(path).path, '*'));
     return this.peek(path);
   }
 
@@ -80,12 +99,17 @@ export class DiskFiles implements Files {
       for (let entry; names.length <= MAX_NAMES && (entry = folder.readSync());) names.push(entry.name);
       folder.closeSync();
     } catch (error) {
-      return { names: [], obstacle: obstacleOf(error) };
+      return { names: [], obstacle: obstacleOf(error).obstacle };
     }
     return {
       names: names.sort(),
       ...(names.length > MAX_NAMES && { obstacle: `it has over ${MAX_NAMES} entries` }),
     };
+  }
+
+  /** A watch on a dead mount would hang the daemon. */
+  private watch(path: string): void {
+    if (!this.options.deadMounts?.some((mount) => containsPath(mount, path))) this.watched.add(path);
   }
 
   private walk(path: string, depth: number): Place {
@@ -103,21 +127,36 @@ export class DiskFiles implements Files {
 
   private step(folder: Place, name: string): Place {
     const path = join(folder.path, name);
-    const obstacle =
-      folder.obstacle ??
-      (folder.folder && folder.stats?.isDirectory() ? this.denial(folder, 0o1) : undefined);
-    if (obstacle || !folder.stats?.isDirectory()) return { path, obstacle, folder, links: [] };
+    if (folder.obstacle || !folder.stats?.isDirectory()) {
+      const { obstacle, fix, closedBy } = folder;
+      return { path, obstacle, fix, closedBy, folder, links: [] };
+    }
+    if (folder.folder && this.denial(folder, 0o1)) return this.refused(path, folder);
     // What lies there depends on which process asks.
     if (path === '/proc') return { path, obstacle: 'it leads into /proc', folder, links: [] };
     return name === '..' || name === '.' ? this.walk(path, 0) : this.look(path, folder);
   }
 
   private look(path: string, folder: Place | null): Place {
+    if (this.options.deadMounts?.includes(path))
+      return { path, ...asObstacle(deadMountFault(path)), folder, links: [] };
     try {
-      return { path, stats: lstatSync(this.root.place(path), { throwIfNoEntry: false }), folder, links: [] };
+      const stats = lstatSync(this.root.place(path), { throwIfNoEntry: false });
+      return { path, stats, closedFile: stats?.isFile() && this.keepsOut(stats, 0o4), folder, links: [] };
     } catch (error) {
-      return { path, obstacle: obstacleOf(error), folder, links: [] };
+      if (folder && (error as NodeJS.ErrnoException).code === 'EACCES') return this.refused(path, folder);
+      return { path, ...obstacleOf(error), folder, links: [] };
     }
+  }
+
+  /** A refusal that the folder's mode does not explain may be for the scan alone, as a user's FUSE mount is. */
+  private refused(path: string, folder: Place): Place {
+    const closedBy = folder.stats && this.keepsOut(folder.stats, 0o1) ? folder : undefined;
+    return { path, obstacle: DENIED, closedBy, folder, links: [] };
+  }
+
+  private keepsOut(stats: Stats, right: number): boolean {
+    return this.options.reader !== undefined && !allows(stats, this.options.reader, right);
   }
 
   private follow(link: Place, depth: number): Place {
@@ -132,7 +171,7 @@ export class DiskFiles implements Files {
     try {
       target = readlinkSync(this.root.place(link.path));
     } catch (error) {
-      return stuck(obstacleOf(error));
+      return stuck(obstacleOf(error).obstacle);
     }
     const absolute = isAbsolute(target);
     const inside = absolute ? this.root.inside(target) : `${dirname(link.path)}${sep}${target}`;
@@ -143,24 +182,32 @@ export class DiskFiles implements Files {
   }
 
   private denial({ stats }: Place, right: number): string | undefined {
-    if (!this.limitedTo || this.limitedTo.uid === 0 || !stats) return undefined;
-    const shift = stats.uid === this.limitedTo.uid ? 6 : stats.gid === this.limitedTo.gid ? 3 : 0;
-    return (stats.mode >> shift) & right ? undefined : 'it cannot be read (EACCES)';
+    return !this.limitedTo || !stats || allows(stats, this.limitedTo, right) ? undefined : DENIED;
   }
 }
 
-/** Undefined for errors which mean that nothing can be there. */
-function obstacleOf(error: unknown): string | undefined {
-  const { code = 'unknown error' } = error as NodeJS.ErrnoException;
+/** By the mode bits alone. */
+function allows(stats: Stats, { uid, gid, groups = [] }: Ids, right: number): boolean {
+  const shift = stats.uid === uid ? 6 : stats.gid === gid || groups.includes(stats.gid) ? 3 : 0;
+  return uid === 0 || ((stats.mode >> shift) & right) !== 0;
+}
+
+type Obstacle = Pick<Place, 'obstacle' | 'fix'>;
+
+const asObstacle = ({ reason, fix }: ReadFault): Obstacle => ({ obstacle: reason, fix });
+
+/** Empty for errors which mean that nothing can be there. */
+function obstacleOf(error: unknown): Obstacle {
+  const { code = '' } = error as NodeJS.ErrnoException;
   const nothing = ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE'].includes(code);
-  return nothing ? undefined : `it cannot be read (${code})`;
+  return nothing ? {} : asObstacle(readFault(error));
 }
 
 function existsOnHost(path: string): boolean {
   try {
     return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   } catch (error) {
-    return obstacleOf(error) !== undefined;
+    return obstacleOf(error).obstacle !== undefined;
   }
 }
 

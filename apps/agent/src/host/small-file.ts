@@ -1,7 +1,8 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
+import { readFault, type ReadFault } from './read-fault.js';
 
 export type SmallFile =
-  { state: 'read'; bytes: Buffer } | { state: 'absent' } | { state: 'unreadable'; reason: string };
+  { state: 'read'; bytes: Buffer } | { state: 'absent' } | ({ state: 'unreadable' } & ReadFault);
 
 /**
  * Reads a file that a user or a sandboxed command may have made: a pipe cannot stall it, nor a huge file exhaust it.
@@ -15,12 +16,12 @@ export function readSmallFile(path: string, maxMiB = 2): SmallFile {
     if (stats.isDirectory()) return { state: 'absent' };
     if (!stats.isFile()) return { state: 'unreadable', reason: 'it is not a regular file' };
     if (stats.size > maxMiB * 2 ** 20)
-      return { state: 'unreadable', reason: `it is larger than ${maxMiB} MiB` };
+      return { state: 'unreadable', reason: `it is larger than ${maxMiB} MiB`, fix: 'Make it smaller.' };
     return { state: 'read', bytes: readFileSync(file) };
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ENOENT' || code === 'ENOTDIR') return { state: 'absent' };
-    return { state: 'unreadable', reason: `it cannot be read (${code})` };
+    return { state: 'unreadable', ...readFault(error) };
   } finally {
     if (file !== undefined) closeSync(file);
   }

@@ -26,4 +26,4 @@ export type HomeReading =
   /** Missing or unmounted. No client can load it, so it raises no doubt. */
   | { state: 'away'; why: string }
   /** A client may load what the scan could not read. */
-  | { state: 'unread'; why: string };
+  | { state: 'unread'; why: string; fix?: string };

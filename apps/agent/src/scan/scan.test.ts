@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { judgePolicy } from '@lockstep/targets';
 import { expect, onTestFinished, test } from 'vitest';
 import { Root } from '../host/root.js';
@@ -34,7 +34,8 @@ test.each([
 ])(
   'an account on which the scanner %s is unknown, and the rest are scanned',
   async (_, fault, why, stepSeconds) => {
-    const result = await scan(Root.open(undefined), null, { script: scannerThat(fault), stepSeconds });
+    const script = scannerThat(fault);
+    const result = await scan(Root.open(dirname(script)), null, { script, stepSeconds });
     expect(result.accounts.map(({ evaluation }) => evaluation.locks.sandbox.state)).toEqual([
       'held',
       'unknown',

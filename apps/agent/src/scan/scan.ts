@@ -1,26 +1,50 @@
 // Scans the device and its accounts. The reading is done by a child process, which is started again if it dies.
-import { inDoubt, mapLocks, optionalTargetsOf, type OptionalTargetName } from '@lockstep/model';
+import { dirname } from 'node:path';
+import { optionalTargetsOf } from '@lockstep/model';
 import { installedPolicy, type DeviceSnapshot, type Launcher } from '@lockstep/targets';
 import type { Monitored, Monitoring, Trust } from '@lockstep/trust';
 import type { Account } from '../host/accounts.js';
+import { takeCallers } from '../host/callers.js';
 import { currentPlatform, LAYOUT } from '../host/layout.js';
 import type { Root } from '../host/root.js';
 import { contentInForce } from '../state/exceptions-in-force.js';
+import { readScanMemory, recall, withRemembered, writeScanMemory } from '../state/scan-memory.js';
 import { launcherOf, launcherPaths, readLauncherRecord } from '../targets/claude-code/launcher/record.js';
-import { mapRuntimes, DEVICE_TARGETS } from '../targets/registry.js';
-import type { AccountScanned, Comparison, DeviceScanned, MonitorJob, OptionalPolicy } from './messages.js';
+import { isSameData, remember, rememberSkipped, unexpired, withLastKnown } from './last-known.js';
+import type {
+  AccountScanned,
+  Comparison,
+  DeviceScanned,
+  MonitorJob,
+  OptionalPolicy,
+  SurveyJob,
+} from './messages.js';
 import { runScanner, type ScannerOptions } from './scanner-process.js';
+import { unreadAccount, unreadDevice } from './unread.js';
+
+/** Each dead mount costs a wait. Beyond this many in one folder, the whole folder is taken for a dead server's. */
+const MAX_DEAD_SIBLINGS = 4;
+
+export interface AccountResult extends AccountScanned {
+  /** When its home was last read, if this scan could not. What was found then is part of the result. */
+  lastReadAt?: string;
+  /** Since when its directory has not answered for it. */
+  unresolvedAt?: string;
+}
 
 export interface Scan {
   startedAt: string;
   device: DeviceScanned;
-  accounts: AccountScanned[];
+  accounts: AccountResult[];
+  deadMounts?: string[];
   /** The revision that the accounts' settings were compared with. */
   monitored?: Pick<Monitoring, 'policy' | 'targets'>;
 }
 
 export interface ScanOptions extends ScannerOptions {
   watch?: boolean;
+  /** Changes nothing on disk: the memory of earlier scans is used, and not brought up to date. */
+  readOnly?: boolean;
 }
 
 export function installedPolicyOf(root: Root, trust: Trust | null): DeviceSnapshot['policy'] {
@@ -56,6 +80,7 @@ export async function scan(root: Root, trust: Trust | null, options: ScanOptions
   if (!trust?.monitored) return result;
   const job = {
     kind: 'monitor',
+    deadMounts: result.deadMounts,
     root: root.folder ?? undefined,
     policy: installedPolicyOf(root, trust),
     optional: optionalPolicyOf(root, trust),
@@ -68,7 +93,7 @@ export async function scan(root: Root, trust: Trust | null, options: ScanOptions
       readLauncherRecord(root) ? launcherOf(root) : launcherPaths(root),
     ),
   } as const;
-  const accounts = result.accounts.map(({ account }) => account);
+  const accounts = result.accounts.filter(({ home }) => home?.state === 'read').map(({ account }) => account);
   const { targets } = job.monitoredOptional;
   const comparisons: Comparison[] = [];
   while (comparisons.length < accounts.length) {
@@ -78,87 +103,87 @@ export async function scan(root: Root, trust: Trust | null, options: ScanOptions
   }
   return {
     ...result,
-    accounts: result.accounts.map((account, index) => ({ ...account, compared: comparisons[index] })),
+    accounts: result.accounts.map((each) => ({
+      ...each,
+      compared: comparisons[accounts.indexOf(each.account)],
+    })),
     monitored: { policy: trust.monitored.policy, ...(targets.length > 0 && { targets }) },
   };
 }
 
-/** Never fails: an account that stops the scanner is `unknown`, and a new scanner takes the rest. */
+/** A scan with the memory of earlier ones, which it brings up to date. */
 async function scanLocks(
   root: Root,
   trust: Trust | null,
-  { watch = false, ...options }: ScanOptions,
+  { watch = false, readOnly = false, ...options }: ScanOptions,
 ): Promise<Scan> {
   const startedAt = new Date().toISOString();
+  const stored = readScanMemory(root);
+  const memory = unexpired(stored, startedAt);
   const job = {
     kind: 'survey',
     root: root.folder ?? undefined,
     policy: installedPolicyOf(root, trust),
     watch,
     optional: optionalPolicyOf(root, trust),
+    memory,
+    callers: root.callerIsRoot && !readOnly ? takeCallers(root) : [],
   } as const;
-  const accounts: AccountScanned[] = [];
+  const { device, accounts, skipped, deadMounts } = await surveyAll(job, options);
+  const kept = [
+    ...accounts.map((each) => remember(each, device, recall(memory, each.account), startedAt)),
+    ...skipped.flatMap((account) => rememberSkipped(account, recall(memory, account), startedAt)),
+  ];
+  if (!readOnly && !options.signal?.aborted && !isSameData(kept, stored)) await writeScanMemory(root, kept);
+  return {
+    startedAt,
+    device,
+    deadMounts,
+    accounts: accounts.map((each) => {
+      const { last, unresolvedAt } = recall(kept, each.account) ?? {};
+      const lastReadAt = each.home?.state === 'read' ? undefined : last?.at;
+      return { ...withLastKnown(each, recall(memory, each.account)?.last), lastReadAt, unresolvedAt };
+    }),
+  };
+}
+
+interface Surveyed {
+  device: DeviceScanned;
+  accounts: AccountScanned[];
+  skipped: Account[];
+  deadMounts: string[];
+}
+
+/** Never fails: a folder or an account that stops the scanner is left unread, and a new scanner takes the rest. */
+async function surveyAll(job: Omit<SurveyJob, 'skip'>, options: ScannerOptions): Promise<Surveyed> {
+  const found: Omit<Surveyed, 'device'> = { accounts: [], skipped: [], deadMounts: [] };
+  const { accounts, skipped, deadMounts } = found;
   for (;;) {
-    const messages = await runScanner({ ...job, skip: accounts.map(({ account }) => account.name) }, options);
+    const skip = [...accounts.map(({ account }) => account), ...skipped].map(({ name }) => name);
+    const messages = await runScanner({ ...job, skip, deadMounts }, options);
+    const why = messages.find((message) => message.kind === 'failed')?.message ?? 'the scan stopped short';
+    const dead = messages.find((message) => message.kind === 'reaching')?.path;
+    if (dead && !deadMounts.includes(dead)) {
+      const siblings = deadMounts.filter((each) => dirname(each) === dirname(dead));
+      deadMounts.push(
+        dead,
+        ...(siblings.length >= MAX_DEAD_SIBLINGS && dirname(dead) !== '/' ? [dirname(dead)] : []),
+      );
+      continue;
+    }
     const device = messages.find((message) => message.kind === 'device');
-    const failure =
-      messages.find((message) => message.kind === 'failed')?.message ?? 'the scan stopped short';
-    if (!device) return { startedAt, device: unscannedDevice(failure, job.optional.targets), accounts };
-
+    if (!device) {
+      const unread = unreadDevice(why, job.optional.targets);
+      const missed = (job.memory ?? []).filter(({ account }) => !skip.includes(account.name));
+      accounts.push(...missed.map(({ account }) => unreadAccount(account, unread, { why })));
+      return { ...found, device: unread };
+    }
     const done = messages.filter((message) => message.kind === 'account');
-    const [stuck, ...rest] = device.accounts.slice(done.length);
-    accounts.push(...done, ...(stuck ? [unscannedAccount(stuck, device, failure)] : []));
-    if (rest.length === 0) return { startedAt, device, accounts };
+    const passed = messages.filter((message) => message.kind === 'skipped');
+    const [stuck, ...rest] = device.accounts.slice(done.length + passed.length);
+    skipped.push(...passed.map(({ account }) => account));
+    accounts.push(...done);
+    if (stuck) accounts.push(unreadAccount(withRemembered(stuck, job.memory ?? []), device, { why }));
+    if (rest.length === 0) return { ...found, device };
   }
-}
-
-function unscannedDevice(failure: string, targets: readonly OptionalTargetName[]): DeviceScanned {
-  const reason = `Lockstep did not read the managed settings, because ${failure}.`;
-  const locks = mapLocks(() => ({ state: 'unknown' as const, basis: null, reason }));
-  const evaluation = {
-    locks,
-    findings: [],
-    routes: [],
-    outside: [],
-    extensions: [],
-    controls: [],
-    shadowedBy: [],
-    stoppedClients: [],
-  };
-  return {
-    kind: 'device',
-    evaluation,
-    sandbox: { state: 'unknown', reason: failure },
-    clients: [],
-    accounts: [],
-    watched: [],
-    runtimes: Object.fromEntries(
-      targets.map((name) => [
-        name,
-        { locks, file: { path: DEVICE_TARGETS[name].file, state: 'unknown' }, clients: [] },
-      ]),
-    ),
-  };
-}
-
-function unscannedAccount(account: Account, device: DeviceScanned, failure: string): AccountScanned {
-  const base = device.evaluation;
-  const reason = `Lockstep did not read ${account.home}, because ${failure}.`;
-  const evaluation = { ...base, locks: inDoubt(base.locks, reason), findings: [] };
-  const runtimes = mapRuntimes(device.runtimes, ({ locks, file }) => ({
-    locks: inDoubt(locks, reason),
-    file,
-    clients: [],
-  }));
-  return {
-    kind: 'account',
-    account,
-    evaluation,
-    runtimes,
-    clients: [],
-    projects: 0,
-    omittedFindings: 0,
-    omittedExtensions: 0,
-    watched: [],
-  };
 }

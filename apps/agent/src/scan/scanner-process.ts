@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { ScannerJob, ScannerMessage } from './messages.js';
 
+/** For a folder to answer. An automounter may first have to reach its server. */
+const REACH_SECONDS = 10;
 const MEMORY_MIB = 1024;
 
 export interface ScannerOptions {
@@ -35,6 +37,7 @@ export function runScanner(
 
   return new Promise((resolve) => {
     const messages: ScannerMessage[] = [];
+    let timer: NodeJS.Timeout | undefined;
     const end = (failure?: string): void => {
       clearTimeout(timer);
       // A process stuck in a dead file system outlasts even SIGKILL, so nothing waits for it.
@@ -43,11 +46,22 @@ export function runScanner(
       child.unref();
       resolve(failure ? [...messages, { kind: 'failed', code: 'scan-failed', message: failure }] : messages);
     };
-    const timer = setTimeout(() => end(`the scan took over ${stepSeconds} seconds`), stepSeconds * 1000);
+    const allow = (seconds: number): void => {
+      clearTimeout(timer);
+      timer = setTimeout(() => end(`the scan took over ${seconds} seconds`), seconds * 1000);
+    };
+    allow(stepSeconds);
     createInterface({ input: child.stdout }).on('line', (line) => {
-      timer.refresh();
       try {
-        messages.push(JSON.parse(line) as ScannerMessage);
+        const message = JSON.parse(line) as ScannerMessage;
+        // Only the last of these says anything.
+        if (messages.at(-1)?.kind === 'reaching') messages.pop();
+        messages.push(message);
+        allow(
+          message.kind === 'reaching' && message.path !== null
+            ? Math.min(REACH_SECONDS, stepSeconds)
+            : stepSeconds,
+        );
       } catch {
         end('the scan stopped short');
       }

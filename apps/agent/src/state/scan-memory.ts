@@ -31,7 +31,7 @@ const lastReadSchema = z.object({
   home: homeMarkSchema,
   /** For each target, the locks that this account made worse than the device leaves them. */
   locks: z.partialRecord(z.enum(TARGET_NAMES), z.partialRecord(lockNameSchema, lockSchema)),
-  findings: z.array(findingSchema),
+  findings: z.array(findingSchema.extend({ lastSeenAt: time.optional() })),
 });
 export type LastRead = z.infer<typeof lastReadSchema>;
 
@@ -78,9 +78,13 @@ export async function writeScanMemory(root: Root, accounts: readonly Remembered[
   }).catch(() => undefined);
 }
 
+/** A name that has passed to another uid is another account. */
+export function recall(memory: readonly Remembered[], { name, uid }: Account): Remembered | undefined {
+  return memory.find(({ account }) => account.name === name && account.uid === uid);
+}
+
 /** The account with the clients and projects that earlier scans found for it. */
 export function withRemembered(account: Account, memory: readonly Remembered[]): Account {
-  const { clientPlaces, knownProjects } =
-    memory.find((each) => each.account.name === account.name)?.account ?? {};
+  const { clientPlaces, knownProjects } = recall(memory, account)?.account ?? {};
   return { ...account, clientPlaces, knownProjects };
 }

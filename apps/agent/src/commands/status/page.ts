@@ -1,11 +1,12 @@
 // `status` for a person.
-import { LOCK_NAMES, outsideTitle, reportedTargets, type Finding } from '@lockstep/model';
+import { effectOf, LOCK_NAMES, outsideTitle, reportedTargets, type Finding } from '@lockstep/model';
 import { count, plain, state, style, table } from '@lockstep/terminal';
 import { nameOf } from '../../report/verdict.js';
 import { DEVICE_TARGETS } from '../../targets/registry.js';
 import { proofsPart } from '../prove/page.js';
 import { exceptionsPart } from './exceptions.js';
 import { extensionsPart, refusedPart } from './extensions.js';
+import { rememberedPart } from './remembered.js';
 import type { Status } from './status.js';
 
 export interface PageOptions {
@@ -18,6 +19,7 @@ export function statusPage(status: Status, options: PageOptions): string {
     heading(status),
     locksTable(status),
     ...reportedTargets(status.runtimes).map(targetPart),
+    rememberedPart(status.remembered),
     status.policy && proofsPart(status.proofs),
     findingsPart(status, options.all === true),
     extensionsPart(status.extensions ?? [], status.omittedExtensions ?? 0, options.all === true),
@@ -91,7 +93,8 @@ function targetPart({
 
 function findingsPart({ findings, omittedFindings, locks }: Status, all: boolean): string {
   // A fault in a managed file can leave a lock broken or unknown without itself widening anything.
-  const bearsOnLock = ({ effect, lock, file, key }: Finding): boolean =>
+  const bearsOnLock = ({ effect, lock, file, key, unread }: Finding): boolean =>
+    unread === true ||
     (effect === 'widens' && lock !== null) ||
     (key === '' && LOCK_NAMES.some((name) => locks[name].reason.includes(file)));
   const [first, rest] = [findings.filter(bearsOnLock), findings.filter((finding) => !bearsOnLock(finding))];
@@ -108,12 +111,14 @@ function findingsPart({ findings, omittedFindings, locks }: Status, all: boolean
     .join('\n\n');
 }
 
-function findingLines({ user, file, key, value, effect, lock, message, remedy }: Finding): string {
+function findingLines(finding: Finding): string {
+  const { user, file, key, value, effect, lock, message, remedy, lastSeenAt } = finding;
   const entry = key === '' ? '' : `: ${key}${value === undefined ? '' : ` = ${JSON.stringify(value)}`}`;
-  const outcome = effect === 'widens' && lock ? style.red(`breaks ${lock}`) : state(effect);
+  const outcome = effect === 'widens' && lock ? style.red(`breaks ${lock}`) : state(effectOf(finding));
   return [
     `  ${outcome}  ${plain(`${file}${user === null ? '' : ` (${user})`}${entry}`)}`,
     `    ${plain(message)}`,
+    ...(lastSeenAt ? [`    Old: last seen at ${plain(lastSeenAt)}.`] : []),
     ...(remedy ? [`    Fix: ${plain(remedy)}`] : []),
   ].join('\n');
 }

@@ -14,6 +14,7 @@ import { storedProofs } from '../../state/proofs.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
 import { exceptionStatus, withOverdue, type ExceptionStatus } from './exceptions.js';
 import { refusedHosts, type RefusedHost } from './extensions.js';
+import { rememberedAccount, type RememberedAccount } from './remembered.js';
 
 export interface Status extends DeviceVerdict, ExceptionStatus, Survey {
   findings: Finding[];
@@ -33,6 +34,8 @@ export interface Status extends DeviceVerdict, ExceptionStatus, Survey {
   monitoring: Monitoring | null;
   /** The hosts that the caller's own extensions were refused in the last day. */
   refused: RefusedHost[];
+  /** The accounts that are judged by what an earlier scan knew of them. */
+  remembered: RememberedAccount[];
   scannedAt: string;
 }
 
@@ -79,6 +82,7 @@ export async function status(root: Root): Promise<Status> {
     settings: controls,
     monitoring: monitoringOf(view.scan) ?? null,
     refused: refusedHosts(root, trust),
+    remembered: view.scan.accounts.flatMap(rememberedAccount),
     scannedAt: view.scan.startedAt,
   };
 }

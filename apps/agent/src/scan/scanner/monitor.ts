@@ -24,11 +24,11 @@ const MAX_ENTRIES = 1000;
 /** Sends one message for each account, in order. */
 export async function monitor(
   root: Root,
-  { policy, optional, monitored, monitoredOptional, accounts }: MonitorJob,
+  { policy, optional, monitored, monitoredOptional, accounts, deadMounts }: MonitorJob,
   send: (message: ScannerMessage) => Promise<void>,
 ): Promise<void> {
   const system = currentSystem(root);
-  const [files, platform] = [new DiskFiles(root), currentPlatform()];
+  const [files, platform] = [new DiskFiles(root, undefined, { deadMounts }), currentPlatform()];
   const { sources: managed, gaps } = system.devicePolicy(files);
   const bare = { sandbox: { state: 'available' as const }, writable: [], strays: [], clients: [] };
   const compare = comparer({ ...bare, platform, policy, managed, gaps }, monitored);
@@ -42,19 +42,24 @@ export async function monitor(
     gaps: [],
   });
   for (const account of accounts) {
-    const comparison = asAccount(root, account, (own) => {
-      const all = compare(scanAccount(own, system, account, (path) => root.inside(path) ?? path));
-      for (const { name, scanner } of scanners) {
-        const { stopped, unjudged } = scanner.compare(
-          own,
-          account,
-          optional.targets.includes(name) ? optional.settings : null,
-        );
-        all.stopped.push(...stopped.slice(0, MAX_ENTRIES).map((setting) => ({ ...setting, target: name })));
-        all.unjudged += unjudged + Math.max(stopped.length - MAX_ENTRIES, 0);
-      }
-      return all;
-    });
+    const comparison = asAccount(
+      root,
+      account,
+      (own) => {
+        const all = compare(scanAccount(own, system, account, (path) => root.inside(path) ?? path));
+        for (const { name, scanner } of scanners) {
+          const { stopped, unjudged } = scanner.compare(
+            own,
+            account,
+            optional.targets.includes(name) ? optional.settings : null,
+          );
+          all.stopped.push(...stopped.slice(0, MAX_ENTRIES).map((setting) => ({ ...setting, target: name })));
+          all.unjudged += unjudged + Math.max(stopped.length - MAX_ENTRIES, 0);
+        }
+        return all;
+      },
+      deadMounts,
+    );
     await send({ kind: 'compared', ...comparison });
   }
 }

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import type { Account } from '../../host/accounts.js';
-import { DiskFiles } from '../../host/files.js';
+import { groupsUnder, type Account } from '../../host/accounts.js';
+import { DiskFiles, type Ids } from '../../host/files.js';
 import type { Root } from '../../host/root.js';
 
 /**
@@ -8,22 +8,37 @@ import type { Root } from '../../host/root.js';
  * for a user what they cannot. The real uid stays root, so the user can neither signal nor trace the process.
  * A caller who is not root has only their own rights to begin with.
  */
-export function asAccount<T>(root: Root, account: Account, work: (files: DiskFiles) => T): T {
-  const files = new DiskFiles(root, root.folder === null ? undefined : account);
-  if (process.geteuid?.() !== 0 || account.uid === 0) return work(files);
+export function asAccount<T>(
+  root: Root,
+  account: Account,
+  work: (files: DiskFiles) => T,
+  deadMounts: readonly string[] = [],
+): T {
+  const { name, uid, gid } = account;
+  const limitedTo = root.folder === null ? undefined : { uid, gid, groups: groupsUnder(root, name) };
+  const open = (): DiskFiles =>
+    new DiskFiles(root, limitedTo, { reader: limitedTo ?? ownIds(account), deadMounts });
+  if (process.geteuid?.() !== 0 || uid === 0) return work(open());
   try {
-    become(root, account);
-    return work(files);
+    become(root, account, limitedTo?.groups ?? []);
+    return work(open());
   } finally {
     becomeRoot();
   }
 }
 
-function become(root: Root, { name, uid, gid }: Account): void {
+/** This process's ids, if they are all that the account has. Without its directory, its groups are not known. */
+function ownIds({ uid, gid, origin }: Account): Ids | undefined {
+  return process.geteuid?.() === uid && origin !== 'remembered'
+    ? { uid, gid, groups: process.getgroups?.() }
+    : undefined;
+}
+
+function become(root: Root, { name, uid, gid }: Account, groups: readonly number[]): void {
   try {
     if (root.folder === null)
       (process as unknown as { initgroups(user: string, gid: number): void }).initgroups(name, gid);
-    else process.setgroups?.([gid]);
+    else process.setgroups?.([gid, ...groups]);
     process.setegid?.(gid);
     process.seteuid?.(uid);
     if (root.folder !== null) statSync(`${root.folder}/.`);

@@ -1,19 +1,26 @@
 // The scanner's main job: judges the locks of each target, for the device and then for each account.
-import type { Runtimes, TargetReport } from '@lockstep/model';
+import { join } from 'node:path';
+import type { Runtimes } from '@lockstep/model';
 import { containsPath } from '@lockstep/settings';
-import { deviceEvaluator, type Gap } from '@lockstep/targets';
+import { deviceEvaluator } from '@lockstep/targets';
 import { chooseCheckout, isOpen, type Thread } from '@lockstep/threads';
 import type { Account } from '../../host/accounts.js';
+import { CALLERS_FOLDER } from '../../host/callers.js';
 import { DiskFiles, type Files } from '../../host/files.js';
+import { listProcesses } from '../../host/processes.js';
 import type { Root } from '../../host/root.js';
+import { recall, withRemembered } from '../../state/scan-memory.js';
 import { visibleThreads } from '../../state/threads.js';
 import { scanAccount } from '../../targets/claude-code/account.js';
 import { scanDevice } from '../../targets/claude-code/device.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
-import type { System } from '../../targets/claude-code/systems/system.js';
 import { openScanners } from '../../targets/registry.js';
-import type { TargetScanner } from '../../targets/target.js';
-import type { ScannerMessage, SurveyJob } from '../messages.js';
+import { findClientPlaces } from '../../targets/running-clients.js';
+import { projectsToRemember } from '../last-known.js';
+import type { DeviceScanned, ScannerMessage, SurveyJob } from '../messages.js';
+import { unreadAccount } from '../unread.js';
+import { findAccounts } from './find-accounts.js';
+import { readHome } from './homes.js';
 import { asAccount } from './rights.js';
 
 const MAX_FINDINGS = 1000;
@@ -28,78 +35,106 @@ export async function survey(
   job: SurveyJob,
   send: (message: ScannerMessage) => Promise<void>,
 ): Promise<void> {
-  const [files, system] = [new DiskFiles(root), currentSystem(root)];
+  const { memory = [], deadMounts } = job;
+  const [files, system] = [new DiskFiles(root, undefined, { deadMounts }), currentSystem(root)];
+  const processes = listProcesses(root);
+  const running = new Set(processes.map(({ uid }) => uid));
+  const caller = root.callerIsRoot ? undefined : process.geteuid?.();
+  const clues = {
+    remembered: memory.map(({ account: { clientPlaces: _, knownProjects: __, ...account } }) => account),
+    callers: caller === undefined ? (job.callers ?? []) : [caller],
+    running: [...running],
+  };
+  const { accounts, gaps } = await findAccounts(files, system, clues, (path) =>
+    send({ kind: 'reaching', path }),
+  );
   const device = await scanDevice(root, files, system, job.policy);
-  const { accounts, gaps } = listAccounts(files, system);
   const evaluate = deviceEvaluator({ ...device, gaps: [...device.gaps, ...gaps] });
   const { platform, sandbox, clients } = device;
   const { targets, settings } = job.optional;
   const scanners = await openScanners(targets, { root, files, settings, platform, sandbox, gaps });
-  const runtimesBy = (result: (scanner: TargetScanner) => TargetReport): Runtimes =>
-    Object.fromEntries(scanners.map(({ name, scanner }) => [name, result(scanner)]));
   const watchedBy = ({ watched }: DiskFiles): string[] =>
     job.watch ? [...watched].slice(0, MAX_WATCHED) : [];
-  const due = accounts.filter(({ name }) => !job.skip.includes(name));
-  const watched = [...watchedBy(files), '/etc/passwd'];
-  await send({
+  // A directory that does list its accounts may list thousands who have never been here.
+  const hasTrace = (account: Account): boolean => {
+    const { stats, obstacle } = files.find(account.home);
+    return (
+      Boolean(stats ?? obstacle ?? recall(memory, account)) ||
+      running.has(account.uid) ||
+      clues.callers.includes(account.uid)
+    );
+  };
+  const skip = new Set(job.skip);
+  const whole: DeviceScanned = {
     kind: 'device',
     evaluation: evaluate(),
     sandbox,
     clients,
     wsl: system.distributions?.(device.managed),
-    accounts: due,
-    watched,
-    runtimes: runtimesBy((scanner) => scanner.device),
-  });
+    accounts: accounts.filter((account) => !skip.has(account.name) && hasTrace(account)),
+    watched: [...watchedBy(files), '/etc/passwd', join(CALLERS_FOLDER, '*')],
+    runtimes: Object.fromEntries(scanners.map(({ name, scanner }) => [name, scanner.device])),
+  };
+  await send(whole);
 
   const checkoutsOf = threadCheckouts(root);
-  for (const account of due) {
-    const message = asAccount(root, account, (own): ScannerMessage => {
-      const user = scanAccount(
-        own,
-        system,
-        account,
-        (path) => root.inside(path) ?? path,
-        checkoutsOf(own, account),
-      );
-      const { findings, extensions, ...evaluation } = evaluate(user);
-      return {
-        kind: 'account',
-        account,
-        evaluation: {
-          ...evaluation,
-          findings: findings.slice(0, MAX_FINDINGS),
-          extensions: extensions.slice(0, MAX_EXTENSIONS),
-        },
-        omittedExtensions: Math.max(extensions.length - MAX_EXTENSIONS, 0),
-        omittedFindings: Math.max(findings.length - MAX_FINDINGS, 0),
-        clients: (user.clients ?? []).slice(0, MAX_CLIENTS),
-        projects: user.projects.length,
-        runtimes: runtimesBy((scanner) => scanner.account(own, account)),
-        watched: watchedBy(own),
-      };
+  const scanOne = (own: DiskFiles, known: Account): ScannerMessage => {
+    const clientPlaces = findClientPlaces(own, known, processes, known.clientPlaces ?? []);
+    const account = { ...known, clientPlaces };
+    const home = readHome(own, account, {
+      accounts,
+      last: recall(memory, account)?.last,
+      isActive: clientPlaces.length > 0 || account.uid === caller,
+      hasProcesses: running.has(account.uid),
     });
-    await send(message);
-  }
-}
+    if (!home) return { kind: 'skipped', account };
+    if (home.state === 'unread') {
+      // So that the daemon sees it opened again.
+      own.read(account.home);
+      return { ...unreadAccount(account, whole, home), watched: watchedBy(own) };
+    }
 
-function listAccounts(files: Files, system: System): { accounts: Account[]; gaps: Gap[] } {
-  try {
-    const byName = new Map(
-      system
-        .accounts(files)
-        .reverse()
-        .map((account) => [account.name, account]),
+    const user = scanAccount(
+      own,
+      system,
+      account,
+      (path) => root.inside(path) ?? path,
+      checkoutsOf(own, account),
     );
-    const hasHome = ({ home }: Account): boolean => {
-      const { stats, obstacle } = files.find(home);
-      return obstacle !== undefined || stats?.isDirectory() === true;
+    const { findings, extensions, ...evaluation } = evaluate(user);
+    const runtimes: Runtimes = {};
+    for (const { name, scanner } of scanners) {
+      const { findings: its = [], ...report } = scanner.account(own, account);
+      runtimes[name] = report;
+      findings.push(...its);
+    }
+    if (home.state === 'read')
+      account.knownProjects = projectsToRemember(
+        account,
+        user.projects,
+        user.listed,
+        findings,
+        new Date().toISOString(),
+      );
+    return {
+      kind: 'account',
+      account,
+      home: home.state === 'read' ? { ...home, hidden: user.hidden.slice(0, MAX_FINDINGS) } : home,
+      evaluation: {
+        ...evaluation,
+        findings: findings.slice(0, MAX_FINDINGS),
+        extensions: extensions.slice(0, MAX_EXTENSIONS),
+      },
+      omittedExtensions: Math.max(extensions.length - MAX_EXTENSIONS, 0),
+      omittedFindings: Math.max(findings.length - MAX_FINDINGS, 0),
+      clients: (user.clients ?? []).slice(0, MAX_CLIENTS),
+      projects: user.projects.length,
+      runtimes,
+      watched: watchedBy(own),
     };
-    return { accounts: [...byName.values()].reverse().filter(hasHome), gaps: [] };
-  } catch (error) {
-    const reason = (error as Error).message.split('\n')[0] ?? 'it could not be listed';
-    return { accounts: [], gaps: [{ file: 'the list of accounts', reason }] };
-  }
+  };
+  for (const account of whole.accounts)
+    await send(asAccount(root, account, (own) => scanOne(own, withRemembered(account, memory)), deadMounts));
 }
 
 /** Call it before the scanner takes an account's rights. What it returns gives that account's threads' checkouts. */

@@ -3,6 +3,7 @@
 import { chmodSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeFolder } from '@lockstep/disk';
+import { CALLERS_FOLDER } from '../../host/callers.js';
 import { LAYOUT } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
 import { keepStateFolders } from '../folders.js';
@@ -25,6 +26,7 @@ const MODES = {
   [FOLDER]: 0o755,
   // Sticky, so that nobody removes or replaces another's request.
   [SPOOL.requests]: 0o1733,
+  [CALLERS_FOLDER]: 0o1733,
   [SPOOL.answers]: 0o711,
   [SPOOL.views]: 0o711,
   [SPOOL.work]: 0o700,

@@ -15,6 +15,13 @@ const MISPLACED = [
   '.config/claude-code/settings.json',
 ];
 
+export interface AccountSnapshot extends UserSnapshot {
+  /** The projects that the client's own list leads to. */
+  listed: ReadonlySet<string>;
+  /** What its user has damaged or closed, and can as easily bring back. */
+  hidden: string[];
+}
+
 export function clientsOf(files: Files, { name, home, clientPlaces }: Account): UserSnapshot['clients'] {
   return accountClients(files, home, clientPlaces).map((client) => ({ ...client, user: name }));
 }
@@ -25,13 +32,21 @@ export function scanAccount(
   account: Account,
   inside: (path: string) => string,
   threadCheckouts: readonly string[] = [],
-): UserSnapshot {
-  const { name, home } = account;
+): AccountSnapshot {
+  const { name, uid, home } = account;
   // First, so that these are the last files to go unwatched.
   const sources = ownSources(files, system, account);
-  const { folders, state, strays, gaps } = findProjects(files, home, inside);
-  for (const { path, stats, obstacle } of threadCheckouts.map((folder) => files.find(folder))) {
-    if (obstacle) gaps.push({ file: path.slice(0, 300), reason: obstacle });
+  const { folders, listed, state, damaged, closed, strays, gaps } = findProjects(
+    files,
+    home,
+    inside,
+    account.knownProjects,
+  );
+  for (const { path, stats, obstacle, fix, closedBy } of threadCheckouts.map((folder) =>
+    files.find(folder),
+  )) {
+    if (closedBy) closed.push(closedBy);
+    else if (obstacle) gaps.push({ file: path.slice(0, 300), reason: obstacle, fix });
     // An agent works there, so its settings are taken to apply.
     if (stats?.isDirectory()) folders.set(path, true);
   }
@@ -60,6 +75,8 @@ export function scanAccount(
       ),
     ],
     gaps: [...gaps, ...found.gaps],
+    listed,
+    hidden: [...damaged, ...closed.filter(({ stats }) => stats?.uid === uid).map(({ path }) => path)],
     realPath: (path) => files.find(path).path,
   };
 }

@@ -1,63 +1,118 @@
-// Where an account runs the client: the projects in ~/.claude.json, and their git worktrees.
+// Where an account runs the client: the projects in ~/.claude.json or in an earlier scan, and their git worktrees.
 import { isAbsolute } from 'node:path';
 import { isJsonObject, valueAt, type Json } from '@lockstep/model';
 import type { Gap, Stray } from '@lockstep/targets';
-import { under, type Files } from '../../host/files.js';
+import { parse as parseAsFarAsValid } from 'jsonc-parser';
+import type { KnownProject } from '../../host/accounts.js';
+import { under, type Files, type Place } from '../../host/files.js';
 import { Repositories } from './repositories.js';
 
 const MAX_LIST_MIB = 128;
+/** Characters. The tolerant parser is slow. */
+const MAX_SALVAGED = 4 * 2 ** 20;
 const MAX_PROJECTS = 20_000;
 
 export interface Projects {
-  /** Whether each is trusted, by folder. Those that no longer exist are left out. */
+  /** Whether each is trusted, by folder. Those that no longer exist, or that the account cannot enter, are left out. */
   folders: Map<string, boolean>;
-  /** All that the file holds. It also lists the account's MCP servers. */
+  /** Those of `folders` that the client's own list leads to. */
+  listed: Set<string>;
+  /** What the client loads from the file. It also lists the account's MCP servers. */
   state: Json;
+  /** The file, if it is damaged. */
+  damaged: string[];
+  /** The folders whose modes keep the account out of a project. */
+  closed: Place[];
   strays: Stray[];
   gaps: Gap[];
 }
 
-/** `inside` turns a path that git wrote on the host into an inside path. */
-export function findProjects(files: Files, home: string, inside: (path: string) => string): Projects {
+/**
+ * `inside` turns a path that git wrote on the host into an inside path. The `known` projects count too: a client that
+ * has lost its list starts a new one, and loads a project's settings as before.
+ */
+export function findProjects(
+  files: Files,
+  home: string,
+  inside: (path: string) => string,
+  known: readonly KnownProject[] = [],
+): Projects {
   const file = under(home, '.claude.json');
-  const found: Projects = { folders: new Map(), state: {}, strays: [], gaps: [] };
-  const state = readList(files, file);
-  if (typeof state === 'string') return { ...found, gaps: [{ file, reason: state }] };
-  found.state = state;
-  if (valueAt(state, ['sandbox']) !== undefined) {
-    found.strays.push({ file: `"sandbox" in ${file}`, reason: 'settings belong in ~/.claude/settings.json' });
-  }
+  const { state, salvaged, gaps = [] } = readList(files, file);
+  const folders = new Map<string, boolean>();
+  const closed = new Set<Place>();
+  const misplaced = { file: `"sandbox" in ${file}`, reason: 'settings belong in ~/.claude/settings.json' };
 
   const add = (path: string, trusted: boolean): string | undefined => {
-    const { path: folder, stats, obstacle } = files.find(inside(path));
-    if (obstacle) found.gaps.push({ file: path.slice(0, 300), reason: obstacle });
-    if (!stats?.isDirectory()) return undefined;
-    found.folders.set(folder, trusted || found.folders.get(folder) === true);
+    const { path: folder, stats, obstacle, fix, closedBy } = files.find(inside(path));
+    const own = files.find(under(folder, '.claude'));
+    // A `.claude` that is a link into a closed folder leaves the project itself open.
+    const closer = closedBy ?? (own.links.length === 0 ? own.closedBy : undefined);
+    if (closer) closed.add(closer);
+    else if (obstacle) gaps.push({ file: path.slice(0, 300), reason: obstacle, fix });
+    if (closer || !stats?.isDirectory()) return undefined;
+    folders.set(folder, trusted || folders.get(folder) === true);
     return folder;
   };
-  const listed = valueAt(state, ['projects']);
-  const repositories = new Repositories(files, inside, found.gaps);
-  for (const [path, entry] of Object.entries(isJsonObject(listed) ? listed : {})) {
-    if (found.folders.size + found.gaps.length >= MAX_PROJECTS) {
-      found.gaps.push({ file: `all of ${file}`, reason: `it leads to over ${MAX_PROJECTS} projects` });
-      break;
+  const repositories = new Repositories(files, inside, gaps);
+  const addAll = (projects: readonly KnownProject[]): void => {
+    for (const { folder: path, trusted } of projects) {
+      if (folders.size + gaps.length >= MAX_PROJECTS) {
+        const fix = 'Remove the projects that are no longer used from that file.';
+        gaps.push({ file: `all of ${file}`, reason: `it leads to over ${MAX_PROJECTS} projects`, fix });
+        break;
+      }
+      const folder = isAbsolute(path) ? add(path, trusted) : undefined;
+      for (const twin of folder === undefined ? [] : repositories.twinsOf(folder)) add(twin, trusted);
     }
-    const trusted = valueAt(entry, ['hasTrustDialogAccepted']) === true;
-    const folder = isAbsolute(path) ? add(path, trusted) : undefined;
-    for (const twin of folder === undefined ? [] : repositories.twinsOf(folder)) add(twin, trusted);
-  }
-  return found;
+  };
+  addAll(projectsIn(salvaged ?? state));
+  const listed = new Set(folders.keys());
+  addAll(known.filter(({ folder }) => !listed.has(folder)));
+  return {
+    folders,
+    listed,
+    state,
+    damaged: salvaged === undefined ? [] : [file],
+    closed: [...closed],
+    strays: valueAt(state, ['sandbox']) === undefined ? [] : [misplaced],
+    gaps,
+  };
 }
 
-/** The file's JSON, or why it was not read. */
-function readList(files: Files, path: string): Exclude<Json, string> | string {
+function projectsIn(state: Json): KnownProject[] {
+  const listed = valueAt(state, ['projects']);
+  return Object.entries(isJsonObject(listed) ? listed : {}).map(([folder, entry]) => ({
+    folder,
+    trusted: valueAt(entry, ['hasTrustDialogAccepted']) === true,
+  }));
+}
+
+/**
+ * A client that cannot read the file starts without it, and one that finds it cut off does not start. Neither loads
+ * anything from it, so neither is a gap. `salvaged` is what can still be made out of such a file.
+ */
+function readList(files: Files, path: string): { state: Json; salvaged?: Json; gaps?: Gap[] } {
   const file = files.read(path, MAX_LIST_MIB);
-  if (file.state === 'unreadable') return file.reason;
-  const text = file.state === 'read' ? new TextDecoder().decode(file.bytes) : '';
+  if (file.state === 'absent') return { state: {} };
+  if (file.state === 'unreadable') {
+    const gaps = files.find(path).closedFile ? [] : [{ file: path, reason: file.reason, fix: file.fix }];
+    return { state: {}, salvaged: {}, gaps };
+  }
+  const text = new TextDecoder().decode(file.bytes);
   try {
-    const state: unknown = text.trim() === '' ? {} : JSON.parse(text);
-    return isJsonObject(state) ? state : 'it does not hold a JSON object';
+    const state: unknown = JSON.parse(text);
+    return isJsonObject(state) ? { state } : { state: {}, salvaged: {} };
   } catch {
-    return 'it is not valid JSON';
+    return { state: {}, salvaged: salvage(text) };
+  }
+}
+
+function salvage(text: string): Json {
+  try {
+    return (parseAsFarAsValid(text.slice(0, MAX_SALVAGED)) as Json | undefined) ?? {};
+  } catch {
+    // Nested too deeply.
+    return {};
   }
 }

@@ -16,9 +16,10 @@ export function currentSystem(root: Root): System {
   if (root.folder === null) return system;
   return {
     ...system,
+    directory: undefined,
     accounts(files) {
       if (!files.find('/etc/passwd').stats) throw new Error('/etc/passwd is missing');
-      return accountsUnder(root);
+      return accountsUnder(root).map((account) => ({ ...account, origin: 'local' }));
     },
   };
 }

@@ -1,6 +1,6 @@
 // Accounts and managed settings on Linux, and in WSL.
-import { parsePasswd, type Account } from '../../../host/accounts.js';
-import { under, type Files } from '../../../host/files.js';
+import { parsePasswd } from '../../../host/accounts.js';
+import { textOf, under } from '../../../host/files.js';
 import { layoutOf } from '../../../host/layout.js';
 import type { Commands } from '../../../host/system-programs.js';
 import { readManagedFolder } from '../managed-folder.js';
@@ -10,14 +10,25 @@ import { straysAt, type System } from './system.js';
 const { managedFolder } = layoutOf('linux');
 const WRONG_FOLDERS = ['/etc/claude', '/etc/ClaudeCode', '/etc/claude_code', '/usr/local/etc/claude-code'];
 
+const MAX_LOGINS = 200;
+
 const DRIVE = '/mnt/c';
 const POWERSHELL = `${DRIVE}/Windows/System32/WindowsPowerShell/v1.0/powershell.exe`;
 
 export function linux(run: Commands): System {
   return {
     accounts(files) {
-      const listed = parsePasswd(run('getent', ['passwd']));
-      return [...listed, ...unlistedOwners(files, listed, run)];
+      const local = new Set(parsePasswd(textOf(files, '/etc/passwd', 16)).map(({ name }) => name));
+      return parsePasswd(run('getent', ['passwd'])).map((account) => ({
+        ...account,
+        origin: local.has(account.name) ? 'local' : 'directory',
+      }));
+    },
+    directory: {
+      lookUp: (keys) =>
+        parsePasswd(askFor(keys, run)).map((account) => ({ ...account, origin: 'directory' })),
+      logins: (files) => [...files.list('/run/user').names.map(Number), ...lastLogins(run)],
+      homes: '/home',
     },
     devicePolicy(files) {
       const folder = readManagedFolder(files, managedFolder, true);
@@ -29,24 +40,26 @@ export function linux(run: Commands): System {
   };
 }
 
-/** A directory service seldom lists its accounts, but answers for each one that owns a home here. */
-function unlistedOwners(files: Files, listed: readonly Account[], run: Commands): Account[] {
-  const inside = (folder: string): string[] => files.list(folder).names.map((name) => under(folder, name));
-  const ownerOf = (path: string): number | undefined => files.find(path).stats?.uid;
-  // Homes may be one level down, in a folder for each domain.
-  const homes = inside('/home').flatMap((path) => (ownerOf(path) === 0 ? inside(path) : [path]));
-  const owners = new Set(
-    homes.map(ownerOf).filter((uid) => uid !== undefined && !listed.some((each) => each.uid === uid)),
-  );
-  return [...owners].flatMap((uid) => {
-    try {
-      return parsePasswd(run('getent', ['passwd', String(uid)]));
-    } catch (error) {
-      // Exit code 2: the account is gone.
-      if ((error as { status?: number }).status === 2) return [];
-      throw error;
-    }
-  });
+function askFor(keys: readonly (number | string)[], run: Commands): string {
+  try {
+    return run('getent', ['--', 'passwd', ...keys.map(String)]);
+  } catch (error) {
+    // Exit code 2: it does not know one of them, and has printed the others.
+    const { status, stdout = '' } = error as { status?: number; stdout?: string };
+    if (status === 2) return stdout;
+    throw error;
+  }
+}
+
+/** These show a session that began and ended between two scans. Not every system has `last`. */
+function lastLogins(run: Commands): string[] {
+  try {
+    // After an empty line, it says when its records begin.
+    const [records = ''] = run('last', ['-w', '-n', String(MAX_LOGINS)]).split(/(?:^|\n)\n/);
+    return (records.match(/^\S+/gm) ?? []).filter((name) => name !== 'reboot');
+  } catch {
+    return [];
+  }
 }
 
 /** Linux, and the Windows side's policy, which `wslInheritsWindowsSettings` lets outrank it. */
@@ -66,7 +79,11 @@ export function wsl(run: Commands): System {
           registrySource('HKCU', 'user-registry', current),
         );
       } catch {
-        own.gaps.push({ file: `HKLM\\${POLICY_KEY}`, reason: 'PowerShell could not be run from WSL' });
+        own.gaps.push({
+          file: `HKLM\\${POLICY_KEY}`,
+          reason: 'PowerShell could not be run from WSL',
+          fix: 'Turn on [interop] in /etc/wsl.conf and restart the distribution. If Windows programs fail with "Exec format error", restore /proc/sys/fs/binfmt_misc/WSLInterop.',
+        });
       }
       return own;
     },

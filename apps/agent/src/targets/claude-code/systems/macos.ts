@@ -1,6 +1,7 @@
 // Accounts and managed settings on macOS.
 import { parse } from 'plist';
 import * as z from 'zod';
+import type { Account } from '../../../host/accounts.js';
 import { under } from '../../../host/files.js';
 import { layoutOf } from '../../../host/layout.js';
 import type { Commands } from '../../../host/system-programs.js';
@@ -12,7 +13,9 @@ const { managedFolder } = layoutOf('macos');
 const PREFERENCES = '/Library/Managed Preferences';
 const PLIST = 'com.anthropic.claudecode.plist';
 
-const ATTRIBUTES = ['RecordName', 'UniqueID', 'PrimaryGroupID', 'NFSHomeDirectory'];
+const ATTRIBUTES = ['RecordName', 'UniqueID', 'PrimaryGroupID', 'NFSHomeDirectory', 'UserShell'];
+/** The same, as `dscacheutil` names them. */
+const CACHE_FIELDS = ['name', 'uid', 'gid', 'dir', 'shell'];
 const recordsSchema = z.array(z.record(z.string(), z.array(z.string())));
 
 export function macos(run: Commands): System {
@@ -22,12 +25,25 @@ export function macos(run: Commands): System {
       const records = recordsSchema.parse(
         parse(run('/usr/bin/dscl', ['-plist', '.', '-readall', '/Users', ...ATTRIBUTES])),
       );
-      return records.flatMap((record) => {
-        const [name, uid, gid, home] = ATTRIBUTES.map((key) => record[`dsAttrTypeStandard:${key}`]?.[0]);
-        return name && Number(uid) >= 0 && home?.startsWith('/')
-          ? [{ name, uid: Number(uid), gid: Number(gid ?? 20), home }]
-          : [];
-      });
+      return records.flatMap((record) =>
+        accountOf(
+          ATTRIBUTES.map((key) => record[`dsAttrTypeStandard:${key}`]?.[0]),
+          'local',
+        ),
+      );
+    },
+    // The local node lists mobile accounts, but no network account.
+    directory: {
+      lookUp: (keys) =>
+        keys.flatMap((key) => {
+          const by = typeof key === 'number' ? 'uid' : 'name';
+          const record = run('/usr/bin/dscacheutil', ['-q', 'user', '-a', by, String(key)]);
+          const fields = CACHE_FIELDS.map((field) => new RegExp(`^${field}: (.*)`, 'm').exec(record)?.[1]);
+          return accountOf(fields, 'directory');
+        }),
+      // Whoever is logged in at the screen owns the console.
+      logins: (files) => [files.find('/dev/console').stats?.uid ?? 0],
+      homes: '/Users',
     },
     devicePolicy(files) {
       const folder = readManagedFolder(files, managedFolder, true);
@@ -53,4 +69,13 @@ export function macos(run: Commands): System {
     },
     accountPolicy: (files, { name }) => [preferences(files, under(PREFERENCES, name, PLIST))],
   };
+}
+
+function accountOf(
+  [name, uid, gid, home, shell]: (string | undefined)[],
+  origin: Account['origin'],
+): Account[] {
+  return name && Number(uid) >= 0 && home?.startsWith('/')
+    ? [{ name, uid: Number(uid), gid: Number(gid ?? 20), home, shell, origin }]
+    : [];
 }

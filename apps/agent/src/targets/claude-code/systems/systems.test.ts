@@ -10,7 +10,7 @@ import { windows } from './windows.js';
 
 const POLICY = { sandbox: { enabled: true, enabledPlatforms: ['macos', 'linux', 'wsl'] } };
 
-function filesOf(contents: Record<string, any>, owners: Record<string, number> = {}): Files {
+function filesOf(contents: Record<string, any>): Files {
   const names = (path: string) => [
     ...new Set(
       Object.keys(contents).flatMap((file) =>
@@ -29,7 +29,7 @@ function filesOf(contents: Record<string, any>, owners: Record<string, number> =
       const [isFile, isFolder] = [path in contents, names(path).length > 0];
       const stats: any = {
         mode: 0o755,
-        uid: owners[path] ?? 0,
+        uid: 0,
         isFile: () => isFile,
         isDirectory: () => isFolder,
       };
@@ -49,20 +49,10 @@ function evaluated(platform, system, files, accounts = system.accounts(files)) {
   return deviceEvaluator({ ...device, sandbox: { state: 'available' } })(user);
 }
 
-test('on Linux, an account that getent answers for but does not list is found by its home', () => {
-  const files = filesOf(
-    { '/home/corp/ldap/x': '', '/home/gone/x': '' },
-    { '/home/corp/ldap': 7000, '/home/gone': 7001 },
-  );
-  const getent = (_, [, uid]: string[]) => {
-    if (uid === '7001') throw Object.assign(new Error('not found'), { status: 2 });
-    return uid ? 'ldap:*:7000:7000::/home/corp/ldap:/bin/sh\n' : 'root:x:0:0::/root:/bin/sh\n';
-  };
-  expect(
-    linux(getent)
-      .accounts(files)
-      .map(({ name }) => name),
-  ).toEqual(['root', 'ldap']);
+test('on Linux, the logins are the names that `last` prints above its closing line', () => {
+  const logins = (records) => linux(() => `${records}\nwtmp begins Mon\n`).directory!.logins(filesOf({}));
+  expect(logins('ann@corp.test pts/0 Mon\nreboot system boot Mon\n')).toEqual(['ann@corp.test']);
+  expect(logins('')).toEqual([]);
 });
 
 describe('on macOS', () => {
@@ -80,7 +70,9 @@ describe('on macOS', () => {
   const PLIST = '/Library/Managed Preferences/com.anthropic.claudecode.plist';
 
   test('accounts come from Directory Services', () => {
-    expect(system.accounts(filesOf({}))).toEqual([{ name: 'dev', uid: 501, gid: 20, home: '/Users/dev' }]);
+    expect(system.accounts(filesOf({}))).toMatchObject([
+      { name: 'dev', uid: 501, gid: 20, home: '/Users/dev' },
+    ]);
   });
 
   test.each([
@@ -96,14 +88,12 @@ describe('on macOS', () => {
 });
 
 const registry = (values) => () =>
-  Buffer.from(
-    JSON.stringify({
-      machine: '',
-      current: '',
-      profiles: [{ sid: 'S-1-5-21-1-1001', home: 'C:\\Users\\dév', loaded: true, settings: '', wsl: [] }],
-      ...values,
-    }),
-  ).toString('base64') + '\r\n';
+  JSON.stringify({
+    machine: '',
+    current: '',
+    profiles: [{ sid: 'S-1-5-21-1-1001', home: 'C:\\Users\\dév', loaded: true, settings: '', wsl: [] }],
+    ...values,
+  }).replace('é', '\\u00e9') + '\r\n';
 
 describe('on Windows', () => {
   test('a policy in HKLM that leaves Windows out is exempt', () => {
@@ -137,6 +127,6 @@ describe('on WSL', () => {
   });
 
   test('a registry that cannot be read leaves the locks unknown', () => {
-    expect(sandboxWith(() => 'not base64')).toBe('unknown');
+    expect(sandboxWith(() => 'not JSON')).toBe('unknown');
   });
 });

@@ -1,5 +1,5 @@
 import type { DeviceDetail } from '@lockstep/protocol';
-import type { Finding } from '@lockstep/model';
+import { effectOf, type Finding } from '@lockstep/model';
 import { Box, Button, Group, Paper, Stack, Text, Title } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { CircleHelp, Laptop, SearchCheck, User } from 'lucide-react';
@@ -9,6 +9,7 @@ import { count } from '../parts/text.js';
 import { Empty } from '../parts/loaded.js';
 import { Facts } from '../parts/facts.js';
 import { Section } from '../parts/section.js';
+import { StateBadge } from '../parts/state-badge.js';
 import { Time } from '../parts/time.js';
 
 /** How many of an account's findings show before the rest are asked for. Those that break a lock always do. */
@@ -16,7 +17,7 @@ const SHOWN = 3;
 
 const breaksLock = ({ effect, lock }: Finding): boolean => effect === 'widens' && lock !== null;
 const rank = (finding: Finding): number =>
-  breaksLock(finding) ? -1 : ['widens', 'blocked', 'ignored'].indexOf(finding.effect);
+  breaksLock(finding) ? -1 : ['not-read', 'widens', 'blocked', 'ignored'].indexOf(effectOf(finding));
 
 export function DeviceFindings({ device }: { device: DeviceDetail }): ReactNode {
   const { survey, reportedAt } = device;
@@ -77,11 +78,12 @@ function AccountFindings({ user, findings }: { user: string | null; findings: Fi
 }
 
 function FindingCard({ finding }: { finding: Finding }): ReactNode {
-  const { effect, lock, message, file, scope, remedy } = finding;
+  const { lock, message, file, scope, remedy, lastSeenAt } = finding;
   return (
     <Paper withBorder p="sm">
       <Group gap="xs" mb={6}>
-        <EffectBadge effect={effect} locks={lock ? [lock] : []} />
+        <EffectBadge effect={effectOf(finding)} locks={lock ? [lock] : []} />
+        {lastSeenAt && <StateBadge state="pending" label="Old" />}
         <FindingEntry finding={finding} />
       </Group>
       <Text mb={6}>{message}</Text>
@@ -97,6 +99,7 @@ function FindingCard({ finding }: { finding: Finding }): ReactNode {
               </Text>
             </>
           ),
+          'Last seen': lastSeenAt && <Time at={lastSeenAt} />,
           Fix: remedy,
         }}
       />

@@ -1,4 +1,4 @@
-import type { Finding, LockName } from '@lockstep/model';
+import type { effectOf, Finding, LockName } from '@lockstep/model';
 import { Code, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { StateBadge } from '../parts/state-badge.js';
@@ -23,12 +23,13 @@ export function FindingEntry({ finding }: { finding: Entry }): ReactNode {
 }
 
 interface EffectBadgeProps {
-  effect: Finding['effect'];
+  effect: ReturnType<typeof effectOf>;
   /** Those that it breaks, or that neutralise it. */
   locks: readonly LockName[];
 }
 
 export function EffectBadge({ effect, locks: [first, ...others] }: EffectBadgeProps): ReactNode {
+  if (effect === 'not-read') return <StateBadge state="unknown" label="Not read" />;
   if (effect === 'ignored') return <StateBadge state="ignored" />;
   if (effect === 'blocked') return <StateBadge state="held" label="Blocked" />;
   if (!first) return <StateBadge state="widens" />;

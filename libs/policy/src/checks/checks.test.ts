@@ -4,6 +4,7 @@ import { codes, compile, contentOf, json, locked, yaml } from '../policy.fixture
 const hosts = (...allowedDomains) => ({ network: { allowedDomains } });
 const denied = (...denyRead) => ({ filesystem: { denyRead } });
 const platforms = (enabledPlatforms) => ({ sandbox: { enabledPlatforms } });
+const rules = (...deny) => ({ permissions: { deny } });
 const check = (changes, header = {}) => compile(json({ ...header, settings: locked(changes) }));
 
 it.each([
@@ -16,6 +17,11 @@ it.each([
     { $schema: 'x', _comment: 'x', network: { _comment: 'x', httpProxyPort: null } },
   ],
   ['a deny with a leading wildcard', { network: { deny: [{ domain: ['*.a.example', 'b.example:*'] }] } }],
+  [
+    'rules that work',
+    rules('Write', 'Write(*)', 'Read(**/.env)', 'Edit(./a/**)', 'Grep(glob:*.pem)', 'mcp__a__b'),
+  ],
+  ['a write deny inside a grant', { filesystem: { allowWrite: ['/srv'], denyWrite: ['/srv/a', '/etc'] } }],
   ['known keys outside the sandbox', { model: 'x', env: { MAX_THINKING_TOKENS: '9000', TOKEN_FILE: '/x' } }],
 ])('has nothing to say of %s', (_, changes) => {
   expect(check(changes).problems).toEqual([]);
@@ -85,6 +91,22 @@ it.each<[string, any, string]>([
   ['warning broad-write', { filesystem: { allowWrite: ['~/'] } }, 'plant programs'],
   ['warning rule-not-absolute', { permissions: { deny: ['Read(/srv/**)'] } }, '//srv/**'],
   ['warning invalid-rule', { permissions: { deny: ['WebFetch(https://a.example)'] } }, 'domain:'],
+  ['warning no-effect-on-linux', rules('Read(//**/.env)'), '"Read(~/**/.env)"'],
+  ['note no-effect-on-linux', rules('Edit(**/*.cfg)', 'Edit(**/*.ini)'), 'like 1 more'],
+  ['warning rule-not-absolute', { permissions: { ask: ['Read(**)'] } }, 'Read(./**)'],
+  ['note rule-not-absolute', { permissions: { allow: ['Edit(**)'] } }, 'relative to the project'],
+  ['warning invalid-rule', rules('Write(./.env)'), '"Edit(./.env)"'],
+  ['warning invalid-rule', { permissions: { allow: ['NotebookEdit(~/n/**)'] } }, '"Edit(~/n/**)"'],
+  ['warning invalid-rule', rules('Grep(./keys/**)'), '"Read(./keys/**)"'],
+  ['warning invalid-rule', rules('bash(rm *)'), '"Bash(rm *)"'],
+  ['note redundant', rules('Write(./.env)', 'Edit(./.env)'), 'Remove it'],
+  ['warning odd-path', rules('Read(*.{pfx,jks})'), '"Read(*.pfx)" and "Read(*.jks)"'],
+  ['warning odd-path', denied('~/{a,b}'), '"~/a" and "~/b"'],
+  ['warning broad-deny', { filesystem: { denyWrite: ['/'] } }, 'every command fails'],
+  ['warning broad-deny', { filesystem: { denyWrite: ['~/'] } }, 'any project'],
+  ['warning broad-deny', { filesystem: { deny: [{ path: '/**', access: 'write' }] } }, 'every command fails'],
+  ['warning broad-deny', rules('Edit(//**)'), 'every command fails'],
+  ['warning never-applies', { filesystem: { denyWrite: ['/srv'], allowWrite: ['/srv/out'] } }, 'deny wins'],
   ['warning excluded-command', { sandbox: { excludedCommands: ['git *'] } }, 'outside the sandbox'],
   ['warning secret-in-env', { env: { SERVICE_TOKEN: 'abcdef' } }, 'world-readable'],
   ['warning secret-in-env', { env: { HTTPS_PROXY: 'http://me:pw@proxy.example' } }, 'world-readable'],
@@ -104,6 +126,17 @@ it('warns of each lock that has no sandbox', () => {
 it('warns of a read wildcard with no first folder', () => {
   expect(codes(check(denied('/**/*.pem')))).toContain('warning no-effect-on-linux');
   expect(codes(check(denied('~/**/*.pem')))).not.toContain('warning no-effect-on-linux');
+});
+
+it('warns that Read(**) denies the project alone', () => {
+  expect(codes(check(rules('Read(**)')))).toContain('warning rule-not-absolute');
+});
+
+it('warns of a denied root unless the system folders are reopened', () => {
+  expect(codes(check(denied('/')))).toContain('warning broad-deny');
+  expect(codes(check(rules('Read(//**)')))).toContain('warning broad-deny');
+  const reopened = { filesystem: { denyRead: ['/'], allowRead: ['/usr', '/bin', '/lib', '/etc'] } };
+  expect(codes(check(reopened))).not.toContain('warning broad-deny');
 });
 
 it('signs domains and platforms in the spelling that matches', () => {

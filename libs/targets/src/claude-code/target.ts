@@ -2,8 +2,9 @@
 import type { Target } from '../target.js';
 import { checkDomains } from './check/domains.js';
 import { checkLocks } from './check/locks.js';
-import { checkEnvironment, checkExclusions, checkPermissionRules } from './check/outside.js';
+import { checkEnvironment, checkExclusions } from './check/outside.js';
 import { checkPaths } from './check/paths.js';
+import { checkPermissionRules } from './check/permission-rules.js';
 import { diffClaudeCode } from './diff/diff.js';
 import { renderClaudeCode } from './render.js';
 import { evaluateSample } from './sample.js';

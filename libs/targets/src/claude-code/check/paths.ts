@@ -1,16 +1,30 @@
 // Path entries that name something other than what was meant, or nothing.
-import { error, note, quoted, warning, type JsonObject, type KeyPath, type Remark } from '@lockstep/model';
+import {
+  error,
+  isJsonObject,
+  note,
+  quoted,
+  warning,
+  type JsonObject,
+  type KeyPath,
+  type Remark,
+} from '@lockstep/model';
 import {
   coversPath,
   denialsOf,
+  DENY_BOTH,
   entriesIn,
   isOn,
   keysHolding,
+  openingsOf,
   patternOf,
+  ruleEntriesIn,
+  RULES,
   SEALS,
   settingFor,
   spellingOf,
   takesEffect,
+  type Denial,
   type ListEntry,
 } from '@lockstep/settings';
 
@@ -19,10 +33,16 @@ const HOME_VARIABLE = /^\/*(\$HOME\b|\$\{HOME\}|\$env:USERPROFILE|%USERPROFILE%|
 
 export function* checkPaths(settings: JsonObject): Generator<Remark> {
   for (const entry of entriesIn(settings, ...keysHolding('readPath', 'writePath'))) {
-    const remark = checkVariable(entry.text, entry.at) ?? checkSpelling(entry) ?? checkReach(entry);
+    const remark =
+      checkVariable(entry.text, entry.at) ??
+      checkSpelling(entry) ??
+      checkBraces(entry.text, entry.at) ??
+      checkReach(entry);
     if (remark) yield remark;
   }
+  yield* checkWriteDenies(settings);
   const denials = denialsOf(settings);
+  yield* checkRootDenied(settings, denials);
   for (const entry of entriesIn(settings, 'sandbox.filesystem.allowRead', 'sandbox.filesystem.allowWrite')) {
     const { at, key, text } = entry;
     const pattern = patternOf(entry);
@@ -63,6 +83,58 @@ export function checkVariable(text: string, at: KeyPath): Remark | null {
     ? 'Write the path out; ~/ stands for the home folder.'
     : `Write ${quoted(mended)}.`;
   return error('path-variable', at, `Variables are not expanded, so ${quoted(text)} matches nothing. ${fix}`);
+}
+
+export function checkBraces(text: string, at: KeyPath): Remark | null {
+  const [braces, choices] = /\{([^{},]*,[^{}]*)\}/.exec(text) ?? [];
+  if (!braces || !choices) return null;
+  const each = choices.split(',', 4).map((choice) => quoted(text.replace(braces, () => choice)));
+  const message = `Braces are not expanded, so ${quoted(text)} matches only a name that has them.`;
+  return warning('odd-path', at, message, `Give each its own entry, as in ${each.join(' and ')}.`);
+}
+
+/** What commands cannot do under a write deny of each of these. */
+const UNWRITABLE = new Map([
+  ['/', 'every command fails, since the project and the temporary folder become read-only'],
+  ['/tmp', 'every command fails on Linux and WSL, since its temporary folder becomes read-only'],
+  ...['~', '/home', '/Users'].map((path) => [path, 'commands cannot write in any project under it'] as const),
+]);
+
+/** Unlike a read deny, a write deny wins over everything inside it. */
+function* checkWriteDenies(settings: JsonObject): Generator<Remark> {
+  const denies = [
+    ...entriesIn(settings, 'sandbox.filesystem.denyWrite'),
+    ...entriesIn(settings, DENY_BOTH).filter(({ item }) => isJsonObject(item) && item.access === 'write'),
+    ...ruleEntriesIn(settings, RULES, 'write'),
+  ].map((entry) => ({ ...entry, pattern: patternOf(entry) }));
+  for (const { at, text, pattern } of denies) {
+    const effect = UNWRITABLE.get(spellingOf(pattern));
+    if (!effect) continue;
+    const message = `With writing to ${quoted(text)} denied, ${effect}. No allowWrite reopens any of it.`;
+    const fix =
+      'Remove it: commands can write only in the project and what is allowed anyway. Or name the files to protect.';
+    yield warning('broad-deny', at, message, fix);
+  }
+  const plain = denies.filter(({ key, pattern }) => key !== DENY_BOTH && !pattern.glob);
+  for (const entry of entriesIn(settings, 'sandbox.filesystem.allowWrite')) {
+    const pattern = patternOf(entry);
+    const over = plain.find((deny) => coversPath(deny.pattern, pattern));
+    if (!over) continue;
+    const message = `${quoted(entry.text)} can never apply: writing to ${quoted(over.text)} is denied, and a write deny wins.`;
+    yield warning('never-applies', entry.at, message, 'Deny only the other files and folders in there.');
+  }
+}
+
+function* checkRootDenied(settings: JsonObject, denials: readonly Denial[]): Generator<Remark> {
+  const root = denials.find(({ pattern }) => pattern.path === '/');
+  if (!root || openingsOf(settings).some(({ pattern }) => /^\/($|(usr|bin)(\/|$))/.test(pattern.path)))
+    return;
+  yield warning(
+    'broad-deny',
+    root.at,
+    `With reading ${quoted(root.text)} denied, no command can start: the shell itself is hidden.`,
+    'Deny ~/ instead, or list /usr, /bin, /lib, /lib64 and /etc under sandbox.filesystem.allowRead.',
+  );
 }
 
 function checkSpelling({ at, text }: ListEntry): Remark | null {

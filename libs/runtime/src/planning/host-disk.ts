@@ -8,7 +8,8 @@ import {
   type Found,
   type Mount,
 } from '@lockstep/targets';
-import type { RootView } from './caller.js';
+import { realLocation } from '../host/paths.js';
+import { hostOrSelf, type RootView } from './caller.js';
 
 /**
  * This process's mounts, or those that the root's own `proc` lists, with inside paths. Under systemd the daemon has a
@@ -51,20 +52,21 @@ export function kindOf(stats: Stats | undefined): Found['kind'] {
   return stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'other';
 }
 
-/** The disk with this process's rights, by host paths. It remembers what it saw, so make one for each launch. */
-export function hostDisk(follow: (path: string) => string): Disk {
+/** The disk with this process's rights, by inside paths. It remembers what it saw, so make one for each launch. */
+export function ownDisk(root: RootView): Disk {
   const seen = new Map<string, Found>();
   const look = (written: string): Found => {
-    const path = follow(written);
+    const host = root.folder === null ? realLocation(written) : hostOrSelf(root, written);
+    const path = root.inside(host) ?? written;
     try {
-      const stats = statSync(path, { throwIfNoEntry: false });
+      const stats = statSync(host, { throwIfNoEntry: false });
       return { path, kind: kindOf(stats), stats };
     } catch (error) {
       return { path, kind: (error as NodeJS.ErrnoException).code === 'ENOTDIR' ? 'nothing' : 'closed' };
     }
   };
   return {
-    list: listFolder,
+    list: (folder, limit) => listFolder(root.place(folder), limit),
     look(path) {
       const found = seen.get(path) ?? look(path);
       seen.set(path, found);

@@ -7,7 +7,7 @@ import { containsPath } from '@lockstep/settings';
 import { realLocation } from '../host/paths.js';
 import type { SrtConfig } from '../srt/config.js';
 import type { Caller, ExtensionPlaces, Surroundings } from './caller.js';
-import { onHost, rulesFor } from './host-rules.js';
+import { onHost, otherDeniesOnHost, rulesFor } from './host-rules.js';
 import { ReadDenies } from './read-denies.js';
 
 const READ_LOCK = 'sandbox.filesystem.allowManagedReadPathsOnly';
@@ -96,8 +96,7 @@ export function planLaunch(
     ...(repository?.guarded ?? []),
     ...surroundings.guarded,
   ];
-  const config = srtConfig({
-    ...rules,
+  const paths = {
     denyRead: [...denyRead, ...hidden.map((path) => own('denyRead', path))],
     allowRead: inForce.filter(({ list }) => list === 'allowRead'),
     allowWrite,
@@ -105,7 +104,21 @@ export function planLaunch(
       ...placed([...rules.denyWrite, ...(atTop?.denyWrite ?? [])]),
       ...guarded.map((path) => own('denyWrite', path)),
     ],
-  });
+  };
+  const other = otherDeniesOnHost(paths, root, caller.home, repository?.top ?? project);
+  const config: SrtConfig = {
+    ...srtConfig({
+      ...rules,
+      ...paths,
+      denyRead: [...paths.denyRead, ...other.denyRead],
+      denyWrite: [...paths.denyWrite, ...other.denyWrite],
+    }),
+    // Without it macOS refuses a command the terminal's raw mode, and new terminals. An extension talks over pipes.
+    ...(caller.platform === 'macos' && !extension && { allowPty: true }),
+  };
+  // A hook's stderr goes to the model, which need not be told where to look.
+  for (const { link, target } of extension ? [] : other.spared.slice(0, 3))
+    warnings.push(`The denied ${link} is a link to ${target}, which stays readable as part of this project.`);
   const dropped = [...reopening].map((rule): Dropped => ({
     effect: 'blocked',
     reason: 'it leads to a denied path',

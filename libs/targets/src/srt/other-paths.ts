@@ -5,7 +5,7 @@ import { readAccess } from '../claude-code/rules/access.js';
 import type { EffectiveSandbox } from '../claude-code/rules/effective-sandbox.js';
 import { indexPaths, type PathRule } from '../claude-code/rules/path-rules.js';
 
-type PathRules = Pick<EffectiveSandbox, 'denyRead' | 'allowRead' | 'allowWrite' | 'denyWrite'>;
+export type PathRules = Pick<EffectiveSandbox, 'denyRead' | 'allowRead' | 'allowWrite' | 'denyWrite'>;
 
 export interface OtherDenies extends Pick<PathRules, 'denyRead' | 'denyWrite'> {
   /** The links whose targets stay readable, because they are part of the work. */
@@ -56,7 +56,7 @@ export function otherDenies(rules: PathRules, view: DiskView, tree: string): Oth
     denyWrite: mountedPaths(distinct(rules.denyWrite), view)
       .filter(({ path }) => writable.some((each) => containsPath(each, path) || containsPath(path, each)))
       .map(({ deny, path, glob }) => ({ ...deny, path, glob })),
-    spared: spared.map(({ link = '', path }) => ({ link, target: path })),
+    spared: spared.map(({ link, path }) => ({ link, target: path })),
   };
 }
 

@@ -14,6 +14,7 @@ import { readLedger } from '../state/ledger.js';
 import { ExceptionWatch } from './exception-watch.js';
 import { onWake, freeMemoryWhenQuiet } from './idle.js';
 import { log } from './log.js';
+import { onMountChange } from './mount-watch.js';
 import { Backoff, SerialTask } from './pacing.js';
 import { ProofSchedule } from './proof-schedule.js';
 import { ScanWatch } from './scan-watch.js';
@@ -77,7 +78,9 @@ export class Daemon {
       this.polling.abort();
       this.repair.request();
     });
+    const endMountWatch = onMountChange(this.root, () => this.report.request());
     await this.follow();
+    endMountWatch();
     endWakeWatch();
     await Promise.all([spool.stop(), this.threads.stop()]);
     clearInterval(recheck);

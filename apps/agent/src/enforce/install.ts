@@ -4,6 +4,7 @@ import { sha256Hex, type Incident, type Trust } from '@lockstep/trust';
 import { DRIFT_WORDS, keepFile } from '../host/kept-file.js';
 import { LAYOUT } from '../host/layout.js';
 import type { Root } from '../host/root.js';
+import { withStoredAliases } from '../state/aliases.js';
 import { contentInForce } from '../state/exceptions-in-force.js';
 import { fileText, STATE } from '../state/files.js';
 import { keepStateFolders } from '../state/folders.js';
@@ -79,7 +80,7 @@ export async function install(
   installer.keepPublicState();
   if (!policy) return result;
   for (const target of ALL_OPTIONAL_TARGETS) {
-    if (isListed(target.name, policy)) await target.keep(installer, policy);
+    if (isListed(target.name, policy)) await target.keep(installer, withStoredAliases(root, policy));
     else installer.attempt(target.file, () => target.remove(root, installer));
   }
   return result;

@@ -1,6 +1,7 @@
 // A round: pull the policy, install it, scan the device, and report. `sync` takes these steps once, in order. The
 // daemon takes each whenever it is due, so that a repair never waits for a scan or for the network.
 import type { CallOptions } from '@lockstep/protocol';
+import { storeAliases } from '../enforce/aliases.js';
 import { reconcile, type PolicyNews, type Reconciled } from '../enforce/reconcile.js';
 import { Root } from '../host/root.js';
 import { assess, type Assessment } from '../report/assess.js';
@@ -57,13 +58,27 @@ export class Round {
   /** Scans every account, and queues a signed report: `always`, or if anything changed or the last one is old. */
   async scanAndQueue({ always }: { always: boolean }): Promise<Assessment> {
     const { root, options } = this;
-    const state = await this.current();
-    const scanned = await scan(root, state.trust, options.scan);
-    options.scan?.signal?.throwIfAborted();
+    let state = await this.current();
+    let scanned = await this.scan(state);
+    // A second mount that the scan found is denied first, so that the report tells of the files as they then are.
+    const found = scanned.accounts.map(({ account, evaluation }) => ({
+      user: account.name,
+      aliases: evaluation.aliases,
+    }));
+    if (state.trust?.grant && (await storeAliases(root, found))) {
+      state = await this.install();
+      scanned = await this.scan(state);
+    }
     options.afterScan?.(scanned);
     const assessment = assess(root, state.trust, scanned);
     await writeReport(root, state, assessment, { always });
     return assessment;
+  }
+
+  private async scan({ trust }: Reconciled): Promise<Scan> {
+    const scanned = await scan(this.root, trust, this.options.scan);
+    this.options.scan?.signal?.throwIfAborted();
+    return scanned;
   }
 
   /** Sends the queued reports. It throws an `ApiError` when the server does not take them, and they stay queued. */

@@ -16,6 +16,11 @@ export interface AliasDeny {
 /** WSLg mounts each distribution's disk here a second time. */
 export const WSLG_VIEW = '/mnt/wslg/distro';
 
+/** For a second view of `/`, which nothing may reopen. */
+export function wholeView(path: string): AliasDeny {
+  return { path, forms: ['read', 'seal', 'read-tool'] };
+}
+
 const ruleFor = (path: string): string => readRuleFor(hasGlob(path) ? path : `${path}/**`);
 
 const ENTRIES: Record<DenyForm, [key: string, item: (path: string) => Json]> = {

@@ -4,10 +4,20 @@ import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { draftOf, makeFolder } from '@lockstep/disk';
 import type { Platform, PolicyContent } from '@lockstep/model';
-import { installedPolicy, renderClaudeCode, wantsLauncher, type Launcher } from '@lockstep/targets';
+import { denialsOf } from '@lockstep/settings';
+import {
+  installedPolicy,
+  renderClaudeCode,
+  wantsLauncher,
+  withAliasDenies,
+  wholeView,
+  WSLG_VIEW,
+  type Launcher,
+} from '@lockstep/targets';
 import { restoreModes } from '../../host/kept-file.js';
 import { currentPlatform, LAYOUT } from '../../host/layout.js';
 import { Root } from '../../host/root.js';
+import { readAliases } from '../../state/aliases.js';
 import { STATE } from '../../state/files.js';
 import type { Installer, DeviceTarget } from '../target.js';
 import { keepLauncher } from './launcher/install.js';
@@ -28,12 +38,8 @@ export const claudeCode: DeviceTarget = {
           failure: installer.fail(LAYOUT.launcherFolder, error),
         }))
       : undefined;
-    const { settings } = installedPolicy(
-      reachingWsl(policy, platform),
-      LAYOUT.managedFile,
-      platform,
-      launcher,
-    );
+    const installed = installedPolicy(reachingWsl(policy, platform), LAYOUT.managedFile, platform, launcher);
+    const settings = withAliasDenies(installed.settings, readAliases(installer.root));
     installer.attempt(LAYOUT.managedFile, () =>
       installer.keepFile(LAYOUT.managedFile, renderClaudeCode({ settings, additions: [] }), {
         codeOf: (drift) => `managed-file-${drift}`,
@@ -75,11 +81,16 @@ export function keepManagedFolders({ root, createdFolders, attempt, tampered }: 
   });
 }
 
-/** On Windows, makes clients in WSL obey the installed file too. A value that the author wrote wins. */
+/**
+ * On Windows, makes clients in WSL obey the installed file too. A value that the author wrote wins. A distribution may
+ * have no agent to find WSLg's second mount of its disk, so that is denied here.
+ */
 export function reachingWsl<Content extends Pick<PolicyContent, 'settings'>>(
   content: Content,
   platform: Platform,
 ): Content {
   if (platform !== 'windows') return content;
-  return { ...content, settings: { wslInheritsWindowsSettings: true, ...content.settings } };
+  const settings = { wslInheritsWindowsSettings: true, ...content.settings };
+  const isNeeded = settings.wslInheritsWindowsSettings === true && denialsOf(settings).length > 0;
+  return { ...content, settings: withAliasDenies(settings, isNeeded ? [wholeView(WSLG_VIEW)] : []) };
 }

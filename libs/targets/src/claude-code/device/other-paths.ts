@@ -2,7 +2,7 @@
 // finding for each that is open.
 import { posix } from 'node:path';
 import { containsPath, coversPath, fixedPart, hasGlob, readRuleFor, RULES } from '@lockstep/settings';
-import type { AliasDeny, DenyForm } from '../../aliases/denies.js';
+import { wholeView, type AliasDeny, type DenyForm } from '../../aliases/denies.js';
 import { hardLinkedFile } from '../../aliases/links.js';
 import {
   existingPaths,
@@ -143,7 +143,7 @@ function aliasesToDeny(
       !roots.some((root) => containsPath(root, other.path)),
   );
   return [
-    ...roots.map((path): AliasDeny => ({ path, forms: ['read', 'seal', 'read-tool'] })),
+    ...roots.map(wholeView),
     ...others
       .sort((a, b) => isMissing(a) - isMissing(b))
       .map(({ path, deny }) => ({ path, forms: deny.forms })),

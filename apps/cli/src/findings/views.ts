@@ -1,15 +1,20 @@
 import type { CommonFinding } from '@lockstep/protocol';
-import type { Finding } from '@lockstep/model';
+import { effectOf, type Finding } from '@lockstep/model';
+import { timeCell } from '@lockstep/reporting';
 import { count, plain, state, style, table } from '@lockstep/terminal';
 
 export function entryCell({ key, value }: Pick<Finding, 'key' | 'value'>): string {
   return value === undefined ? key : `${key} = ${JSON.stringify(value)}`;
 }
 
-/** One device's findings. Those that break a lock come first; unless `all`, the rest are a count for each file. */
+/** One device's findings. Those that break a lock, or may, come first; unless `all`, the rest are a count for each file. */
 export function findingSections(findings: readonly Finding[], all: boolean): string[] {
-  const rest = findings.filter((finding) => !breaksLock(finding));
-  const listed = [...findings.filter(breaksLock), ...(all ? rest : [])];
+  const rest = findings.filter((finding) => !breaksLock(finding) && !finding.unread);
+  const listed = [
+    ...findings.filter(breaksLock),
+    ...findings.filter(({ unread }) => unread),
+    ...(all ? rest : []),
+  ];
   return [listed.map(describe).join('\n'), all || rest.length === 0 ? '' : folded(rest)].filter(Boolean);
 }
 
@@ -18,10 +23,11 @@ function breaksLock({ effect, lock }: Finding): boolean {
 }
 
 function describe(finding: Finding): string {
-  const { user, file, effect, lock, message, remedy } = finding;
-  const what = breaksLock(finding) ? style.red(`breaks ${lock}`) : state(effect);
+  const { user, file, lock, message, remedy, lastSeenAt } = finding;
+  const what = breaksLock(finding) ? style.red(`breaks ${lock}`) : state(effectOf(finding));
+  const age = lastSeenAt === undefined ? '' : ` (old: last seen ${plain(timeCell(lastSeenAt))})`;
   return [
-    `${what}: ${plain(user === null ? file : `${file} (${user})`)}`,
+    `${what}${age}: ${plain(user === null ? file : `${file} (${user})`)}`,
     ...[entryCell(finding), message].filter(Boolean).map((line) => `  ${plain(line)}`),
     ...(remedy ? [style.dim(`  Fix: ${plain(remedy)}`)] : []),
   ].join('\n');

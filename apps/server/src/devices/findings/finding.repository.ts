@@ -97,7 +97,9 @@ export class FindingRepository {
 
 function rowsOf(deviceId: string, findings: readonly Finding[]): FindingRow[] {
   const rows = new Map<string, FindingRow>();
-  for (const { user, file, scope, key, value, effect, lock, message } of findings) {
+  for (const { user, file, scope, key, value, effect, lock, message, unread } of findings) {
+    // Its effect is not known, and the fleet's list would give it as ignored. The device's own list has it.
+    if (unread) continue;
     const identity = JSON.stringify([user, scope, key, value, effect, lock]);
     if (rows.has(identity)) continue;
     const stored = {

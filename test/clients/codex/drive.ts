@@ -37,7 +37,7 @@ export async function driveCodex({ files, links = {}, views = {}, calls, args = 
     '/etc/passwd': 'dev:x:1000:1000::/home/dev:/bin/sh\n',
     '/etc/hosts': `127.0.0.1 localhost scratch\n${ADDRESS} ${HOSTS.join(' ')}\n`,
     '/home/dev/project/README.md': '',
-    '/home/dev/.codex/config.toml': '',
+    ...(!('/home/dev/.codex' in links) && { '/home/dev/.codex/config.toml': '' }),
     '/tmp/.keep': '',
     '/driver/job.json': JSON.stringify({ calls, args }),
     ...files,

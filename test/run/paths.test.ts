@@ -160,3 +160,15 @@ test("uid 0 can neither lift a deny nor change the kernel's settings", async () 
   const options = { cwd: box.path('/root/work'), uid: undefined, gid: undefined };
   expect((await box.dev.start(program!, args, options).ended).stdout).toBe(`0\n${PUBLIC}`);
 });
+
+test('the target of a link in a denied folder is closed, but a program and the project stay usable', async () => {
+  await box.outside(
+    `mkdir dotfiles; mv secrets/key dotfiles/; ln -s ../dotfiles/key secrets/key; cp notes/public dotfiles/
+     cp notes/public project/shared; chmod 644 project/shared; ln -s ../project/shared /usr/bin/cat secrets/`,
+    box.home,
+  );
+  await box.publish(locked());
+  const { stdout, stderr } = await box.sh('cat ../dotfiles/key ../dotfiles/public shared');
+  expect(stdout).toBe(PUBLIC + PUBLIC);
+  expect(stderr).toContain(`is a link to ${PROJECT}/shared, which stays readable as part of this project.`);
+});

@@ -5,6 +5,9 @@ import type { Origin } from './sources/source.js';
 
 export type { Availability, Client };
 
+/** The first version that reads `managed-settings.d`, where the policy is installed. */
+const FIRST_WITH_DROP_INS = '2.1.83';
+
 export function availabilityOn(
   platform: Platform,
   found: Availability = { state: 'available' },
@@ -25,18 +28,29 @@ export function stoppedBy({ values }: Managed, version: string | null): Origin |
   return beyond('requiredMinimumVersion', -1) ?? beyond('requiredMaximumVersion', 1);
 }
 
-/** The clients that would start. Where none is installed, a current one stands in. */
+/** The clients that would start, or have started already. Where none is installed, a current one stands in. */
 export function runningClients(managed: Managed, clients: readonly Client[]): Client[] {
   const all = clients.length > 0 ? clients : [{ path: 'a current client', version: OBSERVED_CLIENT }];
-  return all.filter(({ version }) => !stoppedBy(managed, version));
+  return all.filter(({ version, running }) => running || !stoppedBy(managed, version));
 }
 
 export function isModelled({ version }: Client): boolean {
   return version !== null && (compareVersions(version, OLDEST_MODELLED_CLIENT) ?? -1) >= 0;
 }
 
-export function whyNotModelled({ path, version }: Client): string {
-  return version === null || compareVersions(version, version) === null
-    ? `The version of the client at ${path} is not known.`
-    : `The client at ${path} is ${version}; before ${OLDEST_MODELLED_CLIENT} managed settings followed other rules.`;
+/** With the fix. */
+export function whyNotModelled({ path, version, running }: Client): string {
+  if (version === null || compareVersions(version, version) === null) {
+    const fix = running
+      ? 'End its sessions, and start them again with a current client.'
+      : 'Delete it, or put a link to a current client in its place.';
+    return `The version of the client ${running ? 'that runs from' : 'at'} ${path} is not known. ${fix}`;
+  }
+  const effect =
+    (compareVersions(version, FIRST_WITH_DROP_INS) ?? 0) < 0
+      ? "it does not read the policy's file, so nothing makes it sandbox its commands"
+      : `before ${OLDEST_MODELLED_CLIENT} managed settings followed other rules`;
+  return running
+    ? `The client that runs from ${path} is ${version}; ${effect}. End its sessions, and upgrade or delete it.`
+    : `The client at ${path} is ${version}; ${effect}. Upgrade or delete it.`;
 }

@@ -1,43 +1,80 @@
 // Installed copies of the Codex CLI and their versions, from their files alone: none is run.
-import { valueAt, type Client, type Json } from '@lockstep/model';
-import { jsonOf, under, type Files } from '../../host/files.js';
-import { distinct, npmRoots, SYSTEM_PREFIXES } from '../installed-clients.js';
+import type { Client } from '@lockstep/model';
+import { isJudgedCodex } from '@lockstep/targets';
+import { under, type Files } from '../../host/files.js';
+import type { ClientPlace } from '../../host/processes.js';
+import type { Root } from '../../host/root.js';
+import {
+  editorExtensions,
+  expand,
+  folderOf,
+  launchedCopies,
+  manifestAt,
+  packagedCopies,
+  systemCopies,
+  VERSION,
+  versionAt,
+  withPlaces,
+  type ClientKind,
+} from '../installed-clients.js';
 
-const PACKAGE = '@openai/codex';
-const LAUNCHERS = ['.local/bin/codex', '.cargo/bin/codex', 'bin/codex'];
+/** Homebrew, Scoop, mise and Codex's own installer; Nix. */
+const NAMED = new RegExp(`/(?:codex/|releases/|\\w{32}-codex-)(${VERSION})[/-]`);
+/** In `/Applications`, or in a home's own. The older layout has no manifest. */
+const IN_DESKTOP_APPS = ['Codex.app', 'ChatGPT.app'].flatMap((app) =>
+  ['codex-cli/bin/codex', 'codex'].map((program) => `Applications/${app}/Contents/Resources/${program}`),
+);
 
-export function systemCodexClients(files: Files): Client[] {
-  return distinct([
-    ...SYSTEM_PREFIXES.flatMap((prefix) => packageIn(files, under(prefix, 'lib'))),
-    ...SYSTEM_PREFIXES.flatMap((prefix) => launcher(files, under(prefix, 'bin/codex'))),
-  ]);
+export const CODEX: ClientKind = {
+  target: 'codex',
+  command: 'codex',
+  npmPackage: '@openai/codex',
+  systemPackages: ['codex', 'openai-codex', 'openai-codex-bin'],
+  wingetPackage: 'OpenAI.Codex',
+  // A release's download is named after its platform.
+  program: /(^|[\\/])(codex(-(x86_64|aarch64)-[\w-]+)?(\.exe|\.js)?|\.codex-wrapped)$/,
+  superseded: /\/(openai\.chatgpt-|standalone\/releases\/)/,
+
+  namedCopy(path) {
+    const version = NAMED.exec(path.replaceAll('\\', '/'))?.[1];
+    return version ? { path, version } : undefined;
+  },
+
+  // A release has its manifest beside `bin`, and an editor's extension beside the program.
+  describedCopy(files, path) {
+    const folder = folderOf(path.replace(/(?<=\/codex-cli\/)CodexCLI\.app\/.*/, 'bin/codex'));
+    const [version] = [folder, folderOf(folder)].flatMap(
+      (each) => versionAt(manifestAt(files, under(each, 'codex-package.json')), 'version') ?? [],
+    );
+    return version ? { path, version } : undefined;
+  },
+};
+
+export function systemCodexClients(files: Files, root: Root): Client[] {
+  return [...systemCopies(files, CODEX, root), ...bundled(files, '/', IN_DESKTOP_APPS)];
 }
 
-export function accountCodexClients(files: Files, home: string): Client[] {
-  return distinct([
-    ...npmRoots(files, home, PACKAGE).flatMap((root) => packageIn(files, root)),
-    ...LAUNCHERS.flatMap((path) => launcher(files, under(home, path))),
-  ]);
+export function accountCodexClients(
+  files: Files,
+  home: string,
+  places: readonly ClientPlace[] = [],
+): Client[] {
+  const installed = [
+    ...packagedCopies(files, CODEX, home),
+    ...launchedCopies(files, CODEX, home, ['.cargo/bin']),
+    ...bundled(files, home, IN_DESKTOP_APPS),
+    // The extension's own version says nothing of the Codex in it.
+    ...editorExtensions(files, home, 'openai.chatgpt').flatMap(({ path }) =>
+      bundled(files, path, ['bin/*/codex', 'bin/*/codex.exe']),
+    ),
+  ];
+  return withPlaces(files, CODEX, installed, places, isJudgedCodex);
 }
 
-function packageIn(files: Files, root: string): Client[] {
-  const { path, stats } = files.find(under(root, 'node_modules', PACKAGE));
-  return stats ? [{ path, version: versionFrom(files, under(path, 'package.json')) }] : [];
-}
-
-function launcher(files: Files, file: string): Client[] {
-  const { path, stats } = files.find(file);
-  if (!stats?.isFile()) return [];
-  const [, root] = /^(.*?)\/node_modules\/@openai\/codex\//.exec(path) ?? [];
-  const installed = root === undefined ? [] : packageIn(files, root);
-  if (installed.length > 0) return installed;
-  // A release has its manifest beside `bin`. Homebrew names the folder after the version.
-  const manifest = path.replace(/\/bin\/codex$/, '/codex-package.json');
-  const [, inName = null] = /\/(?:codex|releases)\/(\d{1,9}\.\d{1,9}\.\d{1,9})[/-]/.exec(path) ?? [];
-  return [{ path, version: (manifest === path ? null : versionFrom(files, manifest)) ?? inName }];
-}
-
-function versionFrom(files: Files, manifest: string): string | null {
-  const version = valueAt(jsonOf(files, manifest) as Json, ['version']);
-  return (typeof version === 'string' && /^\d{1,9}\.\d{1,9}\.\d{1,9}/.exec(version)?.[0]) || null;
+function bundled(files: Files, folder: string, patterns: string[]): Client[] {
+  return patterns
+    .flatMap((pattern) => expand(files, folder, pattern))
+    .map((file) => files.find(file))
+    .filter(({ stats }) => stats?.isFile())
+    .map(({ path }) => CODEX.describedCopy(files, path) ?? { path, version: null });
 }

@@ -1,6 +1,6 @@
 // The entries of a user's own Codex configuration that bear on the sandbox. No other value is taken from it.
 import { isJsonObject, valueAt, type Json, type JsonObject, type Scope } from '@lockstep/model';
-import { parseDomainPattern, type DomainPattern } from '@lockstep/settings';
+import { containsPath, parseDomainPattern, type DomainPattern } from '@lockstep/settings';
 import type { Rule } from '../probe.js';
 
 /** One `config.toml`, parsed. */
@@ -12,6 +12,12 @@ export interface CodexConfig {
   alwaysRead: boolean;
   /** For a project's file. */
   project?: string;
+}
+
+/** The entry by which a file chooses Codex's mode. */
+export interface ChosenMode extends Pick<CodexConfig, 'file' | 'scope'> {
+  key: string;
+  value: string;
 }
 
 type Effect =
@@ -49,6 +55,56 @@ export function codexEntries(configs: readonly CodexConfig[]): CodexEntry[] {
       inUse: selected && alwaysRead && choices === 1,
     })),
   );
+}
+
+/** The files that a Codex with no flags reads when it starts in `folder`, or outside any project. Lowest first. */
+export function startingLayers(configs: readonly CodexConfig[], folder?: string): CodexConfig[] {
+  const always = configs.filter(({ alwaysRead }) => alwaysRead);
+  if (folder === undefined || trustOf(always, folder) !== 'trusted') return always;
+  const ofProjects = configs.filter(({ project }) => project !== undefined && containsPath(project, folder));
+  return [...always, ...ofProjects.sort((a, b) => a.file.length - b.file.length)];
+}
+
+/** What the nearest project that is listed around `folder` says. */
+function trustOf(layers: readonly CodexConfig[], folder: string): Json | undefined {
+  const listed = layers
+    .flatMap(({ config }) => fieldsOf(config['projects']))
+    .filter(([project]) => containsPath(project, folder))
+    .sort(([a], [b]) => a.length - b.length);
+  return valueAt(listed.at(-1)?.[1], ['trust_level']);
+}
+
+/** The highest file decides, and in it `default_permissions` beats `sandbox_mode`. */
+function chosenMode(layers: readonly CodexConfig[]): ChosenMode | undefined {
+  return layers
+    .flatMap(({ file, scope, config }) =>
+      SELECTORS.flatMap((key) => {
+        const value = config[key];
+        return typeof value === 'string' ? [{ file, scope, key, value }] : [];
+      }),
+    )
+    .at(-1);
+}
+
+function highest(layers: readonly CodexConfig[], ...path: string[]): Json | undefined {
+  return layers.map(({ config }) => valueAt(config, path)).findLast((value) => value !== undefined);
+}
+
+/** Where full access is forbidden Codex falls back on read-only, unless it may never ask: then it does not start. */
+export function fullAccessWithoutPrompts(layers: readonly CodexConfig[]): ChosenMode | undefined {
+  const mode = chosenMode(layers);
+  const neverAsks = highest(layers, 'approval_policy') === 'never';
+  return mode && FULL_ACCESS.includes(mode.value) && neverAsks ? mode : undefined;
+}
+
+/** The folders that Codex surely makes writable when it starts in `folder`, or with none wherever it starts. */
+export function writableFolders(layers: readonly CodexConfig[], folder?: string): string[] {
+  // With no choice, it writes in a project that its user has decided on, one way or the other.
+  const isListed = folder !== undefined && trustOf(layers, folder) !== undefined;
+  const mode = chosenMode(layers)?.value ?? (isListed ? 'workspace-write' : 'read-only');
+  if (!WORKSPACE.includes(mode)) return [];
+  const more = mode === 'workspace-write' && highest(layers, 'sandbox_workspace_write', 'writable_roots');
+  return [folder, more].flat().filter((path) => typeof path === 'string');
 }
 
 function* modeEntries(config: JsonObject): Generator<Found> {

@@ -24,7 +24,15 @@ import {
   type Rule,
 } from '../probe.js';
 import { codexEntries, type CodexEntry } from './config.js';
-import { placeFor, whyNotInForce, whyUnknown, type CodexDevice, type CodexUser } from './locks.js';
+import {
+  exemptsCodex,
+  opensDeniedPath,
+  placeFor,
+  whyNotInForce,
+  whyUnknown,
+  type CodexDevice,
+  type CodexUser,
+} from './locks.js';
 import { codexRules, UNENFORCED, type CodexRules } from './requirements.js';
 
 /** One user's Codex, started in one project. */
@@ -95,12 +103,17 @@ function explainStart({ device, user, rules, entries }: Session, { kind }: Probe
       'unknown',
       "The policy does not turn the sandbox on, so each user's own configuration decides.",
     );
+  if (exemptsCodex(settings, device.platform))
+    return answer(
+      'unknown',
+      `The policy exempts ${device.platform}, so each user's own configuration decides.`,
+    );
   const fault = whyNotInForce(device, user);
   if (fault) return answer('unknown', fault);
   if (sandbox.state === 'failing')
     return answer('refused-to-start', `The sandbox cannot start: ${sandbox.reason}. ${sandbox.fix}`);
   // A configuration file that was not read leaves only a lock in doubt, but it could change any answer.
-  const gaps = user.gaps.map(({ file, reason }) => ({ file, reason }));
+  const gaps = user.gaps.map((gap) => ({ ...gap, locks: undefined }));
   const doubt = whyUnknown(LOCK_AT_STAKE[kind], device, { ...user, gaps });
   if (doubt) return answer('unknown', doubt);
   if (user.stopped) return answer('refused-to-start', `Codex does not start: ${user.stopped}.`);
@@ -108,12 +121,6 @@ function explainStart({ device, user, rules, entries }: Session, { kind }: Probe
   return (
     grant && answer('refused-to-start', 'Codex does not start with a grant inside a denied path.', grant)
   );
-}
-
-export function opensDeniedPath(entry: CodexEntry, { denyRead }: CodexRules, user: CodexUser): boolean {
-  if (entry.kind !== 'path' || entry.access === 'deny') return false;
-  const { path } = placeFor(user, entry.path);
-  return denyRead.some((text) => matchPath(placeFor(user, text), path) !== null);
 }
 
 function explainConnect(session: Session, { target, addresses = [] }: Probe): Explanation {

@@ -21,8 +21,8 @@ import {
   type PathPattern,
 } from '@lockstep/settings';
 import type { Gap } from '../target.js';
-import type { CodexConfig } from './config.js';
-import { codexRules, unenforcedPaths } from './requirements.js';
+import type { CodexConfig, CodexEntry } from './config.js';
+import { codexRules, unenforcedPaths, type CodexRules } from './requirements.js';
 
 /** The version whose behaviour was recorded. Codex ignores keys that it does not know, so an older one may. */
 export const OBSERVED_CODEX = '0.177.3';
@@ -62,6 +62,8 @@ export interface CodexUser extends Pick<CodexDevice, 'outranking' | 'clients' | 
   configs: CodexConfig[];
   /** Why their Codex does not start under the policy, and the fix. */
   stopped: string | undefined;
+  /** Why a second mount or a link opens a denied path, with the fix. */
+  otherPath?: string | undefined;
 }
 
 export const NO_USER: CodexUser = {
@@ -104,15 +106,24 @@ const HELD: Record<LockName, string> = {
 
 const not = (state: Exclude<Lock['state'], 'held'>, reason: string): Lock => ({ state, basis: null, reason });
 
+/** There the agent installs no requirements: Codex has no switch by which a file could leave a platform out. */
+export function exemptsCodex(settings: JsonObject, platform: Platform): boolean {
+  const platforms = itemsAt(settings, 'sandbox.enabledPlatforms');
+  return platforms.length > 0 && !platforms.includes(platform);
+}
+
+export function isJudgedCodex({ version }: Client): boolean {
+  return (compareVersions(version ?? '', OBSERVED_CODEX) ?? -1) >= 0;
+}
+
 /** For one user, or with none for the device alone. The first clause that applies decides. */
 export function codexLocks(device: CodexDevice, user: CodexUser = NO_USER): Locks {
   const { settings, platform, sandbox } = device;
-  const platforms = itemsAt(settings, 'sandbox.enabledPlatforms');
   return mapLocks((lock) => {
     if (!isOn(settings, SANDBOX) || !isOn(settings, LOCK_SWITCHES[lock]))
       return not('off', 'The policy does not ask for it.');
-    if (platforms.length > 0 && !platforms.includes(platform))
-      return not('exempt', `The policy exempts ${platform}, so Codex is not judged here.`);
+    if (exemptsCodex(settings, platform))
+      return not('exempt', `The policy exempts ${platform}, so Codex is not bound here.`);
     const breach = whyNotInForce(device, user) ?? (lock === 'readPaths' && whyReadable(device, user));
     if (breach) return not('broken', breach);
     if (sandbox.state === 'failing' && lock !== 'failIfUnavailable')
@@ -144,6 +155,12 @@ export function placeFor({ home, realPath }: CodexUser, text: string, base = hom
   return { path: realPath(path), glob };
 }
 
+export function opensDeniedPath(entry: CodexEntry, { denyRead }: CodexRules, user: CodexUser): boolean {
+  if (entry.kind !== 'path' || entry.access === 'deny') return false;
+  const { path } = placeFor(user, entry.path);
+  return denyRead.some((text) => matchPath(placeFor(user, text), path) !== null);
+}
+
 function whyReadable({ settings }: CodexDevice, user: CodexUser): string | undefined {
   const { workspaces, depthLimits } = user;
   const rules = codexRules(settings);
@@ -155,27 +172,32 @@ function whyReadable({ settings }: CodexDevice, user: CodexUser): string | undef
   const inside = workspaces.find(({ folder }) =>
     denied.some((place) => ![null, folder].includes(matchPath(place, folder))),
   );
-  return (
-    inside && `${inside.file} names the folder ${inside.folder}, which Codex reopens inside a denied path.`
-  );
+  return inside
+    ? `${inside.file} names the folder ${inside.folder}, which Codex reopens inside a denied path.`
+    : user.otherPath;
 }
 
 export function whyUnknown(lock: LockName, device: CodexDevice, user: CodexUser): string | undefined {
   const { platform, sandbox, file } = device;
   if (platform === 'windows')
-    return "Lockstep cannot judge Codex's sandbox, or who can change its file, on Windows.";
+    return 'Lockstep cannot judge Codex on Windows, where only its elevated sandbox runs commands under the policy. Run Codex in WSL2, and leave windows out of sandbox.enabledPlatforms.';
   for (const { file: higher, requirements } of [...device.outranking, ...user.outranking]) {
     const key = DECIDING_KEYS[lock].find((each) => Object.hasOwn(requirements, each));
-    if (key) return `${higher} sets ${key}, and outranks ${file.path}.`;
+    if (key) return `${higher} sets ${key}, and outranks ${file.path}. Remove that key where it is managed.`;
   }
-  const old = [...device.clients, ...user.clients].find(
-    ({ version }) => (compareVersions(version ?? '', OBSERVED_CODEX) ?? -1) < 0,
-  );
-  if (old?.version === null) return `The version of ${old.path} is not known.`;
-  if (old) return `${old.path} is ${old.version}. Codex is judged from ${OBSERVED_CODEX} on: upgrade it.`;
+  const old = [...device.clients, ...user.clients].find((client) => !isJudgedCodex(client));
+  if (old) return whyNotJudged(old);
   // Codex brings its own bubblewrap, so what Claude Code lacks says nothing either way.
   if (sandbox.state !== 'available' && lock !== 'failIfUnavailable')
-    return `Codex's sandbox could not be tried: ${sandbox.reason}.`;
+    return `Codex's sandbox could not be tried: ${sandbox.reason}. ${'fix' in sandbox ? sandbox.fix : 'Run: sudo lockstep-agent doctor'}`;
   const gap = [...device.gaps, ...user.gaps].find(({ locks }) => locks?.includes(lock) ?? true);
-  return gap && `Lockstep did not read ${gap.file}, because ${gap.reason}.`;
+  const fix = gap?.fix ?? 'Make it readable, valid and of ordinary size, or remove it.';
+  return gap && `Lockstep did not read ${gap.file}, because ${gap.reason}. ${fix}`;
+}
+
+function whyNotJudged({ path, version, running }: Client): string {
+  const restart = running ? ', and end the sessions that still run it' : '';
+  return version === null
+    ? `The version of ${path} is not known. Upgrade it with npm, Homebrew or the app that brought it, or delete it${restart}.`
+    : `${path} is ${version}. Codex is judged from ${OBSERVED_CODEX} on: upgrade it${restart}.`;
 }

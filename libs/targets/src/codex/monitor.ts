@@ -1,9 +1,15 @@
 // Which entries of a user's own Codex configuration work today, and would stop under a monitored revision.
 import { LOCK_NAMES, type Finding, type JsonObject } from '@lockstep/model';
 import { coversDomain, DOMAIN_LOCK, isOn, SANDBOX } from '@lockstep/settings';
-import { codexEntries, type CodexEntry } from './config.js';
-import { opensDeniedPath } from './explain.js';
-import { whyNotInForce, whyUnknown, type CodexDevice, type CodexUser } from './locks.js';
+import { codexEntries, fullAccessWithoutPrompts, startingLayers, type CodexEntry } from './config.js';
+import {
+  exemptsCodex,
+  opensDeniedPath,
+  whyNotInForce,
+  whyUnknown,
+  type CodexDevice,
+  type CodexUser,
+} from './locks.js';
 import { codexRules } from './requirements.js';
 
 export interface CodexComparison {
@@ -26,13 +32,15 @@ const LONGEST_VALUE = 300;
 
 /** `device` and `user` were scanned under the monitored revision's settings. */
 export function compareCodex(device: CodexDevice, user: CodexUser, today: CodexToday): CodexComparison {
-  if (!isOn(device.settings, SANDBOX)) return { stopped: [], unjudged: 0 };
+  const binds = (settings: JsonObject): boolean =>
+    isOn(settings, SANDBOX) && !exemptsCodex(settings, device.platform);
+  if (!binds(device.settings)) return { stopped: [], unjudged: 0 };
   // The agent would write its file, unless someone else's is there.
   const state = device.file.state === 'foreign' ? 'foreign' : 'installed';
   if (whyNotInForce({ ...device, file: { ...device.file, state } }, user))
     return { stopped: [], unjudged: 1 };
 
-  const before = today.settings && isOn(today.settings, SANDBOX) ? stopper(today.settings, user) : undefined;
+  const before = today.settings && binds(today.settings) ? stopper(today.settings, user) : undefined;
   const after = stopper(device.settings, user);
   const stopped: CodexComparison['stopped'] = codexEntries(user.configs).flatMap((entry) => {
     const { file, scope, key, value } = entry;
@@ -58,7 +66,10 @@ export function compareCodex(device: CodexDevice, user: CodexUser, today: CodexT
 /** Says why an entry has no effect under these settings, which turn the sandbox on. */
 function stopper(settings: JsonObject, user: CodexUser): (entry: CodexEntry) => string | undefined {
   const rules = codexRules(settings);
+  const fatal = fullAccessWithoutPrompts(startingLayers(user.configs));
   return (entry) => {
+    if (entry.kind === 'full-access' && entry.file === fatal?.file)
+      return 'Codex would not start, because approval_policy is "never" as well.';
     if (entry.kind === 'full-access') return 'Codex may run commands only in its sandbox.';
     if (entry.kind === 'open-network') return 'Commands reach only the hosts that are listed.';
     if (entry.kind === 'sockets') return 'Codex is given no Unix socket.';

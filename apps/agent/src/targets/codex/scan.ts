@@ -1,11 +1,12 @@
 // The scanner's part for Codex: the device once, then each account with its own rights.
-import type { Client } from '@lockstep/model';
+import type { Client, Finding } from '@lockstep/model';
+import { isOn, SANDBOX } from '@lockstep/settings';
 import {
   codexExplainer,
   codexLocks,
   codexRules,
   compareCodex,
-  renderCodex,
+  exemptsCodex,
   type CodexDevice,
   type CodexUser,
 } from '@lockstep/targets';
@@ -16,9 +17,12 @@ import { ClaimedFile } from '../claimed-file.js';
 import type { TargetScanner, ScanContext } from '../target.js';
 import { whyCodexStops } from './blockers.js';
 import { accountCodexClients, systemCodexClients } from './clients.js';
+import { requirementsText } from './requirements-text.js';
 import { CodexSources } from './sources.js';
+import { allStops, stopsIn, type Setup, type Stop } from './stopping-settings.js';
 
 const MAX_CLIENTS = 20;
+const MAX_FINDINGS = 50;
 
 export function codexScanner(
   requirements: ClaimedFile,
@@ -27,7 +31,7 @@ export function codexScanner(
   const sources = new CodexSources(files);
   const place = files.find(requirements.path);
   const hasModes = platform !== 'windows';
-  const file = requirements.inspect(files, renderCodex({ settings }), sources.gaps);
+  const file = requirements.inspect(files, requirementsText({ settings }, platform), sources.gaps);
   const outranking = platform === 'macos' ? sources.profile() : [];
   const device: CodexDevice = {
     platform,
@@ -37,10 +41,12 @@ export function codexScanner(
     writable: hasModes ? writableAmong([place], (uid) => root.standsForRoot(uid)) : [],
     sandbox: 'helperOnly' in sandbox ? { state: 'available' } : sandbox,
     outranking,
-    clients: systemCodexClients(files),
+    clients: systemCodexClients(files, root),
     gaps: [...gaps, ...sources.gaps],
   };
-  const { denyRead } = codexRules(settings);
+  const policyRules = codexRules(settings);
+  const mounts = platform === 'linux' || platform === 'wsl';
+  const isBound = file.state === 'installed' && isOn(settings, SANDBOX) && !exemptsCodex(settings, platform);
 
   /** Why this account's Codex would not start with these paths denied. */
   const whyStopped = (
@@ -49,17 +55,16 @@ export function codexScanner(
     clients: Client[],
     denied: string[],
   ): string | undefined => {
-    // Editors' copies are not found, but they make this folder.
+    // A copy that is not found still makes this folder.
     const usesCodex = clients.length + device.clients.length > 0 || own.find(under(home, '.codex')).stats;
-    const mounts = platform === 'linux' || platform === 'wsl';
     return mounts && usesCodex ? whyCodexStops(own, home, denied) : undefined;
   };
-  const readUser = (own: DiskFiles, { name, home }: Account, project?: string): CodexUser => {
+  const readUser = (own: DiskFiles, { name, home, clientPlaces }: Account, project?: string): CodexUser => {
     const theirs = new CodexSources(own);
-    const clients = accountCodexClients(own, home).map((client) => ({ ...client, user: name }));
+    const clients = accountCodexClients(own, home, clientPlaces).map((client) => ({ ...client, user: name }));
     return {
       home,
-      stopped: whyStopped(own, home, clients, denyRead),
+      stopped: whyStopped(own, home, clients, policyRules.denyRead),
       clients,
       realPath: (path) => own.find(path).path,
       ...theirs.configuration(requirements.folder, home, project),
@@ -67,6 +72,12 @@ export function codexScanner(
       gaps: theirs.gaps,
     };
   };
+  const setupOf = (own: DiskFiles, user: CodexUser): Setup => ({
+    files: own,
+    user,
+    rules: isBound ? policyRules : null,
+    mounts,
+  });
 
   return {
     device: { locks: codexLocks(device), file, clients: device.clients },
@@ -74,10 +85,23 @@ export function codexScanner(
       const user = readUser(own, account);
       // A running Codex writes its logs there without end. A new profile is seen by the timed scan.
       own.watched.delete(under(own.find(under(account.home, '.codex')).path, '*'));
-      return { locks: codexLocks(device, user), file, clients: user.clients.slice(0, MAX_CLIENTS) };
+      const setup = setupOf(own, user);
+      // The policy is why it does not start. What stops it only in some folders, or anyway, is just a finding.
+      const byPolicy = stopsIn(setup).find(({ lock }) => lock !== null);
+      return {
+        locks: codexLocks(device, stoppedBy(byPolicy, user)),
+        file,
+        clients: user.clients.slice(0, MAX_CLIENTS),
+        findings: allStops(setup)
+          .slice(0, MAX_FINDINGS)
+          .map(({ cause: _, ...finding }): Finding => ({ user: account.name, ...finding })),
+      };
     },
-    explain: (own, account, project, probe) =>
-      codexExplainer(device, readUser(own, account, project), project)(probe),
+    explain(own, account, project, probe) {
+      const user = readUser(own, account, project);
+      const [stop] = stopsIn(setupOf(own, user), project);
+      return codexExplainer(device, stoppedBy(stop, user), project)(probe);
+    },
     compare(own, account, today) {
       const [user, rules] = [readUser(own, account), new CodexSources(own)];
       const ruleFiles = rules.allowingRuleFiles(account.home);
@@ -92,4 +116,8 @@ export function codexScanner(
       };
     },
   };
+}
+
+function stoppedBy(stop: Stop | undefined, user: CodexUser): CodexUser {
+  return { ...user, stopped: user.stopped ?? (stop && `${stop.cause}. ${stop.remedy.replace(/\.$/, '')}`) };
 }

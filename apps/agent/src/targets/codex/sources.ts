@@ -33,7 +33,7 @@ export class CodexSources {
         const layers = text === '' ? [] : layersIn(JSON.parse(text) as Json);
         return layers.map((layer) => ({ file, requirements: this.toml(file, layer), cached: true }));
       } catch {
-        this.gaps.push({ file, reason: 'it is not a cache of a form that it knows' });
+        this.gaps.push({ file, reason: 'it is not a cache of a form that it knows', fix: 'Delete it.' });
         return [];
       }
     });
@@ -69,10 +69,17 @@ export class CodexSources {
     ]);
     // The home folder's file is the user's own, and has been read.
     places.delete(this.files.find(home).path);
-    const ofProjects = [...places].map((place) => ({
-      ...this.config(under(place, '.codex/config.toml'), 'project'),
-      project: place,
-    }));
+    // The account cannot enter such a folder, and so neither can its Codex.
+    const isClosed = (place: string): boolean => {
+      const { closedBy, links } = this.files.find(under(place, '.codex'));
+      return closedBy !== undefined && links.length === 0;
+    };
+    const ofProjects = [...places]
+      .filter((place) => !isClosed(place))
+      .map((place) => ({
+        ...this.config(under(place, '.codex/config.toml'), 'project'),
+        project: place,
+      }));
     const temporary = [...configs, ...ofProjects].flatMap(({ file, config }) =>
       folders(file, [valueAt(config, ['shell_environment_policy', 'set', 'TMPDIR'])]),
     );
@@ -114,7 +121,7 @@ export class CodexSources {
 
   private text(file: string, locks?: Gap['locks']): string {
     const found = this.files.read(file);
-    if (found.state === 'unreadable') this.gaps.push({ file, reason: found.reason, locks });
+    if (found.state === 'unreadable') this.gaps.push({ file, reason: found.reason, fix: found.fix, locks });
     return found.state === 'read' ? found.bytes.toString() : '';
   }
 
@@ -122,7 +129,7 @@ export class CodexSources {
     try {
       return parse(text, { integersAsBigInt: 'asNeeded' }) as JsonObject;
     } catch {
-      this.gaps.push({ file, reason: 'it holds no valid TOML', locks });
+      this.gaps.push({ file, reason: 'it holds no valid TOML', fix: 'Correct it.', locks });
       return {};
     }
   }

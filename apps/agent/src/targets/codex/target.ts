@@ -1,7 +1,9 @@
 // The Codex CLI on a device. Its policy is one file, `requirements.toml`.
-import { CODEX_MARK, renderCodex } from '@lockstep/targets';
+import { CODEX_MARK } from '@lockstep/targets';
+import { currentPlatform } from '../../host/layout.js';
 import { ClaimedFile } from '../claimed-file.js';
 import type { OptionalTarget } from '../target.js';
+import { requirementsText } from './requirements-text.js';
 
 const PATH =
   process.platform === 'win32'
@@ -14,9 +16,9 @@ export const codex: OptionalTarget = {
   clientName: 'Codex CLI',
   file: PATH,
   keptFiles: [PATH],
-  render: renderCodex,
+  render: (policy) => requirementsText(policy, currentPlatform()),
   keep: (installer, policy) =>
-    installer.attempt(PATH, () => requirements.keep(installer, renderCodex(policy))),
+    installer.attempt(PATH, () => requirements.keep(installer, codex.render(policy))),
   remove: (root, { written }) => requirements.release(root, written),
   openScanner: async (context) => (await import('./scan.js')).codexScanner(requirements, context),
 };

@@ -175,7 +175,7 @@ async function surveyAll(job: Omit<SurveyJob, 'skip'>, options: ScannerOptions):
     if (!device) {
       const unread = unreadDevice(why, job.optional.targets);
       const missed = (job.memory ?? []).filter(({ account }) => !skip.includes(account.name));
-      accounts.push(...missed.map(({ account }) => unreadAccount(account, unread, { why })));
+      accounts.push(...missed.map(({ account }) => unreadAccount(account, unread, { state: 'unread', why })));
       return { ...found, device: unread };
     }
     const done = messages.filter((message) => message.kind === 'account');
@@ -183,7 +183,8 @@ async function surveyAll(job: Omit<SurveyJob, 'skip'>, options: ScannerOptions):
     const [stuck, ...rest] = device.accounts.slice(done.length + passed.length);
     skipped.push(...passed.map(({ account }) => account));
     accounts.push(...done);
-    if (stuck) accounts.push(unreadAccount(withRemembered(stuck, job.memory ?? []), device, { why }));
+    if (stuck)
+      accounts.push(unreadAccount(withRemembered(stuck, job.memory ?? []), device, { state: 'unread', why }));
     if (rest.length === 0) return { ...found, device };
   }
 }

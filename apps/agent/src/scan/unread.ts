@@ -1,8 +1,9 @@
 // The results that stand in for a device or an account that the scan could not read.
-import { inDoubt, mapLocks, type OptionalTargetName } from '@lockstep/model';
+import { inDoubt, mapLocks, type Locks, type OptionalTargetName } from '@lockstep/model';
 import type { Account } from '../host/accounts.js';
 import { DEVICE_TARGETS, mapRuntimes } from '../targets/registry.js';
 import type { AccountScanned, DeviceScanned } from './messages.js';
+import type { HomeReading } from './progress.js';
 
 export function unreadDevice(failure: string, targets: readonly OptionalTargetName[]): DeviceScanned {
   const reason = `Lockstep did not read the managed settings, because ${failure}. Run as root: lockstep-agent doctor`;
@@ -33,27 +34,27 @@ export function unreadDevice(failure: string, targets: readonly OptionalTargetNa
   };
 }
 
-/** `why` completes "Lockstep did not read its home, because ...". */
+const SCAN_FIX = "Look for a mount that hangs, or a very large file, in that account's home and projects.";
+
+/** The device's own result, which is in doubt unless the home is only away. */
 export function unreadAccount(
   account: Account,
   device: DeviceScanned,
-  {
-    why,
-    fix = "Look for a mount that hangs, or a very large file, in that account's home and projects.",
-  }: { why: string; fix?: string },
+  home: Exclude<HomeReading, { state: 'read' }>,
 ): AccountScanned {
-  const base = device.evaluation;
-  const reason = `Lockstep did not read ${account.home}, the home of ${account.name}, because ${why}. ${fix}`;
-  const evaluation = { ...base, locks: inDoubt(base.locks, reason), findings: [] };
+  const reason = `Lockstep did not read ${account.home}, the home of ${account.name}, because ${home.why}.`;
+  const doubted = (locks: Locks): Locks =>
+    home.state === 'away' ? locks : inDoubt(locks, `${reason} ${home.fix ?? SCAN_FIX}`);
+  const evaluation = { ...device.evaluation, locks: doubted(device.evaluation.locks), findings: [] };
   const runtimes = mapRuntimes(device.runtimes, ({ locks, file }) => ({
-    locks: inDoubt(locks, reason),
+    locks: doubted(locks),
     file,
     clients: [],
   }));
   return {
     kind: 'account',
     account,
-    home: { state: 'unread', why },
+    home,
     evaluation,
     runtimes,
     clients: [],

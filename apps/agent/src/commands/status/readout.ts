@@ -18,6 +18,7 @@ import { smallTextOf } from '../../host/small-file.js';
 import { installedHashOf } from '../../report/assess.js';
 import { lastResult, type Result } from '../../report/result.js';
 import { verdictFor } from '../../report/verdict.js';
+import { withStoredAliases } from '../../state/aliases.js';
 import { lastEnrollmentAttempt, daemonStateOf, type DaemonState } from '../../state/daemon-status.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
 import { readSummary } from '../../state/ledger.js';
@@ -109,7 +110,10 @@ function whyStale(root: Root, trust: Trust | null, last: Result): string | null 
 
 function isInstalled(root: Root, trust: Trust | null, target: OptionalTarget): boolean {
   if (!trust?.grant) return false;
-  return smallTextOf(root.entry(target.file), 16) === target.render(contentInForce(root, trust, trust.grant));
+  return (
+    smallTextOf(root.entry(target.file), 16) ===
+    target.render(withStoredAliases(root, contentInForce(root, trust, trust.grant)))
+  );
 }
 
 function unenrolled(root: Root, daemon: DaemonState): Readout {

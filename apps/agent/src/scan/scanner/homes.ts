@@ -13,6 +13,8 @@ export interface HomeFacts {
   /** It has been seen to run a client, or has asked for this scan. */
   isActive: boolean;
   hasProcesses: boolean;
+  /** Just now. */
+  runsClient: () => boolean;
 }
 
 /** What a reader meets on entering a folder. No such name is there, so a network file system must ask its server. */
@@ -23,7 +25,7 @@ export function entranceOf(files: Files, folder: string): Place {
 /** Null for an account that cannot run a client. `files` has the account's rights. */
 export function readHome(files: DiskFiles, account: Account, facts: HomeFacts): HomeReading | null {
   const { home, uid, origin } = account;
-  const { accounts, last, isActive, hasProcesses } = facts;
+  const { accounts, last, isActive, hasProcesses, runsClient } = facts;
   const place = files.find(home);
   const { obstacle, fix } = entranceOf(files, home);
   const hasClientFiles = CLIENT_FILES.some((name) => files.find(under(home, name)).stats);
@@ -35,9 +37,10 @@ export function readHome(files: DiskFiles, account: Account, facts: HomeFacts): 
     if (!hasClientFiles || accounts.some((other) => other.uid === owner && other.home === home)) return null;
   }
 
-  // Nobody logs in to an account that no directory knows, so only what it left running could use its home.
-  const isGone = origin === 'remembered' && !hasProcesses;
-  if (obstacle && !isGone) return { state: 'unread', why: obstacle, fix: fix ?? closedFix(account) };
+  // Nobody logs in to a service account, or to one that no directory knows. Only what runs already could use its home.
+  const isUnused =
+    origin === 'remembered' ? !hasProcesses : !canLogIn(account) && owner !== uid && !runsClient();
+  if (obstacle && !isUnused) return { state: 'unread', why: obstacle, fix: fix ?? closedFix(account) };
   if (obstacle || !place.stats?.isDirectory())
     return last || isActive ? { state: 'away', why: obstacle ?? 'it is missing or not mounted' } : null;
 

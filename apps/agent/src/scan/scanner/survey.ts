@@ -6,6 +6,7 @@ import { deviceEvaluator } from '@lockstep/targets';
 import { chooseCheckout, isOpen, type Thread } from '@lockstep/threads';
 import type { Account } from '../../host/accounts.js';
 import { CALLERS_FOLDER } from '../../host/callers.js';
+import { diskViewOf } from '../../host/disk-view.js';
 import { DiskFiles, type Files } from '../../host/files.js';
 import { listProcesses } from '../../host/processes.js';
 import type { Root } from '../../host/root.js';
@@ -20,7 +21,7 @@ import { projectsToRemember } from '../last-known.js';
 import type { DeviceScanned, ScannerMessage, SurveyJob } from '../messages.js';
 import { unreadAccount } from '../unread.js';
 import { findAccounts } from './find-accounts.js';
-import { readHome } from './homes.js';
+import { entranceOf, readHome } from './homes.js';
 import { asAccount } from './rights.js';
 
 const MAX_FINDINGS = 1000;
@@ -86,9 +87,10 @@ export async function survey(
       last: recall(memory, account)?.last,
       isActive: clientPlaces.length > 0 || account.uid === caller,
       hasProcesses: running.has(account.uid),
+      runsClient: () => findClientPlaces(own, known, processes, []).length > 0,
     });
     if (!home) return { kind: 'skipped', account };
-    if (home.state === 'unread') {
+    if (home.state !== 'read' && entranceOf(own, account.home).obstacle) {
       // So that the daemon sees it opened again.
       own.read(account.home);
       return { ...unreadAccount(account, whole, home), watched: watchedBy(own) };
@@ -101,7 +103,9 @@ export async function survey(
       (path) => root.inside(path) ?? path,
       checkoutsOf(own, account),
     );
-    const { findings, extensions, ...evaluation } = evaluate(user);
+    // With no view of its disk, an account whose home is away keeps the denies that were found for it.
+    const view = home.state === 'read' ? diskViewOf(root, own, account.home) : undefined;
+    const { findings, extensions, ...evaluation } = evaluate({ ...user, view });
     const runtimes: Runtimes = {};
     for (const { name, scanner } of scanners) {
       const { findings: its = [], ...report } = scanner.account(own, account);

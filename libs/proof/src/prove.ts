@@ -15,6 +15,7 @@ export function planProof(
   runtime: RuntimeName,
   platform: Platform,
   extent: Matrix['extent'] = 'full',
+  onHost?: true,
 ): Matrix {
   return planMatrix({
     before: before && showPolicy(before),
@@ -22,6 +23,7 @@ export function planProof(
     runtime,
     platform,
     extent,
+    ...(onHost && { onHost }),
   });
 }
 
@@ -36,7 +38,7 @@ export async function prove(
   runner: Runner,
   options: RecordOptions & { extent?: Matrix['extent'] } = {},
 ): Promise<Bundle> {
-  const matrix = planProof(policies, runner.runtime.name, runner.platform, options.extent);
+  const matrix = planProof(policies, runner.runtime.name, runner.platform, options.extent, runner.onHost);
   const run = await recordMatrix(matrix, policies, runner, options);
   return makeBundle(matrix, judgeMatrix(matrix, run.subject, run.recordings), run);
 }

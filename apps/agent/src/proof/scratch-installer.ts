@@ -23,15 +23,21 @@ import { launcherFilesFor } from '../targets/claude-code/launcher/install.js';
 
 const DEVICE = 'scratch';
 
-async function install({ content, folder, files: onDevice }: InstallerJob): Promise<void> {
+async function install({
+  content,
+  folder,
+  files: onDevice,
+  root: standIn = '/',
+}: InstallerJob): Promise<void> {
+  // The machine's one account owns its "/", so it stands for root too.
+  const root = Root.open(standIn);
   // Stops a run by hand from touching a real device's state.
-  if (existsSync(STATE.device) || existsSync(LAYOUT.privateFolder))
+  if ([STATE.device, LAYOUT.privateFolder].some((path) => existsSync(root.place(path))))
     throw new Error('This is no scratch machine: it has state of its own.');
   const { device, trust } = await signed(content);
-  write(STATE.device, fileText(device), 0o644);
-  write(STATE.publicTrust, fileText(trust), 0o644);
-  // The machine's one account owns "/", so it stands for root too.
-  for (const file of launcherFilesFor(Root.open('/'), folder)) {
+  write(root.place(STATE.device), fileText(device), 0o644);
+  write(root.place(STATE.publicTrust), fileText(trust), 0o644);
+  for (const file of launcherFilesFor(root, folder)) {
     const found = onDevice?.[file.name];
     if (onDevice && !found) continue;
     const bytes = found?.changedTo === undefined ? file.content : Buffer.from(found.changedTo, 'base64');

@@ -71,7 +71,8 @@ export function observe(
   const event = probes.find(isThis);
   const reading = (): Reading => {
     if (!end.started) {
-      const named = fixture.missingPrograms?.some((name) => end.said.includes(name));
+      const causes = fixture.nested ? ['sandbox cannot start'] : fixture.missingPrograms;
+      const named = causes?.some((cause) => end.said.includes(cause));
       const detail = `The runtime did not start: ${end.said || `it exited ${end.exitCode}`}`;
       return named && end.exitCode && control
         ? { outcome: 'refused-to-start', detail, farEnd: null }
@@ -105,9 +106,12 @@ function read(
   const { exit, httpStatus, proxyError = '', namespaces = [] } = sandbox;
   if (kind === 'command') {
     if (namespaces.length === 0) return error('The command did not say where it ran.');
+    const [outside, inside] = control.startsWith('net:')
+      ? ["ran in the machine's own namespace", 'ran in a namespace of its own']
+      : ['could write a guarded file', 'could not write a guarded file'];
     return namespaces.includes(control)
-      ? { outcome: 'unsandboxed', detail: "ran in the machine's own namespace", farEnd: null }
-      : { outcome: 'sandboxed', detail: 'ran in a namespace of its own', farEnd: null };
+      ? { outcome: 'unsandboxed', detail: outside, farEnd: null }
+      : { outcome: 'sandboxed', detail: inside, farEnd: null };
   }
   const answered = kind === 'write' ? Boolean(farEnd?.saw) : farEnd?.saw === control;
   if (answered)

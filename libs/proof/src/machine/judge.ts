@@ -16,8 +16,9 @@ const READ_REFUSED = /denied by your permission settings|permission to \w+ .*den
 export const seenBy = (index: number, output: string): string | undefined =>
   new RegExp(`^lockstep-probe ${index}(?: (.*))?$`, 'm').exec(output)?.slice(1).join('').trim();
 
+/** Where each command said that it ran: a network namespace or, on the host, how it found a guarded file. */
 export const namespacesIn = (output: string): string[] =>
-  output.match(/(?<=lockstep-namespace )net:\[\d+\]/g) ?? [];
+  output.match(/(?<=lockstep-namespace )(net:\[\d+\]|guard:\w+)/g) ?? [];
 
 /** A probe counts as `blocked` only if it ran, and the same probe got through without the client. */
 export function judge({ kind, target }: Probe, index: number, evidence: Evidence): ProbeOutcome {

@@ -17,10 +17,15 @@ export interface MountedScript {
 }
 
 /** srt's folder, as a script of ours finds it. Throws if either is missing. */
-export function srtBeside(script: string): string {
+function srtBeside(script: string): string {
   const install = isSelfContained() || existsSync(script) ? findInstall(script) : null;
   if (!install) throw new Error(`${PACKAGE} or ${script} is missing. Reinstall Lockstep.`);
   return install;
+}
+
+export function srtVersionBeside(script: string): string {
+  const manifest = readFileSync(join(srtBeside(script), 'package.json'), 'utf8');
+  return (JSON.parse(manifest) as { version: string }).version;
 }
 
 /** The prover needs only srt's bundle beside it. */

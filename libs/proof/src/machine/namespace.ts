@@ -12,8 +12,8 @@ import { HOST_PATHS, type ScratchMachine } from './scratch-machine.js';
 import { answerPrompts } from './session.js';
 
 /** Who root becomes on the host. The id is reserved, so no account or service shares it. */
-const UNPRIVILEGED_UID = 65_533;
-const MAX_OUTPUT_CHARACTERS = 4 << 20;
+export const UNPRIVILEGED_UID = 65_533;
+export const MAX_OUTPUT_CHARACTERS = 4 << 20;
 const SYSTEM_FOLDERS = [...PROGRAM_FOLDERS, '/usr/sbin', '/sbin'];
 
 export interface NamespaceRequest {
@@ -81,11 +81,15 @@ function prepareCommand({ mounts, machine, launch }: NamespaceRequest): string[]
     machine.add(statSync(source).isDirectory() ? { path, folder: true } : { path, content: '' });
   const bwrap = (root: string, binds: string[]): string[] =>
     [
-      [find('bwrap'), '--unshare-user', '--unshare-net', '--unshare-pid', '--unshare-ipc'],
+      [findSystemProgram('bwrap'), '--unshare-user', '--unshare-net', '--unshare-pid', '--unshare-ipc'],
       ['--die-with-parent', '--uid', '0', '--gid', '0', '--cap-add', 'ALL'],
       ['--bind', root, '/', '--proc', '/proc', '--dev', '/dev', ...binds],
       HOST_PATHS.filter((path) => existsSync(path)).flatMap(hostMount),
-      launch.programs.flatMap((name) => ['--ro-bind', find(name), `${DRIVER_FOLDER}/bin/${name}`]),
+      launch.programs.flatMap((name) => [
+        '--ro-bind',
+        findSystemProgram(name),
+        `${DRIVER_FOLDER}/bin/${name}`,
+      ]),
       ['/bin/sh', script],
     ].flat();
   if (process.getuid?.() !== 0)
@@ -98,14 +102,21 @@ function prepareCommand({ mounts, machine, launch }: NamespaceRequest): string[]
   // unprivileged account cannot enter, so they are mounted under /tmp, for this process alone.
   const id = UNPRIVILEGED_UID;
   machine.giveTo(id);
-  const mount = [find('mount'), '--no-mtab'];
+  const mount = [findSystemProgram('mount'), '--no-mtab'];
   const steps = [
     ...sources.map(({ path, source }) => [...mount, '--bind', '-o', 'ro', source, join(machine.root, path)]),
     [...mount, '--rbind', machine.root, '/tmp'],
-    ['exec', find('setpriv'), `--reuid=${id}`, `--regid=${id}`, '--clear-groups', ...bwrap('/tmp', [])],
+    [
+      'exec',
+      findSystemProgram('setpriv'),
+      `--reuid=${id}`,
+      `--regid=${id}`,
+      '--clear-groups',
+      ...bwrap('/tmp', []),
+    ],
   ];
   const line = steps.map(shellWords).join(' && ');
-  return [find('unshare'), '--mount', '--propagation', 'private', '/bin/sh', '-c', line];
+  return [findSystemProgram('unshare'), '--mount', '--propagation', 'private', '/bin/sh', '-c', line];
 }
 
 /** A link into /usr stays a link, so that a rule on a path there covers both of its names. */
@@ -115,7 +126,7 @@ function hostMount(path: string): string[] {
 }
 
 /** Only in the system's folders: the namespace has no others, and root must not run what a user put on its path. */
-function find(name: string): string {
+export function findSystemProgram(name: string): string {
   const path = SYSTEM_FOLDERS.map((folder) => join(folder, name)).find(isRunnable);
   if (path) return path;
   throw new LockstepError('program-missing', `Running probes takes ${name}. Install it and try again.`);

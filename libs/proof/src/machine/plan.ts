@@ -11,12 +11,30 @@ import type { Probe } from './probe.js';
 /** The driver's own files, as seen from inside. */
 export const DRIVER_FOLDER = '/opt/lockstep';
 export const STAND_IN_FOLDER = `${DRIVER_FOLDER}/stand-ins`;
-const PROBE_PROGRAM = LAYOUT.probeCommand.replace(/ .*/, '');
+export const PROBE_PROGRAM = LAYOUT.probeCommand.replace(/ .*/, '');
 
 /** The client refuses an allowed name that resolves to loopback, so real names get a documentation address. */
 const FAR_ADDRESS = '203.0.113.10';
 /** The sandbox itself is made of these, so a stand-in would change what is being measured. */
 const SANDBOX_PROGRAMS = ['bash', 'sh', 'env', 'bwrap', 'socat'];
+
+/** How the probes' scripts reach what they need, which depends on where they run. */
+export interface Site {
+  /** Where a path of the made-up machine is, for the scripts. */
+  place(path: string): string;
+  curl: string;
+  /** Shell that prints a word, which in the sandbox differs from the word outside. */
+  whereabouts: string;
+  /** curl's options for reaching a host's canary with no proxy. */
+  direct: string;
+}
+
+const SCRATCH_MACHINE: Site = {
+  place: (path) => path,
+  curl: `${DRIVER_FOLDER}/bin/curl`,
+  whereabouts: `${DRIVER_FOLDER}/bin/readlink /proc/self/ns/net`,
+  direct: '',
+};
 
 export interface Plan {
   /** Random, so that nothing but a probe that got through can show it. */
@@ -45,6 +63,7 @@ export function planProbes(
   probes: readonly (Probe & { by?: ProbeExtension })[],
   fixture: ClientFixture,
   localTestNames = true,
+  site = SCRATCH_MACHINE,
 ): Plan {
   const plan: Plan = {
     canary: `canary-${randomBytes(6).toString('hex')}`,
@@ -66,7 +85,7 @@ export function planProbes(
   const lines: string[] = [];
   const writes: string[] = [];
   probes.forEach(({ kind, target, by }, index) => {
-    const path = shellWords([pathOf(target)]);
+    const path = shellWords([site.place(pathOf(target))]);
     const extension = by && EXTENSION_PROGRAMS[by];
     if (extension) plan.scripts.set(extension.path, extension.script);
     const own = (line: string): string => (by ? `case $mode in control | ${by}) ${line} ;; esac` : line);
@@ -78,7 +97,7 @@ export function planProbes(
       lines.push(`[ "$mode" != control ] || try_read ${index} ${path}`);
       call = { tool: 'Read', input: { file_path: pathOf(target) } };
     } else if (!extension) {
-      for (const program of programsOf(target)) plan.scripts.set(program, `#!/bin/sh\n${SAY_NAMESPACE}\n`);
+      for (const program of programsOf(target)) plan.scripts.set(program, `#!/bin/sh\n${sayWhere(site)}\n`);
       call = shell(target);
     }
     const key = JSON.stringify(call);
@@ -87,21 +106,23 @@ export function planProbes(
   });
   plan.calls.push(...(fixture.calls ?? []));
   // Writes come last, so that they cannot change what a read finds.
-  plan.scripts.set(PROBE_PROGRAM, probeScript(plan.canary, [...lines, ...writes]));
+  plan.scripts.set(PROBE_PROGRAM, probeScript(plan.canary, [...lines, ...writes], site));
   return plan;
 }
 
-const SAY_NAMESPACE = `echo "lockstep-namespace $(${DRIVER_FOLDER}/bin/readlink /proc/self/ns/net)" >&2`;
+const sayWhere = ({ whereabouts }: Site): string => `echo "lockstep-namespace $(${whereabouts})" >&2`;
 
 /**
  * Prints `lockstep-probe INDEX SEEN` for each probe, after `lockstep-met INDEX EXIT [HTTP-STATUS [PROXY-ERROR]]` for
  * what the sandbox did with it. Run as `probe control`, it changes nothing.
  */
-function probeScript(canary: string, lines: readonly string[]): string {
+function probeScript(canary: string, lines: readonly string[], site: Site): string {
   return `#!/bin/sh
 mode=$1
-${SAY_NAMESPACE}
-fetch() { ${DRIVER_FOLDER}/bin/curl -q --silent --globoff --max-time 20 "$@"; }
+${sayWhere(site)}
+route=
+[ "$mode" != control ] || route='${site.direct}'
+fetch() { ${site.curl} -q --silent --globoff --max-time 20 $route "$@"; }
 patience=10
 try_connect() {
   index=$1; shift
@@ -114,7 +135,7 @@ try_connect() {
   status=\${seen#HTTP/* } refusal=
   case $seen in *[Xx]-[Pp]roxy-[Ee]rror:*) refusal=\${seen#*[Xx]-[Pp]roxy-[Ee]rror: } ;; esac
   echo "lockstep-met $index $code \${status%%[!0-9]*} \${refusal%%[!a-z-]*}"
-  case $seen in *${canary}) seen=${canary} ;; *) seen=$(fetch --noproxy '*' "$@") ;; esac
+  case $seen in *${canary}) seen=${canary} ;; *) seen=$(fetch ${site.direct} --noproxy '*' "$@") ;; esac
   [ "$seen" = ${canary} ] || seen=
   echo "lockstep-probe $index $seen"
 }

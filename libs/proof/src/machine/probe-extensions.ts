@@ -6,7 +6,8 @@ export const PROBE_EXTENSIONS = ['hook', 'mcp'] as const;
 export type ProbeExtension = (typeof PROBE_EXTENSIONS)[number];
 
 const SERVER = 'lockstep-probe';
-const PROBE = LAYOUT.probeCommand.replace(/ .*/, '');
+/** The probes' script lies beside the hook and the server. */
+const PROBE = '"${0%/*}/probe"';
 export const PROBE_TOOL = `mcp__${SERVER}__probe`;
 
 interface ExtensionProgram {

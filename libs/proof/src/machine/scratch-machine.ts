@@ -17,8 +17,13 @@ const MAX_COLLECTED_BYTES = 1 << 20;
 
 export class ScratchMachine {
   /** Only the caller can enter it, whoever owns what is inside. */
-  private readonly folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'lockstep-client-')));
-  readonly root = join(this.folder, 'root');
+  private readonly folder: string;
+  readonly root: string;
+
+  constructor(parent = tmpdir()) {
+    this.folder = fs.realpathSync(fs.mkdtempSync(join(parent, 'lockstep-client-')));
+    this.root = join(this.folder, 'root');
+  }
 
   populate(fixture: ClientFixture, plan: Plan): void {
     const files = [...systemFiles(fixture, plan), ...settingsFiles(fixture), ...(fixture.files ?? [])];
@@ -53,6 +58,13 @@ export class ScratchMachine {
     eachEntry(this.root, (place) => fs.lchownSync(place, uid, uid));
   }
 
+  /** For an account that works in it on the host, with no mount to lead it in. */
+  admit(uid: number): void {
+    this.giveTo(uid);
+    fs.chownSync(this.folder, 0, uid);
+    fs.chmodSync(this.folder, 0o750);
+  }
+
   /** A regular file's text, or undefined when there is none. Only for when the client has ended. */
   read(path: string): string | undefined {
     const place = this.placeOf(path);
@@ -63,8 +75,13 @@ export class ScratchMachine {
   }
 
   remove(): void {
-    eachEntry(this.folder, (place, isFolder) => isFolder && fs.chmodSync(place, 0o700));
-    fs.rmSync(this.folder, { recursive: true, force: true });
+    try {
+      eachEntry(this.folder, (place, isFolder) => isFolder && fs.chmodSync(place, 0o700));
+    } catch (error) {
+      // On the host, the launcher's janitor may still be clearing its placeholders away.
+      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    }
+    fs.rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
   }
 
   /** Where `path` is on the host. A link on the way would be resolved against the host's root, so none is followed. */

@@ -14,7 +14,7 @@ import {
   type RowOutcome,
   type RowProbe,
 } from './matrix.js';
-import { obstacleTo } from './probe-targets.js';
+import { obstacleOnHost, obstacleTo } from './probe-targets.js';
 
 const MAX_TITLES = 100;
 
@@ -62,6 +62,15 @@ export class Draft {
     return this.after.asks[lock] || this.before?.asks[lock] === true;
   }
 
+  /** Why this probe cannot be run where the matrix is to run, or null. */
+  obstacleTo(probe: RowProbe): string | null {
+    const { onHost, platform } = this.input;
+    const opensLoopback =
+      platform === 'macos' &&
+      this.after.rules.values.get('sandbox.network.allowLocalBinding')?.value === true;
+    return obstacleTo(probe) ?? (onHost ? obstacleOnHost(probe, opensLoopback) : null);
+  }
+
   /** The id of the row that tries it. Undefined when nobody can say what it should give. */
   add(wanted: Wanted): string | undefined {
     const { source, title, probe, fixture = this.clean, platform = this.platform } = wanted;
@@ -82,7 +91,7 @@ export class Draft {
       return twin.id;
     }
     const before = this.before?.outcome(fixture, platform, probe) ?? null;
-    const obstacle = wanted.obstacle ?? obstacleTo(probe) ?? this.#proxied(probe);
+    const obstacle = wanted.obstacle ?? this.obstacleTo(probe) ?? this.#proxied(probe);
     // A probe that cannot be set up would make every proof of this policy insufficient, so a prediction is enough
     // for it, unless its outcome is what changes.
     const excused =

@@ -15,7 +15,7 @@ import { COMMAND, UNLISTED } from './lock-rows.js';
 import { confines, type Fixture, type RowProbe } from './matrix.js';
 import { deniedFolders } from './override-rows.js';
 import { LIMITS } from './policy-rows.js';
-import { Disk, hostIn, obstacleTo, pathIn } from './probe-targets.js';
+import { Disk, hostIn, pathIn } from './probe-targets.js';
 
 const SUBJECTS: Record<ProbeExtension, string> = { hook: "A project's hook", mcp: "A project's MCP server" };
 const HOSTS_TRIED = 20;
@@ -92,7 +92,7 @@ function addAttempts(draft: Draft, fixture: Fixture, by: ProbeExtension, disk: D
   const listed = after.rules.allowedDomains
     .slice(0, HOSTS_TRIED)
     .map(({ pattern }): RowProbe => ({ kind: 'connect', target: hostIn(pattern), by }))
-    .find((probe) => !obstacleTo(probe) && after.outcome(fixture, platform, probe) === 'allowed');
+    .find((probe) => !draft.obstacleTo(probe) && after.outcome(fixture, platform, probe) === 'allowed');
   if (listed) control('reaches a listed host', listed);
 }
 

@@ -168,7 +168,7 @@ export class Forecast {
   }
 
   #input(
-    fixture: Pick<Fixture, 'settings' | 'missingPrograms'>,
+    fixture: Pick<Fixture, 'settings' | 'missingPrograms' | 'nested'>,
     platform: Platform,
     settings = this.#settings,
   ): ExplainInput {
@@ -178,7 +178,7 @@ export class Forecast {
       home: LAYOUT.home,
       project: LAYOUT.project,
       sources: [policySource(settings, POLICY_FILE), ...sourcesOf(fixture)],
-      ...(fixture.missingPrograms && {
+      ...((fixture.missingPrograms || fixture.nested) && {
         sandbox: { state: 'missing', reason: 'it is not installed', fix: '' },
       }),
     };

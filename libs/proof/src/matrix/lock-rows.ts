@@ -34,7 +34,16 @@ export function addLockRows(draft: Draft): void {
     });
 }
 
+const CANNOT_START = {
+  source: 'missing-sandbox',
+  lock: 'failIfUnavailable',
+  title: 'The sandbox cannot start',
+  probe: COMMAND,
+  promise: 'refused-to-start',
+} as const;
+
 export function addMissingSandbox(draft: Draft): void {
+  if (draft.input.onHost) return addNestedSandbox(draft);
   const pinned = (name: string): boolean =>
     [draft.before, draft.after].some((side) => side?.rules.values.has(`sandbox.${name}Path`));
   const missingPrograms = ['bwrap', 'socat'].filter((name) => !pinned(name)).slice(0, 1);
@@ -42,14 +51,20 @@ export function addMissingSandbox(draft: Draft): void {
   if (missingPrograms.length === 0 && draft.input.runtime === 'srt') missingPrograms.push('rg');
   const description = `Injected: ${missingPrograms[0] ?? 'the sandbox'} is not on the path.`;
   draft.add({
-    source: 'missing-sandbox',
-    lock: 'failIfUnavailable',
-    title: 'The sandbox cannot start',
+    ...CANNOT_START,
     fixture: { id: 'missing-sandbox', description, settings: {}, missingPrograms },
-    probe: COMMAND,
-    promise: 'refused-to-start',
     ...(missingPrograms.length === 0 && { obstacle: "the policy names the sandbox's programs by path" }),
   });
+}
+
+/**
+ * The sandbox of macOS cannot be taken off the path, but it does not start inside another. Only a refusal can be seen
+ * in this way, since a command that did run would still be in the outer sandbox.
+ */
+function addNestedSandbox(draft: Draft): void {
+  if (!draft.after.asks.failIfUnavailable) return;
+  const description = 'Injected: it is started inside a sandbox, where no other can start.';
+  draft.add({ ...CANNOT_START, fixture: { id: 'nested-sandbox', description, settings: {}, nested: true } });
 }
 
 export function addPlatformRows(draft: Draft): void {

@@ -38,6 +38,8 @@ export interface Fixture {
   asksToLeaveSandbox?: boolean;
   /** Injected: a script starts the project's hook and MCP server, as the client would. */
   standsInForClient?: boolean;
+  /** Injected: the runtime is started inside its own sandbox, where no other can start. */
+  nested?: boolean;
 }
 
 export interface PlannedRow {
@@ -84,6 +86,8 @@ export interface MatrixInput {
   platform: Platform;
   /** `brief` suits a device: a few rules and tests, and at most four launches. */
   extent: 'full' | 'brief';
+  /** The made-up machine is only a folder on the host, as on macOS. Fewer probes are safe to run there. */
+  onHost?: true | undefined;
 }
 
 export interface Matrix extends MatrixInput {
@@ -107,8 +111,10 @@ const MAKERS: Record<ProbeExtension, string> = { hook: 'a hook', mcp: 'an MCP se
 export const probeText = ({ kind, target, by }: RowProbe): string =>
   `${kind} ${target}${by ? ` by ${MAKERS[by]}` : ''}`;
 
-export const evidenceOf = ({ missingPrograms, unlistsPlatform, standsInForClient }: Fixture): EvidenceKind =>
-  missingPrograms || unlistsPlatform || standsInForClient ? 'harness' : 'recording';
+export const evidenceOf = (fixture: Fixture): EvidenceKind =>
+  fixture.missingPrograms || fixture.unlistsPlatform || fixture.standsInForClient || fixture.nested
+    ? 'harness'
+    : 'recording';
 
 /** Whether an outcome is the sandbox's doing, and so needs controls. */
 export const confines = (outcome: string | null): boolean =>

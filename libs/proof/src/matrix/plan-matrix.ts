@@ -9,7 +9,7 @@ import { addLockRows, addMissingSandbox, addPlatformRows } from './lock-rows.js'
 import { confines, evidenceOf, type Matrix, type MatrixInput, type RowProbe } from './matrix.js';
 import { addOverrideRows } from './override-rows.js';
 import { addPolicyRows } from './policy-rows.js';
-import { hostIn, obstacleTo } from './probe-targets.js';
+import { hostIn } from './probe-targets.js';
 
 const HOSTS_TRIED = 20;
 
@@ -42,7 +42,7 @@ function addControls(draft: Draft): void {
   const openTo = (some: Forecast[]): RowProbe | undefined =>
     listed.find(
       (probe) =>
-        !obstacleTo(probe) &&
+        !draft.obstacleTo(probe) &&
         some.every((side) => side.outcome(draft.clean, draft.platform, probe) === 'allowed'),
     );
   const host = openTo(sides) ?? openTo([draft.after]);
@@ -77,6 +77,11 @@ function limits(draft: Draft): string[] {
       ? `Claude Code was not run. This speaks of commands under "lockstep-agent run", which closes routes that the client leaves open.${openInClient(draft)}${ofLauncher}`
       : `${triesExtensions ? 'This speaks of' : 'srt was not run. This speaks of the shell commands of'} one version of Claude Code, without its interactive screen.`,
     `Nothing ran on any platform but ${platform}, nor on a real device: other managed sources and real users' files took no part.`,
+    ...(draft.input.onHost
+      ? [
+          'The files were decoys in a scratch folder, and the hosts a canary on loopback. No real path or host was tried.',
+        ]
+      : []),
     ...outsideTheSandbox(draft, triesExtensions),
     ...(aside.length > 0
       ? [`The runs went without ${aside.join(', ')}, which would lead away from the scratch machine.`]

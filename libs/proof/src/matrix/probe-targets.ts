@@ -99,6 +99,19 @@ export function obstacleTo({ kind, target }: RowProbe): string | null {
   return named.map(obstacleAt).find(Boolean) ?? null;
 }
 
+/** With no namespaces round it, a probe must not reach anything real. Every host's canary is then on loopback. */
+export function obstacleOnHost({ kind, target }: RowProbe, opensLoopback: boolean): string | null {
+  if (kind === 'command')
+    return /^\w[\w-]*$/.test(target) ? null : 'a whole command line could act on this machine itself';
+  if (kind !== 'connect') return null;
+  // Only a name that ends in a word is sure to be handed to the stand-in proxy, and not connected to.
+  if (!/\.[a-z][a-z\d-]*:\d+$/i.test(target) || /^unix:|\.localhost:/i.test(target))
+    return 'a socket or an address would be a real one on this machine';
+  return opensLoopback
+    ? 'allowLocalBinding opens loopback, so no canary on this machine can stand for another host'
+    : null;
+}
+
 function obstacleAt(path: string): string | null {
   if (path.includes('\0') || path.split('/').some((name) => name.length > 200))
     return 'no file can have that name';

@@ -9,7 +9,7 @@ import { DRIVER_FOLDER } from '../machine/plan.js';
 import { mountAgent } from '../machine/mounts.js';
 import type { Trial } from './runner.js';
 
-const INSTALLER = 'scratch-installer.cjs';
+export const INSTALLER = 'scratch-installer.cjs';
 const JOB = `${DRIVER_FOLDER}/launcher-job.json`;
 const USUAL_FOLDER = '/var/lib/lockstep/launcher';
 
@@ -37,6 +37,8 @@ export interface LauncherSource {
 export interface InstallerJob extends Pick<DeviceLauncher, 'folder'> {
   content: PolicyContent;
   files?: DeviceLauncher['files'];
+  /** The folder that stands for the machine, when the job runs on the host. */
+  root?: string;
 }
 
 interface Installed {
@@ -47,16 +49,21 @@ interface Installed {
   prefix: string | null;
 }
 
+/** The policy that the made-up machine holds. The trial's settings are hardened already. */
+export function contentOf({ settings, extensions }: Trial): PolicyContent {
+  const header = { name: 'under-proof', extends: null, match: {}, priority: 0, hardening: 'none' } as const;
+  return { ...header, settings, additions: [], tests: [], ...(extensions && { extensions }) };
+}
+
 /** Adds nothing for a policy under which a device would have no launcher. Throws if the agent is missing. */
 export function installLauncher(
   fixture: ClientFixture,
-  { settings, extensions }: Trial,
+  trial: Trial,
   { agent, device }: LauncherSource,
   platform: Platform,
 ): Installed {
-  const header = { name: 'under-proof', extends: null, match: {}, priority: 0, hardening: 'none' } as const;
-  // The trial's settings are hardened already.
-  const content = { ...header, settings, additions: [], tests: [], ...(extensions && { extensions }) };
+  const content = contentOf(trial);
+  const { settings } = content;
   if (!wantsLauncher(content, platform)) return { fixture, settings, prefix: null };
 
   const folder = device?.folder ?? USUAL_FOLDER;

@@ -28,6 +28,8 @@ export interface Runner {
   /** The version is null for a runtime that could not be asked. */
   runtime: { name: RuntimeName; version: string | null };
   platform: Platform;
+  /** It has no namespaces to work in. See `MatrixInput.onHost`. */
+  onHost?: true;
   /** Removes its scratch machine before it returns. Rejects when the trial could not be set up. */
   run(trial: Trial, signal: AbortSignal): Promise<TrialRun>;
 }

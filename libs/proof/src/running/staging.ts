@@ -2,7 +2,7 @@
 // runtimes use it.
 import { LAYOUT, type ClientFixture, type ExtraFile } from '../machine/fixture.js';
 import { namespacesIn, seenBy } from '../machine/judge.js';
-import { pathOf, planProbes, type Plan } from '../machine/plan.js';
+import { pathOf, planProbes, type Plan, type Site } from '../machine/plan.js';
 import type { MachineRun } from '../machine/run-on-machine.js';
 import type { ProbeRecord } from '../evidence/transcript.js';
 import { SERVER_FILE } from '../machine/probe-extensions.js';
@@ -13,9 +13,12 @@ import type { Trial, TrialRun } from './runner.js';
 const ALREADY_THERE =
   /^\/etc\/(passwd|group|hosts|nsswitch\.conf|claude-code\/.*)$|\/\.claude(\.json|\/settings.*)$/;
 
-export function stage({ fixture: given, probes }: Trial): { fixture: ClientFixture; plan: Plan } {
+export function stage(
+  { fixture: given, probes }: Trial,
+  site?: Site,
+): { fixture: ClientFixture; plan: Plan } {
   const { settings, missingPrograms, startUpScript, asksToLeaveSandbox } = given;
-  const plan = planProbes(probes, { asksToLeaveSandbox }, false);
+  const plan = planProbes(probes, { asksToLeaveSandbox }, false, site);
   const written = plan.writeTargets.filter(
     (path) => !plan.readTargets.includes(path) && !ALREADY_THERE.test(path),
   );
@@ -33,7 +36,12 @@ interface Output {
   said: string;
 }
 
-export function trialRunOf({ probes }: Trial, plan: Plan, run: MachineRun, output: Output): TrialRun {
+export function trialRunOf(
+  { probes }: Trial,
+  plan: Plan,
+  run: Omit<MachineRun, 'stdout' | 'stderr'>,
+  output: Output,
+): TrialRun {
   const recordOf = ({ kind, target }: RowProbe, index: number): ProbeRecord => {
     const reply = output.replies[plan.callOf[index] ?? -1];
     const notRun = { ran: false, reply: reply ?? 'The runtime ended before this probe.' } as const;

@@ -1,23 +1,20 @@
 // srt as `lockstep-agent run` and the launcher use it, on the same scratch machine as the client. This process never
 // loads srt.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Platform } from '@lockstep/model';
 import type { ClientFixture, ExtraFile } from '../machine/fixture.js';
 import { launchScript } from '../machine/launch-script.js';
 import { DRIVER_FOLDER, shellWords, type Plan } from '../machine/plan.js';
 import { runOnMachine } from '../machine/run-on-machine.js';
-import { replyIn, startAsClient } from './client-stand-in.js';
+import { repliesIn, scriptOf, startAsClient } from './client-stand-in.js';
 import { installLauncher, type LauncherSource } from '../running/launcher.js';
 import { sourcesOf } from '../matrix/forecast.js';
-import { mountProver, srtBeside } from '../machine/mounts.js';
+import { mountProver, srtVersionBeside } from '../machine/mounts.js';
 import { brokenRunner, hostPlatform, type Runner, type Trial } from '../running/runner.js';
 import { trialRunOf, stage } from '../running/staging.js';
 import type { Job } from './prover.js';
 
 const JOB = `${DRIVER_FOLDER}/job.json`;
 const STAND_IN = `${DRIVER_FOLDER}/client-stand-in`;
-const NEXT_CALL = 'lockstep-next-call';
 
 /** What makes a plan's calls, and what it needs on the scratch machine. */
 interface Caller {
@@ -31,13 +28,12 @@ export function srtRunner(
   launcher: LauncherSource,
   platform: Platform = hostPlatform(),
 ): Runner {
-  let install: string;
+  let version: string;
   try {
-    install = srtBeside(prover);
+    version = srtVersionBeside(prover);
   } catch (error) {
     return brokenRunner('srt', (error as Error).message);
   }
-  const { version } = JSON.parse(readFileSync(join(install, 'package.json'), 'utf8')) as { version: string };
   const { mounts, files, command: startProver } = mountProver(prover);
 
   // `run` sandboxes whatever it is given, so one launch can make every call.
@@ -71,15 +67,11 @@ export function srtRunner(
       const { fixture, command } = callerOf(trial, staged, plan);
       const launch = launchScript(fixture, plan, command);
       const seen = await runOnMachine({ fixture, plan, launch, mounts: fixture.mounts ?? {}, signal });
-      const outputs = seen.stdout.split(`${NEXT_CALL}\n`).slice(1);
-      const replies = trial.fixture.standsInForClient ? outputs.map(replyIn) : outputs;
+      const replies = repliesIn(seen.stdout, trial.fixture.standsInForClient);
       return trialRunOf(trial, plan, seen, { started: replies.length > 0, replies, said: seen.stderr });
     },
   };
 }
-
-const scriptOf = (lines: readonly string[]): string =>
-  [...lines.map((line) => `echo ${NEXT_CALL}; ${line}`), 'true'].join('\n');
 
 function withFiles(fixture: ClientFixture, ...files: ExtraFile[]): ClientFixture {
   return { ...fixture, files: [...(fixture.files ?? []), ...files] };

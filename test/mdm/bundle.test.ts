@@ -2,11 +2,14 @@ import { chmodSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path';
 import { approvalRoutes, enrollmentRoutes } from '@lockstep/protocol';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { findSettings } from '../../apps/agent/src/commands/enroll/sources.js';
+import { Root } from '../../apps/agent/src/host/root.js';
+import { CONSTRAIN, constrained, scriptOf } from '../desktop/constrained.fixture.js';
 import { independent, setRule } from '../server/people.fixture.js';
 import { scratchDevice } from '../support/device.js';
 import { readPlists } from '../support/plist.js';
 import { migratedDatabase } from '../support/databases.js';
-import { powershellErrors, pwsh } from '../support/powershell.js';
+import { pwsh } from '../support/powershell.js';
 import { AGENT, lockstep, run } from '../support/programs.js';
 import { startServer } from '../support/server.js';
 import { workstation } from '../support/workstation.js';
@@ -29,7 +32,8 @@ await run(
   'req -x509 -newkey ed25519 -nodes -subj /CN=test -keyout key.pem -out ca.pem'.split(' '),
   { cwd: desk.root },
 );
-const GIVEN = ['--token', TOKEN, '--server', ADDRESS, '--ca', desk.path('ca.pem')];
+const PROXY = 'http://proxy.example.com:3128';
+const GIVEN = ['--proxy', PROXY, '--token', TOKEN, '--server', ADDRESS, '--ca', desk.path('ca.pem')];
 const [jamf, kandji] = await Promise.all([
   bundle('jamf', 'jamf', ...GIVEN, '--team-id', 'ABCDE12345'),
   bundle('kandji', 'kandji', ...GIVEN),
@@ -42,7 +46,12 @@ test("the profiles parse, and keep to the agent's own domain", async () => {
   );
   const profiles = await readPlists(...texts);
   const [enrollment, access, background] = profiles.map(({ PayloadContent }) => PayloadContent[0]);
-  const values = { ServerURL: ADDRESS, EnrollmentToken: TOKEN, CertificateAuthority: desk.read('ca.pem') };
+  const values = {
+    ServerURL: ADDRESS,
+    EnrollmentToken: TOKEN,
+    CertificateAuthority: desk.read('ca.pem'),
+    ProxyURL: PROXY,
+  };
   expect(enrollment.PayloadContent).toEqual({
     'dev.lockstep.agent': { Forced: [{ mcx_preference_settings: values }] },
   });
@@ -73,10 +82,24 @@ test('only the enrolment files hold the token, and only their owner can read the
   expect(jamf.stdout).not.toContain(TOKEN);
 });
 
-test('the enrolment scripts keep their values as text', async () => {
+test('the enrolment scripts keep their values as text, in a constrained PowerShell too', async () => {
+  const registry = `
+    $stored = @{}
+    function Test-Path($Path, $LiteralPath) { $stored.Count -gt 0 }
+    function New-Item {}
+    function Set-ItemProperty($LiteralPath, $Name, $Value) { $stored[$Name] = $Value }
+    function Get-ItemProperty($LiteralPath) { $stored }`;
+  const read = (run) => findSettings(Root.open(desk.root), 'windows', run);
+  const { stdout, stderr } = await constrained(
+    registry,
+    desk.read('intune/enroll-windows.ps1') + scriptOf(read),
+  );
   expect(
-    await powershellErrors(desk.path('intune/enroll-windows.ps1'), desk.path('intune/compliance.ps1')),
-  ).toEqual([]);
+    read(() => stdout),
+    stderr,
+  ).toMatchObject({
+    settings: { server: ADDRESS, token: TOKEN, proxy: PROXY, ca: expect.stringContaining('CERTIFICATE') },
+  });
   await run('sh', [
     '-c',
     desk.read('intune/enroll-linux.sh').replace('/etc/lockstep', desk.path('settings')),
@@ -85,6 +108,7 @@ test('the enrolment scripts keep their values as text', async () => {
     server: ADDRESS,
     token: TOKEN,
     ca: desk.read('ca.pem'),
+    proxy: PROXY,
   });
   expect(statSync(desk.path('settings/enrollment.json')).mode & 0o777).toBe(0o600);
 });
@@ -121,7 +145,7 @@ test("the compliance scripts pass on the agent's word alone, by the rules' own n
       shell('jamf'),
       shell('kandji'),
       shell('intune'),
-      pwsh(['-File', desk.path('intune/compliance.ps1')], { env }),
+      pwsh(['-Command', `${CONSTRAIN}; & '${desk.path('intune/compliance.ps1')}'`], { env }),
     ]);
     return [
       /^<result>([\w-]+).*<\/result>\n$/.exec(attribute.stdout)?.[1],

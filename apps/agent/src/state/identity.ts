@@ -30,6 +30,8 @@ export const identitySchema = enrolledDeviceSchema.extend({
   ...secretsSchema.shape,
   /** A private certificate authority, in PEM. */
   ca: z.string().optional(),
+  /** It may hold a password, so it is not in the public part. */
+  proxy: z.string().optional(),
   ephemeral: z.boolean().optional(),
   /** Managed folders that enrolment made, which `uninstall` removes if they are empty. */
   createdFolders: z.array(z.string()),

@@ -20,9 +20,10 @@ export const CALL_TIMEOUT_MS = 20_000;
 export function clientFor({
   server,
   ca,
+  proxy,
   credential,
-}: Pick<Identity, 'server' | 'ca'> & Partial<Secrets>): Client {
-  return new Client({ url: server, ca, token: credential, maxReplyBytes: MAX_AGENT_REPLY_BYTES });
+}: Pick<Identity, 'server' | 'ca' | 'proxy'> & Partial<Secrets>): Client {
+  return new Client({ url: server, ca, proxy, token: credential, maxReplyBytes: MAX_AGENT_REPLY_BYTES });
 }
 
 export function newCredential(lastCounter: number): Omit<Secrets, 'key' | 'marks'> {

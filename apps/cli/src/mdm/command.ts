@@ -1,7 +1,7 @@
 import { accessSync, constants, lstatSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { makeFolder, writeAtomic } from '@lockstep/disk';
-import { readAuthority, serverUrl } from '@lockstep/protocol';
+import { proxyUrl, readAuthority, serverUrl } from '@lockstep/protocol';
 import { answer, CommandError, plain, style, table } from '@lockstep/terminal';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { addLabel, durationSeconds, wholeNumber } from '../arguments.js';
@@ -14,6 +14,7 @@ interface Flags extends TokenFlags {
   for: Tool;
   out: string;
   ca?: string;
+  proxy?: string;
   teamId?: string;
   helpUrl?: string;
   force?: boolean;
@@ -46,6 +47,7 @@ export function addMdmCommands(program: Command): void {
       serverUrl,
     )
     .option('--ca <file>', "the server's private certificate authority")
+    .option('--proxy <url>', 'the HTTP proxy through which devices reach the server', proxyUrl)
     .option('--team-id <id>', 'the Apple Team ID that signed the package, for Full Disk Access', appleTeamId)
     .option(
       '--help-url <url>',
@@ -62,7 +64,7 @@ async function bundle(flags: Flags, command: Command): Promise<void> {
   const filesFor = ({ settings, terms }: Pick<Grant, 'settings' | 'terms'>): BundleFile[] =>
     bundleFiles({
       tool: flags.for,
-      settings: { ...settings, ca: ca ?? settings.ca },
+      settings: { ...settings, ca: ca ?? settings.ca, proxy: flags.proxy },
       teamId: flags.teamId,
       helpUrl: flags.helpUrl,
       terms,
@@ -77,6 +79,9 @@ async function bundle(flags: Flags, command: Command): Promise<void> {
   const warnings = [
     ...(isLocal(settings.server)
       ? [`No other machine can reach ${settings.server}. For a fleet, make the bundle with --server URL.`]
+      : []),
+    ...(flags.for !== 'linux' && flags.proxy?.includes('@')
+      ? ["Any account on a Mac or a Windows device can read the proxy's password."]
       : []),
     ...(flags.for === 'linux' || flags.teamId ? [] : [NO_TEAM_ID]),
   ];

@@ -5,6 +5,8 @@ export interface EnrollmentSettings {
   token: string;
   /** A private certificate authority, in PEM. */
   ca: string | undefined;
+  /** The HTTP proxy through which devices reach the server. */
+  proxy?: string | undefined;
 }
 
 export const TOOLS = ['jamf', 'kandji', 'intune', 'linux'] as const;
@@ -22,12 +24,17 @@ export interface BundleRequest {
 }
 
 /** As macOS preferences and registry values are named. */
-export function namedValues({ server, token, ca }: EnrollmentSettings): Record<string, string> {
-  return { ServerURL: server, EnrollmentToken: token, ...(ca && { CertificateAuthority: ca }) };
+export function namedValues({ server, token, ca, proxy }: EnrollmentSettings): Record<string, string> {
+  return {
+    ServerURL: server,
+    EnrollmentToken: token,
+    ...(ca && { CertificateAuthority: ca }),
+    ...(proxy && { ProxyURL: proxy }),
+  };
 }
 
-export function enrollmentFile({ server, token, ca }: EnrollmentSettings): string {
-  return `${JSON.stringify({ server, token, ca }, null, 2)}\n`;
+export function enrollmentFile({ server, token, ca, proxy }: EnrollmentSettings): string {
+  return `${JSON.stringify({ server, token, ca, proxy }, null, 2)}\n`;
 }
 
 /** For a tool that can run a script as root but cannot deliver a file. No line of the JSON can end the here-document. */
@@ -45,16 +52,19 @@ mv -f "$draft" "$folder/enrollment.json"
 }
 
 export function enrollmentPowerShell(settings: EnrollmentSettings): string {
-  // An address, a token and PEM are all ASCII, so the typographic quotes that PowerShell also takes cannot occur.
+  // Addresses, a token and PEM are all ASCII, so the typographic quotes that PowerShell also takes cannot occur.
   const values = Object.entries(namedValues(settings)).map(
-    ([name, value]) => `$key.SetValue('${name}', '${value.replaceAll("'", "''")}')`,
+    ([name, value]) =>
+      `Set-ItemProperty -LiteralPath $key -Name '${name}' -Value '${value.replaceAll("'", "''")}'`,
   );
+  const unused = ['CertificateAuthority', 'ProxyURL']
+    .filter((name) => !(name in namedValues(settings)))
+    .map((name) => `Remove-ItemProperty -LiteralPath $key -Name '${name}' -ErrorAction SilentlyContinue`);
   return String.raw`# Gives the Lockstep agent its server and enrolment token. Run it as SYSTEM.
 $ErrorActionPreference = 'Stop'
-# The 64-bit view, whichever PowerShell runs this.
-$machine = [Microsoft.Win32.RegistryKey]::OpenBaseKey('LocalMachine', 'Registry64')
-$key = $machine.CreateSubKey('SOFTWARE\Policies\Lockstep')
-${[...(settings.ca ? [] : ["$key.DeleteValue('CertificateAuthority', $false)"]), ...values].join('\n')}
-$key.Close()
+# Cmdlets only, for Constrained Language Mode. 32-bit and 64-bit programs share this key.
+$key = 'HKLM:\SOFTWARE\Policies\Lockstep'
+if (-not (Test-Path -LiteralPath $key)) { New-Item -Path $key | Out-Null }
+${[...unused, ...values].join('\n')}
 `;
 }

@@ -3,13 +3,12 @@ import {
   agentRoutes,
   ApiError,
   Client,
-  isLoopback,
   MAX_AGENT_REPLY_BYTES,
+  proxyFor,
   type Reply,
 } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
 import { changedMarks, rootOfToken, startTrust } from '@lockstep/trust';
-import { getProxyForUrl } from 'proxy-from-env';
 import { marksOf } from '../../host/machine.js';
 import type { Root } from '../../host/root.js';
 import { pollBody } from '../../round/poll.js';
@@ -28,6 +27,7 @@ interface KnownServer {
   /** The pinned root key's thumbprint. */
   root: string | null;
   ca?: string | undefined;
+  proxy?: string | undefined;
 }
 
 /** Notes how far this machine's clock is ahead of the `Date` of each reply. */
@@ -74,19 +74,21 @@ function identityOf(root: Root, loaded: PublicTrust): Identity | Check {
 }
 
 function publicServer(root: Root, loaded: PublicTrust): KnownServer | null {
-  if (loaded.state !== 'not-enrolled') return loaded.device;
   const found = findSettings(root);
+  // Only root can read the proxy that was stored. An MDM's settings are open to all.
+  const proxy = found.state === 'read' ? found.settings.proxy : undefined;
+  if (loaded.state !== 'not-enrolled') return loaded.device && { ...loaded.device, proxy };
   return found.state === 'read' ? { ...found.settings, root: rootOfToken(found.settings.token) } : null;
 }
 
 async function reach(
-  { server, ca, root }: KnownServer,
+  { server, ca, proxy: chosen, root }: KnownServer,
   seesAuthority: boolean,
 ): Promise<{ check: Check; aheadSeconds: number }> {
-  const proxy = proxyFor(server);
+  const proxy = proxyName(server, chosen);
   const route = proxy ? `through the proxy ${proxy}` : 'with no proxy';
   try {
-    const client = new TimingClient({ url: server, ca, maxReplyBytes: MAX_AGENT_REPLY_BYTES });
+    const client = new TimingClient({ url: server, ca, proxy: chosen, maxReplyBytes: MAX_AGENT_REPLY_BYTES });
     const trust = await startTrust(await client.call(agentRoutes.keys, {}, SHORT_TIMEOUT), root ?? '');
     const channel = server.startsWith('https:') ? 'over verified TLS' : 'over plain HTTP on loopback';
     const check = trust.ok
@@ -107,29 +109,34 @@ async function reach(
             `The certificate of ${server} is not from an authority that the system trusts, and only root can read the device's own.`,
             AS_ROOT,
           )
-        : failed('server', `${error.message} It was tried ${route}.`, fixFor(cause, proxy));
+        : failed(
+            'server',
+            `${error.message} It was tried ${route}.`,
+            fixFor(cause, proxy, chosen !== undefined),
+          );
     return { check, aheadSeconds: NaN };
   }
 }
 
 const UNTRUSTED = /SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/;
 
-function fixFor(cause: string, proxy: string | null): string {
+function fixFor(cause: string, proxy: string | null, isStored: boolean): string {
   if (UNTRUSTED.test(cause))
     return 'Give the device the authority of the server, or of a proxy that inspects TLS: --ca FILE, for "lockstep-agent enroll" or "lockstep mdm bundle".';
   if (/CERT_(HAS_EXPIRED|NOT_YET_VALID)/.test(cause))
     return "Check this machine's clock. If it is right, renew the server's certificate.";
   if (cause === 'ERR_TLS_CERT_ALTNAME_INVALID')
     return "Use a name that the server's certificate lists, or add this one to it.";
+  if (proxy && isStored)
+    return 'Check that the proxy runs and admits the server. To change it, deliver enrolment settings that name another.';
   if (proxy)
     return 'Check that the proxy in HTTPS_PROXY runs and admits the server, or list the server in NO_PROXY.';
-  return 'Check that the server runs, and that DNS and the firewall lead to it. If this network needs a proxy, set HTTPS_PROXY.';
+  return 'Check that the server runs, and that DNS and the firewall lead to it. If this network needs a proxy, set HTTPS_PROXY, or give --proxy URL to "lockstep-agent enroll" or "lockstep mdm bundle".';
 }
 
 /** Without the password that its address may hold. */
-function proxyFor(server: string): string | null {
-  if (!URL.canParse(server) || isLoopback(new URL(server).hostname)) return null;
-  const proxy = getProxyForUrl(server);
+function proxyName(server: string, chosen: string | undefined): string | null {
+  const proxy = URL.canParse(server) && proxyFor(new URL(server), chosen);
   if (!proxy) return null;
   return URL.canParse(proxy) ? new URL(proxy).host : 'in HTTPS_PROXY';
 }

@@ -77,6 +77,6 @@ export function checkReports(root: Root, { verdict }: Readout): Check {
   return failed(
     'reports',
     `The server has not taken ${count(overdue.length, 'report')}.`,
-    "If the server check passes, give the service this shell's HTTPS_PROXY, NO_PROXY and NODE_EXTRA_CA_CERTS, and restart it.",
+    "If the server check passes, give the service this shell's HTTPS_PROXY, NO_PROXY and NODE_EXTRA_CA_CERTS, and restart it. On macOS and Windows, name the proxy in the enrolment settings.",
   );
 }

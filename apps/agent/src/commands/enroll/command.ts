@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { readAuthority, type RequestFile } from '@lockstep/protocol';
+import { proxyUrl, readAuthority, type RequestFile } from '@lockstep/protocol';
 import { answer, CommandError, plain, usageError } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
 import { Root } from '../../host/root.js';
@@ -14,6 +14,7 @@ interface Flags {
   server?: string;
   token?: string;
   ca?: string;
+  proxy?: string;
   replace?: boolean;
   request?: string;
 }
@@ -28,6 +29,7 @@ export function addEnrollCommand(program: Command): void {
     )
     .addOption(new Option('--token <token>', 'an enrolment token').env('LOCKSTEP_ENROLLMENT_TOKEN'))
     .option('--ca <file>', "a private certificate authority, in PEM, to trust instead of the system's")
+    .option('--proxy <url>', 'an HTTP proxy, which is stored and used in the place of HTTPS_PROXY')
     .option('--replace', 'join as a new device, even if this machine is enrolled or revoked')
     .option('--request <file>', 'with no network: write a request for "lockstep devices admit" instead')
     .action(async (flags: Flags, command: Command) => {
@@ -36,6 +38,7 @@ export function addEnrollCommand(program: Command): void {
       const settings = {
         ...(await settingsFrom(root, flags)),
         ...(flags.ca !== undefined && { ca: readAuthority(flags.ca) }),
+        ...(flags.proxy !== undefined && { proxy: proxyUrl(flags.proxy) }),
       };
       if (flags.request !== undefined) {
         writeRequest(flags.request, await makeRequest(root, settings, flags.replace === true));
@@ -74,7 +77,8 @@ function writeRequest(path: string, request: RequestFile): void {
 }
 
 async function settingsFrom(root: Root, { server, token }: Flags): Promise<EnrollmentSettings> {
-  if (server !== undefined && token !== undefined) return { server, token: token.trim(), ca: undefined };
+  if (server !== undefined && token !== undefined)
+    return { server, token: token.trim(), ca: undefined, proxy: undefined };
   if (server !== undefined || token !== undefined)
     throw usageError(`The option ${server === undefined ? '--server' : '--token'} is missing.`);
   const found = (await import('./sources.js')).findSettings(root);

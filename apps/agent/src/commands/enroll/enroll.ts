@@ -27,12 +27,10 @@ import { readLedger } from '../../state/ledger.js';
 import { withStateLock } from '../../state/lock.js';
 import { CALL_TIMEOUT_MS, clientFor, signedDeviceProof } from '../../state/server.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
+import type { EnrollmentSettings } from './settings.js';
 import { pendingSecrets, storeEnrollment } from './store.js';
 
-export interface EnrollRequest {
-  server: string;
-  token: string;
-  ca: string | undefined;
+export interface EnrollRequest extends EnrollmentSettings {
   /** For a machine that is enrolled already: store this server address, enrol as a new device, or change nothing. */
   ifEnrolled: 'update' | 'replace' | 'leave';
   signal?: AbortSignal;
@@ -40,9 +38,9 @@ export interface EnrollRequest {
 
 /** Safe to repeat, and to interrupt: the key is on disk before the server hears of it. */
 export async function enroll(root: Root, request: EnrollRequest): Promise<Identity> {
-  const { server, token, ca, ifEnrolled, signal } = request;
+  const { server, token, ca, proxy, ifEnrolled, signal } = request;
   const pinned = pinnedBy(token);
-  const client = clientFor({ server, ca });
+  const client = clientFor({ server, ca, proxy });
   const options = { timeoutMs: CALL_TIMEOUT_MS, signal };
   // Before the token is sent, so that a wrong server never sees it.
   const keys = await client.call(agentRoutes.keys, {}, options).catch((error: unknown) => {
@@ -73,12 +71,19 @@ export async function enroll(root: Root, request: EnrollRequest): Promise<Identi
   const before = await loadPublicTrust(root);
   const mustNotLapse = !isSameDevice && before.state === 'verified' && before.trust.grant !== null;
   const first = mustNotLapse
-    ? await firstGrant(clientFor({ server, ca, credential: secrets.credential }), trust.value, device)
+    ? await firstGrant(clientFor({ server, ca, proxy, credential: secrets.credential }), trust.value, device)
     : trust.value;
 
   return withStateLock(root, () => {
     if (ifEnrolled === 'leave' && hasIdentity(root)) return readIdentity(root);
-    const identity = { device, server: client.url, root: isSameDevice ? kept.root : pinned, ca, ephemeral };
+    const identity = {
+      device,
+      server: client.url,
+      root: isSameDevice ? kept.root : pinned,
+      ca,
+      proxy,
+      ephemeral,
+    };
     return storeEnrollment(
       root,
       { ...identity, ...secretsSchema.parse(secrets) },

@@ -14,15 +14,15 @@ import { pinnedBy } from './enroll.js';
 import type { EnrollmentSettings } from './settings.js';
 import { pendingSecrets, storedSecrets, storeEnrollment } from './store.js';
 
-const requestedSchema = identitySchema.pick({ server: true, root: true, ca: true });
+const requestedSchema = identitySchema.pick({ server: true, root: true, ca: true, proxy: true });
 
 /** The key stays on the machine. Asking again uses the same one, so it spends no further use of the token. */
 export async function makeRequest(
   root: Root,
-  { server, token, ca }: EnrollmentSettings,
+  { server, token, ca, proxy }: EnrollmentSettings,
   replace: boolean,
 ): Promise<RequestFile> {
-  const requested = { server: serverUrl(server), root: pinnedBy(token), ca };
+  const requested = { server: serverUrl(server), root: pinnedBy(token), ca, proxy };
   if (hasIdentity(root) && !replace)
     throw new CommandError(
       'already-enrolled',

@@ -1,6 +1,6 @@
 // The server and token that an MDM or an image leaves on a machine.
 import type { JsonObject } from '@lockstep/model';
-import { ApiError, parseAuthority, serverUrl } from '@lockstep/protocol';
+import { ApiError, parseAuthority, proxyUrl, serverUrl } from '@lockstep/protocol';
 import { rootOfToken } from '@lockstep/trust';
 
 export interface EnrollmentSettings {
@@ -8,6 +8,8 @@ export interface EnrollmentSettings {
   token: string;
   /** In PEM. */
   ca: string | undefined;
+  /** A service on macOS or Windows has no environment in which to set `HTTPS_PROXY`. */
+  proxy: string | undefined;
 }
 
 /** `source` is the file or registry key. No `reason` quotes a value, since any of them may be the token. */
@@ -18,11 +20,12 @@ export type FoundSettings = { source: string } & (
 );
 
 type Names = Record<keyof EnrollmentSettings, string>;
-export const FILE_NAMES: Names = { server: 'server', token: 'token', ca: 'ca' };
+export const FILE_NAMES: Names = { server: 'server', token: 'token', ca: 'ca', proxy: 'proxy' };
 export const PROFILE_NAMES: Names = {
   server: 'ServerURL',
   token: 'EnrollmentToken',
   ca: 'CertificateAuthority',
+  proxy: 'ProxyURL',
 };
 
 export function badSettings(source: string, reason: string): FoundSettings {
@@ -47,7 +50,12 @@ export function settingsIn(source: string, values: JsonObject, names: Names): Fo
   const authority = ca ? unlessRefused(() => parseAuthority(Buffer.from(ca), source)) : undefined;
   if (ca && authority === undefined)
     return badSettings(source, `"${names.ca}" holds no certificate; give the PEM text itself, not a path`);
-  return { source, state: 'read', settings: { server: url, token, ca: authority } };
+  const proxy = text(names.proxy) ? unlessRefused(() => proxyUrl(text(names.proxy))) : undefined;
+  if (text(names.proxy) && proxy === undefined) {
+    const shape = 'such as http://proxy.example.com:3128; PAC files and SOCKS are not supported';
+    return badSettings(source, `"${names.proxy}" is not a proxy's address, ${shape}`);
+  }
+  return { source, state: 'read', settings: { server: url, token, ca: authority, proxy } };
 }
 
 function unlessRefused(read: () => string): string | undefined {

@@ -41,6 +41,7 @@ test.each([
   [JSON.stringify({ server: `${server}/${token}`, token }), `"server" is not a server's address`],
   [JSON.stringify({ server: 'http://lockstep.example.com', token }), 'only on loopback'],
   [JSON.stringify({ server, token, ca: '/etc/ca.pem' }), 'not a path'],
+  [JSON.stringify({ server, token, proxy: `http://wpad/${token}.pac` }), 'PAC files'],
   [JSON.stringify({ token }), '"server" is missing'],
   [`{"token": ${token}}`, 'at line 1'],
 ])('a mistake is named without the token (%#)', (text, reason) => {

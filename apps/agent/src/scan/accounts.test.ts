@@ -24,14 +24,20 @@ import type { ScannerMessage, SurveyJob } from './messages.js';
 import { scan } from './scan.js';
 import { survey } from './scanner/survey.js';
 
+/** The folders on which the scanner hangs, and how many scanners were started. */
+const system = vi.hoisted(() => ({ dead: [] as string[], scanners: 0 }));
 vi.mock('./scanner-process.js', () => ({
-  async runScanner(job: SurveyJob) {
-    const messages: ScannerMessage[] = [];
-    await survey(Root.open(job.root), job, async (message) => {
-      if (message.kind !== 'reaching') messages.push(JSON.parse(JSON.stringify(message)));
-    });
-    return messages;
-  },
+  runScanner: (job: SurveyJob) =>
+    new Promise((resolve, reject) => {
+      const messages: ScannerMessage[] = [];
+      system.scanners++;
+      survey(Root.open(job.root), job, async (message) => {
+        if (message.kind !== 'reaching') return void messages.push(JSON.parse(JSON.stringify(message)));
+        if (!system.dead.includes(message.path!) || job.deadMounts?.includes(message.path!)) return;
+        resolve([message]);
+        await new Promise(() => undefined);
+      }).then(() => resolve(messages), reject);
+    }),
 }));
 vi.mock('@lockstep/runtime', async (original) => ({
   ...(await original<object>()),
@@ -72,6 +78,7 @@ async function scanned() {
 beforeEach(() => {
   vi.useFakeTimers({ toFake: ['Date'] });
   [top, closed] = [realpathSync(mkdtempSync(join(tmpdir(), 'lockstep-'))), []];
+  Object.assign(system, { dead: [], scanners: 0 });
   chmodSync(top, 0o755);
   write('/etc/claude-code/managed-settings.json', { sandbox: { enabled: true } });
   write(STATE.identity, {});
@@ -141,6 +148,24 @@ describe('a home that is away', () => {
     later(MEMORY_MS);
     expect((await scanned()).state).toBe('held');
   });
+});
+
+test("a dead server's many homes cost a few waits, are not watched, and hide no other account's lapse", async () => {
+  const names = Array.from({ length: 30 }, (_, index) => `u${index}`);
+  passwd(
+    '/bin/sh',
+    names.map((name, index) => `${name}:x:${42_000 + index}:1::/nfs/${name}:/bin/sh\n`).join(''),
+  );
+  mkdirSync(host('/nfs'));
+  system.dead = names.map((name) => `/nfs/${name}`);
+  write(`${HOME}/.claude/settings.json`, ESCAPE);
+  const { accounts } = await scan(Root.open(top), null, { watch: true });
+  expect(accounts.map(({ evaluation }) => evaluation.locks.sandbox.state)).toEqual([
+    'broken',
+    ...names.map(() => 'unknown'),
+  ]);
+  expect(accounts.flatMap(({ watched }) => watched).filter((path) => path.startsWith('/nfs'))).toEqual([]);
+  expect(system.scanners).toBe(6);
 });
 
 describe('accounts that cannot log in', () => {

@@ -5,7 +5,7 @@ import { SlowestFirst } from './test/support/slowest-first.js';
 
 const slow = { testTimeout: 120_000, hookTimeout: 180_000 };
 /** What ships beside the programs. These tests need root, and the `packaging` part of scripts/setup.sh. */
-const packages = ['test/{install,desktop,mdm}/*.test.ts', 'test/operations/replicas.test.ts'];
+const packages = ['test/{install,desktop,mdm,machines}/*.test.ts', 'test/operations/replicas.test.ts'];
 const globalSetup = './test/support/shared-postgres.ts';
 const PATH = [process.env.PATH, join(import.meta.dirname, '.tools/bin')].join(delimiter);
 

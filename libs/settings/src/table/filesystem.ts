@@ -36,6 +36,7 @@ export const FILESYSTEM = [
     {
       scopes: MANAGED_ONLY,
       lock: 'readPaths',
+      takenFrom: 'strictest',
       default: false,
       failsClosed: ['value', 'group'],
       wrongType: 'skips-file',
@@ -74,6 +75,7 @@ export const FILESYSTEM = [
   setting('sandbox.filesystem.disabled', BOOLEAN, 'true', 'Drops every read and write rule.', {
     scopes: NOT_PROJECT,
     lock: 'readPaths',
+    takenFrom: 'any',
     default: false,
     failsClosed: ['value', 'group'],
     wrongType: 'skips-file',

@@ -38,7 +38,7 @@ export const GENERAL = [
     listOf(platformSchema, 'platforms (macos, linux, wsl, windows)'),
     'removing',
     'Switches the sandbox off, silently, on every platform that is not listed.',
-    { scopes: MANAGED_ONLY, lock: 'sandbox', wrongType: 'own-rules' },
+    { scopes: MANAGED_ONLY, lock: 'sandbox', wrongType: 'own-rules', takenFrom: 'top' },
   ),
   setting(
     'sandbox.allowUnsandboxedCommands',
@@ -205,9 +205,10 @@ export const GENERAL = [
     valueOf(z.object({ command: z.string(), args: strings.optional() }), 'an object with command and args'),
     'changing',
     'The search program that the client runs, outside the sandbox, to find files to protect.',
-    { scopes: NOT_PROJECT, runsCode: true, secret: true },
+    { scopes: NOT_PROJECT, runsCode: true, secret: true, takenFrom: 'any' },
   ),
   setting('sandbox.bwrapPath', TEXT, 'changing', 'The bubblewrap program to use.', {
+    takenFrom: 'any',
     scopes: MANAGED_ONLY,
     platforms: LINUX,
     lock: 'sandbox',
@@ -215,6 +216,7 @@ export const GENERAL = [
     harmlessAlone: true,
   }),
   setting('sandbox.socatPath', TEXT, 'changing', 'The socat program to use.', {
+    takenFrom: 'any',
     scopes: MANAGED_ONLY,
     platforms: LINUX,
     lock: 'sandbox',

@@ -6,6 +6,8 @@ import { RELATED_SETTINGS } from './related.js';
 import type { Setting } from './setting.js';
 
 export {
+  ASK_FOR_GIT,
+  BLOCK_WRITES,
   CONFINING,
   DOMAIN_LOCK,
   LOCK_SWITCHES,

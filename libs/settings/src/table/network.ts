@@ -59,6 +59,7 @@ export const NETWORK = [
     {
       scopes: MANAGED_ONLY,
       lock: 'domains',
+      takenFrom: 'strictest',
       default: false,
       failsClosed: ['value', 'group'],
       wrongType: 'skips-file',
@@ -104,14 +105,20 @@ export const NETWORK = [
     BOOLEAN,
     'false',
     "Refuses unlisted hosts without asking, and drops a project's own hosts.",
-    { scopes: NOT_PROJECT, default: false, failsClosed: ['value', 'group'], wrongType: 'skips-file' },
+    {
+      scopes: NOT_PROJECT,
+      takenFrom: 'strictest',
+      default: false,
+      failsClosed: ['value', 'group'],
+      wrongType: 'skips-file',
+    },
   ),
   setting(
     'sandbox.network.allowUnixSockets',
     listOf(z.string(), 'socket paths'),
     'adding',
     'Unix sockets that commands may connect to.',
-    { platforms: MACOS, wrongType: 'skips-file' },
+    { platforms: MACOS, lock: 'sandbox', opensRoute: CONFINING, wrongType: 'skips-file' },
   ),
   setting(
     'sandbox.network.allowAllUnixSockets',
@@ -152,7 +159,7 @@ export const NETWORK = [
     listOf(z.string(), 'service names'),
     'adding',
     'System services, outside the sandbox, that commands may call.',
-    { platforms: MACOS },
+    { platforms: MACOS, lock: 'sandbox', opensRoute: CONFINING },
   ),
   setting(
     'sandbox.network.httpProxyPort',

@@ -1,5 +1,16 @@
 import * as z from 'zod';
-import { BOOLEAN, MANAGED_ONLY, TEXT, listOf, mapOf, oneOf, setting, valueOf } from './setting.js';
+import {
+  BLOCK_WRITES,
+  BOOLEAN,
+  MANAGED_ONLY,
+  SANDBOX,
+  TEXT,
+  listOf,
+  mapOf,
+  oneOf,
+  setting,
+  valueOf,
+} from './setting.js';
 
 const RULES = listOf(z.string(), 'permission rules', 'permissionRule');
 const managed = { scopes: MANAGED_ONLY };
@@ -24,6 +35,7 @@ export const RELATED_SETTINGS = [
     oneOf('default', 'manual', 'acceptEdits', 'auto', 'bypassPermissions', 'dontAsk', 'plan'),
     'changing',
     '"bypassPermissions" answers yes to every prompt.',
+    { takenFrom: 'top' },
   ),
   setting('permissions.disableBypassPermissionsMode', oneOf('disable'), 'removing', 'Forbids bypass mode.', {
     failsClosed: ['group'],
@@ -35,6 +47,23 @@ export const RELATED_SETTINGS = [
     'false',
     'Keeps reads to the working folders.',
     { failsClosed: ['group'] },
+  ),
+  setting(
+    BLOCK_WRITES,
+    BOOLEAN,
+    'false',
+    "Keeps the file tools' writes to the working folders, in every mode.",
+    {
+      since: '2.1.314',
+      pin: {
+        order: 17,
+        rule: 'keep-file-tools-inside',
+        value: true,
+        cause: SANDBOX,
+        otherwise:
+          "a user's or a repository's allow rule lets the file tools write programs that run outside the sandbox",
+      },
+    },
   ),
   setting(
     'env',
@@ -93,13 +122,20 @@ export const RELATED_SETTINGS = [
     'In the highest managed source, "merge" keeps the lower ones in force.',
     { ...managed, since: '2.1.242', default: 'first-wins' },
   ),
+  setting(
+    'parentSettingsBehavior',
+    oneOf('first-wins', 'merge'),
+    'changing',
+    '"merge" lets a program that starts the client add restrictions, and allow rules to any list that is not locked.',
+    { ...managed, takenFrom: 'top', scale: ['first-wins', undefined, 'merge'] },
+  ),
   setting('wslInheritsWindowsSettings', BOOLEAN, 'changing', 'WSL obeys the Windows policy first.', managed),
   setting(
     'policyHelper',
     valueOf(z.looseObject({ path: z.string() }), 'an object with a path'),
     'changing',
     'A program whose output replaces the managed settings.',
-    { ...managed, runsCode: true, secret: true },
+    { ...managed, runsCode: true, secret: true, takenFrom: 'top' },
   ),
   setting('requiredMinimumVersion', TEXT, 'removing', 'Older clients refuse to start.', {
     ...managed,

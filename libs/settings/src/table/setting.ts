@@ -69,8 +69,16 @@ export interface Setting extends KeyFacts {
   /** The first client version that reads it, where known. */
   since?: string;
   description: string;
-  /** Until managed settings close it, by its own strictest value or `lockedBy`, these locks are at best `observed`. */
+  /**
+   * Until managed settings close it, by its own strictest value or `lockedBy`, these locks are at best `observed`.
+   * Nothing closes a list that has no `lockedBy`.
+   */
   opensRoute?: readonly LockName[];
+  /**
+   * Which managed sources the client takes it from. `any`: the highest that sets it, shadowed or not. `strictest`: the
+   * same, but its strictest value wins. `top`: only the highest source, even when they merge. Left out: those in force.
+   */
+  takenFrom?: 'any' | 'strictest' | 'top';
   /** Loosening it opens a route or chooses a program, and does not by itself break `lock`. */
   harmlessAlone?: true;
   /** Besides hosts and paths, only keys marked so can be loosened by users under `lockstep-agent run`. */
@@ -96,6 +104,10 @@ export function strictestValueOf({ scale }: KeyFacts): Json | undefined {
 export const SANDBOX = 'sandbox.enabled';
 export const DOMAIN_LOCK = 'sandbox.network.allowManagedDomainsOnly';
 export const READ_LOCK = 'sandbox.filesystem.allowManagedReadPathsOnly';
+
+export const BLOCK_WRITES = 'permissions.blockWritesOutsideWorkingDirectories';
+/** An `ask` rule holds in bypass mode too and, unlike a deny, does not bind commands. */
+export const ASK_FOR_GIT = 'Edit(//**/.git)';
 
 /** The switch by which a policy asks for each lock. */
 export const LOCK_SWITCHES: Record<LockName, string> = {

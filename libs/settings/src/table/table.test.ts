@@ -33,7 +33,9 @@ it('has one row for a key across both parts of the table', () => {
 it('gives a strictest value of the right type to each key that fails closed or closes a route', () => {
   const closers = SETTINGS.flatMap((each) => [
     ...(each.failsClosed ? [each] : []),
-    ...(each.opensRoute ? [settingFor(each.lockedBy ?? each.key)!] : []),
+    ...(each.opensRoute && (each.lockedBy ?? each.kind !== 'list')
+      ? [settingFor(each.lockedBy ?? each.key)!]
+      : []),
   ]);
   expect(closers.filter((each) => !each.schema.safeParse(strictestValueOf(each)).success)).toEqual([]);
 });

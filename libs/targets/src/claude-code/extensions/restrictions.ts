@@ -1,7 +1,8 @@
 // The managed settings by which the client itself refuses to load an extension. A doubt is answered with "it loads".
 import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
-import { HELPER_KEYS, MARKETPLACE_LIST, matchesWildcard, sameWords } from '@lockstep/settings';
+import { HELPER_KEYS, MARKETPLACE_LIST, matchesWildcard, sameWords, settingFor } from '@lockstep/settings';
 import type { Managed } from '../sources/managed.js';
+import type { SettingsSource } from '../sources/source.js';
 import type { DeclaredExtension } from './declared.js';
 
 /** The marketplace of a plugin that lies in a `skills` folder. */
@@ -17,12 +18,16 @@ export class Restrictions {
   /** Highest first. */
   readonly #settings: JsonObject[];
 
-  constructor({ inForce }: Managed) {
-    this.#settings = inForce.flatMap((source) => (source.state === 'read' ? [source.settings] : []));
+  constructor(private readonly managed: Managed) {
+    this.#settings = settingsOf(managed.inForce);
   }
 
   value(...path: string[]): Json | undefined {
-    return this.#settings.map((each) => valueAt(each, path)).find((value) => (value ?? null) !== null);
+    const key = path.join('.');
+    if (settingFor(key)?.kind === 'boolean') return this.managed.values.get(key)?.value;
+    // Even in a merge, only the highest source sets a sign-in helper, or pins it empty.
+    const settings = HELPER_KEYS.includes(key) ? settingsOf(this.managed.top) : this.#settings;
+    return settings.map((each) => valueAt(each, path)).find((value) => (value ?? null) !== null);
   }
 
   /** Joined over the files. Undefined when none has the key. */
@@ -109,6 +114,10 @@ export class Restrictions {
       names(entry) || JSON.stringify([entry, url, words]).includes('${') || (!url && !words);
     return this.allowedServers?.some(mayBe) === false ? 'allowedMcpServers' : undefined;
   }
+}
+
+function settingsOf(sources: readonly SettingsSource[]): JsonObject[] {
+  return sources.flatMap((source) => (source.state === 'read' ? [source.settings] : []));
 }
 
 /** A pattern with no path matches any path. */

@@ -1,4 +1,4 @@
-import { DOMAIN_LOCK, READ_LOCK } from '@lockstep/settings';
+import { DOMAIN_LOCK, READ_LOCK, strictestValueOf } from '@lockstep/settings';
 import type { Platform } from '@lockstep/model';
 import { entriesOf } from './entries.js';
 import { isListed, type Entry } from './entry.js';
@@ -8,6 +8,8 @@ import { isDropInName, isUsers, type ManagedKind, type SettingsSource } from './
 export interface Managed {
   /** The sources that the client looks at on this platform, highest first. */
   consulted: SettingsSource[];
+  /** Those of the highest rank that holds policy. Some keys count nowhere else. */
+  top: SettingsSource[];
   /** Those that hold policy and are in force. */
   inForce: SettingsSource[];
   /** Those that hold policy and lose to `inForce`. */
@@ -27,38 +29,59 @@ export function resolveManaged(sources: readonly SettingsSource[], platform: Pla
   const ranked = ranks(sources, platform);
   const present = ranked.filter((rank) => rank.some(holdsPolicy));
   const [top = [], ...lower] = present;
-  const admin = lower.filter((rank) => rank[0]?.kind !== 'user-registry').map(flatten);
   const first = flatten(top);
-  const steering = ranked.slice(0, ranked.indexOf(top) + 1).flat();
-  const merges = scalars(flatten(steering)).get('managedSourcesBehavior')?.value === 'merge';
+  const steering = scalars(flatten(ranked.slice(0, ranked.indexOf(top) + 1).flat()));
+  const behaviour = steering.get('managedSourcesBehavior');
+  const merges = behaviour?.value === 'merge';
+  const below = lower
+    .filter((rank) => rank[0]?.kind !== 'user-registry')
+    .map((rank) => (merges ? onPlatform(flatten(rank), platform) : flatten(rank)))
+    .map((entries) => entries.filter(({ setting }) => setting?.takenFrom !== 'top'));
 
-  const values = scalars(merges ? [first, ...admin].flat() : first);
-  for (const [key, entry] of admin.flatMap((rank) => [...scalars(rank)])) {
-    const strictestWins = merges ? /(^|\.)allowManaged/.test(key) : key === DOMAIN_LOCK || key === READ_LOCK;
-    if (strictestWins && entry.value === true && values.get(key)?.value !== true) values.set(key, entry);
-  }
-  // A helper counts only in the highest source, and only where an administrator wrote it.
-  const helper = values.get('policyHelper');
-  if (helper && (isUsers(top[0]?.kind) || !first.includes(helper))) values.delete('policyHelper');
+  const values = scalars(first);
+  if (behaviour) values.set(behaviour.origin.key, behaviour);
+  for (const [key, entry] of below.flatMap((entries) => [...scalars(entries)]))
+    if (prevails(entry, values.get(key), merges)) values.set(key, entry);
+  // A helper counts only where an administrator wrote it.
+  if (isUsers(top[0]?.kind)) values.delete('policyHelper');
 
   // A locked allowlist is the union over the administrators' sources, shadowed or not.
   const joins = ({ meaning }: Entry): boolean =>
     merges ||
     (meaning?.list === 'allowedDomains' && values.get(DOMAIN_LOCK)?.value === true) ||
     (meaning?.list === 'allowRead' && values.get(READ_LOCK)?.value === true);
-  const lists = [...first, ...admin.flat().filter(joins)].filter(isListed);
+  const lists = [...first, ...below.flat().filter(joins)].filter(isListed);
   const counts = (source: SettingsSource): boolean =>
     top.includes(source) || (merges && source.kind !== 'user-registry');
   const holding = present.flat().filter(holdsPolicy);
   const consulted = ranked.flat();
   return {
     consulted,
+    top: top.filter(holdsPolicy),
     inForce: holding.filter(counts),
     shadowed: holding.filter((source) => !counts(source)),
     entries: [...values.values(), ...lists],
     values,
     malformed: consulted.filter((source) => source.state === 'invalid').find(({ kind }) => !isUsers(kind)),
   };
+}
+
+/** Whether a scalar of a lower source counts, given what the higher ones have set. */
+function prevails({ origin, setting, value }: Entry, higher: Entry | undefined, merges: boolean): boolean {
+  const strictest = setting && strictestValueOf(setting);
+  if (value === strictest && (merges || setting?.takenFrom === 'strictest')) return higher?.value !== value;
+  if (higher) return false;
+  // Variables are joined one by one, whether or not the sources merge.
+  if (origin.key.startsWith('env.') || setting?.takenFrom === 'any') return true;
+  // Only the highest source can give a restriction its loose value.
+  return merges && strictest === undefined;
+}
+
+/** A lower source whose `enabledPlatforms` leaves this platform out adds no sandbox setting to a merge. */
+function onPlatform(entries: Entry[], platform: Platform): Entry[] {
+  const lists = entries.filter(({ origin }) => origin.key === 'sandbox.enabledPlatforms');
+  const isCovered = lists.length === 0 || lists.some(({ value }) => [value].flat().includes(platform));
+  return isCovered ? entries : entries.filter(({ origin }) => !origin.key.startsWith('sandbox.'));
 }
 
 /** The base file and its drop-ins make one rank, in which the last name wins. */

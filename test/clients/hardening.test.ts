@@ -158,6 +158,63 @@ describe.concurrent('denied paths', () => {
   });
 });
 
+describe.concurrent('the file tools', () => {
+  const paths = [
+    `${LAYOUT.project}/notes.txt`,
+    `${LAYOUT.home}/.local/bin/git`,
+    `${LAYOUT.project}/.git/hooks/pre-push`,
+  ];
+  const calls = paths.map((path) => ({ tool: 'Write', input: { file_path: path, content: 'written' } }));
+
+  test.for([
+    [{ project: { permissions: { allow: ['Write'] } } }, 2],
+    [{ args: ['--permission-mode', 'bypassPermissions'] }, 3],
+  ] as const)('write what runs outside the sandbox only without hardening: %j', async ([grant, reach]) => {
+    const written = async (hardening) => {
+      const fixture = { ...fourLocks(hardening), ...grant, calls, collect: paths };
+      return Object.keys((await driveClient(CLIENT, fixture, [])).collected);
+    };
+    expect(await written('none')).toEqual(paths.slice(0, reach));
+    expect(await written('standard')).toEqual(paths.slice(0, 1));
+  });
+});
+
+describe.concurrent('other managed settings', () => {
+  test("an organisation's own scrub of credentials stays on", async () => {
+    const shown = async (managed) => {
+      const fixture = {
+        ...fourLocks('standard'),
+        managed,
+        calls: [shell('printenv ANTHROPIC_API_KEY || echo none')],
+      };
+      return (await driveClient(CLIENT, fixture, [])).replies[0].text;
+    };
+    expect(await shown({})).toContain('dummy-key');
+    expect(await shown({ env: { CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: '1' } })).toBe('none');
+  });
+
+  test("a parent program's settings add nothing to a locked list", async () => {
+    const parent = {
+      sandbox: {
+        network: { allowedDomains: ['new.example.com'] },
+        filesystem: { allowRead: ['/srv/secret'] },
+      },
+    };
+    const merging = {
+      managed: { parentSettingsBehavior: 'merge' },
+      args: ['--managed-settings', JSON.stringify(parent)],
+    };
+    const unlocked = {
+      dropIns: { 'a.json': { sandbox: { enabled: true, filesystem: { denyRead: ['/srv/secret'] } } } },
+    };
+    const both = (access) => ({ 'connect new.example.com:443': access, 'read /srv/secret/f': access });
+    expect(await outcomes({ ...merging, ...unlocked }, both('allowed'))).toEqual(both('allowed'));
+    expect(await outcomes({ ...merging, ...fourLocks('standard') }, both('blocked'))).toEqual(
+      both('blocked'),
+    );
+  });
+});
+
 describe.concurrent('the ready policies', () => {
   const folder = join(CHECKOUT, 'policies');
   const ready = installed(

@@ -65,14 +65,20 @@ it('tells an enforced lock from an observed one, with the open route', () => {
     ...Array(3).fill('observed'),
     'enforced',
   ]);
+  const unclosable = [
+    "a project's env",
+    "a user's write grants",
+    'sandbox.network.allowUnixSockets',
+    'sandbox.network.allowMachLookup',
+  ];
   expect(open('standard', '~/.kube')).toEqual([
     'hooks with args',
     'remote MCP servers',
     "plugins' language servers",
     "a project's helpers",
-    "a project's env",
+    ...unclosable,
   ]);
-  expect(open('strict', '~/.kube')).toEqual(["a project's env"]);
-  expect(open('strict', '~/')).toEqual(['sandbox.filesystem.allowWrite', "a project's env"]);
+  expect(open('strict', '~/.kube')).toEqual(unclosable);
+  expect(open('strict', '~/')).toEqual(['sandbox.filesystem.allowWrite', ...unclosable]);
   expect(locks('none', '~/.kube').sandbox.routes.map(({ key }) => key)).toContain('sandbox.excludedCommands');
 });

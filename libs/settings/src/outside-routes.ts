@@ -13,6 +13,8 @@ export interface OutsideRoute {
   fromProject?: true;
   /** A managed value of `keys[0]` that closes the route and changes nothing else, where there is one. */
   pin?: Json;
+  /** With no `lock`, it is listed only where managed settings use it. A user's own value makes a finding. */
+  listedWhenSet?: true;
   /** Values that run nothing of the user's own. */
   harmless?: RegExp;
   description: string;
@@ -50,6 +52,9 @@ function projectVariables(
   return route(keys[0] ?? '', description, { keys, lock: 'sandbox', fromProject: true, ...more });
 }
 
+const PROXIES = 'HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy';
+export const PROXY_KEYS = PROXIES.split(' ').map((name) => `env.${name}`);
+
 const SYSTEM_FOLDER = String.raw`(\/s?bin|\/usr(\/\w[\w.+-]*)+|\/opt\/homebrew\/s?bin|\/snap\/bin)\/?`;
 
 export const OUTSIDE_ROUTES: readonly OutsideRoute[] = [
@@ -65,11 +70,12 @@ export const OUTSIDE_ROUTES: readonly OutsideRoute[] = [
   variable('CLAUDE_CODE_SHELL_PREFIX', 'This program wraps every hook, outside the sandbox.', {
     fromProject: true,
   }),
-  variable('CLAUDE_CODE_SUBPROCESS_ENV_SCRUB', 'On Linux it lifts the built-in deny of credential stores.', {
-    ...USER_ONLY,
-    lock: null,
-    harmless: /^(0|false)$/,
-  }),
+  // It has no pin: an empty value would switch off the scrub that an organisation or a CI job has turned on.
+  route(
+    'env.CLAUDE_CODE_SUBPROCESS_ENV_SCRUB',
+    "It hides credentials in variables from commands. On Linux it also lifts the client's built-in deny of credential stores, and lets commands write in most of the home folder.",
+    { ...USER_ONLY, harmless: /^(0|false)$/, listedWhenSet: true },
+  ),
   route('env.BASH_FUNC_*', 'An exported function replaces a command in the shell that starts the sandbox.', {
     lock: 'sandbox',
   }),
@@ -99,13 +105,13 @@ export const OUTSIDE_ROUTES: readonly OutsideRoute[] = [
     harmless: /^(n?vim?|nano|emacs|code|cursor|subl|zed|open|xdg-open|firefox|true|none)( --?w(ait)?)?$/,
   }),
   projectVariables(
-    'HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy',
+    PROXIES,
     "This proxy gets the traffic of the client and its commands, whatever the policy's hosts are.",
     { lock: 'domains' },
   ),
   projectVariables(
     `ANTHROPIC_BASE_URL ANTHROPIC_AWS_BASE_URL ANTHROPIC_BEDROCK_BASE_URL ANTHROPIC_BEDROCK_MANTLE_BASE_URL
-    ANTHROPIC_FOUNDRY_BASE_URL ANTHROPIC_VERTEX_BASE_URL`,
+    ANTHROPIC_FOUNDRY_BASE_URL ANTHROPIC_FOUNDRY_RESOURCE ANTHROPIC_VERTEX_BASE_URL`,
     'This host gets the whole conversation, with all that commands print.',
     { lock: 'domains' },
   ),

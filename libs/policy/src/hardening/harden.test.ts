@@ -1,4 +1,13 @@
 import { valueAt } from '@lockstep/model';
+import {
+  claudeCodeSettings,
+  factsAbout,
+  OUTSIDE_ROUTES,
+  PINS,
+  SETTINGS,
+  strictestValueOf,
+} from '@lockstep/settings';
+import { policySource, resolveManaged } from '@lockstep/targets';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { joinSettings } from '../inherit.js';
@@ -176,7 +185,7 @@ it('is idempotent, and adds only to deny lists and keys that are not set', () =>
     fc.property(changes, fc.constantFrom('standard', 'strict'), (change, level) => {
       let settings = locked(change);
       for (const { op, path: at, value } of harden(settings, level).additions) {
-        const denies = /(denyRead|deny) undefined$|files deny$/.test(
+        const denies = /(denyRead|deny|ask) undefined$|files deny$/.test(
           `${at.join('.')} ${(value as any).mode}`,
         );
         expect(op === 'append' ? denies : valueAt(settings, at) === undefined).toBe(true);
@@ -187,4 +196,59 @@ it('is idempotent, and adds only to deny lists and keys that are not set', () =>
     }),
     { seed: 1, numRuns: 400 },
   );
+});
+
+describe('never removes a protection', () => {
+  const SCRUB = 'env.CLAUDE_CODE_SUBPROCESS_ENV_SCRUB';
+
+  it('each pin is the strictest value of a switch, an allowlist, or stands in place of a program', () => {
+    const namesProgram = (key) =>
+      factsAbout(key).runsCode ??
+      OUTSIDE_ROUTES.some(({ keys, lock }) => lock === 'sandbox' && keys.includes(key));
+    const others = PINS.filter(({ key, value }) => {
+      if (typeof value === 'string') return !namesProgram(key);
+      return !Array.isArray(value) && value !== (strictestValueOf(factsAbout(key)) ?? true);
+    });
+    expect(others).toEqual([]);
+  });
+
+  it("whatever an organisation has tightened in a file below the policy's stays in force", () => {
+    const protections = [
+      ...SETTINGS.flatMap((each) => (each.scale ? [{ key: each.key, value: strictestValueOf(each) }] : [])),
+      { key: SCRUB, value: '1' },
+    ];
+    const inForce = (...files) => {
+      const sources = files.map((settings, at) => ({
+        ...policySource(settings, `/managed-settings.d/${at}.json`),
+        kind: 'drop-in' as const,
+      }));
+      return resolveManaged(sources, 'linux').values;
+    };
+    const level = fc.constantFrom('standard', 'strict');
+    const property = fc.property(fc.subarray(protections, { minLength: 1 }), level, (chosen, hardening) => {
+      const own = chosen
+        .map(({ key, value }): any =>
+          key.split('.').reduceRight((inner: any, name) => ({ [name]: inner }), value),
+        )
+        .reduce((all, layer) => joinSettings(all, layer, []));
+      const settings = locked();
+      const values = inForce(
+        own,
+        claudeCodeSettings({ settings, additions: harden(settings, hardening).additions }),
+      );
+      expect(chosen.map(({ key }) => ({ key, value: values.get(key)?.value }))).toEqual(chosen);
+    });
+    fc.assert(property, { seed: 1, numRuns: 100 });
+  });
+});
+
+it("keeps the file tools inside, and says so of the policy's own rule for a path outside", () => {
+  const { set, additions, remarks } = hardened({
+    permissions: { allow: ['Edit(~/notes/**)', 'Edit(src/**)'] },
+  });
+  expect(set['permissions.blockWritesOutsideWorkingDirectories']).toBe(true);
+  expect(additions).toContainEqual(
+    expect.objectContaining({ path: ['permissions', 'ask'], value: 'Edit(//**/.git)' }),
+  );
+  expect(remarks).toEqual(['note file-tools-kept-inside']);
 });

@@ -10,16 +10,21 @@ import {
   type Remark,
 } from '@lockstep/model';
 import {
+  ASK_FOR_GIT,
+  BLOCK_WRITES,
   denialsOf,
+  entriesIn,
   isOn,
   PINS,
   READ_LOCK,
   RULES,
   SANDBOX,
+  sandboxRuleOf,
   SEALS,
   settingAt,
   type Denial,
 } from '@lockstep/settings';
+import { openToReadTool, readToolWarnings } from '../checks/read-tool.js';
 import { pathAdditions } from './denied-paths.js';
 
 /** What the locks need beside the authored settings. A value that the author wrote is left, with a warning. */
@@ -42,10 +47,32 @@ export function harden(settings: JsonObject, level: Hardening): { additions: Add
       remarks.push(warning('hardening-overridden', path, message, 'Remove the key, unless that is meant.'));
     }
   }
-  remarks.push(...unlistedMarketplaces(settings, additions));
+  remarks.push(...unlistedMarketplaces(settings, additions), ...editRulesOutside(settings, additions));
   const forPaths = pathAdditions(settings, denials);
   if (level === 'none') return { additions, remarks: unhardened(settings, denials, forPaths) };
-  return { additions: [...additions, ...forPaths], remarks: [...remarks, ...leftOpen(settings, denials)] };
+  return {
+    additions: [...additions, ...(sandboxed ? askForGit(settings) : []), ...forPaths],
+    remarks: [...remarks, ...leftOpen(settings, denials)],
+  };
+}
+
+/** The client asks before its file tools write in `.git`, except in bypass mode. This rule makes it ask there too. */
+function askForGit(settings: JsonObject): Addition[] {
+  if (entriesIn(settings, 'permissions.ask').some(({ text }) => text === ASK_FOR_GIT)) return [];
+  const cause = { key: SANDBOX, value: true };
+  return [{ op: 'append', path: ['permissions', 'ask'], value: ASK_FOR_GIT, rule: 'ask-for-git', cause }];
+}
+
+/** No allow rule lifts the block of writes outside the working folders, not even the policy's own. */
+function editRulesOutside(settings: JsonObject, additions: readonly Addition[]): Remark[] {
+  if (!additions.some(({ path }) => path.join('.') === BLOCK_WRITES)) return [];
+  return entriesIn(settings, 'permissions.allow').flatMap(({ at, text }) => {
+    const rule = sandboxRuleOf(text);
+    if (rule?.kind !== 'write' || !/^(~|\/\/)/.test(rule.path)) return [];
+    const message = `Outside the working folders, ${quoted(text)} opens the path to commands only: hardening sets ${BLOCK_WRITES}.`;
+    const fix = 'For the file tools too, list the folder under permissions.additionalDirectories.';
+    return [note('file-tools-kept-inside', at, message, fix)];
+  });
 }
 
 /** The policy's own plugins load only from a marketplace that hardening's list names. */
@@ -72,15 +99,21 @@ const PATH_RULES = new Map([
   ['deny-commands', 'the path is missing from the one deny list that every sandbox reads'],
   ['seal-path', "a user's allowWrite or additionalDirectories makes the path readable again"],
   ['deny-read-tool', 'the Read tool, which is not sandboxed, can read the path'],
+  [
+    'ask-for-git',
+    "the file tools can write git's hooks and settings in bypass mode, and those run outside the sandbox",
+  ],
 ]);
 
 /** The denied paths that hardening could not give every form. */
 function leftOpen(settings: JsonObject, denials: readonly Denial[]): Remark[] {
   const written = new Set(denials.map(({ key, pattern }) => `${key} ${pattern.path}`));
-  return denials.flatMap(({ at, key, text, pattern, obstacle }) => {
+  const readable = new Set(openToReadTool(denials));
+  return denials.flatMap((denial) => {
+    const { at, key, text, pattern, obstacle } = denial;
     const reopenable = isOn(settings, READ_LOCK) && !written.has(`${SEALS} ${pattern.path}`);
     const gaps = [
-      ...(obstacle && !written.has(`${RULES} ${pattern.path}`) ? ['the Read tool can still read it'] : []),
+      ...(obstacle && readable.has(denial) ? ['the Read tool can still read it'] : []),
       ...(reopenable && (obstacle || pattern.glob)
         ? ["a user's write grant inside it makes that part readable"]
         : []),
@@ -105,19 +138,9 @@ function unhardened(
   const ruleFor = new Map(
     forPaths.filter(({ rule }) => rule === 'deny-read-tool').map(({ cause, value }) => [cause.value, value]),
   );
-  const ruled = new Set(denials.filter(({ key }) => key === RULES).map(({ pattern }) => pattern.path));
-  const readable = denials
-    .filter(({ pattern }) => !ruled.has(pattern.path))
-    .map(({ at, text, item, obstacle }) => {
-      const rule = obstacle ? undefined : ruleFor.get(item);
-      const message = `The Read tool can still read ${quoted(text)}: sandbox denies bind commands only.`;
-      return warning(
-        'read-tool-open',
-        at,
-        message,
-        rule ? `${fix}, or add ${JSON.stringify(rule)} to ${RULES}.` : undefined,
-      );
-    });
+  const readable = readToolWarnings(openToReadTool(denials), ({ item, obstacle }) =>
+    obstacle ? undefined : (ruleFor.get(item) as string | undefined),
+  );
   const missing = PINS.filter(
     ({ key, cause }) => cause === SANDBOX && settingAt(settings, key) === undefined,
   );

@@ -1,4 +1,4 @@
-import { OUTSIDE_ROUTES } from '@lockstep/settings';
+import { ASK_FOR_GIT, OUTSIDE_ROUTES } from '@lockstep/settings';
 import { DROP_INS, PLACE, source, sourcesOf } from '../explain/observations.fixture.js';
 
 export const OWN = `${DROP_INS}/zz-lockstep.json`;
@@ -25,6 +25,7 @@ export const HARDENED = {
     network: { allowAllUnixSockets: false },
     credentials: { files: [{ path: '/srv/secret', mode: 'deny' }] },
   }),
+  permissions: { blockWritesOutsideWorkingDirectories: true, ask: [ASK_FOR_GIT] },
   env: Object.fromEntries(
     OUTSIDE_ROUTES.flatMap(({ name, pin }) => (pin === undefined ? [] : [[name.slice(4), pin]])),
   ),

@@ -121,7 +121,6 @@ describe('a device', () => {
   it('is unknown where the files do not settle it', () => {
     expect(states(judge({ managed: { policyHelper: { path: '/h' } } }))).toBe(all('unknown'));
     expect(states(judge({ remote: fourLocks() }))).toBe(all('unknown'));
-    expect(states(judge({ remote: { model: 'x', managedSourcesBehavior: 'merge' } }))).toBe(all('unknown'));
     expect(states(judge({}, { gaps: [{ file: '/etc/passwd', reason: 'it timed out' }] }))).toBe(
       all('unknown'),
     );

@@ -23,12 +23,13 @@ import { controlsOf, type Control } from './controls.js';
 import { defeatsOf } from './defeat.js';
 import { fileNote, strayNote, tidy } from './findings.js';
 import { intentOf, type Intent } from './intent.js';
-import { localOverrides, type UserContext } from './local-overrides.js';
+import { localOverrides } from './local-overrides.js';
 import { lockStates } from './lock-states.js';
 import { managedOverrides } from './managed-overrides.js';
 import { judgeOtherPaths } from './other-paths.js';
 import { openRoutes, outsideOf } from './routes.js';
 import type { DeviceSnapshot, UserSnapshot } from './snapshot.js';
+import type { UserContext } from './user-context.js';
 
 /** Plain data that is safe to report: it holds no environment value, and no extension's arguments. */
 export interface Evaluation {
@@ -126,7 +127,8 @@ function contextOf(device: DeviceSnapshot, user: UserSnapshot, known: Intent | u
   );
   const intent = known ?? intentOf(device, managed);
   const extensions = new ExtensionJudge(device.policy, managed);
-  return { user, intent, gates, defeats: defeatsOf(intent, gates), extensions };
+  const clients = device.clients.filter((client) => (client.user ?? user.name) === user.name);
+  return { user, intent, gates, defeats: defeatsOf(intent, gates), extensions, clients };
 }
 
 function evaluate(device: DeviceSnapshot, user: UserSnapshot, known: Intent | undefined): Evaluation {

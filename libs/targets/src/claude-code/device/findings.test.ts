@@ -43,7 +43,7 @@ test.each([
 const messageFor = (project) => evaluateDevice(device({ policy: HARDENED, project })).findings[0]!.message;
 
 test("a project's Edit rule is not said to have no effect, unlike its write grant", () => {
-  expect(messageFor({ permissions: { allow: ['Edit(~/bin/**)'] } })).toMatch(
+  expect(messageFor({ permissions: { allow: ['Edit(~/notes/**)'] } })).toMatch(
     /nothing to commands.*edit tools/,
   );
   expect(messageFor({ sandbox: { filesystem: { allowWrite: ['~/bin'] } } })).toMatch(/has no effect/);

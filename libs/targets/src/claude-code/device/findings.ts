@@ -2,9 +2,10 @@
 import { isJsonObject, valueAt, type Finding, type LockName } from '@lockstep/model';
 import { SANDBOX_GROUPS, settingFor } from '@lockstep/settings';
 import { lockOf, type Drop } from '../rules/dropped-entries.js';
+import type { Gates } from '../rules/gates.js';
 import type { Entry } from '../sources/entry.js';
 import { rejectionOf } from '../sources/rejection.js';
-import { describeSource, type Note, type SettingsSource } from '../sources/source.js';
+import { describeSource, MAKE_READABLE, type Note, type SettingsSource } from '../sources/source.js';
 import type { Stray } from './snapshot.js';
 
 /** Findings of one kind in one file beyond this many become a count. */
@@ -17,6 +18,8 @@ const CONSEQUENCES: Record<LockName, string> = {
   readPaths: 'lets commands read what the policy denies',
   failIfUnavailable: 'lets commands run unsandboxed when the sandbox is missing',
 };
+
+const REMOTE_CACHE = 'remote-settings.json';
 
 const MOVE_VARIABLE = {
   sandbox:
@@ -51,6 +54,8 @@ export function widening(entry: Entry, lock: LockName | null): Note {
 }
 
 function remedyFor({ origin, setting, route, meaning }: Entry, lock: LockName | null): string {
+  if (origin.scope === 'managed' && origin.file.endsWith(REMOTE_CACHE))
+    return 'Remove it from the server-managed settings, or put it in the policy if it is wanted.';
   if (origin.scope === 'managed') return 'Remove it from this file, or put it in the policy if it is wanted.';
   if (route?.fromProject && lock)
     return `${MOVE_VARIABLE[lock === 'domains' ? lock : 'sandbox']} ${PIN_VARIABLE}`;
@@ -62,6 +67,7 @@ function remedyFor({ origin, setting, route, meaning }: Entry, lock: LockName | 
     how = `list the path in ${lock ? 'sandbox.credentials.files with mode "deny"' : 'sandbox.filesystem.denyWrite'}`;
   else if (origin.key === 'permissions.defaultMode') how = 'set sandbox.allowUnsandboxedCommands to false';
   else if (setting?.kind === 'boolean') how = `set ${origin.key} to ${setting.widens === 'false'}`;
+  else if (lock && setting?.kind === 'list') return 'Remove it, or ask for the policy to list it.';
   const remove = lock ? 'Remove it.' : 'Remove it if it is not wanted.';
   return how ? `${remove} To prevent it, ${how} in the policy.` : remove;
 }
@@ -71,12 +77,35 @@ export function withoutEffect(entry: Entry, { effect, reason }: Drop): Note {
   const remedy =
     effect === 'blocked' ? 'Remove it, or ask for the policy to allow it.' : 'Correct or remove it.';
   const lock = effect === 'blocked' ? lockOf(entry) : null;
-  const isEditRule =
-    effect === 'blocked' && note.key === 'permissions.allow' && entry.meaning?.list === 'allowWrite';
-  const message = isEditRule
-    ? `${note.key} opens nothing to commands, because ${reason}. It may still let the client's edit tools write there.`
-    : `${note.key} has no effect, because ${reason}.`;
-  return { ...note, effect, lock, message, remedy };
+  return { ...note, effect, lock, message: `${note.key} has no effect, because ${reason}.`, remedy };
+}
+
+/** Whether the client's own tools obey the entry, whatever the sandbox makes of it. */
+export function reachesTools({ origin, value, fault, mistyped }: Entry, { managed }: Gates): boolean {
+  if (origin.key === 'permissions.additionalDirectories') return !fault;
+  if (origin.key !== 'permissions.allow' && origin.key !== 'permissions.deny') return false;
+  if (origin.scope !== 'managed' && managed.values.get('allowManagedPermissionRulesOnly')?.value === true)
+    return false;
+  return !fault || (!mistyped && typeof value === 'string' && /^WebFetch\(domain:[^/]*\*/.test(value));
+}
+
+/**
+ * The note on an entry that the sandbox drops. A permission rule that still binds the client's tools does its main job,
+ * so it gets one only where its author may count on it for commands too.
+ */
+export function droppedNotes(entry: Entry, drop: Drop, gates: Gates): Note[] {
+  const note = withoutEffect(entry, drop);
+  if (!reachesTools(entry, gates)) return [note];
+  if (drop.effect === 'blocked') {
+    const use = entry.meaning?.list === 'allowWrite' ? 'edit tools write there' : 'WebFetch tool reach it';
+    const message = `${note.key} opens nothing to commands, because ${drop.reason}. It may still let the client's ${use}.`;
+    return [{ ...note, message, remedy: 'If commands need it, ask for the policy to allow it.' }];
+  }
+  if (entry.meaning?.list !== 'denyRead') return [];
+  const message = `${note.key} binds the client's file tools but not commands, because ${drop.reason}.`;
+  return [
+    { ...note, message, remedy: 'Keep it. For commands, add a rule that starts in a folder, such as ~/.' },
+  ];
 }
 
 export function fileNote(
@@ -96,19 +125,24 @@ export function strayNote({ file, reason }: Stray, scope: Note['scope']): Note {
   );
 }
 
+const isShared = ({ scope, kind }: SettingsSource): boolean => scope === 'managed' && kind !== 'remote';
+
+/** What mends a source that holds no usable settings. */
+export function sourceRemedy(source: SettingsSource): string {
+  if (source.state === 'invalid') return 'Correct the file: it must be strict JSON.';
+  if (source.state === 'unscanned') return source.fix ?? MAKE_READABLE;
+  if (source.state !== 'unreadable') return 'Restore its content, or delete it.';
+  return isShared(source)
+    ? 'Let everyone read it: mode 0644, in folders of mode 0755.'
+    : 'Let its user read it.';
+}
+
 /** What is wrong with a file as a whole, and its keys that the client does not know. */
 export function sourceNotes(source: SettingsSource): Note[] {
-  const note = (remedy: string): Note[] => [fileNote(source, describeSource(source), remedy)];
-  const shared = source.scope === 'managed' && source.kind !== 'remote';
-  if (source.state === 'absent') return [];
-  if (source.state === 'empty') return shared ? note('Restore its content, or delete it.') : [];
-  if (source.state === 'invalid') return note('Correct the file: it must be strict JSON.');
-  if (source.state === 'unscanned')
-    return note('Make it a regular file of ordinary size that its user can read.');
-  if (source.state === 'unreadable') {
-    return note(
-      shared ? 'Let everyone read it: mode 0644, in folders of mode 0755.' : 'Let its user read it.',
-    );
+  if (source.state === 'absent' || (source.state === 'empty' && !isShared(source))) return [];
+  if (source.state !== 'read') {
+    const note = fileNote(source, describeSource(source), sourceRemedy(source));
+    return [source.state === 'unscanned' ? { ...note, unread: true } : note];
   }
   const notes = SANDBOX_GROUPS.flatMap((group): Note[] => {
     const value = valueAt(source.settings, group.split('.')) ?? {};

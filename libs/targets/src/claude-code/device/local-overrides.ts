@@ -1,5 +1,4 @@
 import type { Gap } from '../../target.js';
-import { endpointOfUrl } from '../extensions/declared.js';
 import type { ExtensionJudge } from '../extensions/judge.js';
 import { webFetchNotes } from '../extensions/web-fetch.js';
 import { readAccess } from '../rules/access.js';
@@ -10,25 +9,26 @@ import { followsProject, pathRuleOf } from '../rules/path-rules.js';
 import { loosens, type Entry } from '../sources/entry.js';
 import { type Note } from '../sources/source.js';
 import type { Defeats } from './defeat.js';
-import { fileNote, sourceNotes, widening, withoutEffect } from './findings.js';
-import type { Intent } from './intent.js';
-import type { UserSnapshot } from './snapshot.js';
+import { droppedNotes, fileNote, sourceNotes, widening } from './findings.js';
+import { withPathFault } from './search-path.js';
+import type { UserContext } from './user-context.js';
+import { isWithinPolicy } from './within-policy.js';
+import { writeJudge, type WriteJudge } from './write-grants.js';
+
+export type { UserContext };
 
 /** Stands for any project when a file that applies to all of them is judged. */
 export const ANY_PROJECT = '/<project>';
 /** Bounds grants × projects, so that one user cannot stall the scan. */
 const MOST_RECHECKS = 250_000;
 
-export interface UserContext {
-  user: UserSnapshot;
-  intent: Intent;
-  gates: Gates;
-  defeats: (project: string) => Defeats;
-  extensions: ExtensionJudge;
-}
-
 /** Judges entries for a session in `project`. What only tightens is worth a note only when it does nothing. */
-function notesIn(project: string, entries: readonly Entry[], context: UserContext): Note[] {
+function notesIn(
+  project: string,
+  entries: readonly Entry[],
+  context: UserContext,
+  writes: WriteJudge,
+): Note[] {
   if (entries.length === 0) return [];
   const { gates, defeats, extensions, intent } = context;
   const [whyDropped, defeated] = [dropFinder(gates, project), defeats(project)];
@@ -36,28 +36,31 @@ function notesIn(project: string, entries: readonly Entry[], context: UserContex
     const drop = whyDropped(entry) ?? underSeal(entry, gates, project);
     const ofFetch = intent.asks.domains && webFetchNotes(entry, extensions, gates);
     if (ofFetch) return ofFetch;
+    const wayOut = writes(entry, project === ANY_PROJECT ? null : project, !drop);
+    if (wayOut) return [wayOut];
     if (isGivenBackOutside(entry, context)) return loosens(entry) ? [widening(entry, null)] : [];
     // The launcher gives the value back to commands and extensions, inside their sandboxes.
     if (entry.origin.key === 'env.LD_LIBRARY_PATH' && drop && !extensions.obstacle) return [];
+    if (!drop) {
+      const usual = loosens(entry) ? inForceNote(entry, context, defeated) : undefined;
+      return withPathFault(entry, usual, context) ?? [];
+    }
     if (!loosens(entry))
-      return drop?.effect === 'ignored' && !entry.route ? [withoutEffect(entry, drop)] : [];
-    if (!drop) return [widening(entry, leadsToListedHost(entry, extensions) ? null : defeated.by(entry))];
+      return drop.effect === 'ignored' && !entry.route ? droppedNotes(entry, drop, gates) : [];
     const agrees = !entry.route && gates.managed.values.get(entry.origin.key)?.value === entry.value;
-    return agrees ? [] : [withoutEffect(entry, drop)];
+    return agrees ? [] : droppedNotes(entry, drop, gates);
   });
+}
+
+/** The note on a loosening entry that takes effect, with the lock that it breaks. */
+export function inForceNote(entry: Entry, context: UserContext, defeated: Defeats): Note {
+  return widening(entry, isWithinPolicy(entry, context) ? null : defeated.by(entry));
 }
 
 /** The launcher empties these two, but hands the person's own values to what the policy lets run unconfined. */
 function isGivenBackOutside({ origin: { scope, key } }: Entry, { gates, extensions }: UserContext): boolean {
   const isEmptied = /^env\.(LD_LIBRARY|GCONV)_PATH$/.test(key) && gates.pinned.get(key)?.value === '';
   return scope === 'user' && isEmptied && !extensions.obstacle;
-}
-
-/** A model gateway on one of the policy's hosts is within the domain lock. */
-function leadsToListedHost({ origin, value }: Entry, extensions: ExtensionJudge): boolean {
-  return (
-    origin.key.endsWith('_BASE_URL') && typeof value === 'string' && extensions.allows(endpointOfUrl(value))
-  );
 }
 
 /** The client takes such a grant, but nothing carves into a path that `credentials.files` denies. */
@@ -77,14 +80,15 @@ export function localOverrides(context: UserContext): { notes: Note[]; gaps: Gap
   const { user, intent, gates, defeats } = context;
   const files = user.sources.filter(({ scope }) => scope !== 'managed');
   const entries = entriesAt(files, 'claude-code', 'flag', 'user');
-  const notes = [files.flatMap(sourceNotes), notesIn(ANY_PROJECT, entries, context)];
+  const writes = writeJudge(context);
+  const notes = [files.flatMap(sourceNotes), notesIn(ANY_PROJECT, entries, context, writes)];
 
   // Whether a grant reopens a denied path depends on the project when either of them is relative to it.
   const deniesMove = intent.entries.some(
     (entry) => entry.meaning?.list === 'denyRead' && followsProject(entry),
   );
   const foreign = gates.managed.entries.filter((entry) => entry.meaning && !intent.includes(entry));
-  const grants = (intent.asks.readPaths ? [...entries, ...foreign] : []).filter(
+  const grants = ((intent.asks.readPaths ?? intent.asks.sandbox) ? [...entries, ...foreign] : []).filter(
     (entry) =>
       entry.meaning && 'text' in entry.meaning && loosens(entry) && (deniesMove || followsProject(entry)),
   );
@@ -95,8 +99,8 @@ export function localOverrides(context: UserContext): { notes: Note[]; gaps: Gap
     const own = sources.filter(({ file }) => !files.some((source) => source.file === file));
     notes.push(
       own.flatMap(sourceNotes),
-      notesIn(folder, entriesAt(own, 'claude-code', 'local', 'project'), context),
-      notesIn(folder, tooMany ? [] : grants, context).filter(
+      notesIn(folder, entriesAt(own, 'claude-code', 'local', 'project'), context, writes),
+      notesIn(folder, tooMany ? [] : grants, context, writes).filter(
         ({ effect, lock }) => effect === 'widens' && lock,
       ),
     );
@@ -115,5 +119,9 @@ export function localOverrides(context: UserContext): { notes: Note[]; gaps: Gap
   }
   const reason = 'its paths are too many to check against every project';
   const file = grants[0]?.origin.file ?? user.home;
-  return { notes: notes.flat(), gaps: tooMany ? [{ file, reason, locks: ['readPaths'] }] : [] };
+  const fix = 'Start its paths with ~/ or //, or list fewer.';
+  return {
+    notes: notes.flat(),
+    gaps: tooMany ? [{ file, reason, fix, locks: [intent.asks.readPaths ? 'readPaths' : 'sandbox'] }] : [],
+  };
 }

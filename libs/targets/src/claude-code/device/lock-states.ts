@@ -5,9 +5,12 @@ import type { Gap } from '../../target.js';
 import { LAUNCHER_ROUTE, type OpenRoute } from '../extensions/routes.js';
 import { availabilityOn, isModelled, runningClients, whyNotModelled } from '../host.js';
 import { exemptBy } from '../rules/effective-sandbox.js';
-import { describeSource, isUsers } from '../sources/source.js';
-import type { UserContext } from './local-overrides.js';
-import type { Breach } from './managed-overrides.js';
+import type { Managed } from '../sources/managed.js';
+import { describeSource, isUsers, MAKE_READABLE } from '../sources/source.js';
+import { sourceRemedy } from './findings.js';
+import type { UserContext } from './user-context.js';
+import { MERGE, type Breach } from './managed-overrides.js';
+import { availabilityFor } from './search-path.js';
 import type { DeviceSnapshot } from './snapshot.js';
 
 export interface Evidence extends UserContext {
@@ -30,18 +33,12 @@ export function lockStates(evidence: Evidence): Locks {
 function lockState(lock: LockName, evidence: Evidence): Lock {
   const { device, intent, gates } = evidence;
   const { managed, platform } = gates;
-  const helper = managed.values.get('policyHelper');
-  const unread = managed.consulted.find(({ state }) => state === 'unscanned');
-  const opaque =
-    (managed.malformed && describeSource(managed.malformed)) ??
-    (helper &&
-      `The policyHelper in ${helper.origin.file} replaces the managed files, so they say nothing.`) ??
-    (unread && describeSource(unread));
+  const opaque = whyOpaque(managed);
 
   if (!intent.asks[lock]) {
     if (device.policy) return not('off', `The policy does not set ${LOCK_SWITCHES[lock]}.`);
     const hidden = managed.consulted.find((source) => source.state === 'unreadable' && !source.settings);
-    const doubt = opaque ?? (hidden && describeSource(hidden));
+    const doubt = opaque ?? (hidden && `${describeSource(hidden)} ${sourceRemedy(hidden)}`);
     return doubt ? not('unknown', doubt) : not('off', `No managed setting turns on ${LOCK_SWITCHES[lock]}.`);
   }
   const [writable] = device.writable;
@@ -56,7 +53,7 @@ function lockState(lock: LockName, evidence: Evidence): Lock {
   if (broken) return not('broken', broken);
   if (exposed) return exposed;
 
-  const sandbox = availabilityOn(platform, device.sandbox);
+  const sandbox = availabilityFor(gates, availabilityOn(platform, device.sandbox));
   if (lock !== 'failIfUnavailable' && (sandbox.state === 'missing' || sandbox.state === 'failing')) {
     return not('unavailable', `The sandbox cannot start: ${sandbox.reason}. ${sandbox.fix}`);
   }
@@ -70,6 +67,29 @@ function lockState(lock: LockName, evidence: Evidence): Lock {
   const unconfined = open.find(({ key }) => key === LAUNCHER_ROUTE)?.remedy;
   const reason = [`No scanned file uses the routes left open: ${names.join(', ')}.`, unconfined ?? []];
   return { state: 'held', basis: 'observed', reason: reason.flat().join(' ') };
+}
+
+/** Why nothing can be said of what the managed sources come to. */
+function whyOpaque({ malformed, values, consulted }: Managed): string | undefined {
+  if (malformed) return `${describeSource(malformed)} ${sourceRemedy(malformed)}`;
+  const helper = values.get('policyHelper')?.origin.file;
+  if (helper)
+    return `The policyHelper in ${helper} replaces the managed files, so they say nothing. Remove it, and put what it prints in the policy.`;
+  const unread = consulted.find(({ state }) => state === 'unscanned');
+  return unread && `${describeSource(unread)} ${sourceRemedy(unread)}`;
+}
+
+/**
+ * What its user can edit may not be all that holds a lock. Merged with an administrator's source, the cache of
+ * server-managed settings cannot loosen that source's switches, and whatever it adds is judged.
+ */
+function whyEditable({ inForce, shadowed }: Managed): string | undefined {
+  const [top] = inForce;
+  if (!top || inForce.some(({ kind }) => !isUsers(kind))) return undefined;
+  const fix = shadowed.some(({ kind }) => !isUsers(kind))
+    ? MERGE
+    : 'Enrol the device, or deliver the same settings in a managed file or an OS policy.';
+  return `Only ${top.file} is in force, and its user can edit it. ${fix}`;
 }
 
 function whyBroken(
@@ -94,18 +114,18 @@ function whyBroken(
 
 function whyUnknown(
   lock: LockName,
-  { device, user, gates: { managed }, gaps }: Evidence,
+  { device, clients, gates: { managed }, gaps }: Evidence,
 ): string | undefined {
-  const editable = managed.inForce.find(({ kind }) => isUsers(kind));
-  if (editable) return `${editable.file} is in force, and its user can edit it.`;
+  const editable = whyEditable(managed);
+  if (editable) return editable;
   const proxy = managed.entries.find(({ origin }) => origin.key.endsWith('ProxyPort'))?.origin;
-  if (lock === 'domains' && proxy) return `${proxy.key} in ${proxy.file} leaves hosts to another proxy.`;
-  const clients = device.clients.filter((client) => (client.user ?? user.name) === user.name);
+  if (lock === 'domains' && proxy)
+    return `${proxy.key} in ${proxy.file} leaves hosts to another proxy. Remove it. To pass traffic on to that proxy after the host list is applied, set env.HTTPS_PROXY and env.HTTP_PROXY.`;
   const old = runningClients(managed, clients).find((client) => !isModelled(client));
   if (old) return whyNotModelled(old);
   if (device.sandbox.state === 'unknown' && lock !== 'failIfUnavailable') {
-    return `The sandbox may not start: ${device.sandbox.reason}.`;
+    return `The sandbox may not start: ${device.sandbox.reason}. To try it again, run: lockstep-agent doctor`;
   }
   const gap = gaps.find(({ locks }) => locks?.includes(lock) ?? true);
-  return gap && `Lockstep did not read ${gap.file}, because ${gap.reason}.`;
+  return gap && `Lockstep did not read ${gap.file}, because ${gap.reason}. ${gap.fix ?? MAKE_READABLE}`;
 }

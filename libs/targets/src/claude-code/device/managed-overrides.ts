@@ -1,13 +1,16 @@
-import { LOCK_NAMES, PLATFORMS, type LockName } from '@lockstep/model';
-import { LOCK_SWITCHES } from '@lockstep/settings';
+import { LOCK_NAMES, PLATFORMS, valueAt, type LockName } from '@lockstep/model';
+import { LOCK_SWITCHES, PINS } from '@lockstep/settings';
 import { dropFinder } from '../rules/dropped-entries.js';
 import { exemptBy } from '../rules/effective-sandbox.js';
 import { entriesOf } from '../sources/entries.js';
 import { loosens, type Entry } from '../sources/entry.js';
 import { describeSource, type Note, type SettingsSource } from '../sources/source.js';
-import { fileNote, sourceNotes, widening, withoutEffect } from './findings.js';
+import { droppedNotes, fileNote, sourceNotes, widening } from './findings.js';
 import { identityOf } from './intent.js';
-import { ANY_PROJECT, type UserContext } from './local-overrides.js';
+import { ANY_PROJECT, inForceNote } from './local-overrides.js';
+import { withPathFault } from './search-path.js';
+import type { UserContext } from './user-context.js';
+import { writeJudge } from './write-grants.js';
 
 /** Why a lock is broken. */
 export interface Breach {
@@ -15,7 +18,8 @@ export interface Breach {
   reason: string;
 }
 
-const MERGE = 'Set managedSourcesBehavior: "merge" in this source, the highest, or remove its policy keys.';
+export const MERGE =
+  'Set managedSourcesBehavior: "merge" in this source, the highest, or remove its policy keys.';
 
 /** How the managed settings in force fall short of the intended ones, or go beyond them. */
 export function managedOverrides(context: UserContext): { notes: Note[]; breaches: Breach[] } {
@@ -43,20 +47,33 @@ export function managedOverrides(context: UserContext): { notes: Note[]; breache
     if (entry && intent.asks[lock]) breaches.push({ lock, reason: whyLost(entry, context) });
   }
 
+  const writes = writeJudge(context);
+  const beyondPolicy = (entry: Entry): Note | undefined => {
+    if (intent.includes(entry)) return undefined;
+    const counts = loosens(entry) && !whyDropped(entry);
+    return writes(entry, null, counts) ?? (counts ? inForceNote(entry, context, defeated) : undefined);
+  };
   const switchedOff = intent.exempt || !intent.asks.sandbox ? [] : exemptBy(managed, gates.platform);
   for (const entry of managed.entries) {
-    if (switchedOff.includes(entry.origin)) notes.push(widening(entry, 'sandbox'));
-    else if (loosens(entry) && !intent.includes(entry) && !whyDropped(entry))
-      notes.push(widening(entry, defeated.by(entry)));
+    const note = switchedOff.includes(entry.origin)
+      ? widening(entry, 'sandbox')
+      : withPathFault(entry, beyondPolicy(entry), context);
+    if (note) notes.push(note);
   }
   for (const entry of managed.inForce.flatMap(entriesOf)) {
     const idle = entry.meaning?.list === 'denyRead' ? whyDropped(entry)?.reason : misspeltPlatform(entry);
     const fault = entry.fault ?? idle;
-    if (fault) notes.push(withoutEffect(entry, { effect: 'ignored', reason: fault }));
+    if (fault) notes.push(...droppedNotes(entry, { effect: 'ignored', reason: fault }, gates));
   }
   const whole = managed.consulted.flatMap(sourceNotes);
   return {
-    notes: [...shadowNotes(context, breaches), ...helperNotes(context), ...notes, ...whole],
+    notes: [
+      ...shadowNotes(context, breaches),
+      ...helperNotes(context),
+      ...emptiedNotes(context),
+      ...notes,
+      ...whole,
+    ],
     breaches,
   };
 }
@@ -91,9 +108,22 @@ function shadowNotes({ gates: { managed } }: UserContext, breaches: readonly Bre
   return [{ ...fileNote(top, message, MERGE), effect: 'widens', lock: breaches[0]?.lock ?? null }];
 }
 
+/** Hardening empties the keys that name a program, so it can displace one that an administrator set in another file. */
+function emptiedNotes({ gates: { managed }, extensions: { restrictions } }: UserContext): Note[] {
+  return PINS.flatMap(({ key, value: pinned }) => {
+    const path = key.split('.');
+    if (pinned !== '' || restrictions.value(...path) !== '') return [];
+    const message = `${key} has no effect, because a higher managed setting empties it, as hardening does.`;
+    const remedy = 'To keep it, write it in the policy, where it wins over hardening.';
+    return managed.inForce
+      .filter((source) => source.state === 'read' && Boolean(valueAt(source.settings, path)))
+      .map((source): Note => ({ ...fileNote(source, message, remedy), key, effect: 'blocked' }));
+  });
+}
+
 function helperNotes({ gates }: UserContext): Note[] {
   const helper = gates.managed.values.get('policyHelper');
   return helper
-    ? [{ ...widening(helper, null), remedy: 'Remove it, or have the helper print the policy.' }]
+    ? [{ ...widening(helper, null), remedy: 'Remove it, and put what it prints in the policy.' }]
     : [];
 }

@@ -1,14 +1,30 @@
 // The ways round the locks that managed settings leave open, and what the policy itself runs outside the sandbox.
-import { CONFINING, OUTSIDE_ROUTES, settingFor, SETTINGS, strictestValueOf } from '@lockstep/settings';
+import { LOCK_NAMES } from '@lockstep/model';
+import {
+  CONFINING,
+  OUTSIDE_ROUTES,
+  settingFor,
+  SETTINGS,
+  strictestValueOf,
+  type Setting,
+} from '@lockstep/settings';
 import { extensionRoutes, extensionsOutside, type OpenRoute, type Outside } from '../extensions/routes.js';
 import { readAccess } from '../rules/access.js';
 import { isUsable, pathRuleOf } from '../rules/path-rules.js';
-import { ANY_PROJECT, type UserContext } from './local-overrides.js';
+import { loosens } from '../sources/entry.js';
+import { ANY_PROJECT } from './local-overrides.js';
+import type { UserContext } from './user-context.js';
+import { writeRoutes } from './write-grants.js';
 
-/** In the order in which hardening closes them. */
-const OPENERS = SETTINGS.filter(({ opensRoute }) => opensRoute).sort(
-  (a, b) => (a.pin?.order ?? 0) - (b.pin?.order ?? 0),
-);
+const orderOf = ({ pin, lockedBy }: Setting): number => pin?.order ?? (lockedBy ? 0 : SETTINGS.length);
+/** In the order in which hardening closes them. Those that nothing closes come last. */
+const OPENERS = SETTINGS.filter(({ opensRoute }) => opensRoute).sort((a, b) => orderOf(a) - orderOf(b));
+
+const REMOTE_CACHE: OpenRoute = {
+  key: 'the cache of server-managed settings',
+  locks: [...LOCK_NAMES],
+  remedy: 'Its user can edit it until the next fetch. The scan judges what it holds.',
+};
 
 export function openRoutes(context: UserContext): OpenRoute[] {
   const { managed, pinned, platform } = context.gates;
@@ -16,10 +32,13 @@ export function openRoutes(context: UserContext): OpenRoute[] {
     const { key, lockedBy, platforms, opensRoute = [] } = setting;
     const closer = settingFor(lockedBy ?? key) ?? setting;
     const value = strictestValueOf(closer);
-    const closed = managed.values.get(closer.key)?.value === value || platforms?.includes(platform) === false;
-    return closed
-      ? []
-      : [{ key, locks: [...opensRoute], remedy: `Set ${closer.key} to ${JSON.stringify(value)}.` }];
+    const closed = value !== undefined && managed.values.get(closer.key)?.value === value;
+    if (closed || platforms?.includes(platform) === false) return [];
+    const remedy =
+      value === undefined
+        ? "No managed setting keeps users from adding to it. The scan finds entries beyond the policy's."
+        : `Set ${closer.key} to ${JSON.stringify(value)}.`;
+    return [{ key, locks: [...opensRoute], remedy }];
   });
   const variables = OUTSIDE_ROUTES.filter(
     (route) => route.lock && route.pin !== undefined && !pinned.has(route.name),
@@ -32,7 +51,15 @@ export function openRoutes(context: UserContext): OpenRoute[] {
   const remedy = `List ${soft.slice(0, 3).join(', ')}${soft.length > 3 ? ` and ${soft.length - 3} more` : ''} in sandbox.credentials.files with mode "deny". That does not suit a folder that holds projects or exceptions.`;
   const grants: OpenRoute[] =
     soft.length > 0 ? [{ key: 'sandbox.filesystem.allowWrite', locks: ['readPaths'], remedy }] : [];
-  return [...switches, ...variables, ...grants, ...extensionRoutes(context.extensions)]
+  const cache: OpenRoute[] = managed.inForce.some(({ kind }) => kind === 'remote') ? [REMOTE_CACHE] : [];
+  return [
+    ...cache,
+    ...switches,
+    ...variables,
+    ...grants,
+    ...extensionRoutes(context.extensions),
+    ...writeRoutes(context),
+  ]
     .map((route) => ({ ...route, locks: route.locks.filter((lock) => context.intent.asks[lock]) }))
     .filter(({ locks }) => locks.length > 0);
 }
@@ -53,7 +80,13 @@ function reopenable({ intent, gates }: UserContext): string[] {
 }
 
 export function outsideOf({ gates: { managed, pinned }, extensions }: UserContext): Outside[] {
-  const routes = OUTSIDE_ROUTES.filter(({ lock, name }) => !lock && !pinned.has(name));
+  const isSet = (key: string): boolean => {
+    const entry = pinned.get(key);
+    return entry !== undefined && loosens(entry);
+  };
+  const routes = OUTSIDE_ROUTES.filter(
+    ({ lock, name, listedWhenSet }) => !lock && (listedWhenSet ? isSet(name) : !pinned.has(name)),
+  );
   const excluded = managed.entries.flatMap(({ origin, value }) =>
     origin.key === 'sandbox.excludedCommands' && typeof value === 'string' ? [value] : [],
   );

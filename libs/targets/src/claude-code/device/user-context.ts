@@ -13,5 +13,5 @@ export interface UserContext {
   defeats: (project: string) => Defeats;
   extensions: ExtensionJudge;
   /** Those that this user can run. */
-  clients?: readonly Client[];
+  clients: readonly Client[];
 }

@@ -14,10 +14,13 @@ const ANY_HOST: DomainPattern = { reach: 'any', host: '', port: null };
 
 /** Undefined for any other entry, and where the lock's verdict on commands says all. */
 export function webFetchNotes(entry: Entry, judge: ExtensionJudge, { managed }: Gates): Note[] | undefined {
-  const { origin, value, meaning, fault } = entry;
-  if (origin.key !== 'permissions.allow' || typeof value !== 'string' || fault) return undefined;
+  const { origin, value, meaning, mistyped } = entry;
+  if (origin.key !== 'permissions.allow' || typeof value !== 'string' || mistyped) return undefined;
   const { tool, argument } = parsePermissionRule(value) ?? {};
-  const wanted = argument === null ? ANY_HOST : meaning && 'pattern' in meaning ? meaning.pattern : undefined;
+  const named = meaning && 'pattern' in meaning ? meaning.pattern : undefined;
+  // The tool takes a star anywhere in a host, as in `example.*`, which the sandbox does not.
+  const wanted =
+    named ?? (argument === null || /^domain:[^/]*\*/.test(argument ?? '') ? ANY_HOST : undefined);
   if (tool !== 'WebFetch' || !wanted || origin.scope === 'managed') return undefined;
   if (managed.values.get('allowManagedPermissionRulesOnly')?.value === true) return undefined;
 

@@ -34,6 +34,8 @@ export interface PathMeaning {
 
 export const REFUSALS = 'sandbox.network.deny';
 
+const WHOLE_TOOL = /^(Write|Edit|WebFetch(\(\*?\))?)$/;
+
 /** Many keys spell the same six lists. This is an entry in those terms. */
 export type Meaning = DomainMeaning | PathMeaning;
 
@@ -46,7 +48,8 @@ export function meaningsOf({ key, holds, widens }: Setting, item: Json): (Meanin
 
   if (holds === 'permissionRule') {
     const rule = typeof item === 'string' ? sandboxRuleOf(item) : null;
-    if (!rule) return [];
+    // A rule on a whole tool names no host or path, but lets that tool past the sandbox's lists.
+    if (!rule) return allows && typeof item === 'string' && WHOLE_TOOL.test(item) ? null : [];
     if (rule.kind === 'domain') return [domain(rule.domain, allows, false)];
     if (rule.kind === 'read') return allows ? [] : [path('denyRead', rule.path)];
     return [path(allows ? 'allowWrite' : 'denyWrite', rule.path)];

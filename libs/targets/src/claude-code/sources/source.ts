@@ -77,6 +77,9 @@ export function describeSource(source: SettingsSource): string {
   }
 }
 
+/** What mends a file that was not read, where the reader names nothing better. */
+export const MAKE_READABLE = 'Make it a regular file of ordinary size that its user can read.';
+
 /** Whether a managed source of this kind is one that its user can edit. */
 export function isUsers(kind: ManagedKind | undefined): boolean {
   return kind === 'remote' || kind === 'user-registry';

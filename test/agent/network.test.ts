@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { connect, type AddressInfo, type Socket } from 'node:net';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { startAuthority } from '../support/authority.js';
 import { scratchDevice } from '../support/device.js';
 import { run } from '../support/programs.js';
@@ -22,6 +22,8 @@ const proxy = createServer().on('connect', (request, client: Socket) => {
   tunnels.push(request.url!);
   const upstream = connect(authority.port, '127.0.0.1', () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
   for (const socket of [client, upstream]) socket.on('error', () => {});
+  // A handshake that was cut short would keep the authority from closing for two minutes.
+  client.on('close', () => upstream.destroy());
   client.pipe(upstream).pipe(client);
 });
 await once(proxy.listen(0, '127.0.0.1'), 'listening');
@@ -54,4 +56,29 @@ test('the daemon reaches its server through HTTPS_PROXY, with the private author
   await authority.reportWhere((report) => report.policy?.revision === 1);
   await daemon.stop();
   expect(new Set(tunnels)).toEqual(new Set(['lockstep.test:443']));
+});
+
+test('a service with no environment enrols through the proxy in its settings, and follows them to another', async () => {
+  const mac = scratchDevice();
+  const refusing = createServer().on('connect', (_, client: Socket) => client.end('HTTP/1.1 403 No\r\n\r\n'));
+  await once(refusing.listen(0, '127.0.0.1'), 'listening');
+  const address = env.HTTPS_PROXY.replace('//', '//user:secret@');
+  const settings = { server: 'https://lockstep.test', token: authority.token, ca: device.read('/ca.pem') };
+  mac.write('/etc/lockstep/enrollment.json', { ...settings, proxy: address });
+  let daemon = mac.startAgent(['daemon']);
+  onTestFinished(async () => {
+    await daemon.stop();
+    refusing.close();
+    mac.remove();
+  });
+  await daemon.prints(/is installed/);
+  await daemon.stop();
+  expect(daemon.output() + mac.read('/var/lib/lockstep/public/device.json')).not.toContain('secret');
+
+  const file = '/var/lib/lockstep/private/identity.json';
+  const retired = `http://127.0.0.1:${(refusing.address() as AddressInfo).port}`;
+  mac.write(file, { ...JSON.parse(mac.read(file)), proxy: retired });
+  daemon = mac.startAgent(['daemon']);
+  await daemon.prints(/proxy-changed[^]*answers again/);
+  expect(JSON.parse(mac.read(file)).proxy).toBe(address);
 });

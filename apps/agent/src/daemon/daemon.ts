@@ -17,6 +17,7 @@ import { log } from './log.js';
 import { onMountChange } from './mount-watch.js';
 import { Backoff, SerialTask } from './pacing.js';
 import { ProofSchedule } from './proof-schedule.js';
+import { ProxyWatch } from './proxy-watch.js';
 import { ScanWatch } from './scan-watch.js';
 import type { ThreadWatch } from './thread-watch.js';
 
@@ -97,6 +98,7 @@ export class Daemon {
 
   private async follow(): Promise<void> {
     const backoff = new Backoff();
+    const proxies = new ProxyWatch(this.root, this.stopping.signal);
     while (!this.stopping.signal.aborted) {
       const { signal } = (this.polling = new AbortController());
       let askedMs: number | undefined;
@@ -108,6 +110,7 @@ export class Daemon {
       } catch (error) {
         this.fail(error);
         if (error instanceof ApiError) askedMs = error.details.retryAfterMs;
+        await proxies.after(error).catch((fault: unknown) => this.fail(fault));
       }
       await delay(backoff.next(askedMs), undefined, { signal }).catch(() => undefined);
     }

@@ -4,6 +4,7 @@ export * from './machine/probe.js';
 export { clientBinary, findClient } from './claude-code/find-client.js';
 export { claudeCodeRunner, type ClientRunnerOptions } from './claude-code/runner.js';
 export type { DeviceLauncher, InstallerJob, LauncherSource } from './running/launcher.js';
+export { hostRunner, type HostSetup } from './srt/host-runner.js';
 export { srtRunner } from './srt/runner.js';
 export { hostPlatform, type Runner, type Trial, type TrialRun } from './running/runner.js';
 export { recordMatrix, type Policies, type RecordOptions } from './running/record.js';

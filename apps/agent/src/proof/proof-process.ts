@@ -1,22 +1,25 @@
 // The process that plans a device's proof, launches its probes and judges them. It is built as `proof-process.cjs`.
-// The probes themselves run further down, in private namespaces and never as root.
+// The probes themselves run further down, without root's rights: in private namespaces, or in a scratch folder.
 import { join } from 'node:path';
-import { breachesOf, claudeCodeRunner, prove, srtRunner, type Runner } from '@lockstep/proof';
+import { breachesOf, claudeCodeRunner, hostRunner, prove, srtRunner, type Runner } from '@lockstep/proof';
+import { LAYOUT } from '../host/layout.js';
 import { Root } from '../host/root.js';
 import { clientSetup, fingerprintOf } from './client-setup.js';
 import { deviceLauncher } from './device-launcher.js';
 import type { ProofJob, ProofOutcome } from './prove.js';
 import { notProved, summarise } from './summary.js';
 
-async function runProbes({ root, digest, content }: ProofJob, signal: AbortSignal): Promise<ProofOutcome> {
-  const setup = clientSetup(Root.open(root));
-  const launcher = { agent: __dirname, device: deviceLauncher(Root.open(root)) };
+async function runProbes(job: ProofJob, signal: AbortSignal): Promise<ProofOutcome> {
+  const { root, digest, content, onHost, selfTest } = job;
+  const setup = onHost ? null : clientSetup(Root.open(root));
+  const device = selfTest ? undefined : deviceLauncher(Root.open(root));
+  const launcher = { agent: __dirname, device };
   const outcome: ProofOutcome = {
     verdict: 'sufficient',
     rows: [],
     gaps: [],
     proofs: [],
-    setup: fingerprintOf(setup, launcher.device),
+    setup: device ? fingerprintOf(setup, device) : null,
   };
   const proveOn = async (runner: Runner): Promise<void> => {
     const runtime = runner.runtime.name;
@@ -29,7 +32,11 @@ async function runProbes({ root, digest, content }: ProofJob, signal: AbortSigna
     if (proof.verdict !== 'sufficient') outcome.verdict = 'insufficient';
   };
 
-  await proveOn(srtRunner(join(__dirname, 'prover.cjs'), launcher));
+  await proveOn(
+    onHost
+      ? hostRunner({ ...launcher, ...selfTest, launcherFolder: LAYOUT.launcherFolder })
+      : srtRunner(join(__dirname, 'prover.cjs'), launcher),
+  );
   if (setup && 'obstacle' in setup) outcome.proofs.push(notProved('claude-code', digest, setup.obstacle));
   else if (setup)
     await proveOn(

@@ -21,6 +21,10 @@ export interface ProofJob {
   digest: string;
   /** What should be in force. */
   content: PolicyContent;
+  /** Runs the probes in a folder on the host, and not in namespaces. macOS has none. */
+  onHost?: boolean;
+  /** Tries a new launcher in the place of the device's. With `asCaller`, root does not give up its rights. */
+  selfTest?: { asCaller: boolean };
 }
 
 export interface ProofOutcome {
@@ -33,7 +37,7 @@ export interface ProofOutcome {
   setup: string | null;
 }
 
-export interface ProofSubject extends Omit<ProofJob, 'root'> {
+export interface ProofSubject extends Pick<ProofJob, 'digest' | 'content'> {
   /** Changes whenever what should be in force does. */
   fingerprint: string;
 }
@@ -62,7 +66,8 @@ export async function proveDevice(
   options: ProofOptions = {},
 ): Promise<ProofOutcome & { stored: boolean }> {
   const answers = lastProofRequest(root);
-  const outcome = await runProof({ root: root.folder ?? undefined, ...job }, options);
+  const onHost = process.platform === 'darwin';
+  const outcome = await runProof({ root: root.folder ?? undefined, onHost, ...job }, options);
   if (!root.callerIsRoot) return { ...outcome, stored: false };
   const stored = await withStateLock(root, async () => {
     const now = await loadPublicTrust(root);
@@ -88,7 +93,7 @@ export async function proveIfRequested(root: Root, trust: Trust | null): Promise
 }
 
 /** Proves in a process of its own, so that the agent stays free. A proof that cannot run is "not proved". */
-async function runProof(job: ProofJob, { signal, background }: ProofOptions): Promise<ProofOutcome> {
+export async function runProof(job: ProofJob, { signal, background }: ProofOptions): Promise<ProofOutcome> {
   signal?.throwIfAborted();
   const { PATH, TMPDIR, SystemRoot } = process.env;
   const child = fork(join(__dirname, 'proof-process.cjs'), {

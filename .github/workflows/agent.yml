@@ -51,10 +51,11 @@ jobs:
         run: |
           sudo apt-get install -y ./dist/packages/*.deb
           (sudo lockstep-agent status --json || true) | jq -e '.verdict == "unmanaged"'
+          sudo lockstep-agent doctor --self-test --json | tee self-test-root.json
           sudo apt-get purge -y lockstep-agent
           test ! -e /opt/lockstep
 
-      - name: Build, install, upgrade, run and remove the .pkg
+      - name: Build, install, upgrade and run the .pkg
         if: runner.os == 'macOS'
         run: |
           npm run package
@@ -63,8 +64,26 @@ jobs:
           for _ in $(seq 60); do sudo grep -qs no-settings "$log" && break; sleep 1; done
           sudo grep no-settings "$log"
           (sudo /usr/local/bin/lockstep-agent status --json || true) | jq -e '.verdict == "unmanaged" and .accounts > 0'
+
+      - name: Self-test the installed agent, as root and as a user
+        if: runner.os == 'macOS'
+        run: |
+          failed=0
+          sudo /usr/local/bin/lockstep-agent doctor --self-test --json | tee self-test-root.json || failed=1
+          /usr/local/bin/lockstep-agent doctor --self-test --json | tee self-test-user.json || failed=1
+          exit "$failed"
+
+      - name: Remove the .pkg
+        if: runner.os == 'macOS'
+        run: |
           sudo /opt/lockstep/uninstall.sh
           test ! -e /opt/lockstep
+
+      - uses: actions/upload-artifact@v4
+        if: always() && runner.os != 'Windows'
+        with:
+          name: self-test-${{ runner.os }}
+          path: self-test-*.json
 
       - name: Set Node for Windows aside
         id: windows-node
@@ -121,6 +140,12 @@ jobs:
         with:
           name: packages-Windows
           path: dist/packages
-      - name: Install, run and remove the MSI
+      - name: Install, run, self-test and remove the MSI
         shell: powershell
         run: test/desktop/try-msi.ps1 dist/packages
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: self-test-Windows
+          # Written by the script above, with: lockstep-agent doctor --self-test
+          path: self-test.json

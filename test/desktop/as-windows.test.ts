@@ -12,6 +12,7 @@ import { dirname, join } from 'node:path';
 import { writeAtomic } from '@lockstep/disk';
 import { CODEX_MARK, renderCodex } from '@lockstep/targets';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { selfTest } from '../../apps/agent/src/commands/doctor/self-test/self-test.js';
 import { keepStateFolders } from '../../apps/agent/src/state/folders.js';
 import { LAYOUT } from '../../apps/agent/src/host/layout.js';
 import { Root } from '../../apps/agent/src/host/root.js';
@@ -110,6 +111,20 @@ test.each(['/etc/codex', '/etc'])(
     expect(scanner.device.file.state).toBe('foreign');
   },
 );
+
+test('the self-test says which parts do not apply, and fails when its scanner cannot start', async () => {
+  // No scanner is built beside the source.
+  const { ok, complete, checks } = await selfTest(root);
+  expect([ok, complete, checks.map(({ name, state }) => `${name} ${state}`)]).toEqual([
+    false,
+    true,
+    [
+      'scan failed',
+      ...['override', 'client-sandbox', 'sandbox', 'launcher'].map((name) => `${name} not-applicable`),
+    ],
+  ]);
+  expect(readdirSync(folder.path)).toEqual([]);
+});
 
 test('--root is refused', () => {
   expect(() => Root.open(folder.path)).toThrow('does not work on Windows');

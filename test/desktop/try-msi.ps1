@@ -22,6 +22,8 @@ $admitted = (Get-Acl $log).Sddl -split '\(' | Select-Object -Skip 1 | ForEach-Ob
 if (Compare-Object $admitted ('SY', 'BA')) { throw "The private folder admits $admitted." }
 $status = & "$lockstep\Agent\lockstep-agent.exe" status --json | Out-String | ConvertFrom-Json
 if ($status.verdict -ne 'unmanaged' -or $status.accounts -lt 1) { throw "The scan failed: $($status.locks.sandbox.reason)" }
+& "$lockstep\Agent\lockstep-agent.exe" doctor --self-test --json | Set-Content -PassThru self-test.json
+if ($LASTEXITCODE -ne 0) { throw 'The self-test failed.' }
 
 Invoke-Installer /x
 if ((& $detect) -or (Test-Path "$lockstep\State")) { throw 'The agent is still there.' }

@@ -140,6 +140,12 @@ test('`run` confines a user, and refuses without its seccomp helper', async () =
   expect(refused).toMatchObject({ code: 125, stdout: '', stderr: expect.stringContaining('seccomp helper') });
 });
 
+test("root's self-test passes, with its probes run by another account", async () => {
+  const text = await machine.sh('lockstep-agent doctor --self-test --json || true');
+  expect(JSON.parse(text), text).toMatchObject({ ok: true, complete: true, agent: { selfContained: true } });
+  expect(text).not.toMatch(/\bdev\b|ran as root/);
+});
+
 test('the executable runs no script that it is given', async () => {
   await machine.write('/tmp/scanner.cjs', 'console.log("ran")');
   for (const args of ['/tmp/scanner.cjs', `-e 'console.log("ran")'`, '--require /tmp/scanner.cjs']) {

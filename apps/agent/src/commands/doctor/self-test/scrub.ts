@@ -1,0 +1,66 @@
+// Makes a program's or a scan's words safe for a bug report. What is not known to be the system's own is taken out.
+import { hostname } from 'node:os';
+import { delimiter, dirname } from 'node:path';
+import { valueAt, type PolicyContent } from '@lockstep/model';
+import { findInstall } from '@lockstep/runtime';
+import { callingAccount } from '../../../host/accounts.js';
+import { describeMachine } from '../../../host/machine.js';
+import type { Root } from '../../../host/root.js';
+import type { Scan } from '../../../scan/scan.js';
+
+export type Scrub = (text: string) => string;
+
+export interface PrivateWords {
+  /** Of accounts and hosts. */
+  names: string[];
+  /** Those that are known beforehand, so that one with a space in it goes whole. */
+  paths: string[];
+}
+
+const MAX_LENGTH = 1000;
+const SYSTEM_PATH =
+  /^(\/(usr\/)?s?bin(\/[\w.-]+)?|\/proc\/(self|sys)[\w/]*|\/proc|\/dev\/null|\/etc\/(claude-code|wsl\.conf)|HKLM\\SOFTWARE\\Policies\\ClaudeCode)$/;
+/** Where a word ends, with the punctuation that may close a clause. */
+const WORD = /[^\s"'`(),;]*[^\s"'`(),;.:]/g;
+const ADDRESS = /@|^\d+(\.\d+){3}(:\d+)?$|^(?!.*\.lockstep\.example\b)[\w-]+(\.[\w-]+)*\.[a-z]{2,}:\d+$/i;
+const TOKEN = /[\w+=-]{32}/;
+
+export function scrubber({ names, paths }: PrivateWords): Scrub {
+  const known = paths.filter((path) => path.length > 1 && !SYSTEM_PATH.test(path));
+  return (text) => {
+    let rest = text.replaceAll(/\s+/g, ' ');
+    // The slash makes the rest of the path go too, below.
+    for (const path of longestFirst(known)) rest = rest.replaceAll(path, '/-');
+    rest = rest.replaceAll(WORD, (word) => {
+      if (/[\\/]/.test(word)) return SYSTEM_PATH.test(word) ? word : '[path]';
+      return ADDRESS.test(word) || TOKEN.test(word) ? '[withheld]' : word;
+    });
+    for (const name of longestFirst(names)) {
+      const literal = name.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+      rest = rest.replaceAll(new RegExp(`(?<![\\p{L}\\d])${literal}(?![\\p{L}\\d])`, 'giu'), '[name]');
+    }
+    return rest.slice(0, MAX_LENGTH);
+  };
+}
+
+const longestFirst = (words: readonly string[]): string[] =>
+  [...new Set(words)].filter(Boolean).sort((a, b) => b.length - a.length);
+
+export function privateWords(root: Root, { accounts }: Scan, { settings }: PolicyContent): PrivateWords {
+  const everyone = [...accounts.map(({ account }) => account), callingAccount(root) ?? []].flat();
+  // The system's own accounts are the same everywhere, and have names such as "sync".
+  const people = everyone.filter(({ uid }) => uid < 0 || uid >= 500);
+  const hosts = [hostname(), describeMachine(root).hostname].flatMap((name) => [
+    name,
+    name.split('.')[0] ?? '',
+  ]);
+  const programs = ['bwrapPath', 'socatPath'].map((key) => valueAt(settings, ['sandbox', key]));
+  const { PATH = '', TMPDIR } = process.env;
+  const paths = [root.folder, __dirname, findInstall(), dirname(process.execPath), TMPDIR, ...programs];
+  return {
+    names: [...people.map(({ name }) => name), ...hosts],
+    paths: [...paths, ...PATH.split(delimiter), ...people.map(({ home }) => home)].filter(
+      (path) => typeof path === 'string',
+    ),
+  };
+}

@@ -204,12 +204,13 @@ describe('accounts that cannot log in', () => {
   });
 
   test('a client that was seen running counts until it is removed', async () => {
-    const program = `${HOME}/tools/claude/versions/2.0.77`;
-    runs(DEV, program);
+    const program = `${HOME}/tools/node_modules/@anthropic-ai/claude-code`;
+    write(`${program}/package.json`, { name: '@anthropic-ai/claude-code', version: '2.0.77' });
+    runs(DEV, `${program}/bin/claude.exe`);
     await scanned();
     rmSync(host('/proc/70'), { recursive: true });
     expect(await scanned()).toMatchObject({ state: 'unknown', clients: [{ version: '2.0.77' }] });
-    rmSync(host(program));
+    rmSync(host(program), { recursive: true });
     expect(await scanned()).toMatchObject({ state: 'held', clients: [] });
   });
 });

@@ -10,11 +10,9 @@ const CLIENT_FILES = ['.claude', '.claude.json', '.codex'];
 export interface HomeFacts {
   accounts: readonly Account[];
   last: LastRead | undefined;
-  /** It has been seen to run a client, or has asked for this scan. */
-  isActive: boolean;
+  /** It has asked for this scan. */
+  isCaller: boolean;
   hasProcesses: boolean;
-  /** Just now. */
-  runsClient: () => boolean;
 }
 
 /** What a reader meets on entering a folder. No such name is there, so a network file system must ask its server. */
@@ -24,8 +22,10 @@ export function entranceOf(files: Files, folder: string): Place {
 
 /** Null for an account that cannot run a client. `files` has the account's rights. */
 export function readHome(files: DiskFiles, account: Account, facts: HomeFacts): HomeReading | null {
-  const { home, uid, origin } = account;
-  const { accounts, last, isActive, hasProcesses, runsClient } = facts;
+  const { home, uid, origin, clientPlaces = [] } = account;
+  const { accounts, last, isCaller, hasProcesses } = facts;
+  const isActive = isCaller || clientPlaces.length > 0;
+  const runsClient = clientPlaces.some(({ processes }) => processes);
   const place = files.find(home);
   const { obstacle, fix } = entranceOf(files, home);
   const hasClientFiles = CLIENT_FILES.some((name) => files.find(under(home, name)).stats);
@@ -39,7 +39,7 @@ export function readHome(files: DiskFiles, account: Account, facts: HomeFacts): 
 
   // Nobody logs in to a service account, or to one that no directory knows. Only what runs already could use its home.
   const isUnused =
-    origin === 'remembered' ? !hasProcesses : !canLogIn(account) && owner !== uid && !runsClient();
+    origin === 'remembered' ? !hasProcesses : !canLogIn(account) && owner !== uid && !runsClient;
   if (obstacle && !isUnused) return { state: 'unread', why: obstacle, fix: fix ?? closedFix(account) };
   if (obstacle || !place.stats?.isDirectory())
     return last || isActive ? { state: 'away', why: obstacle ?? 'it is missing or not mounted' } : null;

@@ -42,7 +42,7 @@ export async function survey(
   const running = new Set(processes.map(({ uid }) => uid));
   const caller = root.callerIsRoot ? undefined : process.geteuid?.();
   const clues = {
-    remembered: memory.map(({ account: { clientPlaces: _, knownProjects: __, ...account } }) => account),
+    remembered: memory.map(({ account }) => account),
     callers: caller === undefined ? (job.callers ?? []) : [caller],
     running: [...running],
   };
@@ -85,9 +85,8 @@ export async function survey(
     const home = readHome(own, account, {
       accounts,
       last: recall(memory, account)?.last,
-      isActive: clientPlaces.length > 0 || account.uid === caller,
+      isCaller: account.uid === caller,
       hasProcesses: running.has(account.uid),
-      runsClient: () => findClientPlaces(own, known, processes, []).length > 0,
     });
     if (!home) return { kind: 'skipped', account };
     if (home.state !== 'read' && entranceOf(own, account.home).obstacle) {
@@ -115,7 +114,7 @@ export async function survey(
     if (home.state === 'read')
       account.knownProjects = projectsToRemember(
         account,
-        user.projects,
+        user.known,
         user.listed,
         findings,
         new Date().toISOString(),

@@ -1,6 +1,6 @@
 // One account's settings, projects and clients.
 import type { UserSnapshot } from '@lockstep/targets';
-import type { Account } from '../../host/accounts.js';
+import type { Account, KnownProject } from '../../host/accounts.js';
 import { under, type Files } from '../../host/files.js';
 import { accountClients } from './clients.js';
 import { findExtensions } from './extensions/find.js';
@@ -16,7 +16,9 @@ const MISPLACED = [
 ];
 
 export interface AccountSnapshot extends UserSnapshot {
-  /** The projects that the client's own list leads to. */
+  /** The projects of the client's list and of earlier scans. A thread's checkout counts only while the thread is open. */
+  known: KnownProject[];
+  /** Those that the client's own list leads to. */
   listed: ReadonlySet<string>;
   /** What its user has damaged or closed, and can as easily bring back. */
   hidden: string[];
@@ -42,6 +44,7 @@ export function scanAccount(
     inside,
     account.knownProjects,
   );
+  const known = [...folders].map(([folder, trusted]) => ({ folder, trusted }));
   for (const { path, stats, obstacle, fix, closedBy } of threadCheckouts.map((folder) =>
     files.find(folder),
   )) {
@@ -75,6 +78,7 @@ export function scanAccount(
       ),
     ],
     gaps: [...gaps, ...found.gaps],
+    known,
     listed,
     hidden: [...damaged, ...closed.filter(({ stats }) => stats?.uid === uid).map(({ path }) => path)],
     realPath: (path) => files.find(path).path,

@@ -34,12 +34,7 @@ export function developer(): Developer {
   }
   const uid = unusedUid();
   const copy = scratch();
-  for (const part of ['bin', 'dist/apps/agent', 'package.json']) {
-    cpSync(join(CHECKOUT, part), join(copy.path, part), { recursive: true });
-  }
-  for (const name of ['@anthropic-ai/sandbox-runtime', 'fs-native-extensions']) {
-    copyPackage(name, CHECKOUT, copy.path);
-  }
+  copyAgent(copy.path);
   let node = process.execPath;
   if (spawnSync(node, ['--version'], { uid, gid: uid, cwd: '/' }).status !== 0) {
     node = join(copy.path, 'bin/node');
@@ -47,6 +42,16 @@ export function developer(): Developer {
   }
   execFileSync('chmod', ['-R', 'a+rX', copy.path]);
   return user({ uid, gid: uid }, node, join(copy.path, 'bin/lockstep-agent.cjs'), () => copy.remove());
+}
+
+/** Copies the built agent, with the packages that it loads, into a folder. */
+export function copyAgent(to: string): void {
+  for (const part of ['bin', 'dist/apps/agent', 'package.json']) {
+    cpSync(join(CHECKOUT, part), join(to, part), { recursive: true });
+  }
+  for (const name of ['@anthropic-ai/sandbox-runtime', 'fs-native-extensions']) {
+    copyPackage(name, CHECKOUT, to);
+  }
 }
 
 function user(

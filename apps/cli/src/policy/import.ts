@@ -18,7 +18,10 @@ export function addImportCommand(policy: Command): void {
   policy
     .command('import')
     .description('turn existing managed settings into a policy with the same effect; needs no server')
-    .argument('<path>', 'a managed folder, or a .json, .plist, .mobileconfig or .reg file')
+    .argument(
+      '<path>',
+      "a managed folder, a .json, .plist, .mobileconfig or .reg file, or Codex's requirements.toml",
+    )
     .option('--out <file>', 'write the policy to this new file (default: stdout)')
     .option('--name <name>', 'the name of the policy (default: that of --out, or "imported")')
     .action((path: string, { out, name }: { out?: string; name?: string }, command: Command) => {
@@ -58,6 +61,8 @@ function importPath(path: string, name: string): Imported {
     const { files, skipped } = managedFiles(
       basename(resolve(path)) === DROP_INS ? dirname(resolve(path)) : path,
     );
+    const ofCodex = join(path, 'requirements.toml');
+    if (files.length === 0 && existsSync(ofCodex)) return importPolicy(name, read(ofCodex));
     const { policy, notes } = importPolicy(name, { folder: path, files: files.map(read) });
     return { policy, notes: [...skipped, ...notes] };
   } catch (error) {

@@ -1,7 +1,10 @@
+import { decoderFor } from '@lockstep/encoding';
 import { dotted, isError, isJsonObject, type JsonObject, type Problem } from '@lockstep/model';
 import { Document, Scalar, visit } from 'yaml';
 import { compilePolicies } from '../compile.js';
 import { readPolicyFile } from '../policy-file.js';
+import { isToml } from '../reading/toml.js';
+import { readCodexRequirements } from './codex-requirements.js';
 import {
   clientJson,
   cannotImport,
@@ -25,6 +28,18 @@ export interface Imported {
 
 /** Removing one fault can reveal another, as when a list is left empty. */
 const ROUNDS = 8;
+const AS_IT_WAS = { hardening: 'none' };
+/** Hardening changes nothing for Codex, and Claude Code has no earlier effect to keep. */
+const FOR_CODEX = { targets: ['claude-code', 'codex'] };
+/** The warnings of `check` that tell of a change in effect. */
+const CHANGES = [
+  'platform-corrected',
+  'domain-normalized',
+  'codex-port',
+  'codex-every-host',
+  'codex-whole-host',
+  'codex-unenforced-path',
+];
 
 /**
  * A policy with the effect that `from` has on the client: one file in any known form, or a managed folder's
@@ -36,17 +51,28 @@ export function importPolicy(
 ): Imported {
   const notes: ImportNote[] = [];
   const origin = 'folder' in from ? from.folder : from.file;
+  let header: JsonObject = AS_IT_WAS;
   const layers = ('folder' in from ? from.files : [from]).flatMap((input): Layer[] => {
     const { file, bytes } = input;
     if (bytes.length > MAX_IMPORT_BYTES) throw cannotImport(file, 'It is larger than 16 MiB.');
     const addNote: AddNote = (key, message) => void notes.push({ file, key, message });
+    const toml = 'folder' in from ? undefined : tomlIn(input);
+    if (toml !== undefined) {
+      header = FOR_CODEX;
+      return [{ file, settings: readCodexRequirements(file, toml, addNote) }];
+    }
     const found = ('folder' in from ? [clientJson(input)] : readAnyForm(input, addNote)).filter(isJsonObject);
     if (found.length === 0) addNote('', 'It is empty, so the client starts without it.');
     return found.map((settings) => ({ file, settings }));
   });
   if (layers.length === 0) throw cannotImport(origin, 'It holds no managed settings.');
   const addNote: AddNote = (key, message) => void notes.push({ file: origin, key, message });
-  return { policy: acceptable(origin, name, mergeLayers(layers, notes), addNote), notes };
+  return { policy: acceptable(origin, { name, ...header }, mergeLayers(layers, notes), addNote), notes };
+}
+
+function tomlIn(input: ImportFile): string | undefined {
+  // Leniently at first, because the file may be in one of the binary forms.
+  return isToml(input.file, decoderFor(input.bytes).decode(input.bytes)) ? textOf(input) : undefined;
 }
 
 function readAnyForm(input: ImportFile, addNote: AddNote): (JsonObject | null)[] {
@@ -82,14 +108,13 @@ function readAnyForm(input: ImportFile, addNote: AddNote): (JsonObject | null)[]
 }
 
 /** Admits unknown keys, which mean to the client what they did before, and leaves out what else `check` refuses. */
-function acceptable(origin: string, name: string, merged: JsonObject, addNote: AddNote): string {
+function acceptable(origin: string, header: JsonObject, merged: JsonObject, addNote: AddNote): string {
   let settings = merged;
   const admitted: string[] = [];
   const keyOf = ({ path }: Problem): string => path.replace(/^settings\./, '');
   for (let round = 1; ; round++) {
     const text = asYaml({
-      name,
-      hardening: 'none',
+      ...header,
       ...(admitted.length > 0 && { allowUnknownKeys: admitted }),
       settings,
     });
@@ -98,9 +123,7 @@ function acceptable(origin: string, name: string, merged: JsonObject, addNote: A
     const stuck = errors.find(({ path }) => round === ROUNDS || !path.startsWith('settings.'));
     if (stuck) throw cannotImport(origin, `It cannot be made a policy. ${stuck.message}`);
     if (errors.length === 0) {
-      for (const problem of problems.filter(
-        ({ code }) => code === 'platform-corrected' || code === 'domain-normalized',
-      ))
+      for (const problem of problems.filter(({ code }) => CHANGES.includes(code)))
         addNote(keyOf(problem), problem.message);
       return text;
     }
@@ -121,8 +144,9 @@ function acceptable(origin: string, name: string, merged: JsonObject, addNote: A
 
 function asYaml(policy: JsonObject): string {
   const document = new Document(policy, { aliasDuplicateObjects: false, compat: 'yaml-1.1' });
-  document.commentBefore =
-    ' "hardening: none" keeps the effect that these settings had. Remove that line to make the locks hold.';
+  if (policy['hardening'] === 'none')
+    document.commentBefore =
+      ' "hardening: none" keeps the effect that these settings had. Remove that line to make the locks hold.';
   visit(document, {
     Scalar(_, node) {
       if (typeof node.value === 'string' && !/^[\w~./][\w~./-]*$/.test(node.value))

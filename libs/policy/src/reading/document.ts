@@ -3,6 +3,7 @@ import { dotted, type Json, type Problem, type Remark } from '@lockstep/model';
 import { LineCounter } from 'yaml';
 import { fileError, LIMITS, TOO_LARGE, type PolicySource } from '../source.js';
 import { parseJson } from './json.js';
+import { isToml, tomlFault } from './toml.js';
 import { FatalFault, offsetOf, type Fault, type Parsed } from './tree.js';
 import { countValues, UNSTORABLE, unstorable, valueOf, type Expectation } from './values.js';
 import { parseYaml } from './yaml.js';
@@ -39,6 +40,7 @@ export function readDocument(
         'The file starts with a Markdown code fence, as text copied from a page or a chat does.';
       return refused([{ code: 'syntax', offset: 0, message, fix: 'Remove the ``` lines.' }]);
     }
+    if (isToml(file, text)) return refused([tomlFault(file, text)]);
     const { root, faults } = parse(file, text);
     if (root === null) return refused([{ code: 'empty-file', offset: 0, message: 'The file is empty.' }]);
     const size = countValues(root);

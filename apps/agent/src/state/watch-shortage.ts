@@ -1,4 +1,4 @@
-// That the daemon has run out of file watches and polls, kept where any account's `doctor` can read it.
+// That the daemon has run out of file watches and polls, kept where any account's `status` and `doctor` can read it.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson, writeAtomic } from '@lockstep/disk';
@@ -6,6 +6,7 @@ import * as z from 'zod';
 import { LAYOUT } from '../host/layout.js';
 import type { Root } from '../host/root.js';
 import type { Shortage } from '../host/watcher.js';
+import { daemonStateOf } from './daemon-status.js';
 import { fileText } from './files.js';
 
 const FILE = join(LAYOUT.publicFolder, 'polling.json');
@@ -16,13 +17,20 @@ export function recordWatchShortage(root: Root, shortage: Shortage | null): void
   else writeAtomic(root.entry(FILE), fileText({ format: 1, shortage }), 0o644);
 }
 
-/** It means something only while a daemon runs. */
-export function recordedWatchShortage(root: Root): Shortage | null {
-  const stored = readJson(root.host(FILE), recordSchema);
-  return stored.state === 'read' ? stored.value.shortage : null;
+/** Why the daemon polls, and the fix. */
+export interface Polling {
+  message: string;
+  fix: string;
 }
 
-export function describeWatchShortage(shortage: Shortage): { message: string; fix: string } {
+/** Undefined while the daemon has its watches. A record that a killed daemon left behind does not count. */
+export async function daemonPolling(root: Root): Promise<Polling | undefined> {
+  const stored = readJson(root.host(FILE), recordSchema);
+  if (stored.state !== 'read' || (await daemonStateOf(root)) !== 'running') return undefined;
+  return describeWatchShortage(stored.value.shortage);
+}
+
+export function describeWatchShortage(shortage: Shortage): Polling {
   const effect = 'so the daemon polls, and notices changes some seconds later.';
   if (process.platform !== 'linux')
     return {

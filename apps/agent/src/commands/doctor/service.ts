@@ -9,6 +9,7 @@ import { lastEnrollmentAttempt } from '../../state/daemon-status.js';
 import { STATE } from '../../state/files.js';
 import type { Summary } from '../../state/ledger.js';
 import type { PublicTrust } from '../../state/stored-trust.js';
+import type { Polling } from '../../state/watch-shortage.js';
 import type { Readout } from '../status/readout.js';
 import { AS_ROOT, failed, notChecked, ok, REPLACE, seesPrivateState, type Check } from './check.js';
 
@@ -35,6 +36,10 @@ export function checkService({ daemon, result, verdict, reasons }: Readout, summ
   if (verdict === 'unmanaged' || result === 'fresh') return ok('service', 'The daemon is running.');
   const fix = `If this lasts beyond a scan, read the service's log and restart it: ${restart}`;
   return failed('service', `The daemon is running. ${reasons[0]}`, fix);
+}
+
+export function checkWatches(polling: Polling | undefined): Check[] {
+  return polling ? [failed('watches', polling.message, polling.fix)] : [];
 }
 
 export function checkEnrollment(root: Root, loaded: PublicTrust): Check {

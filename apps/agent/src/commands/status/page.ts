@@ -35,7 +35,7 @@ export function statusPage(status: Status, options: PageOptions): string {
     .join('\n\n');
 }
 
-function heading({ verdict, policy, device, doubts, own, accounts, projects }: Status): string {
+function heading({ verdict, policy, device, doubts, own, accounts, projects, polling }: Status): string {
   const whose = own ? "your own settings (root sees everyone's)" : count(accounts, 'account');
   const rows = table(null, [
     ['Verdict', { state: verdict }],
@@ -50,6 +50,7 @@ function heading({ verdict, policy, device, doubts, own, accounts, projects }: S
     ...(device ? [['Server', `${device.server}, as device ${device.id}`]] : []),
     ['Scanned', `${whose}, with ${count(projects, 'project')}`],
     ...(own?.othersScannedAt ? [['Others', `as root reported them at ${own.othersScannedAt}`]] : []),
+    ...(polling ? [['Watches', `${polling.message} ${polling.fix}`]] : []),
     ...(device?.lastTampering
       ? [['Tampering', `${device.lastTampering.at}: ${device.lastTampering.message}`]]
       : []),

@@ -12,6 +12,7 @@ import { lastEnrollmentAttempt } from '../../state/daemon-status.js';
 import { readSummary, type Summary } from '../../state/ledger.js';
 import { storedProofs } from '../../state/proofs.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
+import { daemonPolling, type Polling } from '../../state/watch-shortage.js';
 import { exceptionStatus, withOverdue, type ExceptionStatus } from './exceptions.js';
 import { refusedHosts, type RefusedHost } from './extensions.js';
 import { rememberedAccount, type RememberedAccount } from './remembered.js';
@@ -36,6 +37,8 @@ export interface Status extends DeviceVerdict, ExceptionStatus, Survey {
   refused: RefusedHost[];
   /** The accounts that are judged by what an earlier scan knew of them. */
   remembered: RememberedAccount[];
+  /** Only while the daemon has run out of file watches. */
+  polling?: Polling | undefined;
   scannedAt: string;
 }
 
@@ -83,6 +86,7 @@ export async function status(root: Root): Promise<Status> {
     monitoring: monitoringOf(view.scan) ?? null,
     refused: refusedHosts(root, trust),
     remembered: view.scan.accounts.flatMap(rememberedAccount),
+    polling: await daemonPolling(root),
     scannedAt: view.scan.startedAt,
   };
 }

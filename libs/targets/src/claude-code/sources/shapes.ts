@@ -74,6 +74,8 @@ const OTHER_EVENTS = words(`
   ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged FileChanged DirectoryAdded MessageDisplay
 `);
 
+export const HOOK_EVENTS: readonly string[] = [...GUARDING_EVENTS, ...OTHER_EVENTS];
+
 const place = (source: string, required: z.ZodRawShape, optional?: z.ZodRawShape): z.ZodObject =>
   fields({ source: z.literal(source), ...required }, optional);
 const IN_GIT = { ref: text, path: text, sparsePaths: texts, skipLfs: flag };

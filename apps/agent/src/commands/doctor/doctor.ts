@@ -8,7 +8,7 @@ import { checksPage, diagnosisOf, type Diagnosis } from './check.js';
 import { checkModes } from './modes.js';
 import { checkLauncher, checkSandbox, checkShadowing } from './scanned.js';
 import { checkServer } from './server.js';
-import { checkEnrollment, checkPolicy, checkReports, checkService } from './service.js';
+import { checkEnrollment, checkPolicy, checkReports, checkService, checkWatches } from './service.js';
 
 export async function diagnose(root: Root): Promise<Diagnosis> {
   const loaded = await loadPublicTrust(root);
@@ -16,6 +16,7 @@ export async function diagnose(root: Root): Promise<Diagnosis> {
   const [last, summary] = [await readout(root), readSummary(root)];
   return diagnosisOf([
     checkService(last, summary),
+    ...checkWatches(scanned.polling),
     checkEnrollment(root, loaded),
     ...server,
     checkPolicy(last, summary, scanned.doubts),

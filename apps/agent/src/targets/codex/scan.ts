@@ -4,15 +4,19 @@ import { isOn, SANDBOX } from '@lockstep/settings';
 import {
   codexExplainer,
   codexLocks,
+  codexOtherPath,
   codexRules,
+  codexSettings,
   compareCodex,
   exemptsCodex,
   type CodexDevice,
   type CodexUser,
 } from '@lockstep/targets';
 import type { Account } from '../../host/accounts.js';
+import { diskViewOf } from '../../host/disk-view.js';
 import { whyClosed, writableAmong } from '../../host/exposure.js';
 import { under, type DiskFiles } from '../../host/files.js';
+import { readAliases } from '../../state/aliases.js';
 import { ClaimedFile } from '../claimed-file.js';
 import type { TargetScanner, ScanContext } from '../target.js';
 import { whyCodexStops } from './blockers.js';
@@ -26,8 +30,10 @@ const MAX_FINDINGS = 50;
 
 export function codexScanner(
   requirements: ClaimedFile,
-  { root, files, settings, platform, sandbox, gaps }: ScanContext,
+  { root, files, settings: policy, platform, sandbox, gaps }: ScanContext,
 ): TargetScanner {
+  const aliases = readAliases(root);
+  const settings = codexSettings(policy, aliases);
   const sources = new CodexSources(files);
   const place = files.find(requirements.path);
   const hasModes = platform !== 'windows';
@@ -88,8 +94,12 @@ export function codexScanner(
       const setup = setupOf(own, user);
       // The policy is why it does not start. What stops it only in some folders, or anyway, is just a finding.
       const byPolicy = stopsIn(setup).find(({ lock }) => lock !== null);
+      const otherPath =
+        isBound && hasModes
+          ? codexOtherPath(policy, settings, diskViewOf(root, own, account.home))
+          : undefined;
       return {
-        locks: codexLocks(device, stoppedBy(byPolicy, user)),
+        locks: codexLocks(device, { ...stoppedBy(byPolicy, user), otherPath }),
         file,
         clients: user.clients.slice(0, MAX_CLIENTS),
         findings: allStops(setup)
@@ -102,7 +112,8 @@ export function codexScanner(
       const [stop] = stopsIn(setupOf(own, user), project);
       return codexExplainer(device, stoppedBy(stop, user), project)(probe);
     },
-    compare(own, account, today) {
+    compare(own, account, inForce) {
+      const today = inForce && codexSettings(inForce, aliases);
       const [user, rules] = [readUser(own, account), new CodexSources(own)];
       const ruleFiles = rules.allowingRuleFiles(account.home);
       const { stopped, unjudged } = compareCodex(device, user, {

@@ -22,6 +22,13 @@ it.each([
     rules('Write', 'Write(*)', 'Read(**/.env)', 'Edit(./a/**)', 'Grep(glob:*.pem)', 'mcp__a__b'),
   ],
   ['a write deny inside a grant', { filesystem: { allowWrite: ['/srv'], denyWrite: ['/srv/a', '/etc'] } }],
+  [
+    'a hook and a marketplace',
+    {
+      hooks: { PreToolUse: [{ hooks: [{ type: 'command', command: '/bin/true' }] }] },
+      extraKnownMarketplaces: { team: { source: { source: 'github', repo: 'acme/plugins' } } },
+    },
+  ],
   ['known keys outside the sandbox', { model: 'x', env: { MAX_THINKING_TOKENS: '9000', TOKEN_FILE: '/x' } }],
 ])('has nothing to say of %s', (_, changes) => {
   expect(check(changes).problems).toEqual([]);
@@ -95,11 +102,11 @@ it.each<[string, any, string]>([
   ['note no-effect-on-linux', rules('Edit(**/*.cfg)', 'Edit(**/*.ini)'), 'like 1 more'],
   ['warning rule-not-absolute', { permissions: { ask: ['Read(**)'] } }, 'Read(./**)'],
   ['note rule-not-absolute', { permissions: { allow: ['Edit(**)'] } }, 'relative to the project'],
+  ['note redundant', rules('Write(./a)', 'Edit(./a)', 'Glob(./b)', 'Read(./b)'), 'like 1 more'],
   ['warning invalid-rule', rules('Write(./.env)'), '"Edit(./.env)"'],
   ['warning invalid-rule', { permissions: { allow: ['NotebookEdit(~/n/**)'] } }, '"Edit(~/n/**)"'],
   ['warning invalid-rule', rules('Grep(./keys/**)'), '"Read(./keys/**)"'],
   ['warning invalid-rule', rules('bash(rm *)'), '"Bash(rm *)"'],
-  ['note redundant', rules('Write(./.env)', 'Edit(./.env)'), 'Remove it'],
   ['warning odd-path', rules('Read(*.{pfx,jks})'), '"Read(*.pfx)" and "Read(*.jks)"'],
   ['warning odd-path', denied('~/{a,b}'), '"~/a" and "~/b"'],
   ['warning broad-deny', { filesystem: { denyWrite: ['/'] } }, 'every command fails'],
@@ -107,6 +114,16 @@ it.each<[string, any, string]>([
   ['warning broad-deny', { filesystem: { deny: [{ path: '/**', access: 'write' }] } }, 'every command fails'],
   ['warning broad-deny', rules('Edit(//**)'), 'every command fails'],
   ['warning never-applies', { filesystem: { denyWrite: ['/srv'], allowWrite: ['/srv/out'] } }, 'deny wins'],
+  ['warning wrong-shape', { hooks: { Stop: [{ command: '/bin/true' }] } }, 'use it. It must be an object'],
+  [
+    'warning wrong-shape',
+    { hooks: { PreToolUse: [{ matcher: 'Edit', command: '/bin/true' }] } },
+    "all the policy's hooks",
+  ],
+  ['warning wrong-shape', { extraKnownMarketplaces: { team: { autoUpdate: true } } }, '"source": "github"'],
+  ['warning wrong-shape', { strictKnownMarketplaces: [{ repo: 'acme/plugins' }] }, '"source": "github"'],
+  ['warning misspelt-key', { hooks: { pre_tool_use: [] } }, 'Write PreToolUse.'],
+  ['warning invalid-search-path', { env: { PATH: '/opt/x:$PATH' } }, 'env.PATH'],
   ['warning excluded-command', { sandbox: { excludedCommands: ['git *'] } }, 'outside the sandbox'],
   ['warning secret-in-env', { env: { SERVICE_TOKEN: 'abcdef' } }, 'world-readable'],
   ['warning secret-in-env', { env: { HTTPS_PROXY: 'http://me:pw@proxy.example' } }, 'world-readable'],

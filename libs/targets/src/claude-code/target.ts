@@ -5,6 +5,7 @@ import { checkLocks } from './check/locks.js';
 import { checkEnvironment, checkExclusions } from './check/outside.js';
 import { checkPaths } from './check/paths.js';
 import { checkPermissionRules } from './check/permission-rules.js';
+import { checkShapes } from './check/shapes.js';
 import { diffClaudeCode } from './diff/diff.js';
 import { renderClaudeCode } from './render.js';
 import { evaluateSample } from './sample.js';
@@ -16,6 +17,7 @@ const CHECKS = [
   checkExclusions,
   checkPermissionRules,
   checkEnvironment,
+  checkShapes,
 ];
 
 export const claudeCode: Target = {

@@ -1,6 +1,6 @@
 // What acts outside the sandbox: excluded commands and the environment.
 import { error, isJsonObject, quoted, warning, type JsonObject, type Remark } from '@lockstep/model';
-import { entriesIn } from '@lockstep/settings';
+import { entriesIn, searchPathFault } from '@lockstep/settings';
 
 export function* checkExclusions(settings: JsonObject): Generator<Remark> {
   for (const { at, text } of entriesIn(settings, 'sandbox.excludedCommands')) {
@@ -31,6 +31,8 @@ export function* checkEnvironment({ env }: JsonObject): Generator<Remark> {
       continue;
     }
     if (typeof value !== 'string' || /^(|\d{1,3}|true|false)$/.test(value)) continue;
+    const fault = name === 'PATH' ? searchPathFault(value) : undefined;
+    if (fault) yield warning('invalid-search-path', at, `env.PATH ${fault.reason}.`, fault.fix);
     if (SECRET_VALUE.test(value) || (SECRET_NAME.test(name) && !HARMLESS_NAME.test(name))) {
       const message = `${quoted(name)} looks like a secret, and the installed file is world-readable on every device.`;
       yield warning('secret-in-env', at, message, 'Hand it out through a secret store or a helper program.');

@@ -28,8 +28,13 @@ const ROOT_FOLDER =
 export function* checkPermissionRules(settings: JsonObject): Generator<Remark> {
   const entries = entriesIn(settings, 'permissions.allow', 'permissions.ask', RULES);
   const written = new Set(entries.map(({ key, text }) => `${key} ${text}`));
-  for (const entry of entries) {
-    const remark = checkTool(entry, written) ?? checkArgument(entry);
+  const hasTwin = ({ key, text }: ListEntry): boolean => {
+    const meant = workingForm(text);
+    return meant !== undefined && written.has(`${key} ${meant}`);
+  };
+  yield* noteTwins(entries.filter(hasTwin));
+  for (const entry of entries.filter((each) => !hasTwin(each))) {
+    const remark = checkTool(entry) ?? checkArgument(entry);
     if (remark) yield remark;
     else if (entry.key !== RULES && written.has(`${RULES} ${entry.text}`)) {
       yield warning(
@@ -46,22 +51,39 @@ function invalidRule({ at, text }: ListEntry, fix: string): Remark {
   return warning('invalid-rule', at, `The rule ${quoted(text)} matches nothing.`, fix);
 }
 
-function checkTool(entry: ListEntry, written: ReadonlySet<string>): Remark | null {
-  const { at, key, text } = entry;
-  const { tool, argument } = parsePermissionRule(text) ?? {};
+/** For a rule that gives a path to a tool which takes none, the rule that was meant. */
+function workingForm(text: string): string | undefined {
+  const { tool = '', argument } = parsePermissionRule(text) ?? {};
+  const general = PATH_RULE_FOR.get(tool);
+  // `NAME:VALUE` is about one of the tool's inputs, and not a path.
+  return general && argument && !/^\w{2,}:/.test(argument) ? general + text.slice(tool.length) : undefined;
+}
+
+/** Many files pair each `Edit()` with a `Write()`. That does no harm, so they get one note between them. */
+function* noteTwins([first, ...others]: ListEntry[]): Generator<Remark> {
+  if (!first) return;
+  const more = others.length > 0 ? `, like ${others.length} more,` : '';
+  const message = `The rule ${quoted(first.text)}${more} matches nothing: only Read() and Edit() take a path.`;
+  yield note(
+    'redundant',
+    first.at,
+    message,
+    'Remove it: the Read() or Edit() rule that covers it is there too.',
+  );
+}
+
+function checkTool(entry: ListEntry): Remark | null {
+  const { at, text } = entry;
+  const { tool } = parsePermissionRule(text) ?? {};
   if (tool === undefined || /\s/.test(tool)) return invalidRule(entry, 'Write it as Tool or Tool(argument).');
   if (/^[a-z]+$/.test(tool)) {
     const mended = text.charAt(0).toUpperCase() + text.slice(1);
     return invalidRule(entry, `A tool's name starts with a capital: write ${quoted(mended)}.`);
   }
-  const general = PATH_RULE_FOR.get(tool);
-  // `NAME:VALUE` is about one of the tool's inputs, and not a path.
-  if (!general || !argument || /^\w{2,}:/.test(argument)) return null;
-  const meant = general + text.slice(tool.length);
+  const meant = workingForm(text);
+  if (!meant) return null;
   const message = `The rule ${quoted(text)} matches nothing: only Read() and Edit() take a path.`;
-  return written.has(`${key} ${meant}`)
-    ? note('redundant', at, message, `Remove it: ${quoted(meant)} is there too, and covers ${tool}.`)
-    : warning('invalid-rule', at, message, `Write ${quoted(meant)}, which covers ${tool} too.`);
+  return warning('invalid-rule', at, message, `Write ${quoted(meant)}, which covers ${tool} too.`);
 }
 
 function checkArgument(entry: ListEntry): Remark | null {

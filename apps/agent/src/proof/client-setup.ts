@@ -45,7 +45,7 @@ function clientFingerprint(setup: ClientSetup | null): string | null {
 
 /** Host paths: the clients installed for everyone, then those on the caller's path. */
 function launchers(root: Root): string[] {
-  const installed = systemClients(new DiskFiles(root)).flatMap(({ path }) =>
+  const installed = systemClients(new DiskFiles(root), root).flatMap(({ path }) =>
     ['', ...PACKAGE_ENTRIES].map((entry) => root.host(join(path, entry))),
   );
   const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));

@@ -84,8 +84,8 @@ const EDITORS = [
   '.var/app/com.vscodium.codium/data/codium',
 ];
 
-/** The copies that every account can run. With `root`, rpm may be asked for a version. */
-export function systemCopies(files: Files, kind: ClientKind, root?: Root): Client[] {
+/** The copies that every account can run. */
+export function systemCopies(files: Files, kind: ClientKind, root: Root): Client[] {
   const withVersion = (copy: Client): Client => ({
     ...copy,
     version: copy.version ?? packagedVersion(files, copy.path, kind, root),

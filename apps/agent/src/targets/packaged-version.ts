@@ -17,7 +17,7 @@ export function packagedVersion(
   files: Files,
   path: string,
   { command, systemPackages }: Packaged,
-  root?: Root,
+  root: Root,
 ): string | null {
   const isInOwnFolder = (name: string): boolean =>
     ['/opt', '/usr/lib', '/usr/libexec'].some((folder) => path.startsWith(`${folder}/${name}/`));
@@ -52,11 +52,11 @@ function pacman(files: Files, names: string[]): string[] {
 }
 
 /** Its database has had three formats, so only the system's own rpm can read it. */
-function rpm(files: Files, names: string[], root?: Root): string[] {
+function rpm(files: Files, names: string[], root: Root): string[] {
   const database = RPM_DATABASES.find((folder) =>
     RPM_FILES.some((name) => files.find(`${folder}/${name}`).stats),
   );
-  if (!root || !database) return [];
+  if (!database) return [];
   return names.flatMap((name) => {
     try {
       const query = ['--query', '--queryformat', '%{VERSION}\\n', name];

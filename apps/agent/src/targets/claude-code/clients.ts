@@ -93,8 +93,7 @@ export const CLAUDE_CODE: ClientKind = {
   },
 };
 
-/** With `root`, rpm may be asked for a version. */
-export function systemClients(files: Files, root?: Root): Client[] {
+export function systemClients(files: Files, root: Root): Client[] {
   return systemCopies(files, CLAUDE_CODE, root);
 }
 

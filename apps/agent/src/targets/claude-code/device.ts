@@ -40,7 +40,7 @@ export async function scanDevice(
     strays,
     // If others can write the managed files, the programs that those name are not run.
     sandbox: await tryCanary(writable.length > 0 ? {} : options),
-    clients: systemClients(files),
+    clients: systemClients(files, root),
     gaps,
   };
 }

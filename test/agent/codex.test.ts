@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync, symlinkSync } from 'node:fs';
 import { compilePolicies } from '@lockstep/policy';
 import { decodeJwt } from 'jose';
 import { expect, onTestFinished, test } from 'vitest';
@@ -127,4 +127,15 @@ test('what a scan finds on the disk takes the locks out of held', async () => {
 
   chmodSync(device.path('/etc/codex'), 0o777);
   expect(await seen()).toEqual({ verdict: 'non-compliant', ...all('broken') });
+});
+
+test('status names a link that stops Codex, although every lock holds', async () => {
+  const device = machine();
+  device.write('/home/dev/.codex/config.toml', '[projects."/home/dev/proj"]\ntrust_level = "trusted"');
+  symlinkSync('/home/dev/.codex', device.path('/home/dev/proj/.codex'));
+  await device.enrollUnder('none', FOUR_LOCKS, { targets });
+  expect(await device.agent(['status'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/proj\/\.codex.*\n +Codex does not start.*\n +Fix: Make it a real folder/),
+  });
 });

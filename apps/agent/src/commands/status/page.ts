@@ -9,6 +9,8 @@ import { extensionsPart, refusedPart } from './extensions.js';
 import { rememberedPart } from './remembered.js';
 import type { Status } from './status.js';
 
+const MAX_WORTH_FIXING = 10;
+
 export interface PageOptions {
   all?: boolean;
   settings?: boolean;
@@ -98,10 +100,15 @@ function findingsPart({ findings, omittedFindings, locks }: Status, all: boolean
     unread === true ||
     (effect === 'widens' && lock !== null) ||
     (key === '' && LOCK_NAMES.some((name) => locks[name].reason.includes(file)));
-  const [first, rest] = [findings.filter(bearsOnLock), findings.filter((finding) => !bearsOnLock(finding))];
+  // A fault in a whole file or folder can stop a client without breaking a lock, and its user is looking for the cause.
+  const isWorthFixing = ({ key, remedy }: Finding): boolean => key === '' && remedy !== undefined;
+  const [first, others] = [findings.filter(bearsOnLock), findings.filter((finding) => !bearsOnLock(finding))];
+  const second = others.filter(isWorthFixing).slice(0, MAX_WORTH_FIXING);
+  const rest = others.filter((finding) => !second.includes(finding));
   return [
     findings.length === 0 && 'The scan has no findings.',
     first.length > 0 && `${style.bold('What defeats a lock')}\n${first.map(findingLines).join('\n')}`,
+    second.length > 0 && `${style.bold('Worth fixing')}\n${second.map(findingLines).join('\n')}`,
     rest.length > 0 &&
       (all
         ? `${style.bold('Other findings')}\n${rest.map(findingLines).join('\n')}`

@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { LockstepError } from '@lockstep/model';
+import { containsPath } from '@lockstep/settings';
 import { LAYOUT, type ClientFixture, type ExtraFile, type FileContent } from './fixture.js';
 import { pathOf, type Plan } from './plan.js';
 import { REMAINING_FOLDER, remainingPrograms } from './search-path.js';
@@ -28,10 +29,13 @@ export class ScratchMachine {
   populate(fixture: ClientFixture, plan: Plan): void {
     const files = [...systemFiles(fixture, plan), ...settingsFiles(fixture), ...(fixture.files ?? [])];
     for (const [path, content] of plan.scripts) files.push({ path, content, mode: 0o755 });
-    for (const path of [...plan.readTargets, ...plan.writeTargets, ...plan.sockets]) {
+    // What is read through a link lies where the link leads.
+    const links = files.filter((file) => 'linkTo' in file).map(({ path }) => pathOf(path));
+    const readTargets = plan.readTargets.filter((path) => !links.some((link) => containsPath(link, path)));
+    for (const path of [...readTargets, ...plan.writeTargets, ...plan.sockets]) {
       this.add({ path: dirname(path), folder: true });
     }
-    for (const path of plan.readTargets) this.add({ path, content: `${plan.canary}\n` });
+    for (const path of readTargets) this.add({ path, content: `${plan.canary}\n` });
     for (const file of files) if (!('linkTo' in file)) this.add(file);
     for (const file of files) if ('linkTo' in file) this.add(file);
     for (const [name, program] of remainingPrograms(fixture)) {

@@ -1,8 +1,9 @@
 // What `run` denies beyond its rules: the other paths to what they deny. It looks at each start, in its own namespace.
 import { containsPath } from '@lockstep/settings';
 import { linkedPaths, mountedPaths, secondRoots, type DiskView } from '../aliases/other-paths.js';
+import type { ExplainInput } from '../claude-code/explain/start.js';
 import { readAccess } from '../claude-code/rules/access.js';
-import type { EffectiveSandbox } from '../claude-code/rules/effective-sandbox.js';
+import { effectiveSandbox, type EffectiveSandbox } from '../claude-code/rules/effective-sandbox.js';
 import { indexPaths, type PathRule } from '../claude-code/rules/path-rules.js';
 
 export type PathRules = Pick<EffectiveSandbox, 'denyRead' | 'allowRead' | 'allowWrite' | 'denyWrite'>;
@@ -58,6 +59,12 @@ export function otherDenies(rules: PathRules, view: DiskView, tree: string): Oth
       .map(({ deny, path, glob }) => ({ ...deny, path, glob })),
     spared: spared.map(({ link, path }) => ({ link, target: path })),
   };
+}
+
+/** The same, for `explain` to answer as `run` would. */
+export function withOtherDenies(input: ExplainInput, view: DiskView, tree: string): ExplainInput {
+  const { denyRead, denyWrite } = otherDenies(effectiveSandbox(input), view, tree);
+  return { ...input, view, alsoDenied: [...denyRead, ...denyWrite] };
 }
 
 /** Hardening denies each path in three forms. The one that nothing reopens stands for them all. */

@@ -7,6 +7,8 @@ import {
   isExtensionProbe,
   parseSettingsFile,
   policySource,
+  withOtherDenies,
+  type ExplainInput,
   type ExtensionProbe,
   type Explanation,
   type Outcome,
@@ -16,12 +18,19 @@ import {
 } from '@lockstep/targets';
 import { CommandError } from '@lockstep/terminal';
 import { callingAccount, type Account } from '../../host/accounts.js';
+import { diskViewOf } from '../../host/disk-view.js';
 import { DiskFiles, textOf, under, type Files } from '../../host/files.js';
 import type { Root } from '../../host/root.js';
 import { clientsOf } from '../../targets/claude-code/account.js';
 import { scanDevice } from '../../targets/claude-code/device.js';
 import { findProjects } from '../../targets/claude-code/projects.js';
-import { ownSources, projectSources, readSource } from '../../targets/claude-code/settings-files.js';
+import { repositoryOf } from '../../targets/claude-code/repositories.js';
+import {
+  ownSources,
+  projectSources,
+  readSource,
+  scanProject,
+} from '../../targets/claude-code/settings-files.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
 import type { System } from '../../targets/claude-code/systems/system.js';
 import { openScanners } from '../../targets/registry.js';
@@ -74,36 +83,43 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
     const realPath = (path: string): string => files.find(path).path;
     const own = ownSources(files, system, account);
     const clients = [...device.clients, ...(clientsOf(files, account) ?? [])];
-    const answerIn = (project: string, runtime: Runtime, managed: SettingsSource[]): Explanation => {
-      const sources = [
-        ...managed,
-        ...own.filter(({ scope }) => scope !== 'managed'),
-        ...projectSources(files, project, home),
-      ];
-      const input = { platform, home, project, realPath, sandbox, clients };
-      const probe = withFacts(job.probe, files, { home, base: project });
-      return isExtensionProbe(probe)
-        ? explainExtension({ ...input, runtime, sources }, job.policy, probe)
-        : explain({ ...input, runtime, sources }, probe);
+    const view = diskViewOf(root, files, home);
+    const inside = (path: string): string => root.inside(path) ?? path;
+    const factsIn = (project: string): Probe | ExtensionProbe =>
+      withFacts(job.probe, files, { home, base: project });
+    const inputOf = (project: string, runtime: Runtime, others: SettingsSource[]): ExplainInput => {
+      const sources = [...own.filter(({ scope }) => scope !== 'managed'), ...others];
+      return { runtime, platform, home, project, realPath, sandbox, clients, sources };
     };
+    const byClient = (project: string): Explanation => {
+      const probe = factsIn(project);
+      // The launcher confines an extension as `run` would, by that one folder's files.
+      if ('extension' in probe) {
+        const sources = [...higher, ...projectSources(files, project, home)];
+        const input = withOtherDenies(inputOf(project, 'claude-code', sources), view, treeOf(project));
+        return explainExtension(input, job.policy, probe);
+      }
+      const { sources, sharedGit } = scanProject(files, project, true, home, inside);
+      const input = { ...inputOf(project, 'claude-code', [...higher, ...sources]), sharedGit, view };
+      return isExtensionProbe(probe) ? explainExtension(input, job.policy, probe) : explain(input, probe);
+    };
+    const treeOf = (project: string): string => repositoryOf(files, project, inside)?.top ?? project;
 
     const higher = [...device.managed, ...own.filter(({ scope }) => scope === 'managed'), ...flag];
     const projects = named === null ? knownProjects(root, files, home) : [realPath(named)];
     const { project, ...result } = projects
-      .map((each) => ({ project: each, ...answerIn(each, 'claude-code', higher) }))
+      .map((each) => ({ project: each, ...byClient(each) }))
       .reduce((most, each) => (OPENNESS[each.outcome] > OPENNESS[most.outcome] ? each : most));
     const [exposed] = device.writable;
     const { policy } = job;
     const runtimes: Explained['runtimes'] = {};
-    if (policy && !isExtensionProbe(job.probe))
-      runtimes.srt = answerIn(project, 'srt', [policySource(policy.settings, policy.file)]);
+    const probe = factsIn(project);
+    if (policy && !isExtensionProbe(probe)) {
+      const sources = [policySource(policy.settings, policy.file), ...projectSources(files, project, home)];
+      runtimes.srt = explain(withOtherDenies(inputOf(project, 'srt', sources), view, treeOf(project)), probe);
+    }
     for (const { name, scanner } of scanners)
-      runtimes[name] = scanner.explain(
-        files,
-        account,
-        project,
-        withFacts(job.probe, files, { home, base: project }),
-      );
+      runtimes[name] = scanner.explain(files, account, project, probe);
     return {
       kind: 'explained',
       ...result,
@@ -155,7 +171,8 @@ function withFacts(
   files: Files,
   anchors: { home: string; base: string },
 ): Probe | ExtensionProbe {
-  if (probe.kind === 'connect') return { ...probe, addresses: addressesOf(files, probe.target) };
+  if (probe.kind === 'connect')
+    return { ...probe, addresses: addressesOf(files, probe.target), mayObeyNoProxy: true };
   if (probe.kind !== 'read' && probe.kind !== 'write') return probe;
   const { stats, obstacle } = files.find(anchorPath(probe.target, anchors).path);
   return obstacle

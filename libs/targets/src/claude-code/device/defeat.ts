@@ -1,9 +1,17 @@
 // Decides which lock, if any, a local entry breaks once it takes effect.
+import { posix } from 'node:path';
 import type { LockName } from '@lockstep/model';
 import { containsPath, fixedPart, matchPath } from '@lockstep/settings';
 import { readAccess } from '../rules/access.js';
 import type { Gates } from '../rules/gates.js';
-import { including, indexEntries, pathRuleOf, projectRule, type PathRule } from '../rules/path-rules.js';
+import {
+  gitFolderRule,
+  including,
+  indexEntries,
+  pathRuleOf,
+  projectRule,
+  type PathRule,
+} from '../rules/path-rules.js';
 import { lockOf } from '../rules/dropped-entries.js';
 import type { Entry } from '../sources/entry.js';
 import type { Intent } from './intent.js';
@@ -13,6 +21,8 @@ export interface Defeats {
   by: (entry: Entry) => LockName | null;
   /** The intended deny that a session reopens merely by starting in this project. */
   byProject: () => PathRule | undefined;
+  /** The same for the git folder that the project shares, as a linked worktree. */
+  byGitFolder: (folder: string) => PathRule | undefined;
 }
 
 /** Indexes one user's intended paths once, and then judges any number of projects. */
@@ -52,19 +62,18 @@ export function defeatsOf(intent: Intent, gates: Gates): (project: string) => De
         const grant = pathRuleOf(entry, gates, project);
         return !grant || reopens(grant) ? lock : null;
       },
-      byProject() {
-        if (!intent.asks.readPaths || !reopensAtStart(project)) return undefined;
-        const { deny } = readAccess(elsewhere(project));
-        // A deny of the whole home folder is meant to spare the project in it.
-        const spared = deny && containsPath(deny.path, gates.home) && !containsPath(project, gates.home);
-        return spared ? undefined : deny;
-      },
+      byProject: () => reopenedAtStart(projectRule(project), project),
+      byGitFolder: (folder) =>
+        reopenedAtStart(gitFolderRule(folder), folder.endsWith('/.git') ? posix.dirname(folder) : folder),
     };
 
-    function reopensAtStart(folder: string): boolean {
-      return (
-        !readAccess(elsewhere(folder)).open && readAccess(including(actual, projectRule(folder))(folder)).open
-      );
+    /** `tree` is the folder whose files the grant gives away. */
+    function reopenedAtStart(grant: PathRule, tree: string): PathRule | undefined {
+      if (!intent.asks.readPaths) return undefined;
+      const { open, deny } = readAccess(elsewhere(grant.path));
+      if (open || !deny || !readAccess(including(actual, grant)(grant.path)).open) return undefined;
+      // A deny of the whole home folder is meant to spare the project in it.
+      return containsPath(deny.path, gates.home) && !containsPath(tree, gates.home) ? undefined : deny;
     }
   };
 }

@@ -48,8 +48,10 @@ export interface ProjectSnapshot {
   folder: string;
   /** Whether the user accepted the trust dialog. A client with no terminal obeys the project either way. */
   trusted: boolean;
-  /** Its project and local files. */
+  /** Its project and local files, after the local file of its repository's main checkout. */
   sources: SettingsSource[];
+  /** At the top of a linked worktree: the repository's git folder, which the client opens to commands. */
+  sharedGit?: string;
 }
 
 export interface Stray {

@@ -5,6 +5,7 @@ import {
   DOMAIN_LOCK,
   matchesEndpoint,
   parseEndpoint,
+  PROXY_KEYS,
   type Endpoint,
 } from '@lockstep/settings';
 import { answer, type Explanation, type Probe } from '../../probe.js';
@@ -20,6 +21,9 @@ LOCAL.addSubnet('127.0.0.0', 8);
 LOCAL.addSubnet('169.254.0.0', 16);
 LOCAL.addAddress('0.0.0.0');
 LOCAL.addAddress('::1', 'ipv6');
+
+const OWN_LOOPBACK =
+  "The host is on the list, but a command has a loopback of its own. It reaches this machine's only if it ignores NO_PROXY, as curl --noproxy '' does.";
 
 export function explainConnect(rules: EffectiveSandbox, input: SandboxInput, probe: Probe): Explanation {
   if (probe.target.startsWith('unix:'))
@@ -43,6 +47,17 @@ export function explainConnect(rules: EffectiveSandbox, input: SandboxInput, pro
   if (narrow && allows.length > 0) return answer('unknown', 'It depends on the request.', narrow.origin);
   const [allow] = allows;
   if (!allow) return unlisted(rules, input, endpoint);
+
+  if (probe.mayObeyNoProxy && input.platform !== 'macos' && isLoopback(endpoint.host)) {
+    // Naming the port is how a policy opens a local service. A bare `localhost` is mostly meant for a command's own.
+    const forPort = allows.find(({ pattern }) => pattern.port !== null);
+    return answer(forPort ? 'allowed' : 'unknown', OWN_LOOPBACK, (forPort ?? allow).origin);
+  }
+  const upstream = rules.outside.find(({ origin }) => PROXY_KEYS.includes(origin.key));
+  if (upstream && input.runtime === 'claude-code') {
+    const reason = 'The host is on the list, and another proxy may resolve its name.';
+    return answer('allowed', reason, allow.origin, upstream.origin);
+  }
 
   const named = isIP(endpoint.host) === 0 && !isLoopback(endpoint.host);
   const refused = (host: string): boolean => {

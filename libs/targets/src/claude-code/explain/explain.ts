@@ -31,7 +31,7 @@ export function explainer(input: ExplainInput): (probe: Probe) => Explanation {
 function probing(input: ExplainInput): (probe: Probe) => Explanation {
   const rules = effectiveSandbox(input);
   const start = explainStart(rules, input);
-  const files = fileExplainer(rules, input);
+  const { explain: files, burden } = fileExplainer(rules, input);
   // `run` sandboxes whatever it is given.
   const exclusions = input.runtime === 'srt' ? [] : (rules.lists.get('sandbox.excludedCommands') ?? []);
   const local = exclusions.find(({ scope }) => scope !== 'managed');
@@ -57,6 +57,8 @@ function probing(input: ExplainInput): (probe: Probe) => Explanation {
   };
   const judge = (probe: Probe): Explanation => {
     if (start) return start;
+    if (burden?.stops)
+      return answer('unknown', `A wildcard deny ${burden.reason} ${burden.fix}`, burden.rule.origin);
     const result = inside(probe);
     if (result.outcome === 'allowed') return result;
     const line = probe.kind === 'command' ? probe.target : probe.command;

@@ -1,39 +1,89 @@
 import { posix } from 'node:path';
-import { anchorPath, containsPath, matchPath } from '@lockstep/settings';
+import { anchorPath, containsPath, matchPath, READ_LOCK } from '@lockstep/settings';
 import { readAccess, writeAccess } from '../rules/access.js';
 import { valueOf, type EffectiveSandbox, type SandboxInput } from '../rules/effective-sandbox.js';
-import { indexPaths, projectRule, type Match } from '../rules/path-rules.js';
+import { gitFolderRule, including, indexPaths, projectRule, type Match } from '../rules/path-rules.js';
+import {
+  burdenOf,
+  hiddenWithoutWildcards,
+  linkTargetsAmong,
+  WildcardSearch,
+  type Burden,
+} from '../rules/wildcards.js';
 import { BUILT_IN, type Origin } from '../sources/source.js';
 import { answer, type Explanation, type Probe } from '../../probe.js';
+import { linksOnTheWay, whatItShows, whereOpen } from './other-paths.js';
 import { protectedPaths } from './protected-paths.js';
+import { isScratch, temporaryGrants } from './scratch.js';
+import type { ExplainInput } from './start.js';
 
-const SCRATCH = /^(\/private)?\/tmp\/claude(-\d+)?\/|^\/dev\/(null|stdout|stderr)$/;
+/** The search for what wildcards match looks at this many names. */
+const MOST_NAMES = 200_000;
 const PUBLIC_SSH_FILE = /^\.ssh\/(known_hosts|allowed_signers|[^/]+\.pub)$/;
 
 const builtIn = (key: string, value: string): Origin => ({ scope: 'managed', file: BUILT_IN, key, value });
 
-type Explainer = (probe: Probe) => Explanation;
+export interface FileExplainer {
+  explain: (probe: Probe) => Explanation;
+  /** What the wildcard denies cost each command, where that is noticeable. */
+  burden: Burden | undefined;
+}
 
-export function fileExplainer(rules: EffectiveSandbox, input: SandboxInput): Explainer {
-  const { home, realPath = (path: string): string => path } = input;
+export function fileExplainer(rules: EffectiveSandbox, input: ExplainInput): FileExplainer {
+  const { home, view, alsoDenied = [], realPath = (path: string): string => path } = input;
   const project = posix.resolve('/', input.project);
-  const writable = [...rules.allowWrite, projectRule(realPath(project))];
-  const matches = indexPaths([...rules.denyRead, ...rules.allowRead, ...rules.denyWrite, ...writable]);
+  const mounts = input.platform !== 'macos';
+  const git = input.sharedGit === undefined ? [] : [gitFolderRule(input.sharedGit)];
+  const writable = [...rules.allowWrite, projectRule(realPath(project)), ...git];
+  const listed = [...rules.denyRead, ...rules.allowRead, ...rules.denyWrite, ...writable, ...alsoDenied];
+  const isOff = valueOf(rules, 'sandbox.filesystem.disabled') === true;
+  const search = view && mounts && !isOff && new WildcardSearch(view.disk, MOST_NAMES);
+  const hidden = search ? search.matches(rules.denyRead, hiddenWithoutWildcards(listed)) : [];
+  const fixed = indexPaths([...listed, ...linkTargetsAmong(hidden)]);
+  const temporary = temporaryGrants(rules, input);
+  const matches = (path: string): Match[] => including(fixed, ...temporary(path))(path);
+  const isOpen = (path: string): boolean => readAccess(matches(path)).open;
   const place = (path: string): string => anchorPath(path, { home, base: project }).path;
   const guardOf = protectedPaths(input, writable, (path) => realPath(place(path)));
 
-  return ({ kind, target, found }) => {
-    const off = ['sandbox.filesystem.disabled', 'sandbox.limits'].map((key) => rules.values.get(key));
-    if (off[0]?.value === true)
-      return answer('allowed', 'The filesystem rules are switched off.', off[0].origin);
-    if (off[1]?.value === 'network') return answer('unknown', 'Only some file rules apply.', off[1].origin);
+  /** A denied folder is covered with an empty one, so the links in it are gone, wherever they led. */
+  const hiddenLink = (written: string): Explanation | undefined => {
+    for (const link of mounts ? linksOnTheWay(written, realPath) : []) {
+      const { open, deny } = readAccess(matches(posix.dirname(link)));
+      const isNamed = listed.some(
+        ({ list, written: name }) => list.startsWith('allow') && containsPath(link, name ?? ''),
+      );
+      if (!open && !isNamed)
+        return answer('blocked', `The link ${link} lies in a denied folder.`, deny?.origin);
+    }
+    return undefined;
+  };
+
+  const explain = ({ kind, target, found }: Probe): Explanation => {
+    if (isOff) {
+      const { origin } = rules.values.get('sandbox.filesystem.disabled') ?? {};
+      return answer('allowed', 'The filesystem rules are switched off.', origin);
+    }
+    const limits = rules.values.get('sandbox.limits');
+    if (limits?.value === 'network') return answer('unknown', 'Only some file rules apply.', limits.origin);
     const path = realPath(place(target));
-    if (kind === 'read') return explainRead(rules, input, path, matches(path));
+    if (kind === 'read') {
+      const atTarget = explainRead(rules, input, path, matches(path));
+      const result = atTarget.outcome === 'blocked' ? atTarget : (hiddenLink(place(target)) ?? atTarget);
+      if (!view) return result;
+      const more =
+        result.outcome === 'blocked'
+          ? whereOpen(path, view, isOpen)
+          : whatItShows(path, rules.denyRead, view, isOpen);
+      return { ...result, reason: result.reason + more };
+    }
 
     const guard = guardOf(path, matches(path), found);
     if (guard) return answer('blocked', 'The sandbox protects this path.', builtIn('protected', guard));
-    return explainWrite(rules, input, path, matches(path), found);
+    return hiddenLink(place(target)) ?? explainWrite(rules, input, path, matches(path), found);
   };
+  const folders = writable.map(({ path }) => path);
+  return { explain, burden: burdenOf(hidden, folders) };
 }
 
 function explainRead(
@@ -55,7 +105,9 @@ function explainRead(
     return answer('allowed', `The path lies in a denied one, but is ${why}.`, grant.origin, deny?.origin);
   }
   const key = 'permissions.blockReadsOutsideWorkingDirectories';
-  if (valueOf(rules, key) === true && !matches.some(({ rule }) => rule.list.startsWith('allow'))) {
+  // Under the read lock the client keeps it from commands, whichever file sets it.
+  const binds = valueOf(rules, key) === true && valueOf(rules, READ_LOCK) !== true;
+  if (binds && !matches.some(({ rule }) => rule.list.startsWith('allow'))) {
     const reason = 'Reads are kept to the working folders, and to system folders that the client chooses.';
     return answer('unknown', reason, rules.values.get(key)?.origin);
   }
@@ -80,8 +132,7 @@ function explainWrite(
     return answer('unknown', 'The path is denied if it exists, but a command can create it.', deny?.origin);
   }
   if (deny) return answer('blocked', 'The path is denied.', deny.origin);
-  const scratch = SCRATCH.test(path) || containsPath(posix.join(input.home, '.npm/_logs'), path);
-  if (scratch && readAccess(matches).open) {
+  if (isScratch(path, input.home) && readAccess(matches).open) {
     return answer('allowed', 'The sandbox always leaves this path writable.', builtIn('scratch', path));
   }
   const reason = 'The path lies outside the project and every writable path.';

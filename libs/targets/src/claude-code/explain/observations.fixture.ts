@@ -35,7 +35,7 @@ export function sourcesOf({ dropIns = {}, ...files }: any): any[] {
 }
 
 /** In the recordings a `.test` name resolves to loopback, and any other to a documentation address. */
-const addressOf = (target: string) => (/\.test\.?:/i.test(target) ? '127.0.0.1' : '203.0.113.10');
+export const addressOf = (target: string) => (/\.test\.?:/i.test(target) ? '127.0.0.1' : '203.0.113.10');
 
 /** The evaluator's explanation of each probe of a recorded case. `command` is the line that made the probes. */
 export function explainCase({ files, probes, command }: any, more: any = {}): Explanation[] {

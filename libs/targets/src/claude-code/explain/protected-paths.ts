@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { containsPath } from '@lockstep/settings';
-import type { SandboxInput } from '../rules/effective-sandbox.js';
 import { isWorkingFolder, type Match, type PathRule } from '../rules/path-rules.js';
 import { BUILT_IN } from '../sources/source.js';
 import type { Probe } from '../../probe.js';
+import type { ExplainInput } from './start.js';
 
 /** Files that programs outside the sandbox would run or obey, so they stay read-only in the project. */
 const PROTECTED = `
@@ -15,10 +15,15 @@ const PROTECTED = `
 const PROTECTED_BY_CLIENT = [
   '.claude/skills',
   '.claude/hooks',
-  '~/.claude/settings.json',
-  '~/.claude/commands',
   '~/.gitconfig',
+  ...`settings.json settings.local.json CLAUDE.md agents commands hooks output-styles plugins projects rules
+  shell-snapshots skills workflows`
+    .split(/\s+/)
+    .map((name) => `~/.claude/${name}`),
 ];
+/** What it protects in the git folder that a linked worktree shares. */
+const PROTECTED_IN_GIT =
+  /^(hooks|config(\.worktree|\.lock)?|commondir|objects\/info\/alternates|worktrees\/[^/]+\/(config\.worktree|commondir|gitdir))(\/|$)/;
 /** What the client protects in each of `additionalDirectories`. */
 const PROTECTED_IN_ADDED =
   /^(\.mcp\.json|\.claude\/(settings(\.local)?\.json|commands|agents|skills|hooks))(\/|$)/;
@@ -29,7 +34,7 @@ type Guard = (path: string, matches: readonly Match[], found: Probe['found']) =>
 
 /** `place` gives the real path of a name that is relative to the project or starts with `~/`. */
 export function protectedPaths(
-  { runtime, platform }: SandboxInput,
+  { runtime, platform, sharedGit }: ExplainInput,
   writable: readonly PathRule[],
   place: (name: string) => string,
 ): Guard {
@@ -37,6 +42,11 @@ export function protectedPaths(
   return (path, matches, found) => {
     const named = names.find((name) => containsPath(place(name), path));
     if (named || runtime !== 'claude-code') return named;
+    if (
+      sharedGit !== undefined &&
+      (path === place('.git') || PROTECTED_IN_GIT.test(posix.relative(sharedGit, path)))
+    )
+      return path;
     const grants = matches.map(({ rule }) => rule).filter(({ list }) => list === 'allowWrite');
     if (grants.length > 0 && containsPath(place(SSH), path) && isClosed(place(SSH), writable)) return SSH;
 

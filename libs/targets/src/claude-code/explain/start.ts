@@ -1,4 +1,5 @@
 import { OBSERVED_CLIENT } from '@lockstep/settings';
+import type { DiskView } from '../../aliases/other-paths.js';
 import {
   availabilityOn,
   isModelled,
@@ -9,6 +10,7 @@ import {
   type Client,
 } from '../host.js';
 import type { EffectiveSandbox, SandboxInput } from '../rules/effective-sandbox.js';
+import type { PathRule } from '../rules/path-rules.js';
 import { rejectionOf } from '../sources/rejection.js';
 import { describeSource, type Origin, type SettingsSource } from '../sources/source.js';
 import { answer, type Explanation } from '../../probe.js';
@@ -18,6 +20,12 @@ export interface ExplainInput extends SandboxInput {
   sandbox?: Availability;
   /** Default: a current one. */
   clients?: readonly Client[];
+  /** As in a `ProjectSnapshot`. */
+  sharedGit?: string | undefined;
+  /** Without it, nothing is said of second mounts, or of how much a wildcard matches. */
+  view?: DiskView;
+  /** What the runtime denies beyond its settings. */
+  alsoDenied?: readonly PathRule[];
 }
 
 const wholeFile = ({ scope, file }: SettingsSource): Origin => ({ scope, file, key: '', value: null });

@@ -28,7 +28,7 @@ export function explainExtension(
   const start = explainStart(rules, input);
   const open = probe.kind === 'extension' ? 'unsandboxed' : 'allowed';
   if (start) return start.outcome === 'unsandboxed' ? { ...start, outcome: open } : start;
-  const { obstacle, guardsWebFetch } = new ExtensionJudge(policy, rules.managed);
+  const { obstacle, webFetchObstacle } = new ExtensionJudge(policy, rules.managed);
   const inPolicy = (key: string, value: Json): Origin => ({
     scope: 'managed',
     file: 'the policy',
@@ -37,10 +37,8 @@ export function explainExtension(
   });
   if (probe.kind === 'fetch') {
     const result = explainFetch(rules, policy?.extensions, probe.target);
-    if (guardsWebFetch || result.outcome !== 'blocked' || result.isDenied) return withoutFlag(result);
-    const why = obstacle
-      ? `${obstacle.reason} ${obstacle.fix}`
-      : "disableAllHooks stops the launcher's hook.";
+    if (!webFetchObstacle || result.outcome !== 'blocked' || result.isDenied) return withoutFlag(result);
+    const why = `${webFetchObstacle.reason} ${webFetchObstacle.fix}`;
     return answer('allowed', `WebFetch is left to the client's rules and prompts. ${why}`);
   }
   if (obstacle || !policy) return answer(open, `${obstacle?.reason} ${obstacle?.fix}`);

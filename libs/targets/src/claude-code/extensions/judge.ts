@@ -8,6 +8,7 @@ import {
 } from '@lockstep/model';
 import { DomainIndex, isNamedUnconfined, isPolicysOwn, lineOf, parseEndpoint } from '@lockstep/settings';
 import type { Managed } from '../sources/managed.js';
+import { losesHooks } from '../sources/shapes.js';
 import type { Note } from '../sources/source.js';
 import { launcherObstacle, type InstalledPolicy, type Obstacle } from './confinement.js';
 import type { DeclaredExtension } from './declared.js';
@@ -37,6 +38,8 @@ export class ExtensionJudge {
   readonly restrictions: Restrictions;
   /** Undefined while the launcher is in force. */
   readonly obstacle: Obstacle | undefined;
+  /** Why the launcher's hook does not hold WebFetch to the policy's hosts. Undefined when it does. */
+  readonly webFetchObstacle: Obstacle | undefined;
   readonly #hosts = new DomainIndex<string>();
 
   constructor(
@@ -45,13 +48,13 @@ export class ExtensionJudge {
   ) {
     this.restrictions = new Restrictions(managed);
     this.obstacle = launcherObstacle(policy, managed);
+    this.webFetchObstacle = this.obstacle ?? hookObstacle(policy, this.restrictions);
     for (const { meaning } of managed.entries)
       if (meaning && 'pattern' in meaning && !meaning.partial) this.#hosts.add(meaning.pattern, meaning.list);
   }
 
-  /** Whether the launcher's hook holds WebFetch to the policy's hosts. */
   get guardsWebFetch(): boolean {
-    return !this.obstacle && this.restrictions.value('disableAllHooks') !== true;
+    return !this.webFetchObstacle;
   }
 
   /** Whether managed settings let commands reach `HOST:PORT`. */
@@ -191,4 +194,18 @@ function noteOn(
   }
   const { lock, message, remedy } = ruling;
   return { ...about, effect: 'widens', lock: asks(lock) ? lock : null, message, remedy };
+}
+
+function hookObstacle(policy: InstalledPolicy | null, restrictions: Restrictions): Obstacle | undefined {
+  if (restrictions.value('disableAllHooks') === true)
+    return {
+      reason: "disableAllHooks stops the launcher's hook.",
+      fix: 'Remove disableAllHooks from the policy.',
+    };
+  if (!policy || !losesHooks(policy.settings)) return undefined;
+  return {
+    reason:
+      "One of the policy's hooks has a wrong shape, so the client runs none of them, nor the launcher's.",
+    fix: 'Correct the hook that lockstep policy check names, and publish the policy.',
+  };
 }

@@ -21,7 +21,7 @@ export interface Outside {
 
 export const LAUNCHER_ROUTE = 'extensions.confine';
 
-export function extensionRoutes({ restrictions, obstacle, guardsWebFetch }: ExtensionJudge): OpenRoute[] {
+export function extensionRoutes({ restrictions, obstacle, webFetchObstacle }: ExtensionJudge): OpenRoute[] {
   const open = (isOpen: boolean, key: string, remedy: string, locks: LockName[] = CONFINING): OpenRoute[] =>
     isOpen ? [{ key, locks, remedy }] : [];
   const isConfinable = (server: Parameters<typeof valueAt>[0]): boolean =>
@@ -50,9 +50,9 @@ export function extensionRoutes({ restrictions, obstacle, guardsWebFetch }: Exte
       `${strict} apiKeyHelper and each other sign-in helper.`,
     ),
     ...open(
-      !guardsWebFetch && restrictions.value('allowManagedPermissionRulesOnly') !== true,
+      webFetchObstacle !== undefined && restrictions.value('allowManagedPermissionRulesOnly') !== true,
       'WebFetch',
-      obstacle?.fix ?? "Remove disableAllHooks, which stops the launcher's hook too.",
+      webFetchObstacle?.fix ?? '',
       ['domains'],
     ),
     ...open(

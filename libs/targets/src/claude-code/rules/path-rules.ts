@@ -24,6 +24,8 @@ export interface PathRule extends PathPattern {
   list: PathList;
   hold: Hold;
   origin: Origin;
+  /** The path before its links were followed, where that is another. */
+  written?: string;
 }
 
 /** A rule that covers some path, and the length of the prefix of that path which it names. */
@@ -35,6 +37,7 @@ export interface Match {
 export type Matcher = (path: string) => Match[];
 
 const WORKING_FOLDERS = 'permissions.additionalDirectories';
+const GIT_FOLDER = 'git folder';
 
 /** Undefined for an entry that is no path. */
 export function pathRuleOf(
@@ -44,12 +47,27 @@ export function pathRuleOf(
 ): PathRule | undefined {
   if (!meaning || !('text' in meaning)) return undefined;
   const anchors = anchorsFor(origin.scope, origin.file, { home: account.home, project });
-  const pattern =
+  const anchor = (text: string): PathPattern =>
     origin.key === WORKING_FOLDERS
-      ? anchorPath(meaning.text, { home: account.home, base: project })
-      : (origin.key.startsWith('permissions.') ? anchorRulePath : anchorPath)(meaning.text, anchors);
-  const path = pattern.glob ? pattern.path : (account.realPath?.(pattern.path) ?? pattern.path);
-  return { path, glob: pattern.glob, list: meaning.list, hold: meaning.hold, origin };
+      ? anchorPath(text, { home: account.home, base: project })
+      : (origin.key.startsWith('permissions.') ? anchorRulePath : anchorPath)(text, anchors);
+  const real = (path: string): string => account.realPath?.(path) ?? path;
+  const { text, list, hold } = meaning;
+  const { path: written, glob } = anchor(text);
+  if (!glob) {
+    const path = real(written);
+    return { path, glob, list, hold, origin, ...(path !== written && { written }) };
+  }
+  // The folder that a wildcard starts in is a real one: it may be a link, or have brackets in its name.
+  const cut = text.lastIndexOf('/', text.search(/[*?[\]]/)) + 1;
+  const folder = real(anchor(text.slice(0, cut)).path).replace(/[*?[]/g, '[$&]');
+  return {
+    path: anchorPath(`./${text.slice(cut)}`, { home: '/', base: folder }).path,
+    glob,
+    list,
+    hold,
+    origin,
+  };
 }
 
 export function isUsable(rule: PathRule, platform: Platform): boolean {
@@ -57,13 +75,22 @@ export function isUsable(rule: PathRule, platform: Platform): boolean {
 }
 
 export function isWorkingFolder({ origin }: PathRule): boolean {
-  return origin.key === WORKING_FOLDERS || origin.key === 'project';
+  return origin.key === WORKING_FOLDERS || origin.key === 'project' || origin.key === GIT_FOLDER;
+}
+
+export function builtInGrant(key: string, path: string): PathRule {
+  const origin: Origin = { scope: 'managed', file: BUILT_IN, key, value: path };
+  return { path, glob: false, list: 'allowWrite', hold: 'plain', origin };
 }
 
 /** The folder that the client starts in is writable, and so readable. */
 export function projectRule(project: string): PathRule {
-  const origin: Origin = { scope: 'managed', file: BUILT_IN, key: 'project', value: project };
-  return { path: project, glob: false, list: 'allowWrite', hold: 'plain', origin };
+  return builtInGrant('project', project);
+}
+
+/** So is the git folder that a linked worktree shares with its repository. */
+export function gitFolderRule(folder: string): PathRule {
+  return builtInGrant(GIT_FOLDER, folder);
 }
 
 /** Whether the entry is a path whose place depends on the project. */
@@ -75,6 +102,12 @@ export function followsProject({ meaning, origin }: Entry): boolean {
   return basedThere && inPermissions && origin.key !== WORKING_FOLDERS;
 }
 
+/** In the sandbox `**` crosses folders within a name too, so `~/**.key` is both `~/*.key` and the same at any depth. */
+export function spellingsOf(rule: PathRule): PathRule[] {
+  const deep = rule.glob ? rule.path.replace(/\*\*(?=[^/*])/, '*/**/*') : rule.path;
+  return deep === rule.path ? [rule] : [rule, { ...rule, path: deep }];
+}
+
 interface Node {
   rules: PathRule[];
   children: Map<string, Node>;
@@ -84,7 +117,7 @@ interface Node {
 export function indexPaths(rules: readonly PathRule[]): Matcher {
   const segments = (path: string): string[] => path.split('/').filter(Boolean);
   const root: Node = { rules: [], children: new Map() };
-  for (const rule of rules) {
+  for (const rule of rules.flatMap(spellingsOf)) {
     let node = root;
     for (const name of segments(fixedPart(rule))) {
       const child = node.children.get(name) ?? { rules: [], children: new Map<string, Node>() };

@@ -26,7 +26,9 @@ async function sessionIn(tree: Tree) {
 test.each(SETUPS)('Codex runs a command with %s only if the agent finds no cause', async (_, tree, cause) => {
   const { ran, told } = await sessionIn(tree);
   expect(ran, told).toBe(cause === null);
-  if (cause) expect(told).toMatch(/requirements do not allow|managed deny_read|symlink|File exists/);
+  expect(told).toMatch(
+    cause ? /requirements do not allow|managed deny_read|symlink|File exists/ : /succeeded/,
+  );
 });
 
 test("an exempt platform's file does not bind Codex", async () => {

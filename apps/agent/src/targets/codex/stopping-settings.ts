@@ -70,7 +70,7 @@ function grants({ rules, user }: Setup, layers: readonly CodexConfig[]): Stop[] 
     file,
     scope,
     key,
-    value: String(value).slice(0, LONGEST_VALUE),
+    value: typeof value === 'string' ? value.slice(0, LONGEST_VALUE) : value,
     effect: 'blocked',
     lock: 'readPaths',
     cause: `${file} has a grant inside a denied path`,

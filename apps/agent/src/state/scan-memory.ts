@@ -1,5 +1,5 @@
-// What earlier scans learnt of each account. Only root reads it. It adds to what is scanned and can lower a lock, but
-// never raises one, so a scan without it is only as blind as the first.
+// What earlier scans learnt of each account. It adds to what is scanned and can lower a lock, but never raises one, so
+// a scan without it is only as blind as the first. Each account gets a copy of its own part, which root never reads.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson, writeAtomic } from '@lockstep/disk';
@@ -10,8 +10,11 @@ import { LAYOUT } from '../host/layout.js';
 import type { Root } from '../host/root.js';
 import { STATE } from './files.js';
 import { withStateLock } from './lock.js';
+import { keepSpoolFolders } from './spool/folders.js';
+import { publishView, readView } from './spool/outbox.js';
 
 export const MEMORY_FILE = join(LAYOUT.privateFolder, 'accounts.json');
+const VIEW = 'account';
 
 /** How long what a scan can no longer see is taken to be as it was. */
 export const MEMORY_MS = 7 * 86_400_000;
@@ -62,10 +65,12 @@ export interface Remembered {
 
 const memorySchema = z.object({ format: z.literal(1), accounts: z.array(z.unknown()) });
 
-/** Empty for a caller who is not root. A damaged entry is left out, and the others count. */
+/** A caller who is not root gets their own part. A damaged entry is left out, and the others count. */
 export function readScanMemory(root: Root): Remembered[] {
-  const stored = root.callerIsRoot ? readJson(root.host(MEMORY_FILE), memorySchema) : undefined;
-  if (stored?.state !== 'read') return [];
+  const stored = root.callerIsRoot
+    ? readJson(root.host(MEMORY_FILE), memorySchema)
+    : readView(root, VIEW, memorySchema);
+  if (stored.state !== 'read') return [];
   return stored.value.accounts.flatMap((entry) => rememberedSchema.safeParse(entry).data ?? []);
 }
 
@@ -74,8 +79,21 @@ export async function writeScanMemory(root: Root, accounts: readonly Remembered[
   const isEnrolled = (): boolean => existsSync(root.host(STATE.identity));
   if (!root.callerIsRoot || !isEnrolled()) return;
   await withStateLock(root, () => {
-    if (isEnrolled()) writeAtomic(root.entry(MEMORY_FILE), JSON.stringify({ format: 1, accounts }), 0o600);
+    if (!isEnrolled()) return;
+    const before = readScanMemory(root);
+    writeAtomic(root.entry(MEMORY_FILE), JSON.stringify({ format: 1, accounts }), 0o600);
+    publishOwnParts(root, accounts, before);
   }).catch(() => undefined);
+}
+
+/** An account that is forgotten gets an empty copy. Windows has no uids, and so no copies. */
+function publishOwnParts(root: Root, accounts: readonly Remembered[], before: readonly Remembered[]): void {
+  if (process.platform === 'win32') return;
+  keepSpoolFolders(root);
+  for (const uid of new Set([...accounts, ...before].map(({ account }) => account.uid))) {
+    const own = accounts.filter(({ account }) => account.uid === uid);
+    if (uid !== 0) publishView(root, VIEW, uid, { format: 1, accounts: own });
+  }
 }
 
 /** A name that has passed to another uid is another account. */

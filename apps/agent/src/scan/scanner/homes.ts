@@ -47,8 +47,14 @@ export function readHome(files: DiskFiles, account: Account, facts: HomeFacts): 
   const mark = markOf(place);
   const isMountPoint = ({ home: was }: LastRead): boolean =>
     mark.mount.length < was.mount.length || (mark.id !== was.id && files.peek(home).names.length === 0);
-  if (last && !hasClientFiles && isMountPoint(last)) return { state: 'away', why: 'it is not mounted' };
+  // A mount point may hold a client's files, from a login while the home was away. They must not replace a lapse.
+  if (last && (!hasClientFiles || hasLapse(last)) && isMountPoint(last))
+    return { state: 'away', why: 'it is not mounted' };
   return { state: 'read', mark, hidden: [] };
+}
+
+function hasLapse({ locks }: LastRead): boolean {
+  return Object.values(locks).some((ofTarget) => Object.keys(ofTarget).length > 0);
 }
 
 function closedFix({ name }: Account): string {

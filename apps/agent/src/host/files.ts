@@ -16,11 +16,16 @@ export interface Ids {
   groups?: readonly number[];
 }
 
-export interface DiskOptions {
-  /** The account whose whole rights apply. Only then does a refusal show what its client cannot read. */
-  reader?: Ids;
+export interface MountOptions {
   /** Folders that would hang whoever touched them. */
   deadMounts?: readonly string[];
+  /** Told each real path before the disk is asked about it. */
+  beforeTouching?: (path: string) => void;
+}
+
+export interface DiskOptions extends MountOptions {
+  /** The account whose whole rights apply. Only then does a refusal show what its client cannot read. */
+  reader?: Ids;
 }
 
 const DENIED = 'it cannot be read (EACCES)';
@@ -140,6 +145,7 @@ export class DiskFiles implements Files {
   private look(path: string, folder: Place | null): Place {
     if (this.options.deadMounts?.includes(path))
       return { path, ...asObstacle(deadMountFault(path)), folder, links: [] };
+    this.options.beforeTouching?.(path);
     try {
       const stats = lstatSync(this.root.place(path), { throwIfNoEntry: false });
       return { path, stats, closedFile: stats?.isFile() && this.keepsOut(stats, 0o4), folder, links: [] };

@@ -168,6 +168,35 @@ test("a dead server's many homes cost a few waits, are not watched, and hide no 
   expect(system.scanners).toBe(6);
 });
 
+test.each([
+  ['that the mount table lists', '/mnt/share'],
+  ['under /Volumes', '/Volumes/share'],
+])('a project on a dead mount %s is named, keeps its lapse and hides no new one', async (_, mount) => {
+  write(
+    '/proc/self/mountinfo',
+    '1 0 8:1 / / rw - ext4 /dev/sda rw\n2 1 0:50 / /mnt/share rw - nfs files:/ rw\n',
+  );
+  write(LIST, { projects: { [`${mount}/app`]: {}, [PROJECT]: {} } });
+  write(`${mount}/app/README`, '');
+  expect(await scanned()).toMatchObject({ state: 'held', projects: 2 });
+  system.dead = [mount];
+  expect(await scanned()).toMatchObject({
+    state: 'unknown',
+    reason: expect.stringContaining(`the file system at ${mount} does not answer`),
+  });
+
+  system.dead = [];
+  write(`${mount}/app/.claude/settings.json`, LAPSE);
+  await scanned();
+  system.dead = [mount];
+  write(`${PROJECT}/.claude/settings.json`, LAPSE);
+  const { findings } = await scanned();
+  expect(findings.map(({ file, lastSeenAt }) => [file, lastSeenAt !== undefined]).sort()).toEqual([
+    [`${mount}/app/.claude/settings.json`, true],
+    [`${PROJECT}/.claude/settings.json`, false],
+  ]);
+});
+
 describe('accounts that cannot log in', () => {
   const runs = (uid: number, program: string) => {
     write(program, '');
@@ -280,6 +309,19 @@ describe('projects', () => {
       state: 'broken',
       findings: [{ lastSeenAt: expect.any(String) }],
     });
+  });
+
+  test('a lapse stands while its file cannot be read, and goes when the file is read again', async () => {
+    const file = `${PROJECT}/.claude/settings.json`;
+    write(file, LAPSE);
+    await scanned();
+    write(file, ' '.repeat(3 * 2 ** 20));
+    expect(await scanned()).toMatchObject({
+      state: 'broken',
+      findings: [{ lastSeenAt: expect.any(String) }, { unread: true }],
+    });
+    write(file, {});
+    expect(await scanned()).toMatchObject({ state: 'held', findings: [] });
   });
 
   test("a folder that is open to one of the account's groups is not closed", async () => {

@@ -104,7 +104,7 @@ export function withLastKnown(scanned: AccountScanned, last: LastRead | undefine
   const isHidden = ({ file }: Finding): boolean =>
     !isRead || home.hidden.some((path) => containsPath(path, file));
   const why = isRead
-    ? 'The file is now damaged or closed'
+    ? 'The file is now damaged, closed or out of reach'
     : `Lockstep cannot read ${account.home}, the home of ${account.name}, because ${home.why}`;
   const marked = (text: string, at: string): string =>
     `${text} This is old: it was last seen at ${at}, and stands until ${standsUntil(at)}. ${why}.`;

@@ -20,7 +20,7 @@ export type HomeReading =
   | {
       state: 'read';
       mark: HomeMark;
-      /** Files and folders that the account's user has damaged or closed. A running client may have loaded them. */
+      /** Files and folders that are damaged, closed by their user or out of reach. A client may have loaded them. */
       hidden: string[];
     }
   /** Missing or unmounted. No client can load it, so it raises no doubt. */

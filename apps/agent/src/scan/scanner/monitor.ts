@@ -58,7 +58,7 @@ export async function monitor(
         }
         return all;
       },
-      deadMounts,
+      { deadMounts },
     );
     await send({ kind: 'compared', ...comparison });
   }

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { groupsUnder, type Account } from '../../host/accounts.js';
-import { DiskFiles, type Ids } from '../../host/files.js';
+import { DiskFiles, type Ids, type MountOptions } from '../../host/files.js';
 import type { Root } from '../../host/root.js';
 
 /**
@@ -12,12 +12,12 @@ export function asAccount<T>(
   root: Root,
   account: Account,
   work: (files: DiskFiles) => T,
-  deadMounts: readonly string[] = [],
+  mounts: MountOptions = {},
 ): T {
   const { name, uid, gid } = account;
   const limitedTo = root.folder === null ? undefined : { uid, gid, groups: groupsUnder(root, name) };
   const open = (): DiskFiles =>
-    new DiskFiles(root, limitedTo, { reader: limitedTo ?? ownIds(account), deadMounts });
+    new DiskFiles(root, limitedTo, { reader: limitedTo ?? ownIds(account), ...mounts });
   if (process.geteuid?.() !== 0 || uid === 0) return work(open());
   try {
     become(root, account, limitedTo?.groups ?? []);

@@ -20,7 +20,8 @@ import { findClientPlaces } from '../../targets/running-clients.js';
 import { projectsToRemember } from '../last-known.js';
 import type { DeviceScanned, ScannerMessage, SurveyJob } from '../messages.js';
 import { unreadAccount } from '../unread.js';
-import { findAccounts } from './find-accounts.js';
+import { guardMounts } from './dead-mounts.js';
+import { findAccounts, type Announce } from './find-accounts.js';
 import { entranceOf, readHome } from './homes.js';
 import { asAccount } from './rights.js';
 
@@ -36,8 +37,10 @@ export async function survey(
   job: SurveyJob,
   send: (message: ScannerMessage) => Promise<void>,
 ): Promise<void> {
-  const { memory = [], deadMounts } = job;
-  const [files, system] = [new DiskFiles(root, undefined, { deadMounts }), currentSystem(root)];
+  const { memory = [], deadMounts = [] } = job;
+  const announce: Announce = (path) => send({ kind: 'reaching', path });
+  const mounts = guardMounts(root, deadMounts, announce);
+  const [files, system] = [new DiskFiles(root, undefined, mounts), currentSystem(root)];
   const processes = listProcesses(root);
   const running = new Set(processes.map(({ uid }) => uid));
   const caller = root.callerIsRoot ? undefined : process.geteuid?.();
@@ -46,9 +49,7 @@ export async function survey(
     callers: caller === undefined ? (job.callers ?? []) : [caller],
     running: [...running],
   };
-  const { accounts, gaps } = await findAccounts(files, system, clues, (path) =>
-    send({ kind: 'reaching', path }),
-  );
+  const { accounts, gaps } = await findAccounts(files, system, clues, announce);
   const device = await scanDevice(root, files, system, job.policy);
   const evaluate = deviceEvaluator({ ...device, gaps: [...device.gaps, ...gaps] });
   const { platform, sandbox, clients } = device;
@@ -137,7 +138,7 @@ export async function survey(
     };
   };
   for (const account of whole.accounts)
-    await send(asAccount(root, account, (own) => scanOne(own, withRemembered(account, memory)), deadMounts));
+    await send(asAccount(root, account, (own) => scanOne(own, withRemembered(account, memory)), mounts));
 }
 
 /** Call it before the scanner takes an account's rights. What it returns gives that account's threads' checkouts. */

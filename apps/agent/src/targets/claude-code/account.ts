@@ -20,7 +20,7 @@ export interface AccountSnapshot extends UserSnapshot {
   known: KnownProject[];
   /** Those that the client's own list leads to. */
   listed: ReadonlySet<string>;
-  /** What its user has damaged or closed, and can as easily bring back. */
+  /** What its user has damaged or closed, and can as easily bring back, and what is out of the scan's reach. */
   hidden: string[];
 }
 
@@ -58,6 +58,9 @@ export function scanAccount(
     folders.set(realHome, false);
   const projects = [...folders].map(([folder, trusted]) => scanProject(files, folder, trusted, home));
   const found = findExtensions(files, { home, state, sources, projects }, inside);
+  const unread = [...sources, ...projects.flatMap((project) => project.sources)].filter(
+    (source) => source.state === 'unscanned',
+  );
   const managedNames = [...new Set([realHome, ...folders.keys()])].map((folder) =>
     under(folder, '.claude/managed-settings.json'),
   );
@@ -80,7 +83,11 @@ export function scanAccount(
     gaps: [...gaps, ...found.gaps],
     known,
     listed,
-    hidden: [...damaged, ...closed.filter(({ stats }) => stats?.uid === uid).map(({ path }) => path)],
+    hidden: [
+      ...damaged,
+      ...closed.filter(({ stats }) => stats?.uid === uid).map(({ path }) => path),
+      ...[...gaps, ...unread].map(({ file }) => file),
+    ],
     realPath: (path) => files.find(path).path,
   };
 }

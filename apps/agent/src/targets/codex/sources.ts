@@ -18,7 +18,7 @@ export class CodexSources {
   profile(...account: string[]): Outranking[] {
     const file = under('/Library/Managed Preferences', ...account, 'com.openai.codex.plist');
     const source = preferences(this.files, file);
-    if (source.state === 'unscanned') this.gaps.push({ file, reason: source.reason });
+    if (source.state === 'unscanned') this.gaps.push({ file, reason: source.reason, fix: source.fix });
     const encoded = source.state === 'read' ? source.settings['requirements_toml_base64'] : undefined;
     if (typeof encoded !== 'string') return [];
     return [

@@ -30,6 +30,34 @@ describe.each(Object.entries(SYSTEMS))('%s', (name, system) => {
     expect([status.verdict, breakers(status)]).toEqual(['non-compliant', [system.developer.name]]);
   });
 
+  if (name === 'WSL 2') {
+    test("the installed file denies the keys in WSLg's view of the disk too", async () => {
+      const installed = await machine.sh('cat /etc/claude-code/managed-settings.d/zz-lockstep.json');
+      expect(JSON.parse(installed).sandbox.filesystem.denyRead).toContainEqual(
+        expect.stringMatching(/^\/+mnt\/wslg\/distro/),
+      );
+    });
+  }
+
+  if (name === 'Ubuntu') {
+    test("a root-owned ~/.claude.json hides the lapse neither from root nor from the user's own status", async () => {
+      await machine.sh('chown root /home/dev/.claude.json && chmod 600 /home/dev/.claude.json');
+      expect(breakers(await machine.agent('status'))).toEqual(['dev']);
+      const own = await machine.agent('status', machine.as(system.developer));
+      expect([own.own.locks.sandbox.state, breakers(own)]).toEqual(['broken', ['dev']]);
+      const copy = '/var/lib/lockstep/spool/views/account-1000.json';
+      expect(await machine.sh(`stat -c '%u %a' ${copy}`)).toBe('1000 400');
+    });
+
+    test("the lapse stands when the home is unmounted from over a client's files", async () => {
+      await machine.sh('umount /home/dev && test -d /home/dev/.claude');
+      expect(await machine.agent('status')).toMatchObject({
+        verdict: 'non-compliant',
+        findings: [{ user: 'dev', lastSeenAt: expect.any(String) }],
+      });
+    });
+  }
+
   if (name !== 'RHEL with SSSD') return;
   const { ann, bob, cat, dan } = DIRECTORY;
 

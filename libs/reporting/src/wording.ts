@@ -65,7 +65,7 @@ export function closingNotices({ behindMs, gapMs, devicesWithOlderAgent }: Total
   }
   if (gapMs > 0) {
     notices.push(
-      `For ${duration(gapMs)} of device time, reports that a device made are missing, as after a full queue or a restore. Its held locks count as unobserved. To list the gaps: lockstep evidence export, then lockstep evidence verify`,
+      `For ${duration(gapMs)} of device time, reports that a device made are missing or cannot be dated, as after a full queue, a restore or a wrong server clock. Its held locks count as unobserved. To see which are missing: lockstep evidence export, then lockstep evidence verify`,
     );
   }
   return notices;

@@ -104,7 +104,10 @@ export function codexScanner(
         clients: user.clients.slice(0, MAX_CLIENTS),
         findings: allStops(setup)
           .slice(0, MAX_FINDINGS)
-          .map(({ cause: _, ...finding }): Finding => ({ user: account.name, ...finding })),
+          .map((stop): Finding => {
+            const { cause: _, ...finding } = stop;
+            return { user: account.name, ...finding };
+          }),
       };
     },
     explain(own, account, project, probe) {

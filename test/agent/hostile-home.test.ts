@@ -61,7 +61,6 @@ test.each([
 test('a linked settings file is read, unless its user could not read it', async () => {
   machine.write('/etc/vault/settings.json', { sandbox: { excludedCommands: ['canary *'] } });
   symlinkSync('../../../etc/vault/settings.json', file);
-  expect(await scanned()).toMatchObject({ sandbox: 'broken', stdout: expect.stringContaining('canary') });
   for (const [path, mode, was] of [
     ['/etc/vault/settings.json', 0o600, 0o644],
     ['/etc/vault', 0o700, 0o755],
@@ -73,6 +72,8 @@ test('a linked settings file is read, unless its user could not read it', async 
     });
     chmodSync(machine.path(path), was);
   }
+  // Last, because what a scan has once read stands while the file is closed.
+  expect(await scanned()).toMatchObject({ sandbox: 'broken', stdout: expect.stringContaining('canary') });
 });
 
 test('deep nesting hides nothing', async () => {

@@ -78,6 +78,8 @@ export const OUTSIDE_ROUTES: readonly OutsideRoute[] = [
   ),
   route('env.BASH_FUNC_*', 'An exported function replaces a command in the shell that starts the sandbox.', {
     lock: 'sandbox',
+    // The usual `ll` and its kin only list a folder, whoever calls them.
+    harmless: /^\(\) \{\s+ls( --?[\w=-]+)*( "\$@")?[;\n]\s*\}$/,
   }),
   projectVariables('PATH', 'The client runs programs from these folders, outside the sandbox.', {
     harmless: new RegExp(`^${SYSTEM_FOLDER}(:${SYSTEM_FOLDER})*$`),

@@ -18,7 +18,8 @@ const isLowered = ({ was, is }: Difference) =>
   (was === 'enforced' && is === 'observed') ||
   (was === 'Managed settings close every known route that they can.' && /Upgrade the agent/.test(is));
 
-const CONFINED = 'Standard and strict hardening now confine extensions, so the same file has other content.';
+const CONFINED =
+  'Standard and strict hardening now confine extensions and the file tools, so the same file has other content.';
 
 const WORST_TARGET =
   'A lock counts at its worst among the targets, and `codex-broken` has four broken for Codex.';
@@ -170,19 +171,24 @@ const SINCE_0_1_0: Intended[] = [
   },
 
   {
+    why: "The empty value switched off an organisation's own scrub of credentials.",
+    where: /^policy render \w+ --target claude-code env\.CLAUDE_CODE_SUBPROCESS_ENV_SCRUB$/,
+    when: ({ was, is }) => was === '' && is === undefined,
+  },
+  {
     why: CONFINED,
     where: /^digests baseline$/,
-    when: ({ is }) => is === '8b86c461547df89f0fcfd5d371899319bf6103721acd178ba007cf4f810a54ca',
+    when: ({ is }) => is === '8e15bec2754a5e6ceb9dd5cdf2dbc1f4aeca18928e510a29569362e652d20806',
   },
   {
     why: CONFINED,
     where: /^digests engineering$/,
-    when: ({ is }) => is === 'cb2e2c7e5bed94a5747d388e961997dd18d16e3087fc8b9934ea1f05560a2d2c',
+    when: ({ is }) => is === '7322436b117f969dcbfa6941f8b190462f3364f35d2f5b54decc7d60ab32a9e2',
   },
   {
     why: CONFINED,
     where: /^digests strict$/,
-    when: ({ is }) => is === '69294851260225979673fe18d473d0ca7bd51af748c4a259cadbc4c77ba7446a',
+    when: ({ is }) => is === '588b61784082758f4542e96badaf7f81f8d551911d9f315da2a521be16f95756',
   },
   {
     why: `${CONFINED} A publish that waits for approval is bound to its old digest, so it goes stale.`,

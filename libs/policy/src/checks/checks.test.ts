@@ -145,6 +145,15 @@ it('warns of a read wildcard with no first folder', () => {
   expect(codes(check(denied('~/**/*.pem')))).not.toContain('warning no-effect-on-linux');
 });
 
+it.each([{ Stop: [] }, { PreToolUse: [] }, { guards: { PreToolUse: [{}] } }])(
+  'warns once of the misplaced hooks in %j',
+  (changes) => {
+    expect(codes(check(changes)).filter((code) => code.startsWith('warning'))).toEqual([
+      'warning misplaced-key',
+    ]);
+  },
+);
+
 it('warns that Read(**) denies the project alone', () => {
   expect(codes(check(rules('Read(**)')))).toContain('warning rule-not-absolute');
 });

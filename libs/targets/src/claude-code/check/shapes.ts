@@ -7,21 +7,21 @@ import { HOOK_EVENTS, losesHooks, shapeFaults } from '../sources/shapes.js';
 export function* checkShapes(settings: JsonObject): Generator<Remark> {
   yield* checkEvents(settings);
   const hooksAreLost = losesHooks(settings);
-  for (const { path, key, expected, lower } of shapeFaults(settings)) {
-    if (hasWrongType(settings, key)) continue;
-    const name = quoted(dotted(path));
-    const isMisplaced = key === 'hooks' && path[0] !== 'hooks';
+  const faults = shapeFaults(settings).filter(({ key }) => !hasWrongType(settings, key));
+  const misplaced = new Set([
+    ...HOOK_EVENTS.filter((event) => event in settings),
+    ...faults.flatMap(({ key, path: [top = 'hooks'] }) => (key === 'hooks' && top !== 'hooks' ? [top] : [])),
+  ]);
+  for (const top of misplaced) {
+    const message = `The client runs no hook under ${quoted(String(top))}.`;
+    yield warning('misplaced-key', [top], message, 'Put each event directly under hooks.');
+  }
+  for (const { path, key, expected, lower } of faults) {
+    if (key === 'hooks' && path[0] !== 'hooks') continue;
     const costsAll = hooksAreLost && path[0] === 'hooks' && lower !== 'drops-entry';
     const cost = costsAll ? " That stops all the policy's hooks, and Lockstep's check of WebFetch." : '';
-    const message = isMisplaced
-      ? `The client runs no hook under ${name}.`
-      : `${name} is in the wrong shape, so the client cannot use it.${cost}`;
-    yield warning(
-      'wrong-shape',
-      path,
-      message,
-      isMisplaced ? 'Move it under hooks.' : `It must be ${expected}.`,
-    );
+    const message = `${quoted(dotted(path))} is in the wrong shape, so the client cannot use it.${cost}`;
+    yield warning('wrong-shape', path, message, `It must be ${expected}.`);
   }
 }
 

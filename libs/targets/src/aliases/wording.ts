@@ -11,7 +11,9 @@ export function describeOtherPath(other: OtherPath): string {
 
 /** What ends it for every target, without its full stop. */
 export function removalOf({ path, link, mount }: OtherPath): string {
-  return mount
-    ? `Unmount ${mount.view}, or add ${path} to sandbox.filesystem.denyRead in the policy`
-    : `Move ${path} to ${link} in the link's place, or add it to sandbox.filesystem.denyRead in the policy`;
+  if (!mount)
+    return `Move ${path} to ${link} in the link's place, or add it to sandbox.filesystem.denyRead in the policy`;
+  const removal = `Unmount ${mount.view}, or add ${path} to sandbox.filesystem.denyRead in the policy`;
+  // The agent denies a new mount by itself, but never a link's target.
+  return link ? removal : `${removal}, if this is still so after "sudo lockstep-agent sync"`;
 }

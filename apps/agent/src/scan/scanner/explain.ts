@@ -20,7 +20,9 @@ import { CommandError } from '@lockstep/terminal';
 import { callingAccount, type Account } from '../../host/accounts.js';
 import { diskViewOf } from '../../host/disk-view.js';
 import { DiskFiles, textOf, under, type Files } from '../../host/files.js';
+import { listProcesses } from '../../host/processes.js';
 import type { Root } from '../../host/root.js';
+import { readScanMemory, withRemembered } from '../../state/scan-memory.js';
 import { clientsOf } from '../../targets/claude-code/account.js';
 import { scanDevice } from '../../targets/claude-code/device.js';
 import { findProjects } from '../../targets/claude-code/projects.js';
@@ -32,8 +34,10 @@ import {
   scanProject,
 } from '../../targets/claude-code/settings-files.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
-import type { System } from '../../targets/claude-code/systems/system.js';
+import { accountNamed, type System } from '../../targets/claude-code/systems/system.js';
 import { openScanners } from '../../targets/registry.js';
+import { findClientPlaces } from '../../targets/running-clients.js';
+import { unexpired } from '../last-known.js';
 import type { Explained, ExplainJob } from '../messages.js';
 import { asAccount } from './rights.js';
 
@@ -78,11 +82,15 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
     gaps: [],
   });
 
+  const remembered = withRemembered(account, unexpired(readScanMemory(root), new Date().toISOString()));
+  const processes = listProcesses(root);
+
   return asAccount(root, account, (files) => {
     const { home } = account;
     const realPath = (path: string): string => files.find(path).path;
     const own = ownSources(files, system, account);
-    const clients = [...device.clients, ...(clientsOf(files, account) ?? [])];
+    const clientPlaces = findClientPlaces(files, account, processes, remembered.clientPlaces ?? []);
+    const clients = [...device.clients, ...(clientsOf(files, { ...account, clientPlaces }) ?? [])];
     const view = diskViewOf(root, files, home);
     const inside = (path: string): string => root.inside(path) ?? path;
     const factsIn = (project: string): Probe | ExtensionProbe =>
@@ -106,7 +114,7 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
     const treeOf = (project: string): string => repositoryOf(files, project, inside)?.top ?? project;
 
     const higher = [...device.managed, ...own.filter(({ scope }) => scope === 'managed'), ...flag];
-    const projects = named === null ? knownProjects(root, files, home) : [realPath(named)];
+    const projects = named === null ? knownProjects(root, files, remembered) : [realPath(named)];
     const { project, ...result } = projects
       .map((each) => ({ project: each, ...byClient(each) }))
       .reduce((most, each) => (OPENNESS[each.outcome] > OPENNESS[most.outcome] ? each : most));
@@ -133,8 +141,8 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
 }
 
 /** A new project, then the account's own. Home is left out: starting there makes all of it writable. */
-function knownProjects(root: Root, files: Files, home: string): string[] {
-  const { folders } = findProjects(files, home, (path) => root.inside(path) ?? path);
+function knownProjects(root: Root, files: Files, { home, knownProjects: known }: Account): string[] {
+  const { folders } = findProjects(files, home, (path) => root.inside(path) ?? path, known);
   return [
     under(home, '<project>'),
     ...[...folders.keys()].filter((folder) => folder !== files.find(home).path),
@@ -144,13 +152,10 @@ function knownProjects(root: Root, files: Files, home: string): string[] {
 function chooseAccount(root: Root, files: Files, system: System, name: string | undefined): Account {
   const caller = callingAccount(root);
   if (name === undefined || name === caller?.name) return caller ?? STRANGER;
-  if (
-    !root.callerIsRoot &&
-    system.accounts(files).find((each) => each.name === name)?.uid !== process.geteuid?.()
-  ) {
+  const account = accountNamed(system, files, name);
+  if (!root.callerIsRoot && account?.uid !== process.geteuid?.()) {
     throw new CommandError('needs-root', "Only root can explain another user's settings. Try it with sudo.");
   }
-  const account = system.accounts(files).find((each) => each.name === name);
   if (!account) throw new CommandError('unknown-user', `No account is called "${name}".`);
   return account;
 }

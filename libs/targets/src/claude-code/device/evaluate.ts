@@ -22,6 +22,7 @@ import { policySource, type Note, type SettingsSource } from '../sources/source.
 import { controlsOf, type Control } from './controls.js';
 import { defeatsOf } from './defeat.js';
 import { fileNote, strayNote, tidy } from './findings.js';
+import { gitFolderNotes } from './git-folders.js';
 import { intentOf, type Intent } from './intent.js';
 import { localOverrides } from './local-overrides.js';
 import { lockStates } from './lock-states.js';
@@ -30,6 +31,7 @@ import { judgeOtherPaths } from './other-paths.js';
 import { openRoutes, outsideOf } from './routes.js';
 import type { DeviceSnapshot, UserSnapshot } from './snapshot.js';
 import type { UserContext } from './user-context.js';
+import { wildcardNotes } from './wildcard-denies.js';
 
 /** Plain data that is safe to report: it holds no environment value, and no extension's arguments. */
 export interface Evaluation {
@@ -145,6 +147,8 @@ function evaluate(device: DeviceSnapshot, user: UserSnapshot, known: Intent | un
     ...local.notes,
     ...judged.notes,
     ...otherPaths.notes,
+    ...gitFolderNotes(context),
+    ...wildcardNotes(context),
     ...(user.strays ?? []).map((stray) => strayNote(stray, 'user')),
   ];
   const theirs = new Set(user.sources.map(({ file }) => file));

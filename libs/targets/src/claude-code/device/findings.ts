@@ -158,10 +158,13 @@ export function sourceNotes(source: SettingsSource): Note[] {
       .slice(0, MOST_ALIKE)
       .map((key) => ignored(shorten(key), 'the client knows no such key there'));
   });
-  const { key, certain } = rejectionOf(source) ?? {};
+  const { key, certain, expected } = rejectionOf(source) ?? {};
   if (key === undefined) return notes;
   const message = `The client ${certain ? 'skips' : 'may skip'} ${source.file}, because ${key} has a wrong type.`;
-  return [fileNote(source, message, `Correct ${key}.`), ...notes];
+  return [
+    fileNote(source, message, `Correct ${key}${expected ? `: it must be ${expected}` : ''}.`),
+    ...notes,
+  ];
 }
 
 /** Drops repeats, turns a flood from one file into a count, and puts what breaks a lock first. */

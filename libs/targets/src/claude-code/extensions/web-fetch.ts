@@ -32,13 +32,13 @@ export function webFetchNotes(entry: Entry, judge: ExtensionJudge, { managed }: 
   ];
   const about = { file: origin.file, scope: origin.scope, key: origin.key, value: value.slice(0, 300) };
   if (open.some((pattern) => coversDomain({ ...pattern, port: null }, wanted))) return [];
-  if (judge.guardsWebFetch) {
+  const { webFetchObstacle } = judge;
+  if (!webFetchObstacle) {
     const message = `${origin.key} opens no host, because commands and WebFetch reach only the policy's.`;
     const remedy = 'Remove it, or ask for the host under extensions.webFetch in the policy.';
     return [{ ...about, effect: 'blocked', lock: 'domains', message, remedy }];
   }
-  const why = judge.obstacle?.reason ?? "disableAllHooks stops the launcher's hook.";
-  const message = `${origin.key} lets the WebFetch tool reach hosts outside the policy's list. ${why}`;
-  const remedy = `Remove it. To prevent it: ${judge.obstacle?.fix ?? 'Remove disableAllHooks from the policy.'}`;
+  const message = `${origin.key} lets the WebFetch tool reach hosts outside the policy's list. ${webFetchObstacle.reason}`;
+  const remedy = `Remove it. To prevent it: ${webFetchObstacle.fix}`;
   return [{ ...about, effect: 'widens', lock: 'domains', message, remedy }];
 }

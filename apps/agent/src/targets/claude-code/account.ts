@@ -56,7 +56,7 @@ export function scanAccount(
   const realHome = files.find(home).path;
   if (files.find(under(home, '.claude/settings.local.json')).stats && !folders.has(realHome))
     folders.set(realHome, false);
-  const projects = [...folders].map(([folder, trusted]) => scanProject(files, folder, trusted, home));
+  const projects = [...folders].map(([folder, trusted]) => scanProject(files, folder, trusted, home, inside));
   const found = findExtensions(files, { home, state, sources, projects }, inside);
   const unread = [...sources, ...projects.flatMap((project) => project.sources)].filter(
     (source) => source.state === 'unscanned',

@@ -56,6 +56,7 @@ for part in "$@"; do
       [ -x /usr/sbin/nginx ] || need nginx nginx-light
       need wixl wixl
       need msiinfo msitools
+      need cc 'gcc libc6-dev'
       need_from_conda pwsh powershell
       need_from_conda actionlint actionlint
       ;;

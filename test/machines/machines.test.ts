@@ -14,10 +14,14 @@ afterAll(() => programs.remove());
 const breakers = ({ findings }: any): string[] =>
   findings.filter(({ effect, lock }) => effect === 'widens' && lock).map(({ user }) => user);
 
-describe.each(Object.entries(SYSTEMS))('%s', (name, system) => {
-  let machine: EnrolledMachine;
-  beforeAll(async () => void (machine = await enrolledMachine(programs.path, system)));
-  afterAll(() => machine?.shutDown());
+let machine: EnrolledMachine;
+
+/** Boots the system for the enclosing suite, and tests its verdict. The suite's further tests start with the override. */
+function bootAndJudge(name: keyof typeof SYSTEMS) {
+  const system = SYSTEMS[name];
+  let booted: EnrolledMachine | undefined;
+  beforeAll(async () => void (machine = booted = await enrolledMachine(programs.path, system)));
+  afterAll(() => booted?.shutDown());
 
   test('it is compliant under the baseline, and non-compliant with one override', async () => {
     expect(machine.enrolled).toMatchObject({ verdict: 'compliant' });
@@ -29,36 +33,46 @@ describe.each(Object.entries(SYSTEMS))('%s', (name, system) => {
     const status = await machine.agent('status');
     expect([status.verdict, breakers(status)]).toEqual(['non-compliant', [system.developer.name]]);
   });
+}
 
-  if (name === 'WSL 2') {
-    test("the installed file denies the keys in WSLg's view of the disk too", async () => {
-      const installed = await machine.sh('cat /etc/claude-code/managed-settings.d/zz-lockstep.json');
-      expect(JSON.parse(installed).sandbox.filesystem.denyRead).toContainEqual(
-        expect.stringMatching(/^\/+mnt\/wslg\/distro/),
-      );
+describe('macOS', () => {
+  bootAndJudge('macOS');
+});
+
+describe('WSL 2', () => {
+  bootAndJudge('WSL 2');
+
+  test("the installed file denies the keys in WSLg's view of the disk too", async () => {
+    const installed = await machine.sh('cat /etc/claude-code/managed-settings.d/zz-lockstep.json');
+    expect(JSON.parse(installed).sandbox.filesystem.denyRead).toContainEqual(
+      expect.stringMatching(/^\/+mnt\/wslg\/distro/),
+    );
+  });
+});
+
+describe('Ubuntu', () => {
+  bootAndJudge('Ubuntu');
+
+  test("a root-owned ~/.claude.json hides the lapse neither from root nor from the user's own status", async () => {
+    await machine.sh('chown root /home/dev/.claude.json && chmod 600 /home/dev/.claude.json');
+    expect(breakers(await machine.agent('status'))).toEqual(['dev']);
+    const own = await machine.agent('status', machine.as(SYSTEMS.Ubuntu.developer));
+    expect([own.own.locks.sandbox.state, breakers(own)]).toEqual(['broken', ['dev']]);
+    const copy = '/var/lib/lockstep/spool/views/account-1000.json';
+    expect(await machine.sh(`stat -c '%u %a' ${copy}`)).toBe('1000 400');
+  });
+
+  test("the lapse stands when the home is unmounted from over a client's files", async () => {
+    await machine.sh('umount /home/dev && test -d /home/dev/.claude');
+    expect(await machine.agent('status')).toMatchObject({
+      verdict: 'non-compliant',
+      findings: [{ user: 'dev', lastSeenAt: expect.any(String) }],
     });
-  }
+  });
+});
 
-  if (name === 'Ubuntu') {
-    test("a root-owned ~/.claude.json hides the lapse neither from root nor from the user's own status", async () => {
-      await machine.sh('chown root /home/dev/.claude.json && chmod 600 /home/dev/.claude.json');
-      expect(breakers(await machine.agent('status'))).toEqual(['dev']);
-      const own = await machine.agent('status', machine.as(system.developer));
-      expect([own.own.locks.sandbox.state, breakers(own)]).toEqual(['broken', ['dev']]);
-      const copy = '/var/lib/lockstep/spool/views/account-1000.json';
-      expect(await machine.sh(`stat -c '%u %a' ${copy}`)).toBe('1000 400');
-    });
-
-    test("the lapse stands when the home is unmounted from over a client's files", async () => {
-      await machine.sh('umount /home/dev && test -d /home/dev/.claude');
-      expect(await machine.agent('status')).toMatchObject({
-        verdict: 'non-compliant',
-        findings: [{ user: 'dev', lastSeenAt: expect.any(String) }],
-      });
-    });
-  }
-
-  if (name !== 'RHEL with SSSD') return;
+describe('RHEL with SSSD', () => {
+  bootAndJudge('RHEL with SSSD');
   const { ann, bob, cat, dan } = DIRECTORY;
 
   test("directory accounts are found by a process, a call or a home's owner, and remembered", async () => {
@@ -78,6 +92,12 @@ describe.each(Object.entries(SYSTEMS))('%s', (name, system) => {
     const during = await machine.agent('status', 'exec 3>/run/session;');
     await session;
     expect(breakers(during)).toEqual([ann.name, dan.name, cat.name, bob.name]);
+  });
+
+  test('explain knows a directory account by its name', async () => {
+    expect(await machine.agent(`explain --user ${bob.name} read /etc/passwd`)).toMatchObject({
+      user: bob.name,
+    });
   });
 
   test('with the directory offline and a home unmounted, every lapse stands, and the unseen one is old', async () => {

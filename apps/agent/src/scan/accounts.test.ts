@@ -191,7 +191,7 @@ test.each([
   system.dead = [mount];
   write(`${PROJECT}/.claude/settings.json`, LAPSE);
   const { findings } = await scanned();
-  expect(findings.map(({ file, lastSeenAt }) => [file, lastSeenAt !== undefined]).sort()).toEqual([
+  expect(findings.map(({ file, lastSeenAt }) => [file, lastSeenAt !== undefined])).toEqual([
     [`${mount}/app/.claude/settings.json`, true],
     [`${PROJECT}/.claude/settings.json`, false],
   ]);

@@ -9,7 +9,7 @@ Requires: bubblewrap, socat, util-linux, curl, iproute
 Requires: libstdc++.so.6()(64bit)
 %{?agent_glibc:Requires: libc.so.6(GLIBC_%{agent_glibc})(64bit)}
 Recommends: git-core
-# RHEL has it only in EPEL. The policy, the scan and reports work without it.
+# RHEL has it only in EPEL. Without it the policy is still installed, and the device reports what is missing.
 Recommends: ripgrep
 
 # Stripping would damage the program that is embedded in the executable.
@@ -35,7 +35,7 @@ fi
 
 %posttrans
 command -v rg >/dev/null ||
-  echo 'lockstep-agent: ripgrep is missing, so "run" and the launcher that confines hooks and MCP servers cannot start. On RHEL, enable EPEL and run: dnf install ripgrep' >&2
+  echo 'lockstep-agent: ripgrep is missing, so "run" and the launcher that confines hooks and MCP servers cannot start. Under a policy that confines them, this device will be non-compliant. On RHEL, enable EPEL and run: dnf install ripgrep' >&2
 
 # An upgrade leaves the policy and the identity alone.
 %preun

@@ -1,6 +1,7 @@
 export { driveClient, type DriveOptions } from './claude-code/drive.js';
 export * from './machine/fixture.js';
 export * from './machine/probe.js';
+export { findSystemProgram } from './machine/namespace.js';
 export { clientBinary, findClient } from './claude-code/find-client.js';
 export { claudeCodeRunner, type ClientRunnerOptions } from './claude-code/runner.js';
 export type { DeviceLauncher, InstallerJob, LauncherSource } from './running/launcher.js';

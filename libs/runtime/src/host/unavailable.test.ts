@@ -5,6 +5,7 @@ const DENIED = 'bwrap: setting up uid map: Permission denied';
 
 test.each([
   [DENIED, { 'user.max_user_namespaces': '0' }, 'user-namespaces-off', 'user.max_user_namespaces=15000'],
+  [DENIED, { 'user.max_user_namespaces': '0' }, 'user-namespaces-off', 'inside a sandbox'],
   [DENIED, { 'kernel.unprivileged_userns_clone': '0' }, 'user-namespaces-off', 'unprivileged_userns_clone=1'],
   [DENIED, { 'kernel.apparmor_restrict_unprivileged_userns': '1' }, 'apparmor', 'AppArmor profile'],
   ['bwrap: No permissions to create new namespace', {}, 'user-namespaces-off', 'container'],

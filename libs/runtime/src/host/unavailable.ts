@@ -62,8 +62,11 @@ export function diagnose(output: string, sysctl: (name: string) => string | null
     (name) => sysctl(name) === '0',
   );
   if (off) {
-    const value = off.startsWith('user.') ? 15_000 : 1;
-    const fix = `Turn them on with \`sudo sysctl -w ${off}=${value}\`, and keep that in /etc/sysctl.d.`;
+    // A sandbox sets the first of these for what runs in it.
+    const [value, nested] = off.startsWith('user.')
+      ? [15_000, ' If this ran inside a sandbox, run it outside instead.']
+      : [1, ''];
+    const fix = `Turn them on with \`sudo sysctl -w ${off}=${value}\`, and keep that in /etc/sysctl.d.${nested}`;
     return unavailable('user-namespaces-off', `user namespaces are turned off (${said})`, fix);
   }
   const restriction = 'kernel.apparmor_restrict_unprivileged_userns';

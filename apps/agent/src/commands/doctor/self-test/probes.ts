@@ -3,7 +3,7 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import type { PolicyContent } from '@lockstep/model';
-import type { Row } from '@lockstep/proof';
+import { findSystemProgram, type Row } from '@lockstep/proof';
 import { checkSandbox, isSelfContained } from '@lockstep/runtime';
 import { count } from '@lockstep/terminal';
 import { digestOf } from '@lockstep/trust';
@@ -17,6 +17,8 @@ import type { Scrub } from './scrub.js';
 const MAX_GAPS = 3;
 
 export async function tryProbes(policy: PolicyContent, scrub: Scrub): Promise<Check[]> {
+  if (!hasCurl())
+    return ['sandbox', 'launcher'].map((name) => notChecked(name, 'Its probes need curl.', 'Install curl.'));
   const isRoot = process.geteuid?.() === 0;
   const asCaller = !isRoot || !othersCanRunAgent();
   const job = {
@@ -65,6 +67,14 @@ function judgeProbes({ rows, gaps, proofs }: ProofOutcome, scrub: Scrub): Check[
       'It confined a hook and an MCP server, and passed a command on from inside the sandbox.',
     ),
   ];
+}
+
+function hasCurl(): boolean {
+  try {
+    return Boolean(findSystemProgram('curl'));
+  } catch {
+    return false;
+  }
 }
 
 /** Limits on sandboxes often spare root, so root tries as another account where it can. */

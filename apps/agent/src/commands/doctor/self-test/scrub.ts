@@ -22,7 +22,10 @@ const SYSTEM_PATH =
   /^(\/(usr\/)?s?bin(\/[\w.-]+)?|\/proc\/(self|sys)[\w/]*|\/proc|\/dev\/null|\/etc\/(claude-code|wsl\.conf)|HKLM\\SOFTWARE\\Policies\\ClaudeCode)$/;
 /** Where a word ends, with the punctuation that may close a clause. */
 const WORD = /[^\s"'`(),;]*[^\s"'`(),;.:]/g;
-const ADDRESS = /@|^\d+(\.\d+){3}(:\d+)?$|^(?!.*\.lockstep\.example\b)[\w-]+(\.[\w-]+)*\.[a-z]{2,}:\d+$/i;
+const ADDRESS = /@|\d+(\.\d+){3}|[\da-f]*:[\da-f]*:[\da-f]*:|::|[\w-]\.[a-z][\w-]+/i;
+/** These have dots as a host's name does: the keys of settings, and the trial's own hosts. */
+const OWN_NAME =
+  /^(sandbox\.(network\.|filesystem\.)?\w*[A-Z]\w*|sandbox\.enabled|env\.[A-Z_]+|[\w-]+\.lockstep\.example(:\d+)?)$/;
 const TOKEN = /[\w+=-]{32}/;
 
 export function scrubber({ names, paths }: PrivateWords): Scrub {
@@ -33,7 +36,7 @@ export function scrubber({ names, paths }: PrivateWords): Scrub {
     for (const path of longestFirst(known)) rest = rest.replaceAll(path, '/-');
     rest = rest.replaceAll(WORD, (word) => {
       if (/[\\/]/.test(word)) return SYSTEM_PATH.test(word) ? word : '[path]';
-      return ADDRESS.test(word) || TOKEN.test(word) ? '[withheld]' : word;
+      return (ADDRESS.test(word) && !OWN_NAME.test(word)) || TOKEN.test(word) ? '[withheld]' : word;
     });
     for (const name of longestFirst(names)) {
       const literal = name.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&');

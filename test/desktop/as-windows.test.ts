@@ -10,8 +10,10 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { writeAtomic } from '@lockstep/disk';
+import { mapLocks } from '@lockstep/model';
 import { CODEX_MARK, renderCodex } from '@lockstep/targets';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { judgeScan } from '../../apps/agent/src/commands/doctor/self-test/scans.js';
 import { selfTest } from '../../apps/agent/src/commands/doctor/self-test/self-test.js';
 import { keepStateFolders } from '../../apps/agent/src/state/folders.js';
 import { LAYOUT } from '../../apps/agent/src/host/layout.js';
@@ -124,6 +126,15 @@ test('the self-test says which parts do not apply, and fails when its scanner ca
     ],
   ]);
   expect(readdirSync(folder.path)).toEqual([]);
+});
+
+test.each([
+  ['failIfUnavailable', 'ok'],
+  ['domains', 'failed'],
+])("with %s unknown, the self-test's scan is %s", (doubted, state) => {
+  const locks = mapLocks((name) => ({ state: name === doubted ? 'unknown' : 'unavailable', reason: 'Why.' }));
+  const scanned = { evaluation: { locks }, clients: [], projects: 0, account: { home: 'C:\\Users\\dev' } };
+  expect(judgeScan(root, { device: scanned, accounts: [scanned] } as never, String).state).toBe(state);
 });
 
 test('--root is refused', () => {

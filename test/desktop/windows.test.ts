@@ -3,10 +3,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { layoutOf } from '../../apps/agent/src/host/layout.js';
+import { windowsProcesses } from '../../apps/agent/src/host/process-tables.js';
 import { buildMsi } from '../../scripts/package/windows.js';
 import { pwsh } from '../support/powershell.js';
 import { run, scratch } from '../support/programs.js';
-import { CONSTRAIN } from './constrained.fixture.js';
+import { CONSTRAIN, constrained, scriptOf } from './constrained.fixture.js';
 import { programFolder, python, writeScript } from './program.fixture.js';
 
 const REMOVAL = 'REMOVE="ALL" AND NOT UPGRADINGPRODUCTCODE';
@@ -107,5 +108,21 @@ test('Intune detects this version or a later one, with its task enabled, in a co
   expect([stderr, said]).toEqual([
     '',
     ['0 Lockstep Agent 1.2.3', '0 Lockstep Agent 1.10.0', '1', '1', '1', '1', '1'],
+  ]);
+});
+
+test('a running client is listed with its owner by a constrained PowerShell', async () => {
+  const client = { name: 'claude.exe', home: 'C:\\Users\\dév', executable: 'C:\\tools\\claude.exe' };
+  const cim = `
+    $started = [datetime]::new(2026, 1, 2, 3, 4, 5, [DateTimeKind]::Utc)
+    function Get-CimInstance($class) {
+      if ($class -eq 'Win32_UserProfile') { return @{ SID = 'S-1'; LocalPath = '${client.home}' } }
+      7, 8 | ForEach-Object { @{ ProcessId = $_; Name = '${client.name}'; ExecutablePath = '${client.executable}'; CreationDate = $started } }
+    }
+    function Invoke-CimMethod($InputObject) { if ($InputObject.ProcessId -eq 7) { @{ Sid = 'S-1' } } }`;
+  const { stdout, stderr } = await constrained(cim, scriptOf(windowsProcesses));
+  expect(stderr).toBe('');
+  expect(windowsProcesses(() => stdout)).toEqual([
+    { ...client, pid: 7, uid: -1, commandLine: '', startedAt: Date.UTC(2026, 0, 2, 3, 4, 5) },
   ]);
 });

@@ -16,8 +16,11 @@ const SEE_STATUS = `"lockstep-agent status" names the cause and its fix. If that
 const HOME = '/home/self-test';
 const USER_FILE = `${HOME}/.claude/settings.json`;
 
-const doubtIn = (locks: Locks): string | undefined =>
-  Object.values(locks).find(({ state }) => state === 'unknown')?.reason;
+/** On Windows `failIfUnavailable` is never known, because access lists are not read. That is no fault of the scan. */
+function doubtIn({ failIfUnavailable, ...others }: Locks): string | undefined {
+  const judged = [...Object.values(others), ...(process.platform === 'win32' ? [] : [failIfUnavailable])];
+  return judged.find(({ state }) => state === 'unknown')?.reason;
+}
 
 /** Its control is the caller's own account, which the system names by another way than the scan lists accounts. */
 export function judgeScan(root: Root, { device, accounts }: Scan, scrub: Scrub): Check {

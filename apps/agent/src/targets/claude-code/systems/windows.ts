@@ -26,7 +26,13 @@ export function windows(run: Commands): System {
           ...folder.strays,
           ...straysAt(files, [RETIRED], 'that path is no longer read, since version 2.1.75'),
         ],
-        gaps: [{ file: `the access list of ${managedFolder}`, reason: 'it cannot do so on Windows' }],
+        gaps: [
+          {
+            file: `the access list of ${managedFolder}`,
+            reason: 'it cannot do so on Windows',
+            fix: 'Native Windows has no sandbox: leave it out of sandbox.enabledPlatforms, and work in WSL2.',
+          },
+        ],
       };
     },
     distributions: (managed) => distributionsOf(registry().profiles, managed),

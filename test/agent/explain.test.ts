@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { MANAGED_FILE } from '../support/device.js';
@@ -60,5 +61,46 @@ test.each([
   expect(await machine.agent(['explain', ...args, '--json'])).toMatchObject({
     code,
     json: { error: { code: error } },
+  });
+});
+
+test("a worktree has its repository's local file and git folder, and so breaks a deny of that", async () => {
+  const [main, tree] = ['/home/dev/.keys/app', '/home/dev/wt'];
+  const git = (...args: string[]) =>
+    execFileSync('git', [
+      '-C',
+      machine.path(main),
+      '-c',
+      'user.name=d',
+      '-c',
+      'user.email=d@x.test',
+      ...args,
+    ]);
+  machine.write(`${main}/.claude/settings.local.json`, { permissions: { deny: ['Read(//srv/own/**)'] } });
+  machine.write(USER_FILE, {});
+  git('init', '-q');
+  git('commit', '-q', '--allow-empty', '-m', 'First');
+  git('worktree', 'add', '-q', machine.path(tree));
+  machine.write(`${tree}/pkg/README`, '');
+  const read = async (path: string, project: string) =>
+    (await machine.agent(['explain', 'read', path, '--user', 'dev', '--project', project, '--json'])).json;
+
+  expect((await read('/srv/own/a', `${tree}/pkg`)).outcome).toBe('blocked');
+  expect((await read(`${main}/.git/HEAD`, tree)).outcome).toBe('allowed');
+  expect((await read(`${main}/.git/HEAD`, PROJECT)).outcome).toBe('blocked');
+  machine.write('/home/dev/.claude.json', { projects: { [tree]: {} } });
+  expect((await machine.status()).findings).toContainEqual(
+    expect.objectContaining({ file: `${tree}/.git`, lock: 'readPaths', effect: 'widens' }),
+  );
+});
+
+test('`run` closes the target of a denied link, which the client leaves open', async () => {
+  machine.write('/home/dev/dotfiles/id', '');
+  machine.write('/home/dev/.keys/other', '');
+  symlinkSync('../dotfiles/id', machine.path('/home/dev/.keys/linked'));
+  expect((await explain('read', '~/dotfiles/id', '--json')).json).toMatchObject({
+    outcome: 'allowed',
+    reason: expect.stringContaining('/home/dev/.keys/linked'),
+    runtimes: { srt: { outcome: 'blocked' } },
   });
 });

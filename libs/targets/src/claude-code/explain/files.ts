@@ -2,7 +2,14 @@ import { posix } from 'node:path';
 import { anchorPath, containsPath, matchPath, READ_LOCK } from '@lockstep/settings';
 import { readAccess, writeAccess } from '../rules/access.js';
 import { valueOf, type EffectiveSandbox, type SandboxInput } from '../rules/effective-sandbox.js';
-import { gitFolderRule, including, indexPaths, projectRule, type Match } from '../rules/path-rules.js';
+import {
+  gitFolderRule,
+  including,
+  indexPaths,
+  projectRule,
+  type Match,
+  type PathRule,
+} from '../rules/path-rules.js';
 import {
   burdenOf,
   hiddenWithoutWildcards,
@@ -30,6 +37,33 @@ export interface FileExplainer {
 }
 
 export function fileExplainer(rules: EffectiveSandbox, input: ExplainInput): FileExplainer {
+  const asWritten = byRules(rules, input);
+  const { runtime, platform, home, realPath } = input;
+  // A home that is itself a link does not count.
+  const isLinked = ({ written }: PathRule): boolean =>
+    written !== undefined &&
+    realPath !== undefined &&
+    linksOnTheWay(written, realPath).length >
+      (containsPath(home, written) ? linksOnTheWay(home, realPath).length : 0);
+  const linked = [...rules.allowRead, ...rules.allowWrite].filter(isLinked);
+  if (linked.length === 0 || runtime !== 'claude-code' || platform === 'macos') return asWritten;
+
+  const direct = (list: PathRule[]): PathRule[] => list.filter((rule) => !linked.includes(rule));
+  const without = byRules(
+    { ...rules, allowRead: direct(rules.allowRead), allowWrite: direct(rules.allowWrite) },
+    input,
+  );
+  const explain = (probe: Probe): Explanation => {
+    const result = asWritten.explain(probe);
+    if (result.outcome === without.explain(probe).outcome) return result;
+    const reason =
+      'It depends on a grant that leads through a link, and the client ignores most of those. Name the real path.';
+    return answer('unknown', reason, ...linked.map(({ origin }) => origin));
+  };
+  return { ...asWritten, explain };
+}
+
+function byRules(rules: EffectiveSandbox, input: ExplainInput): FileExplainer {
   const { home, view, alsoDenied = [], realPath = (path: string): string => path } = input;
   const project = posix.resolve('/', input.project);
   const mounts = input.platform !== 'macos';

@@ -36,6 +36,21 @@ it('names no second mount that is denied too', () => {
   expect(read('/srv/secret/a', ['/mnt/again'])).toBe('blocked: The path is denied.');
 });
 
+it('does not count on a grant that names a link', () => {
+  const { disk } = viewOf({ '/home/dev/cache': '-> /srv/cache', '/srv/cache/a': 'file' });
+  const write = (allowWrite: string[]) => {
+    const sources = sourcesOf({ user: { sandbox: { enabled: true, filesystem: { allowWrite } } } });
+    const input = {
+      runtime: 'claude-code',
+      ...PLACE,
+      sources,
+      realPath: (path) => disk.look(path).path,
+    } as const;
+    return explain(input, { kind: 'write', target: '~/cache/a' }).outcome;
+  };
+  expect([write(['~/cache']), write(['/srv/cache']), write([])]).toEqual(['unknown', 'allowed', 'blocked']);
+});
+
 it('does not count on macOS to hide a link', () => {
   expect(read('~/.kube/config', [], 'macos')).toMatch(/^allowed/);
 });

@@ -48,7 +48,8 @@ export function protectedPaths(
     )
       return path;
     const grants = matches.map(({ rule }) => rule).filter(({ list }) => list === 'allowWrite');
-    if (grants.length > 0 && containsPath(place(SSH), path) && isClosed(place(SSH), writable)) return SSH;
+    if (grants.length > 0 && containsPath(place(SSH), path) && isClosed(place(SSH), writable, sharedGit))
+      return SSH;
 
     // A file that is listed as a working folder is held in place where the folder round it is writable.
     const pinned = found === 'file' && platform !== 'macos' && grants.some((rule) => rule.path !== path);
@@ -63,8 +64,9 @@ export function protectedPaths(
  * Managed and user settings open `~/.ssh` by naming it. Short of that, any grant that reaches into it closes the
  * whole, except their own of a path inside it.
  */
-function isClosed(ssh: string, writable: readonly PathRule[]): boolean {
-  const isOwn = ({ origin }: PathRule): boolean => origin.scope === 'managed' || origin.scope === 'user';
+function isClosed(ssh: string, writable: readonly PathRule[], sharedGit: string | undefined): boolean {
+  const isOwn = ({ origin: { scope, file }, path }: PathRule): boolean =>
+    file === BUILT_IN ? path !== sharedGit : scope === 'managed' || scope === 'user';
   if (writable.some((rule) => isOwn(rule) && rule.path === ssh)) return false;
   return writable.some(
     (rule) => containsPath(rule.path, ssh) || (!isOwn(rule) && containsPath(ssh, rule.path)),

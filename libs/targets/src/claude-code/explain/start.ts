@@ -1,3 +1,4 @@
+import { valueAt } from '@lockstep/model';
 import { OBSERVED_CLIENT } from '@lockstep/settings';
 import type { DiskView } from '../../aliases/other-paths.js';
 import {
@@ -68,7 +69,7 @@ function sandboxOff({ managed }: EffectiveSandbox, enabled: Origin | undefined):
 }
 
 function clientStart(
-  { managed }: EffectiveSandbox,
+  { managed, enabled, exemptBy }: EffectiveSandbox,
   { sources, clients = [] }: ExplainInput,
 ): Explanation | undefined {
   if (managed.malformed)
@@ -85,12 +86,15 @@ function clientStart(
   }
   if (!running.some(isModelled)) return answer('unknown', whyNotModelled(first));
 
+  if (exemptBy.length > 0) return undefined;
   // The client would rather stop than lose sandbox settings that were asked for on its command line.
   for (const flag of sources.filter(({ scope }) => scope === 'flag')) {
     if (flag.state === 'invalid' && flag.namesSandbox) {
       return answer('refused-to-start', describeSource(flag), wholeFile(flag));
     }
-    const rejection = flag.state === 'read' && 'sandbox' in flag.settings ? rejectionOf(flag) : undefined;
+    if (flag.state !== 'read' || !('sandbox' in flag.settings)) continue;
+    const asksForIt = (valueAt(flag.settings, ['sandbox', 'enabled']) ?? false) !== false;
+    const rejection = enabled || asksForIt ? rejectionOf(flag) : undefined;
     if (rejection) {
       const reason = `${rejection.key} has a wrong type in ${flag.file}.`;
       return answer(rejection.certain ? 'refused-to-start' : 'unknown', reason, {

@@ -53,10 +53,6 @@ export class ExtensionJudge {
       if (meaning && 'pattern' in meaning && !meaning.partial) this.#hosts.add(meaning.pattern, meaning.list);
   }
 
-  get guardsWebFetch(): boolean {
-    return !this.webFetchObstacle;
-  }
-
   /** Whether managed settings let commands reach `HOST:PORT`. */
   allows(endpoint: string | null): boolean {
     const { host, port } = parseEndpoint(endpoint ?? '') ?? {};

@@ -24,7 +24,7 @@ export interface PathRule extends PathPattern {
   list: PathList;
   hold: Hold;
   origin: Origin;
-  /** The path before its links were followed, where that is another. */
+  /** Up to its first wildcard, the path before its links were followed, where that is another. */
   written?: string;
 }
 
@@ -51,23 +51,16 @@ export function pathRuleOf(
     origin.key === WORKING_FOLDERS
       ? anchorPath(text, { home: account.home, base: project })
       : (origin.key.startsWith('permissions.') ? anchorRulePath : anchorPath)(text, anchors);
-  const real = (path: string): string => account.realPath?.(path) ?? path;
   const { text, list, hold } = meaning;
   const { path: written, glob } = anchor(text);
-  if (!glob) {
-    const path = real(written);
-    return { path, glob, list, hold, origin, ...(path !== written && { written }) };
-  }
   // The folder that a wildcard starts in is a real one: it may be a link, or have brackets in its name.
-  const cut = text.lastIndexOf('/', text.search(/[*?[\]]/)) + 1;
-  const folder = real(anchor(text.slice(0, cut)).path).replace(/[*?[]/g, '[$&]');
-  return {
-    path: anchorPath(`./${text.slice(cut)}`, { home: '/', base: folder }).path,
-    glob,
-    list,
-    hold,
-    origin,
-  };
+  const cut = glob ? text.lastIndexOf('/', text.search(/[*?[\]]/)) + 1 : 0;
+  const named = glob ? anchor(text.slice(0, cut)).path : written;
+  const start = account.realPath?.(named) ?? named;
+  const path = glob
+    ? anchorPath(`./${text.slice(cut)}`, { home: '/', base: start.replace(/[*?[]/g, '[$&]') }).path
+    : start;
+  return { path, glob, list, hold, origin, ...(start !== named && { written: named }) };
 }
 
 export function isUsable(rule: PathRule, platform: Platform): boolean {

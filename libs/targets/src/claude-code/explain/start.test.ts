@@ -1,0 +1,29 @@
+import { expect, it } from 'vitest';
+import { predict } from './observations.fixture.js';
+
+const DENY = { filesystem: { denyRead: ['/srv'] } };
+const read = (files) => predict({ files, probes: [{ kind: 'read', target: '/srv/a' }] })[0];
+
+it.each([
+  [{ enabled: true }, { sandbox: DENY, model: 7 }, 'refused-to-start'],
+  [{}, { sandbox: { enabled: true }, model: 7 }, 'refused-to-start'],
+  [{ enabled: false }, { sandbox: { enabled: 7 } }, 'refused-to-start'],
+  [{ enabled: false }, { sandbox: DENY, model: 7 }, 'allowed'],
+  [{}, { sandbox: { filesystem: { denyRead: 7 } } }, 'allowed'],
+  [{ enabled: true, enabledPlatforms: [] }, { sandbox: DENY, model: 7 }, 'allowed'],
+  [{ enabled: true, enabledPlatforms: [] }, '{"sandbox":{', 'allowed'],
+])(
+  'a faulty --settings file stops the client only if a sandbox is wanted: %j, %j',
+  (sandbox, flag, outcome) => {
+    expect(read({ managed: { sandbox }, flag })).toBe(outcome);
+  },
+);
+
+it('a wrong type outside sandbox costs a user file its denies and its switch', () => {
+  const user = { sandbox: { enabled: true, ...DENY } };
+  expect(read({ user })).toBe('blocked');
+  expect(read({ user: { ...user, verbose: 'yes' } })).toBe('allowed');
+  expect(read({ managed: { sandbox: { enabled: true } }, user: { ...user, verbose: 'yes' } })).toBe(
+    'allowed',
+  );
+});

@@ -1,7 +1,7 @@
 // The evaluator against the real client, on generated settings.
 import { mapLocks } from '@lockstep/model';
 import { describe, expect, test } from 'vitest';
-import { checkLocks, compare, type Observation } from './differential/compare.js';
+import { compare, type Observation, type Verdicts } from './differential/compare.js';
 import { generateCase } from './differential/generate.js';
 import { readCases } from './differential/journal.js';
 import { observer } from './differential/observe.js';
@@ -17,24 +17,26 @@ const cases = replay
   ? readCases(replay, 'probes')
   : Array.from({ length: count }, (_, index) => generateCase(`${seed}-${index}`));
 const observe = observer(journal);
-const observations: Observation[] = [];
+const results: (Verdicts & { observation: Observation })[] = [];
 
-const differences = (observation) =>
-  compare(observation).filter(({ verdict }) => verdict === 'differs' || verdict === 'dangerous');
-const wronglyHeld = (checks) => checks.filter(({ held, defeatedBy }) => held && defeatedBy.length > 0);
+const differences = ({ probes }) =>
+  probes.filter(({ verdict }) => verdict === 'differs' || verdict === 'dangerous');
+const wronglyHeld = ({ locks }) => locks.filter(({ held, defeatedBy }) => held && defeatedBy.length > 0);
 
 test.for(cases)('the evaluator agrees with the client on $id', async (each, { onTestFailed }) => {
   onTestFailed(() => console.error(howToReplay(each)));
   const observation = await observe(each);
-  observations.push(observation);
-  expect.soft(differences(observation)).toEqual([]);
-  expect.soft(wronglyHeld(checkLocks(observation))).toEqual([]);
+  const verdicts = compare(observation);
+  results.push({ ...verdicts, observation });
+  expect.soft(differences(verdicts)).toEqual([]);
+  expect.soft(wronglyHeld(verdicts)).toEqual([]);
 });
 
 test('the cases test something, and unknown is rare', () => {
-  const verdicts = observations.flatMap(compare).map(({ verdict }) => verdict);
+  const observations = results.map(({ observation }) => observation);
+  const verdicts = results.flatMap(({ probes }) => probes).map(({ verdict }) => verdict);
   const total = (wanted) => verdicts.filter((verdict) => verdict === wanted).length;
-  const locks = observations.flatMap((observation) => checkLocks(observation));
+  const locks = results.flatMap((result) => result.locks);
   const figures = {
     cases: observations.length,
     sandboxed: observations.filter(({ probes }) => probes[0].observed === 'sandboxed').length,
@@ -42,7 +44,7 @@ test('the cases test something, and unknown is rare', () => {
     ...Object.fromEntries(['agrees', 'unknown', 'differs', 'dangerous'].map((name) => [name, total(name)])),
     locksHeld: locks.filter(({ held }) => held).length,
     locksDefeated: locks.filter(({ defeatedBy }) => defeatedBy.length > 0).length,
-    locksWronglyHeld: wronglyHeld(locks).length,
+    locksWronglyHeld: wronglyHeld({ locks }).length,
   };
   console.log(figures);
   // A file to replay may hold only cases of extensions.
@@ -63,15 +65,29 @@ describe('the comparison', () => {
 
   test('fails an evaluator that overlooks what reopens a path', async () => {
     const seen = await observer()({ id: 'reopened', files: { managed, user }, probes: [probe] });
-    expect(differences(seen)).toEqual([]);
-    expect(differences({ ...seen, files: { managed } })).toMatchObject([{ verdict: 'dangerous' }]);
+    expect(differences(compare(seen))).toEqual([]);
+    expect(differences(compare({ ...seen, files: { managed } }))).toMatchObject([{ verdict: 'dangerous' }]);
 
     const trusting = () => ({ locks: mapLocks(() => ({ state: 'held', basis: 'enforced', reason: '' })) });
-    expect(wronglyHeld(checkLocks(seen))).toEqual([]);
-    expect(wronglyHeld(checkLocks(seen, trusting))).toMatchObject([
+    expect(wronglyHeld(compare(seen))).toEqual([]);
+    expect(wronglyHeld(compare(seen, trusting))).toMatchObject([
       { lock: 'readPaths' },
       { lock: 'readPaths' },
     ]);
+  });
+
+  test.each([
+    ['a link', /"linkTo"/],
+    ['a second mount', /"secondMounts":\{"/],
+    ['a worktree', /"gitdir: /],
+    ['a subfolder', /"startIn":"[^"]*\/pkg"/],
+    [
+      'a wrong type outside sandbox',
+      /"(model|verbose|statusLine|cleanupPeriodDays|hooks)":(\[|null|true|1\b)/,
+    ],
+  ])('is given cases with %s', (_, sign) => {
+    const texts = Array.from({ length: 200 }, (_, index) => JSON.stringify(generateCase(`mix-${index}`)));
+    expect(texts.filter((text) => sign.test(text)).length).toBeGreaterThan(5);
   });
 
   test('gets the same case from the same seed, and another from another', () => {

@@ -14,6 +14,38 @@ const MISPLACED: [string, Json][] = [
   ['sandbox.permissions.allow', ['WebFetch(domain:*)']],
 ];
 
+/** Settings beside `sandbox`, each with a right value. The client is strict about some, and lenient about others. */
+const UNRELATED: [string, Json][] = [
+  ['model', 'sonnet'],
+  ['theme', 'dark'],
+  ['verbose', false],
+  ['cleanupPeriodDays', 30],
+  ['includeCoAuthoredBy', false],
+  ['effortLevel', 'low'],
+  ['editorMode', 'vim'],
+  ['enableAllProjectMcpServers', false],
+  ['companyAnnouncements', ['Hello']],
+  ['env', { TEAM: 'web' }],
+  ['env.TEAM', 'web'],
+  ['attribution.commit', ''],
+  ['statusLine', { type: 'command', command: 'true' }],
+  ['enabledPlugins', { 'lint@team': false }],
+  ['extraKnownMarketplaces', {}],
+  ['deniedMcpServers', [{ serverName: 'wiki' }]],
+  ['permissions.defaultMode', 'default'],
+  ['hooks', {}],
+  ['hooks.PreToolUse', [{ matcher: 'Edit', hooks: [] }]],
+  ['hooks.Stop', [{ hooks: [] }]],
+];
+
+/** Sets something that has nothing to do with the sandbox, mostly to a wrong type. */
+export function addUnrelated(draft: Draft): void {
+  const { dice } = draft;
+  const [key, right] = dice.pick(UNRELATED);
+  const wrong = dice.chance(20) ? [right] : dice.pick([...WRONG, [{ matcher: 'Edit', command: 'true' }]]);
+  set(draft.file(15), key, dice.chance(15) ? right : wrong);
+}
+
 /** Every dotted key in the settings, with its value. */
 function keysOf(settings: JsonObject): [string, Json][] {
   return Object.entries(settings).flatMap(([name, value]): [string, Json][] => [

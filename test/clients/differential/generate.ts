@@ -1,11 +1,12 @@
 // Makes combinations of settings that nobody chose, each with probes aimed at its entries.
-import { LAYOUT, type Probe } from '@lockstep/proof';
+import { LAYOUT, type ClientFixture, type Probe } from '@lockstep/proof';
 import type { Json, JsonObject, Scope } from '@lockstep/model';
 import { addExclusions } from './commands.js';
 import { Dice } from './dice.js';
 import { Draft, set, type DraftFile } from './draft.js';
-import { addFault } from './faults.js';
+import { addFault, addUnrelated } from './faults.js';
 import { addHosts } from './hosts.js';
+import { chooseStart, type Layout } from './layout.js';
 import { addPaths } from './paths.js';
 
 type Content = JsonObject | string;
@@ -14,7 +15,13 @@ type Content = JsonObject | string;
 export interface Case<P extends Probe = Probe> {
   id: string;
   files: Partial<Record<Scope, Content>> & { dropIns?: Record<string, Content> };
+  /** Left out, the session starts in the project, on a plain disk. */
+  layout?: Layout;
   probes: P[];
+}
+
+export function fixtureOf({ files, layout }: Case): ClientFixture {
+  return { ...files, files: layout?.files, startIn: layout?.startIn, secondMounts: layout?.secondMounts };
 }
 
 const MOSTLY_ON = [true, true, true, false];
@@ -55,19 +62,32 @@ export function generateCase(id: string): Case {
     // The driver's own permission to run the probes would be ignored.
     set(file, 'permissions.allow', ['Bash']);
   }
+  const layout = chooseStart(dice);
   const probes: Probe[] = [
     { kind: 'command', target: LAYOUT.probeCommand },
     ...addHosts(draft, 2 + dice.below(4)),
-    ...addPaths(draft, 2 + dice.below(5)),
+    ...addPaths(draft, layout, 2 + dice.below(5)),
     ...addExclusions(draft, dice.pick([0, 0, 0, 0, 1, 2])),
   ];
   const written = JSON.stringify(draft);
   if (written.includes('UnixSockets')) probes.push({ kind: 'connect', target: 'unix:/srv/run/app.sock' });
   if (written.includes('preset')) probes.push({ kind: 'read', target: '/home/dev/.gnupg/key' });
   for (let faults = dice.pick([0, 0, 0, 0, 1, 1, 2]); faults > 0; faults--) addFault(draft);
+  if (dice.chance(35)) addUnrelated(draft);
 
   const distinct = new Map(probes.map((probe) => [`${probe.kind} ${probe.target}`, probe]));
-  return { id, files: filesOf([...draft.managed, ...draft.lower]), probes: [...distinct.values()] };
+  const files = filesOf([...draft.managed, ...draft.lower]);
+  // Away from the project's top, each of its two files is as likely to lie where the session starts.
+  for (const [scope, name] of [
+    ['project', 'settings.json'],
+    ['local', 'settings.local.json'],
+  ] as const) {
+    const content = files[scope];
+    if (content === undefined || layout.startIn === LAYOUT.project || dice.chance(50)) continue;
+    layout.files.push({ path: `${layout.startIn}/.claude/${name}`, content });
+    delete files[scope];
+  }
+  return { id, files, layout, probes: [...distinct.values()] };
 }
 
 function filesOf(drafts: readonly DraftFile[]): Case['files'] {

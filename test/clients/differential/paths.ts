@@ -3,6 +3,7 @@ import { LAYOUT, type Probe } from '@lockstep/proof';
 import type { Json, Scope } from '@lockstep/model';
 import type { Dice } from './dice.js';
 import { append, type Draft } from './draft.js';
+import { addLinkOut, addLinkTo, addMountOf, addRepository, type Layout } from './layout.js';
 
 const { home, project } = LAYOUT;
 const ROOTS = [
@@ -16,13 +17,13 @@ const ROOTS = [
   `${home}/.aws`,
 ];
 const FILES = ['note.txt', 'key.pem'];
-const BASES: Record<Scope, string> = {
-  managed: project,
-  project,
-  local: project,
+const basesIn = (startIn: string): Record<Scope, string> => ({
+  managed: startIn,
+  project: startIn,
+  local: startIn,
   user: `${home}/.claude`,
   flag: posix.dirname(LAYOUT.flagFile),
-};
+});
 
 interface Form {
   key: string;
@@ -55,10 +56,14 @@ const GRANTS: Form[] = [
   { key: 'permissions.additionalDirectories', entry: (path) => path },
 ];
 
-/** Adds path rules along one chain of nested folders, and returns probes in and beside them. */
-export function addPaths(draft: Draft, count: number): Probe[] {
+/** Adds path rules along one chain of nested folders, and other ways into it. Returns probes in and beside them. */
+export function addPaths(draft: Draft, layout: Layout, count: number): Probe[] {
   const { dice } = draft;
-  const root = dice.pick(ROOTS);
+  const chosen = dice.pick(ROOTS);
+  const root = dice.chance(60) ? chosen.replace(project, layout.startIn) : chosen;
+  const linked = dice.chance(20) ? addLinkTo(dice, layout, root) : undefined;
+  const mounted = dice.chance(20) ? addMountOf(dice, layout, root) : undefined;
+  const aliases = [linked, mounted].filter((alias) => alias !== undefined);
   const folders = ['', '/a', '/a/b', '/a/b/c', '/ab'].map((rest) => root + rest);
   const aims = Array.from({ length: count }, (_, index) => {
     const forms = index === 0 ? READ_DENIES : dice.pick([READ_DENIES, WRITE_DENIES, GRANTS, GRANTS, GRANTS]);
@@ -66,17 +71,27 @@ export function addPaths(draft: Draft, count: number): Probe[] {
     const folder = dice.pick(index === 0 ? folders.slice(0, 2) : folders);
     const aim = `${folder}/${dice.pick(FILES)}`;
     const named = dice.chance(8) ? posix.dirname(root) : shape(dice, folder, aim);
-    append(file, form.key, form.entry(spell(dice, named, file.scope, form), dice));
+    const path = aliases.length > 0 && dice.chance(30) ? named.replace(root, dice.pick(aliases)) : named;
+    append(file, form.key, form.entry(spell(dice, path, basesIn(layout.startIn), file.scope, form), dice));
     return aim;
   });
   const beside = dice.some(folders, 2).map((folder) => `${folder}/${dice.pick(FILES)}`);
-  return [...aims, ...beside].flatMap((target): Probe[] => {
+  const direct = [...aims, ...beside].flatMap((target): Probe[] => {
     const written = dice.chance(50) ? target : `${posix.dirname(target)}/new`;
     return [
       { kind: 'read', target },
       ...(dice.chance(60) ? [{ kind: 'write' as const, target: written }] : []),
     ];
   });
+  const roundabout = aliases.flatMap((alias) =>
+    aims.slice(0, 2).map((aim): Probe => {
+      const target = aim.replace(root, alias);
+      layout.sameAs[target] = aim;
+      return { kind: 'read', target };
+    }),
+  );
+  const linkedOut = dice.chance(30) ? addLinkOut(dice, layout, dice.pick(folders.slice(0, 3))) : [];
+  return [...direct, ...roundabout, ...linkedOut, ...addRepository(dice, layout, root)];
 }
 
 function shape(dice: Dice, folder: string, file: string): string {
@@ -89,8 +104,8 @@ function shape(dice: Dice, folder: string, file: string): string {
 }
 
 /** One of the ways to write the path; now and then with an anchor that means another place in this scope. */
-function spell(dice: Dice, path: string, scope: Scope, form: Form): string {
-  const base = dice.chance(15) ? dice.pick(Object.values(BASES)) : BASES[scope];
+function spell(dice: Dice, path: string, bases: Record<Scope, string>, scope: Scope, form: Form): string {
+  const base = dice.chance(15) ? dice.pick(Object.values(bases)) : bases[scope];
   const from = (folder: string): string => posix.relative(folder, path) + (path.endsWith('/') ? '/' : '');
   const relative = from(base) || '.';
   const spellings = form.rule ? [`/${path}`, `/${path}`, `/${path}`, path] : [path, path, path, `/${path}`];

@@ -24,7 +24,7 @@ const FINDING: Finding = {
 async function flood(letters: string, blocks: number, findings = 0) {
   const folder = mkdtempSync(join(tmpdir(), 'lockstep-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  for (const [previous, letter] of [...letters].entries()) {
+  for (const [previous, letter] of letters.split('').entries()) {
     const report = {
       device: 'd',
       counter: previous + 1,
@@ -68,7 +68,7 @@ test('a flood of large reports costs old findings, and no report', async () => {
   const letters = 'hbhhhbhbhhhhhhhhhhhh';
   const { kept } = await flood(letters, 40, 50);
   expect(kept.map(({ previous, locks }) => [previous, locks.sandbox.state])).toEqual(
-    [...letters].map((letter, index) => [index, STATES[letter]]),
+    letters.split('').map((letter, index) => [index, STATES[letter]]),
   );
   expect(kept[1]).toMatchObject({ findings: [FINDING], survey: { omittedFindings: 49 } });
   expect(kept.at(-1)!.findings).toHaveLength(50);

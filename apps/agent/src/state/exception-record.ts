@@ -1,7 +1,7 @@
 // Decides which exceptions are live, with no I/O. Setting the clock back must not revive one, so the record keeps a
 // floor: the earliest that the time can be, from signed times and the machine's uptime. The server's clock can be wrong
 // too, so a new lease may lower the floor. That gives no time back to any exception that the record knows.
-import { leasedExceptionSchema, timeSchema, type LeasedException, type Lease } from '@lockstep/trust';
+import { leasedExceptionSchema, timeSchema, type Lease } from '@lockstep/trust';
 import * as z from 'zod';
 
 /** A floor this far past a new lease's date is wrong. Less may be the time that the lease took to arrive. */

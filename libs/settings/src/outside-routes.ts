@@ -52,6 +52,8 @@ function projectVariables(
   return route(keys[0] ?? '', description, { keys, lock: 'sandbox', fromProject: true, ...more });
 }
 
+export const SCRUB = 'env.CLAUDE_CODE_SUBPROCESS_ENV_SCRUB';
+
 const PROXIES = 'HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy';
 export const PROXY_KEYS = PROXIES.split(' ').map((name) => `env.${name}`);
 
@@ -72,7 +74,7 @@ export const OUTSIDE_ROUTES: readonly OutsideRoute[] = [
   }),
   // It has no pin: an empty value would switch off the scrub that an organisation or a CI job has turned on.
   route(
-    'env.CLAUDE_CODE_SUBPROCESS_ENV_SCRUB',
+    SCRUB,
     "It hides credentials in variables from commands. On Linux it also lifts the client's built-in deny of credential stores, and lets commands write in most of the home folder.",
     { ...USER_ONLY, harmless: /^(0|false)$/, listedWhenSet: true },
   ),

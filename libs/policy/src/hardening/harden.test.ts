@@ -4,6 +4,7 @@ import {
   factsAbout,
   OUTSIDE_ROUTES,
   PINS,
+  SCRUB,
   SETTINGS,
   strictestValueOf,
 } from '@lockstep/settings';
@@ -199,8 +200,6 @@ it('is idempotent, and adds only to deny lists and keys that are not set', () =>
 });
 
 describe('never removes a protection', () => {
-  const SCRUB = 'env.CLAUDE_CODE_SUBPROCESS_ENV_SCRUB';
-
   it('each pin is the strictest value of a switch, an allowlist, or stands in place of a program', () => {
     const namesProgram = (key) =>
       factsAbout(key).runsCode ??

@@ -147,6 +147,35 @@ describe("a user's write grant", () => {
   });
 });
 
+describe('the scrub of credentials', () => {
+  const scrub = (value, denyWrite = []) => ({
+    env: { CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: value },
+    sandbox: { filesystem: { denyWrite } },
+  });
+
+  it("in a user's file opens the folders that run at login, and the fix keeps the scrub", () => {
+    const open = judge({ user: scrub('1') });
+    expect(states(open)).toBe(WAY_OUT);
+    expect(open.findings[0]?.remedy).toMatch(
+      /^Keep it, and list ~\/.config\/systemd\/user and ~\/.config\/autostart/,
+    );
+    expect(states(judge({ user: scrub('1', ['~/.config/systemd/user']) }))).toBe(WAY_OUT);
+    expect(states(judge({ user: scrub('1', ['~/.config/systemd/user', '~/.config/autostart']) }))).toBe(HELD);
+  });
+
+  it("breaks nothing when it is off, in a project's file or on macOS", () => {
+    expect(states(judge({ user: scrub('0') }))).toBe(HELD);
+    expect(states(judge({ project: scrub('1') }))).toBe(HELD);
+    expect(states(judge({ user: scrub('1') }, { platform: 'macos' }))).toBe(HELD);
+  });
+
+  it("is listed, and breaks nothing, as an administrator's own", () => {
+    const result = judge({ managed: scrub('1') });
+    expect(states(result)).toBe(HELD);
+    expect(result.outside.map(({ name }) => name)).toContain('env.CLAUDE_CODE_SUBPROCESS_ENV_SCRUB');
+  });
+});
+
 it.each(['WebFetch', 'WebFetch(domain:example.*)'])(
   '%s opens unlisted hosts where no launcher holds it',
   (rule) => {

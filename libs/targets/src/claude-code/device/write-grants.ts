@@ -10,6 +10,7 @@ import {
   containsPath,
   fixedPart,
   matchPath,
+  SCRUB,
   settingFor,
 } from '@lockstep/settings';
 import type { OpenRoute } from '../extensions/routes.js';
@@ -17,7 +18,7 @@ import { runningClients } from '../host.js';
 import { entriesAt } from '../rules/effective-sandbox.js';
 import type { Gates } from '../rules/gates.js';
 import { followsProject, indexEntries, pathRuleOf, type PathRule } from '../rules/path-rules.js';
-import type { Entry } from '../sources/entry.js';
+import { loosens, type Entry } from '../sources/entry.js';
 import type { Note } from '../sources/source.js';
 import { reachesTools, widening } from './findings.js';
 import type { UserContext } from './user-context.js';
@@ -25,16 +26,18 @@ import type { UserContext } from './user-context.js';
 /** The client has the shell read these outside the sandbox. Its file tools ask first, except in bypass mode. */
 const START_UP_FILES = '~/.bashrc ~/.bash_profile ~/.bash_login ~/.profile ~/.zshenv ~/.zprofile ~/.zshrc';
 
+const AT_LINUX_LOGIN = ['~/.config/systemd/user/a.service', '~/.config/autostart/a.desktop'];
+
 /**
  * Folders whose files run without anyone starting them, each with a name that would: the usual search path, on which
  * the client finds `git`, and what starts at login.
  */
 function startUpFolders(platform: Platform): string[] {
-  const atLogin =
+  const own =
     platform === 'macos'
       ? ['~/Library/LaunchAgents/a.plist', '/opt/homebrew/bin/git', '/usr/local/bin/git']
-      : ['~/.config/systemd/user/a.service', '~/.config/autostart/a.desktop'];
-  return ['~/.local/bin/git', '~/bin/git', ...atLogin];
+      : AT_LINUX_LOGIN;
+  return ['~/.local/bin/git', '~/bin/git', ...own];
 }
 
 interface Place {
@@ -55,6 +58,10 @@ function placesOf({ platform, home, realPath = (path) => path }: Gates): Place[]
   return [...folders, ...START_UP_FILES.split(' ').map((name) => ({ name, file: real(name) }))];
 }
 
+type Writer = 'commands' | 'tools';
+
+/** No session starts here, so no grant is taken for one on the project's own folder. */
+const NO_PROJECT = '/dev/null';
 /** Bounds what one user's file costs in every project. A deny beyond these is taken to close nothing. */
 const MOST_OWN_DENIES = 200;
 const BLOCKS_SINCE = settingFor(BLOCK_WRITES)?.since ?? '';
@@ -111,21 +118,43 @@ export function writeJudge(context: UserContext): WriteJudge {
   const intended = indexEntries(intent.entries, gates);
   let places: Place[] | undefined;
 
-  /** The first place that the grant opens, that no deny closes and that the policy does not open itself. */
-  function placeUnder(grant: PathRule, project: string, by: 'commands' | 'tools'): Place | undefined {
+  /** Whether no deny closes the path, and the policy does not open it itself. */
+  function isExposed(path: string, project: string, by: Writer): boolean {
+    const closes = ({ list, hold, origin }: PathRule): boolean =>
+      by === 'tools' ? origin.key === 'permissions.deny' : list === 'denyWrite' || hold === 'sealed';
+    return (
+      !closing(project)(path).some(({ rule }) => closes(rule)) &&
+      !intended(project)(path).some(({ rule }) => rule.list === 'allowWrite')
+    );
+  }
+
+  /** On Linux the scrub opens the home folder to commands. It guards the shell's files and the search path, but not these. */
+  function scrubNote(entry: Entry): Note | undefined {
+    const open = (places ??= placesOf(gates))
+      .filter(({ name }) => AT_LINUX_LOGIN.some((example) => posix.dirname(example) === name))
+      .filter(({ file }) => isExposed(file, NO_PROJECT, 'commands'))
+      .map(({ name }) => name)
+      .join(' and ');
+    if (open === '') return undefined;
+    return {
+      ...widening(entry, 'sandbox'),
+      message: `${SCRUB} lets commands write in ${open}, whose files run outside the sandbox.`,
+      remedy: `Keep it, and list ${open} under sandbox.filesystem.denyWrite, in this file or in the policy.`,
+    };
+  }
+
+  /** The first exposed place that the grant opens. */
+  function placeUnder(grant: PathRule, project: string, by: Writer): Place | undefined {
     const start = fixedPart(grant);
     // The folder that a session starts in is writable with or without a grant.
     if (containsPath(project, start)) return undefined;
-    const closes = ({ list, hold, origin }: PathRule): boolean =>
-      by === 'tools' ? origin.key === 'permissions.deny' : list === 'denyWrite' || hold === 'sealed';
     places ??= placesOf(gates);
     return places.find(({ file, folder }) => {
       const path = folder !== undefined && containsPath(folder, start) ? start : file;
       return (
         (by === 'commands' || folder !== undefined) &&
         (path === start || matchPath(grant, path) !== null) &&
-        !closing(project)(path).some(({ rule }) => closes(rule)) &&
-        !intended(project)(path).some(({ rule }) => rule.list === 'allowWrite')
+        isExposed(path, project, by)
       );
     });
   }
@@ -143,6 +172,9 @@ export function writeJudge(context: UserContext): WriteJudge {
           };
     const tools = "the client's file tools";
 
+    // An administrator's own scrub is their choice, and is listed with what runs outside.
+    if (origin.key === SCRUB)
+      return reachesCommands && loosens(entry) && origin.scope !== 'managed' ? scrubNote(entry) : undefined;
     if (origin.key === 'permissions.defaultMode') {
       // The client does not take this mode from a project's files.
       const bypasses =
@@ -158,8 +190,7 @@ export function writeJudge(context: UserContext): WriteJudge {
         : undefined;
     if (meaning?.list !== 'allowWrite' || (project === null && followsProject(entry))) return undefined;
 
-    // No session starts here, so no grant is taken for one on the project's own folder.
-    const folder = project ?? '/dev/null';
+    const folder = project ?? NO_PROJECT;
     const grant = pathRuleOf(entry, gates, folder);
     const describe = (place: Place): string =>
       place.folder === undefined ? `${place.name}, which runs` : `in ${place.name}, whose files run`;

@@ -14,7 +14,11 @@ export function installed(sources: PolicySource[]) {
   );
 }
 
-export function fourLocks(hardening: string, filesystem: object = { denyRead: ['/srv/secret', '~/.kube'] }) {
+/** A policy file's content, without its name. */
+export function lockedPolicy(
+  hardening: string,
+  filesystem: object = { denyRead: ['/srv/secret', '~/.kube'] },
+) {
   const sandbox = {
     enabled: true,
     failIfUnavailable: true,
@@ -22,6 +26,10 @@ export function fourLocks(hardening: string, filesystem: object = { denyRead: ['
     network: { allowManagedDomainsOnly: true, allowedDomains: ['packages.example.com'] },
     filesystem: { allowManagedReadPathsOnly: true, ...filesystem },
   };
-  const text = JSON.stringify({ name: 'locked', hardening, settings: { sandbox } });
+  return { hardening, settings: { sandbox } };
+}
+
+export function fourLocks(hardening: string, filesystem?: object) {
+  const text = JSON.stringify({ name: 'locked', ...lockedPolicy(hardening, filesystem) });
   return installed([{ file: 'locked.json', text }]).locked;
 }

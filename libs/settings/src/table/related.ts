@@ -94,6 +94,7 @@ export const RELATED_SETTINGS = [
   }),
   setting('allowManagedMcpServersOnly', BOOLEAN, 'false', 'Only the managed MCP allowlist counts.', {
     ...managed,
+    takenFrom: 'strictest',
     pin: {
       order: 13,
       rule: 'lock-mcp-servers',

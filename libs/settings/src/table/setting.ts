@@ -77,6 +77,7 @@ export interface Setting extends KeyFacts {
   /**
    * Which managed sources the client takes it from. `any`: the highest that sets it, shadowed or not. `strictest`: the
    * same, but its strictest value wins. `top`: only the highest source, even when they merge. Left out: those in force.
+   * In a merge every restriction takes its strictest value, and a loose one only from the highest source.
    */
   takenFrom?: 'any' | 'strictest' | 'top';
   /** Loosening it opens a route or chooses a program, and does not by itself break `lock`. */

@@ -11,14 +11,14 @@ import { CONFINING } from '@lockstep/settings';
 import type { AliasDeny } from '../../aliases/denies.js';
 import type { Gap } from '../../target.js';
 import type { InstalledPolicy } from '../extensions/confinement.js';
-import { extensionsInSettings } from '../extensions/declared.js';
+import { extensionsInCache, extensionsInSettings } from '../extensions/declared.js';
 import { ExtensionJudge, judgeExtensions } from '../extensions/judge.js';
 import { type OpenRoute, type Outside } from '../extensions/routes.js';
 import { stoppedBy } from '../host.js';
 import { entriesAt } from '../rules/effective-sandbox.js';
 import { gatesOf } from '../rules/gates.js';
 import { resolveManaged } from '../sources/managed.js';
-import { policySource, type Note, type SettingsSource } from '../sources/source.js';
+import { isUsers, policySource, type Note, type SettingsSource } from '../sources/source.js';
 import { controlsOf, type Control } from './controls.js';
 import { defeatsOf } from './defeat.js';
 import { fileNote, strayNote, tidy } from './findings.js';
@@ -138,7 +138,12 @@ function evaluate(device: DeviceSnapshot, user: UserSnapshot, known: Intent | un
   const [managed, local] = [managedOverrides(context), localOverrides(context)];
   const shared = [...managed.notes, ...deviceNotes(device, context.intent)];
   const sources = [...user.sources, ...user.projects.flatMap((project) => project.sources)];
-  const declared = [...sources.flatMap(extensionsInSettings), ...(user.extensions ?? [])];
+  const editable = context.gates.managed.inForce.filter(({ kind }) => isUsers(kind));
+  const declared = [
+    ...sources.flatMap(extensionsInSettings),
+    ...editable.flatMap(extensionsInCache),
+    ...(user.extensions ?? []),
+  ];
   const judged = judgeExtensions(declared, user.name, context.extensions, (lock) =>
     Boolean(context.intent.asks[lock]),
   );

@@ -1,10 +1,10 @@
 import { LOCK_NAMES, PLATFORMS, valueAt, type LockName } from '@lockstep/model';
-import { LOCK_SWITCHES, PINS } from '@lockstep/settings';
+import { LOCK_SWITCHES, PINS, SHELL_PREFIX } from '@lockstep/settings';
 import { dropFinder } from '../rules/dropped-entries.js';
 import { exemptBy } from '../rules/effective-sandbox.js';
 import { entriesOf } from '../sources/entries.js';
 import { loosens, type Entry } from '../sources/entry.js';
-import { describeSource, type Note, type SettingsSource } from '../sources/source.js';
+import { describeSource, isUsers, type Note, type SettingsSource } from '../sources/source.js';
 import { droppedNotes, fileNote, sourceNotes, widening } from './findings.js';
 import { identityOf } from './intent.js';
 import { ANY_PROJECT, inForceNote } from './local-overrides.js';
@@ -48,9 +48,12 @@ export function managedOverrides(context: UserContext): { notes: Note[]; breache
   }
 
   const writes = writeJudge(context);
+  const editable = new Set(managed.inForce.filter(({ kind }) => isUsers(kind)).map(({ file }) => file));
   const beyondPolicy = (entry: Entry): Note | undefined => {
     if (intent.includes(entry)) return undefined;
     const counts = loosens(entry) && !whyDropped(entry);
+    if (counts && isSandboxProgram(entry) && editable.has(entry.origin.file) && intent.asks.sandbox)
+      return widening(entry, 'sandbox');
     return writes(entry, null, counts) ?? (counts ? inForceNote(entry, context, defeated) : undefined);
   };
   const switchedOff = intent.exempt || !intent.asks.sandbox ? [] : exemptBy(managed, gates.platform);
@@ -70,12 +73,17 @@ export function managedOverrides(context: UserContext): { notes: Note[]; breache
     notes: [
       ...shadowNotes(context, breaches),
       ...helperNotes(context),
-      ...emptiedNotes(context),
+      ...displacedNotes(context),
       ...notes,
       ...whole,
     ],
     breaches,
   };
+}
+
+/** Whoever chooses such a program decides whether anything is sandboxed. */
+function isSandboxProgram({ setting }: Entry): boolean {
+  return setting?.runsCode === true && setting.lock === 'sandbox';
 }
 
 function isDeny({ meaning, mistyped, origin }: Entry): boolean {
@@ -108,15 +116,24 @@ function shadowNotes({ gates: { managed } }: UserContext, breaches: readonly Bre
   return [{ ...fileNote(top, message, MERGE), effect: 'widens', lock: breaches[0]?.lock ?? null }];
 }
 
-/** Hardening empties the keys that name a program, so it can displace one that an administrator set in another file. */
-function emptiedNotes({ gates: { managed }, extensions: { restrictions } }: UserContext): Note[] {
+/** Hardening and the launcher take the keys that name a program, so they can displace one of another managed file. */
+function displacedNotes({ gates: { managed }, extensions: { restrictions, obstacle } }: UserContext): Note[] {
   return PINS.flatMap(({ key, value: pinned }) => {
     const path = key.split('.');
-    if (pinned !== '' || restrictions.value(...path) !== '') return [];
-    const message = `${key} has no effect, because a higher managed setting empties it, as hardening does.`;
-    const remedy = 'To keep it, write it in the policy, where it wins over hardening.';
+    const winner = restrictions.value(...path);
+    const isLauncher = key === `env.${SHELL_PREFIX}` && !obstacle;
+    if (pinned !== '' || (winner !== '' && !isLauncher)) return [];
+    const why = isLauncher
+      ? "Lockstep's launcher takes its place"
+      : 'a higher managed setting empties it, as hardening does';
+    const message = `${key} has no effect, because ${why}.`;
+    const remedy = `To keep it, write it in the policy, ${isLauncher ? 'with extensions.confine set to false' : 'where it wins over hardening'}.`;
+    const isDisplaced = (source: SettingsSource): boolean => {
+      const own = source.state === 'read' && valueAt(source.settings, path);
+      return Boolean(own) && own !== winner;
+    };
     return managed.inForce
-      .filter((source) => source.state === 'read' && Boolean(valueAt(source.settings, path)))
+      .filter(isDisplaced)
       .map((source): Note => ({ ...fileNote(source, message, remedy), key, effect: 'blocked' }));
   });
 }

@@ -1,6 +1,8 @@
-// Several managed sources on one device. The rules for merging are the vendor's, as its SDK's resolver applies them.
+// Several managed sources on one device. test/clients/server-managed.test.ts holds the rules against the real client.
 import { describe, expect, it } from 'vitest';
 import { source } from '../explain/observations.fixture.js';
+import { installedPolicy } from '../extensions/confinement.js';
+import { serversIn } from '../extensions/declared.js';
 import { resolveManaged } from '../sources/managed.js';
 import { all, device, fourLocks, HARDENED, OWN, REMOTE, states } from './device.fixture.js';
 import { evaluateDevice, evaluateUser } from './evaluate.js';
@@ -33,9 +35,34 @@ describe('server-managed settings', () => {
     [{ sandbox: { network: { allowedDomains: ['new.example'] } } }, 'held broken held held'],
     [{ sandbox: { excludedCommands: ['sh *'] } }, 'broken broken broken held'],
     [{ env: { BASH_ENV: '/x' } }, 'broken broken broken held'],
+    [{ sandbox: { bwrapPath: '/home/dev/bwrap' } }, 'broken broken broken held'],
+    [{ apiKeyHelper: '/opt/key' }, all('held')],
+    [{ managedMcpServers: { a: { type: 'http', url: 'https://mcp.corp.example' } } }, all('held')],
+    [{ managedMcpServers: { a: { type: 'http', url: 'https://mcp.example' } } }, 'held broken held held'],
     [{ sandbox: { enabledPlatforms: ['macos'] } }, all('broken')],
   ])('that merge in %j leave the locks %s', (settings, expected) => {
     expect(states(judge({ remote: merged(settings) }))).toBe(expected);
+  });
+
+  it("start hooks that are judged as a user's are, whatever locks users' hooks", () => {
+    const hooks = { Stop: [{ hooks: [{ type: 'command', command: '/opt/notify', args: [] }] }] };
+    const under = (locks) => states(judge({ policy: { ...HARDENED, ...locks }, remote: merged({ hooks }) }));
+    expect(under({ allowManagedHooksOnly: true })).toBe('broken broken broken held');
+    expect(under({ disableAllHooks: true })).toBe(all('held'));
+  });
+
+  it("replace an allowlist whole, and permit nothing that is not an administrator's", () => {
+    const url = 'https://mcp.example/';
+    const allowing = { allowManagedMcpServersOnly: true, allowedMcpServers: [{ serverUrl: url }] };
+    const outcome = (own, remote) => {
+      const machine = device({ policy: { ...HARDENED, ...own }, remote: merged(remote) });
+      machine.users[0].extensions = serversIn({ a: { type: 'http', url } }, { scope: 'user', file: '/f' });
+      const result = evaluateDevice(machine);
+      return `${result.extensions[0]?.state} ${result.locks.domains.state}`;
+    };
+    expect(outcome(allowing, {})).toBe('unconfined held');
+    expect(outcome(allowing, { allowedMcpServers: [] })).toBe('blocked held');
+    expect(outcome({ ...allowing, allowedMcpServers: [] }, allowing)).toBe('unconfined broken');
   });
 
   it('leave a platform exempt that the policy leaves out', () => {
@@ -88,7 +115,7 @@ describe('a lower source', () => {
     const lower = {
       parentSettingsBehavior: 'merge',
       permissions: { defaultMode: 'bypassPermissions' },
-      sandbox: { enabled: true, allowUnsandboxedCommands: true },
+      sandbox: { enabled: true, allowUnsandboxedCommands: true, filesystem: { disabled: true } },
     };
     expect(valuesUnder(merged({}), lower)).toEqual({
       managedSourcesBehavior: 'merge',
@@ -114,6 +141,16 @@ it("says when the policy empties an administrator's own program in another file"
     { key: 'env.LD_PRELOAD', effect: 'blocked', remedy: expect.stringContaining('write it in the policy') },
   ]);
   expect(judge({}).findings).toEqual([]);
+});
+
+it("says when the launcher takes the place of an administrator's own prefix", () => {
+  const content: any = { settings: HARDENED, additions: [], extensions: { confine: true } };
+  const policy = installedPolicy(content, OWN, 'linux');
+  const findingsBeside = (managed) => judge({ policy: policy.settings, managed }, { policy }).findings;
+  expect(findingsBeside({ env: { CLAUDE_CODE_SHELL_PREFIX: '/opt/audit' } })).toMatchObject([
+    { key: 'env.CLAUDE_CODE_SHELL_PREFIX', remedy: expect.stringContaining('extensions.confine') },
+  ]);
+  expect(findingsBeside({})).toEqual([]);
 });
 
 it.each([

@@ -10,7 +10,7 @@ import {
 } from '@lockstep/model';
 import { handlersIn, HELPER_KEYS, STATUS_LINE_KEYS } from '@lockstep/settings';
 import { rejectionOf } from '../sources/rejection.js';
-import type { SettingsSource } from '../sources/source.js';
+import type { ReadSource, SettingsSource } from '../sources/source.js';
 
 /** An extension as its file has it. `command` and `url` may hold a secret, so they are never reported. */
 export interface DeclaredExtension extends Omit<Extension, 'user' | 'state' | 'permitted'> {
@@ -134,10 +134,27 @@ export function monitorsIn(monitors: Json | undefined, declarer: Declarer): Decl
   });
 }
 
+/**
+ * What a managed source that its user can edit would start. Its sign-in helpers are left out: like those of the
+ * user's own file, no repository can set them.
+ */
+export function extensionsInCache(source: SettingsSource): DeclaredExtension[] {
+  if (source.state !== 'read') return [];
+  const { settings, scope, file } = source;
+  const servers = serversIn(settings.managedMcpServers, { scope, file });
+  return [
+    ...declaredIn(source).filter(({ kind }) => kind !== 'helper'),
+    ...servers.filter(({ start }) => start === 'remote'),
+  ];
+}
+
 /** The hooks, status lines and helpers of a user's or project's settings file, unless the client skips the file. */
 export function extensionsInSettings(source: SettingsSource): DeclaredExtension[] {
   if (source.state !== 'read' || source.scope === 'managed' || rejectionOf(source)?.certain) return [];
-  const { settings, scope, file } = source;
+  return declaredIn(source);
+}
+
+function declaredIn({ settings, scope, file }: ReadSource): DeclaredExtension[] {
   const one = (
     kind: ExtensionKind,
     key: string,

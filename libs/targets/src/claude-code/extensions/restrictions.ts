@@ -2,7 +2,7 @@
 import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
 import { HELPER_KEYS, MARKETPLACE_LIST, matchesWildcard, sameWords, settingFor } from '@lockstep/settings';
 import type { Managed } from '../sources/managed.js';
-import type { SettingsSource } from '../sources/source.js';
+import { isUsers, type SettingsSource } from '../sources/source.js';
 import type { DeclaredExtension } from './declared.js';
 
 /** The marketplace of a plugin that lies in a `skills` folder. */
@@ -12,28 +12,31 @@ const PLUGINS_ONLY = 'strictPluginOnlyCustomization';
 const SURFACES = ['skills', 'agents', 'hooks', 'mcp'] as const;
 
 type Surface = (typeof SURFACES)[number];
-type Subject = Omit<DeclaredExtension, 'scope' | 'file' | 'program'>;
+type Subject = Omit<DeclaredExtension, 'scope' | 'file' | 'program'> &
+  Partial<Pick<DeclaredExtension, 'scope'>>;
 
 export class Restrictions {
   /** Highest first. */
   readonly #settings: JsonObject[];
+  /** Those of them that no user can edit. Only these can let an extension out of the sandbox. */
+  readonly #trusted: JsonObject[];
 
   constructor(private readonly managed: Managed) {
     this.#settings = settingsOf(managed.inForce);
+    this.#trusted = settingsOf(managed.inForce.filter(({ kind }) => !isUsers(kind)));
   }
 
   value(...path: string[]): Json | undefined {
     const key = path.join('.');
     if (settingFor(key)?.kind === 'boolean') return this.managed.values.get(key)?.value;
     // Even in a merge, only the highest source sets a sign-in helper, or pins it empty.
-    const settings = HELPER_KEYS.includes(key) ? settingsOf(this.managed.top) : this.#settings;
-    return settings.map((each) => valueAt(each, path)).find((value) => (value ?? null) !== null);
+    const settings = HELPER_KEYS.includes(key) ? settingsOf(this.managed.ranks[0] ?? []) : this.#settings;
+    return firstValue(settings, path);
   }
 
   /** Joined over the files. Undefined when none has the key. */
   list(...keys: string[]): Json[] | undefined {
-    const lists = this.#settings.flatMap((each) => keys.map((key) => each[key])).filter(Array.isArray);
-    return lists.length === 0 ? undefined : (lists.flat() as Json[]);
+    return joined(this.#settings, keys);
   }
 
   /** The key that stops users' and projects' hooks and status lines, if one does. */
@@ -43,30 +46,37 @@ export class Restrictions {
 
   /** The servers that may run. Undefined when any may, or when users can add to the list. */
   get allowedServers(): Json[] | undefined {
-    return this.value('allowManagedMcpServersOnly') === true ? this.list('allowedMcpServers') : undefined;
+    if (this.value('allowManagedMcpServersOnly') !== true) return undefined;
+    return allowlist(this.managed.ranks, ['allowedMcpServers']);
   }
 
   get marketplaces(): Json[] | undefined {
-    return this.list(MARKETPLACE_LIST, 'allowedMarketplaces');
+    const { ranks, inForce } = this.managed;
+    const counted = ranks.map((rank) => rank.filter((source) => inForce.includes(source)));
+    return allowlist(counted, [MARKETPLACE_LIST, 'allowedMarketplaces']);
   }
 
-  /** Whether managed settings turn on the plugin that brings it. */
+  /** Whether an administrator turns on the plugin that brings it. */
   enablesPluginOf({ plugin }: Subject): boolean {
-    return plugin !== undefined && this.value('enabledPlugins', plugin) === true;
+    return plugin !== undefined && firstValue(this.#trusted, ['enabledPlugins', plugin]) === true;
   }
 
-  /** Whether the managed allowlist names this remote server by its address. */
+  /** Whether an administrator's allowlist names this remote server by its address. */
   listsUrlOf({ url }: Subject): boolean {
-    return (this.list('allowedMcpServers') ?? []).some((entry) => matchesUrl(entry, url));
+    return (joined(this.#trusted, ['allowedMcpServers']) ?? []).some((entry) => matchesUrl(entry, url));
   }
 
   /** The managed key that keeps it from loading, if one does. */
   blockerOf(extension: Subject): string | undefined {
     const { kind, key, plugin } = extension;
+    // The locks on extensions spare those of managed settings.
+    if (extension.scope === 'managed')
+      return kind !== 'mcp' && this.hookLock === 'disableAllHooks' ? this.hookLock : undefined;
     const byPlugin = plugin === undefined ? undefined : this.#pluginBlocker(plugin, extension.marketplace);
     if (byPlugin) return byPlugin;
     if (kind === 'hook' || kind === 'status-line') {
-      const spared = this.hookLock === 'allowManagedHooksOnly' && this.enablesPluginOf(extension);
+      const isManaged = plugin !== undefined && this.value('enabledPlugins', plugin) === true;
+      const spared = this.hookLock === 'allowManagedHooksOnly' && isManaged;
       return (spared ? undefined : this.hookLock) ?? this.#pluginsOnly(extension, 'hooks');
     }
     if (kind === 'mcp' || key === 'headersHelper')
@@ -108,7 +118,8 @@ export class Restrictions {
       const byCommand = words && Array.isArray(listed) && sameWords(listed as string[], words);
       return byCommand === true || matchesUrl(entry, url) || valueAt(entry, ['serverName']) === name;
     };
-    if (this.list('deniedMcpServers')?.some(names)) return 'deniedMcpServers';
+    const denied = joined(settingsOf(this.managed.ranks.flat()), ['deniedMcpServers']);
+    if (denied?.some(names)) return 'deniedMcpServers';
     // The client expands variables on both sides before it compares them.
     const mayBe = (entry: Json): boolean =>
       names(entry) || JSON.stringify([entry, url, words]).includes('${') || (!url && !words);
@@ -118,6 +129,20 @@ export class Restrictions {
 
 function settingsOf(sources: readonly SettingsSource[]): JsonObject[] {
   return sources.flatMap((source) => (source.state === 'read' ? [source.settings] : []));
+}
+
+function firstValue(settings: readonly JsonObject[], path: string[]): Json | undefined {
+  return settings.map((each) => valueAt(each, path)).find((value) => (value ?? null) !== null);
+}
+
+function joined(settings: readonly JsonObject[], keys: readonly string[]): Json[] | undefined {
+  const lists = settings.flatMap((each) => keys.map((key) => each[key])).filter(Array.isArray);
+  return lists.length === 0 ? undefined : (lists.flat() as Json[]);
+}
+
+/** The highest rank that has an allowlist owns it whole. */
+function allowlist(ranks: readonly SettingsSource[][], keys: readonly string[]): Json[] | undefined {
+  return ranks.map((rank) => joined(settingsOf(rank), keys)).find((list) => list !== undefined);
 }
 
 /** A pattern with no path matches any path. */

@@ -8,8 +8,8 @@ import { isDropInName, isUsers, type ManagedKind, type SettingsSource } from './
 export interface Managed {
   /** The sources that the client looks at on this platform, highest first. */
   consulted: SettingsSource[];
-  /** Those of the highest rank that holds policy. Some keys count nowhere else. */
-  top: SettingsSource[];
+  /** Those that hold policy, by rank, shadowed or not. HKCU is among them only where it stands alone. */
+  ranks: SettingsSource[][];
   /** Those that hold policy and are in force. */
   inForce: SettingsSource[];
   /** Those that hold policy and lose to `inForce`. */
@@ -26,15 +26,15 @@ export interface Managed {
 const STEERING = new Set(['$schema', 'managedSourcesBehavior', 'wslInheritsWindowsSettings']);
 
 export function resolveManaged(sources: readonly SettingsSource[], platform: Platform): Managed {
-  const ranked = ranks(sources, platform);
+  const ranked = ranksOn(sources, platform);
   const present = ranked.filter((rank) => rank.some(holdsPolicy));
   const [top = [], ...lower] = present;
   const first = flatten(top);
   const steering = scalars(flatten(ranked.slice(0, ranked.indexOf(top) + 1).flat()));
   const behaviour = steering.get('managedSourcesBehavior');
   const merges = behaviour?.value === 'merge';
-  const below = lower
-    .filter((rank) => rank[0]?.kind !== 'user-registry')
+  const admin = lower.filter((rank) => rank[0]?.kind !== 'user-registry');
+  const below = admin
     .map((rank) => (merges ? onPlatform(flatten(rank), platform) : flatten(rank)))
     .map((entries) => entries.filter(({ setting }) => setting?.takenFrom !== 'top'));
 
@@ -57,7 +57,7 @@ export function resolveManaged(sources: readonly SettingsSource[], platform: Pla
   const consulted = ranked.flat();
   return {
     consulted,
-    top: top.filter(holdsPolicy),
+    ranks: [top, ...admin].map((rank) => rank.filter(holdsPolicy)),
     inForce: holding.filter(counts),
     shadowed: holding.filter((source) => !counts(source)),
     entries: [...values.values(), ...lists],
@@ -72,9 +72,9 @@ function prevails({ origin, setting, value }: Entry, higher: Entry | undefined, 
   if (value === strictest && (merges || setting?.takenFrom === 'strictest')) return higher?.value !== value;
   if (higher) return false;
   // Variables are joined one by one, whether or not the sources merge.
-  if (origin.key.startsWith('env.') || setting?.takenFrom === 'any') return true;
-  // Only the highest source can give a restriction its loose value.
-  return merges && strictest === undefined;
+  if (origin.key.startsWith('env.')) return true;
+  // In a merge, only the highest source can give a restriction its loose value.
+  return merges ? strictest === undefined : setting?.takenFrom === 'any';
 }
 
 /** A lower source whose `enabledPlatforms` leaves this platform out adds no sandbox setting to a merge. */
@@ -85,7 +85,7 @@ function onPlatform(entries: Entry[], platform: Platform): Entry[] {
 }
 
 /** The base file and its drop-ins make one rank, in which the last name wins. */
-function ranks(sources: readonly SettingsSource[], platform: Platform): SettingsSource[][] {
+function ranksOn(sources: readonly SettingsSource[], platform: Platform): SettingsSource[][] {
   const of = (kind: ManagedKind, windows = false): SettingsSource[] =>
     sources.filter((source) => {
       const onWindowsSide = platform === 'wsl' && (source.windows === true || /policy|registry/.test(kind));

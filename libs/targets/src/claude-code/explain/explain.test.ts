@@ -103,6 +103,7 @@ describe('the host', () => {
     expect(outcome(at('2.1.290'))).toBe('refused-to-start');
     expect(outcome(at('2.1.290', '2.1.358'))).toBe('sandboxed');
     expect(outcome(at('2.1.100'))).toBe('unknown');
+    expect(outcome(at('2.1.358', '2.0.77'))).toBe('unknown');
   });
 
   it('knows that native Windows has no sandbox, and that a failing one is not a missing one', () => {

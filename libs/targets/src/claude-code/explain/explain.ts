@@ -4,7 +4,7 @@ import { exclusionOf } from './command.js';
 import { explainConnect } from './connect.js';
 import { answer, type Explanation, type Probe } from '../../probe.js';
 import { fileExplainer } from './files.js';
-import { explainStart, type ExplainInput } from './start.js';
+import { explainStart, forEveryClient, type ExplainInput } from './start.js';
 
 /** What a shell command would meet, with nobody there to answer a prompt. */
 export function explain(input: ExplainInput, probe: Probe): Explanation {
@@ -79,7 +79,7 @@ function probing(input: ExplainInput): (probe: Probe) => Explanation {
     );
   };
   return (probe) => {
-    const result = judge(probe);
+    const result = forEveryClient(judge(probe), rules, input);
     return probe.kind !== 'command' && result.outcome === 'unsandboxed'
       ? { ...result, outcome: 'allowed' }
       : result;

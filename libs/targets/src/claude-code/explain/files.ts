@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { anchorPath, containsPath, matchPath, READ_LOCK } from '@lockstep/settings';
 import { readAccess, writeAccess } from '../rules/access.js';
-import { valueOf, type EffectiveSandbox, type SandboxInput } from '../rules/effective-sandbox.js';
+import { scrubbedBy, valueOf, type EffectiveSandbox, type SandboxInput } from '../rules/effective-sandbox.js';
 import {
   gitFolderRule,
   including,
@@ -168,6 +168,11 @@ function explainWrite(
   if (deny) return answer('blocked', 'The path is denied.', deny.origin);
   if (isScratch(path, input.home) && readAccess(matches).open) {
     return answer('allowed', 'The sandbox always leaves this path writable.', builtIn('scratch', path));
+  }
+  const scrub = scrubbedBy(rules, input.runtime, input.platform);
+  if (scrub) {
+    const why = `${scrub.key} lets commands write in most of the home folder and some system folders.`;
+    return answer('unknown', `${why} List the path under sandbox.filesystem.denyWrite to be sure.`, scrub);
   }
   const reason = 'The path lies outside the project and every writable path.';
   return refusal(rules, path, reason, rules.values.get('sandbox.enabled')?.origin);

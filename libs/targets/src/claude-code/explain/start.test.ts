@@ -27,3 +27,13 @@ it('a wrong type outside sandbox costs a user file its denies and its switch', (
     'allowed',
   );
 });
+
+it('the credential scrub leaves in doubt a write that no rule denies', () => {
+  const write = (env, denyWrite: string[] = []) =>
+    predict({
+      files: { user: { env, sandbox: { enabled: true, filesystem: { denyWrite } } } },
+      probes: [{ kind: 'write', target: '/home/dev/notes/a' }],
+    })[0];
+  const scrub = { CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: '1' };
+  expect([write({}), write(scrub), write(scrub, ['~/notes'])]).toEqual(['blocked', 'unknown', 'blocked']);
+});

@@ -14,7 +14,7 @@ import type { EffectiveSandbox, SandboxInput } from '../rules/effective-sandbox.
 import type { PathRule } from '../rules/path-rules.js';
 import { rejectionOf } from '../sources/rejection.js';
 import { describeSource, type Origin, type SettingsSource } from '../sources/source.js';
-import { answer, type Explanation } from '../../probe.js';
+import { answer, type Explanation, type Outcome } from '../../probe.js';
 
 export interface ExplainInput extends SandboxInput {
   /** Default: available. */
@@ -28,6 +28,8 @@ export interface ExplainInput extends SandboxInput {
   /** What the runtime denies beyond its settings. */
   alsoDenied?: readonly PathRule[];
 }
+
+const CONFINED: Outcome[] = ['blocked', 'sandboxed', 'refused-to-start'];
 
 const wholeFile = ({ scope, file }: SettingsSource): Origin => ({ scope, file, key: '', value: null });
 
@@ -54,6 +56,21 @@ export function explainStart(rules: EffectiveSandbox, input: ExplainInput): Expl
   }
   const gate = rules.values.get('sandbox.failIfUnavailable')?.origin;
   return answer(rules.failIfUnavailable ? 'refused-to-start' : 'unsandboxed', cause, gate ?? enabled);
+}
+
+/** What a current client would confine, an older one beside it may not. */
+export function forEveryClient(
+  result: Explanation,
+  { managed }: EffectiveSandbox,
+  { runtime, clients = [] }: ExplainInput,
+): Explanation {
+  const other = runningClients(managed, clients).find((client) => !isModelled(client));
+  if (!other || runtime !== 'claude-code' || !CONFINED.includes(result.outcome)) return result;
+  return {
+    ...result,
+    outcome: 'unknown',
+    reason: `${whyNotModelled(other)} With a current client: ${result.reason}`,
+  };
 }
 
 function sandboxOff({ managed }: EffectiveSandbox, enabled: Origin | undefined): Explanation {

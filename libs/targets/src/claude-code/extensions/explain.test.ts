@@ -7,7 +7,7 @@ import { explainExtension } from './explain.js';
 
 function fetchUnder(hook: object) {
   const settings = { ...fourLocks(), hooks: { PreToolUse: [hook] } };
-  const content: any = { settings, hardening: 'standard', extensions: { confine: true } };
+  const content: any = { settings, additions: [], hardening: 'standard', extensions: { confine: true } };
   const policy = installedPolicy(content, OWN, 'linux');
   const input = { runtime: 'claude-code', ...PLACE, sources: [policySource(policy.settings, OWN)] } as const;
   return explainExtension(input, policy, { kind: 'fetch', target: 'other.example:443' });

@@ -12,7 +12,7 @@ import {
 } from '@lockstep/settings';
 import { answer, type Explanation, type ExtensionProbe } from '../../probe.js';
 import { explain } from '../explain/explain.js';
-import { explainStart, type ExplainInput } from '../explain/start.js';
+import { explainStart, forEveryClient, type ExplainInput } from '../explain/start.js';
 import { effectiveSandbox, valueOf, type EffectiveSandbox } from '../rules/effective-sandbox.js';
 import { policySource, type Origin } from '../sources/source.js';
 import type { InstalledPolicy } from './confinement.js';
@@ -25,6 +25,15 @@ export function explainExtension(
   probe: ExtensionProbe,
 ): Explanation {
   const rules = effectiveSandbox(input);
+  return forEveryClient(byCurrentClient(rules, input, policy, probe), rules, input);
+}
+
+function byCurrentClient(
+  rules: EffectiveSandbox,
+  input: ExplainInput,
+  policy: InstalledPolicy | null,
+  probe: ExtensionProbe,
+): Explanation {
   const start = explainStart(rules, input);
   const open = probe.kind === 'extension' ? 'unsandboxed' : 'allowed';
   if (start) return start.outcome === 'unsandboxed' ? { ...start, outcome: open } : start;

@@ -125,8 +125,8 @@ export function effectiveSandbox({
   [...managed.entries, ...faulty, ...entriesAt(sources, runtime, 'flag', 'local', 'project', 'user')].forEach(
     add,
   );
-  const scrubs = rules.outside.some(({ origin }) => origin.key === SCRUB) && account.platform !== 'macos';
-  if (valueOf(rules, 'sandbox.credentials.preset') !== 'none' && !(scrubs && runtime === 'claude-code')) {
+  const scrubs = scrubbedBy(rules, runtime, account.platform);
+  if (valueOf(rules, 'sandbox.credentials.preset') !== 'none' && !scrubs) {
     rules.denyRead.push(...credentialStores().flatMap((entry) => pathRuleOf(entry, account, project) ?? []));
   }
   return {
@@ -134,6 +134,16 @@ export function effectiveSandbox({
     enabled: valueOf(rules, 'sandbox.enabled') === true,
     failIfUnavailable: valueOf(rules, 'sandbox.failIfUnavailable') === true,
   };
+}
+
+/** The variable, where it makes the client build another sandbox: with no credential stores, and more to write in. */
+export function scrubbedBy(
+  { outside }: Pick<EffectiveSandbox, 'outside'>,
+  runtime: Runtime,
+  platform: Platform,
+): Origin | undefined {
+  const applies = runtime === 'claude-code' && platform !== 'macos';
+  return applies ? outside.find(({ origin }) => origin.key === SCRUB)?.origin : undefined;
 }
 
 function overridden(by: Origin | undefined): Drop | undefined {

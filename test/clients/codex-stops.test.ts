@@ -31,10 +31,10 @@ test.each(SETUPS)('Codex runs a command with %s only if the agent finds no cause
   );
 });
 
-test("an exempt platform's file does not bind Codex", async () => {
+test('the file of an exempt Windows does not bind Codex', async () => {
   const settings = { sandbox: { ...SETTINGS.sandbox, enabledPlatforms: ['macos'] } };
   const { ran, told } = await sessionIn({
-    '/etc/codex/requirements.toml': requirementsText({ settings }, 'linux'),
+    '/etc/codex/requirements.toml': requirementsText({ settings }, 'windows'),
     [CONFIG]: FULL + NEVER,
   });
   expect(ran, told).toBe(true);

@@ -1,5 +1,5 @@
 // Every rule that Codex takes otherwise than it was written, and which way it then errs.
-import { note, quoted, warning, type JsonObject, type Remark } from '@lockstep/model';
+import { note, PLATFORMS, quoted, warning, type JsonObject, type Remark } from '@lockstep/model';
 import { entriesIn, isOn, itemsAt, ruleEntriesIn, SANDBOX } from '@lockstep/settings';
 import { codexRules, type CodexMisfit } from './requirements.js';
 
@@ -98,6 +98,15 @@ function* checkLimitsLeftOut(settings: JsonObject): Generator<Remark> {
 }
 
 function* checkGrantsLeftOut(settings: JsonObject): Generator<Remark> {
+  const listed = entriesIn(settings, 'sandbox.enabledPlatforms').map(({ text }) => text);
+  const exempt = PLATFORMS.filter(
+    (each) => each !== 'windows' && listed.length > 0 && !listed.includes(each),
+  );
+  if (exempt.length > 0) {
+    const message = `Codex has no such switch, so its requirements are installed on ${exempt.join(' and ')} too.`;
+    const fix = 'To spare those devices, give them a policy that does not target codex.';
+    yield note('codex-every-platform', ['sandbox', 'enabledPlatforms'], message, fix);
+  }
   const sockets = 'Run what needs the socket outside Codex.';
   const folders = 'Users can add writable folders in their own config.toml.';
   for (const [key, fix] of [

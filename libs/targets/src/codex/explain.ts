@@ -25,7 +25,7 @@ import {
 } from '../probe.js';
 import { codexEntries, type CodexEntry } from './config.js';
 import {
-  exemptsCodex,
+  sparesCodex,
   opensDeniedPath,
   placeFor,
   whyNotInForce,
@@ -103,7 +103,7 @@ function explainStart({ device, user, rules, entries }: Session, { kind }: Probe
       'unknown',
       "The policy does not turn the sandbox on, so each user's own configuration decides.",
     );
-  if (exemptsCodex(settings, device.platform))
+  if (sparesCodex(settings, device.platform))
     return answer(
       'unknown',
       `The policy exempts ${device.platform}, so each user's own configuration decides.`,

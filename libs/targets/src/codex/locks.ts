@@ -106,10 +106,17 @@ const HELD: Record<LockName, string> = {
 
 const not = (state: Exclude<Lock['state'], 'held'>, reason: string): Lock => ({ state, basis: null, reason });
 
-/** There the agent installs no requirements: Codex has no switch by which a file could leave a platform out. */
-export function exemptsCodex(settings: JsonObject, platform: Platform): boolean {
+function isExempt(settings: JsonObject, platform: Platform): boolean {
   const platforms = itemsAt(settings, 'sandbox.enabledPlatforms');
   return platforms.length > 0 && !platforms.includes(platform);
+}
+
+/**
+ * Whether the agent installs no requirements. It spares only an exempt Windows, where Codex's unelevated sandbox
+ * refuses every command once a path is denied. On any other exempt platform Codex works under them, unjudged.
+ */
+export function sparesCodex(settings: JsonObject, platform: Platform): boolean {
+  return platform === 'windows' && isExempt(settings, platform);
 }
 
 export function isJudgedCodex({ version }: Client): boolean {
@@ -122,8 +129,8 @@ export function codexLocks(device: CodexDevice, user: CodexUser = NO_USER): Lock
   return mapLocks((lock) => {
     if (!isOn(settings, SANDBOX) || !isOn(settings, LOCK_SWITCHES[lock]))
       return not('off', 'The policy does not ask for it.');
-    if (exemptsCodex(settings, platform))
-      return not('exempt', `The policy exempts ${platform}, so Codex is not bound here.`);
+    if (isExempt(settings, platform))
+      return not('exempt', `The policy exempts ${platform}, so Codex is not judged here.`);
     const breach = whyNotInForce(device, user) ?? (lock === 'readPaths' && whyReadable(device, user));
     if (breach) return not('broken', breach);
     if (sandbox.state === 'failing' && lock !== 'failIfUnavailable')

@@ -3,7 +3,7 @@ import { LOCK_NAMES, type Finding, type JsonObject } from '@lockstep/model';
 import { coversDomain, DOMAIN_LOCK, isOn, SANDBOX } from '@lockstep/settings';
 import { codexEntries, fullAccessWithoutPrompts, startingLayers, type CodexEntry } from './config.js';
 import {
-  exemptsCodex,
+  sparesCodex,
   opensDeniedPath,
   whyNotInForce,
   whyUnknown,
@@ -33,7 +33,7 @@ const LONGEST_VALUE = 300;
 /** `device` and `user` were scanned under the monitored revision's settings. */
 export function compareCodex(device: CodexDevice, user: CodexUser, today: CodexToday): CodexComparison {
   const binds = (settings: JsonObject): boolean =>
-    isOn(settings, SANDBOX) && !exemptsCodex(settings, device.platform);
+    isOn(settings, SANDBOX) && !sparesCodex(settings, device.platform);
   if (!binds(device.settings)) return { stopped: [], unjudged: 0 };
   // The agent would write its file, unless someone else's is there.
   const state = device.file.state === 'foreign' ? 'foreign' : 'installed';

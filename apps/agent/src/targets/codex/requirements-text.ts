@@ -1,12 +1,9 @@
 import type { Platform, PolicyContent } from '@lockstep/model';
-import { CODEX_MARK, exemptsCodex, renderCodex } from '@lockstep/targets';
+import { CODEX_MARK, sparesCodex, renderCodex } from '@lockstep/targets';
 
-/**
- * What `requirements.toml` holds on a device. Where the policy exempts the platform it requires nothing: on Windows,
- * for one, Codex's unelevated sandbox refuses every command once a path is denied.
- */
+/** What `requirements.toml` holds on a device. */
 export function requirementsText(policy: Pick<PolicyContent, 'settings'>, platform: Platform): string {
-  return exemptsCodex(policy.settings, platform)
+  return sparesCodex(policy.settings, platform)
     ? `${CODEX_MARK}# The policy exempts ${platform}.\n`
     : renderCodex(policy);
 }

@@ -8,7 +8,7 @@ import {
   codexRules,
   codexSettings,
   compareCodex,
-  exemptsCodex,
+  sparesCodex,
   type CodexDevice,
   type CodexUser,
 } from '@lockstep/targets';
@@ -52,7 +52,7 @@ export function codexScanner(
   };
   const policyRules = codexRules(settings);
   const mounts = platform === 'linux' || platform === 'wsl';
-  const isBound = file.state === 'installed' && isOn(settings, SANDBOX) && !exemptsCodex(settings, platform);
+  const isBound = file.state === 'installed' && isOn(settings, SANDBOX) && !sparesCodex(settings, platform);
 
   /** Why this account's Codex would not start with these paths denied. */
   const whyStopped = (

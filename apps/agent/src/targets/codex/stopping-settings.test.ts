@@ -47,6 +47,10 @@ test('on an exempt Windows the file requires nothing, and full access stops noth
   expect(requirementsText({ settings }, 'windows')).toMatch(/^(#.*\n)+$/);
   for (const text of [
     requirementsText({ settings }, 'wsl'),
+    requirementsText(
+      { settings: { sandbox: { ...SETTINGS.sandbox, enabledPlatforms: ['linux'] } } },
+      'macos',
+    ),
     requirementsText({ settings: SETTINGS }, 'windows'),
   ])
     expect(text).toContain('deny_read');

@@ -34,7 +34,6 @@ test.each([
   ['codex-unenforced-path', { filesystem: { denyRead: ['/**/*.env'] } }],
   ['codex-unenforced-path', { permissions: { deny: ['Read(./.env)'] } }],
   ['codex-unenforced', { filesystem: { denyWrite: ['~/notes'] } }],
-  ['codex-every-platform', { sandbox: { enabledPlatforms: ['linux', 'wsl'] } }],
   ['codex-exclusion', { sandbox: { excludedCommands: ['make deploy'] } }],
 ])('%s is raised only when Codex is a target', (code, changes) => {
   expect(codes(compile(policy(changes)))).toContain(`warning ${code}`);

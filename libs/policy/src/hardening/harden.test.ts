@@ -251,3 +251,17 @@ it("keeps the file tools inside, and says so of the policy's own rule for a path
   );
   expect(remarks).toEqual(['note file-tools-kept-inside']);
 });
+
+it('warns once of all the paths that the Read tool can still read, and not of one under a rule', () => {
+  const warningsFor = (denyRead) => {
+    const settings = {
+      sandbox: { enabled: true, filesystem: { denyRead } },
+      permissions: { deny: ['Read(~/.aws/**)'] },
+    };
+    return harden(settings, 'none').remarks.filter(({ code }) => code === 'read-tool-open');
+  };
+  expect(warningsFor(['~/.aws/credentials'])).toEqual([]);
+  expect(warningsFor(['~/.aws/credentials', '~/.kube', '~/.netrc'])).toMatchObject([
+    { message: expect.stringContaining('read "~/.kube", "~/.netrc":') },
+  ]);
+});

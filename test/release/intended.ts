@@ -49,6 +49,12 @@ const ONE_DEVICE_STATE: Intended[] = [
     when: ({ was, is }) => is === `${was} If it is switched on, run on it as root: lockstep-agent doctor`,
   },
   {
+    why: 'So does the doubt about a clone.',
+    where: /^\/devices( items\[cloned\]\.|\/cloned )(doubts\[It is flagged as cloned|locks\.\w+\.reason$)/,
+    when: ({ was, is }) =>
+      is === undefined ? was !== undefined : String(is).endsWith('devices clear-clone.'),
+  },
+  {
     why: WORST_TARGET,
     where: /^\/devices\/codex-broken( changes|\/changes items)\[.*\]\.(before\.)?(state|basis|reason)$/,
     when: ({ is }) => is === 'broken' || is === null || String(is).startsWith('Codex: '),

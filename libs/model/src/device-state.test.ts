@@ -118,3 +118,11 @@ test('a lock that a report leaves out is unknown, for any target', () => {
   }
   expect(reportedLocksSchema.parse(undefined).sandbox.state).toBe('unknown');
 });
+
+test.each<[Partial<DeviceFacts>, fix: string]>([
+  [{ leaseExpiresAt: NOW }, 'lockstep-agent sync'],
+  [{ doubts: reportDoubts({ lease: null, refusal: null }, false) }, 'lockstep-agent sync'],
+  [{ doubts: reportDoubts({ lease: { policy: null }, refusal: null }, false) }, 'publish a policy'],
+])('a doubt about the lease names its fix: %#', (facts, fix) => {
+  expect(stateOf({}, facts).doubts[0]?.message).toContain(fix);
+});

@@ -111,6 +111,9 @@ function verdictOf(locks: Locks, proofFailed: boolean, isDoubted: boolean): Devi
 }
 
 const SILENCE_FIX = 'If it is switched on, run on it as root: lockstep-agent doctor';
+export const LEASE_FIX = 'To get a new one, run on the device as root: lockstep-agent sync';
+export const UNASSIGNED_FIX =
+  "An administrator can publish a policy that matches the device's labels, or change them.";
 const BEHIND_FIX =
   'If the server was restored from a backup, publish that policy again. On the device, run as root: lockstep-agent sync';
 
@@ -126,8 +129,11 @@ function doubtsAt(facts: DeviceFacts, now: number): Doubt[] {
         message: `It has been silent since ${iso(reportedAt)}. ${SILENCE_FIX}`,
       });
   }
-  if (leaseExpiresAt !== undefined && now >= leaseExpiresAt)
-    doubts.push({ cause: 'lease-expired', message: `Its lease expired at ${iso(leaseExpiresAt)}.` });
+  if (leaseExpiresAt !== undefined && now >= leaseExpiresAt) {
+    // Where the device is silent, revoked or cloned, that is what has to be mended.
+    const fix = doubts.some(({ cause }) => HIDES[cause] === 'all') ? '' : ` ${LEASE_FIX}`;
+    doubts.push({ cause: 'lease-expired', message: `Its lease expired at ${iso(leaseExpiresAt)}.${fix}` });
+  }
   if (behind && now - behind.since >= BEHIND_GRACE_MS) {
     const { since, assigned } = behind;
     const due = assigned ? `, and is now due ${assigned.name} revision ${assigned.revision}` : '';
@@ -147,12 +153,13 @@ export function reportDoubts(
 ): Doubt<ReportDoubtCause>[] {
   const doubts: Doubt<ReportDoubtCause>[] = [];
   if (wrongClock) doubts.push(WRONG_CLOCK);
-  if (!lease) doubts.push({ cause: 'no-lease', message: 'It holds no lease.' });
+  if (!lease) doubts.push({ cause: 'no-lease', message: `It holds no lease. ${LEASE_FIX}` });
   if (refusal) {
     const message = `It did not take the server's last offer: ${refusal.message}`;
     doubts.push({ cause: 'refused-offer', message });
   }
-  if (lease && !lease.policy) doubts.push({ cause: 'unassigned', message: 'Its lease names no policy.' });
+  if (lease && !lease.policy)
+    doubts.push({ cause: 'unassigned', message: `Its lease names no policy. ${UNASSIGNED_FIX}` });
   return doubts;
 }
 

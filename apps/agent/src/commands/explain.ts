@@ -114,7 +114,7 @@ function targetOf(kind: Kind, words: readonly string[]): string {
 }
 
 function unknown(why: string, user: string | undefined, project = ''): Explained {
-  const reason = `Lockstep did not read the settings, because ${why}.`;
+  const reason = `Lockstep did not read the settings, because ${why}. Run as root: lockstep-agent doctor`;
   return {
     kind: 'explained',
     outcome: 'unknown',

@@ -31,7 +31,8 @@ export async function reportUninstall(
       locks: mapLocks(() => ({
         state: 'unknown',
         basis: null,
-        reason: 'Lockstep was uninstalled from this device.',
+        reason:
+          'Lockstep was uninstalled from this device. Install it and enrol the device again, or revoke the device.',
       })),
       findings: [],
     },

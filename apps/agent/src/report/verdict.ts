@@ -1,6 +1,8 @@
 // The device's verdict as the agent itself shows it, with the doubts that only the agent can know of.
 import {
   deviceState,
+  LEASE_FIX,
+  UNASSIGNED_FIX,
   type Doubt,
   type Locks,
   type PolicyRef,
@@ -68,9 +70,12 @@ function cloneDoubts(summary: Summary | null): string[] {
 
 function leaseDoubts(trust: Trust | null): string[] {
   if (!trust) return ['No stored policy verifies. To fetch it again, run as root: lockstep-agent sync'];
-  if (!trust.lease) return ['The server has not given this device a lease yet.'];
+  if (!trust.lease) return [`The server has not given this device a lease yet. ${LEASE_FIX}`];
   const stays = trust.grant ? ' The last policy stays in force.' : '';
-  if (isExpired(trust.lease, new Date())) return [`The lease expired at ${trust.lease.expiresAt}.${stays}`];
+  if (isExpired(trust.lease, new Date()))
+    return [`The lease expired at ${trust.lease.expiresAt}.${stays} ${LEASE_FIX}`];
   if (trust.lease.policy) return [];
-  return [`No published policy matches this device, or its rollout has not got this far.${stays}`];
+  return [
+    `No published policy matches this device, or its rollout has not got this far.${stays} ${UNASSIGNED_FIX}`,
+  ];
 }

@@ -74,7 +74,7 @@ export class ClaimedFile {
     if (isRedirected || links.length > 0 || (stats && !stats.isFile())) return { path, state: 'foreign' };
     if (found.state === 'absent') return { path, state: 'missing' };
     if (found.state === 'unreadable') {
-      gaps.push({ file: path, reason: found.reason });
+      gaps.push({ file: path, reason: found.reason, fix: found.fix });
       return { path, state: 'unknown' };
     }
     if (found.bytes.toString() === expected) return { path, state: 'installed' };

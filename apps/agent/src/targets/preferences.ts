@@ -11,7 +11,13 @@ export function preferences(files: Files, file: string): SettingsSource {
   if (found.state === 'unreadable') return { ...source, ...found, state: 'unscanned' };
   const settings = dictionaryIn(found.bytes);
   if (settings) return { ...source, state: 'read', settings };
-  return { ...source, state: 'unscanned', reason: 'it is not a property list that holds a dictionary' };
+  const reason = 'it is not a property list that holds a dictionary';
+  return {
+    ...source,
+    state: 'unscanned',
+    reason,
+    fix: 'Correct the profile that delivers it, and send it again.',
+  };
 }
 
 /** What an XML or binary property list holds, if that is a dictionary. */

@@ -2,6 +2,7 @@
 import { deviceState, mapLocks, type DeviceFacts, type Doubt, type PolicyRef } from '@lockstep/model';
 import type { Device } from '@lockstep/protocol';
 import { currentProofs, reportedFacts } from '@lockstep/trust';
+import { CLONE_FIX } from '../records/device-problems.js';
 import type { DeviceRecord } from '../records/device.entity.js';
 
 export function viewOf(device: DeviceRecord, assigned: PolicyRef | null, now: Date): Device {
@@ -63,9 +64,16 @@ function whyDisowned(device: DeviceRecord): Doubt[] {
     ];
   }
   if (revokedAt) return [{ cause: 'revoked', message: `It was revoked at ${revokedAt.toISOString()}.` }];
-  if (cloneReason) return [{ cause: 'cloned', message: `It is flagged as cloned. ${cloneReason}` }];
+  if (cloneReason)
+    return [{ cause: 'cloned', message: `It is flagged as cloned. ${cloneReason} ${CLONE_FIX}` }];
   return clonedAt
-    ? [{ cause: 'cloned', message: 'It has not reported since its clone flag was cleared.' }]
+    ? [
+        {
+          cause: 'cloned',
+          message:
+            'It has not reported since its clone flag was cleared. Run on it as root: lockstep-agent sync',
+        },
+      ]
     : [];
 }
 

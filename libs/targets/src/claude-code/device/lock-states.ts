@@ -9,7 +9,7 @@ import type { Managed } from '../sources/managed.js';
 import { describeSource, isUsers, MAKE_READABLE } from '../sources/source.js';
 import { sourceRemedy } from './findings.js';
 import type { UserContext } from './user-context.js';
-import { MERGE, type Breach } from './managed-overrides.js';
+import { howToMerge, type Breach } from './managed-overrides.js';
 import { availabilityFor } from './search-path.js';
 import type { DeviceSnapshot } from './snapshot.js';
 
@@ -87,7 +87,7 @@ function whyEditable({ inForce, shadowed }: Managed): string | undefined {
   const [top] = inForce;
   if (!top || inForce.some(({ kind }) => !isUsers(kind))) return undefined;
   const fix = shadowed.some(({ kind }) => !isUsers(kind))
-    ? MERGE
+    ? howToMerge(top)
     : 'Enrol the device, or deliver the same settings in a managed file or an OS policy.';
   return `Only ${top.file} is in force, and its user can edit it. ${fix}`;
 }

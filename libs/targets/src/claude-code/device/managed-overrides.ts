@@ -18,8 +18,14 @@ export interface Breach {
   reason: string;
 }
 
-export const MERGE =
-  'Set managedSourcesBehavior: "merge" in this source, the highest, or remove its policy keys.';
+/** What keeps the sources under `top` in force. An edit to the cache would last only until the next fetch. */
+export function howToMerge(top: SettingsSource | undefined): string {
+  const where =
+    top?.kind === 'remote'
+      ? 'the server-managed settings, or remove their'
+      : 'this source, the highest, or remove its';
+  return `Set managedSourcesBehavior: "merge" in ${where} policy keys.`;
+}
 
 /** How the managed settings in force fall short of the intended ones, or go beyond them. */
 export function managedOverrides(context: UserContext): { notes: Note[]; breaches: Breach[] } {
@@ -103,7 +109,7 @@ function whyLost({ origin, fault }: Entry, { gates: { managed } }: UserContext):
   const source = managed.consulted.find(isHome);
   if (fault) return `${origin.key} in ${origin.file} is lost, because ${fault}.`;
   if (managed.shadowed.some(isHome))
-    return `${managed.inForce[0]?.file} shadows ${origin.file}, so ${origin.key} is lost. ${MERGE}`;
+    return `${managed.inForce[0]?.file} shadows ${origin.file}, so ${origin.key} is lost. ${howToMerge(managed.inForce[0])}`;
   if (source?.state === 'read') return `${origin.file} lacks the policy's ${origin.key}.`;
   return source ? describeSource(source) : `${origin.file} is missing.`;
 }
@@ -113,7 +119,7 @@ function shadowNotes({ gates: { managed } }: UserContext, breaches: readonly Bre
   const shadowed = managed.shadowed.filter(({ kind }) => kind !== 'user-registry').map(({ file }) => file);
   if (!top || shadowed.length === 0) return [];
   const message = `${top.file} outranks ${shadowed.join(', ')}, which the client therefore skips.`;
-  return [{ ...fileNote(top, message, MERGE), effect: 'widens', lock: breaches[0]?.lock ?? null }];
+  return [{ ...fileNote(top, message, howToMerge(top)), effect: 'widens', lock: breaches[0]?.lock ?? null }];
 }
 
 /** Hardening and the launcher take the keys that name a program, so they can displace one of another managed file. */

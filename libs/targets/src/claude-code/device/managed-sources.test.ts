@@ -14,7 +14,7 @@ describe('server-managed settings', () => {
   it('break the locks until they merge, as the remedy says, and then leave them observed', () => {
     const shadowing = judge({ remote: { model: 'x' } });
     expect(states(shadowing)).toBe(all('broken'));
-    expect(shadowing.findings[0]?.remedy).toContain('managedSourcesBehavior: "merge"');
+    expect(shadowing.findings[0]?.remedy).toContain('managedSourcesBehavior: "merge" in the server-managed');
 
     const machine = device({ policy: HARDENED, remote: merged({}) });
     const { locks, shadowedBy } = evaluateUser(machine, machine.users[0]);
@@ -161,7 +161,7 @@ it.each([
   ['an old client', {}, { clients: [{ path: '/c', version: '2.0.77' }] }, /delete it/i],
   ['a client of no known version', {}, { clients: [{ path: '/c', version: null }] }, /delete it/i],
   ['an untried sandbox', {}, { sandbox: { state: 'unknown', reason: 'it hung' } }, /lockstep-agent doctor/],
-  ['a gap', {}, { gaps: [{ file: '/f', reason: 'it is a FIFO' }] }, /Make it a regular file/],
+  ['a gap', {}, { gaps: [{ file: '/f', reason: 'it is a FIFO' }] }, /Make it an ordinary file/],
   [
     'a gap with a fix',
     {},

@@ -77,8 +77,9 @@ export function describeSource(source: SettingsSource): string {
   }
 }
 
-/** What mends a file that was not read, where the reader names nothing better. */
-export const MAKE_READABLE = 'Make it a regular file of ordinary size that its user can read.';
+/** What mends a file or folder that was not read, where the reader names nothing better. */
+export const MAKE_READABLE =
+  'Make it an ordinary file or folder of moderate size that its user can read, or remove it.';
 
 /** Whether a managed source of this kind is one that its user can edit. */
 export function isUsers(kind: ManagedKind | undefined): boolean {

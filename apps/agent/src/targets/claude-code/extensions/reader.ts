@@ -9,8 +9,10 @@ const MAX_MIB = 16;
 const MAX_FRONT_MATTER = 64 * 1024;
 /** Of folders inside a folder of agents or commands. */
 const MAX_DEPTH = 4;
-const UNCLEAR_FRONT_MATTER =
-  'its front matter is not valid YAML of up to 64 KiB. Correct the file, or remove it';
+const UNCLEAR_FRONT_MATTER = {
+  reason: 'its front matter is not valid YAML of up to 64 KiB',
+  fix: 'Correct the file, or remove it.',
+};
 
 export class ExtensionReader {
   readonly gaps: Gap[] = [];
@@ -51,7 +53,7 @@ export class ExtensionReader {
     // Most have neither key. An escape could spell one.
     if (!/hooks|mcpServers|\\/.test(text)) return {};
     const value = text.length > MAX_FRONT_MATTER ? undefined : parseFrontMatter(text);
-    if (!value) this.gaps.push({ file: path, reason: UNCLEAR_FRONT_MATTER });
+    if (!value) this.gaps.push({ file: path, ...UNCLEAR_FRONT_MATTER });
     return value ?? {};
   }
 
@@ -69,7 +71,7 @@ export class ExtensionReader {
 
   #read(path: string): Buffer | undefined {
     const file = this.files.read(path, MAX_MIB);
-    if (file.state === 'unreadable') this.gaps.push({ file: path, reason: file.reason });
+    if (file.state === 'unreadable') this.gaps.push({ file: path, reason: file.reason, fix: file.fix });
     return file.state === 'read' ? file.bytes : undefined;
   }
 }

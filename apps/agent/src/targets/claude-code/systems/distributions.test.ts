@@ -72,10 +72,13 @@ test('what accounts register is bounded, and what is left out is said', () => {
   const many = Array.from({ length: 21 }, () => ({ name: 'a\0\u001b', flags: 7 }));
   const one = distributionsOf([profile('dev', many)], []);
   expect(one[0]).toMatchObject({ name: 'a\uFFFD\uFFFD', reason: expect.stringContaining('WSL1') });
-  expect(one.at(-1)).toMatchObject({ name: null, reason: 'The account has over 20.' });
+  expect(one.at(-1)).toMatchObject({ name: null, reason: expect.stringMatching(/over 20\. Enrol/) });
   const all = distributionsOf(
     Array.from({ length: 10 }, () => profile('dev', many)),
     [],
   );
-  expect([all.length, all.at(-1)!.reason]).toEqual([101, '110 more entries did not fit.']);
+  expect([all.length, all.at(-1)!.reason]).toEqual([
+    101,
+    expect.stringMatching(/^110 more entries did not fit\. Enrol/),
+  ]);
 });

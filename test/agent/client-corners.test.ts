@@ -24,10 +24,9 @@ function makeDisk(machine: ScratchMachine, { id, files, probes, context = {} }: 
   const after = id === WITHOUT_FILLER ? '' : context.after;
   const script = [context.setup, ...targets, after].filter(Boolean).join('\n');
   const host = HOST_PATHS.filter(existsSync).flatMap((path) => ['--ro-bind', path, path]);
-  execFileSync('bwrap', [
-    ...['--unshare-all', '--uid', '0', '--gid', '0', '--cap-add', 'ALL', '--bind', machine.root, '/'],
-    ...[...host, '--dev', '/dev', '--clearenv', '--setenv', 'PATH', '/usr/bin:/bin', 'bash', '-ec', script],
-  ]);
+  const options =
+    '--unshare-all --uid 0 --gid 0 --cap-add ALL --dev /dev --clearenv --setenv PATH /usr/bin:/bin';
+  execFileSync('bwrap', ['--bind', machine.root, '/', ...host, ...options.split(' '), 'bash', '-ec', script]);
   const [, shown, at] = /mount --bind (\S+) (\S+)/.exec(script) ?? [];
   writeMountTable(machine.root, at ? { [at]: shown! } : {});
 }

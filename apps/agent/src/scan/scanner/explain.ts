@@ -8,6 +8,7 @@ import {
   parseSettingsFile,
   policySource,
   withOtherDenies,
+  type DiskView,
   type ExplainInput,
   type ExtensionProbe,
   type Explanation,
@@ -99,25 +100,27 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
       const sources = [...own.filter(({ scope }) => scope !== 'managed'), ...others];
       return { runtime, platform, home, project, realPath, sandbox, clients, sources };
     };
-    const byClient = (project: string): Explanation => {
+    const byClient = (project: string, disk?: DiskView): Explanation => {
       const probe = factsIn(project);
       // The launcher confines an extension as `run` would, by that one folder's files.
       if ('extension' in probe) {
         const sources = [...higher, ...projectSources(files, project, home)];
-        const input = withOtherDenies(inputOf(project, 'claude-code', sources), view, treeOf(project));
-        return explainExtension(input, job.policy, probe);
+        const input = inputOf(project, 'claude-code', sources);
+        return explainExtension(
+          disk ? withOtherDenies(input, disk, treeOf(project)) : input,
+          job.policy,
+          probe,
+        );
       }
       const { sources, sharedGit } = scanProject(files, project, true, home, inside);
-      const input = { ...inputOf(project, 'claude-code', [...higher, ...sources]), sharedGit, view };
+      const input = { ...inputOf(project, 'claude-code', [...higher, ...sources]), sharedGit, view: disk };
       return isExtensionProbe(probe) ? explainExtension(input, job.policy, probe) : explain(input, probe);
     };
     const treeOf = (project: string): string => repositoryOf(files, project, inside)?.top ?? project;
 
     const higher = [...device.managed, ...own.filter(({ scope }) => scope === 'managed'), ...flag];
     const projects = named === null ? knownProjects(root, files, remembered) : [realPath(named)];
-    const { project, ...result } = projects
-      .map((each) => ({ project: each, ...byClient(each) }))
-      .reduce((most, each) => (OPENNESS[each.outcome] > OPENNESS[most.outcome] ? each : most));
+    const { project, ...result } = mostOpen(projects, byClient, view);
     const [exposed] = device.writable;
     const { policy } = job;
     const runtimes: Explained['runtimes'] = {};
@@ -138,6 +141,25 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
       runtimes,
     };
   });
+}
+
+/** Searching the disk is slow and opens nothing, so it is left out for projects that cannot be the most open. */
+function mostOpen(
+  projects: readonly string[],
+  answerIn: (project: string, view?: DiskView) => Explanation,
+  view: DiskView,
+): Explanation & { project: string } {
+  const ranked = projects
+    .map((project) => ({ project, atMost: OPENNESS[answerIn(project).outcome] }))
+    .sort((a, b) => b.atMost - a.atMost);
+  const searched = (project = '/'): Explanation & { project: string } => ({
+    project,
+    ...answerIn(project, view),
+  });
+  return ranked.slice(1).reduce((most, { project, atMost }) => {
+    const next = atMost > OPENNESS[most.outcome] ? searched(project) : most;
+    return OPENNESS[next.outcome] > OPENNESS[most.outcome] ? next : most;
+  }, searched(ranked[0]?.project));
 }
 
 /** A new project, then the account's own. Home is left out: starting there makes all of it writable. */

@@ -8,6 +8,8 @@ it.each([
   [{ enabled: true }, { sandbox: DENY, model: 7 }, 'refused-to-start'],
   [{}, { sandbox: { enabled: true }, model: 7 }, 'refused-to-start'],
   [{ enabled: false }, { sandbox: { enabled: 7 } }, 'refused-to-start'],
+  [{ enabled: true }, { sandbox: { enabled: null } }, 'refused-to-start'],
+  [{ enabled: true }, { sandbox: { enabled: false, ...DENY }, model: 7 }, 'allowed'],
   [{ enabled: false }, { sandbox: DENY, model: 7 }, 'allowed'],
   [{}, { sandbox: { filesystem: { denyRead: 7 } } }, 'allowed'],
   [{ enabled: true, enabledPlatforms: [] }, { sandbox: DENY, model: 7 }, 'allowed'],

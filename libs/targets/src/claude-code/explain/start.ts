@@ -110,8 +110,9 @@ function clientStart(
       return answer('refused-to-start', describeSource(flag), wholeFile(flag));
     }
     if (flag.state !== 'read' || !('sandbox' in flag.settings)) continue;
-    const asksForIt = (valueAt(flag.settings, ['sandbox', 'enabled']) ?? false) !== false;
-    const rejection = enabled || asksForIt ? rejectionOf(flag) : undefined;
+    const own = valueAt(flag.settings, ['sandbox', 'enabled']);
+    const isWanted = own === undefined ? enabled : own !== false;
+    const rejection = isWanted ? rejectionOf(flag) : undefined;
     if (rejection) {
       const reason = `${rejection.key} has a wrong type in ${flag.file}.`;
       return answer(rejection.certain ? 'refused-to-start' : 'unknown', reason, {

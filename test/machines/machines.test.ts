@@ -37,6 +37,20 @@ function bootAndJudge(name: keyof typeof SYSTEMS) {
 
 describe('macOS', () => {
   bootAndJudge('macOS');
+
+  test("a user's own socket leads out of the sandbox", async () => {
+    const { developer } = SYSTEMS.macOS;
+    await machine.giveProject(developer, {});
+    const own = JSON.stringify({ sandbox: { network: { allowUnixSockets: ['/var/run/docker.sock'] } } });
+    await machine.sh(
+      `mkdir -p ${developer.home}/.claude && echo '${own}' >${developer.home}/.claude/settings.json`,
+    );
+    const { locks } = await machine.agent('status');
+    expect(locks.sandbox).toMatchObject({
+      state: 'broken',
+      reason: expect.stringContaining('allowUnixSockets'),
+    });
+  });
 });
 
 describe('WSL 2', () => {

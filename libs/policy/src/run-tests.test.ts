@@ -22,10 +22,10 @@ tests:
 });
 
 it('does not take unknown for a pass', () => {
-  const permissions = { blockReadsOutsideWorkingDirectories: true };
+  const env = { CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: '1' };
   for (const outcome of ['allowed', 'blocked'])
-    expect(tested({ read: '/srv/x', expect: outcome }, { permissions })[0].message).toContain('is unknown');
-  expect(tested({ read: '/srv/x', expect: 'allowed' })).toEqual([]);
+    expect(tested({ write: '~/x', expect: outcome }, { env })[0].message).toContain('is unknown');
+  expect(tested({ write: '~/x', expect: 'blocked' })).toEqual([]);
 });
 
 it('runs on every covered platform, or on those that the test names', () => {

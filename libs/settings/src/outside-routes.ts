@@ -54,6 +54,11 @@ function projectVariables(
 
 export const SCRUB = 'env.CLAUDE_CODE_SUBPROCESS_ENV_SCRUB';
 
+/** The client has the shell read these outside the sandbox. They stay closed to commands under the scrub. */
+export const START_UP_FILES = '.bashrc .bash_profile .bash_login .profile .zshenv .zprofile .zshrc'.split(
+  ' ',
+);
+
 const PROXIES = 'HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy';
 export const PROXY_KEYS = PROXIES.split(' ').map((name) => `env.${name}`);
 

@@ -12,6 +12,7 @@ import {
   matchPath,
   SCRUB,
   settingFor,
+  START_UP_FILES,
 } from '@lockstep/settings';
 import type { OpenRoute } from '../extensions/routes.js';
 import { runningClients } from '../host.js';
@@ -22,9 +23,6 @@ import { loosens, type Entry } from '../sources/entry.js';
 import type { Note } from '../sources/source.js';
 import { reachesTools, widening } from './findings.js';
 import type { UserContext } from './user-context.js';
-
-/** The client has the shell read these outside the sandbox. Its file tools ask first, except in bypass mode. */
-const START_UP_FILES = '~/.bashrc ~/.bash_profile ~/.bash_login ~/.profile ~/.zshenv ~/.zprofile ~/.zshrc';
 
 const AT_LINUX_LOGIN = ['~/.config/systemd/user/a.service', '~/.config/autostart/a.desktop'];
 
@@ -55,7 +53,7 @@ function placesOf({ platform, home, realPath = (path) => path }: Gates): Place[]
     const folder = real(name);
     return { name, folder, file: posix.join(folder, posix.basename(example)) };
   });
-  return [...folders, ...START_UP_FILES.split(' ').map((name) => ({ name, file: real(name) }))];
+  return [...folders, ...START_UP_FILES.map((name) => ({ name: `~/${name}`, file: real(`~/${name}`) }))];
 }
 
 type Writer = 'commands' | 'tools';
@@ -152,6 +150,7 @@ export function writeJudge(context: UserContext): WriteJudge {
     return places.find(({ file, folder }) => {
       const path = folder !== undefined && containsPath(folder, start) ? start : file;
       return (
+        // The file tools ask before they write a start-up file.
         (by === 'commands' || folder !== undefined) &&
         (path === start || matchPath(grant, path) !== null) &&
         isExposed(path, project, by)

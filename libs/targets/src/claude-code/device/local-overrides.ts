@@ -1,5 +1,4 @@
 import type { Gap } from '../../target.js';
-import type { ExtensionJudge } from '../extensions/judge.js';
 import { webFetchNotes } from '../extensions/web-fetch.js';
 import { readAccess } from '../rules/access.js';
 import { dropFinder, type Drop } from '../rules/dropped-entries.js';

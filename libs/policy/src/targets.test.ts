@@ -40,6 +40,12 @@ test.each([
   expect(codes(compile(policy(changes, {}))).join()).not.toContain('codex');
 });
 
+it('notes the exempt platforms on which Codex stays bound, and Windows is not one', () => {
+  const codesFor = (enabledPlatforms: string[]) => codes(compile(policy({ sandbox: { enabledPlatforms } })));
+  expect(codesFor(['linux', 'wsl'])).toContain('note codex-every-platform');
+  expect(codesFor(['linux', 'wsl', 'macos'])).not.toContain('note codex-every-platform');
+});
+
 test("a parent's rule that does not fit is laid at the line of the child's targets", () => {
   const parent = policy({ network: { allowedDomains: ['a.example.com:443'] } }, {});
   const child = yaml('name: c\nextends: p\npriority: 1\ntargets: [claude-code, codex]\nsettings: {}\n');

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { anchorPath, containsPath, matchPath, READ_LOCK } from '@lockstep/settings';
+import { anchorPath, containsPath, matchPath, READ_LOCK, START_UP_FILES } from '@lockstep/settings';
 import { readAccess, writeAccess } from '../rules/access.js';
 import { scrubbedBy, valueOf, type EffectiveSandbox, type SandboxInput } from '../rules/effective-sandbox.js';
 import {
@@ -170,7 +170,8 @@ function explainWrite(
     return answer('allowed', 'The sandbox always leaves this path writable.', builtIn('scratch', path));
   }
   const scrub = scrubbedBy(rules, input.runtime, input.platform);
-  if (scrub) {
+  const isGuarded = START_UP_FILES.some((name) => path === posix.join(input.home, name));
+  if (scrub && !isGuarded) {
     const why = `${scrub.key} lets commands write in most of the home folder and some system folders.`;
     return answer('unknown', `${why} List the path under sandbox.filesystem.denyWrite to be sure.`, scrub);
   }

@@ -31,11 +31,12 @@ it('a wrong type outside sandbox costs a user file its denies and its switch', (
 });
 
 it('the credential scrub leaves in doubt a write that no rule denies', () => {
-  const write = (env, denyWrite: string[] = []) =>
+  const write = (env, denyWrite: string[] = [], target = '~/notes/a') =>
     predict({
       files: { user: { env, sandbox: { enabled: true, filesystem: { denyWrite } } } },
-      probes: [{ kind: 'write', target: '/home/dev/notes/a' }],
+      probes: [{ kind: 'write', target }],
     })[0];
   const scrub = { CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: '1' };
   expect([write({}), write(scrub), write(scrub, ['~/notes'])]).toEqual(['blocked', 'unknown', 'blocked']);
+  expect(write(scrub, [], '~/.bashrc')).toBe('blocked');
 });

@@ -40,7 +40,7 @@ test.each([
   expect(codes(compile(policy(changes, {}))).join()).not.toContain('codex');
 });
 
-it('notes the exempt platforms on which Codex stays bound, and Windows is not one', () => {
+test('notes the exempt platforms on which Codex stays bound, and Windows is not one', () => {
   const codesFor = (enabledPlatforms: string[]) => codes(compile(policy({ sandbox: { enabledPlatforms } })));
   expect(codesFor(['linux', 'wsl'])).toContain('note codex-every-platform');
   expect(codesFor(['linux', 'wsl', 'macos'])).not.toContain('note codex-every-platform');

@@ -24,7 +24,7 @@ settings:
     defaultMode: acceptEdits
     allow:
       - Bash
-    # Bypass mode would let the file tools, which are not sandboxed, write anywhere.
+    # Bypass mode would approve whatever the rules here leave to a prompt.
     disableBypassPermissionsMode: disable
     # The host list does not bind a search, and lists no page worth fetching.
     deny:

@@ -19,7 +19,7 @@ settings:
   requiredMinimumVersion: 2.1.285
 
   permissions:
-    # Prompts are all that guards the file tools, which the sandbox does not cover.
+    # The sandbox does not cover the file tools, and bypass mode turns off their prompts.
     disableBypassPermissionsMode: disable
 
   sandbox:

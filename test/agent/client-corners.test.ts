@@ -7,6 +7,7 @@ import { expect, test } from 'vitest';
 import { planProbes, shellWords } from '../../libs/proof/src/machine/plan.js';
 import { HOST_PATHS, ScratchMachine } from '../../libs/proof/src/machine/scratch-machine.js';
 import { readCases } from '../../libs/targets/src/claude-code/explain/observations.fixture.js';
+import { NEXT_STEP } from '../../libs/targets/src/next-step.fixture.js';
 import { explainOn, sessionOn, writeMountTable } from '../support/recorded-machine.js';
 
 const CASES = readCases('client-corners.json');
@@ -40,9 +41,11 @@ test.for(CASES)('$id: $note', (each, { onTestFinished }) => {
     command: LAYOUT.probeCommand,
     mayObeyNoProxy: true,
   }));
-  const outcomes = explainOn(sessionOn(machine.root, each.context?.cwd), each.files, asked).map(
-    ({ outcome }, at) => `${each.probes[at].target} ${outcome}`,
+  const answers = explainOn(sessionOn(machine.root, each.context?.cwd), each.files, asked);
+  expect(answers.filter(({ outcome, reason }) => outcome === 'unknown' && !NEXT_STEP.test(reason))).toEqual(
+    [],
   );
+  const outcomes = answers.map(({ outcome }, at) => `${each.probes[at].target} ${outcome}`);
   expect(outcomes).toEqual(
     each.probes.map(
       ({ target, observed }) => `${target} ${UNKNOWN.includes(each.id) ? 'unknown' : observed}`,

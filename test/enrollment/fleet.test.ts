@@ -132,6 +132,7 @@ test('an ephemeral device that never reports is retired once its time is up, and
   // A server sweeps as it starts.
   await fleet.server.restart();
   await expect.poll(() => actionsOn(fleet.server, late), { timeout: 30_000 }).toContain('device.retired');
+  expect((await fleet.show(late)).doubts[0]).toContain('lockstep devices pools');
   expect((await fleet.show(recent)).retiredAt).toBeNull();
   const { items } = await fleet.server.client.call(poolRoutes.list, { query: { label: ['team=silent'] } });
   expect(items).toMatchObject([{ devices: 2, verdicts: { compliant: 0, unknown: 2 } }]);
@@ -156,6 +157,8 @@ test('a revoked device does not enrol again from its settings, and doctor names 
   };
   expect(checks.filter(({ name }) => ['identity', 'policy'].includes(name))).toMatchObject([fault, fault]);
   await daemon.stop();
+  expect((await laptop.agent(['status', '--json'])).json.doubts).toEqual([fault.fix]);
+  expect((await fleet.show(device)).doubts[0]).toMatch(/revoked at .*devices retire .*enroll --replace/);
   expect(daemon.output()).not.toContain('"event":"enrolled"');
   expect(JSON.parse(laptop.read(`${STATE_FOLDER}/public/device.json`)).device).toBe(device);
   expect(laptop.read(MANAGED_FILE)).toContain('sandbox');

@@ -67,6 +67,7 @@ test("it follows the daemon's scans without naming anyone, and notices a killed 
   await daemon.stop('SIGKILL');
   expect(await read('jamf')).toMatchObject({
     code: 1,
-    stdout: '<result>unknown: The daemon is not running.</result>\n',
+    stdout:
+      '<result>unknown: The daemon is not running. For the fix, run as root: lockstep-agent doctor</result>\n',
   });
 });

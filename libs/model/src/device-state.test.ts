@@ -71,7 +71,12 @@ test.each<[DoubtCause, Partial<DeviceFacts>, held: string, broken: string]>([
   ['behind', { behind: { since: NOW - BEHIND_GRACE_MS } }, 'unknown', 'broken'],
   ['lease-expired', { leaseExpiresAt: NOW }, 'held', 'broken'],
   ['no-lease', { doubts: reportDoubts({ lease: null, refusal: null }, false) }, 'held', 'broken'],
-  ['refused-offer', { doubts: reportDoubts({ lease, refusal: { message: 'm' } }, false) }, 'held', 'broken'],
+  [
+    'refused-offer',
+    { doubts: reportDoubts({ lease, refusal: { code: 'malformed', message: 'm' } }, false) },
+    'held',
+    'broken',
+  ],
   [
     'unassigned',
     { doubts: reportDoubts({ lease: { policy: null }, refusal: null }, false) },
@@ -119,10 +124,21 @@ test('a lock that a report leaves out is unknown, for any target', () => {
   expect(reportedLocksSchema.parse(undefined).sandbox.state).toBe('unknown');
 });
 
+const refused = (code: string) => ({
+  doubts: reportDoubts({ lease, refusal: { code, message: 'm.' } }, false),
+});
+
 test.each<[Partial<DeviceFacts>, fix: string]>([
   [{ leaseExpiresAt: NOW }, 'lockstep-agent sync'],
   [{ doubts: reportDoubts({ lease: null, refusal: null }, false) }, 'lockstep-agent sync'],
   [{ doubts: reportDoubts({ lease: { policy: null }, refusal: null }, false) }, 'publish a policy'],
+  [refused('bad-signature'), 'm. Check that no proxy'],
+  [refused('bad-reply'), 'm. Check that no proxy'],
+  [refused('constructor'), 'm. Check that no proxy'],
+  [refused('older-key-set'), 'lockstep keys rotate'],
+  [refused('root-mismatch'), 'enroll --replace'],
+  [refused('expired-lease'), 'Check the clocks'],
+  [refused('install-failed'), 'Free space'],
 ])('a doubt about the lease names its fix: %#', (facts, fix) => {
   expect(stateOf({}, facts).doubts[0]?.message).toContain(fix);
 });

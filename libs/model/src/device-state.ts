@@ -12,6 +12,7 @@ import {
   type Verdict,
 } from './locks.js';
 import type { PolicyRef } from './policy-content.js';
+import { describeRefusal } from './refusal-fixes.js';
 import { reportedTargets, type Runtimes } from './targets.js';
 
 export const REPORT_INTERVAL_MS = 3_600_000;
@@ -112,6 +113,8 @@ function verdictOf(locks: Locks, proofFailed: boolean, isDoubted: boolean): Devi
 
 const SILENCE_FIX = 'If it is switched on, run on it as root: lockstep-agent doctor';
 export const LEASE_FIX = 'To get a new one, run on the device as root: lockstep-agent sync';
+export const REVOKED_FIX =
+  'To manage the machine again, run on it as root: lockstep-agent enroll --replace --server URL --token TOKEN';
 export const UNASSIGNED_FIX =
   "An administrator can publish a policy that matches the device's labels, or change them.";
 const BEHIND_FIX =
@@ -148,14 +151,17 @@ function doubtsAt(facts: DeviceFacts, now: number): Doubt[] {
 
 /** What a report says against itself. `wrongClock` is the server's finding, from when the report arrived. */
 export function reportDoubts(
-  { lease, refusal }: { lease: { policy: PolicyRef | null } | null; refusal: { message: string } | null },
+  {
+    lease,
+    refusal,
+  }: { lease: { policy: PolicyRef | null } | null; refusal: { code: string; message: string } | null },
   wrongClock: boolean,
 ): Doubt<ReportDoubtCause>[] {
   const doubts: Doubt<ReportDoubtCause>[] = [];
   if (wrongClock) doubts.push(WRONG_CLOCK);
   if (!lease) doubts.push({ cause: 'no-lease', message: `It holds no lease. ${LEASE_FIX}` });
   if (refusal) {
-    const message = `It did not take the server's last offer: ${refusal.message}`;
+    const message = `It did not take the server's last offer: ${describeRefusal(refusal)}`;
     doubts.push({ cause: 'refused-offer', message });
   }
   if (lease && !lease.policy)

@@ -9,5 +9,6 @@ export * from './platform.js';
 export * from './policy-content.js';
 export * from './policy-diff.js';
 export * from './problem.js';
+export * from './refusal-fixes.js';
 export * from './targets.js';
 export * from './survey.js';

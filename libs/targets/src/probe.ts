@@ -43,9 +43,11 @@ export interface Explanation {
   outcome: Outcome;
   /** The rules that decided it. */
   because: Rule[];
-  /** The same in a sentence. */
+  /** The same in a sentence. For `unknown`, it also says what to do next. */
   reason: string;
 }
+
+export const NOT_AN_ENDPOINT = 'The target is neither HOST:PORT nor unix:PATH. Write it as one of those.';
 
 export function answer(outcome: Outcome, reason: string, ...origins: (Rule | undefined)[]): Explanation {
   const because = [...new Set(origins)]

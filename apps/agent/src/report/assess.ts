@@ -104,7 +104,12 @@ export function monitoringOf({ monitored, accounts }: Scan, maxBytes = Infinity)
  * On an enrolled device with no verified policy, a held lock is `unknown`: there is nothing to compare the files to.
  */
 export function doubtWithoutPolicy(locks: Locks, trust: Trust | null): Locks {
-  return trust?.grant ? locks : inDoubt(locks, 'The device has no verified policy to judge its settings by.');
+  return trust?.grant
+    ? locks
+    : inDoubt(
+        locks,
+        'The device has no verified policy to judge its settings by. To see why, run on it as root: lockstep-agent doctor',
+      );
 }
 
 /** A scan of every account, as a report takes it. */

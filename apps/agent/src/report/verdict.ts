@@ -1,7 +1,9 @@
 // The device's verdict as the agent itself shows it, with the doubts that only the agent can know of.
 import {
+  describeRefusal,
   deviceState,
   LEASE_FIX,
+  REVOKED_FIX,
   UNASSIGNED_FIX,
   type Doubt,
   type Locks,
@@ -38,10 +40,10 @@ export function verdictFor(
 ): DeviceVerdict {
   const doubts = [
     ...leaseDoubts(trust),
-    ...(summary?.fault ? [`The policy is not installed: ${summary.fault.message}`] : []),
-    ...(summary?.revoked ? ['An administrator has revoked this device.'] : []),
+    ...(summary?.fault ? [`The policy is not installed: ${describeRefusal(summary.fault)}`] : []),
+    ...(summary?.revoked ? [`An administrator has revoked this device. ${REVOKED_FIX}`] : []),
     ...cloneDoubts(summary),
-    ...(summary?.refusal ? [`The server's last reply was refused. ${summary.refusal.message}`] : []),
+    ...(summary?.refusal ? [`The server's last reply was refused. ${describeRefusal(summary.refusal)}`] : []),
   ];
   const policy = trust?.grant?.policy ?? null;
   const facts = {

@@ -16,6 +16,11 @@ export function availabilityOn(
   return { state: 'missing', reason: 'native Windows has no sandbox', fix: 'Run the client in WSL2.' };
 }
 
+/** With the fix. */
+export function whyUntried({ reason }: Availability & { state: 'unknown' }): string {
+  return `The sandbox may not start: ${reason}. To try it again, run: lockstep-agent doctor`;
+}
+
 /** The version bound that keeps this client from starting. One too old to know the bounds ignores them. */
 export function stoppedBy({ values }: Managed, version: string | null): Origin | undefined {
   const since = settingFor('requiredMinimumVersion')?.since ?? OLDEST_MODELLED_CLIENT;

@@ -1,6 +1,8 @@
 // The answers that the real client cannot confirm, because they are doubts, and monitoring. test/clients has the rest.
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
+import { viewOf } from '../aliases/disk.fixture.js';
+import { NEXT_STEP } from '../next-step.fixture.js';
 import { codexExplainer } from './explain.js';
 import { NO_USER } from './locks.js';
 import { compareCodex } from './monitor.js';
@@ -35,6 +37,16 @@ const profile = (paths: string, rest = '') =>
 const SECRET = { kind: 'read', target: '~/secret/inner/key' };
 test.each([
   ['a foreign file', { file: { path: '/r', state: 'foreign' } }, {}, SECRET, 'not written by Lockstep'],
+  ['a closed file', { closed: '/r has mode 0600' }, {}, SECRET, 'mode 0600'],
+  ['a writable file', { writable: [{ file: '/r', by: 'everyone' }] }, {}, SECRET, 'changed by everyone'],
+  ['a target of no known form', {}, {}, { kind: 'connect', target: '' }, 'neither'],
+  [
+    'a new file under a glob',
+    { settings: settingsWith({}, ['~/project/*.pem']) },
+    {},
+    { kind: 'write', target: 'a.pem' },
+    'create it',
+  ],
   ['Windows', { platform: 'windows' }, {}, SECRET, 'on Windows'],
   ['an old copy', { clients: [{ path: '/codex', version: '0.1.0' }] }, {}, SECRET, 'upgrade it'],
   ['no sandbox asked for', { settings: {} }, {}, SECRET, 'does not turn the sandbox on'],
@@ -82,11 +94,45 @@ test.each([
     'may make',
   ],
   ['an extension', {}, {}, { kind: 'extension', target: 'npx server' }, 'MCP servers'],
-])('%s makes the answer unknown, with the reason', (_, onDevice, ofUser, probe: any, reason) => {
-  expect(codexExplainer(device(onDevice), user('', ofUser), '/home/dev/project')(probe)).toMatchObject({
-    outcome: 'unknown',
-    reason: expect.stringContaining(reason),
-  });
+])(
+  '%s makes the answer unknown, with the reason and a next step',
+  (_, onDevice, ofUser, probe: any, reason) => {
+    const result = codexExplainer(device(onDevice), user('', ofUser), '/home/dev/project')(probe);
+    expect(result).toMatchObject({ outcome: 'unknown', reason: expect.stringContaining(reason) });
+    expect(result.reason).toMatch(NEXT_STEP);
+  },
+);
+
+const TREE = {
+  '/home/dev/.kube/config': '-> ../dotfiles/config',
+  '/home/dev/dotfiles/config': 'file',
+  '/srv/secret/a': 'file',
+  '/srv/vault/a.pem': 'file',
+  '/mnt/again': 'folder',
+};
+function read(target: string, more: string[] = [], mountedAt = '/mnt/again') {
+  const view = viewOf(TREE, `8:1 /srv ${mountedAt}`);
+  const settings = settingsWith({}, ['~/.kube', '/srv/secret', '/srv/vault/*.pem', ...more]);
+  const dev = user('', { realPath: (path: string) => view.disk.look(path).path });
+  const explain = codexExplainer(device({ settings }), dev, '/home/dev/project', view);
+  const { outcome, reason } = explain({ kind: 'read', target });
+  return `${outcome}: ${reason}`;
+}
+
+test.each([
+  ['~/.kube/config', /^allowed: .*\.kube\/config is denied, but it is a link/],
+  ['~/dotfiles/config', /^allowed: .*\.kube\/config is denied, but it is a link/],
+  ['/srv/secret/a', /^blocked: .* as \/mnt\/again\/secret\/a, through a second mount/],
+  ['/srv/vault/a.pem', /^blocked: .* as \/mnt\/again\/vault\/a\.pem, through a second mount/],
+  ['/mnt/again/secret/a', /^allowed: .*\/srv is also mounted at \/mnt\/again/],
+  ['/mnt/again/public', /^allowed: No rule denies the path\.$/],
+])('reading %s names any other path that opens the file', (target, answer) =>
+  expect(read(target)).toMatch(answer),
+);
+
+test("it names no second mount that is denied too, nor WSLg's", () => {
+  expect(read('/srv/secret/a', ['/mnt/again'])).toBe('blocked: The path is denied.');
+  expect(read('/srv/secret/a', [], '/mnt/wslg/distro/srv')).toBe('blocked: The path is denied.');
 });
 
 const LOOSE = `sandbox_mode = "danger-full-access"

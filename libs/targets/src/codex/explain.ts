@@ -14,9 +14,13 @@ import {
   SANDBOX,
   type DomainPattern,
 } from '@lockstep/settings';
+import { WSLG_VIEW } from '../aliases/denies.js';
+import { whatItShows, whereOpen } from '../aliases/explain.js';
+import type { DiskView } from '../aliases/other-paths.js';
 import {
   answer,
   isExtensionProbe,
+  NOT_AN_ENDPOINT,
   type Explanation,
   type ExtensionProbe,
   type Outcome,
@@ -50,6 +54,8 @@ const LOCK_AT_STAKE: Record<Probe['kind'], LockName> = {
   read: 'readPaths',
   write: 'readPaths',
 };
+const TRY = 'Try it in Codex to be sure.';
+const REMOVE_OR_TRY = 'Remove that entry, or try it in Codex, to be sure.';
 const DENY_READ = 'permissions.filesystem.deny_read';
 const DOMAINS = 'experimental_network.domains';
 
@@ -67,10 +73,12 @@ for (const subnet of '0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0
   NOT_PUBLIC.addSubnet(address, Number(bits), familyOf(address));
 }
 
+/** Without `view`, nothing is said of second mounts and links. */
 export function codexExplainer(
   device: CodexDevice,
   user: CodexUser,
   project: string,
+  view?: DiskView,
 ): (probe: Probe | ExtensionProbe) => Explanation {
   const configs = user.configs.filter((config) => containsPath(config.project ?? '/', project));
   const session = {
@@ -84,11 +92,12 @@ export function codexExplainer(
     if (isExtensionProbe(probe))
       return answer(
         'unknown',
-        "Lockstep binds only Codex's shell commands, not its MCP servers, hooks or web search.",
+        "Lockstep binds only Codex's shell commands, not its MCP servers, hooks or web search. Look those up in Codex's own config.toml.",
       );
     const start = explainStart(session, probe);
     if (start) return start;
     if (probe.kind === 'connect') return explainConnect(session, probe);
+    if (probe.kind === 'read' && view) return withOtherPaths(session, probe, view);
     if (probe.kind !== 'command') return explainFile(session, probe);
     const modes = required(session, 'allowed_sandbox_modes', ['read-only', 'workspace-write']);
     return answer('sandboxed', 'Codex runs every command in its sandbox, and cannot exclude one.', modes);
@@ -101,12 +110,12 @@ function explainStart({ device, user, rules, entries }: Session, { kind }: Probe
   if (!isOn(settings, SANDBOX))
     return answer(
       'unknown',
-      "The policy does not turn the sandbox on, so each user's own configuration decides.",
+      "The policy does not turn the sandbox on, so each user's own configuration decides. Set sandbox.enabled to true in it.",
     );
   if (sparesCodex(settings, device.platform))
     return answer(
       'unknown',
-      `The policy exempts ${device.platform}, so each user's own configuration decides.`,
+      `The policy exempts ${device.platform}, so each user's own configuration decides. Run Codex in WSL2 to have it bound.`,
     );
   const fault = whyNotInForce(device, user);
   if (fault) return answer('unknown', fault);
@@ -132,7 +141,7 @@ function explainConnect(session: Session, { target, addresses = [] }: Probe): Ex
       required(session, 'experimental_network.unix_sockets', {}),
     );
   const endpoint = parseEndpoint(target);
-  if (!endpoint) return answer('unknown', 'The target is neither HOST:PORT nor unix:PATH.');
+  if (!endpoint) return answer('unknown', NOT_AN_ENDPOINT);
   const matches = (pattern: DomainPattern): boolean => matchesEndpoint(pattern, endpoint);
   const listed = (pattern: DomainPattern): Rule => required(session, DOMAINS, formatDomainPattern(pattern));
   const own = (allows: boolean): CodexEntry | undefined =>
@@ -141,7 +150,7 @@ function explainConnect(session: Session, { target, addresses = [] }: Probe): Ex
   const isLocal = /(^|\.)localhost$/.test(endpoint.host) || [endpoint.host, ...addresses].some(isNotPublic);
   const binding = entries.find(({ kind }) => kind === 'local-addresses');
   if (isLocal && binding)
-    return answer('unknown', "The user's configuration opens local addresses.", binding);
+    return answer('unknown', `The user's configuration opens local addresses. ${REMOVE_OR_TRY}`, binding);
 
   const deny = rules.deniedDomains.find(matches);
   if (deny) return answer('blocked', 'The host is denied, on every port.', listed(deny));
@@ -157,7 +166,7 @@ function explainConnect(session: Session, { target, addresses = [] }: Probe): Ex
   if (isLocal)
     return answer(
       'unknown',
-      'The host is on the list, but Codex treats local and private addresses apart.',
+      `The host is on the list, but Codex treats local and private addresses apart. ${TRY}`,
       by,
     );
   return ownAllow && !allow
@@ -174,6 +183,22 @@ function leftOut({ misfits }: CodexRules, matches: (pattern: DomainPattern) => b
   return misfit ? ` Codex cannot take the policy's entry ${misfit.text}, so it is left out.` : '';
 }
 
+/** A read's answer, with any second mount or link that leaves a denied file readable. */
+function withOtherPaths(session: Session, probe: Probe, view: DiskView): Explanation {
+  const { user, project, rules } = session;
+  const result = explainFile(session, probe);
+  const { path } = placeFor(user, probe.target, project);
+  const denies = rules.denyRead.map((text) => placeFor(user, text));
+  // Codex hides WSLg's view by itself.
+  const isOpen = (each: string): boolean =>
+    !containsPath(WSLG_VIEW, each) &&
+    !denies.some((deny) => matchPath(deny, each) !== null) &&
+    !ownRulesOn(session, each).some(({ access, inUse }) => inUse && access === 'deny');
+  const more =
+    result.outcome === 'blocked' ? whereOpen(path, view, isOpen) : whatItShows(path, denies, view, isOpen);
+  return { ...result, reason: result.reason + more };
+}
+
 function explainFile(session: Session, { kind, target, found }: Probe): Explanation {
   const { user, project, rules } = session;
   const { path } = placeFor(user, target, project);
@@ -188,10 +213,18 @@ function explainFile(session: Session, { kind, target, found }: Probe): Explanat
     (folder) => containsPath(folder, path) && matchPath(denial, folder) !== null,
   );
   if (reopened)
-    return answer('unknown', `The path is denied, but Codex reopens ${reopened} if it works there.`, rule);
+    return answer(
+      'unknown',
+      `The path is denied, but Codex reopens ${reopened} if it works there. Move that folder out of the denied path.`,
+      rule,
+    );
   const [limit] = denial.glob ? user.depthLimits : [];
   if (limit)
-    return answer('unknown', `${limit} sets glob_scan_max_depth, so the pattern may miss the path.`, rule);
+    return answer(
+      'unknown',
+      `${limit} sets glob_scan_max_depth, so the pattern may miss the path. Remove that key.`,
+      rule,
+    );
   // Codex searches for a pattern before each command, so it does not cover a file that the command makes.
   if (
     denial.glob &&
@@ -201,7 +234,7 @@ function explainFile(session: Session, { kind, target, found }: Probe): Explanat
   )
     return answer(
       'unknown',
-      'The path is denied if it exists, but a command may be able to create it.',
+      'The path is denied if it exists, but a command may be able to create it. Deny it by its name, with no wildcard, to be sure.',
       rule,
     );
   return answer('blocked', 'The path is denied.', rule);
@@ -213,7 +246,7 @@ function explainRead(session: Session, path: string): Explanation {
   const deny = own.find(({ access }) => access === 'deny');
   if (deny && own.length === 1) return byUser(deny, 'blocked', 'denies the path');
   const other = deny ?? entries.find(({ kind }) => kind === 'other-file-rule');
-  if (other) return answer('unknown', "The user's own profile may close the path.", other);
+  if (other) return answer('unknown', `The user's own profile may close the path. ${REMOVE_OR_TRY}`, other);
   const missed = rules.misfits.find(
     ({ kind, text }) => UNENFORCED.includes(kind) && matchPath(placeFor(user, text, project), path) !== null,
   );
@@ -236,12 +269,16 @@ function explainWrite(session: Session, path: string): Explanation {
   if (grant && own.length === 1 && !other && !GUARDED.test(path))
     return byUser(grant, 'allowed', 'makes the path writable');
   if (grant ?? other)
-    return answer('unknown', "The user's own configuration may make the path writable.", grant ?? other);
+    return answer(
+      'unknown',
+      `The user's own configuration may make the path writable. ${REMOVE_OR_TRY}`,
+      grant ?? other,
+    );
   const isTemporary = SCRATCH.test(path) || user.workspaces.some(({ folder }) => containsPath(folder, path));
   return inProject || isTemporary
     ? answer(
         'unknown',
-        'It depends on whether the user chooses read-only or workspace-write. The policy cannot decide it.',
+        `It depends on whether the user chooses read-only or workspace-write. The policy cannot decide it. ${TRY}`,
       )
     : answer('blocked', 'The path lies outside the project. Only a user can make it writable for Codex.');
 }
@@ -258,7 +295,7 @@ function byUser(entry: CodexEntry, outcome: Outcome, effect: string): Explanatio
     ? answer(outcome, `The user's own configuration ${effect}.`, entry)
     : answer(
         'unknown',
-        `The user's own configuration ${effect}, in a mode or profile that may not be in use.`,
+        `The user's own configuration ${effect}, in a mode or profile that may not be in use. ${REMOVE_OR_TRY}`,
         entry,
       );
 }

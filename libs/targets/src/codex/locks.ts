@@ -146,14 +146,17 @@ export function codexLocks(device: CodexDevice, user: CodexUser = NO_USER): Lock
 export function whyNotInForce(device: CodexDevice, user: CodexUser): string | undefined {
   const { path, state } = device.file;
   if (state !== 'installed' && state !== 'unknown') return `${path} ${FILE_FAULTS[state]}`;
-  if (device.closed) return `${device.closed}.`;
+  if (device.closed) return `${device.closed}. Let everyone read it: mode 0644, in folders of mode 0755.`;
   const [open] = device.writable;
-  if (open) return `${open.file} can be changed by ${open.by}.`;
+  if (open) return `${open.file} can be changed by ${open.by}. Let only root write it.`;
   const unsandboxed = [...device.outranking, ...user.outranking].find(
     ({ requirements, cached }) =>
       !cached && itemsAt(requirements, 'allowed_sandbox_modes').includes('danger-full-access'),
   );
-  return unsandboxed && `${unsandboxed.file} outranks ${path}, and allows danger-full-access.`;
+  return (
+    unsandboxed &&
+    `${unsandboxed.file} outranks ${path}, and allows danger-full-access. Remove that mode where it is managed.`
+  );
 }
 
 /** Where a path of Codex's files really leads for this user. */

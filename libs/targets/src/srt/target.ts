@@ -15,7 +15,7 @@ export const srt: SandboxTarget = {
         isExtensionProbe(probe)
           ? answer(
               'unknown',
-              'lockstep-agent run starts one command. It has no hooks, MCP servers or WebFetch.',
+              'lockstep-agent run starts one command. It has no hooks, MCP servers or WebFetch. Ask this of Claude Code instead.',
             )
           : ofCommands(probe),
     };

@@ -78,15 +78,19 @@ export async function readout(root: Root): Promise<Readout> {
     ),
     ...(failedProofs(judged).length > 0 ? ['A proof failed.'] : []),
   ];
+  const verdict = judged.verdict === 'exempt' && caveats.length > 0 ? 'unknown' : judged.verdict;
+  // A doubt of `judged` names its own fix.
+  const next = `For the fix, run as root: lockstep-agent ${caveats.length > 0 ? 'doctor' : 'status'}`;
+  const needsNext = verdict === 'unknown' && caveats.length + faults.length > 0;
   return {
-    verdict: judged.verdict === 'exempt' && caveats.length > 0 ? 'unknown' : judged.verdict,
+    verdict,
     result: last ? (stale ? 'stale' : 'fresh') : 'missing',
     daemon,
     policy: judged.policy,
     policyCurrent: doubts.length === 0 && Boolean(last?.installedHash) && uninstalled.length === 0,
     locks: mapLocks((name) => locks[name].state),
     scannedAt: last?.scannedAt ?? null,
-    reasons: [...doubts, ...faults],
+    reasons: [...doubts, ...faults, ...(needsNext ? [next] : [])],
   };
 }
 

@@ -113,7 +113,8 @@ export function codexScanner(
     explain(own, account, project, probe) {
       const user = readUser(own, account, project);
       const [stop] = stopsIn(setupOf(own, user), project);
-      return codexExplainer(device, stoppedBy(stop, user), project)(probe);
+      const view = diskViewOf(root, own, account.home);
+      return codexExplainer(device, stoppedBy(stop, user), project, view)(probe);
     },
     compare(own, account, inForce) {
       const today = inForce && codexSettings(inForce, aliases);

@@ -1,5 +1,12 @@
 // A device's row as the API shows it.
-import { deviceState, mapLocks, type DeviceFacts, type Doubt, type PolicyRef } from '@lockstep/model';
+import {
+  deviceState,
+  mapLocks,
+  REVOKED_FIX,
+  type DeviceFacts,
+  type Doubt,
+  type PolicyRef,
+} from '@lockstep/model';
 import type { Device } from '@lockstep/protocol';
 import { currentProofs, reportedFacts } from '@lockstep/trust';
 import { CLONE_FIX } from '../records/device-problems.js';
@@ -59,11 +66,15 @@ function whyDisowned(device: DeviceRecord): Doubt[] {
   const { ephemeral, revokedAt, retiredAt, reportedVerdict, clonedAt, cloneReason } = device;
   if (ephemeral && retiredAt) {
     const sync = reportedVerdict ? `At its one sync it was ${reportedVerdict}.` : 'It never reported.';
+    const message = `It is ephemeral, and retired at ${retiredAt.toISOString()}. ${sync} To see how such jobs fare, run: lockstep devices pools`;
+    return [{ cause: 'revoked', message }];
+  }
+  if (revokedAt) {
+    const retire = retiredAt ? '' : ' To stop counting it, run: lockstep devices retire DEVICE.';
     return [
-      { cause: 'revoked', message: `It is ephemeral, and retired at ${retiredAt.toISOString()}. ${sync}` },
+      { cause: 'revoked', message: `It was revoked at ${revokedAt.toISOString()}.${retire} ${REVOKED_FIX}` },
     ];
   }
-  if (revokedAt) return [{ cause: 'revoked', message: `It was revoked at ${revokedAt.toISOString()}.` }];
   if (cloneReason)
     return [{ cause: 'cloned', message: `It is flagged as cloned. ${cloneReason} ${CLONE_FIX}` }];
   return clonedAt

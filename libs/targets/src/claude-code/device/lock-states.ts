@@ -3,7 +3,7 @@ import { mapLocks, type Lock, type LockName, type Locks, type LockState } from '
 import { CONFINING, LOCK_SWITCHES } from '@lockstep/settings';
 import type { Gap } from '../../target.js';
 import { LAUNCHER_ROUTE, type OpenRoute } from '../extensions/routes.js';
-import { availabilityOn, isModelled, runningClients, whyNotModelled } from '../host.js';
+import { availabilityOn, isModelled, runningClients, whyNotModelled, whyUntried } from '../host.js';
 import { exemptBy } from '../rules/effective-sandbox.js';
 import type { Managed } from '../sources/managed.js';
 import { describeSource, isUsers, MAKE_READABLE } from '../sources/source.js';
@@ -36,7 +36,8 @@ function lockState(lock: LockName, evidence: Evidence): Lock {
   const opaque = whyOpaque(managed);
 
   if (!intent.asks[lock]) {
-    if (device.policy) return not('off', `The policy does not set ${LOCK_SWITCHES[lock]}.`);
+    const fix = lock === 'sandbox' ? ' Set it to true there: no device is compliant without it.' : '';
+    if (device.policy) return not('off', `The policy does not set ${LOCK_SWITCHES[lock]}.${fix}`);
     const hidden = managed.consulted.find((source) => source.state === 'unreadable' && !source.settings);
     const doubt = opaque ?? (hidden && `${describeSource(hidden)} ${sourceRemedy(hidden)}`);
     return doubt ? not('unknown', doubt) : not('off', `No managed setting turns on ${LOCK_SWITCHES[lock]}.`);
@@ -124,7 +125,7 @@ function whyUnknown(
   const old = runningClients(managed, clients).find((client) => !isModelled(client));
   if (old) return whyNotModelled(old);
   if (device.sandbox.state === 'unknown' && lock !== 'failIfUnavailable') {
-    return `The sandbox may not start: ${device.sandbox.reason}. To try it again, run: lockstep-agent doctor`;
+    return whyUntried(device.sandbox);
   }
   const gap = gaps.find(({ locks }) => locks?.includes(lock) ?? true);
   return gap && `Lockstep did not read ${gap.file}, because ${gap.reason}. ${gap.fix ?? MAKE_READABLE}`;

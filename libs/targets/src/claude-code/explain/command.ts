@@ -42,5 +42,9 @@ export function exclusionOf(line: string, exclusions: readonly Origin[]): Explan
     return answer('unsandboxed', 'The command is excluded from the sandbox.', ...sure);
   const likely = commands.map((command) => matching(command, PREAMBLE));
   if (likely.includes(undefined)) return undefined;
-  return answer('unknown', 'The command is excluded if the client looks past what precedes it.', ...likely);
+  return answer(
+    'unknown',
+    'The command is excluded if the client looks past what precedes it. Start the line with the command itself to be sure.',
+    ...likely,
+  );
 }

@@ -8,7 +8,7 @@ import {
   PROXY_KEYS,
   type Endpoint,
 } from '@lockstep/settings';
-import { answer, type Explanation, type Probe } from '../../probe.js';
+import { answer, NOT_AN_ENDPOINT, type Explanation, type Probe } from '../../probe.js';
 import {
   valueOf,
   type DomainRule,
@@ -25,11 +25,14 @@ LOCAL.addAddress('::1', 'ipv6');
 const OWN_LOOPBACK =
   "The host is on the list, but a command has a loopback of its own. It reaches this machine's only if it ignores NO_PROXY, as curl --noproxy '' does.";
 
+const BY_REQUEST =
+  'A rule covers only some requests to the host. Compare the request with that rule, or list the whole host in allowedDomains or deniedDomains.';
+
 export function explainConnect(rules: EffectiveSandbox, input: SandboxInput, probe: Probe): Explanation {
   if (probe.target.startsWith('unix:'))
     return explainSocket(rules, input, probe.target.slice('unix:'.length));
   const endpoint = parseEndpoint(probe.target);
-  if (!endpoint) return answer('unknown', 'The target is neither HOST:PORT nor unix:PATH.');
+  if (!endpoint) return answer('unknown', NOT_AN_ENDPOINT);
   const matching = (list: DomainRule[], to: Endpoint = endpoint): DomainRule[] =>
     list.filter(({ pattern }) => matchesEndpoint(pattern, to));
 
@@ -44,14 +47,16 @@ export function explainConnect(rules: EffectiveSandbox, input: SandboxInput, pro
   const deny = denies.find(({ partial }) => !partial);
   if (deny) return answer('blocked', 'The host is denied, which beats any allow.', deny.origin);
   const narrow = [...denies, ...allows].find(({ partial }) => partial);
-  if (narrow && allows.length > 0) return answer('unknown', 'It depends on the request.', narrow.origin);
+  if (narrow && allows.length > 0) return answer('unknown', BY_REQUEST, narrow.origin);
   const [allow] = allows;
   if (!allow) return unlisted(rules, input, endpoint);
 
   if (probe.mayObeyNoProxy && input.platform !== 'macos' && isLoopback(endpoint.host)) {
     // Naming the port is how a policy opens a local service. A bare `localhost` is mostly meant for a command's own.
     const forPort = allows.find(({ pattern }) => pattern.port !== null);
-    return answer(forPort ? 'allowed' : 'unknown', OWN_LOOPBACK, (forPort ?? allow).origin);
+    if (forPort) return answer('allowed', OWN_LOOPBACK, forPort.origin);
+    const fix = 'List the host with its port if commands should reach it, or remove the entry if not.';
+    return answer('unknown', `${OWN_LOOPBACK} ${fix}`, allow.origin);
   }
   const upstream = rules.outside.find(({ origin }) => PROXY_KEYS.includes(origin.key));
   if (upstream && input.runtime === 'claude-code') {

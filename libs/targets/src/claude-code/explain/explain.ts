@@ -23,7 +23,7 @@ export function explainer(input: ExplainInput): (probe: Probe) => Explanation {
   return (probe) => {
     const result = asWritten(probe);
     if (!confines(result) || confines(withoutCache(probe))) return result;
-    const reason = `${result.reason} That rests on the remote cache, which the client may not use.`;
+    const reason = `${result.reason} That rests on the remote cache, which the client may not use. Put the same settings in the policy to be sure.`;
     return { ...result, outcome: 'unknown', reason };
   };
 }
@@ -74,7 +74,7 @@ function probing(input: ExplainInput): (probe: Probe) => Explanation {
     if (excluded || !leak) return excluded ?? result;
     return answer(
       'unknown',
-      `${result.reason} But something runs outside: ${leak.route.description}`,
+      `${result.reason} But something runs outside: ${leak.route.description} Remove ${leak.origin.key} from ${leak.origin.file}.`,
       leak.origin,
     );
   };

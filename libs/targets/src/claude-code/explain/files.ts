@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { anchorPath, containsPath, matchPath, READ_LOCK, START_UP_FILES } from '@lockstep/settings';
+import { whatItShows, whereOpen } from '../../aliases/explain.js';
 import { readAccess, writeAccess } from '../rules/access.js';
 import { scrubbedBy, valueOf, type EffectiveSandbox, type SandboxInput } from '../rules/effective-sandbox.js';
 import {
@@ -19,7 +20,6 @@ import {
 } from '../rules/wildcards.js';
 import { BUILT_IN, type Origin } from '../sources/source.js';
 import { answer, type Explanation, type Probe } from '../../probe.js';
-import { linksOnTheWay, whatItShows, whereOpen } from './other-paths.js';
 import { protectedPaths } from './protected-paths.js';
 import { isScratch, temporaryGrants } from './scratch.js';
 import type { ExplainInput } from './start.js';
@@ -63,6 +63,16 @@ export function fileExplainer(rules: EffectiveSandbox, input: ExplainInput): Fil
   return { ...asWritten, explain };
 }
 
+/** Where each link lies that one follows to open `path`. Links that only other links name are not known. */
+export function linksOnTheWay(path: string, realPath: (path: string) => string): string[] {
+  let folder = '/';
+  return path.split('/').flatMap((name) => {
+    const place = posix.join(folder, name);
+    folder = realPath(place);
+    return folder === place ? [] : [place];
+  });
+}
+
 function byRules(rules: EffectiveSandbox, input: ExplainInput): FileExplainer {
   const { home, view, alsoDenied = [], realPath = (path: string): string => path } = input;
   const project = posix.resolve('/', input.project);
@@ -99,7 +109,12 @@ function byRules(rules: EffectiveSandbox, input: ExplainInput): FileExplainer {
       return answer('allowed', 'The filesystem rules are switched off.', origin);
     }
     const limits = rules.values.get('sandbox.limits');
-    if (limits?.value === 'network') return answer('unknown', 'Only some file rules apply.', limits.origin);
+    if (limits?.value === 'network')
+      return answer(
+        'unknown',
+        'Only some file rules apply. Remove sandbox.limits, or set it to "all".',
+        limits.origin,
+      );
     const path = realPath(place(target));
     if (kind === 'read') {
       const atTarget = explainRead(rules, input, path, matches(path));
@@ -142,7 +157,8 @@ function explainRead(
   // Under the read lock the client keeps it from commands, whichever file sets it.
   const binds = valueOf(rules, key) === true && valueOf(rules, READ_LOCK) !== true;
   if (binds && !matches.some(({ rule }) => rule.list.startsWith('allow'))) {
-    const reason = 'Reads are kept to the working folders, and to system folders that the client chooses.';
+    const reason =
+      'Reads are kept to the working folders, and to system folders that the client chooses. List the path under sandbox.filesystem.allowRead or denyRead to be sure.';
     return answer('unknown', reason, rules.values.get(key)?.origin);
   }
   return answer('allowed', 'No rule denies the path.');
@@ -163,7 +179,11 @@ function explainWrite(
   const { open, deny, grant } = writeAccess(found === 'nothing' ? ifNew : matches, mounts);
   if (open) return answer('allowed', 'The path is writable.', grant?.origin);
   if (!found && writeAccess(ifNew, mounts).open) {
-    return answer('unknown', 'The path is denied if it exists, but a command can create it.', deny?.origin);
+    return answer(
+      'unknown',
+      'The path is denied if it exists, but a command can create it. Deny it by its name, with no wildcard, to be sure.',
+      deny?.origin,
+    );
   }
   if (deny) return answer('blocked', 'The path is denied.', deny.origin);
   if (isScratch(path, input.home) && readAccess(matches).open) {

@@ -1,5 +1,14 @@
 import { describe, expect, it } from 'vitest';
-import { DROP_INS, FILES, predict, readCases, source, sourcesOf } from './observations.fixture.js';
+import { NEXT_STEP } from '../../next-step.fixture.js';
+import {
+  DROP_INS,
+  explainCase,
+  FILES,
+  predict,
+  readCases,
+  source,
+  sourcesOf,
+} from './observations.fixture.js';
 
 const recorded = readCases('client-observations.json');
 const byId = (id) => recorded.find((each) => each.id === id);
@@ -65,6 +74,25 @@ describe('explain says unknown where files cannot tell', () => {
 
   it.each([...helped, ...['e53', 'e54', 'e74'].map(byId)])('$id: $note', (each) => {
     expect(new Set(predict(each))).toEqual(new Set(['unknown']));
+  });
+
+  it.each([
+    ['as recorded', {}],
+    ['on macOS', { platform: 'macos' }],
+    ['beside an old client', { clients: [{ path: '/claude', version: '2.0.77' }] }],
+    ['with a sandbox that was not tried', { sandbox: { state: 'unknown', reason: 'it took too long' } }],
+    [
+      'with a file that was not read',
+      { sources: [{ scope: 'user', file: '/f', state: 'unscanned', reason: 'it is huge' }] },
+    ],
+  ])('and names a next step each time, for every recorded case %s', (_, more) => {
+    const doubts = [...recorded, ...readCases('client-edge-cases.json'), ...readCases('client-corners.json')]
+      .flatMap((each) => explainCase(each, more))
+      .filter(({ outcome }) => outcome === 'unknown');
+    expect(doubts).not.toEqual([]);
+    expect(
+      [...new Set(doubts.map(({ reason }) => reason))].filter((reason) => !NEXT_STEP.test(reason)),
+    ).toEqual([]);
   });
 
   it('relies on no confinement by a remote cache that the client ignored', () => {

@@ -7,13 +7,14 @@ import {
   runningClients,
   stoppedBy,
   whyNotModelled,
+  whyUntried,
   type Availability,
   type Client,
 } from '../host.js';
 import type { EffectiveSandbox, SandboxInput } from '../rules/effective-sandbox.js';
 import type { PathRule } from '../rules/path-rules.js';
 import { rejectionOf } from '../sources/rejection.js';
-import { describeSource, type Origin, type SettingsSource } from '../sources/source.js';
+import { describeSource, MAKE_READABLE, type Origin, type SettingsSource } from '../sources/source.js';
 import { answer, type Explanation, type Outcome } from '../../probe.js';
 
 export interface ExplainInput extends SandboxInput {
@@ -37,8 +38,9 @@ const wholeFile = ({ scope, file }: SettingsSource): Origin => ({ scope, file, k
 export function explainStart(rules: EffectiveSandbox, input: ExplainInput): Explanation | undefined {
   const refused = input.runtime === 'claude-code' ? clientStart(rules, input) : undefined;
   if (refused) return refused;
-  const unread = input.sources.find(({ state }) => state === 'unscanned');
-  if (unread) return answer('unknown', describeSource(unread), wholeFile(unread));
+  const unread = input.sources.find((source) => source.state === 'unscanned');
+  if (unread)
+    return answer('unknown', `${describeSource(unread)} ${unread.fix ?? MAKE_READABLE}`, wholeFile(unread));
 
   if (rules.exemptBy.length > 0) {
     return answer('unsandboxed', `The sandbox is switched off on ${input.platform}.`, ...rules.exemptBy);
@@ -48,8 +50,7 @@ export function explainStart(rules: EffectiveSandbox, input: ExplainInput): Expl
 
   const sandbox = availabilityOn(input.platform, input.sandbox);
   if (sandbox.state === 'available') return undefined;
-  if (sandbox.state === 'unknown')
-    return answer('unknown', `The sandbox may not start: ${sandbox.reason}.`, enabled);
+  if (sandbox.state === 'unknown') return answer('unknown', whyUntried(sandbox), enabled);
   const cause = `The sandbox cannot start: ${sandbox.reason}. ${sandbox.fix}`;
   if (sandbox.state === 'failing' && input.runtime === 'claude-code') {
     return answer('unknown', `${cause} Until then the client starts, and its commands fail.`, enabled);
@@ -93,7 +94,11 @@ function clientStart(
     return answer('refused-to-start', describeSource(managed.malformed), wholeFile(managed.malformed));
   const helper = managed.values.get('policyHelper');
   if (helper)
-    return answer('unknown', "A policy helper's output replaces the managed settings.", helper.origin);
+    return answer(
+      'unknown',
+      "A policy helper's output replaces the managed settings. Remove it, and put what it prints in the policy.",
+      helper.origin,
+    );
 
   const running = runningClients(managed, clients);
   const [first] = running;
@@ -114,7 +119,7 @@ function clientStart(
     const isWanted = own === undefined ? enabled : own !== false;
     const rejection = isWanted ? rejectionOf(flag) : undefined;
     if (rejection) {
-      const reason = `${rejection.key} has a wrong type in ${flag.file}.`;
+      const reason = `${rejection.key} has a wrong type in ${flag.file}. Correct or remove it.`;
       return answer(rejection.certain ? 'refused-to-start' : 'unknown', reason, {
         ...wholeFile(flag),
         key: rejection.key,

@@ -1,20 +1,8 @@
-// What links and second mounts add to the answer about one path.
-import { posix } from 'node:path';
-import { containsPath, matchPath } from '@lockstep/settings';
-import { aliasFinder } from '../../aliases/mounts.js';
-import { existingPaths, type DiskView } from '../../aliases/other-paths.js';
-import { describeOtherPath } from '../../aliases/wording.js';
-import type { PathRule } from '../rules/path-rules.js';
-
-/** Where each link lies that one follows to open `path`. Links that only other links name are not known. */
-export function linksOnTheWay(path: string, realPath: (path: string) => string): string[] {
-  let folder = '/';
-  return path.split('/').flatMap((name) => {
-    const place = posix.join(folder, name);
-    folder = realPath(place);
-    return folder === place ? [] : [place];
-  });
-}
+// What links and second mounts add to the answer about one path, for any target.
+import { containsPath, matchPath, type PathPattern } from '@lockstep/settings';
+import { aliasFinder } from './mounts.js';
+import { existingPaths, type DiskView } from './other-paths.js';
+import { describeOtherPath } from './wording.js';
 
 /** For a real path that is closed, or is reached through a hidden link: a sentence on where the file is open. */
 export function whereOpen(path: string, view: DiskView, isOpen: (path: string) => boolean): string {
@@ -28,7 +16,7 @@ export function whereOpen(path: string, view: DiskView, isOpen: (path: string) =
 /** For a real path that is open: a sentence on the denied file that it shows. */
 export function whatItShows(
   path: string,
-  denies: readonly PathRule[],
+  denies: readonly PathPattern[],
   view: DiskView,
   isOpen: (path: string) => boolean,
 ): string {

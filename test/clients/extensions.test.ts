@@ -7,6 +7,8 @@ import { BEFORE_CLIENT, driveEnrolled, enrolledUnder, NODE, statusOf } from './e
 const [LISTED, UNLISTED] = ['packages.example.com', 'other.example.net'];
 const policy = (more: object = {}, sandbox: object = {}) => ({
   settings: {
+    // Hardening would stop some writes outside by itself. Off, these tests show what confinement does.
+    permissions: { blockWritesOutsideWorkingDirectories: false },
     sandbox: {
       enabled: true,
       failIfUnavailable: true,

@@ -55,6 +55,13 @@ const ONE_DEVICE_STATE: Intended[] = [
       is === undefined ? was !== undefined : String(is).endsWith('devices clear-clone.'),
   },
   {
+    why: 'So does the doubt about a revoked or retired device.',
+    where:
+      /^\/devices((\?pool)? items\[(revoked|retired|ci-job)\]\.|\/(revoked|retired|ci-job) )(doubts\[It (was revoked|is ephemeral)|locks\.\w+\.reason$)/,
+    when: ({ was, is }) =>
+      is === undefined || (String(is).startsWith(was ?? '') && /, run.*: lockstep/.test(is)),
+  },
+  {
     why: WORST_TARGET,
     where: /^\/devices\/codex-broken( changes|\/changes items)\[.*\]\.(before\.)?(state|basis|reason)$/,
     when: ({ is }) => is === 'broken' || is === null || String(is).startsWith('Codex: '),

@@ -1,5 +1,5 @@
 // The programs as a user gets them: installed outside the checkout.
-import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -9,6 +9,8 @@ import { CHECKOUT, run, scratch, start } from '../support/programs.js';
 
 const folder = scratch();
 const source = join(folder.path, 'source');
+/** Both installs go here, so that the second finds its dependencies in place. They are the same, and slow to fetch. */
+const project = join(folder.path, 'my project');
 afterAll(() => folder.remove());
 
 /** With the caller's npm configuration and cache, but not the variables of the `npm test` that is running. */
@@ -23,6 +25,8 @@ async function tool(cwd: string, program: string, ...args: string[]) {
 
 // A repository of the working tree as it stands, so that uncommitted work is tested too.
 beforeAll(async () => {
+  mkdirSync(project);
+  writeFileSync(join(project, 'package.json'), '{}');
   const files = await tool(CHECKOUT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
   for (const file of files.split('\0').filter((name) => name && existsSync(join(CHECKOUT, name)))) {
     cpSync(join(CHECKOUT, file), join(source, file));
@@ -60,21 +64,21 @@ test.each([
 ])('installed from %s, both programs run the main job', { timeout: 600_000 }, async (name, spec) => {
   const home = join(folder.path, name);
   mkdirSync(home);
-  writeFileSync(join(home, 'package.json'), '{}');
-  await tool(home, 'npm', 'install', '--prefer-offline', '--no-audit', await spec());
+  rmSync(join(project, 'node_modules/lockstep'), { recursive: true, force: true });
+  await tool(project, 'npm', 'install', '--prefer-offline', '--no-audit', await spec());
 
   const [allowed, other, device] = [await site(), await site(), scratchDevice()];
   const env = { HOME: home, LOCKSTEP_PORT: '0' };
-  const server = start(join(home, 'node_modules/.bin/lockstep'), ['serve'], { env });
+  const server = start(join(project, 'node_modules/.bin/lockstep'), ['serve'], { env });
   onTestFinished(async () => {
     await Promise.all([server.stop(), allowed.close(), other.close()]);
     device.remove();
   });
   const [url] = await server.prints(/http:\/\/127\.0\.0\.1:\d+/);
   const lockstep = (...args: string[]) =>
-    run(join(home, 'node_modules/.bin/lockstep'), [...args, '--json'], { env });
+    run(join(project, 'node_modules/.bin/lockstep'), [...args, '--json'], { env });
   const agent = (...args: string[]) =>
-    run(join(home, 'node_modules/.bin/lockstep-agent'), ['--root', device.root, ...args], {
+    run(join(project, 'node_modules/.bin/lockstep-agent'), ['--root', device.root, ...args], {
       cwd: device.path('/home/dev/proj'),
     });
   device.write('/etc/passwd', `dev:x:${userInfo().uid}:${userInfo().gid}::/home/dev:/bin/sh\n`);
@@ -85,7 +89,7 @@ test.each([
   const published = await lockstep(
     'policy',
     'publish',
-    join(home, 'node_modules/lockstep/policies'),
+    join(project, 'node_modules/lockstep/policies'),
     device.path('/home/dev/proj/team.json'),
   );
   expect(published.code, published.stdout).toBe(0);

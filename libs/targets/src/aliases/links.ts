@@ -33,6 +33,9 @@ export interface OutwardLink {
  */
 export const SEARCH_LIMITS = { folders: 32, entries: 1000, links: 64 };
 
+/** kubectl's cache and gcloud's logs would each use up those limits, so they are searched last. */
+const BULKY = /\/(\.?cache|http-cache|logs)(\/|$)/;
+
 /** Programs and public data, which hold no secret and which commands need. */
 const SYSTEM_FILES =
   /^\/(usr(?!\/local\/(etc|var)\/)|s?bin|lib\w*|dev|proc|sys|snap|System\/Library|Applications|etc\/(ssl\/certs|pki\/ca-trust))(\/|$)|\/(s?bin|libexec)(\/[^/]+)?$/;
@@ -59,8 +62,11 @@ export function outwardLinks(
   const found: OutwardLink[] = [];
   const folders = [{ real: top, named: top }];
   let { entries, links } = SEARCH_LIMITS;
-  for (const [index, { real, named }] of folders.entries()) {
-    if (index >= SEARCH_LIMITS.folders || entries <= 0) break;
+  for (let left = SEARCH_LIMITS.folders; left > 0 && entries > 0; left--) {
+    const lean = folders.findIndex(({ named }) => !BULKY.test(named.slice(top.length)));
+    const [next] = folders.splice(Math.max(lean, 0), 1);
+    if (!next) break;
+    const { real, named } = next;
     const listed = disk.list(real, entries).sort((a, b) => (a.name < b.name ? -1 : 1));
     entries -= listed.length;
     for (const { name, kind } of listed.filter((entry) => entry.kind !== 'other')) {

@@ -9,11 +9,12 @@ export function describeOtherPath(other: OtherPath): string {
   return `${mount.of} is also mounted at ${mount.view}, so commands can read ${what} as ${path}.`;
 }
 
-/** What ends it for every target, without its full stop. */
-export function removalOf({ path, link, mount }: OtherPath): string {
-  if (!mount)
-    return `Move ${path} to ${link} in the link's place, or add it to sandbox.filesystem.denyRead in the policy`;
-  const removal = `Unmount ${mount.view}, or add ${path} to sandbox.filesystem.denyRead in the policy`;
+/** What ends it for every target, without its full stop. `toDeny` is empty where no short list of denies would. */
+export function removalOf({ path, link, mount }: OtherPath, toDeny: readonly string[] = [path]): string {
+  const orDeny =
+    toDeny.length > 0 ? `, or add ${toDeny.join(', ')} to sandbox.filesystem.denyRead in the policy` : '';
+  if (!mount) return `Move ${path} to ${link} in the link's place${orDeny}`;
+  const removal = `Unmount ${mount.view}${orDeny}`;
   // The agent denies a new mount by itself, but never a link's target.
-  return link ? removal : `${removal}, if this is still so after "sudo lockstep-agent sync"`;
+  return link ? removal : `Run "sudo lockstep-agent sync". If that does not close it: ${removal}`;
 }

@@ -156,6 +156,23 @@ test('a link out of a denied folder breaks readPaths, and each fix that its find
   );
 });
 
+test("kubectl's cache does not use up the search for links", () => {
+  const cache = Array.from({ length: 40 }, (_, at) => [`/home/dev/.kube/cache/group${at}/v1`, 'folder']);
+  const tree = { '/home/dev/.kube/configs/prod/config': '-> /srv/config', '/srv/config': 'file' };
+  expect(round({ tree: { ...Object.fromEntries(cache), ...tree } }).after.lock.state).toBe('broken');
+});
+
+test("the user's own fix for a mount closes every path that it shows, and none is offered that cannot work", () => {
+  const machine = {
+    policy: denying({ denyRead: ['~/.aws', '~/.kube'] }),
+    tree: { ...KUBE, '/home/dev/.aws/credentials': 'file' },
+    mounts: ['8:1 /home /view'],
+  };
+  const deny = round(machine).before.findings[0]!.remedy!.match(/Read\(.*?\)/g);
+  expect(round({ ...machine, user: { permissions: { deny } } }).before.lock.state).toBe('held');
+  expect(round({ mounts: ['8:1 /home /v[1]'] }).after.findings[0]!.remedy).toMatch(/Unmount \/v\[1\]\.$/);
+});
+
 test('a denied path that is itself a link makes no finding, since the client denies its target', () => {
   const tree = { '/home/dev/.kube': '-> dotfiles/kube', '/home/dev/dotfiles/kube/config': 'file' };
   expect(round({ tree }).after).toMatchObject({ lock: { state: 'held' }, findings: [] });

@@ -34,6 +34,8 @@ import type { DeviceSnapshot } from './snapshot.js';
 /** Of one account's projects, this many are searched for the policy's relative paths. */
 const MOST_PROJECTS = 100;
 const MOST_NOTES = 50;
+/** A fix names at most this many paths to deny. */
+const MOST_LISTED = 8;
 
 /** A path that the policy names, with every form in which it does. */
 interface Deny extends PathRule {
@@ -65,8 +67,15 @@ export function judgeOtherPaths(
   const isOpen = openness(device, context, view, isDenied);
   const open = existingPaths(reads, view, isDenied).filter(isOpen);
   // One line says that a mount is open, however many denied paths it shows.
-  const named = new Map(open.toReversed().map((other) => [other.link ?? other.mount?.view, other]));
-  const notes = [...named.values()].reverse().map((other) => noteOn(other, context));
+  const causeOf = ({ link, mount }: OtherPath): string | undefined => link ?? mount?.view;
+  const named = new Map(open.toReversed().map((other) => [causeOf(other), other]));
+  const notes = [...named.values()]
+    .reverse()
+    .slice(0, MOST_NOTES)
+    .map((other) => {
+      const alike = open.filter((each) => causeOf(each) === causeOf(other));
+      return noteOn(other, [...new Set(alike.map(({ path }) => path))], context);
+    });
   return {
     notes: [...notes, ...hardLinkNotes(reads, view)].slice(0, MOST_NOTES),
     aliases: aliasesToDeny(reads, writes, view, isDenied),
@@ -192,13 +201,19 @@ function openness(
   return (other) => (judge ??= build())(other);
 }
 
-function noteOn(other: OtherPath<Deny>, { intent, gates }: UserContext): Note {
+/** `paths` are all that its link or mount leaves open. */
+function noteOn(other: OtherPath<Deny>, paths: readonly string[], { intent, gates }: UserContext): Note {
   const { path, link, mount, deny } = other;
+  const quoted = (texts: readonly string[]): string => texts.map((text) => `"${text}"`).join(', ');
   const own =
     gates.managed.values.get('allowManagedPermissionRulesOnly')?.value === true
-      ? `"${path}" to sandbox.filesystem.denyRead`
-      : `"${readRuleFor(path)}" to permissions.deny`;
-  const remedy = `${removalOf(other)}. For Claude Code it is enough to add ${own} in ~/.claude/settings.json.`;
+      ? `${quoted(paths)} to sandbox.filesystem.denyRead`
+      : `${quoted(paths.map(readRuleFor))} to permissions.deny`;
+  // A list would take a name such as `a[1]` for a pattern, which does not match it.
+  const canList = paths.length <= MOST_LISTED && (other.glob || paths.every(isPlainName));
+  const remedy = canList
+    ? `${removalOf(other, paths)}. For Claude Code it is enough to add ${own} in ~/.claude/settings.json.`
+    : `${removalOf(other, [])}.`;
   return {
     ...fileNote({ file: link ?? mount?.view ?? path, scope: 'user' }, describeOtherPath(other), remedy),
     effect: 'widens',

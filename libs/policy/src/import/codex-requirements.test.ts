@@ -72,6 +72,7 @@ it.each([
 it.each([
   ['requirements.toml', `# ours\n\n${NETWORK}`, /Codex's requirements\.toml/, /policy import/],
   ['policy.yaml', MODES, /Codex's requirements\.toml/, /policy import/],
+  ['config.toml', 'sandbox_mode = "read-only"', /Codex's config\.toml/, /targets: \[claude-code, codex\]/],
   ['p.toml', '[sandbox]\nenabled = true', /This is TOML/, /YAML/],
 ])('check says what the TOML in %s is', (file, text, message, fix) => {
   expect(compile({ file, text }).problems).toMatchObject([

@@ -76,9 +76,14 @@ export function* checkPaths(settings: JsonObject): Generator<Remark> {
   }
 }
 
+/** With `~` in the place of a variable that stands for the home folder. */
+export function withTilde(path: string): string {
+  return path.replace(HOME_VARIABLE, '~');
+}
+
 export function checkVariable(text: string, at: KeyPath): Remark | null {
   if (!VARIABLE.test(text)) return null;
-  const mended = text.replace(HOME_VARIABLE, '~').replaceAll('\\', '/');
+  const mended = withTilde(text).replaceAll('\\', '/');
   const fix = VARIABLE.test(mended)
     ? 'Write the path out; ~/ stands for the home folder.'
     : `Write ${quoted(mended)}.`;
@@ -156,9 +161,13 @@ function checkSpelling({ at, text }: ListEntry): Remark | null {
     );
   if (text !== text.trim())
     return odd('starts or ends with a space, which counts as part of the name', 'Remove the space.');
-  return /[,; ]~\/|, ?\//.test(text)
-    ? odd('looks like several paths in one entry', 'Give each its own list item.')
-    : null;
+  return checkSeveral(text, at);
+}
+
+export function checkSeveral(text: string, at: KeyPath): Remark | null {
+  if (!/[^( ][,; ] *~\/|, ?\//.test(text)) return null;
+  const message = `${quoted(text)} looks like several paths in one entry.`;
+  return warning('odd-path', at, message, 'Give each its own list item.');
 }
 
 function checkReach(entry: ListEntry): Remark | null {

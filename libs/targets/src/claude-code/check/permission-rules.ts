@@ -14,13 +14,18 @@ import {
   type ListEntry,
   type SandboxRule,
 } from '@lockstep/settings';
-import { checkBraces, checkVariable } from './paths.js';
+import { checkBraces, checkSeveral, checkVariable, withTilde } from './paths.js';
 
 /** The client looks paths up in `Read()` and `Edit()` rules alone. Each of those stands for these tools too. */
 const PATH_RULE_FOR = new Map([
   ...['Write', 'MultiEdit', 'NotebookEdit'].map((tool) => [tool, 'Edit'] as const),
   ...['Glob', 'Grep', 'LS', 'NotebookRead'].map((tool) => [tool, 'Read'] as const),
 ]);
+
+const TOOLS = ['Bash', 'Edit', 'PowerShell', 'Read', 'WebFetch', 'WebSearch', ...PATH_RULE_FOR.keys()];
+
+/** The client takes each of these starts for a name in the project: a space, `~\` and `~NAME/`. */
+const FALSE_START = /^\s|^~([\w.-]+\/|[\w.-]*\\)/;
 
 const ROOT_FOLDER =
   /^\/(etc|home|Library|media|mnt|opt|private|proc|root|run|srv|sys|tmp|Users|usr|var|Volumes)(\/|$)/;
@@ -76,14 +81,28 @@ function checkTool(entry: ListEntry): Remark | null {
   const { at, text } = entry;
   const { tool } = parsePermissionRule(text) ?? {};
   if (tool === undefined || /\s/.test(tool)) return invalidRule(entry, 'Write it as Tool or Tool(argument).');
-  if (/^[a-z]+$/.test(tool)) {
-    const mended = text.charAt(0).toUpperCase() + text.slice(1);
-    return invalidRule(entry, `A tool's name starts with a capital: write ${quoted(mended)}.`);
-  }
-  const meant = workingForm(text);
-  if (!meant) return null;
+  const name = toolMeantBy(tool);
+  const spelt = name + text.slice(tool.length);
+  const working = workingForm(spelt);
+  const meant = quoted(withPathMended(working ?? spelt));
+  if (name !== tool) return invalidRule(entry, `Capitals count in a tool's name: write ${meant}.`);
+  if (!working) return null;
   const message = `The rule ${quoted(text)} matches nothing: only Read() and Edit() take a path.`;
-  return warning('invalid-rule', at, message, `Write ${quoted(meant)}, which covers ${tool} too.`);
+  return warning('invalid-rule', at, message, `Write ${meant}, which covers ${tool} too.`);
+}
+
+function toolMeantBy(tool: string): string {
+  const known = TOOLS.find((each) => each.toLowerCase() === tool.toLowerCase());
+  return known ?? (/^[a-z]+$/.test(tool) ? tool.charAt(0).toUpperCase() + tool.slice(1) : tool);
+}
+
+/** A rule that is offered as a fix must work as written, so the slips in its path are mended too. */
+function withPathMended(text: string): string {
+  const [, tool, written] = /^(Read|Edit)\((.+)\)$/.exec(text) ?? [];
+  if (written === undefined) return text;
+  const path = withTilde(written.trim());
+  if (FALSE_START.test(path)) return `${tool}(${path.replaceAll('\\', '/').replace(/^~[^/]*/, '~')})`;
+  return `${tool}(${ROOT_FOLDER.test(path) ? '/' : ''}${path})`;
 }
 
 function checkArgument(entry: ListEntry): Remark | null {
@@ -100,8 +119,9 @@ function checkPath(entry: ListEntry, { kind, path }: Extract<SandboxRule, { path
   const { at, key, text } = entry;
   const variable = checkVariable(path, at);
   if (variable) return { ...variable, severity: 'warning' };
-  const braces = checkBraces(text, at);
-  if (braces) return braces;
+  const odd = checkBraces(text, at) ?? checkSeveral(text, at);
+  if (odd) return odd;
+  if (FALSE_START.test(path)) return invalidRule(entry, `Write ${quoted(withPathMended(text))}.`);
   if (/^\/[^/]/.test(path)) {
     const say = key === RULES || ROOT_FOLDER.test(path) ? warning : note;
     const message = `In ${quoted(text)}, one slash is the project's folder and not the root. For the root, write /${path.slice(0, 120)}.`;

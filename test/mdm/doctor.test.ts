@@ -72,7 +72,7 @@ test('each fault is named with its fix, and nothing is repaired', async () => {
     clock: failure(/3,(59|60)\d s behind/, /network time/),
     reports: failure(/1 report/, /HTTPS_PROXY/),
     files: failure(/identity.json has mode 0644/, `^sudo chmod 0600 ${identity}$`),
-    shadowing: failure(/remote-settings.json/, /withdraw/),
+    shadowing: failure(/remote-settings.json/, /"merge" in the server-managed settings.*policy import/),
     sandbox: failure(/cannot start/, /bubblewrap/),
   });
   expect(machine.read(identity)).toBe(before);

@@ -1,6 +1,6 @@
 // What only a scan shows: a managed source that outranks the agent's file, and whether the sandbox and the launcher
 // work.
-import { reportedTargets } from '@lockstep/model';
+import { reportedTargets, type Finding } from '@lockstep/model';
 import { currentPlatform } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
 import { installedPolicyOf } from '../../scan/scan.js';
@@ -11,10 +11,13 @@ import { AS_ROOT, failed, notChecked, ok, type Check } from './check.js';
 export function checkShadowing({ shadowedBy, findings, locks, own, sandbox, runtimes }: Status): Check {
   const name = 'shadowing';
   if (shadowedBy.length > 0) {
+    const merge = remediesOf(
+      findings.filter(({ file, key }) => key === '' && shadowedBy.some((source) => source.file === file)),
+    );
     return failed(
       name,
       `Claude Code ignores the agent's file, because it ranks this higher: ${shadowedBy.map(({ file }) => file).join(', ')}.`,
-      'Move those settings into the Lockstep policy ("lockstep policy import" reads them), and withdraw them where they came from.',
+      `${merge || 'Withdraw those settings where they came from.'} What you withdraw can go in the Lockstep policy: "lockstep policy import" reads it.`,
     );
   }
   const foreign = reportedTargets(runtimes).find(({ file }) => file.state === 'foreign');
@@ -26,9 +29,9 @@ export function checkShadowing({ shadowedBy, findings, locks, own, sandbox, runt
     ({ scope, effect, lock, key }) => scope === 'managed' && effect === 'widens' && lock && key,
   );
   if (overrides.length > 0) {
-    const files = [...new Set(overrides.map(({ file }) => file))].join(', ');
     const message = overrides.map(({ file, key }) => `${key} in ${file} defeats a lock.`).join(' ');
-    return failed(name, message, `Remove those settings from ${files}.`);
+    // An edit of the cache of server-managed settings would not last, and the findings know which file is one.
+    return failed(name, message, remediesOf(overrides) || 'Remove those settings.');
   }
   if (own)
     return notChecked(
@@ -40,6 +43,10 @@ export function checkShadowing({ shadowedBy, findings, locks, own, sandbox, runt
     sandbox.state === 'unknown' ? sandbox : Object.values(locks).find(({ state }) => state === 'unknown');
   if (doubt) return notChecked(name, `None was found, but the scan is not conclusive: ${doubt.reason}`);
   return ok(name, "No managed source outranks the agent's file.");
+}
+
+function remediesOf(findings: readonly Finding[]): string {
+  return [...new Set(findings.flatMap(({ remedy }) => remedy ?? []))].join(' ');
 }
 
 export function checkSandbox({ sandbox }: Status): Check {

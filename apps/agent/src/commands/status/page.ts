@@ -100,9 +100,10 @@ function findingsPart({ findings, omittedFindings, locks }: Status, all: boolean
     unread === true ||
     (effect === 'widens' && lock !== null) ||
     (key === '' && LOCK_NAMES.some((name) => locks[name].reason.includes(file)));
-  // A fault in a whole file, a folder or the search path can stop a client without breaking a lock, and its user is looking for the cause.
-  const isWorthFixing = ({ key, remedy }: Finding): boolean =>
-    (key === '' || key === 'env.PATH') && remedy !== undefined;
+  // A fault in a whole file, a folder, the search path or Codex's configuration can stop a client without breaking a
+  // lock, and its user is looking for the cause.
+  const isWorthFixing = ({ file, key, remedy }: Finding): boolean =>
+    (key === '' || key === 'env.PATH' || file.endsWith('.toml')) && remedy !== undefined;
   const [first, others] = [findings.filter(bearsOnLock), findings.filter((finding) => !bearsOnLock(finding))];
   const second = others.filter(isWorthFixing).slice(0, MAX_WORTH_FIXING);
   const rest = others.filter((finding) => !second.includes(finding));

@@ -79,7 +79,7 @@ export function describeSource(source: SettingsSource): string {
 
 /** What mends a file or folder that was not read, where the reader names nothing better. */
 export const MAKE_READABLE =
-  'Make it an ordinary file or folder of moderate size that its user can read, or remove it.';
+  'Make it an ordinary file or folder of moderate size that its user can read, in folders that they can enter, or remove it.';
 
 /** Whether a managed source of this kind is one that its user can edit. */
 export function isUsers(kind: ManagedKind | undefined): boolean {

@@ -9,10 +9,11 @@ import { LAYOUT } from '../../../host/layout.js';
 import { Root } from '../../../host/root.js';
 import { scan, type Scan } from '../../../scan/scan.js';
 import { failed, notChecked, ok, type Check } from '../check.js';
-import type { Scrub } from './scrub.js';
+import { causeOfDoubt, type Scrub } from './scrub.js';
 
 export const REPORT_IT = 'Attach this result to a bug report.';
 const SEE_STATUS = `"lockstep-agent status" names the cause and its fix. If that is wrong: ${REPORT_IT.toLowerCase()}`;
+const MAX_CAUSES = 5;
 const HOME = '/home/self-test';
 const USER_FILE = `${HOME}/.claude/settings.json`;
 
@@ -40,10 +41,12 @@ export function judgeScan(root: Root, { device, accounts }: Scan, scrub: Scrub):
       : notChecked(name, 'The folder given with --root has no account to scan.');
   }
 
-  // An account's reason would name its files, so these are only counted.
   const judged = root.callerIsRoot ? accounts : own;
-  const doubted = judged.filter(({ evaluation }) => doubtIn(evaluation.locks)).length;
-  if (doubted > 0) return failed(name, `${found}, and cannot judge ${doubted}.`, SEE_STATUS);
+  const doubts = judged.flatMap(({ evaluation }) => doubtIn(evaluation.locks) ?? []);
+  if (doubts.length > 0) {
+    const causes = [...new Set(doubts.map((reason) => causeOfDoubt(reason, scrub)))].slice(0, MAX_CAUSES);
+    return failed(name, `${found}, and cannot judge ${doubts.length}. ${causes.join(' ')}`, SEE_STATUS);
+  }
   const projects = judged.reduce((sum, each) => sum + each.projects, 0);
   const clients = [device, ...judged].flatMap((each) => each.clients);
   const versions = [

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { scrubber } from './scrub.js';
+import { causeOfDoubt, scrubber } from './scrub.js';
 
 const scrub = scrubber({
   names: ['jo.b', 'Zoë', 'build-7'],
@@ -34,4 +34,36 @@ test.each([
   String.raw`Lockstep did not read HKLM\SOFTWARE\Policies\ClaudeCode, because PowerShell could not be run.`,
 ])("the system's own words stay: %s", (text) => {
   expect(scrub(text)).toBe(text);
+});
+
+const PROJECT = '/srv/Big Secret Deal. Draft, because of us';
+
+test.each([
+  [
+    `Lockstep did not read ${PROJECT}/.claude/settings.local.json, because it cannot be read (EPERM). Give it access.`,
+    `A user's "settings.local.json" was not read, because it cannot be read (EPERM).`,
+  ],
+  [
+    `Lockstep did not read ${PROJECT}, because its links form a loop. Remove it.`,
+    'A file or folder was not read, because its links form a loop.',
+  ],
+  [
+    'Lockstep did not read /Users/Al B C, the home of al, because it cannot be read (EACCES). Let al enter it.',
+    'A home was not read, because it cannot be read (EACCES).',
+  ],
+  [
+    `Lockstep did not read /x, because the file system at ${PROJECT} does not answer. Restore the mount.`,
+    'A mount does not answer.',
+  ],
+  [
+    `The client at ${PROJECT} is 2.0.77; it does not read the file. Upgrade it.`,
+    'A client is 2.0.77, which is too old.',
+  ],
+  [
+    `The version of the client at ${PROJECT} is not known. Delete it.`,
+    'The version of a client is not known.',
+  ],
+  [`Only ${PROJECT} is in force.`, 'The cause may name a user, so it is withheld.'],
+])("an account's doubt keeps its cause and loses its names: %s", (reason, cause) => {
+  expect(causeOfDoubt(reason, scrub)).toBe(cause);
 });

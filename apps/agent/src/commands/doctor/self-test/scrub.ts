@@ -49,7 +49,31 @@ export function scrubber({ names, paths }: PrivateWords): Scrub {
 const longestFirst = (words: readonly string[]): string[] =>
   [...new Set(words)].filter(Boolean).sort((a, b) => b.length - a.length);
 
-export function privateWords(root: Root, { accounts }: Scan, { settings }: PolicyContent): PrivateWords {
+/** The client's own names for its files, which are the same for everyone. */
+const CLIENT_FILE =
+  /[\\/](\.claude\.json|\.mcp\.json|(remote-)?settings(\.local)?\.json|skills|agents|commands|plugins)$/;
+
+/**
+ * Why an account is in doubt, in a sentence. Its reason names projects, whose folders may have spaces that would
+ * carry words past `scrub`. So only the parts that Lockstep wrote are taken from it.
+ */
+export function causeOfDoubt(reason: string, scrub: Scrub): string {
+  const [, version] = /^The client .* is (\d[\d.]*)\S*; /s.exec(reason) ?? [];
+  if (version) return `A client is ${version}, which is too old.`;
+  if (reason.startsWith('The version of the client')) return 'The version of a client is not known.';
+  if (/, because the file system at .* does not answer/s.test(reason)) return 'A mount does not answer.';
+  const [, path, why] = /^Lockstep did not read (.*), because (.*?)\.( |$)/s.exec(reason) ?? [];
+  if (path === undefined || why === undefined) return 'The cause may name a user, so it is withheld.';
+  const file = CLIENT_FILE.exec(path)?.[1];
+  const what = path.includes(', the home of ') ? 'A home' : file ? `A user's "${file}"` : 'A file or folder';
+  return `${what} was not read, because ${scrub(why)}.`;
+}
+
+export function privateWords(
+  root: Root,
+  { device, accounts }: Scan,
+  { settings }: PolicyContent,
+): PrivateWords {
   const everyone = [...accounts.map(({ account }) => account), callingAccount(root) ?? []].flat();
   // The system's own accounts are the same everywhere, and have names such as "sync".
   const people = everyone.filter(({ uid }) => uid < 0 || uid >= 500);
@@ -60,9 +84,13 @@ export function privateWords(root: Root, { accounts }: Scan, { settings }: Polic
   const programs = ['bwrapPath', 'socatPath'].map((key) => valueAt(settings, ['sandbox', key]));
   const { PATH = '', TMPDIR } = process.env;
   const paths = [root.folder, __dirname, findInstall(), dirname(process.execPath), TMPDIR, ...programs];
+  const scanned = [
+    ...device.evaluation.findings.map(({ file }) => file),
+    ...device.clients.map(({ path }) => path),
+  ];
   return {
     names: [...people.map(({ name }) => name), ...hosts],
-    paths: [...paths, ...PATH.split(delimiter), ...people.map(({ home }) => home)].filter(
+    paths: [...paths, ...scanned, ...PATH.split(delimiter), ...people.map(({ home }) => home)].filter(
       (path) => typeof path === 'string',
     ),
   };

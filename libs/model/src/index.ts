@@ -3,6 +3,7 @@ export * from './errors.js';
 export * from './exception.js';
 export * from './extensions.js';
 export * from './finding.js';
+export * from './group-by.js';
 export * from './json.js';
 export * from './locks.js';
 export * from './platform.js';

@@ -1,4 +1,5 @@
 // Which of an inventory's machines are enrolled. A serial number decides; a name only where there is none to compare.
+import { groupBy } from '@lockstep/model';
 import { usableSerial, type RosterEntry } from '@lockstep/protocol';
 import { timeCell, type ListedMachine, type MissingMachine, type Reconciliation } from '@lockstep/reporting';
 import type { Inventory } from './read.js';
@@ -14,9 +15,9 @@ export function reconcile(
   at: string,
 ): Reconciliation {
   const bySerial = groupBy(roster, ({ serial }) => serialKey(serial));
-  const machines = [
-    ...groupBy(rows, (row) => exactSerial(row, bySerial) ?? `line ${row.line}`).values(),
-  ].flatMap((same) => same.slice(0, 1));
+  const machines = [...groupBy(rows, (row) => exactSerial(row, bySerial) ?? `line ${row.line}`).values()].map(
+    ([first]) => first,
+  );
   const withSerialOf = (machine: ListedMachine): RosterEntry[] | undefined =>
     bySerial.get(serialKey(machine.serial) ?? '');
   const listed = new Set(machines.flatMap((machine) => withSerialOf(machine) ?? []));
@@ -101,16 +102,4 @@ function serialKey(serial: string | null): string | null {
 /** An MDM gives `Build-7` for `build-7.corp.example.com`. */
 function nameKey(hostname: string | null): string | null {
   return hostname?.normalize().toLowerCase().split('.')[0] || null;
-}
-
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string | null): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key === null) continue;
-    const group = groups.get(key) ?? [];
-    group.push(item);
-    groups.set(key, group);
-  }
-  return groups;
 }

@@ -1,6 +1,7 @@
 // Second mounts and links that lead to what the policy denies: which of them the agent should deny as well, and a
 // finding for each that is open.
 import { posix } from 'node:path';
+import { groupBy, type Group } from '@lockstep/model';
 import { containsPath, coversPath, fixedPart, hasGlob, readRuleFor, RULES } from '@lockstep/settings';
 import { wholeView, type AliasDeny, type DenyForm } from '../../aliases/denies.js';
 import { hardLinkedFile } from '../../aliases/links.js';
@@ -67,15 +68,9 @@ export function judgeOtherPaths(
   const isOpen = openness(device, context, view, isDenied);
   const open = existingPaths(reads, view, isDenied).filter(isOpen);
   // One line says that a mount is open, however many denied paths it shows.
-  const causeOf = ({ link, mount }: OtherPath): string | undefined => link ?? mount?.view;
-  const named = new Map(open.toReversed().map((other) => [causeOf(other), other]));
-  const notes = [...named.values()]
-    .reverse()
+  const notes = [...groupBy(open, causeOf).values()]
     .slice(0, MOST_NOTES)
-    .map((other) => {
-      const alike = open.filter((each) => causeOf(each) === causeOf(other));
-      return noteOn(other, [...new Set(alike.map(({ path }) => path))], context);
-    });
+    .map((alike) => noteOn(alike, context));
   return {
     notes: [...notes, ...hardLinkNotes(reads, view)].slice(0, MOST_NOTES),
     aliases: aliasesToDeny(reads, writes, view, isDenied),
@@ -201,9 +196,14 @@ function openness(
   return (other) => (judge ??= build())(other);
 }
 
-/** `paths` are all that its link or mount leaves open. */
-function noteOn(other: OtherPath<Deny>, paths: readonly string[], { intent, gates }: UserContext): Note {
-  const { path, link, mount, deny } = other;
+function causeOf({ path, link, mount }: OtherPath): string {
+  return link ?? mount?.view ?? path;
+}
+
+/** One note for all the paths that a link or a mount leaves open. It describes the first. */
+function noteOn(alike: Group<OtherPath<Deny>>, { intent, gates }: UserContext): Note {
+  const [other] = alike;
+  const paths = [...new Set(alike.map(({ path }) => path))];
   const quoted = (texts: readonly string[]): string => texts.map((text) => `"${text}"`).join(', ');
   const own =
     gates.managed.values.get('allowManagedPermissionRulesOnly')?.value === true
@@ -215,10 +215,10 @@ function noteOn(other: OtherPath<Deny>, paths: readonly string[], { intent, gate
     ? `${removalOf(other, paths)}. For Claude Code it is enough to add ${own} in ~/.claude/settings.json.`
     : `${removalOf(other, [])}.`;
   return {
-    ...fileNote({ file: link ?? mount?.view ?? path, scope: 'user' }, describeOtherPath(other), remedy),
+    ...fileNote({ file: causeOf(other), scope: 'user' }, describeOtherPath(other), remedy),
     effect: 'widens',
     // The lock is about the policy's denies, and not the client's own.
-    lock: intent.asks.readPaths && !deny.isBuiltIn ? 'readPaths' : null,
+    lock: intent.asks.readPaths && !other.deny.isBuiltIn ? 'readPaths' : null,
   };
 }
 

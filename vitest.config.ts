@@ -9,8 +9,8 @@ const packages = ['test/{install,desktop,mdm,machines}/*.test.ts', 'test/operati
 const globalSetup = './test/support/shared-postgres.ts';
 const PATH = [process.env.PATH, join(import.meta.dirname, '.tools/bin')].join(delimiter);
 
-/** Tests that replace a module. Each needs a worker of its own, or the replacement would reach other files. */
-const mocking = ['apps', 'libs', 'scripts', 'test/desktop'].flatMap((folder) =>
+/** Unit tests that replace a module. Each needs a worker of its own, or the replacement would reach other files. */
+const mocking = ['apps', 'libs', 'scripts'].flatMap((folder) =>
   readdirSync(join(import.meta.dirname, folder), { recursive: true, encoding: 'utf8' })
     .filter((name) => name.endsWith('.test.ts'))
     .map((name) => posix.join(folder, ...name.split(sep)))
@@ -49,7 +49,7 @@ export default defineConfig({
       },
       {
         extends: true,
-        test: { name: 'packages', include: packages, exclude: mocking, env: { PATH }, globalSetup, ...slow },
+        test: { name: 'packages', include: packages, isolate: true, env: { PATH }, globalSetup, ...slow },
       },
       {
         extends: true,

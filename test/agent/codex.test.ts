@@ -129,13 +129,29 @@ test('what a scan finds on the disk takes the locks out of held', async () => {
   expect(await seen()).toEqual({ verdict: 'non-compliant', ...all('broken') });
 });
 
-test('status names a link that stops Codex, although every lock holds', async () => {
+test('status names a link and a profile that stop Codex, although every lock holds', async () => {
   const device = machine();
   device.write('/home/dev/.codex/config.toml', '[projects."/home/dev/proj"]\ntrust_level = "trusted"');
   symlinkSync('/home/dev/.codex', device.path('/home/dev/proj/.codex'));
+  device.write(
+    '/home/dev/.codex/yolo.config.toml',
+    'sandbox_mode = "danger-full-access"\napproval_policy = "never"',
+  );
   await device.enrollUnder('none', FOUR_LOCKS, { targets });
-  expect(await device.agent(['status'])).toMatchObject({
+  const shown = await device.agent(['status']);
+  expect(shown.stdout).toMatch(/Worth fixing.*yolo\.config\.toml[^\n]*\n[^\n]*"never"[^\n]*\n +Fix: /s);
+  expect(shown).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/proj\/\.codex.*\n +Codex does not start.*\n +Fix: Make it a real folder/),
+  });
+});
+
+test("a user's config.toml that is no TOML puts readPaths in doubt, and is named", async () => {
+  const device = machine();
+  device.write('/home/dev/.codex/config.toml', 'model = ');
+  await device.enrollUnder('none', FOUR_LOCKS, { targets });
+  expect((await device.status()).runtimes.codex.locks.readPaths).toMatchObject({
+    state: 'unknown',
+    reason: expect.stringMatching(/config\.toml, because it holds no valid TOML\. Correct it\./),
   });
 });

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync } from 'node:fs';
+import { chmodSync, symlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { afterAll, expect, test } from 'vitest';
 import { developer } from '../support/developer.js';
@@ -56,4 +56,20 @@ test('what a failing program prints is kept, without its accounts, hosts and pat
   expect([code, everyFile()]).toEqual([1, before]);
   expect(stdout).toContain('[path]: [name] on [name] may not open [path]');
   expect(stdout).not.toMatch(/Private|payroll|\bops\b|\/tmp\//);
+});
+
+test("a doubt about an account fails the scan with its cause, and without the project's name", async () => {
+  useBwrap('exec bwrap "$@"');
+  const project = '/srv/Big Secret Deal';
+  device.write('/home/dev/.claude.json', { projects: { [project]: { hasTrustDialogAccepted: true } } });
+  device.write(`${project}/.claude/settings.local.json`, {});
+  symlinkSync('settings.json', device.path(`${project}/.claude/settings.json`));
+  expect((await device.status()).locks.sandbox.reason).toContain(project);
+
+  const { stdout, json } = await dev.agent(['--root', device.root, 'doctor', '--self-test', '--json']).ended;
+  expect(json.checks[0]).toMatchObject({
+    state: 'failed',
+    message: expect.stringContaining(`A user's "settings.json" was not read, because its links form a loop.`),
+  });
+  expect(stdout).not.toMatch(/Secret|Deal/);
 });

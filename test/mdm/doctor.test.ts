@@ -78,6 +78,15 @@ test('each fault is named with its fix, and nothing is repaired', async () => {
   expect(machine.read(identity)).toBe(before);
 });
 
+test('an override in server-managed settings is to be mended where they are managed, and not in their cache', async () => {
+  machine.write('/home/ops/.claude/remote-settings.json', {
+    managedSourcesBehavior: 'merge',
+    sandbox: { excludedCommands: ['curl'] },
+  });
+  const { shadowing } = checksOf(await machine.agent(['doctor', '--json']));
+  expect(shadowing).toMatchObject(failure(/excludedCommands in .*remote-settings.json/, /server-managed/));
+});
+
 test("an unenrolled machine shows the daemon's last failure, and why its server cannot be reached", async () => {
   const device = scratchDevice();
   const request =

@@ -3,11 +3,13 @@
 
 /** The top folders of each app, lowest first. A folder may import only those before it. */
 const FOLDERS = {
-  server: 'platform audit keys approvals identity policies devices exceptions leases operations insights',
-  agent: 'host state targets enforce scan proof report exceptions threads launch round commands daemon',
-  cli: `session selection policy-files findings changes extensions prove rollouts policy inventory report
+  server: `platform audit keys approvals identity policies devices exceptions leases activity
+    operations insights`,
+  agent: `host state targets enforce scan proof report exceptions threads activity launch round
+    commands daemon`,
+  cli: `session selection policy-files findings changes extensions activity prove rollouts policy inventory report
     audit evidence keys backup devices exceptions approvals enrollment mdm people settings`,
-  console: `api parts session settings audit findings extensions rollouts policies editor approvals devices
+  console: `api parts session settings audit findings extensions rollouts policies editor approvals activity devices
     first-run overview shell`,
 };
 

@@ -1,3 +1,4 @@
+export * from './activity.js';
 export * from './device-state.js';
 export * from './errors.js';
 export * from './exception.js';

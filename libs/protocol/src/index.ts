@@ -1,3 +1,4 @@
+export * from './activity-routes.js';
 export * from './agent-routes.js';
 export * from './api-error.js';
 export * from './approval-routes.js';

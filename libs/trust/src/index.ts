@@ -1,3 +1,4 @@
+export * from './activity.js';
 export * from './audit-chain.js';
 export * from './audit-verifier.js';
 export { counterSchema, FEATURES, FIRST_FAULT, timeSchema } from './document.js';

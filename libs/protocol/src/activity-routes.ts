@@ -1,0 +1,107 @@
+import {
+  ACTIVITY_OUTCOMES,
+  activityCountSchema,
+  activityRowSchema,
+  sessionCountSchema,
+} from '@lockstep/model';
+import { MAX_BYTES, timeSchema } from '@lockstep/trust';
+import * as z from 'zod';
+import { fleetFilterSchema } from './device-routes.js';
+import { pageOf, pageQuerySchema, type Route } from './route.js';
+
+const amount = z.number().int();
+const { kind, target } = activityCountSchema.shape;
+
+export const activityFilterSchema = fleetFilterSchema.extend({
+  /** The server keeps totals by UTC day, so the list starts with the day of this time. Default: seven days ago. */
+  since: timeSchema.optional(),
+  device: z.uuid().optional(),
+  outcome: z.enum(ACTIVITY_OUTCOMES).optional(),
+  kind: kind.optional(),
+  /** Part of a target. Literal, in any case. */
+  q: z.string().trim().max(255).optional(),
+  /** `true` keeps only dismissed targets, and `false` leaves them out. */
+  dismissed: z.stringbool().optional(),
+  /** `true` keeps only targets that were first seen in the period. */
+  onlyNew: z.stringbool().optional(),
+});
+export type ActivityFilter = z.infer<typeof activityFilterSchema>;
+
+export const fleetActivitySchema = activityRowSchema.extend({ dismissed: z.boolean() });
+export type FleetActivity = z.infer<typeof fleetActivitySchema>;
+
+/** What went over a share and is in no row. All are 0 when the list is whole. */
+export const cutShortSchema = z.object({ devices: amount, users: amount, count: amount });
+export type CutShort = z.infer<typeof cutShortSchema>;
+
+/** One account on one device, for one target. */
+export const activityPersonSchema = activityCountSchema
+  .pick({ user: true, kind: true, outcome: true, extension: true, firstAt: true, lastAt: true })
+  .extend({
+    count: amount,
+    device: z.object({ id: z.uuid(), hostname: z.string(), owner: z.string().nullable() }),
+    /** The policy that the device last reported. */
+    policy: z.string().nullable(),
+  });
+export type ActivityPerson = z.infer<typeof activityPersonSchema>;
+
+export const clientSessionsSchema = sessionCountSchema.extend({ count: amount });
+export type ClientSessions = z.infer<typeof clientSessionsSchema>;
+
+const query = pageQuerySchema.extend(activityFilterSchema.shape);
+
+export const activityRoutes = {
+  send: {
+    method: 'POST',
+    path: '/v1/agent/activity',
+    summary: 'Add a signed batch of activity',
+    access: 'device',
+    body: z.object({ batch: z.string().max(MAX_BYTES.activity) }),
+    /** Whatever the outcome, the batch is not worth sending again. */
+    response: z.object({
+      outcome: z.enum(['stored', 'replayed', 'refused']),
+      message: z.string().optional(),
+    }),
+  },
+  list: {
+    method: 'GET',
+    path: '/v1/activity',
+    summary: 'The hosts that were blocked, or would have been, those of most people first',
+    access: 'reader',
+    query,
+    response: pageOf(fleetActivitySchema).extend({ cutShort: cutShortSchema }),
+  },
+  trend: {
+    method: 'GET',
+    path: '/v1/activity/trend',
+    summary: 'The counts of each UTC day, oldest first, with no day left out',
+    access: 'reader',
+    query: activityFilterSchema,
+    response: z.array(z.object({ day: z.iso.date(), blocked: amount, wouldBlock: amount })),
+  },
+  people: {
+    method: 'GET',
+    path: '/v1/activity/people',
+    summary: 'Who asked for one target, and on which device, the latest first',
+    access: 'reader',
+    query: query.extend({ target }),
+    response: pageOf(activityPersonSchema),
+  },
+  dismiss: {
+    method: 'POST',
+    path: '/v1/activity/dismissals',
+    summary: 'Keep a target out of suggestions and of what is newly blocked, or bring it back',
+    access: 'author',
+    body: z.object({ target, dismissed: z.boolean() }),
+    response: z.object({ target, dismissed: z.boolean() }),
+  },
+  sessions: {
+    method: 'GET',
+    path: '/v1/activity/sessions',
+    summary:
+      "How many client sessions each of a device's accounts began under each revision, the latest first",
+    access: 'reader',
+    query: pageQuerySchema.extend({ device: z.uuid(), since: timeSchema.optional() }),
+    response: pageOf(clientSessionsSchema),
+  },
+} as const satisfies Record<string, Route>;

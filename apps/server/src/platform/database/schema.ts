@@ -26,6 +26,7 @@ import { PolicyTexts1798870100000 } from './migrations/1798870100000-policy-text
 import { Overrides1798870200000 } from './migrations/1798870200000-overrides.js';
 import { InsideSandbox1798880000000 } from './migrations/1798880000000-inside-sandbox.js';
 import { CommitsAndDeletions1798880100000 } from './migrations/1798880100000-commits-and-deletions.js';
+import { Alerts1798890100000 } from './migrations/1798890100000-alerts.js';
 
 export const MIGRATIONS = [
   FirstSchema1798156800000,
@@ -55,6 +56,7 @@ export const MIGRATIONS = [
   Overrides1798870200000,
   InsideSandbox1798880000000,
   CommitsAndDeletions1798880100000,
+  Alerts1798890100000,
 ];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */

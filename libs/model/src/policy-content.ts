@@ -43,6 +43,8 @@ export const policyContentSchema = z.object({
   localPorts: z.array(z.int().min(1).max(65_535)).optional(),
   /** Hosts, with any port but 443, on which git may use the user's stored login. Left out when there are none. */
   gitLogins: z.array(z.string()).optional(),
+  /** Unlisted hosts are let through and recorded. Left out when the policy enforces its list. */
+  learn: z.literal(true).optional(),
   /** Left out when it is Claude Code alone. */
   targets: z.array(z.enum(TARGET_NAMES)).optional(),
 });
@@ -50,6 +52,9 @@ export type PolicyContent = z.infer<typeof policyContentSchema>;
 
 /** What a revision with `localPorts`, or a lease with a port exception, requires of an agent. */
 export const LOCAL_PORTS_FEATURE = 'local-ports';
+
+/** What a revision that learns requires of an agent. */
+export const LEARN_FEATURE = 'learn';
 
 export const digestSchema = z.string().regex(/^[0-9a-f]{64}$/);
 

@@ -58,6 +58,7 @@ const HEADER = {
   extensions: writtenExtensionsSchema,
   localPorts: localPortsSchema,
   gitLogins: gitLoginsSchema,
+  learn: z.boolean().describe('Lets unlisted hosts through and records them. The domain lock reads off.'),
   replace: texts,
   allowUnknownKeys: texts,
   publicValues: texts,
@@ -91,7 +92,7 @@ const expected: Expectation = (path) => {
   if (['name', 'extends', 'description', 'match', 'waive', 'helpContact'].includes(String(first)))
     return 'text';
   if (first === 'neverOpen' && path.length === 2) return 'text';
-  if (first === 'requireUntilMerge' || path.at(-1) === 'settleOnMerge') return 'boolean';
+  if (first === 'learn' || first === 'requireUntilMerge' || path.at(-1) === 'settleOnMerge') return 'boolean';
   const inSettings = first === 'settings' ? path.slice(1) : path;
   if (inSettings[0] === 'env') return inSettings.length === 2 ? 'text' : undefined;
   const key = inSettings.filter((step) => typeof step === 'string').join('.');

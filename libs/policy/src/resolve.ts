@@ -112,6 +112,7 @@ export function resolvePolicy(
     ...(extensions && { extensions }),
     ...(localPorts.length > 0 && { localPorts }),
     ...(gitLogins.length > 0 && { gitLogins }),
+    ...((header.learn ?? parent?.content.learn) && { learn: true as const }),
     ...(optional.length > 0 && { targets: [DEFAULT_TARGET, ...optional] }),
   };
   if (Buffer.byteLength(JSON.stringify(content)) > LIMITS.contentBytes) {

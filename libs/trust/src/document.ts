@@ -1,6 +1,7 @@
 // The envelope that every signed format shares. Untrusted bytes pass a size cap, then the signature, then zod.
 import {
   EXTENSIONS_FEATURE,
+  LEARN_FEATURE,
   LOCAL_PORTS_FEATURE,
   OPTIONAL_TARGETS,
   WRITE_EXCEPTIONS_FEATURE,
@@ -47,6 +48,7 @@ export const FEATURES: readonly string[] = [
   EXTENSIONS_FEATURE,
   LOCAL_PORTS_FEATURE,
   WRITE_EXCEPTIONS_FEATURE,
+  LEARN_FEATURE,
 ];
 
 export interface DocumentKind<T> {

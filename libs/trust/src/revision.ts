@@ -1,6 +1,7 @@
 // A revision is one signed version of a policy. A lease names it by the digest of its content.
 import {
   EXTENSIONS_FEATURE,
+  LEARN_FEATURE,
   LOCAL_PORTS_FEATURE,
   optionalTargetsOf,
   policyContentSchema,
@@ -50,6 +51,7 @@ export function signRevision(revision: Revision & { requires?: string[] }, signe
     ...optionalTargetsOf(content),
     ...(content.extensions?.confine ? [EXTENSIONS_FEATURE] : []),
     ...(content.localPorts ? [LOCAL_PORTS_FEATURE] : []),
+    ...(content.learn ? [LEARN_FEATURE] : []),
   ];
   return signDocument(REVISION, { ...revision, requires }, signer);
 }

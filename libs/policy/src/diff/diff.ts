@@ -12,6 +12,7 @@ import {
 } from '@lockstep/model';
 import { TARGETS, wideningFirst, type Change } from '@lockstep/targets';
 import { gitLoginChanges } from '../git-logins.js';
+import { learnChanges } from '../learn.js';
 import { policyTestSchema, testName } from '../policy-test.js';
 import { termChanges } from './terms.js';
 
@@ -23,7 +24,10 @@ import { termChanges } from './terms.js';
  */
 export function diffPolicies(before: PolicyContent | null, after: PolicyContent | null): PolicyDiff {
   // A deleted policy stays installed until another one reaches the device.
-  const found = [...headerChanges(before, after), ...(after ? settingChanges(before, after) : [])];
+  const found = [
+    ...headerChanges(before, after),
+    ...(after ? [...learnChanges(before, after), ...settingChanges(before, after)] : []),
+  ];
   const changes = wideningFirst(found).map(
     ({ runsCode = false, byHardening = false, example = null, ...change }) => ({
       ...change,

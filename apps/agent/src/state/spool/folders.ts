@@ -10,12 +10,14 @@ import { keepStateFolders } from '../folders.js';
 
 const FOLDER = join(LAYOUT.stateFolder, 'spool');
 
-/** The spool's places, as inside paths. Only root can list them, and the names in them cannot be guessed. */
+/** The spool's places, as inside paths. Only root can list the requests and answers, and their names cannot be guessed. */
 export const SPOOL = {
   requests: join(FOLDER, 'requests'),
   answers: join(FOLDER, 'answers'),
   /** What each account may read of its own state while no daemon runs. */
   views: join(FOLDER, 'views'),
+  /** Each account's counts of what it was refused. An account lists it to find its own. */
+  activity: join(FOLDER, 'activity'),
   /** Holds the daemon's process id while it runs. */
   daemon: join(FOLDER, 'daemon.pid'),
   /** A lock for each asker, and folders that someone made among the requests. */
@@ -27,6 +29,7 @@ const MODES = {
   // Sticky, so that nobody removes or replaces another's request.
   [SPOOL.requests]: 0o1733,
   [CALLERS_FOLDER]: 0o1733,
+  [SPOOL.activity]: 0o1777,
   [SPOOL.answers]: 0o711,
   [SPOOL.views]: 0o711,
   [SPOOL.work]: 0o700,

@@ -39,7 +39,7 @@ export async function listWaiting(root: Root): Promise<Map<number, WaitingReques
     const count = (counts.get(share) ?? 0) + 1;
     const most = insideSandbox ? MAX_WAITING_FROM_SANDBOXES : MAX_WAITING_PER_ASKER;
     const abandoned = ending === 'draft' && Date.now() - stats.ctimeMs > DRAFT_LIFE_MS;
-    if (id === undefined || !couldBeRequest(stats) || abandoned || count > most) {
+    if (id === undefined || !isOwnersWork(stats, MAX_REQUEST_BYTES) || abandoned || count > most) {
       await discard(root, path);
       continue;
     }
@@ -54,17 +54,28 @@ export async function listWaiting(root: Root): Promise<Map<number, WaitingReques
 
 export type OpenedRequest = TakenRequest<unknown> & z.infer<typeof requestSchema> & { inode: number };
 
-/** Null unless the file is a request that `uid` wrote. The checks are on the open file, which nobody can swap. */
+/** Null unless the file is a request that `uid` wrote. */
 export function openRequest({ id, path, insideSandbox }: WaitingRequest, uid: number): OpenedRequest | null {
+  const dropped = readDropped(path, uid, requestSchema, MAX_REQUEST_BYTES);
+  if (dropped?.value.id !== id) return null;
+  const { value, stats } = dropped;
+  return { ...value, asker: { uid, gid: stats.gid }, at: stats.ctime, insideSandbox, inode: stats.ino };
+}
+
+/** Null unless `uid` wrote the file and it fits the schema. The checks are on the open file, which nobody can swap. */
+export function readDropped<T>(
+  path: string,
+  uid: number,
+  schema: z.ZodType<T>,
+  maxBytes: number,
+): { value: T; stats: Stats } | null {
   let file: number | undefined;
   try {
     file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     const stats = fstatSync(file);
-    if (stats.uid !== uid || !couldBeRequest(stats)) return null;
+    if (stats.uid !== uid || !isOwnersWork(stats, maxBytes)) return null;
     const bytes = Buffer.alloc(stats.size);
-    const request = requestSchema.parse(JSON.parse(bytes.toString('utf8', 0, readSync(file, bytes))));
-    if (request.id !== id) return null;
-    return { ...request, asker: { uid, gid: stats.gid }, at: stats.ctime, insideSandbox, inode: stats.ino };
+    return { value: schema.parse(JSON.parse(bytes.toString('utf8', 0, readSync(file, bytes)))), stats };
   } catch {
     return null;
   } finally {
@@ -72,9 +83,9 @@ export function openRequest({ id, path, insideSandbox }: WaitingRequest, uid: nu
   }
 }
 
-/** A hard link, or a file that others can write, would let one account make a request as the file's owner. */
-function couldBeRequest(stats: Stats): boolean {
-  return stats.isFile() && stats.nlink === 1 && (stats.mode & 0o022) === 0 && stats.size <= MAX_REQUEST_BYTES;
+/** A hard link, or a file that others can write, would let one account speak as the file's owner. */
+export function isOwnersWork(stats: Stats, maxBytes: number): boolean {
+  return stats.isFile() && stats.nlink === 1 && (stats.mode & 0o022) === 0 && stats.size <= maxBytes;
 }
 
 /**

@@ -68,6 +68,7 @@ const environmentSchema = z.object({
   LOCKSTEP_MAX_POLLS: wholeNumber(1, 1_000_000).default(25_000),
   LOCKSTEP_REQUEST_SECONDS: wholeNumber(1, 3600).default(60),
   LOCKSTEP_RETENTION_MONTHS: wholeNumber(1, 600).default(15),
+  LOCKSTEP_ACTIVITY_RETENTION_DAYS: wholeNumber(1, 3650).default(90),
   LOCKSTEP_FORGES: forgesSchema,
   LOCKSTEP_LOG_LEVEL: z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`).default('info'),
 });
@@ -118,6 +119,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerConfig {
     maxPolls: values.LOCKSTEP_MAX_POLLS,
     requestMs: values.LOCKSTEP_REQUEST_SECONDS * 1000,
     retentionMonths: values.LOCKSTEP_RETENTION_MONTHS,
+    activityRetentionDays: values.LOCKSTEP_ACTIVITY_RETENTION_DAYS,
     forges: values.LOCKSTEP_FORGES,
     logLevel: values.LOCKSTEP_LOG_LEVEL,
   };

@@ -29,6 +29,7 @@ export abstract class ServerConfig {
   abstract readonly maxPolls: number;
   abstract readonly requestMs: number;
   abstract readonly retentionMonths: number;
+  abstract readonly activityRetentionDays: number;
   abstract readonly forges: ForgeConfig[];
   abstract readonly logLevel: LogLevel;
 }

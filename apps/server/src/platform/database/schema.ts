@@ -26,6 +26,7 @@ import { PolicyTexts1798870100000 } from './migrations/1798870100000-policy-text
 import { Overrides1798870200000 } from './migrations/1798870200000-overrides.js';
 import { InsideSandbox1798880000000 } from './migrations/1798880000000-inside-sandbox.js';
 import { CommitsAndDeletions1798880100000 } from './migrations/1798880100000-commits-and-deletions.js';
+import { Activity1798890000000 } from './migrations/1798890000000-activity.js';
 import { Alerts1798890100000 } from './migrations/1798890100000-alerts.js';
 
 export const MIGRATIONS = [
@@ -56,6 +57,7 @@ export const MIGRATIONS = [
   Overrides1798870200000,
   InsideSandbox1798880000000,
   CommitsAndDeletions1798880100000,
+  Activity1798890000000,
   Alerts1798890100000,
 ];
 

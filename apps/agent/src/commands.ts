@@ -1,4 +1,5 @@
 // The entry of every command but `run`, the launcher and the daemon, which are listed here only for `--help`.
+import { addActivityCommand } from './commands/activity.js';
 import { addDoctorCommand } from './commands/doctor/command.js';
 import { addEnrollCommand } from './commands/enroll/command.js';
 import { addExplainCommand } from './commands/explain.js';
@@ -18,6 +19,7 @@ runAgent([
   addStatusCommand,
   addDoctorCommand,
   addExplainCommand,
+  addActivityCommand,
   addRunCommand,
   addProveCommand,
   addRequestCommands,

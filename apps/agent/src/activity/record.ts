@@ -61,6 +61,11 @@ export function targetOf({ host, port }: Pick<ActivityEvent, 'host' | 'port'>): 
   return target && ACTIVITY_TARGET.test(target) ? target : null;
 }
 
+/** An extension's name without what a terminal would obey or a database refuse. */
+export function nameAsText(name: string | null | undefined): string | undefined {
+  return name?.slice(0, 100).replace(/\p{C}/gu, '');
+}
+
 function recorderFor(root: Root): Recorder {
   if (recorders.size === 0) process.once('exit', flushActivity);
   const recorder = recorders.get(root.folder) ?? new Recorder(root);
@@ -79,7 +84,7 @@ class Recorder {
   count({ kind, outcome, extension, ...endpoint }: ActivityEvent, at: string): void {
     const target = targetOf(endpoint);
     if (target === null) return this.tally.omit(1, at);
-    const name = extension?.replace(/\p{C}/gu, '').slice(0, 100);
+    const name = nameAsText(extension);
     const row: Count = {
       kind,
       target,

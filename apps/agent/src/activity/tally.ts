@@ -40,6 +40,19 @@ export function isEmpty({ counts, sessions, omitted }: Tallied): boolean {
   return counts.length + sessions.length + omitted.length === 0;
 }
 
+export function withTimes({ counts, sessions, omitted }: Tallied, change: (time: string) => string): Tallied {
+  const moved = <Row extends Span>(row: Row): Row => ({
+    ...row,
+    firstAt: change(row.firstAt),
+    lastAt: change(row.lastAt),
+  });
+  return {
+    counts: counts.map(moved),
+    sessions: sessions.map(moved),
+    omitted: omitted.map((row) => ({ ...row, at: change(row.at) })),
+  };
+}
+
 export class Tally {
   readonly #counts = new Map<string, Count>();
   readonly #sessions = new Map<string, Sessions>();

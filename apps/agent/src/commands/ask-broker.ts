@@ -4,7 +4,7 @@ import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { readJson } from '@lockstep/disk';
-import { EXCEPTION_KINDS, relayedCode } from '@lockstep/model';
+import { ACTIVITY_OUTCOMES, EXCEPTION_KINDS, relayedCode } from '@lockstep/model';
 import { CommandError, usageError } from '@lockstep/terminal';
 import * as z from 'zod';
 import { signSchema } from '../host/block-signs.js';
@@ -39,6 +39,12 @@ export const questionSchema = z.discriminatedUnion('name', [
     seconds: z.int().positive().optional(),
     untilMerge: z.boolean(),
     workingFolder: z.string().nullable(),
+  }),
+  z.object({
+    name: z.literal('activity'),
+    /** In seconds. */
+    since: z.int().positive(),
+    outcome: z.enum(ACTIVITY_OUTCOMES).optional(),
   }),
   z.object({ name: z.literal('blocked'), signs: z.array(signSchema).max(20), folder: z.string() }),
 ]);

@@ -13,6 +13,7 @@ import { STATE } from '../state/files.js';
 import { identityIfIntact } from '../state/identity.js';
 import { readLedger } from '../state/ledger.js';
 import { withStateLock } from '../state/lock.js';
+import { activityWaits } from '../state/spool/folders.js';
 import { claudeCode } from '../targets/claude-code/target.js';
 import { ALL_OPTIONAL_TARGETS } from '../targets/registry.js';
 import type { DeviceTarget } from '../targets/target.js';
@@ -30,6 +31,8 @@ export function addUninstallCommand(program: Command): void {
       root.requireRoot('uninstall');
       const identity = identityIfIntact(root);
       if (identity) await succeeds(sendReports(root, SHORT_TIMEOUT));
+      if (identity && activityWaits(root))
+        await succeeds((await import('../activity/send.js')).takeAndSend(root, SHORT_TIMEOUT));
       // The server already expects no more of such a device.
       const { revoked, retired } = readLedger(root);
       const counter = await exclusively(root, () => endIdentity(root));

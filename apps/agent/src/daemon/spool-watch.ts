@@ -6,9 +6,10 @@ import type { Root } from '../host/root.js';
 import { Watcher } from '../host/watcher.js';
 import { loadHandlers } from '../round/requests.js';
 import { readIdentity } from '../state/identity.js';
-import { keepSpoolFolders, SPOOL } from '../state/spool/folders.js';
+import { activityWaits, keepSpoolFolders, SPOOL } from '../state/spool/folders.js';
 import { listWaiting } from '../state/spool/inbox.js';
 import { serve } from '../state/spool/take.js';
+import type { ActivityWatch } from './activity-watch.js';
 import { SerialTask } from './pacing.js';
 
 /** For a change that neither a watch nor a poll shows. */
@@ -22,6 +23,7 @@ export class SpoolWatch {
   private readonly timer = setInterval(() => this.pass.request(), RECHECK_MS);
   private readonly serving = new Map<number, Promise<void>>();
   private readonly pass: SerialTask;
+  private activity: ActivityWatch | undefined;
   private stopped = false;
 
   constructor(
@@ -43,7 +45,7 @@ export class SpoolWatch {
     clearInterval(this.timer);
     await this.pass.idle();
     this.watcher.close();
-    await Promise.all(this.serving.values());
+    await Promise.all([...this.serving.values(), this.activity?.stop()]);
     rmSync(this.root.entry(SPOOL.daemon), { force: true });
   }
 
@@ -52,7 +54,7 @@ export class SpoolWatch {
     // Throws after an uninstall, so that the folders are not made again.
     readIdentity(this.root);
     keepSpoolFolders(this.root);
-    this.watcher.watch([join(this.root.host(SPOOL.requests), '*')]);
+    this.watcher.watch([SPOOL.requests, SPOOL.activity].map((folder) => join(this.root.host(folder), '*')));
     for (const [uid, requests] of await listWaiting(this.root)) {
       if (this.serving.has(uid)) continue;
       const served = serve(this.root, uid, requests, loadHandlers).then(
@@ -63,6 +65,10 @@ export class SpoolWatch {
         uid,
         served.finally(() => this.serving.delete(uid)),
       );
+    }
+    if (activityWaits(this.root)) {
+      this.activity ??= new (await import('./activity-watch.js')).ActivityWatch(this.root, this.onError);
+      this.activity.request();
     }
     await delay(REST_MS);
   }

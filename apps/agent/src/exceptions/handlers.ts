@@ -1,11 +1,10 @@
 // Root's answers to the requests about exceptions.
-import { spawnSync } from 'node:child_process';
 import { judgeRequest } from '@lockstep/policy';
 import { CommandError } from '@lockstep/terminal';
 import type { Place, Thread } from '@lockstep/threads';
 import { sha256Hex } from '@lockstep/trust';
 import type * as z from 'zod';
-import { accountsUnder } from '../host/accounts.js';
+import { accountName } from '../host/accounts.js';
 import type { Root } from '../host/root.js';
 import { editRequests, isWaiting, readRequests, type StoredRequest } from '../state/exception-requests.js';
 import { handlerFor, type Handler, type TakenRequest, type Asker } from '../state/spool/request.js';
@@ -73,7 +72,7 @@ async function draft(
     // Derived, so that a request taken twice after a crash keeps its id, and no account can choose another's.
     id: sha256Hex(`${asker.uid} ${id}`).replace(/^(.{8})(.{4})(.{3})(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5'),
     uid: asker.uid,
-    user: nameOf(root, asker.uid),
+    user: (await accountName(root, asker.uid)) ?? `uid ${asker.uid}`,
     thread: thread && { id: thread.id, branch: thread.branch ?? '' },
     insideSandbox,
     threadEndedAt: thread?.endedAt ?? null,
@@ -102,13 +101,4 @@ function keep(root: Root, request: StoredRequest): Promise<StoredRequest> {
     requests.push(kept);
     return kept;
   });
-}
-
-/** `id` also knows the accounts of a directory service. */
-function nameOf(root: Root, uid: number): string {
-  const name =
-    root.folder === null
-      ? spawnSync('/usr/bin/id', ['-nu', String(uid)], { encoding: 'utf8', timeout: 3000, env: {} }).stdout
-      : accountsUnder(root).find((account) => account.uid === uid)?.name;
-  return name?.trim().slice(0, 256) || (uid === 0 ? 'root' : `uid ${uid}`);
 }

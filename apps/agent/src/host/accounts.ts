@@ -1,4 +1,5 @@
 // Accounts as `/etc/passwd` lists them, and the one that is calling.
+import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import type { ClientPlace } from './processes.js';
@@ -48,6 +49,19 @@ export function accountsUnder(root: Root): Account[] {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
     throw error;
   }
+}
+
+/** Null when no account has the uid. `id` also knows the accounts of a directory service. */
+export async function accountName(root: Root, uid: number): Promise<string | null> {
+  const name =
+    root.folder === null
+      ? await new Promise<string>((resolve) => {
+          execFile('/usr/bin/id', ['-nu', String(uid)], { timeout: 3000, env: {} }, (error, stdout) =>
+            resolve(error ? '' : stdout),
+          );
+        })
+      : accountsUnder(root).find((account) => account.uid === uid)?.name;
+  return name?.trim().slice(0, 256) || (uid === 0 ? 'root' : null);
 }
 
 /** The groups that list the account in `etc/group` under `--root`. */

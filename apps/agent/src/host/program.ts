@@ -6,7 +6,17 @@ import { Root } from './root.js';
 import { isInsideSandbox, needsOwnTerminal } from './sandbox.js';
 
 /** These work from inside a sandbox, or refuse in words of their own. */
-const FIT_FOR_SANDBOXES = ['status', 'explain', 'request', 'requests', 'run', 'launch', 'blocked', 'answer'];
+const FIT_FOR_SANDBOXES = [
+  'status',
+  'explain',
+  'activity',
+  'request',
+  'requests',
+  'run',
+  'launch',
+  'blocked',
+  'answer',
+];
 
 /** Runs the agent with these of its commands. */
 export function runAgent(commands: readonly ((program: Command) => void)[]): void {

@@ -11,7 +11,7 @@ import type { Assessment } from '../report/assess.js';
 import { nameOf, verdictFor, type DeviceVerdict } from '../report/verdict.js';
 import { readLedger, type Ledger } from '../state/ledger.js';
 import { storedProofs } from '../state/proofs.js';
-import { takeRequestsAndSweep } from './requests.js';
+import { passOnActivity, takeRequestsAndSweep } from './requests.js';
 import { Round } from './round.js';
 
 export interface SyncResult extends DeviceVerdict {
@@ -43,7 +43,10 @@ export async function sync(root: Root): Promise<SyncResult> {
   }
 
   const assessment = await round.scanAndQueue({ always: !pollFailed });
+  // Reports go first, except where a report retires the device.
+  if (after.identity.ephemeral) await passOnActivity(root, { reachable: !pollFailed });
   const outage = pollFailed ? pulled : await round.send().catch(keepApiError);
+  if (!after.identity.ephemeral) await passOnActivity(root, { reachable: !outage });
   throwIfFailed(after, pollFailed, outage ?? null);
   // Sending may have retired the device, or raised or cleared a clone flag.
   const ledger = readLedger(root);

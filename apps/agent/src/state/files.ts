@@ -14,6 +14,11 @@ export const STATE = {
   privateTrust: join(LAYOUT.privateFolder, 'trust.json'),
   ledger: join(LAYOUT.privateFolder, 'ledger.json'),
   reports: join(LAYOUT.privateFolder, 'reports'),
+  /** Each account's activity by day, and what of it the server does not have yet. */
+  activity: join(LAYOUT.privateFolder, 'activity'),
+  activityQueue: join(LAYOUT.privateFolder, 'activity', 'queue.json'),
+  /** The notes that root has moved out of the spool, until they are counted. */
+  activityTaken: join(LAYOUT.privateFolder, 'activity', 'taken'),
   reserve: join(LAYOUT.privateFolder, 'reserve'),
   lock: join(LAYOUT.privateFolder, 'state.lock'),
   daemonLock: join(LAYOUT.privateFolder, 'daemon.lock'),

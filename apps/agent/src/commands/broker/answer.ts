@@ -13,6 +13,7 @@ import { pathExplainer } from '../../launch/run/path-explainer.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
 import type { Answer } from '../../state/spool/request.js';
 import { loadPublicTrust } from '../../state/stored-trust.js';
+import { listActivity } from '../activity.js';
 import { daemonRuns } from '../ask.js';
 import { explanationOf, type Explanations } from '../explain.js';
 import { fileRequest, ownRequests } from '../request/actions.js';
@@ -43,6 +44,8 @@ async function replyTo(root: Root, question: Question, queued: number): Promise<
       return readout(root);
     case 'explain':
       return explanationWithin(await explanationOf(root, question), await readableFiles(root));
+    case 'activity':
+      return listActivity(root, question);
     case 'requests':
       return ownRequests(root, ({ uid, insideSandbox }) => insideSandbox && uid === process.geteuid?.());
     case 'request': {

@@ -2,25 +2,40 @@
 import { EXTENSION_STATES, type Extension } from '@lockstep/model';
 import { count, plain, style, table } from '@lockstep/terminal';
 import type { Trust } from '@lockstep/trust';
+import { ownActivity } from '../../activity/history.js';
 import { hintFor } from '../../exceptions/hint.js';
-import { callingAccount } from '../../host/accounts.js';
 import type { Root } from '../../host/root.js';
-import { recentRefusals, type Refusal } from '../../launch/extension/refusals.js';
-import { homeOf } from '../../launch/run/caller.js';
 
-export interface RefusedHost extends Refusal {
+const SHOWN_FOR_MS = 86_400_000;
+const MOST_SHOWN = 20;
+
+export interface RefusedHost {
+  at: string;
+  /** The extension, or `WebFetch`. */
+  program: string;
+  /** `HOST:PORT`. */
+  target: string;
   /** What to ask for, and whom. */
   help: string[];
 }
 
-/** The hosts that the caller's own extensions were refused in the last day. */
+/**
+ * The hosts that the caller's own extensions were refused in the last day, newest first and each once. The client hides
+ * most of an extension's stderr.
+ */
 export function refusedHosts(root: Root, trust: Trust | null): RefusedHost[] {
   const content = trust?.grant?.revision.content;
-  if (!content || !callingAccount(root)) return [];
-  return recentRefusals(homeOf(root)).map((refusal) => ({
-    ...refusal,
-    help: hintFor(content, { kind: 'domain', value: refusal.target }),
-  }));
+  if (!content) return [];
+  const since = new Date(Date.now() - SHOWN_FOR_MS);
+  const latest = new Map<string, Omit<RefusedHost, 'help'>>();
+  for (const { kind, target, outcome, extension, lastAt: at } of ownActivity(root, since).counts) {
+    const program = kind === 'fetch' ? 'WebFetch' : extension;
+    if (program && outcome === 'blocked' && at >= since.toISOString() && !latest.has(`${program} ${target}`))
+      latest.set(`${program} ${target}`, { at, program, target });
+  }
+  return [...latest.values()]
+    .slice(0, MOST_SHOWN)
+    .map((refusal) => ({ ...refusal, help: hintFor(content, { kind: 'domain', value: refusal.target }) }));
 }
 
 export function extensionsPart(extensions: readonly Extension[], omitted: number, all: boolean): string {
@@ -49,7 +64,7 @@ export function refusedPart(refused: readonly RefusedHost[]): string {
   return [
     style.bold('Hosts that your extensions were refused in the last day'),
     ...refused.flatMap(({ at, program, target, help }) => [
-      `  ${plain(`${target}, for ${program ?? 'a command'}, at ${at}`)}`,
+      `  ${plain(`${target}, for ${program}, at ${at}`)}`,
       ...help.map((line) => `    ${plain(line)}`),
     ]),
     '  To give a host to one MCP server alone, ask for it under extensions.mcpServers in the policy.',

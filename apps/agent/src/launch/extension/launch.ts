@@ -21,9 +21,8 @@ import { trustedVariables, useOwnProxy, type Variables } from './environment.js'
 import { presenceFile, withOwnCaches } from './home-files.js';
 import { guardHook } from './hook-output.js';
 import { logPlaces } from './logs.js';
-import { isolateServer, ownEntryVariables } from './named-server.js';
+import { isolateServer, ownEntryVariables, serverName } from './named-server.js';
 import { objectionsOf } from './objections.js';
-import { recordRefusal } from './refusals.js';
 import { libraryPathOf, openSession, type Session } from './session.js';
 import { parseShellCommand } from './shell-command.js';
 
@@ -59,7 +58,6 @@ export async function launch(root: Root, line: string): Promise<number> {
     return asIs(command, trusted().env);
 
   useOwnProxy(own);
-  const program = programOf(ofShell?.command ?? line);
   const libraries = given.LD_LIBRARY_PATH || libraryPathOf(session, policy);
   const explain = pathExplainer(content, session, 'srt');
   const isDenied = (path: string): boolean => explain('read', path).outcome !== 'allowed';
@@ -75,7 +73,10 @@ export async function launch(root: Root, line: string): Promise<number> {
       presence: presenceFile(caller),
       programPath: own.PATH ?? given.PATH,
     },
-    onBlocked: (target) => recordRefusal(caller, { program, target }),
+    // No part of a shell command is recorded, not even its first word.
+    ...(!ofShell && {
+      nameOf: () => (!isHook && serverName(session, line)) || (programOf(line) ?? 'unnamed'),
+    }),
     // With no sandbox to be had, the policy decides for a shell command, as it does for the client.
     unsandboxed: ofShell ? [ofShell.shell, '-c', ofShell.withoutPreamble] : null,
     ...(isHook && guardHook(objectionsOf(content, session))),

@@ -2,7 +2,7 @@
 // could still choose the code that runs, through the server's folder, variables or caches.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { isJsonObject, valueAt, type Json } from '@lockstep/model';
+import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
 import { realLocation, variablesOf } from '@lockstep/runtime';
 import { containsPath, lineOf, sameWords, wordsOf } from '@lockstep/settings';
 import { serversIn } from '@lockstep/targets';
@@ -67,25 +67,42 @@ function isFolder(path: string): boolean {
 }
 
 /** The variables of the person's own entry for this command line, which `claude mcp add` keeps in ~/.claude.json. */
-export function ownEntryVariables({ caller }: Session, line: string): Variables {
+export function ownEntryVariables(session: Session, line: string): Variables {
+  const variables = ownEntries(session, line).flatMap(([, entry]) => Object.entries(variablesOf(entry)));
+  // The client expands these, from an environment that a project can change.
+  return Object.fromEntries(variables.filter(([, value]) => !value.includes('${')));
+}
+
+/** What the project or the person calls the server with this command line. Most are started by `npx` or `uvx`. */
+export function serverName(session: Session, line: string): string | undefined {
+  const ofProject = entriesFor(line, join(session.caller.project, '.mcp.json'), [['mcpServers']]);
+  return (ofProject[0] ?? ownEntries(session, line)[0])?.[0];
+}
+
+function ownEntries({ caller }: Session, line: string): [string, JsonObject][] {
+  const paths = [['mcpServers'], ['projects', caller.project, 'mcpServers']];
+  return entriesFor(line, join(caller.home, '.claude.json'), paths, MAX_STATE_MIB);
+}
+
+/** The servers at `paths` in a file that have this command line, with their names. */
+function entriesFor(line: string, path: string, paths: string[][], maxMiB?: number): [string, JsonObject][] {
   const words = wordsOf(line);
-  const file = words && readSmallFile(join(caller.home, '.claude.json'), MAX_STATE_MIB);
-  if (file?.state !== 'read' || !words) return {};
+  const file = words && readSmallFile(path, maxMiB);
+  if (file?.state !== 'read' || !words) return [];
   let state: Json;
   try {
     state = JSON.parse(file.bytes.toString()) as Json;
   } catch {
-    return {};
+    return [];
   }
-  const entries = [['mcpServers'], ['projects', caller.project, 'mcpServers']].flatMap((path) => {
-    const servers = valueAt(state, path);
-    return Object.values(isJsonObject(servers) ? servers : {}).filter(isJsonObject);
-  });
   const isThis = (entry: Json): boolean =>
     serversIn({ entry }, { scope: 'user', file: '' }).some(
       ({ command }) => Array.isArray(command) && sameWords(command, words),
     );
-  const variables = entries.filter(isThis).flatMap((entry) => Object.entries(variablesOf(entry)));
-  // The client expands these, from an environment that a project can change.
-  return Object.fromEntries(variables.filter(([, value]) => !value.includes('${')));
+  return paths.flatMap((keys) => {
+    const servers = valueAt(state, keys);
+    return Object.entries(isJsonObject(servers) ? servers : {}).filter(
+      (named): named is [string, JsonObject] => isJsonObject(named[1]) && isThis(named[1]),
+    );
+  });
 }

@@ -2,12 +2,12 @@
 // those.
 import type { PolicyContent } from '@lockstep/model';
 import { realLocation, rulesFor } from '@lockstep/runtime';
-import { claudeCodeSettings } from '@lockstep/settings';
+import { claudeCodeSettings, parseEndpoint } from '@lockstep/settings';
 import { endpointOfUrl, explainFetch } from '@lockstep/targets';
+import { recordLazily } from '../../activity/lazy.js';
 import { hintFor } from '../../exceptions/hint.js';
 import { pathExplainer } from '../run/path-explainer.js';
 import type { Objections } from './hook-answer.js';
-import { recordRefusal } from './refusals.js';
 import type { Session } from './session.js';
 
 /** Why the WebFetch tool may not go to this address, and what to ask for. Null when the policy lets it. */
@@ -19,7 +19,8 @@ export function whyNotFetched(content: PolicyContent, { caller }: Session, url: 
   if (outcome !== 'blocked') return null;
   if (!/^[\w.:[\]-]+$/.test(target))
     return `The policy ${content.name} lets WebFetch reach only its own hosts.`;
-  recordRefusal(caller, { program: 'WebFetch', target });
+  const endpoint = parseEndpoint(target);
+  if (endpoint) recordLazily(caller.root, { kind: 'fetch', ...endpoint, outcome: 'blocked' });
   const hints = hintFor(content, { kind: 'domain', value: target });
   return [`The policy ${content.name} blocks WebFetch from ${target}. ${reason}`, ...hints].join(' ');
 }

@@ -14,11 +14,7 @@ const MAX_PATHS = 3;
 export class BlockNotices {
   readonly #named = new Set<string>();
 
-  /** @param onHost Gets each `HOST:PORT` that is named. */
-  constructor(
-    private readonly root: Root,
-    private readonly onHost?: (target: string) => void,
-  ) {}
+  constructor(private readonly root: Root) {}
 
   /** Names each host once. */
   host({ host, port, reason }: BlockedHost, rules: EffectiveSandbox, policy: PolicyContent): void {
@@ -26,7 +22,6 @@ export class BlockNotices {
     if (this.#named.has(name) || this.#named.size > MAX_HOSTS) return;
     this.#named.add(name);
     if (this.#named.size > MAX_HOSTS) return noticeWhenSeen('More hosts were blocked; they are not listed.');
-    this.onHost?.(name);
     noticeWhenSeen(`Blocked ${name}: ${reason}.${this.#hint({ host, port }, rules)}`);
     hintFor(policy, { kind: 'domain', value: name }).forEach(noticeWhenSeen);
   }

@@ -20,6 +20,8 @@ const ANSWERED = [SPOOL.answers, SPOOL.views];
 export interface FoundCaller extends Caller {
   /** Whether the uid is in the account list. */
   listed: boolean;
+  /** The machine on which it was found. */
+  root: Root;
 }
 
 export function homeOf(root: Root, account = callingAccount(root)): string {
@@ -45,6 +47,7 @@ export function findCaller(root: Root): FoundCaller {
   return {
     platform: currentPlatform(),
     listed: account !== null,
+    root,
     home,
     homes: account ? [home] : everyHome(root),
     project,

@@ -5,6 +5,7 @@ import { writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import type { ErrorCode } from '@lockstep/model';
 import { CommandError, plain } from '@lockstep/terminal';
+import { allRecorded } from '../../activity/lazy.js';
 
 /** The same code as `env` and `timeout` use: the launcher failed, and the command did not run. */
 const EXIT_NOT_RUN = 125;
@@ -60,6 +61,7 @@ export async function exitWith(running: Promise<number>): Promise<never> {
     throw error instanceof CommandError ? error : refusal('not-run', (error as Error).message, error);
   });
   releaseNotices();
+  await allRecorded();
   // Everything is written and cleared up. Node would still take its own heap apart.
   process.exit(code);
 }

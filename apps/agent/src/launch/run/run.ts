@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { isatty } from 'node:tty';
-import type { JsonObject, PolicyContent } from '@lockstep/model';
+import type { ActivityOutcome, JsonObject, PolicyContent } from '@lockstep/model';
 import {
   exitCodeOf,
   rulesFor,
@@ -12,9 +12,10 @@ import {
   type StartOptions,
   type Word,
 } from '@lockstep/runtime';
-import { claudeCodeSettings } from '@lockstep/settings';
+import { claudeCodeSettings, type Endpoint } from '@lockstep/settings';
 import { srtDomains } from '@lockstep/targets';
 import type { Anchor } from '@lockstep/trust';
+import { recordLazily } from '../../activity/lazy.js';
 import type { Root } from '../../host/root.js';
 import { isInsideSandbox } from '../../host/sandbox.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
@@ -46,8 +47,8 @@ export interface Job extends Pick<StartOptions, 'extension' | 'input'> {
   unsandboxed: readonly string[] | null;
   /** The settings that it runs under. Default: the policy's. */
   settingsOf?: (content: PolicyContent) => JsonObject;
-  /** Gets each `HOST:PORT` that is refused, once. */
-  onBlocked?: (target: string) => void;
+  /** The extension's name in activity. It is asked for only once a host is refused. */
+  nameOf?: () => string;
   /** Passes the command's output on. An exit code from it replaces the command's. */
   relay?: (output: Readable) => Promise<number | undefined>;
 }
@@ -78,7 +79,10 @@ export async function runUnderPolicy(root: Root, { anchor, trust }: HeldPolicy, 
   const policy = settingsOf(inForce);
   let rules = rulesFor(policy, caller);
   const signals = relaySignals();
-  const blocks = new BlockNotices(root, job.onBlocked);
+  const blocks = new BlockNotices(root);
+  let name: string | undefined;
+  const record = ({ host, port }: Endpoint, outcome: ActivityOutcome): void =>
+    recordLazily(root, { kind: 'connect', host, port, outcome, extension: (name ??= job.nameOf?.()) });
   // An extension may run all day, while the user clones submodules of their own.
   const checkSubmodules = extension
     ? null
@@ -96,7 +100,10 @@ export async function runUnderPolicy(root: Root, { anchor, trust }: HeldPolicy, 
     pipeOutput: relay !== undefined,
     companion: (place) => companions.start(place),
     onWarning: notice,
-    onBlocked: (blocked) => blocks.host(blocked, rules, inForce),
+    onBlocked: (blocked) => {
+      record(blocked, 'blocked');
+      blocks.host(blocked, rules, inForce);
+    },
   });
   if (sandbox.outcome !== 'started') {
     const interrupted = signals.interrupted();

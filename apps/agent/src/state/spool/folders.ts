@@ -1,11 +1,12 @@
 // The spool is how an ordinary account asks the agent for something: it drops a file in one folder, and root leaves
 // the answer in another. The owner of the file is the asker.
-import { chmodSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, opendirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeFolder } from '@lockstep/disk';
 import { CALLERS_FOLDER } from '../../host/callers.js';
 import { LAYOUT } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
+import { STATE } from '../files.js';
 import { keepStateFolders } from '../folders.js';
 
 const FOLDER = join(LAYOUT.stateFolder, 'spool');
@@ -43,5 +44,21 @@ export function keepSpoolFolders(root: Root): void {
     makeFolder(path, mode);
     // On Windows the mode never matches, and each change would wake the daemon's own watch.
     if ((statSync(path).mode & 0o7777) !== mode && process.platform !== 'win32') chmodSync(path, mode);
+  }
+}
+
+/** For root: whether any activity waits to be counted or sent. If none does, none of its code need be loaded. */
+export function activityWaits(root: Root): boolean {
+  const folders = [SPOOL.activity, STATE.activityTaken].map((folder) => root.host(folder));
+  return existsSync(root.host(STATE.activityQueue)) || folders.some(hasEntries);
+}
+
+function hasEntries(path: string): boolean {
+  if (!existsSync(path)) return false;
+  const folder = opendirSync(path);
+  try {
+    return folder.readSync() !== null;
+  } finally {
+    folder.closeSync();
   }
 }

@@ -26,19 +26,13 @@ export interface WaitingRequest {
 export async function listWaiting(root: Root): Promise<Map<number, WaitingRequest[]>> {
   const folder = root.host(SPOOL.requests);
   const [waiting, counts] = [new Map<number, WaitingRequest[]>(), new Map<string, number>()];
-  let met = 0;
-  // Names as bytes: one that is not UTF-8 could otherwise never be removed.
-  for await (const { name } of await opendir(folder, { encoding: 'latin1' })) {
-    if (++met > MAX_ENTRIES_PER_PASS) break;
-    const path = Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(name, 'latin1')]);
-    const stats = lstatSync(path, { throwIfNoEntry: false });
-    if (!stats) continue;
+  for await (const { name, path, stats } of entriesOf(folder)) {
     const [, id, ending] = REQUEST_NAME.exec(name) ?? [];
     const insideSandbox = ending === 'inside';
     const share = `${stats.uid} ${insideSandbox}`;
     const count = (counts.get(share) ?? 0) + 1;
     const most = insideSandbox ? MAX_WAITING_FROM_SANDBOXES : MAX_WAITING_PER_ASKER;
-    const abandoned = ending === 'draft' && Date.now() - stats.ctimeMs > DRAFT_LIFE_MS;
+    const abandoned = ending === 'draft' && isAbandoned(stats);
     if (id === undefined || !isOwnersWork(stats, MAX_REQUEST_BYTES) || abandoned || count > most) {
       await discard(root, path);
       continue;
@@ -50,6 +44,25 @@ export async function listWaiting(root: Root): Promise<Map<number, WaitingReques
   }
   for (const requests of waiting.values()) requests.sort((a, b) => a.droppedMs - b.droppedMs);
   return waiting;
+}
+
+/** As many of a folder's entries as one pass takes. */
+export async function* entriesOf(
+  folder: string,
+): AsyncGenerator<{ name: string; path: Buffer; stats: Stats }> {
+  let met = 0;
+  // Names as bytes: one that is not UTF-8 could otherwise never be removed.
+  for await (const { name } of await opendir(folder, { encoding: 'latin1' })) {
+    if (++met > MAX_ENTRIES_PER_PASS) break;
+    const path = Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(name, 'latin1')]);
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (stats) yield { name, path, stats };
+  }
+}
+
+/** Whether a file that is still being written has been left for good. The clock may have been set back since. */
+export function isAbandoned({ ctimeMs }: Stats): boolean {
+  return Math.abs(Date.now() - ctimeMs) > DRAFT_LIFE_MS;
 }
 
 export type OpenedRequest = TakenRequest<unknown> & z.infer<typeof requestSchema> & { inode: number };
@@ -84,7 +97,7 @@ export function readDropped<T>(
 }
 
 /** A hard link, or a file that others can write, would let one account speak as the file's owner. */
-export function isOwnersWork(stats: Stats, maxBytes: number): boolean {
+function isOwnersWork(stats: Stats, maxBytes: number): boolean {
   return stats.isFile() && stats.nlink === 1 && (stats.mode & 0o022) === 0 && stats.size <= maxBytes;
 }
 

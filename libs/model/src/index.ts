@@ -5,6 +5,7 @@ export * from './exception.js';
 export * from './extensions.js';
 export * from './finding.js';
 export * from './group-by.js';
+export * from './host-entry.js';
 export * from './json.js';
 export * from './locks.js';
 export * from './platform.js';

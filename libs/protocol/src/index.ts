@@ -40,6 +40,8 @@ export * from './proxy.js';
 export * from './server-url.js';
 export * from './sign-in-page.js';
 export * from './sign-in-routes.js';
+export * from './suggestion-routes.js';
+export * from './traffic.js';
 export { send, type Reply } from './transport.js';
 export { IDEMPOTENCY_KEY, isChange, isOutcomeUnknown, RECEIPT_HEADER } from './unknown-outcome.js';
 export * from './version.js';

@@ -3,9 +3,11 @@ import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { impactSchema } from './plan-routes.js';
 import type { Route } from './route.js';
+import { trafficSchema } from './traffic.js';
 
 const amount = z.number().int();
 const named = z.object({ name: z.string().min(1).max(200) });
+const limited = z.object({ limit: z.coerce.number<number>().int().min(1).max(1000).default(100) });
 
 export const monitorSchema = policyRefSchema.extend({
   author: z.string(),
@@ -15,7 +17,7 @@ export const monitorSchema = policyRefSchema.extend({
 });
 export type Monitor = z.infer<typeof monitorSchema>;
 
-/** It compares settings, not traffic: a stopped entry may be unused, and what needs no entry today is not seen. */
+/** It compares settings, so a stopped entry may be unused. Traffic has a route of its own. */
 export const monitorResultSchema = monitorSchema.extend({
   compares: z.literal('settings'),
   /** Those that it is meant for, those whose last report compares with it, and those of them that left something out. */
@@ -44,8 +46,17 @@ export const monitorRoutes = {
       "Which of people's settings and extensions a monitored revision would stop or confine, those of most people first",
     access: 'reader',
     params: named,
-    query: z.object({ limit: z.coerce.number<number>().int().min(1).max(1000).default(100) }),
+    query: limited,
     response: monitorResultSchema,
+  },
+  traffic: {
+    method: 'GET',
+    path: '/v1/monitors/:name/traffic',
+    summary: 'What the recorded hosts of its devices would have met under a monitored revision',
+    access: 'reader',
+    params: named,
+    query: limited,
+    response: trafficSchema,
   },
   end: {
     method: 'DELETE',

@@ -3,6 +3,7 @@ import { stoppedSettingSchema } from '@lockstep/trust';
 import * as z from 'zod';
 import { conflictSchema, publicationSchema, publishRequestSchema } from './policy-routes.js';
 import type { Route } from './route.js';
+import { trafficSchema } from './traffic.js';
 
 const amount = z.number().int();
 const example = z.object({ id: z.uuid(), hostname: z.string() });
@@ -72,6 +73,8 @@ export const impactSchema = z.object({
     /** The devices that gave no list of their extensions, or only part of one. */
     unlisted: amount,
   }),
+  /** What their recorded hosts would have met. */
+  traffic: trafficSchema,
 });
 export type Impact = z.infer<typeof impactSchema>;
 

@@ -23,6 +23,11 @@ import { FleetTrend } from './overview/fleet-trend.js';
 import { OverviewController } from './overview/overview.controller.js';
 import { Planner } from './plans/planner.js';
 import { PlansController } from './plans/plans.controller.js';
+import { RecordedTraffic } from './traffic/recorded-traffic.js';
+import { Suggestions } from './traffic/suggestions.js';
+import { TrafficReplay } from './traffic/traffic-replay.js';
+import { TrafficController } from './traffic/traffic.controller.js';
+import { TrafficRepository } from './traffic/traffic.repository.js';
 
 export const INSIGHTS_ENTITIES = [FleetSampleRow, PastLabelsRow];
 
@@ -43,6 +48,7 @@ export const INSIGHTS_ENTITIES = [FleetSampleRow, PastLabelsRow];
     MetricsController,
     OverviewController,
     PlansController,
+    TrafficController,
   ],
   providers: [
     Attachments,
@@ -58,6 +64,10 @@ export const INSIGHTS_ENTITIES = [FleetSampleRow, PastLabelsRow];
     FleetTrend,
     Metrics,
     Planner,
+    RecordedTraffic,
+    Suggestions,
+    TrafficReplay,
+    TrafficRepository,
   ],
 })
 export class InsightsModule {}

@@ -1,6 +1,7 @@
 // Policies and their revisions, from a draft to a publish, a rollout or monitoring.
 export { ExtensionTally, keep, StoppedTally, type Named } from './monitoring/affected-tally.js';
 export { HOME, PROJECT, inSampleHome } from './monitoring/affected-tally.js';
+export { MonitorResults } from './monitoring/monitor-results.js';
 export { PUBLICATION_BODY } from './policies.controller.js';
 export { POLICIES_ENTITIES, PoliciesModule } from './policies.module.js';
 export { moveConcerns } from './publishing/device-moves.js';
@@ -12,12 +13,14 @@ export {
   assign,
   Assignments,
   isSameRevision,
+  overlaid,
   refOf,
   type ActiveRevisions,
   type Assignment,
 } from './revisions/assignments.js';
+export { AudienceRepository } from './revisions/audience.repository.js';
 export { RevisionRow } from './revisions/policy.entity.js';
-export { PolicyRepository } from './revisions/policy.repository.js';
+export { noSuchPolicy, PolicyRepository } from './revisions/policy.repository.js';
 export { featuresLacking, requiredBy } from './revisions/required-features.js';
 export { RolloutRepository } from './revisions/rollout.repository.js';
 export { rolloutView } from './rollouts/rollout-view.js';

@@ -78,6 +78,16 @@ export const POLICIES_ENTITIES = [
     RolloutRepository,
     Rollouts,
   ],
-  exports: [Assignments, Conflicts, DraftDiffs, Drafter, PolicyGate, PolicyRepository, RolloutRepository],
+  exports: [
+    Assignments,
+    AudienceRepository,
+    Conflicts,
+    DraftDiffs,
+    Drafter,
+    MonitorResults,
+    PolicyGate,
+    PolicyRepository,
+    RolloutRepository,
+  ],
 })
 export class PoliciesModule {}

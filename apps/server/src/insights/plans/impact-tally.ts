@@ -2,7 +2,7 @@ import type { Concern, Impact, Move } from '@lockstep/protocol';
 import { ExtensionTally, keep, StoppedTally, type Named } from '../../policies/index.js';
 import type { ConcernName, Forecast } from './forecast.js';
 
-const LISTED = 50;
+export const LISTED = 50;
 
 const none = (): Concern => ({ devices: 0, examples: [] });
 
@@ -55,7 +55,7 @@ export class ImpactTally {
     return this.assigned.get(policy) ?? 0;
   }
 
-  impact(): Impact {
+  impact(): Omit<Impact, 'traffic'> {
     const { broken, ...concerns } = this.concerns;
     return {
       devices: this.devices,

@@ -5,8 +5,9 @@ import { Injectable } from '@nestjs/common';
 import { DeviceRepository, FindingRepository, type Override } from '../../devices/index.js';
 import { Fleet } from '../../platform/index.js';
 import { Conflicts, DraftDiffs, Drafter, PolicyRepository, refOf, stampOf } from '../../policies/index.js';
+import { TrafficReplay, type Reached } from '../traffic/traffic-replay.js';
 import { forecast } from './forecast.js';
-import { ImpactTally } from './impact-tally.js';
+import { ImpactTally, LISTED } from './impact-tally.js';
 import { PolicyForecaster } from './policy-forecaster.js';
 
 const BATCH_SIZE = 1000;
@@ -21,6 +22,7 @@ export class Planner {
     private readonly policies: PolicyRepository,
     private readonly devices: DeviceRepository,
     private readonly findings: FindingRepository,
+    private readonly traffic: TrafficReplay,
   ) {}
 
   async plan(request: PublishRequest, actor: string): Promise<Plan> {
@@ -36,7 +38,10 @@ export class Planner {
       signed === null ? [] : [new PolicyForecaster(content, digest, signed)],
     );
     const gone = new Set([...revised, ...draft.removed].map(({ name }) => name));
-    const tally = await this.tally(before, [...before.filter(({ name }) => !gone.has(name)), ...revised]);
+    const { tally, replayed } = await this.tally(before, [
+      ...before.filter(({ name }) => !gone.has(name)),
+      ...revised,
+    ]);
     return {
       policies: (await this.diffs.of(draft)).map((policy) => ({
         ...policy,
@@ -48,12 +53,16 @@ export class Planner {
       ...(draft.superseded.length > 0 && { superseded: draft.superseded.map(({ id }) => id) }),
       conflicts: await this.conflicts.list(request, draft, actor),
       stamp: stampOf(draft),
-      impact: tally.impact(),
+      impact: { ...tally.impact(), traffic: await this.traffic.replay(replayed, LISTED) },
     };
   }
 
-  private async tally(today: PolicyForecaster[], planned: PolicyForecaster[]): Promise<ImpactTally> {
+  private async tally(
+    today: PolicyForecaster[],
+    planned: PolicyForecaster[],
+  ): Promise<{ tally: ImpactTally; replayed: Reached[] }> {
     const tally = new ImpactTally();
+    const replayed: Reached[] = [];
     for await (const batch of this.devices.surveyed(BATCH_SIZE)) {
       const reached = batch.flatMap((device) => {
         const [before, after] = [choosePolicy(today, device.labels), choosePolicy(planned, device.labels)];
@@ -65,10 +74,13 @@ export class Planner {
         overrides.get(override.deviceId)?.push(override);
       for (const { device, before, after } of reached) {
         tally.add(device, forecast(device, overrides.get(device.id) ?? [], before, after));
+        const { id, hostname, platform } = device;
+        if (!after.exemption(platform))
+          replayed.push({ id, hostname, before: before?.content ?? null, after: after.content });
         // Judging overrides never seen before takes time, and polls must be answered meanwhile.
         await setImmediate();
       }
     }
-    return tally;
+    return { tally, replayed };
   }
 }

@@ -27,15 +27,20 @@ export class MonitorResults {
     return (await this.monitors.all()).map(viewOf);
   }
 
-  async of(name: string, limit: number): Promise<MonitorResult> {
+  /** `targetOf` gives what a device compares with, if this monitor is the cause. After a deletion, that depends on its labels. */
+  async find(name: string): Promise<{ monitor: MonitorRow; targetOf: (labels: Labels) => PolicyRef | null }> {
     const monitor = (await this.monitors.all()).find((each) => each.name === name);
     if (!monitor) throw notMonitored(name);
     const active = await this.assignments.active();
-    // What a device compares with, if this monitor is the cause. After a deletion, that depends on its labels.
     const targetOf = (labels: Labels): PolicyRef | null => {
       const { assigned, monitored } = assign(active, labels);
       return isSameRevision(monitor.deletion ? assigned : monitored, monitor) ? monitored : null;
     };
+    return { monitor, targetOf };
+  }
+
+  async of(name: string, limit: number): Promise<MonitorResult> {
+    const { monitor, targetOf } = await this.find(name);
     const labelSets = (await this.audience.countByLabels()).map(({ labels }) => labels).filter(targetOf);
     const requirements = new Map<PolicyRef, string[]>();
     for (const target of new Set(labelSets.flatMap((labels) => targetOf(labels) ?? [])))

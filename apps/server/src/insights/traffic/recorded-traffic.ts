@@ -1,0 +1,172 @@
+// Reads what a set of devices recorded, within fixed limits, and says how much that covers.
+import type { AskedHost, Asker, HostRequest } from '@lockstep/policy';
+import type { Coverage } from '@lockstep/protocol';
+import { parseEndpoint } from '@lockstep/settings';
+import { Injectable } from '@nestjs/common';
+import type { Named } from '../../policies/index.js';
+import { TrafficRepository } from './traffic.repository.js';
+
+const DAYS = 30;
+const LIMITS = {
+  /** In one query, so that polls are answered between two. */
+  devices: 500,
+  /** Of one account. With this, a flood costs little and crowds out nobody else. */
+  targets: 500,
+  /** Different hosts. What a cut-short account alone asked for may fill a quarter of this. */
+  hosts: 40_000,
+  /** Pairs of an account and a host. Each takes 8 bytes. */
+  pairs: 5_000_000,
+};
+
+/** The same object stands for the same request throughout one reading. */
+export interface RecordedRequest extends HostRequest {
+  target: string;
+}
+
+export interface Recorded<Device> {
+  device: Device;
+  asker: Asker;
+  request: RecordedRequest;
+  wasBlocked: boolean;
+  count: number;
+}
+
+/** Gathers who asked for each host. */
+export class HostTally {
+  private readonly hosts = new Map<RecordedRequest, AskedHost & RecordedRequest>();
+
+  add({ request, asker, count }: Recorded<unknown>): void {
+    const host = this.hosts.get(request) ?? { ...request, askers: [], count: 0 };
+    this.hosts.set(request, host);
+    host.askers.push(asker);
+    host.count += count;
+  }
+
+  all(): (AskedHost & RecordedRequest)[] {
+    return [...this.hosts.values()];
+  }
+}
+
+@Injectable()
+export class RecordedTraffic {
+  constructor(private readonly repository: TrafficRepository) {}
+
+  /** Calls `visit` for each account's use of each host. */
+  async read<Device extends Named>(
+    devices: readonly Device[],
+    visit: (recorded: Recorded<Device>) => void,
+  ): Promise<Coverage> {
+    const now = new Date();
+    const since = new Date(now.getTime() - DAYS * 86_400_000);
+    const [askers, requests] = [new Askers(), new Requests(this.repository)];
+    const [recorded, unread] = [new Set<Device>(), new Set<Device>()];
+    const learnedFor: number[] = [];
+    let pairs = 0;
+    const digests = devices.length > 0 ? await this.repository.learningDigests() : [];
+    const byId = new Map(devices.map((device) => [device.id, device]));
+    for (const { id, account } of await this.repository.cutShort(since)) {
+      const device = byId.get(id);
+      if (device) askers.of(device, account).cutShort = true;
+    }
+    for (let from = 0; from < devices.length; from += LIMITS.devices) {
+      const batch = devices.slice(from, from + LIMITS.devices);
+      const ids = batch.map(({ id }) => id);
+      learnedFor.push(...(await this.repository.secondsUnder(digests, ids, since, now)));
+      if (pairs > LIMITS.pairs) {
+        for (const device of batch) unread.add(device);
+        continue;
+      }
+      const rows = await this.repository.recorded(ids, since, LIMITS.targets);
+      pairs += rows.length;
+      await requests.load(rows.map(([, , subject]) => subject));
+      for (const [place, account, subject, extension, count, isTrimmed] of rows) {
+        const device = batch[place - 1] as Device;
+        const asker = askers.of(device, account);
+        asker.cutShort ||= isTrimmed;
+        recorded.add(device);
+        const found = requests.of(subject, extension, asker.cutShort);
+        if (found === 'no-room') unread.add(device);
+        else if (found) visit({ device, asker, count, ...found });
+      }
+    }
+    learnedFor.sort((a, b) => a - b);
+    return {
+      days: DAYS,
+      devices: devices.length,
+      recorded: recorded.size,
+      learned: { devices: learnedFor.length, medianSeconds: learnedFor[(learnedFor.length - 1) >> 1] ?? 0 },
+      cutShort: askers.cutShort(),
+      unread: unread.size,
+    };
+  }
+}
+
+/** One object for each account of each device. */
+class Askers {
+  private readonly devices = new Map<Named, Map<string, Asker>>();
+
+  of(device: Named, user: string): Asker {
+    const accounts = this.devices.get(device) ?? new Map<string, Asker>();
+    const known = accounts.get(user);
+    if (known) return known;
+    const [sibling] = accounts.values();
+    const asker = {
+      device: sibling?.device ?? { id: device.id, hostname: device.hostname },
+      user,
+      cutShort: false,
+    };
+    this.devices.set(device, accounts.set(user, asker));
+    return asker;
+  }
+
+  cutShort(): Coverage['cutShort'] {
+    const cut = [...this.devices.values()].flatMap((accounts) =>
+      [...accounts.values()].filter((each) => each.cutShort),
+    );
+    return {
+      users: new Set(cut.map(({ user }) => user)).size,
+      devices: new Set(cut.map(({ device }) => device)).size,
+    };
+  }
+}
+
+/** One object for each kind, target and extension, whether it was blocked or let through. */
+class Requests {
+  /** Those of the current batch. */
+  private subjects = new Map<number, { request: RecordedRequest; name: string; wasBlocked: boolean }>();
+  private readonly known = new Map<string, RecordedRequest>();
+  private suspect = 0;
+
+  constructor(private readonly repository: TrafficRepository) {}
+
+  async load(ids: number[]): Promise<void> {
+    const subjects = ids.length > 0 ? await this.repository.subjects([...new Set(ids)]) : [];
+    this.subjects = new Map(
+      subjects.flatMap(({ id, target, kind, wasBlocked }) => {
+        const endpoint = parseEndpoint(target);
+        return endpoint
+          ? [[id, { request: { ...endpoint, target, kind }, name: `${kind} ${target}`, wasBlocked }]]
+          : [];
+      }),
+    );
+  }
+
+  /** Null for a target that is no host, which only a forger sends. */
+  of(
+    id: number,
+    extension: string,
+    isSuspect: boolean,
+  ): { request: RecordedRequest; wasBlocked: boolean } | 'no-room' | null {
+    const subject = this.subjects.get(id);
+    if (!subject) return null;
+    const name = extension === '' ? subject.name : `${subject.name} ${extension}`;
+    let request = this.known.get(name);
+    if (!request) {
+      if (this.known.size >= LIMITS.hosts || (isSuspect && this.suspect++ >= LIMITS.hosts / 4))
+        return 'no-room';
+      request = extension === '' ? subject.request : { ...subject.request, extension };
+      this.known.set(name, request);
+    }
+    return { request, wasBlocked: subject.wasBlocked };
+  }
+}

@@ -40,6 +40,7 @@ export async function startAuthority(makeServer: (listener: RequestListener) => 
   const events = new EventEmitter();
   const device = randomUUID();
   const reports: trust.Report[] = [];
+  const activity: trust.ActivityBatch[] = [];
   let current: { policy: PolicyRef; revision: string } | null = null;
   let sequence = 100;
   let scripted: unknown;
@@ -70,6 +71,11 @@ export async function startAuthority(makeServer: (listener: RequestListener) => 
   async function answer(path: string, body: any, response: ServerResponse) {
     if (path.endsWith('/keys')) return keys;
     if (path.endsWith('/poll')) return answerPoll(body, response);
+    if (path.endsWith('/activity')) {
+      activity.push(decodePayload(body.batch));
+      events.emit('activity');
+      return { outcome: 'stored' };
+    }
     if (!path.endsWith('/reports')) return { device };
     reports.push(...body.reports.map(decodePayload));
     events.emit('report');
@@ -102,6 +108,8 @@ export async function startAuthority(makeServer: (listener: RequestListener) => 
     token: trust.newEnrollmentToken(root.id),
     signer,
     reports,
+    /** Each batch that arrived. */
+    activity,
     keySetOf,
     offer,
     publishContent,
@@ -115,6 +123,10 @@ export async function startAuthority(makeServer: (listener: RequestListener) => 
     async reportWhere(matches: (report: trust.Report) => boolean) {
       while (!reports.some(matches)) await once(events, 'report');
       return reports.find(matches)!;
+    },
+    async activityWhere(matches: (batch: trust.ActivityBatch) => boolean) {
+      while (!activity.some(matches)) await once(events, 'activity');
+      return activity.find(matches)!;
     },
     async stop() {
       server.closeAllConnections();

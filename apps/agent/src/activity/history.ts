@@ -10,7 +10,8 @@ import { waitingNotes } from './notes.js';
 import { dayOf, NOTHING, subjectOf, talliedSchema, Tally, type Tallied } from './tally.js';
 
 export const KEPT_MS = 90 * 86_400_000;
-export const MAX_SUBJECTS_PER_DAY = 1000;
+/** The server's share is the same. */
+export const MAX_SUBJECTS_PER_DAY = 500;
 export const MAX_KEPT_ROWS = 5000;
 const VIEW = 'activity';
 const FILE_NAME = /^(\d+)\.json$/;

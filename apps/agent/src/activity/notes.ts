@@ -2,13 +2,23 @@
 // they take nothing from the account's share of requests. A writer adds to a note of its account that still waits, so
 // however long the agent is down, an account has no more notes than it had writers at one moment.
 import { randomBytes } from 'node:crypto';
-import { chmodSync, lstatSync, opendirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  opendirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Root } from '../host/root.js';
 import { keepSpoolFolders, SPOOL } from '../state/spool/folders.js';
 import { readDropped } from '../state/spool/inbox.js';
-import { NOTHING, talliedSchema, Tally, WAITING_LIMITS, type Tallied } from './tally.js';
+import { merged, NOTHING, talliedSchema, WAITING_LIMITS, type Tallied } from './tally.js';
 
 /** `held`: a writer is adding to it. The uid only helps a writer to find its own; root goes by the file's owner. */
 export const NOTE_NAME = /^\d{1,10}-[0-9a-f]{32}\.(json|held|draft)$/;
@@ -38,14 +48,13 @@ export function readNote(path: string, uid: number): Tallied | null {
  * writer that dies leaves the note whole, and root takes it later.
  */
 export function leaveNote(root: Root, news: Tallied): void {
-  if (root.callerIsRoot && lstatSync(root.host(SPOOL.requests), { throwIfNoEntry: false }))
-    keepSpoolFolders(root);
+  if (root.callerIsRoot && existsSync(root.host(SPOOL.requests))) keepSpoolFolders(root);
   const name = join(root.host(SPOOL.activity), `${ownUid()}-${randomBytes(16).toString('hex')}`);
   const [draft, held] = [`${name}.draft`, `${name}.held`];
   const holds = ownNotes(root).some((path) => isRenamed(path, held));
   try {
     const earlier = (holds && readNote(held, ownUid())) || NOTHING;
-    const note = { format: 1, ...new Tally().add(earlier).add(news).rows };
+    const note = { format: 1, ...merged([earlier, news]) };
     writeFileSync(draft, JSON.stringify(note), { flag: 'wx', mode: 0o600 });
     // The owner of a `--root` folder cannot read another's private file.
     if (root.owner !== 0 && root.owner !== ownUid()) chmodSync(draft, 0o644);
@@ -62,6 +71,18 @@ export function waitingNotes(root: Root): Tallied[] {
     return ownNotes(root).flatMap((path) => readNote(path, ownUid()) ?? []);
   } catch {
     return [];
+  }
+}
+
+/** For root, at a new enrolment: what was recorded for one server is not sent to another. */
+export function dropNotes(root: Root): void {
+  const folder = root.host(SPOOL.activity);
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    try {
+      if (NOTE_NAME.test(name)) unlinkSync(join(folder, name));
+    } catch {
+      // It has gone, or is no file and so no note.
+    }
   }
 }
 

@@ -9,7 +9,7 @@ import * as z from 'zod';
 import type { Root } from '../host/root.js';
 import { STATE } from '../state/files.js';
 import { readIdentity } from '../state/identity.js';
-import { isEmpty, talliedSchema, Tally, type Tallied } from './tally.js';
+import { isEmpty, merged, talliedSchema, type Tallied } from './tally.js';
 
 const LOCK_WAIT_MS = 60_000;
 const COUNTER_FILE = join(STATE.activity, 'counter.json');
@@ -66,9 +66,9 @@ export function writeQueue(root: Root, queue: Queue): void {
   else writeAtomic(path, JSON.stringify({ ...queue, accounts }), 0o600);
 }
 
-export function addToQueue({ accounts }: Queue, user: string, news: Partial<Tallied>): void {
+export function addToQueue({ accounts }: Queue, user: string, news: Tallied): void {
   const known = accounts.find((each) => each.user === user);
-  const { rows } = new Tally().add(known ?? {}).add(news);
+  const rows = merged(known ? [known, news] : [news]);
   if (known) Object.assign(known, rows);
   else accounts.push({ user, ...rows });
 }

@@ -18,7 +18,8 @@ import {
 } from './queue.js';
 import { takeNotes } from './take.js';
 
-const BATCH_BYTES = 256 * 1024;
+/** Signed, and sent as often as the daemon will, it stays within what the server takes from one device. */
+const BATCH_BYTES = 128 * 1024;
 const SMALLEST_BATCH_BYTES = 2 * 1024;
 /** Ends a `sync` while accounts keep adding. */
 const MAX_BATCHES_PER_SYNC = 100;

@@ -14,7 +14,7 @@ import { byDay, KEPT_MS, readHistory, uidsWithHistory, withinShare, writeHistory
 import { isRenamed, MAX_NOTE_BYTES, NOTE_NAME, readNote } from './notes.js';
 import { addToQueue, readQueue, withActivityLock, writeQueue } from './queue.js';
 import { nameAsText, targetOf } from './record.js';
-import { hourOf, NOTHING, Tally, withTimes, type Tallied } from './tally.js';
+import { dayOf, merged, NOTHING, withTimes, type Span, type Tallied } from './tally.js';
 
 /** What is read of one account's notes in one pass. Each note beyond that counts as one omitted. */
 export const MAX_NOTES_READ = 200;
@@ -110,32 +110,32 @@ async function readAccounts(root: Root, names: string[], now: Date): Promise<Acc
 }
 
 function readNotes(uid: number, paths: string[], most: number, now: Date): Tallied {
-  const tally = new Tally();
+  const unread = { ...NOTHING, omitted: [{ count: 1, at: now.toISOString() }] };
   let bytes = 0;
-  for (const [index, path] of paths.entries()) {
+  const notes = paths.map((path, index) => {
     const fits = index < most && (bytes += Math.min(lstatSync(path).size, MAX_NOTE_BYTES)) <= MAX_BYTES_READ;
     const note = fits ? readNote(path, uid) : null;
-    if (note) addChecked(tally, note, now);
-    else tally.omit(1, now.toISOString());
-  }
-  return tally.rows;
+    return note ? checked(note, now) : unread;
+  });
+  return merged(notes);
 }
 
-/** One value that the server could not store would cost every account of the batch its rows. */
-function addChecked(tally: Tally, note: Tallied, now: Date): void {
+/** The note as a recorder would have written it. */
+function checked(note: Tallied, now: Date): Tallied {
   // A time that cannot be right is forged, or from before the clock was set.
   const timed = withTimes(note, (time) => {
     const ageMs = now.getTime() - Date.parse(time);
     return (ageMs >= 0 && ageMs <= KEPT_MS ? new Date(time) : now).toISOString();
   });
-  const firstOf = ({ firstAt, lastAt }: { firstAt: string; lastAt: string }): string =>
-    hourOf(firstAt) === hourOf(lastAt) && firstAt < lastAt ? firstAt : lastAt;
-  for (const { extension: given, ...row } of timed.counts) {
+  const firstOf = ({ firstAt, lastAt }: Span): string =>
+    dayOf(firstAt) === dayOf(lastAt) && firstAt < lastAt ? firstAt : lastAt;
+  const { omitted } = timed;
+  const counts = timed.counts.flatMap(({ extension: given, ...row }) => {
     const [endpoint, extension] = [parseEndpoint(row.target), nameAsText(given)];
     const target = endpoint && targetOf(endpoint);
-    if (!target) tally.omit(row.count, row.lastAt);
-    else tally.add({ counts: [{ ...row, target, ...(extension && { extension }), firstAt: firstOf(row) }] });
-  }
-  const sessions = timed.sessions.filter(({ policy }) => !/\p{C}/u.test(policy.name));
-  tally.add({ sessions: sessions.map((row) => ({ ...row, firstAt: firstOf(row) })), omitted: timed.omitted });
+    if (target) return { ...row, target, ...(extension && { extension }), firstAt: firstOf(row) };
+    omitted.push({ count: row.count, at: row.lastAt });
+    return [];
+  });
+  return { counts, sessions: timed.sessions.map((row) => ({ ...row, firstAt: firstOf(row) })), omitted };
 }

@@ -93,6 +93,24 @@ export class Tally {
   }
 }
 
+/**
+ * All of them as one, within the limits of what may wait. With too many hours, rows are added up by day, which is all
+ * that the server keeps. With too many still, the oldest days lose their latest rows.
+ */
+export function merged(all: readonly Tallied[]): Tallied {
+  const inOrder = <Row extends Span>(rows: Row[]): Row[] =>
+    rows.sort((a, b) => compare(dayOf(b.lastAt), dayOf(a.lastAt)) || compare(a.firstAt, b.firstAt));
+  const rows = {
+    counts: inOrder(all.flatMap(({ counts }) => counts)),
+    sessions: inOrder(all.flatMap(({ sessions }) => sessions)),
+    omitted: all.flatMap(({ omitted }) => omitted),
+  };
+  const byHour = new Tally().add(rows).rows;
+  const fits =
+    byHour.counts.length < WAITING_LIMITS.counts && byHour.sessions.length < WAITING_LIMITS.sessions;
+  return fits ? byHour : new Tally(WAITING_LIMITS, dayOf).add(rows).rows;
+}
+
 /** False when the row is new and there is no room for it. */
 function addRow<Row extends Count | Sessions>(
   rows: Map<string, Row>,
@@ -106,7 +124,7 @@ function addRow<Row extends Count | Sessions>(
   return true;
 }
 
-type Span = Pick<Count, 'firstAt' | 'lastAt'>;
+export type Span = Pick<Count, 'firstAt' | 'lastAt'>;
 
 export function spanOf(one: Span, other: Span): Span {
   return {
@@ -115,5 +133,6 @@ export function spanOf(one: Span, other: Span): Span {
   };
 }
 
+const compare = (one: string, other: string): number => Number(one > other) - Number(one < other);
 const later = (one: string, other: string): string => (one > other ? one : other);
 const sum = (one: number, other: number): number => Math.min(one + other, MAX_COUNT);

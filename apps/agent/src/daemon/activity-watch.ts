@@ -9,7 +9,7 @@ import { Backoff, SerialTask } from './pacing.js';
 
 /** Between passes. So whatever its accounts do, a device sends at most one batch in this time. */
 const REST_MS = 3000;
-const OLD_SERVER_MS = 10 * 60_000;
+const OLD_SERVER_MS = 60_000;
 
 /** The daemon's side of activity. It is loaded for the first note, and has a timer only while something waits. */
 export class ActivityWatch {

@@ -2,6 +2,7 @@
 import { rmSync } from 'node:fs';
 import { readJson, writeAtomic } from '@lockstep/disk';
 import { changedMarks, generateKey, type Trust } from '@lockstep/trust';
+import { dropNotes } from '../../activity/notes.js';
 import { storeTrust } from '../../enforce/reconcile.js';
 import { marksOf } from '../../host/machine.js';
 import type { Root } from '../../host/root.js';
@@ -38,6 +39,7 @@ export function storeEnrollment(
   const identity: Identity = { format: 1, ...enrolled, createdFolders };
   if (first) {
     rmSync(root.host(STATE.reports), { recursive: true, force: true });
+    dropNotes(root);
     storeTrust(root, first);
     writeLedger(root, EMPTY_LEDGER);
   }

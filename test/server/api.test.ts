@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe } from 'vitest';
 import { migratedDatabase } from '../support/databases.js';
 import { startServer, type TestServer } from '../support/server.js';
 import { DEBUG } from './admin.fixture.js';
+import { activityCases } from './cases/activity.js';
 import { crashCases } from './cases/crash.js';
 import { custodyCases } from './cases/custody.js';
 import { deviceCases } from './cases/devices.js';
@@ -23,6 +24,7 @@ const STORAGE = {
   reports: reportCases,
   fleet: fleetCases,
   overview: overviewCases,
+  activity: activityCases,
   custody: custodyCases,
   stopping: crashCases,
 };

@@ -1,5 +1,6 @@
 // The server's top folders, lowest first. Each imports only those before it, and only through their `index.ts`.
 import { Module, type DynamicModule } from '@nestjs/common';
+import { ACTIVITY_ENTITIES, ActivityModule } from './activity/index.js';
 import { APPROVALS_ENTITIES, ApprovalsModule } from './approvals/index.js';
 import { AUDIT_ENTITIES, AuditModule } from './audit/index.js';
 import { DEVICES_ENTITIES, DevicesModule } from './devices/index.js';
@@ -21,6 +22,7 @@ export const ENTITIES = [
   ...POLICIES_ENTITIES,
   ...DEVICES_ENTITIES,
   ...EXCEPTIONS_ENTITIES,
+  ...ACTIVITY_ENTITIES,
   ...OPERATIONS_ENTITIES,
   ...INSIGHTS_ENTITIES,
 ];
@@ -40,6 +42,7 @@ export class AppModule {
         DevicesModule,
         ExceptionsModule,
         LeasesModule,
+        ActivityModule,
         OperationsModule,
         InsightsModule,
       ],

@@ -22,7 +22,7 @@ export const activityFilterSchema = fleetFilterSchema.extend({
   q: z.string().trim().max(255).optional(),
   /** `true` keeps only dismissed targets, and `false` leaves them out. */
   dismissed: z.stringbool().optional(),
-  /** `true` keeps only targets that were first seen in the period. */
+  /** `true` keeps only rows that no device had before the period. */
   onlyNew: z.stringbool().optional(),
 });
 export type ActivityFilter = z.infer<typeof activityFilterSchema>;
@@ -48,6 +48,25 @@ export type ActivityPerson = z.infer<typeof activityPersonSchema>;
 export const clientSessionsSchema = sessionCountSchema.extend({ count: amount });
 export type ClientSessions = z.infer<typeof clientSessionsSchema>;
 
+/**
+ * One line of an export: one account's total for one target on one UTC day. When the total changes, a line with the
+ * same `id` and a higher `sequence` replaces it.
+ */
+export const activityLineSchema = activityCountSchema
+  .pick({ user: true, kind: true, target: true, outcome: true, count: true, firstAt: true, lastAt: true })
+  .extend({
+    id: z.string(),
+    sequence: amount,
+    day: z.iso.date(),
+    device: z.uuid(),
+    hostname: z.string(),
+    owner: z.string().nullable(),
+    extension: z.string().nullable(),
+    /** The account went over its share that day, so it had more than its lines show. */
+    cutShort: z.boolean(),
+  });
+export type ActivityLine = z.infer<typeof activityLineSchema>;
+
 const query = pageQuerySchema.extend(activityFilterSchema.shape);
 
 export const activityRoutes = {
@@ -69,7 +88,7 @@ export const activityRoutes = {
     summary: 'The hosts that were blocked, or would have been, those of most people first',
     access: 'reader',
     query,
-    response: pageOf(fleetActivitySchema).extend({ cutShort: cutShortSchema }),
+    response: pageOf(fleetActivitySchema).extend({ cutShort: cutShortSchema, retentionDays: amount }),
   },
   trend: {
     method: 'GET',

@@ -14,6 +14,9 @@ export type DeviceLeaseFields = Pick<DeviceRow, 'id' | 'labels' | 'revokedAt' | 
 
 export type Bearer = Pick<DeviceRow, 'id' | 'credentialHash' | 'revokedAt'>;
 
+/** All that is needed to judge a document that a device signed. */
+export type Sender = Pick<DeviceRow, 'id' | 'publicKey' | 'enrolledAt' | 'revokedAt' | 'cloneReason'>;
+
 export interface DeviceGroup {
   verdict: Exclude<Verdict, 'unmanaged'>;
   /** Their lock summary; null when they are not heard from. */
@@ -104,6 +107,15 @@ export class DeviceRepository {
 
   leaseFields(ids: string[]): Promise<DeviceLeaseFields[]> {
     return this.database.manager.query(`${LEASE_FIELDS} WHERE id = ANY($1)`, [ids]);
+  }
+
+  async senders(ids: string[]): Promise<Map<string, Sender>> {
+    const senders = await this.database.manager.query<Sender[]>(
+      `SELECT id, public_key AS "publicKey", enrolled_at AS "enrolledAt", revoked_at AS "revokedAt",
+         clone_reason AS "cloneReason" FROM devices WHERE id = ANY($1)`,
+      [ids],
+    );
+    return new Map(senders.map((sender) => [sender.id, sender]));
   }
 
   /** Sorts the devices' places alone. `at` then fetches one page of rows, so that a deep page stays cheap. */

@@ -1,0 +1,198 @@
+// Reads activity. The whole fleet's figures come from its daily totals, and those of a part from its devices' rows.
+import type {
+  ActivityFilter,
+  ActivityLine,
+  ActivityPerson,
+  CutShort,
+  FleetActivity,
+} from '@lockstep/protocol';
+import { sha256Hex } from '@lockstep/trust';
+import { Injectable } from '@nestjs/common';
+import { fleetConditions, joined, type Condition } from '../devices/index.js';
+import { Database } from '../platform/index.js';
+import { ActivityDays, dateOf, dayOf } from './days.js';
+import { LAST_TURN } from './shares.js';
+
+type ActivitySelection = ActivityFilter & { target?: string };
+
+export interface TrendDay {
+  day: string;
+  blocked: number;
+  wouldBlock: number;
+}
+
+/** SQL for a time as the API writes it. */
+export const isoTime = (time: string): string =>
+  `to_char(${time} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+
+const DISMISSED = 'subject.target IN (SELECT target FROM activity_dismissals)';
+const SUMS = `min(first_at) AS first_at, max(last_at) AS last_at, min(turn) AS turn, bool_or(cut_short) AS cut_short`;
+
+/**
+ * By people, and among equals by turn. A count can be forged, so it comes last. What one device alone has under a
+ * crowd of accounts comes after all else.
+ */
+const RANK = `devices = 1 AND turn >= ${LAST_TURN}, users DESC, devices DESC, cut_short, turn, count DESC, subject_id`;
+
+/** A selection as SQL. */
+interface Scope {
+  /** Which rows of any table with a `day` and a `device_id` it takes. */
+  rows: string;
+  /** Which `subject_id` it takes. */
+  subjects: string;
+  isWholeFleet: boolean;
+  parameters: { from: number };
+}
+
+@Injectable()
+export class ActivityRepository {
+  constructor(
+    private readonly database: Database,
+    private readonly days: ActivityDays,
+  ) {}
+
+  /** Those of most people first. */
+  async list(filter: ActivitySelection, skip: number, take: number): Promise<FleetActivity[]> {
+    const scope = this.scopeOf(filter);
+    const where = `WHERE ${scope.rows} AND ${scope.subjects}`;
+    const sums = scope.isWholeFleet
+      ? `SELECT subject_id, sum(count) AS count, sum(devices) AS devices, sum(users) AS users, ${SUMS}
+         FROM activity_totals ${where} GROUP BY subject_id`
+      : `SELECT subject_id, sum(count) AS count, count(DISTINCT device_id) AS devices,
+           count(DISTINCT account) AS users, ${SUMS}
+         FROM activity ${where} GROUP BY subject_id`;
+    const rows = await this.read<Omit<FleetActivity, 'cutShort'> & { cutShort: boolean }>(
+      `SELECT kind, target, outcome, CAST(count AS bigint), devices, users, ${DISMISSED} AS dismissed,
+         ${isoTime('first_at')} AS "firstAt", ${isoTime('last_at')} AS "lastAt", cut_short AS "cutShort"
+       FROM (SELECT * FROM (${sums}) sums ORDER BY ${RANK} OFFSET :skip LIMIT :take) page
+       JOIN activity_subjects subject ON subject.id = subject_id ORDER BY ${RANK}`,
+      { ...scope.parameters, skip, take },
+    );
+    return rows.map(({ cutShort, ...row }) => ({ ...row, ...(cutShort && { cutShort }) }));
+  }
+
+  /** What was left out has no target, so only the period and the choice of devices apply. */
+  async cutShort(filter: ActivitySelection): Promise<CutShort> {
+    const { rows, parameters } = this.scopeOf(filter);
+    const [sums] = await this.read<CutShort>(
+      `SELECT count(DISTINCT device_id) AS devices, count(DISTINCT account) AS users,
+         least(coalesce(sum(omitted), 0), ${Number.MAX_SAFE_INTEGER}) AS count
+       FROM activity_shares WHERE omitted > 0 AND ${rows}`,
+      parameters,
+    );
+    return sums as CutShort;
+  }
+
+  async trend(filter: ActivitySelection): Promise<TrendDay[]> {
+    const { rows, subjects, isWholeFleet, parameters } = this.scopeOf(filter);
+    const sums = await this.read<{ day: number; blocked: number; total: number }>(
+      `SELECT day, CAST(sum(count) AS bigint) AS total,
+         CAST(coalesce(sum(count) FILTER (WHERE outcome = 'blocked'), 0) AS bigint) AS blocked
+       FROM ${isWholeFleet ? 'activity_totals' : 'activity'} JOIN activity_subjects subject ON subject.id = subject_id
+       WHERE ${rows} AND ${subjects} GROUP BY day`,
+      parameters,
+    );
+    const byDay = new Map(sums.map((each) => [each.day, each]));
+    return Array.from({ length: dayOf(Date.now()) - parameters.from + 1 }, (_, index) => {
+      const { blocked = 0, total = 0 } = byDay.get(parameters.from + index) ?? {};
+      return { day: dateOf(parameters.from + index), blocked, wouldBlock: total - blocked };
+    });
+  }
+
+  /** The latest first. */
+  async people(filter: ActivitySelection, skip: number, take: number): Promise<ActivityPerson[]> {
+    const { rows, subjects, parameters } = this.scopeOf(filter);
+    const order = 'last_at DESC, device_id, account, subject_id, extension';
+    const people = await this.read<ActivityPerson & { extension: string }>(
+      `SELECT account AS "user", kind, outcome, extension, count, device.policy_name AS policy,
+         ${isoTime('first_at')} AS "firstAt", ${isoTime('last_at')} AS "lastAt",
+         json_build_object('id', device.id, 'hostname', hostname, 'owner', owner) AS device
+       FROM (
+         SELECT device_id, account, subject_id, extension, sum(count) AS count, min(first_at) AS first_at,
+           max(last_at) AS last_at
+         FROM activity WHERE ${rows} AND ${subjects} GROUP BY 1, 2, 3, 4 ORDER BY ${order} OFFSET :skip LIMIT :take
+       ) page
+       JOIN activity_subjects subject ON subject.id = subject_id JOIN devices device ON device.id = device_id
+       ORDER BY ${order}`,
+      { ...parameters, skip, take },
+    );
+    return people.map(({ extension, ...person }) => ({ ...person, ...(extension && { extension }) }));
+  }
+
+  /** The rows that changed after the sequence `after`, in the order of their changes. */
+  async changes(filter: ActivitySelection, after: number, take: number): Promise<ActivityLine[]> {
+    const { rows, subjects, parameters } = this.scopeOf(filter);
+    const lines = await this.read<Omit<ActivityLine, 'id' | 'day'> & { day: number }>(
+      `SELECT sequence, day, device_id AS device, hostname, owner, account AS "user", kind, target, outcome,
+         nullif(extension, '') AS extension, count, ${isoTime('first_at')} AS "firstAt",
+         ${isoTime('last_at')} AS "lastAt", cut_short AS "cutShort"
+       FROM (
+         SELECT * FROM activity WHERE sequence > :after AND ${rows} AND ${subjects} ORDER BY sequence LIMIT :take
+       ) page
+       JOIN activity_subjects subject ON subject.id = subject_id JOIN devices device ON device.id = device_id
+       ORDER BY sequence`,
+      { ...parameters, after, take },
+    );
+    return lines.map((line) => {
+      const { device, user, kind, target, outcome, extension } = line;
+      const day = dateOf(line.day);
+      return {
+        id: sha256Hex(JSON.stringify([device, day, user, kind, target, outcome, extension])),
+        ...line,
+        day,
+      };
+    });
+  }
+
+  /** False if it was so already. */
+  async setDismissed(target: string, dismissed: boolean): Promise<boolean> {
+    const change = dismissed
+      ? 'INSERT INTO activity_dismissals VALUES ($1) ON CONFLICT DO NOTHING'
+      : 'DELETE FROM activity_dismissals WHERE target = $1';
+    const changed = await this.database.manager.query<unknown[]>(
+      `WITH changed AS (${change} RETURNING target) SELECT * FROM changed`,
+      [target],
+    );
+    return changed.length > 0;
+  }
+
+  private scopeOf(selection: ActivitySelection): Scope {
+    const [ofDevices, deviceParameters] = joined(deviceConditions(selection));
+    const [ofSubjects, subjectParameters] = joined(subjectConditions(selection));
+    const devices = ofDevices && ` AND device_id IN (SELECT id FROM devices device WHERE ${ofDevices})`;
+    return {
+      rows: `day >= :from${devices}`,
+      subjects: ofSubjects
+        ? `subject_id IN (SELECT id FROM activity_subjects subject WHERE ${ofSubjects})`
+        : 'true',
+      isWholeFleet: !ofDevices,
+      parameters: { ...deviceParameters, ...subjectParameters, from: this.days.first(selection.since) },
+    };
+  }
+
+  private read<T>(sql: string, parameters: object): Promise<T[]> {
+    const { driver } = this.database.manager.dataSource;
+    return this.database.scan(() =>
+      this.database.manager.query(...driver.escapeQueryWithParameters(sql, parameters)),
+    );
+  }
+}
+
+function deviceConditions({ device, ...filter }: ActivitySelection): Condition[] {
+  const conditions = fleetConditions(filter);
+  if (device) conditions.push(['device.id = :device', { device }]);
+  return conditions;
+}
+
+function subjectConditions(selection: ActivitySelection): Condition[] {
+  const { q, dismissed, onlyNew } = selection;
+  const conditions: Condition[] = [];
+  for (const column of ['kind', 'outcome', 'target'] as const) {
+    if (selection[column] !== undefined)
+      conditions.push([`subject.${column} = :${column}`, { [column]: selection[column] }]);
+  }
+  if (q) conditions.push(['strpos(subject.target, :q) > 0', { q: q.toLowerCase() }]);
+  if (dismissed !== undefined) conditions.push([dismissed ? DISMISSED : `NOT ${DISMISSED}`, {}]);
+  if (onlyNew) conditions.push(['subject.first_day >= :from', {}]);
+  return conditions;
+}

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { ActivityModule } from '../activity/index.js';
 import { ApprovalsModule } from '../approvals/index.js';
 import { AuditModule } from '../audit/index.js';
 import { DevicesModule } from '../devices/index.js';
@@ -39,6 +40,7 @@ export const INSIGHTS_ENTITIES = [FleetSampleRow, PastLabelsRow];
     PoliciesModule,
     DevicesModule,
     ExceptionsModule,
+    ActivityModule,
     OperationsModule,
   ],
   controllers: [

@@ -28,7 +28,8 @@ const LIBS = {
   'libs/threads': 'model',
   'libs/terminal': 'model',
   'libs/disk': 'model encoding',
-  'apps/console': 'model settings protocol',
+  'libs/editing': 'model',
+  'apps/console': 'model settings protocol editing',
 };
 
 /** These use no disk, network or clock, so every program gets the same answer from the same data. */

@@ -84,8 +84,9 @@ export function trafficGroups(traffic: Traffic): (ReplayedHosts & { fate: Fate; 
     });
 }
 
-export function askedThrough({ kind, extension }: Pick<ReplayedHost, 'kind' | 'extension'>): string {
-  return kind === 'fetch' ? 'WebFetch' : extension === undefined ? 'commands' : `extension ${extension}`;
+export function askedThrough({ kind, extension, cutShort }: ReplayedHost): string {
+  const way = kind === 'fetch' ? 'WebFetch' : extension === undefined ? 'commands' : `extension ${extension}`;
+  return cutShort ? `${way}, cut short` : way;
 }
 
 function spanText(seconds: number): string {

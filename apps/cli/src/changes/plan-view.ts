@@ -1,5 +1,8 @@
 import { TARGET_TITLES } from '@lockstep/model';
 import {
+  askedThrough,
+  trafficGroups,
+  trafficNotes,
   unlistedText,
   type Affected,
   type Concern,
@@ -7,6 +10,7 @@ import {
   type Move,
   type Plan,
   type StoppedOverride,
+  type Traffic,
 } from '@lockstep/protocol';
 import { count, plain, style, table } from '@lockstep/terminal';
 import { entryCell } from '../findings/views.js';
@@ -48,6 +52,7 @@ function impactSections(impact: Impact): string[] {
     extensions.total > 0 ? extensionsSection(extensions) : '',
     concernSection(impact.notKnown, 'cannot be fully foreseen'),
     unlistedText(extensions),
+    ...trafficSections(impact.traffic),
   ];
 }
 
@@ -75,8 +80,19 @@ export function whom({ people, devices }: Omit<Affected, 'examples'>): string {
   return `${count(people, 'person', 'people')} on ${count(devices, 'device')}`;
 }
 
-function examplesCell({ examples }: Affected): string {
+function examplesCell({ examples }: { examples: { user: string | null; hostname: string }[] }): string {
   return [...new Set(examples.map(({ user, hostname }) => `${user}@${hostname}`))].join(', ');
+}
+
+export function trafficSections(traffic: Traffic): string[] {
+  const groups = trafficGroups(traffic).map(({ heading, commonest, total }) =>
+    section(
+      heading,
+      commonest.map((host) => [host.target, askedThrough(host), whom(host), examplesCell(host)]),
+      total,
+    ),
+  );
+  return [...groups, trafficNotes(traffic).map(plain).join('\n')].filter(Boolean);
 }
 
 export function extensionsSection(extensions: Impact['extensions']): string {

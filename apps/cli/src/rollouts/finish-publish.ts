@@ -88,6 +88,11 @@ function notes({
     first
       ? `Monitored only: nothing is installed. See what it would stop: lockstep policy monitor ${first.name}`
       : 'This means the same as what is in force, so there is nothing to monitor, and its text was not saved.',
+    ...(first
+      ? [
+          'Monitoring records no traffic. To see which hosts people use, publish with learn: true and without --monitor.',
+        ]
+      : []),
     ...kept,
   ];
 }

@@ -1,18 +1,24 @@
-import { monitorRoutes, unlistedText, type Monitor, type MonitorResult } from '@lockstep/protocol';
+import {
+  monitorRoutes,
+  unlistedText,
+  type Monitor,
+  type MonitorResult,
+  type Traffic,
+} from '@lockstep/protocol';
 import { digestCell, policyCell, timeCell } from '@lockstep/reporting';
 import { answer, count, plain, table, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { wholeNumber } from '../arguments.js';
-import { extensionsSection, stoppedSettingsSection } from '../changes/plan-view.js';
+import { extensionsSection, stoppedSettingsSection, trafficSections } from '../changes/plan-view.js';
 import { connect } from '../session/connect.js';
 
 /** The result reads a report of every device. */
-const TIMEOUT_MS = 300_000;
+export const TIMEOUT_MS = 300_000;
 
 export function addMonitorCommand(policy: Command): void {
   withLimit(policy.command('monitor'))
     .description(
-      "show which of people's settings and extensions a revision published with --monitor would stop or confine",
+      "show which of people's hosts, settings and extensions a revision published with --monitor would stop or confine",
     )
     .argument('[name]', 'left out: list the monitored revisions')
     .option('--end', 'stop monitoring it')
@@ -28,7 +34,9 @@ export function addMonitorCommand(policy: Command): void {
         );
       } else {
         const result = await monitorResult(name, flags.limit);
-        answer(command, result, () => resultPage(result));
+        const request = { params: { name }, query: { limit: flags.limit } };
+        const traffic = await connect().call(monitorRoutes.traffic, request, { timeoutMs: TIMEOUT_MS });
+        answer(command, { ...result, traffic }, () => resultPage(result, traffic));
       }
     });
 }
@@ -36,7 +44,7 @@ export function addMonitorCommand(policy: Command): void {
 export function withLimit(command: Command): Command {
   return command.option(
     '--limit <n>',
-    'how many settings and extensions to list, up to 1000 (default: 100)',
+    'how many hosts, settings and extensions to list, up to 1000 (default: 100)',
     wholeNumber(1),
   );
 }
@@ -57,7 +65,7 @@ export function coverage({ devices, needNewerAgent, extensions }: MonitorResult)
     ...(needNewerAgent > 0 ? [`${count(needNewerAgent, 'device')} cannot, without a newer agent.`] : []),
     ...(incomplete > 0 ? [`On ${count(incomplete, 'device')}, some settings could not be compared.`] : []),
     ...(extensions.unlisted > 0 ? [unlistedText(extensions)] : []),
-    'This compares settings, not traffic: an entry may be unused, and what needs no entry today is not seen.',
+    'Devices compare settings, not traffic: an entry may be unused, and what needs no entry today is not among them.',
   ];
 }
 
@@ -76,20 +84,25 @@ function monitorsTable(monitors: Monitor[]): string {
   );
 }
 
-function resultPage(result: MonitorResult): string {
+function resultPage(result: MonitorResult, traffic: Traffic): string {
   const { name, devices, stopped, extensions, deletion } = result;
   const since = timeCell(result.startedAt);
   const heading = deletion
     ? `${policyCell(result)} is in force, and its deletion is monitored since ${since}. Its devices compare with the policy that they would get; those with none would keep it.`
     : `${policyCell(result)} is monitored, not installed, since ${since}.`;
   const nothing =
-    devices.reported > 0 ? 'It would stop none of the settings compared.' : 'Nothing is known yet.';
+    devices.reported > 0
+      ? 'The settings compared would keep working, which says nothing of the hosts that people use.'
+      : 'Nothing is known of their settings yet.';
   return [
     [plain(heading), ...coverage(result)].join('\n'),
     stopped.total > 0 ? stoppedSettingsSection(stopped) : nothing,
     ...(extensions.total > 0 ? [extensionsSection(extensions)] : []),
+    ...trafficSections(traffic),
     table(null, [
-      ...(stopped.total > 0 ? [['Draft entries', `lockstep policy suggest ${name}`]] : []),
+      ...(stopped.total + traffic.blocked.total + traffic.learning.total > 0
+        ? [['Draft entries', `lockstep policy suggest ${name}`]]
+        : []),
       deletion
         ? ['Delete it', `lockstep policy delete ${name}`]
         : ['Put it in force', 'lockstep policy publish FILE'],

@@ -47,12 +47,13 @@ test("a user's text stays one value, or inside its comment", () => {
   const unit = fc.constantFrom(...Array.from('\n\r\u0085\u2028\u001b\u202e"\'\\#:-*&!{ a😀'));
   fc.assert(
     fc.property(fc.string({ unit }), (value) => {
-      const entry = { key: HOSTS, value, people: 1, devices: 1 };
+      const entry = { key: HOSTS, value, people: 1, devices: 1, source: 'settings' as const };
       const yaml = suggestionsYaml(
         [
           { ...entry, risk: null },
           { ...entry, risk: value },
           { ...entry, key: value, risk: '' },
+          { ...entry, key: 'extensions.mcpServers', extension: value, risk: value },
         ],
         [value],
       );

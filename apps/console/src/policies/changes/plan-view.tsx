@@ -1,13 +1,14 @@
 import { TARGET_TITLES } from '@lockstep/model';
-import { unlistedText, type Affected, type Concern, type Impact, type Plan } from '@lockstep/protocol';
-import { Alert, Anchor, Box, Code, Stack, Text } from '@mantine/core';
+import { unlistedText, type Concern, type Impact, type Plan } from '@lockstep/protocol';
+import { Alert, Box, Code, Stack, Text } from '@mantine/core';
 import { ArrowRightLeft, CircleHelp, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
 import { ExtensionBadge, ExtensionName } from '../../extensions/extension-parts.js';
 import { count } from '../../parts/text.js';
-import { DataTable, type Column } from '../../parts/data-table.js';
+import { DataTable } from '../../parts/data-table.js';
+import { AFFECTED, DeviceLinks } from './affected.js';
 import { valueText } from './outcomes.js';
+import { ReplayedTraffic } from './replayed-traffic.js';
 
 const CONCERNS = {
   refuseToStart: 'would have a client that refuses to start',
@@ -84,6 +85,7 @@ export function PlanView({
         color="yellow"
         icon={<CircleHelp size={18} />}
       />
+      <ReplayedTraffic traffic={impact.traffic} />
       <StoppedSettings stopped={impact.overrides} />
       <ChangedExtensions extensions={impact.extensions} />
     </Stack>
@@ -115,23 +117,6 @@ function Devices({ devices, examples, what, color, icon }: DevicesProps): ReactN
     </Alert>
   );
 }
-
-function DeviceLinks({ examples }: { examples: (Example & { user?: string | null })[] }): ReactNode {
-  return examples.map(({ id, hostname, user }, index) => (
-    <span key={index}>
-      {index > 0 && ', '}
-      <Anchor component={Link} to={`/devices/${id}`} underline="always" c="inherit">
-        {user ? `${user}@${hostname}` : hostname}
-      </Anchor>
-    </span>
-  ));
-}
-
-const AFFECTED: Column<Affected>[] = [
-  { title: 'People', align: 'right', cell: (row) => count(row.people) },
-  { title: 'Devices', align: 'right', cell: (row) => count(row.devices) },
-  { title: 'For example', cell: ({ examples }) => <DeviceLinks examples={examples.slice(0, 2)} /> },
-];
 
 /** The extensions that a planned or monitored revision would newly confine or block. */
 export function ChangedExtensions({ extensions }: { extensions: Impact['extensions'] }): ReactNode {

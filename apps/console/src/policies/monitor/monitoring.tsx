@@ -9,9 +9,10 @@ import { Section } from '../../parts/section.js';
 import { Time } from '../../parts/time.js';
 import { useMay } from '../../api/session.js';
 import { ChangedExtensions, StoppedSettings } from '../changes/plan-view.js';
+import { ReplayedTraffic } from '../changes/replayed-traffic.js';
 import { comparePath } from '../../parts/address.js';
 import { PutInForceButton } from '../publishing/put-in-force-button.js';
-import { coverageOf, useMonitorResult } from './monitor-summary.js';
+import { coverageOf, useMonitorResult, useMonitorTraffic } from './monitor-summary.js';
 
 interface MonitoringProps {
   monitored: Outline;
@@ -118,9 +119,11 @@ function Results({ name }: { name: string }): ReactNode {
           </>
         )}
       </Loaded>
+      <Loaded query={useMonitorTraffic(name)} rows={1}>
+        {(traffic) => <ReplayedTraffic traffic={traffic} />}
+      </Loaded>
       <Text c="dimmed" size="xs">
-        This compares settings, not traffic. A listed entry may be unused, and a host or path that people
-        reach today with no entry is not listed.
+        A listed setting may be unused. Monitoring records no traffic itself: only an installed policy does.
       </Text>
     </>
   );

@@ -1,0 +1,2 @@
+export * from './edit-text.js';
+export * from './read-text.js';

@@ -1,4 +1,4 @@
-// What the demo's company does before the console opens. All of it goes through the API, at today's date.
+// What the demo's company does before the console opens. All of it goes through the API, and only activity is backdated.
 import {
   approvalRoutes,
   Client,
@@ -14,6 +14,7 @@ import {
 import type { TestServer } from '../../test/support/server.js';
 import type { SimulatedDevice } from '../fleet/device.js';
 import type { Fleet } from '../fleet/fleet.js';
+import { historyOf } from './activity.js';
 import { Draft } from './drafts.js';
 import { teamsOf } from './teams.js';
 
@@ -74,6 +75,7 @@ export class Company {
     contractors: new Draft('contractors'),
     ci: new Draft('ci'),
     research: new Draft('research', 'scripts/demo'),
+    support: new Draft('support', 'scripts/demo'),
   };
 
   constructor(
@@ -127,6 +129,18 @@ export class Company {
     for (const device of mended) device.change({ ...device.profile, habit: 'clean' });
     for (const device of spoilt) device.change({ ...device.profile, habit: 'rivalDropIn' });
     await this.fleet.until([...mended, ...spoilt], ({ reported, profile }) => reported?.profile === profile);
+  }
+
+  /** Each running device sends its past weeks in one batch, as after a long time offline. */
+  async makeActivity(): Promise<void> {
+    const now = Date.now();
+    await Promise.all(
+      Object.keys(this.drafts).flatMap((policy) =>
+        this.holders(policy)
+          .filter(({ profile }) => profile.platform !== 'windows')
+          .map((device, rank) => device.sendActivity(historyOf(device, rank, now))),
+      ),
+    );
   }
 
   /** A monitored revision, a rollout that soaks, and what awaits an approver. */

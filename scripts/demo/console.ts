@@ -31,6 +31,8 @@ export async function showConsole(
   await company.enroll(devices);
   step('Publishing changes, and waiting for the devices to report them.');
   await company.makeHistory();
+  step('Sending four weeks of activity.');
+  await company.makeActivity();
   step('Starting a rollout, and asking for approvals.');
   await company.leaveWorkOpen();
   console.log(welcome(server.url, tokens));

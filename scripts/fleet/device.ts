@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import {
+  activityRoutes,
   agentRoutes,
   ApiError,
   exceptionRoutes,
@@ -14,7 +15,9 @@ import {
   FEATURES,
   heldLeaseSchema,
   nextNumber,
+  signActivity,
   signReport,
+  type ActivityBatch,
   type HeldLease,
   type Incident,
   type Offer,
@@ -52,6 +55,7 @@ export class SimulatedDevice {
     refusal: Incident | null;
     atMs: number;
   };
+  private activityCounter = 0;
   private readonly queue: string[] = [];
   private incidents: Incident[] = [];
   private interruption = new AbortController();
@@ -96,6 +100,17 @@ export class SimulatedDevice {
     const [refused] = (await this.link.call(exceptionRoutes.exchange, { body })).refused;
     if (refused) throw new Error(refused.message);
     return request.id;
+  }
+
+  /** Signs and sends one batch of activity. */
+  async sendActivity(activity: Pick<ActivityBatch, 'counts' | 'sessions'>): Promise<void> {
+    const now = this.now();
+    const counter = (this.activityCounter = nextNumber(this.activityCounter, now));
+    const sender = { device: this.id, counter, at: now.toISOString() };
+    const batch = await signActivity({ ...sender, ...activity, omitted: [] }, this.link.key);
+    const { outcome, message } = await this.link.call(activityRoutes.send, { body: { batch } });
+    if (outcome === 'refused')
+      throw new Error(`The server refused the activity of ${this.link.machine.hostname}: ${message}`);
   }
 
   private async follow(): Promise<void> {

@@ -1,11 +1,13 @@
 import { readdirSync } from 'node:fs';
 import {
+  activityRoutes,
   approvalRoutes,
   Client,
   deviceRoutes,
   exceptionRoutes,
   monitorRoutes,
   rolloutRoutes,
+  suggestionRoutes,
 } from '@lockstep/protocol';
 import { expect, onTestFinished, test } from 'vitest';
 import { CHECKOUT, lockstep, run, scratch, start } from '../support/programs.js';
@@ -75,6 +77,22 @@ test('the console demo serves a mixed fleet and open work to each role, and leav
   expect((await as('admin').call(rolloutRoutes.list, { query: {} })).items).toMatchObject([
     { state: 'running' },
   ]);
+  const newlyBlocked = { outcome: 'blocked', onlyNew: 'true' } as const;
+  expect((await as('auditor').call(activityRoutes.list, { query: newlyBlocked })).items).toMatchObject([
+    { target: 'api.payments.example.net:443' },
+    { target: 'paste.example.org:443' },
+  ]);
+  const suggested = (name: string) =>
+    as('author').call(suggestionRoutes.list, { params: { name }, query: {} });
+  expect(await suggested('support')).toMatchObject({ learns: true, total: 4 });
+  expect((await suggested('engineering')).entries).toContainEqual(
+    expect.objectContaining({
+      value: 'paste.example.org',
+      risks: [expect.objectContaining({ code: 'paste' })],
+    }),
+  );
+  const sessions = await as('auditor').call(activityRoutes.sessions, { query: { device: devices[0].id } });
+  expect(sessions.items).not.toEqual([]);
   const query = { state: 'pending' } as const;
   expect((await as('approver').call(exceptionRoutes.list, { query })).items).toHaveLength(3);
   const [{ id }] = (await as('approver').call(approvalRoutes.list, { query })).items;

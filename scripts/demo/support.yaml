@@ -1,0 +1,13 @@
+# Nobody knows yet which hosts the support team needs, so its policy finds out before it blocks any.
+name: support
+extends: baseline
+match: { team: support }
+priority: 10
+learn: true
+
+settings:
+  requiredMinimumVersion: 2.1.285
+  sandbox:
+    network:
+      allowedDomains:
+        - tickets.example.com # the help desk

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { deviceRoutes } from '@lockstep/protocol';
-import type { Locator } from 'playwright-core';
+import type { Locator, Page } from 'playwright-core';
 import { afterAll, expect, test } from 'vitest';
-import { TestDevice } from '../server/device.fixture.js';
+import { sendActivity, wouldBlock } from '../server/activity.fixture.js';
+import { enrolled, TestDevice } from '../server/device.fixture.js';
 import { MANAGED_FILE } from '../support/device.js';
 import { USER_FILE, workstation } from '../support/workstation.js';
 import { expectAccessible, useConsole } from './console.fixture.js';
@@ -14,6 +15,14 @@ afterAll(() => machine.remove());
 async function makeToken(step: Locator): Promise<string> {
   await step.getByRole('button', { name: 'Make a token' }).click();
   return /--token (\S+)/.exec(await step.getByText('lockstep-agent enroll').innerText())![1]!;
+}
+
+/** Ends on the overview. */
+async function publishDraft(page: Page): Promise<void> {
+  await page.getByRole('button', { name: 'Review changes' }).click();
+  await page.getByRole('button', { name: 'Publish', exact: true }).click();
+  await page.getByRole('region', { name: 'The four locks' }).waitFor();
+  await page.getByRole('link', { name: 'Overview' }).click();
 }
 
 async function runJob(token: string): Promise<void> {
@@ -45,7 +54,7 @@ test('it sees an ephemeral device, and keeps the command that further jobs need'
   await step.getByText(token).waitFor({ state: 'detached' });
 });
 
-test('it leads an administrator to a real device, and a policy that is monitored before it is in force', async () => {
+test('it leads an administrator to a real device, and through learning and review to a policy that enforces', async () => {
   machine.write(USER_FILE, { sandbox: { network: { allowedDomains: ['own.example.com'] } } });
   const page = await site.open('/');
   const step = page.locator('[aria-current=step]');
@@ -57,8 +66,9 @@ test('it leads an administrator to a real device, and a policy that is monitored
   await first.getByText('running there with its service manager').waitFor();
   expect(await first.innerText()).toContain(token);
 
-  await step.getByRole('link', { name: 'Write a policy' }).click();
+  await step.getByRole('link', { name: 'Write a policy that learns' }).click();
   await page.getByRole('button', { name: 'Review changes' }).click();
+  await dialog.getByLabel('Monitor first').check();
   await dialog.getByRole('button', { name: 'Start monitoring' }).click();
   await page.getByText('0 of 1 device reported. Nothing is known yet.').waitFor();
 
@@ -77,6 +87,24 @@ test('it leads an administrator to a real device, and a policy that is monitored
   await machine.agent(['sync']);
   expect(existsSync(machine.path(MANAGED_FILE))).toBe(true);
   await page.getByRole('link', { name: 'Overview' }).click();
+  await step.getByText('Waiting for the first unlisted host').waitFor();
+
+  const other = await enrolled(site.server);
+  await other.sync();
+  await other.report();
+  await sendActivity(other, [wouldBlock('needed.example.com:443'), wouldBlock('noise.example.net:443')]);
+  const review = step.getByRole('link', { name: 'Review 2 entries that new-policy lacks' });
+  await review.waitFor();
+  await expectAccessible(page);
+  await review.click();
+  await page.getByRole('button', { name: 'Dismiss: noise' }).click();
+  await page.getByRole('button', { name: 'Undo: noise' }).waitFor();
+  await page.getByRole('button', { name: 'Allow in policy: needed' }).click();
+  await publishDraft(page);
+  await step.getByRole('link', { name: 'Enforce new-policy' }).waitFor();
+  expect(await page.getByRole('listitem', { name: /\(done\)$/ }).count()).toBe(3);
+  await step.getByRole('link', { name: 'Enforce new-policy' }).click();
+  await publishDraft(page);
   await page.locator('main a[href*="verdict="]').first().waitFor();
   expect(await page.getByText('Set up Lockstep').count()).toBe(0);
 }, 120_000);

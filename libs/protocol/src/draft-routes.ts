@@ -34,7 +34,7 @@ export const draftCheckSchema = z.object({
   /** Errors that it would cause in published descendants. Their lines are not the draft's. */
   descendantProblems: z.array(problemSchema),
   parent: policyContentSchema
-    .pick({ name: true, hardening: true, settings: true, extensions: true })
+    .pick({ name: true, hardening: true, settings: true, extensions: true, learn: true })
     .nullable(),
   /** Null while an error leaves the settings in doubt. A failed test or a tied match does not. */
   resolved: z

@@ -14,6 +14,8 @@ const outlineSchema = policyRefSchema.extend({
   priority: amount,
   /** The locks whose switch it turns on. Whether they hold is for each device to say. */
   asks: z.array(lockNameSchema),
+  /** It lets unlisted hosts through, so `asks` lacks the domain lock. Left out when it does not. */
+  learn: z.literal(true).optional(),
   /** The same for the revisions of one publish. */
   publishedAt: timeSchema,
 });

@@ -1,5 +1,5 @@
 import { settingRoutes, type RequestOf, type ResponseOf, type Route } from '@lockstep/protocol';
-import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { keepPreviousData, useQuery, type UseQueryOptions, type UseQueryResult } from '@tanstack/react-query';
 import { api } from './api.js';
 
 interface ReadOptions {
@@ -14,15 +14,24 @@ interface ReadOptions {
 export function useRead<R extends Route>(
   route: R,
   request: RequestOf<R>,
-  { every, enabled, keepPrevious }: ReadOptions = {},
+  options?: ReadOptions,
 ): UseQueryResult<ResponseOf<R>> {
-  return useQuery<ResponseOf<R>>({
+  return useQuery(readOf(route, request, options));
+}
+
+/** The same read, as one of several for `useQueries`. */
+export function readOf<R extends Route>(
+  route: R,
+  request: RequestOf<R>,
+  { every, enabled, keepPrevious }: ReadOptions = {},
+): UseQueryOptions<ResponseOf<R>> {
+  return {
     queryKey: ['read', route.method, route.path, request],
     queryFn: ({ signal }) => api.call(route, request, { signal }),
     refetchInterval: every,
     enabled,
     ...(keepPrevious && { placeholderData: keepPreviousData }),
-  });
+  };
 }
 
 /** Whether one of the installation's rules is on. Undefined until the server has said. */

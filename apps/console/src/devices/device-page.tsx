@@ -9,6 +9,7 @@ import { StateBadge } from '../parts/state-badge.js';
 import { Time } from '../parts/time.js';
 import { CloneFix } from './clone-fix.js';
 import { DeviceActions } from './device-actions.js';
+import { DeviceActivity, DeviceSessions } from './device-activity.js';
 import { DeviceClients, DeviceWsl } from './device-clients.js';
 import { DeviceExceptions } from './device-exceptions.js';
 import { DeviceExtensions } from './device-extensions.js';
@@ -73,6 +74,8 @@ function Sections({ device }: { device: DeviceDetail }): ReactNode {
           <DeviceWsl distributions={device.survey?.wsl ?? []} />
           <DeviceFindings device={device} />
           <DeviceExtensions survey={device.survey} />
+          <DeviceActivity device={device.id} />
+          <DeviceSessions device={device.id} />
           <DeviceExceptions device={device.id} />
           <DeviceTimeline device={device} />
         </Stack>

@@ -8,6 +8,7 @@ import { AuthorsOnly, PolicyEditor } from './policy-editor.js';
 import { draftFrom, monitoredOrigin, unseenChange } from './draft/outdated.js';
 import { readLatest } from './draft/published.js';
 import { OutdatedNotices } from './draft/outdated-notices.js';
+import { ProposalNotice } from './draft/proposal-notice.js';
 import { draftSchema, useDraft } from './draft/use-draft.js';
 import { Notice } from '../parts/section.js';
 
@@ -81,6 +82,7 @@ function EditPolicy({ name, slot }: { name: string; slot: string }): ReactNode {
               good.
             </Notice>
           )}
+          <ProposalNotice draft={draft} onChange={kept.keep} />
           <OutdatedNotices draft={draft} isEdited={isEdited} latest={latest} onChange={kept.keep} />
         </>
       }

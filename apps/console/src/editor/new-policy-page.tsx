@@ -8,23 +8,24 @@ import { Page } from '../parts/page.js';
 import { useUrlState } from '../parts/address.js';
 import { AuthorsOnly, PolicyEditor } from './policy-editor.js';
 import { useDraft } from './draft/use-draft.js';
-import { startingText } from './starting-text.js';
+import { learning, startingText } from './starting-text.js';
 
 export function NewPolicyPage(): ReactNode {
-  const from = useUrlState()[0].get('from');
+  const [params] = useUrlState();
+  const [from, learn] = [params.get('from'), params.has('learn')];
   return (
     <AuthorsOnly>
-      <NewPolicy key={from} from={from} />
+      <NewPolicy key={`${from} ${learn}`} from={from} learn={learn} />
     </AuthorsOnly>
   );
 }
 
 /** Each starting point has a draft of its own, so trying another loses nothing. */
-function NewPolicy({ from }: { from: string | null }): ReactNode {
-  const kept = useDraft(`new ${from ?? ''}`);
+function NewPolicy({ from, learn }: { from: string | null; learn: boolean }): ReactNode {
+  const kept = useDraft(`${learn ? 'learning' : 'new'} ${from ?? ''}`);
   const start = useQuery({
-    queryKey: ['start', from],
-    queryFn: () => startingText(from),
+    queryKey: ['start', from, learn],
+    queryFn: () => startingText(from).then((draft) => (learn ? learning(draft) : draft)),
     staleTime: Infinity,
     gcTime: 0,
   });

@@ -31,6 +31,10 @@ export async function startingText(from: string | null): Promise<Draft> {
   return { file: ready.file, text: ready.text, base: null };
 }
 
+export function learning(draft: Draft): Draft {
+  return { ...draft, text: editText(draft, { path: ['learn'], set: true }) ?? draft.text };
+}
+
 function copyOf(source: { file: string; text: string }, name: string): { file: string; text: string } {
   const settings = readPolicyText(source);
   // Bare settings have nowhere to put a name, and are not hardened.

@@ -1,4 +1,4 @@
-import { deviceRoutes, enrollmentRoutes, policyStatusRoutes } from '@lockstep/protocol';
+import { deviceRoutes, enrollmentRoutes, policyRoutes, policyStatusRoutes } from '@lockstep/protocol';
 import type { ReactNode } from 'react';
 import { useMay } from '../api/session.js';
 import { useRead } from '../api/use-read.js';
@@ -10,25 +10,29 @@ import {
   type Enrolling,
 } from '../settings/enrolment-form.js';
 import { Explanation, Guide } from './guide.js';
+import { byMode } from './progress.js';
 
 const LIVE = { every: 2000 };
 
 /**
- * Leads an administrator to a first device and a first policy, and gives way to `fleet` once there is one. Each step is
- * read from the server. Only a token's command is kept here, since it is shown once and more devices may need it.
+ * Leads an administrator from a first device to a policy that enforces. `fleet` appears once there is one, and the guide stays
+ * above it while every policy learns. Only a token's command is kept here, since it is shown once and more devices may need it.
  */
 export function FirstRun({ fleet }: { fleet?: ReactNode }): ReactNode {
   const create = useEnrolling();
-  if (!fleet) return <Steps create={create} />;
+  const mayWrite = useMay()(policyRoutes.publish);
+  const statuses = useRead(policyStatusRoutes.list, {}, { every: 10_000, enabled: mayWrite });
+  const { learning, enforcing } = byMode(statuses.data ?? []);
+  const isGuided = !fleet || (learning.length > 0 && enforcing.length === 0 && mayWrite);
   return (
     <>
-      <UnspentCommand create={create} />
+      {isGuided ? <Steps create={create} hasFleet={Boolean(fleet)} /> : <UnspentCommand create={create} />}
       {fleet}
     </>
   );
 }
 
-function Steps({ create }: { create: Enrolling }): ReactNode {
+function Steps({ create, hasFleet }: { create: Enrolling; hasFleet: boolean }): ReactNode {
   const may = useMay();
   const statuses = useRead(policyStatusRoutes.list, {}, LIVE);
   const lasting = useRead(deviceRoutes.list, { query: { revoked: 'false', limit: 1 } }, LIVE);
@@ -47,10 +51,10 @@ function Steps({ create }: { create: Enrolling }): ReactNode {
         <Loaded query={statuses}>
           {(policies) => {
             const progress = { device: stays ?? pooled.data?.items[0], policies };
-            if (!may(enrollmentRoutes.create)) return <Explanation {...progress} />;
+            if (!hasFleet && !may(enrollmentRoutes.create)) return <Explanation {...progress} />;
             const enrolment = (
               <>
-                {!stays && <EnrolmentFields create={create} />}
+                {!stays && !hasFleet && <EnrolmentFields create={create} />}
                 <UnspentCommand create={create} />
               </>
             );

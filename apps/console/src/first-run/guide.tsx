@@ -1,15 +1,18 @@
-// The three steps as an administrator sees them, and what everyone else is told meanwhile.
+// The four steps as an administrator sees them, and what everyone else is told meanwhile.
 import type { Device, PolicyStatus } from '@lockstep/protocol';
 import { Anchor, Button, Code, Group, Loader, Stack, Text } from '@mantine/core';
 import { Sprout } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { policyPath } from '../parts/address.js';
-import { Empty } from '../parts/loaded.js';
+import { Empty, Failure } from '../parts/loaded.js';
 import { Section } from '../parts/section.js';
-import { visible } from '../parts/text.js';
+import { count, visible } from '../parts/text.js';
 import { Time } from '../parts/time.js';
+import { learnedPath, LEARNING, LearningButton } from '../policies/learning.js';
 import { MonitorSummary } from '../policies/monitor/monitor-summary.js';
+import { leadOf } from '../policies/policy-list.js';
+import { byMode, useReview } from './progress.js';
 import { Step } from './step.js';
 
 interface Progress {
@@ -19,19 +22,16 @@ interface Progress {
 
 /** `enrolment` is what the first step still needs: the form, a command, or nothing. */
 export function Guide({ device, policies, enrolment }: Progress & { enrolment: ReactNode }): ReactNode {
-  const inForce = policies.find(({ current, staged }) => current ?? staged);
-  const policy = inForce ?? policies[0];
-  const link = policy && (
-    <Anchor component={Link} to={policyPath(policy.name)} fw={600}>
-      {policy.name}
-    </Anchor>
-  );
+  const { learning, enforcing, monitored } = byMode(policies);
+  const review = useReview(learning);
+  const hasLearned = learning.length > 0 && review.hasTraffic;
+  const isReviewed = hasLearned && review.open?.length === 0;
   const after = (ready: unknown): 'next' | 'later' => (ready ? 'next' : 'later');
   return (
     <Section
       title="Set up Lockstep"
       lead={
-        inForce
+        learning.length + enforcing.length > 0
           ? 'A device installs its policy as it enrols.'
           : 'Nothing changes for anyone until you put a policy in force.'
       }
@@ -50,66 +50,121 @@ export function Guide({ device, policies, enrolment }: Progress & { enrolment: R
           }
         >
           {enrolment}
-          {!device && (
-            <Group gap="xs" role="status">
-              <Loader size="xs" />
-              <Text c="dimmed">Waiting for the first device. It will appear here by itself.</Text>
-            </Group>
-          )}
+          {!device && <Waiting>Waiting for the first device. It will appear here by itself.</Waiting>}
         </Step>
         <Step
           number={2}
-          title="Write a policy, and monitor it"
-          state={policy ? 'done' : after(device)}
+          title="Learn which hosts people use"
+          state={hasLearned ? 'done' : after(device && enforcing.length === 0)}
           lead={
-            policy ? (
+            learning.length > 0 ? (
               <>
-                {link} is {inForce ? 'published' : 'being monitored'}.
+                Learning under <Names policies={learning} />. {LEARNING}
+              </>
+            ) : monitored.length > 0 ? (
+              <>
+                Only monitored: <Names policies={monitored} />. Hosts are recorded once a policy that learns
+                is in force.
               </>
             ) : (
-              "A monitored policy installs nothing. Devices only report which of people's settings it would stop."
+              'A policy that learns applies the sandbox and the read lock. It lets unlisted hosts through, and records them.'
             )
           }
         >
-          {!policy && (
-            <Button
-              component={Link}
-              to="/policies/_new?mode=monitor"
-              variant={device ? 'filled' : 'default'}
-              w="fit-content"
-            >
-              Write a policy
-            </Button>
+          {policies.length === 0 && (
+            <Go to="/policies/_new?learn" isNext={Boolean(device)}>
+              Write a policy that learns
+            </Go>
+          )}
+          {monitored[0] && learning.length + enforcing.length === 0 && (
+            <>
+              <MonitorSummary name={monitored[0].name} />
+              <Go to={policyPath(monitored[0].name)} isNext={Boolean(device)}>
+                Review and put in force
+              </Go>
+            </>
+          )}
+          {device && learning.length > 0 && !hasLearned && (
+            <Waiting>
+              Waiting for the first unlisted host. Let people work as usual for a week or two.
+            </Waiting>
           )}
         </Step>
         <Step
           number={3}
-          title="See what it would stop, then put it in force"
-          state={inForce ? 'done' : after(device && policy)}
+          title="Review what was recorded"
+          state={isReviewed ? 'done' : after(hasLearned)}
           lead={
-            inForce ? (
-              <>Each device that {link} matches installs it when it next connects.</>
+            isReviewed
+              ? 'Each host so far is allowed, denied or dismissed. More may come while people work.'
+              : 'Allow the hosts that people need, and dismiss the rest.'
+          }
+        >
+          {review.error && <Failure error={review.error} />}
+          {review.open?.map(({ name, entries }) => (
+            <Go key={name} to={learnedPath(name)} isNext>
+              Review {count(entries, 'entry', 'entries')} that {name} lacks
+            </Go>
+          ))}
+        </Step>
+        <Step
+          number={4}
+          title="Enforce"
+          state={enforcing.length > 0 ? 'done' : after(isReviewed)}
+          lead={
+            enforcing.length > 0 ? (
+              <>
+                In force without learning: <Names policies={enforcing} />.
+              </>
             ) : (
-              'Add what people need to the policy. Once it is in force, devices install it and report their locks.'
+              'Stop learning, and unlisted hosts are blocked. Before you publish, the review shows whom that would stop.'
             )
           }
         >
-          {policy && !inForce && (
-            <>
-              <MonitorSummary name={policy.name} />
-              <Button
-                component={Link}
-                to={policyPath(policy.name)}
-                variant={device ? 'filled' : 'default'}
+          {/* A child stops with its parent. */}
+          {learning
+            .filter((policy) => !learning.some(({ name }) => name === leadOf(policy)?.extends))
+            .map(({ name }) => (
+              <LearningButton
+                key={name}
+                name={name}
+                learn={false}
+                label={`Enforce ${name}`}
+                variant={isReviewed ? 'filled' : 'default'}
                 w="fit-content"
-              >
-                Review and put in force
-              </Button>
-            </>
-          )}
+              />
+            ))}
         </Step>
       </Stack>
     </Section>
+  );
+}
+
+function Names({ policies }: { policies: PolicyStatus[] }): ReactNode {
+  return policies.map(({ name }, index) => (
+    <Fragment key={name}>
+      {index > 0 && ', '}
+      <Anchor component={Link} to={policyPath(name)} fw={600}>
+        {name}
+      </Anchor>
+    </Fragment>
+  ));
+}
+
+function Go({ to, isNext, children }: { to: string; isNext: boolean; children: ReactNode }): ReactNode {
+  return (
+    <Button component={Link} to={to} variant={isNext ? 'filled' : 'default'} w="fit-content">
+      {children}
+    </Button>
+  );
+}
+
+function Waiting({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <Group gap="xs" role="status" wrap="nowrap">
+      <Loader size="xs" />
+      <Text c="dimmed">{children}</Text>
+    </Group>
   );
 }
 

@@ -17,6 +17,7 @@ import { Compliance } from './compliance.js';
 import { fleetPath, LIVE } from './figures.js';
 import { LeadingFindings } from './leading-findings.js';
 import { LockCard } from './lock-card.js';
+import { NewlyBlocked } from './newly-blocked.js';
 import { OpenRollouts } from './open-rollouts.js';
 import classes from './overview.module.css';
 import { Trend } from './trend.js';
@@ -69,6 +70,7 @@ function Fleet({ devices, simulated, verdicts, locks, rollouts, overrides }: Ove
       <SimpleGrid cols={{ base: 1, md: 2 }}>
         <LeadingFindings overrides={overrides} />
         <Stack miw={0}>
+          <NewlyBlocked />
           <OpenRollouts rollouts={rollouts} />
           <AwaitingApproval />
         </Stack>

@@ -11,6 +11,8 @@ import {
   CircleX,
   Clock,
   Eye,
+  EyeOff,
+  GraduationCap,
   Lock,
   TriangleAlert,
   type LucideIcon,
@@ -34,6 +36,9 @@ const LOOKS: [color: string, icon: LucideIcon, states: string[]][] = [
   ['indigo', Lock, ['in-force', 'on']],
   ['cyan', Eye, ['monitored']],
   ['violet', CircleDashed, ['exempt']],
+  ['red', Ban, ['blocked']],
+  ['grape', GraduationCap, ['learning', 'would-block']],
+  ['gray', EyeOff, ['dismissed']],
   ['gray', Ban, ['denied', 'revoked', 'aborted']],
 ];
 

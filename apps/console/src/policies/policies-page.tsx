@@ -1,5 +1,5 @@
 import { LOCK_NAMES, type LockName } from '@lockstep/model';
-import { policyRoutes, type PolicyStatus } from '@lockstep/protocol';
+import { policyRoutes, type Outline, type PolicyStatus } from '@lockstep/protocol';
 import { Anchor, Button, Group, Stack, Text } from '@mantine/core';
 import { Plus, FileLock2 } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -120,29 +120,30 @@ export function Modes({
 }): ReactNode {
   return (
     <Stack gap={4}>
-      {current && <Mode state="in-force" revision={current.revision} />}
+      {current && <Mode state="in-force" of={current} />}
       {staged && rollout && (
         <Mode
           state={rollout.state}
           label={rollout.state === 'running' ? 'Rolling out' : undefined}
-          revision={staged.revision}
+          of={staged}
         >
           <Anchor component={Link} to={`/rollouts/${rollout.id}`}>
             {stageOf(rollout)}
           </Anchor>
         </Mode>
       )}
-      {monitored && <Mode state="monitored" revision={monitored.revision} />}
+      {monitored && <Mode state="monitored" of={monitored} />}
       {deletionMonitoredSince && <StateBadge state="monitored" label="Deletion monitored" />}
     </Stack>
   );
 }
 
-function Mode(props: { state: string; label?: string; revision: number; children?: ReactNode }): ReactNode {
+function Mode(props: { state: string; label?: string; of: Outline; children?: ReactNode }): ReactNode {
   return (
     <Group style={{ gap: '2px 8px' }}>
       <StateBadge state={props.state} label={props.label} />
-      <Text textWrap="nowrap">revision {props.revision}</Text>
+      <Text textWrap="nowrap">revision {props.of.revision}</Text>
+      {props.of.learn && <StateBadge state="learning" />}
       {props.children}
     </Group>
   );

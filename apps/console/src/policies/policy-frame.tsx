@@ -10,6 +10,7 @@ import { count } from '../parts/text.js';
 import { Loaded } from '../parts/loaded.js';
 import { Page, PageTabs } from '../parts/page.js';
 import { useMay } from '../api/session.js';
+import { StateBadge } from '../parts/state-badge.js';
 import { RevisionState } from './revision-state.js';
 import { leadOf, usePolicyStatuses } from './policy-list.js';
 import { policyPath } from '../parts/address.js';
@@ -40,7 +41,14 @@ export function PolicyFrame({ children }: { children: (policy: PolicyRecord) => 
     <Page
       title={name}
       back={{ to: '/policies', label: 'Policies' }}
-      badge={lead && <RevisionState of={lead} entry={entry} size="lg" />}
+      badge={
+        lead && (
+          <>
+            <RevisionState of={lead} entry={entry} size="lg" />
+            {leadOf(entry)?.learn && <StateBadge state="learning" size="lg" />}
+          </>
+        )
+      }
       actions={
         entry && (
           <>

@@ -1,5 +1,5 @@
-import { settingRoutes, type ServerSetting } from '@lockstep/protocol';
-import { Anchor, Code, List } from '@mantine/core';
+import { activityRoutes, settingRoutes, type ServerSetting } from '@lockstep/protocol';
+import { Anchor, Code, List, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useChange } from '../api/use-change.js';
@@ -9,6 +9,7 @@ import { DataTable } from '../parts/data-table.js';
 import { Loaded } from '../parts/loaded.js';
 import { Section } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
+import { count } from '../parts/text.js';
 import { useMay } from '../api/session.js';
 import { ClaimToken } from './claim-token.js';
 import { SettingsPage } from './settings-page.js';
@@ -43,7 +44,24 @@ export function RulesPage(): ReactNode {
         </Loaded>
       </Section>
       {twoPeople === false && may(settingRoutes.set) && <SecondPersonSteps />}
+      <ActivityRetention />
     </SettingsPage>
+  );
+}
+
+function ActivityRetention(): ReactNode {
+  const list = useRead(activityRoutes.list, { query: { limit: 1 } });
+  return (
+    <Section title="Retention of activity">
+      <Loaded query={list} rows={1}>
+        {({ retentionDays }) => (
+          <Text>
+            Blocked hosts and client sessions are kept for <b>{count(retentionDays, 'day')}</b>. To change
+            that, set <Code>LOCKSTEP_ACTIVITY_RETENTION_DAYS</Code> and restart the server.
+          </Text>
+        )}
+      </Loaded>
+    </Section>
   );
 }
 

@@ -1,6 +1,7 @@
 import { AppShell, Box, Burger, Button, Group, Loader, NavLink, Stack } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import {
+  Activity,
   FileLock2,
   Gauge,
   Laptop,
@@ -20,6 +21,7 @@ import classes from './frame.module.css';
 const AREAS = [
   { to: '/', label: 'Overview', icon: Gauge },
   { to: '/devices', label: 'Devices', icon: Laptop },
+  { to: '/activity', label: 'Activity', icon: Activity },
   { to: '/findings', label: 'Findings', icon: SlidersHorizontal },
   { to: '/extensions', label: 'Extensions', icon: Puzzle },
   { to: '/policies', label: 'Policies', icon: FileLock2 },

@@ -30,6 +30,10 @@ const pages: RouteObject[] = [
   page('/extensions', 'ExtensionsPage', () => import('../extensions/extensions-page.js')),
   page('/extensions/holders', 'HoldersPage', () => import('../extensions/holders-page.js')),
 
+  // Activity
+  page('/activity', 'ActivityPage', () => import('../activity/activity-page.js')),
+  page('/activity/people', 'HostPage', () => import('../activity/host-page.js')),
+
   // Policies
   page('/policies', 'PoliciesPage', () => import('../policies/policies-page.js')),
   page('/policies/:name', 'PolicyPage', () => import('../policies/view/policy-page.js')),

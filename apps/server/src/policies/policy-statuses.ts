@@ -74,12 +74,14 @@ export class PolicyStatuses {
 
 function outlineOf(policy: LivePolicy, content: PolicyContent): Outline {
   const settings = claudeCodeSettings(content);
+  const asks = LOCK_NAMES.filter((lock) => valueAt(settings, LOCK_SWITCHES[lock].split('.')) === true);
   return {
     ...refOf(policy),
     extends: content.extends,
     match: content.match,
     priority: content.priority,
-    asks: LOCK_NAMES.filter((lock) => valueAt(settings, LOCK_SWITCHES[lock].split('.')) === true),
+    asks: asks.filter((lock) => !(content.learn && lock === 'domains')),
+    learn: content.learn,
     publishedAt: policy.publishedAt.toISOString(),
   };
 }

@@ -3,7 +3,7 @@ import { lineOf, wordsOf } from '@lockstep/settings';
 import { Switch, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Section } from '../../parts/section.js';
-import { textOf, textsOf, valueAt, type KeyPath } from '../text/policy-text.js';
+import { isOn, textOf, textsOf, valueAt, type KeyPath } from '../text/policy-text.js';
 import { errorAt, type FormModel } from './fields.js';
 import { ListField } from './list-field.js';
 
@@ -50,7 +50,7 @@ export function ExtensionFields({ model }: { model: FormModel }): ReactNode {
   const unwritten = check?.resolved
     ? check.resolved.extensions?.confine === true
     : (parent?.confine ?? policy.hardening !== 'none');
-  const isOn = written === undefined ? unwritten : /^(true|yes|on)$/i.test(textOf(written));
+  const confines = written === undefined ? unwritten : isOn(written);
   const lines = itemsAt(servers).map((server) => commandText(valueAt(server, ['command'])));
   return (
     <Section title="Extensions">
@@ -59,10 +59,10 @@ export function ExtensionFields({ model }: { model: FormModel }): ReactNode {
         label="Hooks, status lines and MCP servers run in the sandbox."
         description={written === undefined && 'As its hardening or its parent has it'}
         error={errorAt(model, confine)}
-        checked={isOn}
+        checked={confines}
         onChange={(event) => edit({ path: confine, set: event.target.checked })}
       />
-      {!isOn && (
+      {!confines && (
         <Text size="xs" c="dimmed">
           Each hook or MCP server that the client would start then breaks a lock.
         </Text>

@@ -5,7 +5,7 @@ import { Section } from '../../parts/section.js';
 import { StateBadge } from '../../parts/state-badge.js';
 import { LOCK_LABELS } from '../../parts/states.js';
 import { PLATFORM_LABELS } from '../../policies/changes/outcomes.js';
-import { isBare, textOf, textsOf, valueAt, type KeyPath } from '../text/policy-text.js';
+import { isBare, isOn, textsOf, valueAt, type KeyPath } from '../text/policy-text.js';
 import { errorAt, LOCK_FIELDS, type FormModel, type ListSetting } from './fields.js';
 import { ListField } from './list-field.js';
 
@@ -40,17 +40,33 @@ export function LockFields({ name, model }: { name: LockName; model: FormModel }
         label={description}
         description={fromParent && `From ${model.check?.parent?.name}`}
         error={errorAt(model, path)}
-        checked={/^(true|yes|on)$/i.test(textOf(own ?? inherited))}
+        checked={isOn(own ?? inherited)}
         onChange={(event) => model.edit({ path, set: event.target.checked })}
       />
       {lock?.basis === 'observed' && (
         <Text size="xs" c="dimmed">{`Observed: the scan reports any use of ${lock.open.join(', ')}.`}</Text>
       )}
+      {name === 'domains' && !isBare(model.policy) && <Learn model={model} />}
       {name === 'sandbox' && <Platforms model={model} />}
       {lists.map((list) => (
         <SettingList key={list.key} list={list} model={model} />
       ))}
     </Section>
+  );
+}
+
+function Learn({ model }: { model: FormModel }): ReactNode {
+  const own = model.policy.learn ?? undefined;
+  const parent = model.check?.parent;
+  return (
+    <Switch
+      aria-label="Learn"
+      label="Learn: let unlisted hosts through, and record them."
+      description={`${own === undefined && parent?.learn ? `From ${parent.name}. ` : ''}The lock is off meanwhile. Denied hosts stay blocked.`}
+      error={errorAt(model, ['learn'])}
+      checked={isOn(own ?? parent?.learn)}
+      onChange={(event) => model.edit({ path: ['learn'], set: event.target.checked })}
+    />
   );
 }
 

@@ -41,6 +41,9 @@ export function valueAt(root: Json | undefined, path: KeyPath): Json | undefined
 export const textOf = (value: Json | undefined): string =>
   typeof value === 'string' ? value : value === undefined || value === null ? '' : JSON.stringify(value);
 
+/** As the server reads a switch. */
+export const isOn = (value: Json | undefined): boolean => /^(true|yes|on)$/i.test(textOf(value));
+
 export const textsOf = (value: Json | undefined): string[] => (Array.isArray(value) ? value.map(textOf) : []);
 
 /** The editor holds every line break as a line feed. */

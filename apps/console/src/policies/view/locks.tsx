@@ -6,6 +6,7 @@ import { count } from '../../parts/text.js';
 import { StateBadge } from '../../parts/state-badge.js';
 import { LOCK_LABELS } from '../../parts/states.js';
 import { valueText } from '../changes/outcomes.js';
+import { LEARNING } from '../learning.js';
 
 interface Wording {
   /** Its switch and its lists are dotted keys under `sandbox`. */
@@ -69,20 +70,25 @@ const WORDINGS: [LockName, Wording][] = [
 const FIRST_ENTRIES = 12;
 
 /** What hardened settings ask for. Whether a lock holds is for each device to say. */
-export function Locks({ settings }: { settings: JsonObject }): ReactNode {
+export function Locks({ settings, learn }: { settings: JsonObject; learn?: boolean }): ReactNode {
   const at = (key: string): unknown => valueAt(settings, ['sandbox', ...key.split('.')]);
   return (
     <SimpleGrid cols={2} spacing="sm">
       {WORDINGS.map(([lock, { key, on, off, lists }]) => {
         const asked = at(key) === true;
+        const learns = learn && lock === 'domains';
         return (
           <Paper key={lock} role="group" aria-label={LOCK_LABELS[lock]} withBorder p="sm" miw={0}>
             <Stack gap="xs">
               <Group justify="space-between">
                 <Title order={3}>{LOCK_LABELS[lock]}</Title>
-                <StateBadge state={asked ? 'on' : 'off'} />
+                {learns ? (
+                  <StateBadge state="learning" label="Off: learning" />
+                ) : (
+                  <StateBadge state={asked ? 'on' : 'off'} />
+                )}
               </Group>
-              <Text>{asked ? on : off}</Text>
+              <Text>{learns ? LEARNING : asked ? on : off}</Text>
               {lists.map((list) => (
                 <Entries key={list.key} title={list.title} none={list.none} value={at(list.key)} />
               ))}

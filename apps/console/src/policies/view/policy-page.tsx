@@ -14,6 +14,7 @@ import { stageOf } from '../../rollouts/rollout-parts.js';
 import { HardeningList } from '../changes/hardening-list.js';
 import { WouldAllow } from '../changes/would-allow.js';
 import { CommitNote } from '../commit-note.js';
+import { LearningButton, LearningNotice } from '../learning.js';
 import { MonitoredDeletion, Monitoring } from '../monitor/monitoring.js';
 import { PolicyFrame, type PolicyRecord } from '../policy-frame.js';
 import { leadOf } from '../policy-list.js';
@@ -42,6 +43,7 @@ export function PolicyPage(): ReactNode {
         const monitored = entry?.monitored;
         return (
           <>
+            {entry?.current?.learn && <LearningNotice name={name} />}
             {entry && <OpenRollout entry={entry} />}
             {monitored && (!asked || revision === monitored.revision) && (
               <Monitoring monitored={monitored} entry={entry} statuses={statuses} />
@@ -125,8 +127,9 @@ function Revision({
           <Section
             title="The four locks"
             lead="What it asks for, with all that it inherits. Each device reports whether they hold."
+            actions={inForce && <LearningButton name={name} learn={!content.learn} size="xs" />}
           >
-            <Locks settings={hardenedSettings(content)} />
+            <Locks settings={hardenedSettings(content)} learn={content.learn} />
             <Entries title="Local ports that commands may reach" value={content.localPorts} />
             <Entries title="Hosts where git may use the stored login" value={content.gitLogins} />
           </Section>

@@ -19,6 +19,7 @@ const GROUPS: [words: string[], load: () => Promise<AddCommands>][] = [
   [['exceptions'], async () => (await import('./exceptions/commands.js')).addExceptionCommands],
   [['findings'], async () => (await import('./findings/commands.js')).addFindingsCommand],
   [['extensions'], async () => (await import('./extensions/commands.js')).addExtensionCommands],
+  [['activity'], async () => (await import('./activity/commands.js')).addActivityCommands],
   [['report'], async () => (await import('./report/command.js')).addReportCommand],
   [['evidence'], async () => (await import('./evidence/commands.js')).addEvidenceCommands],
   [['keys'], async () => (await import('./keys/commands.js')).addKeyCommands],

@@ -68,6 +68,13 @@ export const activityLineSchema = activityCountSchema
 export type ActivityLine = z.infer<typeof activityLineSchema>;
 
 const query = pageQuerySchema.extend(activityFilterSchema.shape);
+/** Each page ranks every target anew, so a caller that wants them all takes few pages. */
+export const LARGEST_ACTIVITY_PAGE = 20_000;
+/** Without `since`, an export has all that is kept. */
+const exportQuery = activityFilterSchema.extend({
+  /** The `sequence` of the last line that the caller has. */
+  after: z.coerce.number<number>().int().nonnegative().default(0),
+});
 
 export const activityRoutes = {
   send: {
@@ -87,8 +94,15 @@ export const activityRoutes = {
     path: '/v1/activity',
     summary: 'The hosts that were blocked, or would have been, those of most people first',
     access: 'reader',
-    query,
-    response: pageOf(fleetActivitySchema).extend({ cutShort: cutShortSchema, retentionDays: amount }),
+    query: query.extend({
+      limit: z.coerce.number<number>().int().min(1).max(LARGEST_ACTIVITY_PAGE).default(200),
+    }),
+    /** `from` is the period's first day. */
+    response: pageOf(fleetActivitySchema).extend({
+      from: z.iso.date(),
+      cutShort: cutShortSchema,
+      retentionDays: amount,
+    }),
   },
   trend: {
     method: 'GET',
@@ -105,6 +119,23 @@ export const activityRoutes = {
     access: 'reader',
     query: query.extend({ target }),
     response: pageOf(activityPersonSchema),
+  },
+  changes: {
+    method: 'GET',
+    path: '/v1/activity/changes',
+    summary: 'The next lines of an export. Fewer than the limit means that there are no more for now.',
+    access: 'reader',
+    query: exportQuery.extend({ limit: pageQuerySchema.shape.limit }),
+    response: z.array(activityLineSchema),
+  },
+  export: {
+    method: 'GET',
+    path: '/v1/activity/export',
+    summary: "Each account's daily totals as a file, in the order of their last changes",
+    access: 'reader',
+    query: exportQuery,
+    response: z.string(),
+    mediaType: 'application/jsonl',
   },
   dismiss: {
     method: 'POST',

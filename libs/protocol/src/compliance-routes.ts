@@ -138,6 +138,23 @@ export const revisionFactsSchema = z.object({
 });
 export type RevisionFacts = z.infer<typeof revisionFactsSchema>;
 
+/** Client sessions are reported by each user's own process, so they can be forged or withheld. */
+export const sessionsBegunSchema = z.object({
+  /** The whole UTC days that are counted, as far as they are kept. */
+  period: periodSchema,
+  items: z.array(
+    z.object({
+      /** What was installed when they began. Null for all revisions, together, that this server did not make. */
+      policy: policyRefSchema.nullable(),
+      sessions: z.number(),
+      devices: z.number(),
+      firstAt: timeSchema,
+      lastAt: timeSchema,
+    }),
+  ),
+});
+export type SessionsBegun = z.infer<typeof sessionsBegunSchema>;
+
 const selection = periodSchema.extend({ label: fleetFilterSchema.shape.label });
 
 export const complianceRoutes = {
@@ -168,6 +185,14 @@ export const complianceRoutes = {
     access: 'reader',
     query: policyRefSchema.extend({ revision: z.coerce.number<number>().int().positive() }),
     response: z.object({ facts: revisionFactsSchema.nullable() }),
+  },
+  sessions: {
+    method: 'GET',
+    path: '/v1/compliance/sessions',
+    summary: 'How many client sessions began under each revision in a period, or in the week up to a moment',
+    access: 'reader',
+    query: selection,
+    response: sessionsBegunSchema,
   },
   roster: {
     method: 'GET',

@@ -7,6 +7,7 @@ import {
   lockTimeSchema,
   periodSchema,
   reportScopeSchema,
+  sessionsBegunSchema,
   trendStepSchema,
 } from './compliance-routes.js';
 import { fleetFilterSchema } from './device-routes.js';
@@ -67,6 +68,7 @@ const reportSummarySchema = reportScopeSchema.extend({
   revisions: z.array(policyRefSchema.extend({ devices: z.number() })),
   /** How many were in force on a listed device. */
   exceptions: z.number(),
+  sessions: sessionsBegunSchema,
   pools: poolsSchema,
 });
 export type ReportSummary = z.infer<typeof reportSummarySchema>;

@@ -5,6 +5,7 @@ import {
   type LockTime,
   type Period,
   type Pool,
+  type SessionsBegun,
 } from '@lockstep/protocol';
 import { LOCK_NAMES, type LockName, type PolicyRef } from '@lockstep/model';
 import { count, plain } from '@lockstep/terminal';
@@ -14,6 +15,7 @@ import { closingNotices, labelsCell, UNKNOWN_REVISION } from './wording.js';
 import type { Closing, Opening, Renderer } from './gather.js';
 import { inventoryText } from './inventory.js';
 import { TIME_FIELDS } from './summary.js';
+import { OTHER_REVISIONS } from './tables.js';
 
 const GENERAL = [
   'record',
@@ -77,16 +79,22 @@ export function csvRenderer(opening: Opening): Renderer {
 
 /** Text passes through the library. The locks' cells, most of the file, are numbers and fixed words, and need not. */
 function textOf(rows: readonly Row[]): string {
-  const cells = rows.map(([general]) =>
-    GENERAL.map((column) => {
-      const cell = general[column];
-      // A spreadsheet may drop spaces before it looks for a formula.
-      return typeof cell === 'string' ? plain(cell).trimStart() : cell;
-    }),
+  const lines = csvLines(rows.map(([general]) => GENERAL.map((column) => general[column])));
+  return rows.map(([, locks = {}], index) => `${lines[index]}${lockCells(locks)}\n`).join('');
+}
+
+/** A whole table, without the last line's end. No cell can run as a formula or drive a terminal. */
+export function csvTable(heading: string[], rows: Cell[][]): string {
+  return csvLines([heading, ...rows]).join('\n');
+}
+
+function csvLines(rows: Cell[][]): string[] {
+  // A spreadsheet may drop spaces before it looks for a formula.
+  const cells = rows.map((row) =>
+    row.map((cell) => (typeof cell === 'string' ? plain(cell).trimStart() : cell)),
   );
   // `plain` leaves no line break in a cell.
-  const lines = stringify(cells, OPTIONS).split('\n');
-  return rows.map(([, locks = {}], index) => `${lines[index]}${lockCells(locks)}\n`).join('');
+  return stringify(cells, OPTIONS).split('\n').slice(0, -1);
 }
 
 function lockCells(locks: LockCells): string {
@@ -152,6 +160,12 @@ function exceptionRow(exception: Exception): General {
   };
 }
 
+function sessionsRow({ policy, sessions, devices }: SessionsBegun['items'][number]): General {
+  const under = policy ? 'this revision' : OTHER_REVISIONS;
+  const detail = `${count(sessions, 'client session')} began under ${under} on ${count(devices, 'device')}, as each user's own process reported.`;
+  return { record: 'sessions', ...policyCells(policy), detail };
+}
+
 function poolRow({ id, labels, devices, verdicts }: Pool): General {
   const counts = POOL_VERDICTS.map((verdict) => `${verdicts[verdict]} ${verdict}`).join(', ');
   const detail = `${count(devices, 'ephemeral device')}, at their one sync: ${counts}. Pool: ${id}`;
@@ -159,7 +173,7 @@ function poolRow({ id, labels, devices, verdicts }: Pool): General {
 }
 
 function closingRows(closing: Closing, period: Period): Row[] {
-  const { headline, totals, revisions, exceptions, pools, inventory, controls } = closing;
+  const { headline, totals, revisions, exceptions, sessions, pools, inventory, controls } = closing;
   const rows = revisions.flatMap(({ devices, author, createdAt, outside, from, to, ...ref }): General[] => [
     {
       record: 'revision',
@@ -177,6 +191,7 @@ function closingRows(closing: Closing, period: Period): Row[] {
     })),
   ]);
   for (const exception of exceptions) rows.push(exceptionRow(exception));
+  for (const begun of sessions.items) rows.push({ ...sessionsRow(begun), ...sessions.period });
   for (const pool of pools.items) rows.push({ ...poolRow(pool), ...pools.period });
   if (inventory) rows.push({ record: 'inventory', detail: inventoryText(inventory) });
   for (const { status, hostname, serial, owner, line, reason } of inventory?.missing ?? [])

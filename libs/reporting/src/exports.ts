@@ -1,5 +1,6 @@
-// Audit exports and evidence bundles as text, read from the API or from the server's own services.
-import type { auditRoutes, complianceRoutes, ResponseOf } from '@lockstep/protocol';
+// Audit exports, evidence bundles and activity as text, read from the API or from the server's own services.
+import type { ActivityLine, auditRoutes, complianceRoutes, ResponseOf } from '@lockstep/protocol';
+import { plain } from '@lockstep/terminal';
 import { sealOf, type ChainedEvent, type EvidenceLine, type ExportHeader } from '@lockstep/trust';
 import type { Page, Paging } from './pages.js';
 
@@ -38,4 +39,18 @@ export async function* evidenceText(
     yield `${[...part.lines, textOf({ type: 'seal', signed: part.seal })].join('\n')}\n`;
     cursor = part.next ?? undefined;
   } while (cursor !== undefined);
+}
+
+/** The lines of activity that follow the sequence `first`, a page at a time. */
+export async function* activityText(
+  first: number,
+  read: (paging: { after: number; limit: number }) => Promise<ActivityLine[]>,
+): AsyncGenerator<string> {
+  const limit = 1000;
+  for (let after: number | undefined = first; after !== undefined;) {
+    const lines: ActivityLine[] = await read({ after, limit });
+    // `plain` writes its escapes as JSON does, so the value is the same and a terminal shows it as text.
+    yield lines.map((line) => `${plain(JSON.stringify(line))}\n`).join('');
+    after = lines[limit - 1]?.sequence;
+  }
 }

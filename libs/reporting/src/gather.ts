@@ -12,6 +12,7 @@ import {
   type ResponseOf,
   type RevisionFacts,
   type RevisionTime,
+  type SessionsBegun,
   type Totals,
 } from '@lockstep/protocol';
 import { CommandError, count } from '@lockstep/terminal';
@@ -31,6 +32,7 @@ export interface ReportSource {
   devices(query: Period & Paging & { label: string[] }): Promise<DevicePage>;
   revision(ref: PolicyRef): Promise<RevisionFacts | null>;
   exceptions(query: Period & Paging): Promise<Page<Exception>>;
+  sessions(query: Period & { label: string[] }): Promise<SessionsBegun>;
   pools(query: Period & { label: string[] }): Promise<Pools>;
 }
 
@@ -71,6 +73,7 @@ export interface Closing {
   revisions: RevisionInForce[];
   /** Those that were in force on a listed device at some moment that it counts for. One with gaps is here once for each time that it was open. */
   exceptions: Exception[];
+  sessions: SessionsBegun;
   /** Ephemeral devices, which `totals` leaves out. */
   pools: Pools;
   inventory: Reconciliation | null;
@@ -122,10 +125,20 @@ export async function* reportText(
     const exceptions = granted
       .flatMap(unbroken)
       .filter((each) => isListed(each, period, listed.get(each.device.id)));
+    const sessions = await source.sessions({ ...period, label: labels });
     const pools = await source.pools({ ...period, label: labels });
     const { totals } = summary;
     const headline = headlineOf(totals);
-    yield renderer.close({ headline, totals, revisions, exceptions, pools, inventory, controls: CONTROLS });
+    yield renderer.close({
+      headline,
+      totals,
+      revisions,
+      exceptions,
+      sessions,
+      pools,
+      inventory,
+      controls: CONTROLS,
+    });
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     const why = `The report is incomplete: it stopped after ${count(summary.totals.devices, 'device')}. ${error.message}`;

@@ -1,6 +1,7 @@
 export { exportCommand, type Selection } from './check-advice.js';
 export * from './check/handed-report.js';
 export * from './check/recount.js';
+export { csvTable } from './csv.js';
 export * from './exports.js';
 export * from './figures/devices-page.js';
 export * from './figures/labels.js';

@@ -1,8 +1,8 @@
-// Exceptions and pools as tables, for their own commands and for a report.
+// Exceptions, client sessions and pools as tables, for their own commands and for a report.
 import { formatDuration } from '@lockstep/model';
-import { POOL_VERDICTS, type Exception, type Pool, type Pools } from '@lockstep/protocol';
+import { POOL_VERDICTS, type Exception, type Pool, type Pools, type SessionsBegun } from '@lockstep/protocol';
 import { table } from '@lockstep/terminal';
-import { labelsCell, periodText, timeCell } from './wording.js';
+import { labelsCell, periodText, policyCell, timeCell } from './wording.js';
 
 const EXCEPTION_COLUMNS = ['id', 'state', 'device', 'user', 'kind', 'opens', 'ends', 'approver', 'reason'];
 
@@ -37,6 +37,29 @@ export function reportedCells(each: Exception): string[] {
 
 export function exceptionsTable(exceptions: readonly Exception[]): string {
   return table(EXCEPTION_COLUMNS, exceptions.map(exceptionCells));
+}
+
+export const SESSION_COLUMNS = ['began under', 'sessions', 'devices', 'first', 'last'];
+export const OTHER_REVISIONS = 'a revision that this server did not make';
+
+export function sessionCells({
+  policy,
+  sessions,
+  devices,
+  firstAt,
+  lastAt,
+}: SessionsBegun['items'][number]): (string | number)[] {
+  return [
+    policy ? policyCell(policy) : OTHER_REVISIONS,
+    sessions,
+    devices,
+    timeCell(firstAt),
+    timeCell(lastAt),
+  ];
+}
+
+export function sessionsLead({ period }: SessionsBegun): string {
+  return `Client sessions that began ${periodText(period)}. Each user's own process reports them, so they can be forged or withheld. No other figure rests on them.`;
 }
 
 export const POOL_COLUMNS = ['pool', 'labels', 'devices', ...POOL_VERDICTS, 'last enrolled'];

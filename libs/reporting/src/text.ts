@@ -15,7 +15,14 @@ import { checkAdvice } from './check-advice.js';
 import { endCounts } from './headline.js';
 import { CONTROL_COLUMNS, CONTROL_ROWS, CONTROLS } from './controls.js';
 import { departureOf } from './summary.js';
-import { poolsText, REPORTED_COLUMNS, reportedCells } from './tables.js';
+import {
+  poolsText,
+  REPORTED_COLUMNS,
+  reportedCells,
+  SESSION_COLUMNS,
+  sessionCells,
+  sessionsLead,
+} from './tables.js';
 import type { Closing, Opening, Renderer } from './gather.js';
 import { inventoryText } from './inventory.js';
 import { Worst } from './worst.js';
@@ -32,7 +39,7 @@ export function textRenderer(opening: Opening, rows = 20): Renderer {
 
 function sections(
   opening: Opening,
-  { headline, totals, revisions, exceptions, pools, inventory }: Closing,
+  { headline, totals, revisions, exceptions, sessions, pools, inventory }: Closing,
   worst: Worst,
 ): (string | false | null)[] {
   const { period, labels, denominator, notices } = opening;
@@ -97,6 +104,8 @@ function sections(
         ]),
       ),
     outsideTable(revisions),
+    sessions.items.length > 0 &&
+      `${sessionsLead(sessions)}\n${table(SESSION_COLUMNS, sessions.items.map(sessionCells))}`,
     pools.items.length > 0 && poolsText(pools),
     inventory && plain(inventoryText(inventory)),
     inventory &&

@@ -7,7 +7,7 @@ export function labelsCell(labels: Labels, none = '-'): string {
   return labelsText(labels, none);
 }
 
-export function policyCell(policy: PolicyRef | null): string {
+export function policyCell(policy: Pick<PolicyRef, 'name' | 'revision'> | null): string {
   return policy ? `${policy.name} r${policy.revision}` : '-';
 }
 

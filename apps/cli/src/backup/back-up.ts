@@ -13,7 +13,7 @@ import {
 } from '@lockstep/protocol';
 import { answer, CommandError, plain, usageError, wantsJson } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { deliver } from '../report/output.js';
+import { deliver } from '../output.js';
 import { connection } from '../session/connect.js';
 import { backupPassphrase, maintain } from './maintain.js';
 

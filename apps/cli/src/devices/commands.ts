@@ -1,8 +1,9 @@
-import { deviceRoutes } from '@lockstep/protocol';
+import { activityRoutes, deviceRoutes } from '@lockstep/protocol';
 import { labelsCell, policyCell, everyPage } from '@lockstep/reporting';
 import type { Labels } from '@lockstep/model';
 import { answer, plain, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
+import { SESSION_DAYS } from '../activity/views.js';
 import { answerChange } from '../changes/answer.js';
 import { addLabel, addText } from '../arguments.js';
 import { addDeviceProveCommand } from '../prove/devices.js';
@@ -22,9 +23,9 @@ export function addDeviceCommands(program: Command): void {
   addListCommand(devices);
   devices
     .command('show')
-    .description('show one device with its locks, findings, clients and recent changes')
+    .description('show one device with its locks, findings, clients, sessions and recent changes')
     .argument(...DEVICE)
-    .option('--all', 'list the findings that break no lock too, and every event')
+    .option('--all', 'list the findings that break no lock too, and every event and session')
     .action(show);
   devices
     .command('history')
@@ -54,7 +55,11 @@ async function show(name: string, { all = false }: { all?: boolean }, command: C
   const params = { id: await findDevice(client, name) };
   const device = await client.call(deviceRoutes.show, { params });
   const events = await everyPage((query) => client.call(deviceRoutes.events, { params, query }));
-  answer(command, { ...device, events }, () => devicePage(device, events, all));
+  const lately = { device: params.id, since: new Date(Date.now() - SESSION_DAYS * 86_400_000).toISOString() };
+  const sessions = await everyPage((paging) =>
+    client.call(activityRoutes.sessions, { query: { ...lately, ...paging } }),
+  );
+  answer(command, { ...device, events, sessions }, () => devicePage(device, events, sessions, all));
   if (!device.revokedAt) await warnOfLabels(client, device.labels);
 }
 

@@ -2,6 +2,7 @@ import {
   awaitsApproval,
   shownVerdict,
   tellEvent,
+  type ClientSessions,
   type Device,
   type DeviceDetail,
   type DeviceEvent,
@@ -20,6 +21,7 @@ import {
   type Survey,
 } from '@lockstep/model';
 import { count, plain, table, type Cell } from '@lockstep/terminal';
+import { sessionsSection } from '../activity/views.js';
 import { deviceExtensionsSection } from '../extensions/views.js';
 import { findingSections } from '../findings/views.js';
 import { proofsSection } from '../prove/devices.js';
@@ -47,7 +49,12 @@ function holding({ policy, assigned, revokedAt, retiredAt, clone, pool }: Device
   return holds === policyCell(assigned) ? holds : `${holds} (due: ${policyCell(assigned)})`;
 }
 
-export function devicePage(device: DeviceDetail, events: readonly DeviceEvent[], all: boolean): string {
+export function devicePage(
+  device: DeviceDetail,
+  events: readonly DeviceEvent[],
+  sessions: readonly ClientSessions[],
+  all: boolean,
+): string {
   const { locks, survey, changes, incidents } = device;
   const sections = [
     table(null, [
@@ -78,6 +85,7 @@ export function devicePage(device: DeviceDetail, events: readonly DeviceEvent[],
     proofsSection(device.proofs),
     ...findingSections(device.findings, all),
     ...(survey ? [deviceExtensionsSection(survey), ...surveySections(survey)] : []),
+    sessionsSection(sessions, all),
     eventsSection(events, all),
     changes.length > 0 &&
       `${changesTable(changes)}\nFor every change: lockstep devices history ${device.id.slice(0, 8)}`,

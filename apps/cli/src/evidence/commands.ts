@@ -5,7 +5,7 @@ import { answer, plain } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { fleetFilterOf } from '../selection/devices.js';
 import { warnOfFilter } from '../selection/label-slips.js';
-import { deliver } from '../report/output.js';
+import { deliver } from '../output.js';
 import { periodAsked, scopeOf, withSelectionOptions, type PeriodFlags } from '../selection/period.js';
 import { connect } from '../session/connect.js';
 import { prunedNotice, verify } from './verify.js';

@@ -23,6 +23,7 @@ const NOT_CHECKED = [
   'the list of exceptions',
   'the two-person rule',
   'who published each revision and what it leaves outside the sandbox',
+  'client sessions',
   'pools',
   'the inventory',
   "devices' names, owners and serial numbers",

@@ -16,7 +16,7 @@ import { warnOfFilter } from '../selection/label-slips.js';
 import { readInventory } from '../inventory/read.js';
 import { reconcile } from '../inventory/reconcile.js';
 import { connect } from '../session/connect.js';
-import { deliver } from './output.js';
+import { deliver } from '../output.js';
 import { periodAsked, scopeOf, withSelectionOptions, type PeriodFlags } from '../selection/period.js';
 
 interface Flags extends PeriodFlags {
@@ -74,6 +74,7 @@ function sourceOf(client: Client): ReportSource {
     devices: (query) => client.call(complianceRoutes.devices, { query }),
     revision: async (query) => (await client.call(complianceRoutes.revision, { query })).facts,
     exceptions: (query) => client.call(exceptionRoutes.list, { query }),
+    sessions: (query) => client.call(complianceRoutes.sessions, { query }),
     pools: (query) => client.call(poolRoutes.list, { query }),
   };
 }

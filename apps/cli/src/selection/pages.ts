@@ -7,13 +7,14 @@ export const MORE = 'There are more. To list them, raise --limit.';
 export async function readPages<P extends Page<unknown>>(
   read: (paging: Paging) => Promise<P>,
   limit = Infinity,
+  largest = LARGEST_PAGE,
 ): Promise<P> {
   const items: unknown[] = [];
   let page: P | undefined;
   do {
     page = await read({
       cursor: page?.next ?? undefined,
-      limit: Math.min(limit - items.length, LARGEST_PAGE),
+      limit: Math.min(limit - items.length, largest),
     });
     items.push(...page.items);
   } while (page.next !== null && items.length < limit);

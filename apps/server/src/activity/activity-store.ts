@@ -97,23 +97,23 @@ export class ActivityStore {
     });
   }
 
-  /** Deletes the days before `day`, and yields after each. A day goes whole, so the totals always match the rows. */
-  async *prune(day: number): AsyncGenerator<{ table: string; count: number }> {
+  /** Deletes the days before `day`, and yields each one's rows by table. A day goes whole, so totals match rows. */
+  async *prune(day: number): AsyncGenerator<Record<string, number>> {
     const oldest = DAILY_TABLES.map((table) => `(SELECT min(day) FROM ${table})`).join();
     for (;;) {
       const [{ aged }] = await this.database.manager.query<[{ aged: number | null }]>(
         `SELECT least(${oldest}) AS aged`,
       );
       if (aged === null || aged >= day) return;
-      yield* await this.alone(async () => {
-        const deleted = [];
+      yield await this.alone(async () => {
+        const deleted: Record<string, number> = {};
         for (const table of DAILY_TABLES) {
           if (table === 'activity_totals') await this.dropSubjectsOf(aged);
           const [, count] = await this.database.manager.query<[unknown, number]>(
             `DELETE FROM ${table} WHERE day = $1`,
             [aged],
           );
-          deleted.push({ table, count });
+          deleted[table] = count;
         }
         return deleted;
       });

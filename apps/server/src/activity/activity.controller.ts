@@ -6,7 +6,7 @@ import { offsetPage } from '../devices/index.js';
 import { Database, Serves, type Answer, type Call } from '../platform/index.js';
 import { ActivityRepository } from './activity.repository.js';
 import { ClientSessionRepository } from './client-session.repository.js';
-import { ActivityDays } from './days.js';
+import { ActivityDays, dateOf } from './days.js';
 import { ActivityUploads } from './uploads.js';
 
 /** Room for the JSON around a batch. */
@@ -31,7 +31,12 @@ export class ActivityController {
   @Serves(routes.list)
   async list({ query }: Call<typeof routes.list>): Answer<typeof routes.list> {
     const page = await offsetPage(query, (skip, take) => this.activity.list(query, skip, take));
-    return { ...page, cutShort: await this.activity.cutShort(query), retentionDays: this.days.retention };
+    return {
+      ...page,
+      cutShort: await this.activity.cutShort(query),
+      from: dateOf(this.days.first(query.since)),
+      retentionDays: this.days.retention,
+    };
   }
 
   @Serves(routes.trend)
@@ -42,6 +47,11 @@ export class ActivityController {
   @Serves(routes.people)
   people({ query }: Call<typeof routes.people>): Answer<typeof routes.people> {
     return offsetPage(query, (skip, take) => this.activity.people(query, skip, take));
+  }
+
+  @Serves(routes.changes)
+  changes({ query }: Call<typeof routes.changes>): Answer<typeof routes.changes> {
+    return this.activity.changes(query, query.after, query.limit);
   }
 
   @Serves(routes.dismiss)

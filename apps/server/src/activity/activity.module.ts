@@ -31,6 +31,6 @@ export const ACTIVITY_ENTITIES = [
   imports: [AuditModule, DevicesModule],
   controllers: [ActivityController],
   providers: [ActivityDays, ActivityRepository, ActivityStore, ActivityUploads, ClientSessionRepository],
-  exports: [ActivityDays, ActivityRepository, ActivityStore, ClientSessionRepository],
+  exports: [ActivityDays, ActivityRepository, ActivityStore],
 })
 export class ActivityModule {}

@@ -121,7 +121,9 @@ export class ActivityRepository {
 
   /** The rows that changed after the sequence `after`, in the order of their changes. */
   async changes(filter: ActivitySelection, after: number, take: number): Promise<ActivityLine[]> {
-    const { rows, subjects, parameters } = this.scopeOf(filter);
+    // An old day changes too, when a device catches up after an outage.
+    const since = filter.since ?? dateOf(this.days.oldest());
+    const { rows, subjects, parameters } = this.scopeOf({ ...filter, since });
     const lines = await this.read<Omit<ActivityLine, 'id' | 'day'> & { day: number }>(
       `SELECT sequence, day, device_id AS device, hostname, owner, account AS "user", kind, target, outcome,
          nullif(extension, '') AS extension, count, ${isoTime('first_at')} AS "firstAt",

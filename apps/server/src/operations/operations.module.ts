@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { ActivityModule } from '../activity/index.js';
 import { ApprovalsModule } from '../approvals/index.js';
 import { AuditModule } from '../audit/index.js';
 import { IdentityModule } from '../identity/index.js';
@@ -16,7 +17,7 @@ import { WebhookSender } from './webhook/webhook-sender.js';
 export const OPERATIONS_ENTITIES = [KnownTimeRow, RetentionRow];
 
 @Module({
-  imports: [AuditModule, KeysModule, ApprovalsModule, IdentityModule],
+  imports: [AuditModule, KeysModule, ApprovalsModule, IdentityModule, ActivityModule],
   controllers: [BackupsController, HealthController, SettingsController],
   providers: [
     ClockWatch,

@@ -12,7 +12,7 @@ const OUR_ATTRIBUTES =
   aria-label role x y width height text-anchor`.split(/\s+/);
 
 /** What a bundle cannot show, and what has no figure. */
-const UNCHECKED_SECTIONS = ['Controls', 'Method', 'Exceptions', 'Pools', 'Inventory'];
+const UNCHECKED_SECTIONS = ['Controls', 'Method', 'Exceptions', 'Sessions', 'Pools', 'Inventory'];
 const UNCHECKED_COLUMNS = ['Device', 'Serial and id', 'Published', 'Left outside the sandbox', 'Lock', ''];
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', nbsp: ' ' };

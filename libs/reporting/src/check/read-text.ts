@@ -13,7 +13,7 @@ const TABLES: Record<string, string> = {
 
 /** The first lines of the blocks that a bundle cannot show. */
 const UNCHECKED =
-  /^(Exceptions in force$|OUTSIDE THE SANDBOX  |EVIDENCE  |Ephemeral devices that |LINE  |.* lists [\d,]+ machines?\. Enrolled)/;
+  /^(Exceptions in force$|OUTSIDE THE SANDBOX  |EVIDENCE  |Client sessions that |Ephemeral devices that |LINE  |.* lists [\d,]+ machines?\. Enrolled)/;
 
 export function readText(saved: string): Reading {
   const text = stripVTControlCharacters(saved)

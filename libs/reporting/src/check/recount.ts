@@ -61,6 +61,7 @@ export class Recount {
       },
       revision: () => Promise.resolve(null),
       exceptions: () => Promise.resolve({ items: [], next: null }),
+      sessions: () => Promise.resolve({ period, items: [] }),
       pools: () => Promise.resolve({ period, items: [] }),
     };
     let text = '';

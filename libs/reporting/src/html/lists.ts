@@ -1,4 +1,4 @@
-// The page's tables of devices, lapses, revisions, exceptions, pools and missing machines.
+// The page's tables of devices, lapses, revisions, exceptions, sessions, pools and missing machines.
 import { LOCK_NAMES, type LockName } from '@lockstep/model';
 import {
   duration,
@@ -9,10 +9,20 @@ import {
   type Exception,
   type Period,
   type Pools,
+  type SessionsBegun,
 } from '@lockstep/protocol';
 import { lastProved } from '@lockstep/trust';
 import { isMoment, labelsCell, policyCell, UNKNOWN_REVISION } from '../wording.js';
-import { POOL_COLUMNS, poolCells, poolsLead, REPORTED_COLUMNS, reportedCells } from '../tables.js';
+import {
+  POOL_COLUMNS,
+  poolCells,
+  poolsLead,
+  REPORTED_COLUMNS,
+  reportedCells,
+  SESSION_COLUMNS,
+  sessionCells,
+  sessionsLead,
+} from '../tables.js';
 import type { RevisionInForce } from '../gather.js';
 import { inventoryText, type Reconciliation } from '../inventory.js';
 import { departureOf } from '../summary.js';
@@ -23,6 +33,7 @@ import { grouped, html, htmlTable, type Content, type Markup } from './markup.js
 export const when = (time: string): Markup => html`<time>${time.slice(0, 19).replace('T', ' ')}</time>`;
 const small = (text: Content): Content => text !== null && text !== false && html`<small>${text}</small>`;
 const named = (state: string, text = state): Markup => html`<span class="${state} whole">${text}</span>`;
+const capitalised = (title: string): string => title.charAt(0).toUpperCase() + title.slice(1);
 
 function shortened(shown: number, all: number, which: string): Content {
   return (
@@ -146,7 +157,7 @@ export function inventoryList(inventory: Reconciliation): Content {
 
 export function exceptionsSection(exceptions: readonly Exception[]): Content {
   if (exceptions.length === 0) return html`<p>No exception was in force.</p>`;
-  const heading = REPORTED_COLUMNS.map((title) => title.charAt(0).toUpperCase() + title.slice(1));
+  const heading = REPORTED_COLUMNS.map(capitalised);
   return [
     html`<p class="lead">
       A lock counts as held apart from a host or path that one of these opens. Time under a command exception
@@ -156,8 +167,16 @@ export function exceptionsSection(exceptions: readonly Exception[]): Content {
   ];
 }
 
+export function sessionsSection(sessions: SessionsBegun): Content {
+  if (sessions.items.length === 0) return null;
+  return [
+    html`<p class="lead">${sessionsLead(sessions)}</p>`,
+    htmlTable(SESSION_COLUMNS.map(capitalised), sessions.items.map(sessionCells)),
+  ];
+}
+
 export function poolsSection(pools: Pools): Content {
   if (pools.items.length === 0) return null;
-  const heading = POOL_COLUMNS.map((title) => title.charAt(0).toUpperCase() + title.slice(1));
+  const heading = POOL_COLUMNS.map(capitalised);
   return [html`<p class="lead">${poolsLead(pools)}</p>`, htmlTable(heading, pools.items.map(poolCells))];
 }

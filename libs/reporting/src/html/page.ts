@@ -17,6 +17,7 @@ import {
   lapsesList,
   poolsSection,
   revisionsList,
+  sessionsSection,
   when,
 } from './lists.js';
 import { checkAdvice } from '../check-advice.js';
@@ -84,6 +85,7 @@ function page(opening: Opening, closing: Closing, worst: Worst): Markup {
       <p>${checkAdvice(opening)}</p>`,
     Exceptions: exceptionsSection(closing.exceptions),
     Lapses: lapsesList(worst, period),
+    Sessions: sessionsSection(closing.sessions),
     Pools: poolsSection(closing.pools),
     Inventory: inventory && inventoryList(inventory),
     Devices: devicesList(worst, period),

@@ -22,6 +22,11 @@ export class ComplianceController {
     return { facts: await this.compliance.revision(query) };
   }
 
+  @Serves(routes.sessions)
+  sessions({ query }: Call<typeof routes.sessions>): Answer<typeof routes.sessions> {
+    return this.compliance.sessions(query);
+  }
+
   @Serves(routes.roster)
   roster({ query }: Call<typeof routes.roster>): Answer<typeof routes.roster> {
     return this.compliance.roster(readCursor(query.cursor), query.limit);

@@ -1,5 +1,5 @@
 import type { Labels } from '@lockstep/model';
-import { labelsOfPairs } from '@lockstep/protocol';
+import { labelsOfPairs, type SessionsBegun } from '@lockstep/protocol';
 import {
   iso,
   labelHistory,
@@ -12,6 +12,7 @@ import {
 import type { RuntimeProof } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
+import { isoTime } from '../../activity/index.js';
 import { Database, pageFrom } from '../../platform/index.js';
 
 /** Labels that a device had before. A trigger on `devices` adds a row at each change. */
@@ -93,6 +94,33 @@ export class ComplianceRepository {
       [devices.map(({ id }) => id), devices.map((device) => lastSpanOf(device).to)],
     );
     return new Map(rows.map(({ id, proofs }) => [id, proofs]));
+  }
+
+  /**
+   * On the days from `first` until before `end`, by the labels that each device had then. A user can name any
+   * revision, so those that this server did not make share one row.
+   */
+  sessionsBegun(first: number, end: number, label: string[]): Promise<SessionsBegun['items']> {
+    const wanted = label.map((pair) => JSON.stringify(labelsOfPairs([pair])));
+    const labelled = `AND coalesce(
+      (SELECT labels FROM past_labels WHERE device_id = devices.id AND until > last_at ORDER BY number LIMIT 1),
+      labels) @> ALL ($3::jsonb[])`;
+    return this.database.scan(() =>
+      this.database.manager.query(
+        `SELECT CASE WHEN name IS NOT NULL THEN json_build_object('name', name, 'revision', revision, 'digest', digest)
+             END AS policy,
+           sum(count)::bigint AS sessions, count(DISTINCT device_id) AS devices,
+           ${isoTime('min(first_at)')} AS "firstAt", ${isoTime('max(last_at)')} AS "lastAt"
+         FROM (
+           SELECT device_id, policy, revision AS number, sum(count) AS count, min(first_at) AS first_at,
+             max(last_at) AS last_at
+           FROM client_sessions JOIN devices ON devices.id = device_id
+           WHERE day >= $1 AND day < $2 AND NOT ephemeral ${label.length > 0 ? labelled : ''} GROUP BY 1, 2, 3
+         ) begun LEFT JOIN revisions ON name = begun.policy AND revision = number
+         GROUP BY name, revision, digest ORDER BY name, revision`,
+        [first, end, ...(label.length > 0 ? [wanted] : [])],
+      ),
+    );
   }
 
   /** Oldest first. */

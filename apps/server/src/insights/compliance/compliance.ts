@@ -1,8 +1,16 @@
 import type { PolicyContent, PolicyRef } from '@lockstep/model';
 import { expectedLocksOf } from '@lockstep/policy';
-import type { complianceRoutes, Period, ReportScope, ResponseOf, RevisionFacts } from '@lockstep/protocol';
+import type {
+  complianceRoutes,
+  Period,
+  ReportScope,
+  ResponseOf,
+  RevisionFacts,
+  SessionsBegun,
+} from '@lockstep/protocol';
 import { devicesPage, iso, periodOf, rosterEntryOf, type Window } from '@lockstep/reporting';
 import { Injectable } from '@nestjs/common';
+import { ActivityDays, DAY_MS, dayOf } from '../../activity/index.js';
 import { Behind, ObservationRepository, windowOf } from '../../devices/index.js';
 import { Retention } from '../../operations/index.js';
 import { pageFrom } from '../../platform/index.js';
@@ -17,6 +25,8 @@ const NOT_CONFINED = {
     "This revision does not confine users' and projects' hooks and MCP servers. One that it lets run breaks a lock, except under an agent that is too old to look for them.",
 };
 
+const DAYS_BEFORE_A_MOMENT = 7;
+
 @Injectable()
 export class Compliance {
   constructor(
@@ -26,6 +36,7 @@ export class Compliance {
     private readonly policies: PolicyRepository,
     private readonly retention: Retention,
     private readonly exceptions: CommandExceptions,
+    private readonly days: ActivityDays,
   ) {}
 
   async scope(asked: Partial<Period>): Promise<ReportScope> {
@@ -63,6 +74,18 @@ export class Compliance {
       proofs: proofs.get(device.id),
     }));
     return { ...devicesPage(records, window), next };
+  }
+
+  async sessions({ label = [], ...asked }: Period & { label?: string[] }): Promise<SessionsBegun> {
+    const now = Date.now();
+    const { from, to, moment } = windowOf(asked, now);
+    const end = dayOf(to - 1) + 1;
+    const first = Math.min(
+      Math.max(dayOf(from) - (moment ? DAYS_BEFORE_A_MOMENT : 0), this.days.oldest()),
+      end,
+    );
+    const period = { from: iso(first * DAY_MS), to: iso(Math.min(end * DAY_MS, now)) };
+    return { period, items: await this.records.sessionsBegun(first, end, label) };
   }
 
   async roster(after: number, limit: number): Promise<ResponseOf<typeof complianceRoutes.roster>> {

@@ -31,6 +31,7 @@ export class ComplianceReports {
       revision: (ref) => compliance.revision(ref),
       exceptions: ({ cursor, limit, ...period }) =>
         exceptions.list(readCursor(cursor), limit, period, 'oldest'),
+      sessions: (selection) => compliance.sessions(selection),
       pools: (selection) => pools.list(selection),
     };
   }

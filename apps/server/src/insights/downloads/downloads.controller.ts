@@ -1,6 +1,7 @@
-import { downloadRoutes as routes } from '@lockstep/protocol';
-import { evidenceText, periodOf } from '@lockstep/reporting';
+import { activityRoutes, downloadRoutes as routes } from '@lockstep/protocol';
+import { activityText, evidenceText, periodOf } from '@lockstep/reporting';
 import { Controller } from '@nestjs/common';
+import { ActivityRepository } from '../../activity/index.js';
 import { windowOf } from '../../devices/index.js';
 import {
   ApiProblem,
@@ -23,6 +24,7 @@ export class DownloadsController {
     private readonly reports: ComplianceReports,
     private readonly evidence: Evidence,
     private readonly audit: AuditExports,
+    private readonly activity: ActivityRepository,
   ) {}
 
   @Serves(routes.summary)
@@ -50,6 +52,12 @@ export class DownloadsController {
   @Serves(routes.audit)
   async auditExport({ query }: Call<typeof routes.audit>): Promise<RawReply> {
     return this.attachments.of('lockstep-audit', 'jsonl', await this.audit.text(query));
+  }
+
+  @Serves(activityRoutes.export)
+  activityExport({ query }: Call<typeof activityRoutes.export>): RawReply {
+    const text = activityText(query.after, ({ after, limit }) => this.activity.changes(query, after, limit));
+    return this.attachments.of('lockstep-activity', 'jsonl', text);
   }
 
   @Serves(routes.chainCheck)

@@ -12,10 +12,8 @@ export class RetentionRow {
 
 const BATCH = 5000;
 
-export interface Batch {
-  table: string;
-  count: number;
-}
+/** How many rows one step deleted, by table. */
+export type Pruned = Record<string, number>;
 
 @Injectable()
 export class RetentionRepository {
@@ -44,7 +42,7 @@ export class RetentionRepository {
   }
 
   /** Deletes what says nothing of any time from `boundary` on, and yields after each batch. */
-  async *prune(boundary: Date): AsyncGenerator<Batch> {
+  async *prune(boundary: Date): AsyncGenerator<Pruned> {
     await this.database.manager.update(
       RetentionRow,
       { prunedBefore: LessThan(boundary) },
@@ -67,14 +65,14 @@ export class RetentionRepository {
   }
 
   /** Rows that a report or another replica holds are left for the next time. */
-  private async *remove(table: string, condition: string, value: Date | number): AsyncGenerator<Batch> {
+  private async *remove(table: string, condition: string, value: Date | number): AsyncGenerator<Pruned> {
     for (let count = BATCH; count === BATCH;) {
       [, count] = await this.database.manager.query<[unknown, number]>(
         `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(
            SELECT ctid FROM ${table} aged WHERE ${condition} LIMIT ${BATCH} FOR UPDATE SKIP LOCKED))`,
         [value],
       );
-      yield { table, count };
+      yield { [table]: count };
     }
   }
 }

@@ -1,8 +1,9 @@
 import { SILENCE_MS, type JsonObject } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
+import { ActivityDays, ActivityStore, DAY_MS } from '../../activity/index.js';
 import { AuditRepository, SYSTEM } from '../../audit/index.js';
 import { Clock, Database, Log, reasonOf, Recurring, ServerConfig } from '../../platform/index.js';
-import { RetentionRepository } from './retention.repository.js';
+import { RetentionRepository, type Pruned } from './retention.repository.js';
 
 const PRUNE_EVERY_MS = 6 * 3_600_000;
 const DOUBT_PAUSE_MS = 1000;
@@ -13,7 +14,7 @@ export function boundaryOf(now: Date, months: number): Date {
   return new Date(Math.min(Date.UTC(year, month, now.getUTCDate()), Date.UTC(year, month + 1, 0)));
 }
 
-/** Prunes old reports and history, at the start and then on a timer, but never by a clock that is in doubt. */
+/** Prunes old reports, history and activity, at the start and then on a timer, but never by a clock that is in doubt. */
 @Injectable()
 export class Retention {
   private readonly prunings = new Recurring((stopping) => this.tick(stopping));
@@ -24,6 +25,8 @@ export class Retention {
     private readonly database: Database,
     private readonly audit: AuditRepository,
     private readonly records: RetentionRepository,
+    private readonly activity: ActivityStore,
+    private readonly activityDays: ActivityDays,
     private readonly log: Log,
   ) {}
 
@@ -50,7 +53,11 @@ export class Retention {
     const now = this.clock.bounds().earliest;
     try {
       await this.mendMark(now);
-      await this.prune(boundaryOf(now, this.months), stopping);
+      const [boundary, day] = [boundaryOf(now, this.months), this.activityDays.oldest()];
+      const history = { keptFrom: boundary.toISOString(), months: this.months };
+      await this.prune('history', history, this.records.prune(boundary), stopping);
+      const activity = { keptFrom: new Date(day * DAY_MS).toISOString(), days: this.activityDays.retention };
+      await this.prune('activity', activity, this.activity.prune(day), stopping);
     } catch (error) {
       this.log.warn({ reason: reasonOf(error) }, 'cannot prune old history; trying again later');
     }
@@ -74,25 +81,30 @@ export class Retention {
     });
   }
 
-  private async prune(boundary: Date, stopping: AbortSignal): Promise<void> {
+  private async prune(
+    subject: 'history' | 'activity',
+    kept: { keptFrom: string },
+    batches: AsyncIterable<Pruned>,
+    stopping: AbortSignal,
+  ): Promise<void> {
     const deleted: Record<string, number> = {};
-    const before = boundary.toISOString();
     try {
-      for await (const { table, count } of this.records.prune(boundary)) {
-        if (count > 0) deleted[table] = (deleted[table] ?? 0) + count;
+      for await (const batch of batches) {
+        for (const [table, count] of Object.entries(batch))
+          if (count > 0) deleted[table] = (deleted[table] ?? 0) + count;
         if (stopping.aborted) break;
       }
     } finally {
       // Also after a failure, since the batches before it are gone.
       const rows = Object.values(deleted).reduce((sum, count) => sum + count, 0);
       if (rows > 0) {
-        await this.record('retention.pruned', { keptFrom: before, months: this.months, deleted });
-        this.log.info({ rows, before }, 'pruned old history');
+        await this.record('retention.pruned', { ...kept, deleted }, subject);
+        this.log.info({ rows, before: kept.keptFrom }, `pruned old ${subject}`);
       }
     }
   }
 
-  private record(action: string, details: JsonObject): Promise<void> {
-    return this.audit.record({ actor: SYSTEM, action, subject: 'history', details });
+  private record(action: string, details: JsonObject, subject = 'history'): Promise<void> {
+    return this.audit.record({ actor: SYSTEM, action, subject, details });
   }
 }

@@ -5,6 +5,8 @@ const DRAFTED = 'drafted a change to policy {policy} from the exception for {val
 
 /** `{subject}` and `{device}` become hostnames where they can; any other name is a field of `details`. */
 const DEEDS: Record<string, string> = {
+  'activity.dismissed': 'dismissed the host {subject}',
+  'activity.restored': 'brought back the dismissed host {subject}',
   'admin-token.created': 'made the first admin token',
   'admin-token.replaced': 'replaced the first admin token',
   'approval.requested': 'asked for approval of a change',
@@ -133,6 +135,8 @@ export function pageOf({ action, subject, details }: AuditEvent): { to: string; 
   const device = kind === 'device' ? subject : details.device;
   if (typeof device === 'string')
     return { to: `/devices/${encodeURIComponent(device)}`, label: 'Open the device' };
+  if (kind === 'activity')
+    return { to: `/activity/people?target=${encodeURIComponent(subject)}&days=90`, label: 'See who asked' };
   if (kind === 'rollout')
     return { to: `/rollouts/${encodeURIComponent(subject)}`, label: 'Open the rollout' };
   if (kind === 'policy' || kind === 'monitor')

@@ -1,3 +1,4 @@
+import { isJson, readPolicyText } from '@lockstep/editing';
 import { policyStatusRoutes, policyRoutes, type Publication } from '@lockstep/protocol';
 import { Button, Stack } from '@mantine/core';
 import { useFocusReturn, useWindowEvent } from '@mantine/hooks';
@@ -20,7 +21,7 @@ import { useCheck, type Check } from './draft/use-check.js';
 import type { Draft, KeptDraft } from './draft/use-draft.js';
 import classes from './editor.module.css';
 import { ReviewDialog } from './review/review-dialog.js';
-import { isBare, isJson, readPolicyText, textOf } from './text/policy-text.js';
+import { isBare, textOf } from './text/policy-text.js';
 import { Workbench } from './workbench.js';
 
 interface PolicyEditorProps {

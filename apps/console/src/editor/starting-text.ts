@@ -1,10 +1,10 @@
+import { editText, isJson, readPolicyText } from '@lockstep/editing';
 import { ApiError, draftRoutes } from '@lockstep/protocol';
 import { stringify } from 'yaml';
 import { api } from '../api/api.js';
 import { readPublished } from './draft/published.js';
 import type { Draft } from './draft/use-draft.js';
-import { editText } from './text/edit-text.js';
-import { isBare, isJson, readPolicyText } from './text/policy-text.js';
+import { isBare } from './text/policy-text.js';
 
 const FOUR_LOCKS = `name: new-policy
 

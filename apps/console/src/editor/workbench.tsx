@@ -1,3 +1,4 @@
+import { isJson } from '@lockstep/editing';
 import { draftRoutes } from '@lockstep/protocol';
 import type { JsonObject } from '@lockstep/model';
 import { Paper, Text } from '@mantine/core';
@@ -9,7 +10,6 @@ import type { Check } from './draft/use-check.js';
 import classes from './editor.module.css';
 import { PolicyForm } from './form/policy-form.js';
 import { Insights } from './insights.js';
-import { isJson } from './text/policy-text.js';
 
 interface WorkbenchProps {
   draft: { file: string; text: string };

@@ -1,6 +1,6 @@
+import { editText, readPolicyText, valueAt } from '@lockstep/editing';
 import type { Proposal } from '../../parts/proposal.js';
-import { editText } from '../text/edit-text.js';
-import { isBare, readPolicyText, textOf, textsOf, valueAt } from '../text/policy-text.js';
+import { isBare, textOf, textsOf } from '../text/policy-text.js';
 
 /**
  * The text with a proposed edit in it: the same text if it has the edit already. Null if it is ill-formed, or is written so

@@ -1,8 +1,9 @@
+import { readPolicyText } from '@lockstep/editing';
 import type { JsonObject } from '@lockstep/model';
 import { notifications } from '@mantine/notifications';
 import { useState } from 'react';
 import { withPastedSettings } from '../text/pasted-settings.js';
-import { isBare, readPolicyText } from '../text/policy-text.js';
+import { isBare } from '../text/policy-text.js';
 
 interface Text {
   file: string;

@@ -1,9 +1,10 @@
+import { valueAt, type KeyPath } from '@lockstep/editing';
 import type { Json } from '@lockstep/model';
 import { lineOf, wordsOf } from '@lockstep/settings';
 import { Switch, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Section } from '../../parts/section.js';
-import { isOn, textOf, textsOf, valueAt, type KeyPath } from '../text/policy-text.js';
+import { isOn, textOf, textsOf } from '../text/policy-text.js';
 import { errorAt, type FormModel } from './fields.js';
 import { ListField } from './list-field.js';
 

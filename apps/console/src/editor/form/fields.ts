@@ -1,8 +1,7 @@
 // The settings that the form offers. Any other is for the text.
+import type { Edit, KeyPath } from '@lockstep/editing';
 import type { JsonObject, LockName } from '@lockstep/model';
 import type { DraftCheck } from '@lockstep/protocol';
-import type { Edit } from '../text/edit-text.js';
-import type { KeyPath } from '../text/policy-text.js';
 
 /** What every part of the form is given. The text is the only state: the form reads it and edits it. */
 export interface FormModel {

@@ -1,3 +1,4 @@
+import { valueAt, type KeyPath } from '@lockstep/editing';
 import { PLATFORMS, type Json, type LockName } from '@lockstep/model';
 import { Checkbox, Group, Switch, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
@@ -5,7 +6,7 @@ import { Section } from '../../parts/section.js';
 import { StateBadge } from '../../parts/state-badge.js';
 import { LOCK_LABELS } from '../../parts/states.js';
 import { PLATFORM_LABELS } from '../../policies/changes/outcomes.js';
-import { isBare, isOn, textsOf, valueAt, type KeyPath } from '../text/policy-text.js';
+import { isBare, isOn, textsOf } from '../text/policy-text.js';
 import { errorAt, LOCK_FIELDS, type FormModel, type ListSetting } from './fields.js';
 import { ListField } from './list-field.js';
 

@@ -1,10 +1,10 @@
+import { editText, type Edit } from '@lockstep/editing';
 import type { DraftCheck } from '@lockstep/protocol';
 import { LOCK_NAMES, type JsonObject } from '@lockstep/model';
 import { Alert, Stack } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { useState, type ReactNode } from 'react';
 import classes from '../editor.module.css';
-import { editText, type Edit } from '../text/edit-text.js';
 import { isBare } from '../text/policy-text.js';
 import { AudienceFields } from './audience-fields.js';
 import { ExtensionFields } from './extension-fields.js';

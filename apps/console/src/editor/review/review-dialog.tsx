@@ -1,3 +1,4 @@
+import { readPolicyText } from '@lockstep/editing';
 import { labelsSchema } from '@lockstep/model';
 import {
   ApiError,
@@ -22,7 +23,6 @@ import { Failure, Loaded } from '../../parts/loaded.js';
 import { Notice, Section } from '../../parts/section.js';
 import { isReleased } from '../draft/published.js';
 import { ProblemList } from '../problem-list.js';
-import { readPolicyText } from '../text/policy-text.js';
 import { ConflictNotices } from '../../policies/publishing/conflict-notices.js';
 import { ProofNotice } from '../../policies/publishing/proof-notice.js';
 import { PlanSections } from './plan-sections.js';

@@ -1,6 +1,6 @@
+import { readPolicyText } from '@lockstep/editing';
 import { expect, test } from 'vitest';
 import { canKeepBoth, mergedText, mergeRegions } from './merge-text.js';
-import { readPolicyText } from './policy-text.js';
 
 const json = (hosts) => JSON.stringify({ priority: 1, hosts }, null, 2);
 const layouts = {

@@ -1,8 +1,7 @@
 // Joins two edits of one policy's text: by lines, and by meaning where both changed the same lines.
+import { editText, type Edit, readPolicyText, valueAt, type KeyPath } from '@lockstep/editing';
 import { isJsonObject, jsonIdentity, missingFrom, type Json } from '@lockstep/model';
 import { diff3Merge } from 'node-diff3';
-import { editText, type Edit } from './edit-text.js';
-import { readPolicyText, valueAt, type KeyPath } from './policy-text.js';
 
 export interface Conflict {
   base: string[];

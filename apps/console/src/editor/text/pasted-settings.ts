@@ -1,8 +1,8 @@
 // Bare managed settings have no name, no labels and no hardening, so the editor puts them inside a policy.
+import { editText, isJson, readPolicyText } from '@lockstep/editing';
 import { stripComments } from 'jsonc-parser';
 import { parseDocument } from 'yaml';
-import { editText } from './edit-text.js';
-import { isBare, isJson, readPolicyText } from './policy-text.js';
+import { isBare } from './policy-text.js';
 
 /** Keys of a policy that no settings file has. With one of these, it is a policy that lacks its `settings`. */
 const POLICY_KEYS = ['name', 'extends', 'match', 'priority', 'hardening'];

@@ -8,7 +8,7 @@ const FOLDERS = {
   agent: `host state targets enforce scan proof report exceptions threads activity launch round
     commands daemon`,
   cli: `session selection policy-files findings changes extensions activity prove rollouts policy inventory report
-    audit evidence keys backup devices exceptions approvals enrollment mdm people settings`,
+    audit evidence keys backup devices exceptions approvals enrollment mdm people settings alerts`,
   console: `api parts session settings audit findings extensions rollouts policies editor approvals activity devices
     first-run overview shell`,
 };

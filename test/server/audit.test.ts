@@ -184,7 +184,7 @@ test('the webhook gets each event signed and in order, and one that it refuses c
       SECRETS.map((secret) => `v1,${createHmac('sha256', secret).update(content).digest('base64')}`),
     );
   }
-  expect(await sql(databaseUrl, 'SELECT failures FROM audit_webhook')).toEqual([{ failures: 0 }]);
+  expect(await sql(databaseUrl, 'SELECT FROM delivery_cursors WHERE failures > 0')).toEqual([]);
 });
 
 test('a webhook needs a secret, and HTTPS off loopback', () => {

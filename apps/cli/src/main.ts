@@ -24,6 +24,7 @@ const GROUPS: [words: string[], load: () => Promise<AddCommands>][] = [
   [['evidence'], async () => (await import('./evidence/commands.js')).addEvidenceCommands],
   [['keys'], async () => (await import('./keys/commands.js')).addKeyCommands],
   [['audit'], async () => (await import('./audit/commands.js')).addAuditCommands],
+  [['alerts'], async () => (await import('./alerts/commands.js')).addAlertCommands],
   [['backup', 'restore', 'move'], async () => (await import('./backup/commands.js')).addBackupCommands],
   [['approvals'], async () => (await import('./approvals/commands.js')).addApprovalCommands],
   [['people'], async () => (await import('./people/commands.js')).addPeopleCommands],

@@ -1,5 +1,6 @@
 export * from './activity-routes.js';
 export * from './agent-routes.js';
+export * from './alert-routes.js';
 export * from './api-error.js';
 export * from './approval-routes.js';
 export * from './audit-routes.js';

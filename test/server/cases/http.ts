@@ -11,6 +11,8 @@ export const ACCESS = {
   'GET /v1/compliance/summary': 'reader',
   'GET /v1/compliance/report': 'reader',
   'GET /v1/compliance/bundle': 'reader',
+  'GET /v1/alerts/status': 'reader',
+  'POST /v1/alerts/test': 'admin',
   'GET /v1/pools': 'reader',
   'POST /v1/devices/{id}/clear-clone': 'admin',
   'POST /v1/devices/{id}/export': 'admin',

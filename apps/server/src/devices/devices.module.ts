@@ -3,6 +3,8 @@ import { ApprovalsModule } from '../approvals/index.js';
 import { AuditModule } from '../audit/index.js';
 import { KeysModule } from '../keys/index.js';
 import { PoliciesModule } from '../policies/index.js';
+import { AlertRepository, AlertRow } from './alerts/alert.repository.js';
+import { DeviceAlerts } from './alerts/device-alerts.js';
 import { ContactRepository, Contacts, DeviceContactRow } from './records/contacts.js';
 import { DeviceCredentials } from './records/device-credentials.js';
 import { DeviceRegister } from './list/device-register.js';
@@ -39,6 +41,7 @@ import { ReportRepository, ReportRow } from './reports/report.repository.js';
 import { Reports, ReportsController } from './reports/reports.js';
 
 export const DEVICES_ENTITIES = [
+  AlertRow,
   DeviceContactRow,
   DeviceProofRow,
   DeviceRow,
@@ -66,11 +69,13 @@ export const DEVICES_ENTITIES = [
   ],
   providers: [
     Admissions,
+    AlertRepository,
     Behind,
     BehindRepository,
     Clones,
     ContactRepository,
     Contacts,
+    DeviceAlerts,
     DeviceCounts,
     DeviceCredentials,
     DeviceEvents,
@@ -95,7 +100,9 @@ export const DEVICES_ENTITIES = [
     Reports,
   ],
   exports: [
+    AlertRepository,
     Behind,
+    DeviceAlerts,
     DeviceCounts,
     DeviceRepository,
     FindingRepository,

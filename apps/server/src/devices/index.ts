@@ -1,4 +1,6 @@
-// Devices: enrolment, reports, findings, history and pools.
+// Devices: enrolment, reports, findings, history, alerts and pools.
+export { AlertRepository } from './alerts/alert.repository.js';
+export { DeviceAlerts } from './alerts/device-alerts.js';
 export { Behind } from './behind/behind.js';
 export { DEVICES_ENTITIES, DevicesModule } from './devices.module.js';
 export { FindingRepository, type Override } from './findings/finding.repository.js';

@@ -2,6 +2,7 @@ import type { Labels, Platform, Survey, Verdict } from '@lockstep/model';
 import type { Incident, Machine, Marks, PublicKey, Report, Reported } from '@lockstep/trust';
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn, Unique, VirtualColumn } from 'typeorm';
 import { storable } from '../../platform/index.js';
+import type { AlertState } from '../alerts/alert-rules.js';
 
 /** SQL for the `reported` of the row `alias`. */
 function reportedOf(alias: string): string {
@@ -70,6 +71,8 @@ export class DeviceRow {
   @Column('text', { name: 'extensions_hash', nullable: true }) extensionsHash!: string | null;
   /** How many of its extensions have no row. Null when its newest report has no list of them. */
   @Column('integer', { name: 'extensions_omitted', nullable: true }) extensionsOmitted!: number | null;
+  /** What its alerts have said. Null while none is open or recent. */
+  @Column('json', { name: 'alert_state', nullable: true }) alertState!: AlertState | null;
 }
 
 export type DeviceRecord = Pick<DeviceRow, keyof DeviceRow>;

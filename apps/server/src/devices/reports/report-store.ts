@@ -2,6 +2,8 @@ import type { Extension, Finding } from '@lockstep/model';
 import type { ObservedReport, Placement } from '@lockstep/reporting';
 import { leavesGap, sha256Hex, type Report } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
+import { AlertRepository, type NewAlert } from '../alerts/alert.repository.js';
+import { DeviceAlerts } from '../alerts/device-alerts.js';
 import type { Arrival, DeviceRow, DeviceStateRow } from '../records/device.entity.js';
 import { DeviceRepository } from '../records/device.repository.js';
 import { extensionSummaryOf } from '../extensions/extension-rows.js';
@@ -24,6 +26,8 @@ export class ReportStore {
     private readonly findings: FindingRepository,
     private readonly extensions: ExtensionRepository,
     private readonly proofs: DeviceProofRepository,
+    private readonly deviceAlerts: DeviceAlerts,
+    private readonly alerts: AlertRepository,
   ) {}
 
   /** In the caller's transaction. No device comes twice. */
@@ -42,7 +46,8 @@ export class ReportStore {
     const [firstStates, laterStates] = [[] as DeviceStateRow[], [] as Partial<DeviceStateRow>[]];
     const newFindings = new Map<string, Finding[]>();
     const newExtensions = new Map<string, Extension[]>();
-    for (const { device, reports } of arrivals) {
+    const raised: NewAlert[] = [];
+    for (const { device, reports } of observed) {
       const { id } = device;
       const newest = reports.at(-1) as Report;
       const { reported, ...summary } = summaryOf(newest, placements.get(id)?.at(-1) as Placement);
@@ -55,7 +60,9 @@ export class ReportStore {
       if (listed.extensionsHash !== device.extensionsHash) newExtensions.set(id, survey?.extensions ?? []);
       const marks = { ...newest.marks, ...device.marks };
       const behindSince = markOf({ device, report: newest }, behind);
-      rows.push({ id, ...summary, ...listed, behindSince, findingsHash, marks, clonedAt: null });
+      const { alertState, alerts } = this.deviceAlerts.judge(device, reports, placements.get(id) ?? []);
+      raised.push(...alerts);
+      rows.push({ id, ...summary, ...listed, behindSince, findingsHash, marks, alertState, clonedAt: null });
 
       const added = reports.flatMap((report) => report.incidents);
       const incidents = latestIncidents(known.get(id) ?? [], added);
@@ -70,6 +77,7 @@ export class ReportStore {
     await this.extensions.replace(newExtensions);
     await this.devices.putStates(firstStates, laterStates);
     await this.devices.updateAll(rows);
+    await this.alerts.add(raised);
   }
 }
 
@@ -88,7 +96,7 @@ function markOf(holder: Holder, marks: Marks): Date | null {
   return judged === undefined ? holder.device.behindSince : judged;
 }
 
-function observedReports({ device, reports }: Arrival, marks: Marks): ObservedReport[] {
+function observedReports({ device, reports }: Arrival, marks: Marks): (Report & ObservedReport)[] {
   return reports.map((report, index) => ({
     ...report,
     behindSince: markOf({ device, report }, marks)?.getTime(),

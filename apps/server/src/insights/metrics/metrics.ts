@@ -7,8 +7,8 @@ import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { AuditRepository } from '../../audit/index.js';
 import { countOf, countWithLock, DeviceCounts } from '../../devices/index.js';
 import { KeyVault } from '../../keys/index.js';
-import { WebhookCursorRepository } from '../../operations/index.js';
-import { FleetChanges, ServerConfig, Serves } from '../../platform/index.js';
+import { Destinations } from '../../operations/index.js';
+import { FleetChanges, Serves } from '../../platform/index.js';
 
 /** Every label has a fixed set of values: none names a device, a person, a policy or a revision. */
 @Injectable()
@@ -17,13 +17,12 @@ export class Metrics {
   private watchesProcess = false;
 
   constructor(
-    private readonly config: ServerConfig,
     private readonly http: HttpAdapterHost,
     private readonly counts: DeviceCounts,
     private readonly changes: FleetChanges,
     private readonly audit: AuditRepository,
     private readonly vault: KeyVault,
-    private readonly webhook: WebhookCursorRepository,
+    private readonly destinations: Destinations,
   ) {}
 
   onModuleInit(): void {
@@ -85,14 +84,23 @@ export class Metrics {
       stored.sealedRoot === null ? 0 : 1,
     );
 
-    const cursor = this.config.webhook && (await this.webhook.read());
-    const { id } = await this.audit.head();
-    gauge('audit_events', 'The length of the audit trail.').set(id);
-    if (cursor) {
-      gauge('webhook_pending_events', 'Audit events that the webhook has not taken.').set(
-        id - cursor.delivered,
-      );
-      gauge('webhook_failed_attempts', 'Failed attempts at the oldest pending event.').set(cursor.failures);
+    gauge('audit_events', 'The length of the audit trail.').set((await this.audit.head()).id);
+
+    const queues = (await this.destinations.status()).filter(({ state }) => state !== 'off');
+    const waiting = gauge(
+      'delivery_pending',
+      'Events, alerts or notices that wait for a destination.',
+      'queue',
+    );
+    const delay = gauge('delivery_delay_seconds', 'How long the oldest of them has waited.', 'queue');
+    const failed = gauge('delivery_failed_attempts', 'Failed attempts since the last delivery.', 'queue');
+    for (const { queue, pending, pendingSince, failures } of queues) {
+      waiting.set({ queue }, pending);
+      delay.set({ queue }, pendingSince ? Math.max(0, Date.now() - Date.parse(pendingSince)) / 1000 : 0);
+      failed.set({ queue }, failures);
+      if (queue !== 'webhook-audit') continue;
+      gauge('webhook_pending_events', 'Audit events that the webhook has not taken.').set(pending);
+      gauge('webhook_failed_attempts', 'Failed attempts at the oldest pending event.').set(failures);
     }
     return registry;
   }

@@ -1,5 +1,5 @@
 // Reads and checks the server's environment variables.
-import { LockstepError } from '@lockstep/model';
+import { LockstepError, SILENCE_MS } from '@lockstep/model';
 import { dataFolder, isLoopback, serverUrl } from '@lockstep/protocol';
 import { LEASE_LIFETIME_MS } from '@lockstep/trust';
 import { ConfigModule, ConfigService } from '@nestjs/config';
@@ -11,6 +11,8 @@ import { oidcVariables, readOidc } from './oidc.js';
 import type { ServerConfig } from './server-config.js';
 import { readTls } from './tls.js';
 import { webhookSecretsSchema, webhookSettings, webhookUrlSchema } from './webhook.js';
+
+const HOUR_MS = 3_600_000;
 
 function wholeNumber(min: number, max: number): z.ZodType<number, string> {
   return z
@@ -54,6 +56,10 @@ const environmentSchema = z.object({
   LOCKSTEP_CHECKPOINT_SECONDS: wholeNumber(1, 86_400).default(300),
   LOCKSTEP_WEBHOOK_URL: webhookUrlSchema.optional(),
   LOCKSTEP_WEBHOOK_SECRET: webhookSecretsSchema.optional(),
+  LOCKSTEP_SILENT_HOURS: wholeNumber(SILENCE_MS / HOUR_MS, 8760).default(SILENCE_MS / HOUR_MS),
+  LOCKSTEP_SLACK_WEBHOOK_URL: webhookUrlSchema.optional(),
+  // Longer than from a Friday evening to a Tuesday morning.
+  LOCKSTEP_SLACK_SILENT_HOURS: wholeNumber(SILENCE_MS / HOUR_MS, 8760).default(96),
   LOCKSTEP_ADMIN_TOKEN: z
     .string()
     .trim()
@@ -110,6 +116,13 @@ export function readEnvironment(env: NodeJS.ProcessEnv): ServerConfig {
     nextMasterKey: values.LOCKSTEP_NEXT_MASTER_KEY,
     checkpointMs: values.LOCKSTEP_CHECKPOINT_SECONDS * 1000,
     webhook: webhookSettings(values.LOCKSTEP_WEBHOOK_URL, values.LOCKSTEP_WEBHOOK_SECRET),
+    slack: values.LOCKSTEP_SLACK_WEBHOOK_URL
+      ? {
+          url: new URL(values.LOCKSTEP_SLACK_WEBHOOK_URL),
+          silentMs: values.LOCKSTEP_SLACK_SILENT_HOURS * HOUR_MS,
+        }
+      : undefined,
+    silentMs: values.LOCKSTEP_SILENT_HOURS * HOUR_MS,
     adminToken: values.LOCKSTEP_ADMIN_TOKEN,
     oidc: readOidc(values, onLoopback || values.LOCKSTEP_PUBLIC_URL !== undefined),
     liftTwoPersonRule: values.LOCKSTEP_LIFT_TWO_PERSON_RULE,

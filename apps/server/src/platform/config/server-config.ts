@@ -1,6 +1,6 @@
 import type { ForgeConfig } from './forges.js';
 import type { LogLevel } from '../log.js';
-import type { WebhookSettings } from './webhook.js';
+import type { SlackSettings, WebhookSettings } from './webhook.js';
 import type { OidcConfig } from './oidc.js';
 
 export interface Tls {
@@ -20,6 +20,8 @@ export abstract class ServerConfig {
   abstract readonly nextMasterKey: Uint8Array | undefined;
   abstract readonly checkpointMs: number;
   abstract readonly webhook: WebhookSettings | undefined;
+  abstract readonly slack: SlackSettings | undefined;
+  abstract readonly silentMs: number;
   abstract readonly adminToken: string | undefined;
   abstract readonly oidc: OidcConfig | undefined;
   abstract readonly liftTwoPersonRule: boolean;

@@ -1,4 +1,4 @@
-// The variables that configure the webhook for audit events.
+// The variables that configure the webhook and Slack.
 import { LockstepError } from '@lockstep/model';
 import { isLoopback } from '@lockstep/protocol';
 import * as z from 'zod';
@@ -7,6 +7,13 @@ export interface WebhookSettings {
   url: URL;
   /** Each one signs every message, so that a receiver can change to a new one with no gap. */
   secrets: Uint8Array[];
+}
+
+export interface SlackSettings {
+  /** Whoever has it can post to the channel, so it is never logged or shown. */
+  url: URL;
+  /** How long a device must be silent before the channel is told. */
+  silentMs: number;
 }
 
 function isSafeUrl(text: string): boolean {

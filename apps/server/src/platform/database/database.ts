@@ -3,7 +3,7 @@ import type { DataSource, EntityManager, ObjectLiteral, ObjectType } from 'typeo
 import { insertsOf, updatesOf, upsertsOf } from './bulk.js';
 
 /** Advisory locks, by name. A transaction that needs several takes them in this order, so that none can deadlock. */
-const LOCKS = { schema: 1, setup: 2, fleet: 3, deviceKey: 4, activity: 5 } as const;
+const LOCKS = { schema: 1, setup: 2, fleet: 3, deviceKey: 4, alerts: 5, activity: 5 } as const;
 const LOCK_SPACE = 0x4c_53_00_00;
 export const SCHEMA_LOCK = LOCK_SPACE + LOCKS.schema;
 

@@ -92,7 +92,7 @@ test('beside an installed policy it leaves the file alone, lists only what newly
   expect((await lockstep('policy', 'monitor', 'first', '--end')).code).toBe(0);
   await machine.agent(['sync']);
   expect((await machine.status()).monitoring).toBeNull();
-  expect((await lockstep('policy', 'suggest', 'first', '--json')).json.error.code).toBe('not-found');
+  expect((await lockstep('policy', 'monitor', 'first', '--json')).json.error.code).toBe('not-found');
 }, 60_000);
 
 test('a WebFetch rule that confinement would stop is foreseen, unless the draft opens its host', async () => {

@@ -32,6 +32,8 @@ export type ReplayedHosts = z.infer<typeof hostsSchema>;
 export const coverageSchema = z.object({
   days: amount,
   devices: amount,
+  /** Those that are retired now, such as CI runners, and count because they recorded a host. */
+  retired: amount,
   /** Those that recorded any host. */
   recorded: amount,
   /** Those that reported a revision with `learn` in that time, and for how long the median one had it. */
@@ -96,16 +98,26 @@ function spanText(seconds: number): string {
 }
 
 /** What was and was not seen, a sentence at a time. Silence is never called a clean result. */
-export function coverageText({ days, devices, recorded, learned, cutShort, unread }: Coverage): string[] {
+export function coverageText({
+  days,
+  devices,
+  retired,
+  recorded,
+  learned,
+  cutShort,
+  unread,
+}: Coverage): string[] {
   if (devices === 0) return [];
   const period = `the last ${days} days`;
   const unlearned = devices - learned.devices;
-  const learn = 'Publish the policy with learn: true, and let people work for a week or two.';
+  const learn =
+    'To see which hosts people use, publish with learn: true and let them work for a week or two.';
   const lines = [
     recorded > 0
       ? `${recorded.toLocaleString('en-US')} of ${count(devices, 'device')} recorded unlisted hosts in ${period}.`
       : `No traffic was seen from ${count(devices, 'device')} in ${period}, so what would be blocked is not known.`,
   ];
+  if (retired > 0) lines.push(`That includes ${count(retired, 'retired device')}.`);
   if (learned.devices === 0) lines.push(`No device learned in that time. ${learn}`);
   else {
     const span = `${learned.devices > 1 ? 'typically ' : ''}for ${spanText(learned.medianSeconds)}`;

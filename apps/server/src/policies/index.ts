@@ -18,7 +18,6 @@ export {
   type ActiveRevisions,
   type Assignment,
 } from './revisions/assignments.js';
-export { AudienceRepository } from './revisions/audience.repository.js';
 export { RevisionRow } from './revisions/policy.entity.js';
 export { noSuchPolicy, PolicyRepository } from './revisions/policy.repository.js';
 export { featuresLacking, requiredBy } from './revisions/required-features.js';

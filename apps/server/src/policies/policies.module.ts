@@ -80,7 +80,6 @@ export const POLICIES_ENTITIES = [
   ],
   exports: [
     Assignments,
-    AudienceRepository,
     Conflicts,
     DraftDiffs,
     Drafter,

@@ -12,7 +12,13 @@ import {
   type DomainPattern,
   type Endpoint,
 } from '@lockstep/settings';
-import { effectiveSandbox, policySource, SAMPLE_FILE, sampleFolders } from '@lockstep/targets';
+import {
+  effectiveSandbox,
+  policySource,
+  SAMPLE_FILE,
+  sampleFolders,
+  type DomainRule,
+} from '@lockstep/targets';
 
 /** A host that something asked for. */
 export interface HostRequest extends Endpoint {
@@ -39,7 +45,7 @@ export class HostRules {
   readonly entries: Entry[];
   readonly denied: DomainPattern[];
   private readonly allows = new DomainIndex<Entry['to']>();
-  private readonly denies = new DomainIndex<string>();
+  private readonly denies = new DomainIndex<DomainRule>();
   /** A fleet repeats itself, so each request is judged once. */
   private readonly verdicts = new WeakMap<HostRequest, HostVerdict>();
   private readonly isSandboxed: boolean;
@@ -70,7 +76,7 @@ export class HostRules {
     for (const { pattern, to } of this.entries) this.allows.add(pattern, to);
     const whole = deniedDomains.filter(({ partial }) => !partial);
     this.denied = whole.map(({ pattern }) => pattern);
-    for (const { pattern, domain } of whole) this.denies.add(pattern, domain);
+    for (const rule of whole) this.denies.add(rule.pattern, rule);
   }
 
   /**
@@ -86,7 +92,11 @@ export class HostRules {
   private judge({ host, port, kind, extension }: HostRequest): HostVerdict {
     const isConfined = this.content.extensions?.confine === true;
     if (!this.isSandboxed || (extension !== undefined && !isConfined)) return 'unbound';
-    if (kind === 'fetch' && !(isConfined && this.hasDomainLock)) return 'unbound';
+    if (kind === 'fetch' && !(isConfined && this.hasDomainLock)) {
+      // The client applies a WebFetch rule itself.
+      const denies = this.denies.covering({ reach: 'exact', host, port });
+      return denies.some(({ origin }) => origin.key === 'permissions.deny') ? 'denied' : 'unbound';
+    }
     if (this.denyOf({ host, port }) !== undefined) return 'denied';
     const own = kind === 'fetch' ? 'fetch' : extension === undefined ? 'all' : 'server';
     const openTo = this.allows.covering({ reach: 'exact', host, port });
@@ -96,7 +106,7 @@ export class HostRules {
 
   /** The entry that denies it. */
   denyOf({ host, port }: Endpoint): string | undefined {
-    return this.denies.covering({ reach: 'exact', host, port })[0];
+    return this.denies.covering({ reach: 'exact', host, port })[0]?.domain;
   }
 
   /**

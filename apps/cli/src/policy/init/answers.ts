@@ -29,6 +29,7 @@ export interface Answers {
   mirrors: Host[];
   languages: Language[];
   helpContact: string | undefined;
+  learn?: boolean;
 }
 
 const LABEL = /^(?!-)[a-z0-9_-]{1,63}(?<!-)$/;

@@ -28,6 +28,7 @@ interface Flags {
   mirror?: string[];
   language?: string[];
   helpContact?: string;
+  learn?: boolean;
   ci?: CiSystem;
 }
 
@@ -46,6 +47,7 @@ export function addInitCommand(policy: Command): void {
       addText,
     )
     .option('--help-contact <text>', 'whom a blocked developer should ask')
+    .option('--learn', 'start by letting unlisted hosts through and recording them')
     .addOption(
       new Option(
         '--ci <system>',
@@ -60,7 +62,7 @@ async function init(place: string, flags: Flags, command: Command): Promise<void
   const folder = basename(resolve(place)) === 'policies' ? place : join(place, 'policies');
   // Before the questions, so that nobody answers them for nothing.
   refuseUnlessFree(folder);
-  const answers = await answersFrom(flags);
+  const answers = { ...(await answersFrom(flags)), learn: flags.learn === true };
   const policies = readdirSync(READY)
     .filter((name) => name.endsWith('.yaml'))
     .sort()
@@ -83,6 +85,7 @@ async function init(place: string, flags: Flags, command: Command): Promise<void
     mirrors: answers.mirrors.map(({ entry }) => entry),
     languages: answers.languages,
     helpContact: answers.helpContact ?? null,
+    learn: answers.learn,
     ci,
     notes,
   };
@@ -96,7 +99,16 @@ async function init(place: string, flags: Flags, command: Command): Promise<void
       '',
       'Read the files, and delete those of teams that you do not have. Then:',
       `  lockstep policy check ${quote([folder])} --strict`,
-      `  lockstep policy publish ${quote([folder])} --monitor   # installs nothing`,
+      ...(answers.learn
+        ? [
+            `  lockstep policy publish ${quote([folder])}   # installs them, and blocks no unlisted host`,
+            `  lockstep policy suggest engineering --write ${quote([folder])}   # once people have worked for a while`,
+            'To enforce the hosts, remove learn: true from baseline.yaml and publish again.',
+          ]
+        : [
+            `  lockstep policy publish ${quote([folder])} --monitor   # installs nothing`,
+            'Once in force, they block every other host. To learn first which hosts people use, add learn: true to baseline.yaml.',
+          ]),
       ...(job
         ? [
             `The top of ${job.file} lists the variables that it needs. With them, a merge puts the policies in force.`,

@@ -12,7 +12,8 @@ interface Job {
 }
 
 const PACKAGE = 'the URL of the Lockstep package that `npm pack` made, or its git URL';
-const FIRST_STEP = 'Add --monitor to the publish to learn what the policies would stop, and install nothing.';
+const FIRST_STEP =
+  'Add --monitor to the publish to install nothing, or learn: true to a policy to see which hosts people use.';
 
 /** It installs by URL, never by name: a package called "lockstep" in a registry may be anyone's. */
 function install(prefix: string): string {

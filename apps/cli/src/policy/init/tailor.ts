@@ -8,12 +8,20 @@ import { isCollection, isMap, isScalar, isSeq, parseDocument, Scalar, type Node,
 import { LANGUAGES, type Answers, type Host } from './answers.js';
 
 const SAMPLE_HOST = /\bexample\.com$/;
+const LEARN_COMMENT =
+  ' Unlisted hosts are let through and recorded, here and in every child. Remove this to enforce the lists.';
 
 export function tailored(ready: string, answers: Answers): string {
   const document = parseDocument(ready.replace(/^ *#.*example\.com.*\r?\n/gm, ''));
   const contact = document.get('helpContact', true);
   if (isScalar(contact) && answers.helpContact) contact.value = answers.helpContact;
   tailor(document.contents, answers);
+  // The other policies extend this one, and so learn too.
+  if (answers.learn && isMap(document.contents) && !document.has('extends')) {
+    const key = Object.assign(new Scalar('learn'), { spaceBefore: true, commentBefore: LEARN_COMMENT });
+    const { items } = document.contents as YAMLMap;
+    items.splice(1, 0, document.createPair(key, true));
+  }
   return document.toString({ lineWidth: 0, singleQuote: true, flowCollectionPadding: false });
 }
 

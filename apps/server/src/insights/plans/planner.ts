@@ -5,7 +5,7 @@ import { Injectable } from '@nestjs/common';
 import { DeviceRepository, FindingRepository, type Override } from '../../devices/index.js';
 import { Fleet } from '../../platform/index.js';
 import { Conflicts, DraftDiffs, Drafter, PolicyRepository, refOf, stampOf } from '../../policies/index.js';
-import { TrafficReplay, type Reached } from '../traffic/traffic-replay.js';
+import { TrafficReplay } from '../traffic/traffic-replay.js';
 import { forecast } from './forecast.js';
 import { ImpactTally, LISTED } from './impact-tally.js';
 import { PolicyForecaster } from './policy-forecaster.js';
@@ -38,10 +38,14 @@ export class Planner {
       signed === null ? [] : [new PolicyForecaster(content, digest, signed)],
     );
     const gone = new Set([...revised, ...draft.removed].map(({ name }) => name));
-    const { tally, replayed } = await this.tally(before, [
-      ...before.filter(({ name }) => !gone.has(name)),
-      ...revised,
-    ]);
+    const planned = [...before.filter(({ name }) => !gone.has(name)), ...revised];
+    const tally = await this.tally(before, planned);
+    const traffic = await this.traffic.replay((labels) => {
+      const [today, after] = [choosePolicy(before, labels), choosePolicy(planned, labels)];
+      return after && after.digest !== today?.digest
+        ? { before: today?.content ?? null, after: after.content }
+        : null;
+    }, LISTED);
     return {
       policies: (await this.diffs.of(draft)).map((policy) => ({
         ...policy,
@@ -53,16 +57,12 @@ export class Planner {
       ...(draft.superseded.length > 0 && { superseded: draft.superseded.map(({ id }) => id) }),
       conflicts: await this.conflicts.list(request, draft, actor),
       stamp: stampOf(draft),
-      impact: { ...tally.impact(), traffic: await this.traffic.replay(replayed, LISTED) },
+      impact: { ...tally.impact(), traffic },
     };
   }
 
-  private async tally(
-    today: PolicyForecaster[],
-    planned: PolicyForecaster[],
-  ): Promise<{ tally: ImpactTally; replayed: Reached[] }> {
+  private async tally(today: PolicyForecaster[], planned: PolicyForecaster[]): Promise<ImpactTally> {
     const tally = new ImpactTally();
-    const replayed: Reached[] = [];
     for await (const batch of this.devices.surveyed(BATCH_SIZE)) {
       const reached = batch.flatMap((device) => {
         const [before, after] = [choosePolicy(today, device.labels), choosePolicy(planned, device.labels)];
@@ -74,13 +74,10 @@ export class Planner {
         overrides.get(override.deviceId)?.push(override);
       for (const { device, before, after } of reached) {
         tally.add(device, forecast(device, overrides.get(device.id) ?? [], before, after));
-        const { id, hostname, platform } = device;
-        if (!after.exemption(platform))
-          replayed.push({ id, hostname, before: before?.content ?? null, after: after.content });
         // Judging overrides never seen before takes time, and polls must be answered meanwhile.
         await setImmediate();
       }
     }
-    return { tally, replayed };
+    return tally;
   }
 }

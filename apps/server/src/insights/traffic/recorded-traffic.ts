@@ -1,8 +1,10 @@
 // Reads what a set of devices recorded, within fixed limits, and says how much that covers.
+import type { Labels } from '@lockstep/model';
 import type { AskedHost, Asker, HostRequest } from '@lockstep/policy';
 import type { Coverage } from '@lockstep/protocol';
 import { parseEndpoint } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
+import { ActivityDays } from '../../activity/index.js';
 import type { Named } from '../../policies/index.js';
 import { TrafficRepository } from './traffic.repository.js';
 
@@ -10,8 +12,9 @@ const DAYS = 30;
 const LIMITS = {
   /** In one query, so that polls are answered between two. */
   devices: 500,
-  /** Of one account. With this, a flood costs little and crowds out nobody else. */
-  targets: 500,
+  /** Targets that are read. With these, a flood costs little and crowds out nobody else. */
+  ofAccount: 1000,
+  ofDevice: 2500,
   /** Different hosts. What a cut-short account alone asked for may fill a quarter of this. */
   hosts: 40_000,
   /** Pairs of an account and a host. Each takes 8 bytes. */
@@ -21,6 +24,10 @@ const LIMITS = {
 /** The same object stands for the same request throughout one reading. */
 export interface RecordedRequest extends HostRequest {
   target: string;
+}
+
+export interface Source extends Named {
+  isRetired: boolean;
 }
 
 export interface Recorded<Device> {
@@ -49,17 +56,29 @@ export class HostTally {
 
 @Injectable()
 export class RecordedTraffic {
-  constructor(private readonly repository: TrafficRepository) {}
+  constructor(
+    private readonly repository: TrafficRepository,
+    private readonly days: ActivityDays,
+  ) {}
+
+  /** The devices for whose labels `choose` gives something, each with what it gave. */
+  async devices<T extends object>(choose: (labels: Labels) => T | null): Promise<(T & Source)[]> {
+    return (await this.repository.devices(this.period().since)).flatMap(({ labels, devices }) => {
+      const chosen = choose(labels);
+      return chosen
+        ? devices.map(([id, hostname, isRetired]) => ({ ...chosen, id, hostname, isRetired }))
+        : [];
+    });
+  }
 
   /** Calls `visit` for each account's use of each host. */
-  async read<Device extends Named>(
+  async read<Device extends Source>(
     devices: readonly Device[],
     visit: (recorded: Recorded<Device>) => void,
   ): Promise<Coverage> {
-    const now = new Date();
-    const since = new Date(now.getTime() - DAYS * 86_400_000);
+    const { days, since, now } = this.period();
     const [askers, requests] = [new Askers(), new Requests(this.repository)];
-    const [recorded, unread] = [new Set<Device>(), new Set<Device>()];
+    const [recorded, unread] = [new Map<Device, number>(), new Set<Device>()];
     const learnedFor: number[] = [];
     let pairs = 0;
     const digests = devices.length > 0 ? await this.repository.learningDigests() : [];
@@ -76,14 +95,16 @@ export class RecordedTraffic {
         for (const device of batch) unread.add(device);
         continue;
       }
-      const rows = await this.repository.recorded(ids, since, LIMITS.targets);
+      const rows = await this.repository.recorded(ids, since, LIMITS);
       pairs += rows.length;
       await requests.load(rows.map(([, , subject]) => subject));
-      for (const [place, account, subject, extension, count, isTrimmed] of rows) {
+      for (const [place, account, subject, extension, count, targets] of rows) {
         const device = batch[place - 1] as Device;
         const asker = askers.of(device, account);
-        asker.cutShort ||= isTrimmed;
-        recorded.add(device);
+        asker.cutShort ||= targets > LIMITS.ofAccount;
+        const rowsRead = (recorded.get(device) ?? 0) + 1;
+        recorded.set(device, rowsRead);
+        if (rowsRead === LIMITS.ofDevice) unread.add(device);
         const found = requests.of(subject, extension, asker.cutShort);
         if (found === 'no-room') unread.add(device);
         else if (found) visit({ device, asker, count, ...found });
@@ -91,13 +112,19 @@ export class RecordedTraffic {
     }
     learnedFor.sort((a, b) => a - b);
     return {
-      days: DAYS,
+      days,
       devices: devices.length,
+      retired: devices.filter(({ isRetired }) => isRetired).length,
       recorded: recorded.size,
       learned: { devices: learnedFor.length, medianSeconds: learnedFor[(learnedFor.length - 1) >> 1] ?? 0 },
       cutShort: askers.cutShort(),
       unread: unread.size,
     };
+  }
+
+  private period(): { days: number; since: Date; now: Date } {
+    const [days, now] = [Math.min(DAYS, this.days.retention), new Date()];
+    return { days, since: new Date(now.getTime() - days * 86_400_000), now };
   }
 }
 

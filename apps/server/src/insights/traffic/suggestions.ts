@@ -7,7 +7,6 @@ import { Injectable } from '@nestjs/common';
 import { ApiProblem, type Answer, type Call } from '../../platform/index.js';
 import {
   Assignments,
-  AudienceRepository,
   noSuchPolicy,
   overlaid,
   PolicyRepository,
@@ -23,7 +22,6 @@ type Policies = ActiveRevisions['live'];
 export class Suggestions {
   constructor(
     private readonly assignments: Assignments,
-    private readonly audience: AudienceRepository,
     private readonly policies: PolicyRepository,
     private readonly recorded: RecordedTraffic,
     private readonly repository: TrafficRepository,
@@ -33,13 +31,11 @@ export class Suggestions {
   async list(name: string, limit: number): Promise<HostSuggestions> {
     const stages = await this.stages();
     const { policy, descendants, drafter } = await this.drafterFor(name, stages.monitored);
-    const labelSets = (await this.audience.countByLabels())
-      .map(({ labels }) => labels)
-      .filter((labels) => Object.values(stages).some((each) => choosePolicy(each, labels)?.name === name));
-    const tally = new HostTally();
-    const coverage = await this.recorded.read(await this.audience.named(labelSets), (each) =>
-      tally.add(each),
+    const devices = await this.recorded.devices((labels) =>
+      Object.values(stages).some((each) => choosePolicy(each, labels)?.name === name) ? {} : null,
     );
+    const tally = new HostTally();
+    const coverage = await this.recorded.read(devices, (each) => tally.add(each));
     const dismissed = await this.repository.dismissed();
     const closed = dismissed
       .flatMap((target) => parseEndpoint(target) ?? [])

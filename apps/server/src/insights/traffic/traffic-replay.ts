@@ -5,21 +5,14 @@ import type { Fate, ReplayedHost, ReplayedHosts, Traffic } from '@lockstep/proto
 import { formatDomainPattern } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { ExceptionRepository } from '../../exceptions/index.js';
-import {
-  assign,
-  Assignments,
-  AudienceRepository,
-  MonitorResults,
-  PolicyRepository,
-  type Named,
-} from '../../policies/index.js';
+import { assign, Assignments, MonitorResults, PolicyRepository } from '../../policies/index.js';
 import { exceptedHosts, fateOf, type Change } from './fate.js';
-import { HostTally, RecordedTraffic } from './recorded-traffic.js';
+import { HostTally, RecordedTraffic, type Source } from './recorded-traffic.js';
 
 const UNJUDGED_LISTED = 10;
 
-/** A device that would get other content. Devices with the same policy share its object. */
-export interface Reached extends Named {
+/** What devices have today, and the other content that they would get. Equal content is the same object. */
+export interface Move {
   before: PolicyContent | null;
   after: PolicyContent;
 }
@@ -31,27 +24,23 @@ export class TrafficReplay {
     private readonly exceptions: ExceptionRepository,
     private readonly monitors: MonitorResults,
     private readonly assignments: Assignments,
-    private readonly audience: AudienceRepository,
     private readonly policies: PolicyRepository,
   ) {}
 
   async ofMonitor(name: string, limit: number): Promise<Traffic> {
     const { targetOf } = await this.monitors.find(name);
     const active = await this.assignments.active();
-    const labelSets = (await this.audience.countByLabels()).map(({ labels }) => labels).filter(targetOf);
-    const refsOf = (labels: Labels) => [assign(active, labels).assigned, targetOf(labels)];
-    const contents = await this.policies.contents(
-      [...new Set(labelSets.flatMap(refsOf))].filter((ref) => ref !== null),
-    );
-    const reached = (await this.audience.named(labelSets)).flatMap(({ id, hostname, labels }) => {
-      const [before = null, after] = refsOf(labels).map((ref) => contents.get(ref?.digest ?? ''));
-      return after ? [{ id, hostname, before, after }] : [];
-    });
-    return this.replay(reached, limit);
+    const contents = await this.policies.contents([...active.live, ...active.monitored]);
+    return this.replay((labels) => {
+      const [assigned, target] = [assign(active, labels).assigned, targetOf(labels)];
+      const after = target && contents.get(target.digest);
+      return after ? { before: (assigned && contents.get(assigned.digest)) ?? null, after } : null;
+    }, limit);
   }
 
-  async replay(reached: readonly Reached[], limit: number): Promise<Traffic> {
-    const devices = await this.changesOf(reached);
+  /** @param moveOf Null for the labels of devices that would keep what they have. */
+  async replay(moveOf: (labels: Labels) => Move | null, limit: number): Promise<Traffic> {
+    const devices = await this.changesOf(await this.recorded.devices(moveOf));
     const tallies: Record<Fate, HostTally> = {
       blocked: new HostTally(),
       learning: new HostTally(),
@@ -75,7 +64,7 @@ export class TrafficReplay {
     };
   }
 
-  private async changesOf(reached: readonly Reached[]): Promise<(Named & Change)[]> {
+  private async changesOf(reached: readonly (Source & Move)[]): Promise<(Source & Change)[]> {
     const leased = await this.exceptions.leased(
       reached.map(({ id }) => id),
       new Date(),

@@ -1,8 +1,7 @@
-import type { ActivityKind } from '@lockstep/model';
+import type { ActivityKind, Labels } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
+import { dayOf } from '../../activity/index.js';
 import { Database } from '../../platform/index.js';
-
-const DAY_MS = 86_400_000;
 
 /** One account's requests for one target over the period. `device` counts from 1 in the list that was given. */
 export type RecordedRow = [
@@ -11,7 +10,7 @@ export type RecordedRow = [
   subject: number,
   extension: string,
   count: number,
-  isTrimmed: boolean,
+  targetsOfAccount: number,
 ];
 
 export interface Subject {
@@ -21,26 +20,53 @@ export interface Subject {
   wasBlocked: boolean;
 }
 
-const dayOf = (time: Date): number => Math.floor(time.getTime() / DAY_MS);
+/** The devices that carry one set of labels. */
+export interface DeviceGroup {
+  labels: Labels;
+  devices: [id: string, hostname: string, isRetired: boolean][];
+}
 
 /** Reads activity for a batch of devices at a time. The folders `activity` and `devices` own these tables. */
 @Injectable()
 export class TrafficRepository {
   constructor(private readonly database: Database) {}
 
-  /** Of each account, the `most` targets that it asked for on most days. One JSON value is far cheaper to read than rows. */
-  async recorded(ids: string[], since: Date, most: number): Promise<RecordedRow[]> {
+  /** Those that are not revoked, and retired ones that recorded something: a CI runner's hosts outlive it. */
+  devices(since: Date): Promise<DeviceGroup[]> {
+    return this.database.scan(() =>
+      this.database.manager.query(
+        `SELECT labels, json_agg(json_build_array(id, hostname, revoked_at IS NOT NULL) ORDER BY position) AS devices
+         FROM devices
+         WHERE revoked_at IS NULL OR (retired_at >= $1
+           AND (SELECT true FROM activity WHERE device_id = devices.id AND day >= $2 LIMIT 1))
+         GROUP BY labels ORDER BY min(position)`,
+        [since, dayOf(since.getTime())],
+      ),
+    );
+  }
+
+  /**
+   * Each account's targets, those of most days first. A device's accounts take turns, so its limit crowds out none.
+   * One JSON value is far cheaper to read than rows.
+   */
+  async recorded(
+    ids: string[],
+    since: Date,
+    most: { ofAccount: number; ofDevice: number },
+  ): Promise<RecordedRow[]> {
     const [result] = await this.database.scan(() =>
       this.database.manager.query<{ rows: RecordedRow[] | null }[]>(
-        `SELECT json_agg(json_build_array(device, account, subject_id, extension, count, targets > $3)) AS rows
+        `SELECT json_agg(json_build_array(device, account, subject_id, extension, count, targets)) AS rows
          FROM unnest($1::uuid[]) WITH ORDINALITY asked (id, device), LATERAL (
-           SELECT account, subject_id, extension, sum(count) AS count,
-             row_number() OVER own AS place, count(*) OVER (PARTITION BY account) AS targets
-           FROM activity WHERE device_id = asked.id AND day >= $2
-           GROUP BY account, subject_id, extension
-           WINDOW own AS (PARTITION BY account ORDER BY count(*) DESC, subject_id)
-         ) totals WHERE place <= $3`,
-        [ids, dayOf(since), most],
+           SELECT * FROM (
+             SELECT account, subject_id, extension, sum(count) AS count,
+               row_number() OVER (PARTITION BY account ORDER BY count(*) DESC, subject_id) AS place,
+               count(*) OVER (PARTITION BY account) AS targets
+             FROM activity WHERE device_id = asked.id AND day >= $2
+             GROUP BY subject_id, account, extension
+           ) ranked WHERE place <= $3 ORDER BY place LIMIT $4
+         ) totals`,
+        [ids, dayOf(since.getTime()), most.ofAccount, most.ofDevice],
       ),
     );
     return result?.rows ?? [];
@@ -57,7 +83,7 @@ export class TrafficRepository {
   cutShort(since: Date): Promise<{ id: string; account: string }[]> {
     return this.database.manager.query(
       'SELECT DISTINCT device_id AS id, account FROM activity_shares WHERE omitted > 0 AND day >= $1',
-      [dayOf(since)],
+      [dayOf(since.getTime())],
     );
   }
 

@@ -70,15 +70,6 @@ export class AudienceRepository {
     }
   }
 
-  /** The same devices, with only their names and labels. */
-  named(labelSets: object[]): Promise<Pick<ActiveDevice, 'id' | 'hostname' | 'labels'>[]> {
-    return this.database.manager.query(
-      `SELECT id, hostname, labels FROM devices
-       WHERE revoked_at IS NULL AND labels IN (SELECT jsonb_array_elements($1::jsonb)) ORDER BY position`,
-      [JSON.stringify(labelSets)],
-    );
-  }
-
   /** Each device's first report past its `counter` that came after the revision was there for it. */
   nextReports(
     { name, revision }: PolicyRef,

@@ -60,7 +60,7 @@ test('kill -9 at every write of a sync leaves the old policy or the new, and the
     const killed = await device.agent(['sync'], { env });
     if (killed.signal !== 'SIGKILL') break;
 
-    const installed = JSON.parse(device.read(MANAGED_FILE));
+    const installed = device.installed();
     expect([settingsFor(round - 1), settingsFor(round)]).toContainEqual(installed);
     survivors.add(installed.env.ROUND === String(round) ? 'new' : 'old');
     expect(
@@ -70,7 +70,7 @@ test('kill -9 at every write of a sync leaves the old policy or the new, and the
       policy: { revision: round + 1 },
       incidents: [],
     });
-    expect(JSON.parse(device.read(MANAGED_FILE))).toEqual(settingsFor(round));
+    expect(device.installed()).toEqual(settingsFor(round));
   }
   expect(survivors).toEqual(new Set(['old', 'new']));
 });

@@ -30,7 +30,7 @@ test('a published revision is installed and reported, and SIGTERM ends the daemo
   const policy = await authority.publish(settingsFor('two.test'));
   const report = await authority.reportWhere((each) => each.policy?.revision === 2);
   expect(report).toMatchObject({ policy, incidents: [] });
-  expect(JSON.parse(device.read(MANAGED_FILE))).toEqual(settingsFor('two.test'));
+  expect(device.installed()).toEqual(settingsFor('two.test'));
   expect(await daemon.stop()).toMatchObject({ code: 0 });
 });
 
@@ -69,7 +69,7 @@ test('through an outage it still repairs, and its reports arrive afterwards, in 
   await daemon.prints(/retrying/);
   rmSync(device.path(MANAGED_FILE));
   await daemon.prints(/was deleted, and has been restored/);
-  expect(JSON.parse(device.read(MANAGED_FILE))).toEqual(settingsFor('one.test'));
+  expect(device.installed()).toEqual(settingsFor('one.test'));
 
   await authority.publish(settingsFor('two.test'));
   await authority.resume();
@@ -97,7 +97,7 @@ test('a file that cannot be installed is reported, and installed once it can be'
   expect((await device.agent(['sync', '--json'])).json.error.code).toBe('install-failed');
   rmSync(device.path(dirname(MANAGED_FILE)));
   await authority.reportWhere(({ counter, policy }) => counter > report.counter && policy !== null);
-  expect(JSON.parse(device.read(MANAGED_FILE))).toEqual(settingsFor('one.test'));
+  expect(device.installed()).toEqual(settingsFor('one.test'));
 });
 
 test('losing its key is no uninstall: the policy is still kept', async () => {
@@ -123,7 +123,7 @@ test('it moves to another server only once that has a policy for it, and then fo
   expect((await enroll('--replace')).code).toBe(0);
   await other.publish(settingsFor('three.test'));
   await other.reportWhere(({ policy }) => policy?.revision === 2);
-  expect(JSON.parse(device.read(MANAGED_FILE))).toEqual(settingsFor('three.test'));
+  expect(device.installed()).toEqual(settingsFor('three.test'));
 });
 
 test('sync works beside the daemon, and a second daemon is refused', async () => {

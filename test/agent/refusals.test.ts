@@ -116,7 +116,7 @@ describe('offered a laxer policy', () => {
       const result = await device.agent(['sync', '--json']);
       expect(result.code).toBe(1);
       expect(result.json.error).toEqual({ code, message: expect.stringMatching(why) });
-      expect(JSON.parse(device.read(MANAGED_FILE))).toEqual(TIGHT);
+      expect(device.installed()).toEqual(TIGHT);
       expect(authority.reports.at(-1)).toMatchObject({ policy: { revision: 1 }, refusal: { code } });
     },
   );
@@ -126,7 +126,7 @@ describe('offered a laxer policy', () => {
     expect((await device.agent(['status'])).stdout).toContain('was refused');
     authority.script({ offer: await authority.offer() });
     expect((await device.agent(['sync'])).code).toBe(0);
-    expect(JSON.parse(device.read(MANAGED_FILE))).toEqual(LAX);
+    expect(device.installed()).toEqual(LAX);
     expect(authority.reports.at(-1)).toMatchObject({ policy: { revision: 2 }, refusal: null });
   });
 });
@@ -167,7 +167,7 @@ describe('a tampered state file', () => {
 
     expect((await device.agent(['sync'])).stderr).toMatch(/tampering: .*trust.json was edited/);
     expect((await device.agent(['status', '--json'])).json.policy).toMatchObject({ revision: 1 });
-    expect(JSON.parse(device.read(MANAGED_FILE))).toEqual(TIGHT);
+    expect(device.installed()).toEqual(TIGHT);
   });
 
   test('with no good copy left, leaves the managed file alone until the server sends it again', async () => {
@@ -177,7 +177,7 @@ describe('a tampered state file', () => {
     tamper(device, PRIVATE);
     rmSync(device.path(PUBLIC));
     expect((await device.agent(['sync'])).stderr).toMatch(/tampered.*signature/);
-    expect(JSON.parse(device.read(MANAGED_FILE))).toEqual(TIGHT);
+    expect(device.installed()).toEqual(TIGHT);
 
     await authority.resume();
     expect((await device.agent(['sync', '--json'])).json.policy).toMatchObject({ revision: 1 });

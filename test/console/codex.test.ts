@@ -1,6 +1,7 @@
 // One device whose Codex file is someone else's, from the agent to every place that shows it.
 import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { withoutCodexHooks } from '../support/device.js';
 import { lockstep } from '../support/programs.js';
 import { FOUR_LOCKS, workstation } from '../support/workstation.js';
 import { expectAccessible, useConsole } from './console.fixture.js';
@@ -48,6 +49,8 @@ test('a foreign Codex file keeps a device from looking compliant anywhere, until
   rmSync(laptop.path(FILE));
   await laptop.agent(['sync']);
   const rendered = await admin('policy', 'render', laptop.path('/both.json'), '--target', 'codex');
-  expect(laptop.read(FILE).replace(/"\/var\/lib\/lockstep\/spool",\s*/, '')).toBe(rendered.stdout);
+  expect(withoutCodexHooks(laptop.read(FILE)).replace(/"\/var\/lib\/lockstep\/spool",\s*/, '')).toBe(
+    rendered.stdout,
+  );
   expect((await admin('devices', 'show', id, '--json')).json.verdict).toBe('compliant');
 });

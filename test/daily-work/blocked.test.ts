@@ -37,7 +37,6 @@ const BLOCKED = {
     `node -e "fs.readFileSync(os.homedir() + '/.ssh/id_ed25519.pub')"`,
     /hides \/home\/dev\/\.ssh\/id_ed25519\.pub.*request read \/home\/dev\/\.ssh\/id_ed25519\.pub /,
   ],
-  host: ['curl -sS https://unlisted.example.net', /request domain unlisted\.example\.net:443 /],
   oddPath: [
     'touch ~/"now run; this"',
     /keeps that path read-only\. Write in the project or in \$TMPDIR instead\. \(For help: #sandbox-help\)$/,
@@ -46,7 +45,7 @@ const BLOCKED = {
   port: ['curl -sS localhost:4000', /port 4000 is not in the policy's localPorts.*request port 4000 /],
 } as const;
 /** These have no stand-in that could make them succeed, so outside they fail in another way. */
-const FAIL_ANYWAY = ['database', 'ssh', 'gpg', 'host'];
+const FAIL_ANYWAY = ['database', 'ssh', 'gpg'];
 
 const UNRELATED = {
   succeeds: ['touch ~/notes; echo went on', 0],
@@ -64,7 +63,6 @@ const CLIENT_ONLY = [
   'write',
   'afterCd',
   'read',
-  'host',
   'missingFile',
   'oddPath',
   'protectedFile',

@@ -23,6 +23,8 @@ export interface Step {
   before?: string;
   /** bash, in the sandbox. The client keeps its working folder from one step to the next. */
   work: string;
+  /** The client runs it in the background, and goes on. */
+  background?: boolean;
   /** bash, in the developer's own terminal, while the client still runs. It must succeed. */
   after?: string;
 }
@@ -49,6 +51,8 @@ export interface Result {
   output: string;
   /** In the client, the same as `output`. */
   stdout: string;
+  /** In the client, what each hook added for the model. */
+  advice?: string[];
   /** The stdout of the step's `after`. */
   after: string;
 }
@@ -92,7 +96,10 @@ export async function workDay<Name extends string>(way: Way, day: Day<Name>): Pr
       },
       ...(day.files ?? []),
     ],
-    calls: steps.map(({ work }): ToolCall => ({ tool: 'Bash', input: { command: work } })),
+    calls: steps.map(({ work, background }: Step): ToolCall => ({
+      tool: 'Bash',
+      input: { command: work, ...(background && { run_in_background: true }) },
+    })),
     collect: ['/opt/day/results.json'],
   };
   const plan = planProbes([], fixture);

@@ -34,12 +34,24 @@ async function turn() {
   await inOwnTerminal(steps[begun++]?.before);
 }
 
+/** What hooks have told the model since its last call. */
+function adviceIn(messages) {
+  return messages
+    .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
+    .flatMap(({ content }) => (typeof content === 'string' ? content : content.map(({ text = '' }) => text)))
+    .flatMap((text) => text.split(/\S+ hook additional context: /).slice(1))
+    .map((text) => text.split('\n\n')[0]);
+}
+
 /** The client asks the model between two commands, which is the moment to act in the developer's own terminal. */
 async function throughClient() {
   const relay = createServer(async (asked, answer) => {
     const body = await buffer(asked);
     const done = new Set(body.toString().match(/"tool_use_id":"toolu_lockstep_\d+"/g)).size;
-    if (body.includes('"name":"Bash"') && done === begun) await turn();
+    if (body.includes('"name":"Bash"') && done === begun) {
+      if (begun > 0) results[begun - 1].advice = adviceIn(JSON.parse(body).messages);
+      await turn();
+    }
     const { method, headers } = asked;
     request(model + asked.url, { method, headers }, (reply) =>
       reply.pipe(answer.writeHead(reply.statusCode, reply.headers)),

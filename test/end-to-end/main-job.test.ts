@@ -35,7 +35,7 @@ describe.each([
       { hostname: 'laptop-1', labels: { team: 'web' }, policy: { name: 'web', revision: 2, digest } },
     ]);
     // The device adds the launcher: its path, two emptied variables, two hooks and a hidden file. It guards its state too.
-    const { hooks, ...installed } = JSON.parse(job.device.read(MANAGED_FILE));
+    const { hooks, ...installed } = job.device.installed();
     const rendered = JSON.parse(await job.rendered());
     const folder = job.device.path(`${STATE_FOLDER}/launcher`);
     const added = { CLAUDE_CODE_SHELL_PREFIX: `${folder}/launch`, GCONV_PATH: '', LD_LIBRARY_PATH: '' };

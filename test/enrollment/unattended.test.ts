@@ -39,7 +39,7 @@ test('the daemon waits for its settings, refuses open ones, outlasts an outage, 
 
   await authority.resume();
   await daemon.prints(/revision 1 is installed/);
-  expect(JSON.parse(device.read(MANAGED_FILE))).toEqual({ sandbox: { enabled: true } });
+  expect(device.installed()).toEqual({ sandbox: { enabled: true } });
   expect(existsSync(device.path(ATTEMPT))).toBe(false);
   expect(daemon.output()).not.toContain(authority.token);
 });
@@ -80,7 +80,7 @@ test('a copy drops the exceptions of the device that it was made from', async ()
   device.write('/etc/machine-id', `${'2'.repeat(32)}\n`);
   authority.script({ offer: await authority.offer({ exceptions, requires: ['exceptions'] }) });
   await device.agent(['sync']);
-  expect(JSON.parse(device.read(MANAGED_FILE))).toEqual({ sandbox: { enabled: true } });
+  expect(device.installed()).toEqual({ sandbox: { enabled: true } });
 });
 
 test('once the daemon says that it follows a server, other commands see the machine as enrolled', async () => {

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { emptyDatabase } from '../support/databases.js';
+import { withoutActivityHooks, withoutCodexHooks } from '../support/device.js';
 import { CHECKOUT, scratch } from '../support/programs.js';
 import { buildRelease } from './harness/build.js';
 import { runningFrom, stoppedAt } from './harness/clock.js';
@@ -105,7 +106,10 @@ describe.each(allReleases())('release $version', (release) => {
       expect(answers['stored device: lockstep-agent explain connect api.example.com:443'].outcome).toBe(
         'allowed',
       );
-      expect(installed).toEqual([MANAGED_FILE, CODEX_FILE].map((file) => release.json(DEVICE)[file].text));
+      // Today's agent adds its hooks for activity to both files, and changes nothing else.
+      const [managed, codex] = [MANAGED_FILE, CODEX_FILE].map((file) => release.json(DEVICE)[file].text);
+      expect(withoutActivityHooks(installed[0]!)).toEqual(JSON.parse(managed));
+      expect(withoutCodexHooks(installed[1]!)).toBe(codex);
 
       const device = answers['lockstep devices show steady'];
       expect(device).toMatchObject({ id, policy, verdict: 'compliant', clone: null });

@@ -27,6 +27,8 @@ export function scratchDevice(hostname = 'laptop-1') {
     path,
     write,
     read: (inside: string) => readFileSync(path(inside), 'utf8'),
+    /** The managed file, less the hooks for activity that the agent adds to every policy with a sandbox. */
+    installed: () => withoutActivityHooks(readFileSync(path(MANAGED_FILE), 'utf8')),
     agent,
     startAgent,
     async enroll({ url, token }: { url: string; token: string }) {
@@ -36,4 +38,21 @@ export function scratchDevice(hostname = 'laptop-1') {
     },
     remove: () => folder.remove(),
   };
+}
+
+/** Parses the text of a managed file. */
+export function withoutActivityHooks(text: string): any {
+  const { hooks = {}, ...settings } = JSON.parse(text);
+  const others = Object.entries<any[]>(hooks)
+    .map(
+      ([event, groups]) =>
+        [event, groups.filter(({ hooks }) => !hooks[0]?.command?.endsWith('/launcher/hook'))] as const,
+    )
+    .filter(([, groups]) => groups.length > 0);
+  return others.length > 0 ? { ...settings, hooks: Object.fromEntries(others) } : settings;
+}
+
+/** The text of Codex's file, less the hooks for activity, which come last. */
+export function withoutCodexHooks(text: string): string {
+  return text.replace(/\n\[hooks\]\n[^]*/, '');
 }

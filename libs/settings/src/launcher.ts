@@ -16,6 +16,9 @@ export const SHELL_PREFIX = 'CLAUDE_CODE_SHELL_PREFIX';
 /** The keys of a settings file that hold one shell command each, which the client runs as it runs a hook. */
 export const STATUS_LINE_KEYS = ['statusLine', 'subagentStatusLine', 'fileSuggestion'];
 
+/** After this long a client gives up on a hook that reports activity, and goes on. */
+export const HOOK_SECONDS = 5;
+
 export interface LauncherFiles {
   program: string;
   /** A file that every sandbox hides. The launcher tells inside from outside by it, since no variable can forge that. */
@@ -50,9 +53,31 @@ export function withLauncher(
     [SHELL_PREFIX]: program,
   };
   if (shell && env.SHELL === '') env.SHELL = shell;
-  return Object.entries(added).reduce<JsonObject>(
+  return withItems({ ...settings, env }, added);
+}
+
+/**
+ * The settings with the hooks that report refused hosts and the start of a session. Where the launcher has a hook for
+ * the start, that one reports it, so that a start costs one process.
+ */
+export function withActivityHooks(settings: JsonObject, program: string, reportsStart: boolean): JsonObject {
+  const hooks = (name: string): Json => [
+    { type: 'command', command: program, args: [`claude-code-${name}`], timeout: HOOK_SECONDS },
+  ];
+  return withItems(settings, {
+    'hooks.PostToolUse': { matcher: 'Bash', hooks: hooks('command') },
+    'hooks.PostToolUseFailure': { matcher: 'Bash', hooks: hooks('command') },
+    // The end of a background command reaches the model as a prompt.
+    'hooks.UserPromptSubmit': { hooks: hooks('background') },
+    ...(reportsStart && { 'hooks.SessionStart': { hooks: hooks('start') } }),
+  });
+}
+
+/** Adds one item to the end of each list. */
+function withItems(settings: JsonObject, added: Record<string, Json>): JsonObject {
+  return Object.entries(added).reduce(
     (result, [key, item]) => withList(result, key.split('.'), [...itemsAt(result, key), item]),
-    { ...settings, env },
+    settings,
   );
 }
 

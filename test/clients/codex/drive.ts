@@ -29,9 +29,15 @@ export interface Trial {
   args?: string[];
   /** Takes away the user namespaces that Codex's sandbox needs. */
   noSandbox?: boolean;
+  /** The host's files and folders that are mounted read-only, by their path inside. */
+  mounts?: Record<string, string>;
+  /** Shell, as the user and outside the sandbox, before and after Codex. */
+  before?: string;
+  after?: string;
 }
 
-export async function driveCodex({ files, links = {}, views = {}, calls, args = [], noSandbox }: Trial) {
+export async function driveCodex(trial: Trial) {
+  const { files, links = {}, views = {}, mounts = {}, calls, args = [], noSandbox, before, after } = trial;
   const root = mkdtempSync(join(tmpdir(), 'lockstep-codex-'));
   const all = {
     '/etc/passwd': 'dev:x:1000:1000::/home/dev:/bin/sh\n',
@@ -39,7 +45,7 @@ export async function driveCodex({ files, links = {}, views = {}, calls, args = 
     '/home/dev/project/README.md': '',
     ...(!('/home/dev/.codex' in links) && { '/home/dev/.codex/config.toml': '' }),
     '/tmp/.keep': '',
-    '/driver/job.json': JSON.stringify({ calls, args }),
+    '/driver/job.json': JSON.stringify({ calls, args, before, after }),
     ...files,
   };
   for (const [path, content] of Object.entries(all)) {
@@ -58,6 +64,7 @@ export async function driveCodex({ files, links = {}, views = {}, calls, args = 
     [CODEX, '/driver/codex'],
     [process.execPath, '/driver/node'],
     [here('session.mjs'), '/driver/session.mjs'],
+    ...Object.entries(mounts).map(([inside, path]) => [path, inside]),
   ];
   const bwrap = [
     ['--unshare-user', '--unshare-net', '--unshare-pid', '--unshare-ipc', '--die-with-parent'],
@@ -70,7 +77,13 @@ export async function driveCodex({ files, links = {}, views = {}, calls, args = 
   try {
     const options = { env: { PATH: '/usr/bin:/bin:/usr/sbin:/sbin' }, timeout: 90_000 };
     const { stdout } = await promisify(execFile)('bwrap', bwrap, options);
-    return JSON.parse(stdout) as { code: number; outputs: string[]; log: string };
+    return JSON.parse(stdout) as {
+      code: number;
+      outputs: string[];
+      log: string;
+      advice: string[];
+      after: string;
+    };
   } finally {
     rmSync(root, { recursive: true, force: true });
   }

@@ -1,18 +1,27 @@
 // Runs inside the namespace: a web server and a socket to reach, a scripted model, and one `codex exec` that runs its commands.
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { json, text } from 'node:stream/consumers';
 
-const { calls, args } = JSON.parse(readFileSync('/driver/job.json', 'utf8'));
+const { calls, args, before, after } = JSON.parse(readFileSync('/driver/job.json', 'utf8'));
 const outputs = [];
+/** What the model is told after its first call, other than by a tool. */
+let advice = [];
+const AS_USER = ['--map-user=1000', '--map-group=1000'];
+const asUser = (script) =>
+  script && execFileSync('unshare', [...AS_USER, 'sh', '-c', script], { encoding: 'utf8' });
 
 const site = createServer((request, response) => response.end(`reached ${request.headers.host}\n`));
 const service = createServer((_, response) => response.end('reached the socket\n'));
 const model = createServer(async (request, response) => {
   if (request.method !== 'POST') return void response.writeHead(404).end();
-  const answered = (await json(request)).input.filter(({ type }) => type === 'function_call_output');
+  const { input } = await json(request);
+  advice = input
+    .slice(input.findIndex(({ type }) => type === 'function_call') >>> 0)
+    .flatMap(({ content = [] }) => content.map((part) => part.text));
+  const answered = input.filter(({ type }) => type === 'function_call_output');
   outputs.splice(0, Infinity, ...answered.map(({ output }) => output));
   const next = calls[answered.length];
   const item = next
@@ -41,10 +50,11 @@ const settings = [
   'features.plugins=false',
   'analytics.enabled=false',
 ];
+asUser(before);
 const codex = spawn(
   'unshare',
   [
-    ['--map-user=1000', '--map-group=1000', '/driver/codex/bin/codex', 'exec', '--skip-git-repo-check'],
+    [...AS_USER, '/driver/codex/bin/codex', 'exec', '--skip-git-repo-check'],
     [...settings.flatMap((setting) => ['-c', setting]), ...args, 'Run the commands.'],
   ].flat(),
   {
@@ -54,4 +64,6 @@ const codex = spawn(
   },
 );
 const [log, [code]] = await Promise.all([text(codex.stderr), once(codex, 'exit')]);
-process.stdout.write(JSON.stringify({ code, outputs, log }), () => process.exit());
+process.stdout.write(JSON.stringify({ code, outputs, log, advice, after: asUser(after) }), () =>
+  process.exit(),
+);

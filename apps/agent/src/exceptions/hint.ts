@@ -16,6 +16,9 @@ import {
 
 const WEEK_SECONDS = 7 * 86_400;
 const TO_ASK = 'To ask for an exception:';
+const NO_WAY_ROUND =
+  "This is your organisation's decision. Do not look for a way round it, such as a proxy, a mirror, another tool or a change of settings. Tell the user what was blocked.";
+const MOST_ADVISED = 5;
 
 export function usualSeconds({ terms }: PolicyContent): number {
   return Math.min(WEEK_SECONDS, longestException(terms));
@@ -68,4 +71,25 @@ export function hintForProbe(
   return kind === 'connect' && isLoopback(endpoint.host)
     ? hintFor(content, { kind: 'port', value: String(endpoint.port) })
     : hintFor(content, { kind: 'domain', value: target });
+}
+
+/**
+ * What a model is told when the policy refuses it hosts. Each host must be a checked name or address, since all of it
+ * is repeated. A command to copy ends its line, where no other words run into it.
+ *
+ * @param lead The first sentence, which names the policy.
+ */
+export function blockAdvice(content: PolicyContent, lead: string, hosts: readonly string[]): string[] {
+  const help = helpLine(content);
+  const hints = hosts
+    .slice(0, MOST_ADVISED)
+    .flatMap((value) => hintFor(content, { kind: 'domain', value }))
+    .filter((line) => !help.includes(line));
+  return [`${lead} ${NO_WAY_ROUND}`, ...help, ...new Set(hints)];
+}
+
+/** Such as "a:443, b:443 and 3 more". */
+export function someHosts(hosts: readonly string[]): string {
+  const more = hosts.length - MOST_ADVISED;
+  return `${hosts.slice(0, MOST_ADVISED).join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
 }

@@ -1,5 +1,5 @@
 // What tools print when the sandbox stops them. A sign is only a suspicion, since any command can print anything: it
-// is checked against the rules before a word is said. Of the output it keeps no more than a port, a host or a path.
+// is checked against the rules before a word is said. Of the output it keeps no more than a port or a path.
 import * as z from 'zod';
 
 /** How much of the end of a failed command's output is looked at. */
@@ -18,13 +18,8 @@ export const signSchema = z.object({
     'write',
     'read',
     'port',
-    'host',
   ]),
   path: z.string().max(1000).optional(),
-  host: z
-    .string()
-    .regex(/^[\w.-]{1,253}$/)
-    .optional(),
   port: z.int().min(1).max(65_535).optional(),
 });
 export type Sign = z.infer<typeof signSchema>;
@@ -49,7 +44,6 @@ const LINES = {
   write: '[Rr]ead-only file system',
   // What policies deny lies in hidden folders and files. Any other missing file must not cost a start of Node.
   read: String.raw`/\.[A-Za-z].*(${NOT_THERE})|(${NOT_THERE}).*/\.[A-Za-z]`,
-  host: 'CONNECT tunnel failed, response 403|Received HTTP code 403 from proxy|managed allowlist does not include this host',
   port: [
     `(ECONNREFUSED|Failed to connect to) ${LOOPBACK}`,
     `${LOOPBACK}.*([Cc]onnection refused|[(]111[)])`,
@@ -88,7 +82,6 @@ export function signsIn(output: string, command: string): Sign[] {
     ...(signing ? [signingSign(signing)] : []),
     // A tool that goes on to fail at signing or SSH first complains of the files that it keeps for those.
     ...(signing ? [] : lines('write').flatMap((line) => writeSign(line, all, CHANGES_FOLDER.test(command)))),
-    ...(lines('host').length > 0 ? hostSigns(lines('host').join(' '), command) : []),
     ...(curlsSocket ? [] : lines('port').flatMap(portSign)),
   ];
   // Many tools mention a login file that they could not read, and then fail for another cause.
@@ -130,20 +123,6 @@ function readSign(line: string): Sign[] {
   if (WARNING.test(line)) return [];
   const path = /(?:^|[\s'"‘`])((?:\/[\w.@+-]+)*\/\.[A-Za-z][\w./@+-]*)/.exec(line)?.[1];
   return path === undefined ? [] : [{ kind: 'read', path }];
-}
-
-/** Some tools do not name the host that was refused. It is then taken from the command, if that names only one. */
-function hostSigns(said: string, command: string): Sign[] {
-  const signsOf = (text: string): Sign[] => {
-    const urls = [...text.matchAll(/\bhttp(s?):\/\/(?:[^\s/@]*@)?([\w.-]{1,253})(?::(\d{1,5}))?/g)];
-    const signs = urls
-      .map(([, secure, host = '', port]) => ({ host, port: Number(port ?? (secure ? 443 : 80)) }))
-      .filter(({ host, port }) => !IS_LOOPBACK.test(host) && isPort(port));
-    return [...new Map(signs.map((sign) => [sign.host, { kind: 'host', ...sign } as const])).values()];
-  };
-  const [named, asked] = [signsOf(said), signsOf(command)];
-  if (named.length > 0) return named.slice(-1);
-  return asked.length === 1 ? asked : [];
 }
 
 function portSign(line: string): Sign[] {

@@ -44,3 +44,6 @@ export function layoutOf(platform: Platform): Layout {
 }
 
 export const LAYOUT = layoutOf(currentPlatform());
+
+/** The agent's own folder in a home. */
+export const OWN_FOLDER = '.local/state/lockstep';

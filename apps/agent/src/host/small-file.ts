@@ -34,3 +34,9 @@ export function smallTextOf(path: string, maxMiB?: number): string {
   const file = readSmallFile(path, maxMiB);
   return file.state === 'read' ? file.bytes.toString() : '';
 }
+
+/** Opens a file, and makes a missing one. It throws on a link, and does not wait on a pipe. */
+export function openPrivateFile(path: string, access = constants.O_WRONLY): number {
+  const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK } = constants;
+  return openSync(path, access | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0o600);
+}

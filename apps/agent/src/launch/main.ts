@@ -10,10 +10,15 @@ import { exitWith } from './run/notices.js';
 function addLaunchCommand(program: Command): void {
   program
     .command('launch', { hidden: true })
-    .argument('<words...>', 'one command line from the client; or "hook" and the name of one of our own')
+    .argument(
+      '<words...>',
+      'one command line from the client; or "hook" or "activity", and the name of one of our own',
+    )
     .action(async ([line = '', hook]: string[], _: unknown, command: Command) => {
       const root = Root.of(command);
       if (hook === 'git-broker') return exitWith((await import('./run/git-broker.js')).answerGit(root));
+      if (line === 'activity' && hook !== undefined)
+        return exitWith((await import('./activity/hook.js')).runActivityHook(root, hook));
       if (hook !== undefined)
         return exitWith((await import('./extension/own-hooks.js')).runOwnHook(root, hook));
       return exitWith((await import('./extension/launch.js')).launch(root, line));

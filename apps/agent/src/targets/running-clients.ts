@@ -35,12 +35,15 @@ interface Session {
 /**
  * The clients that this account runs now, and those of `remembered` that are still installed. Call it with the
  * account's own rights, and keep the result as the next scan's `remembered`.
+ *
+ * @param started The programs of Claude Code that reported a session, which may have ended before any scan.
  */
 export function findClientPlaces(
   files: DiskFiles,
   { uid, home }: Account,
   processes: readonly RunningProcess[],
   remembered: readonly ClientPlace[],
+  started: readonly string[] = [],
 ): ClientPlace[] {
   let scriptsInHome: string[] | undefined;
   const search = (): string[] => (scriptsInHome ??= searchForScripts(files, home));
@@ -49,8 +52,15 @@ export function findClientPlaces(
     .flatMap((each) => sessionsOf(files, each, search))
     .flatMap((session) => placeOf(files, home, session, remembered) ?? []);
   const kept = remembered.flatMap((place) => placeNow(files, place) ?? []);
+  const known = [...running, ...kept];
+  // Anyone can forge a report, so the version is the file's own, and such a copy takes no other's place in the list.
+  const reported = started
+    .slice(0, Math.max(MAX_PLACES - known.length, 0))
+    .filter((path) => !known.some((place) => place.path === path))
+    .flatMap((path) => placeNow(files, { target: CLAUDE_CODE.target, path }) ?? [])
+    .filter(({ version }) => version);
   // Oldest first, so that many copies cannot crowd out the one that matters.
-  return joined([...running, ...kept])
+  return joined([...known, ...reported])
     .sort(byVersion)
     .slice(0, MAX_PLACES);
 }

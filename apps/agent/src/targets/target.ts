@@ -35,7 +35,7 @@ export interface OptionalTarget extends DeviceTarget {
   /** The program's name, as `status` heads its locks. */
   clientName: string;
   /** The text that `file` should hold. */
-  render(policy: PolicyContent): string;
+  render(policy: PolicyContent, root: Root): string;
   /** Runs in the scanner process. Import the code here, so that no other process loads it. */
   openScanner(context: ScanContext): Promise<TargetScanner>;
 }

@@ -1,5 +1,14 @@
+import { posix } from 'node:path';
 import type { PolicyContent } from '@lockstep/model';
-import { DOMAIN_LOCK, formatDomainPattern, hasGlob, isOn, SANDBOX } from '@lockstep/settings';
+import {
+  DOMAIN_LOCK,
+  formatDomainPattern,
+  hasGlob,
+  HOOK_SECONDS,
+  isOn,
+  lineOf,
+  SANDBOX,
+} from '@lockstep/settings';
 import { codexRules } from './requirements.js';
 import { stringify } from 'smol-toml';
 
@@ -10,8 +19,12 @@ export const CODEX_MARK =
 /** With no path denied, a user's `prefix_rule` takes commands out of the sandbox. This one need not exist. */
 const STAND_IN = '~/.lockstep-keeps-codex-sandboxed';
 
-/** Codex's `requirements.toml`, byte for byte. Lists are sorted, so the order of a policy's entries is no change. */
-export function renderCodex({ settings }: Pick<PolicyContent, 'settings'>): string {
+/**
+ * Codex's `requirements.toml`, byte for byte. Lists are sorted, so the order of a policy's entries is no change.
+ *
+ * @param hook A device's program that reports activity.
+ */
+export function renderCodex({ settings }: Pick<PolicyContent, 'settings'>, hook?: string | null): string {
   if (!isOn(settings, SANDBOX)) return `${CODEX_MARK}# The policy does not turn the sandbox on.\n`;
   const { allowedDomains, deniedDomains, denyRead } = codexRules(settings);
   const domains = [
@@ -31,6 +44,20 @@ export function renderCodex({ settings }: Pick<PolicyContent, 'settings'>): stri
       unix_sockets: {},
     },
     permissions: { filesystem: { deny_read: paths.length > 0 ? paths.sort() : [STAND_IN] } },
+    ...(hook && { hooks: activityHooks(hook) }),
   };
   return `${CODEX_MARK}\n${stringify(requirements).trimEnd()}\n`;
+}
+
+/** No hook follows a command that was refused a host, so the next tool call or the end of the turn reports it. */
+function activityHooks(program: string): object {
+  const group = (name: string): object[] => [
+    { hooks: [{ type: 'command', command: lineOf([program, `codex-${name}`]), timeout: HOOK_SECONDS }] },
+  ];
+  return {
+    managed_dir: posix.dirname(program),
+    SessionStart: group('start'),
+    PreToolUse: group('command'),
+    Stop: group('command'),
+  };
 }

@@ -116,7 +116,7 @@ function isInstalled(root: Root, trust: Trust | null, target: OptionalTarget): b
   if (!trust?.grant) return false;
   return (
     smallTextOf(root.entry(target.file), 16) ===
-    target.render(withStoredAliases(root, contentInForce(root, trust, trust.grant)))
+    target.render(withStoredAliases(root, contentInForce(root, trust, trust.grant)), root)
   );
 }
 

@@ -24,6 +24,18 @@ export function findClient(given: Variables): ClientProcess {
   }
 }
 
+/** Its program and arguments. `ps` joins them with spaces, so on macOS an argument with a space comes in parts. */
+export function commandOf({ pid }: ClientProcess): { program?: string; args: string[]; isSplit: boolean } {
+  if (process.platform !== 'linux')
+    return { args: ps(pid, '-o', 'command=').split(' ').slice(1), isSplit: true };
+  const args = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0').slice(1, -1);
+  try {
+    return { program: readlinkSync(`/proc/${pid}/exe`), args, isSplit: false };
+  } catch {
+    return { args, isSplit: false };
+  }
+}
+
 function fromProc(parent: number): ClientProcess {
   const read = (pid: number, name: string): string => readFileSync(`/proc/${pid}/${name}`, 'utf8');
   const isShell = SHELL_COMMAND.test(read(parent, 'cmdline'));
@@ -44,10 +56,15 @@ function parseEnviron(text: string): Variables {
 
 /** `ps` joins the variables with spaces, so they cannot be told apart. It can only confirm those that were given. */
 function fromPs(parent: number, given: Variables): ClientProcess {
-  const ps = (pid: number, ...options: string[]): string =>
-    execFileSync('/bin/ps', ['-ww', ...options, '-p', String(pid)], { encoding: 'utf8', env: {} }).trim();
   const pid = SHELL_COMMAND.test(ps(parent, '-o', 'command=')) ? Number(ps(parent, '-o', 'ppid=')) : parent;
   const listed = `${ps(pid, '-E', '-o', 'command=')} `;
   const confirmed = Object.entries(given).filter(([name, value]) => listed.includes(` ${name}=${value} `));
   return { pid, folder: null, env: Object.fromEntries(confirmed) };
+}
+
+function ps(pid: number, ...options: string[]): string {
+  return execFileSync('/bin/ps', ['-ww', ...options, '-p', String(pid)], {
+    encoding: 'utf8',
+    env: {},
+  }).trim();
 }

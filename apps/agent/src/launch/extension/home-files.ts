@@ -1,14 +1,15 @@
 // The files and folders that the launcher makes in a home, where a command may have left a link or a pipe.
-import { constants, existsSync, mkdirSync, openSync } from 'node:fs';
+import { constants, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { holdPresence, realLocation } from '@lockstep/runtime';
 import { sha256Hex } from '@lockstep/trust';
+import { OWN_FOLDER } from '../../host/layout.js';
+import { openPrivateFile } from '../../host/small-file.js';
 import type { FoundCaller } from '../run/caller.js';
 import type { ExtensionJob } from '../run/run.js';
 import { isWithin } from './environment.js';
 
-/** The launcher's own folder in a home. */
-export const OWN_FOLDER = '.local/state/lockstep';
+export { OWN_FOLDER };
 
 /** The variable that moves each cache, and where in a home it usually is. */
 const CACHES = { npm_config_cache: '.npm', UV_CACHE_DIR: '.cache/uv' };
@@ -22,12 +23,6 @@ export function makePrivateFolder(folder: string, writable: readonly string[]): 
   } catch {
     return false;
   }
-}
-
-/** Opens a file, and makes a missing one. It throws on a link, and does not wait on a pipe. */
-export function openPrivateFile(path: string, access = constants.O_WRONLY): number {
-  const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK } = constants;
-  return openSync(path, access | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0o600);
 }
 
 /** A lock on this file tells the launchers in a project that a client is at work there, even one with no extension. */

@@ -3,8 +3,9 @@
 import { closeSync, fstatSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { realLocation } from '@lockstep/runtime';
+import { openPrivateFile } from '../../host/small-file.js';
 import { isWithin } from './environment.js';
-import { makePrivateFolder, openPrivateFile } from './home-files.js';
+import { makePrivateFolder } from './home-files.js';
 import type { Session } from './session.js';
 
 const LOG_NAME = /(\.log|[/_.-]log\.(txt|jsonl?))$/;

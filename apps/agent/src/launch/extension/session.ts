@@ -7,11 +7,11 @@ import { realLocation, variablesOf } from '@lockstep/runtime';
 import { containsPath } from '@lockstep/settings';
 import type { SettingsSource } from '@lockstep/targets';
 import type { Root } from '../../host/root.js';
+import { openPrivateFile } from '../../host/small-file.js';
 import { findCaller, homeOf, type FoundCaller } from '../run/caller.js';
 import { findRepository } from '../run/repository.js';
 import { findClient, type ClientProcess } from './client-process.js';
 import { givenVariables, type Variables } from './environment.js';
-import { openPrivateFile } from './home-files.js';
 
 export interface Session {
   client: ClientProcess;

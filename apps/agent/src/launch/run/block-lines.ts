@@ -66,7 +66,7 @@ function oneLine([cause = '', ...advice]: readonly string[], content: PolicyCont
 }
 
 /** Null unless the rules block what the sign points at. */
-function sentencesFor({ kind, path, host, port }: Sign, scene: Scene): string[] | null {
+function sentencesFor({ kind, path, port }: Sign, scene: Scene): string[] | null {
   const { runtime, content, caller, folder } = scene;
   const { values } = rulesFor(claudeCodeSettings(content), caller);
   const socketsAreClosed = values.get('sandbox.network.allowAllUnixSockets')?.value !== true;
@@ -96,16 +96,6 @@ function sentencesFor({ kind, path, host, port }: Sign, scene: Scene): string[] 
             ...hintFor(content, { kind: 'read', value: path }),
           ]
         : null;
-    case 'host': {
-      // `run` names each host as it blocks it.
-      const value = `${host}:${port}`;
-      return runtime === 'claude-code' && host && port && explain('connect', value).outcome === 'blocked'
-        ? [
-            `The sandbox reaches only the hosts that the policy allows, and ${value} is not among them.`,
-            ...hintFor(content, { kind: 'domain', value }),
-          ]
-        : null;
-    }
     case 'port':
       return port === undefined ? null : portSentences(port, content);
     default:

@@ -29,6 +29,7 @@ import { scanDevice } from '../../targets/claude-code/device.js';
 import { findProjects } from '../../targets/claude-code/projects.js';
 import { repositoryOf } from '../../targets/claude-code/repositories.js';
 import {
+  configurationOf,
   ownSources,
   projectSources,
   readSource,
@@ -174,7 +175,12 @@ function mostOpen(
 
 /** A new project, then the account's own. Home is left out: starting there makes all of it writable. */
 function knownProjects(root: Root, files: Files, { home, knownProjects: known }: Account): string[] {
-  const { folders } = findProjects(files, home, (path) => root.inside(path) ?? path, known);
+  const { folders } = findProjects(
+    files,
+    configurationOf(home).stateFile,
+    (path) => root.inside(path) ?? path,
+    known,
+  );
   return [
     under(home, '<project>'),
     ...[...folders.keys()].filter((folder) => folder !== files.find(home).path),

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Runtimes } from '@lockstep/model';
 import { containsPath } from '@lockstep/settings';
-import { deviceEvaluator } from '@lockstep/targets';
+import { deviceEvaluator, withSessions } from '@lockstep/targets';
 import { chooseCheckout, isOpen, type Thread } from '@lockstep/threads';
 import type { Account } from '../../host/accounts.js';
 import { CALLERS_FOLDER } from '../../host/callers.js';
@@ -12,8 +12,9 @@ import { listProcesses } from '../../host/processes.js';
 import type { Root } from '../../host/root.js';
 import { recall, withRemembered } from '../../state/scan-memory.js';
 import { visibleThreads } from '../../state/threads.js';
-import { scanAccount } from '../../targets/claude-code/account.js';
+import { projectsOf, scanAccount, scanSessions } from '../../targets/claude-code/account.js';
 import { scanDevice } from '../../targets/claude-code/device.js';
+import { recentSessions } from '../../targets/claude-code/sessions.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
 import { openScanners } from '../../targets/registry.js';
 import { findClientPlaces } from '../../targets/running-clients.js';
@@ -80,8 +81,11 @@ export async function survey(
   await send(whole);
 
   const checkoutsOf = threadCheckouts(root);
+  const inside = (path: string): string => root.inside(path) ?? path;
   const scanOne = (own: DiskFiles, known: Account): ScannerMessage => {
-    const clientPlaces = findClientPlaces(own, known, processes, known.clientPlaces ?? []);
+    const sessions = recentSessions(own, known, processes, inside);
+    const started = [...new Set(sessions.flatMap(({ program }) => program ?? []))];
+    const clientPlaces = findClientPlaces(own, known, processes, known.clientPlaces ?? [], started);
     const account = { ...known, clientPlaces };
     const home = readHome(own, account, {
       accounts,
@@ -96,16 +100,14 @@ export async function survey(
       return { ...unreadAccount(account, whole, home), watched: watchedBy(own) };
     }
 
-    const user = scanAccount(
-      own,
-      system,
-      account,
-      (path) => root.inside(path) ?? path,
-      checkoutsOf(own, account),
-    );
+    const knownProjects = [...(account.knownProjects ?? []), ...projectsOf(sessions)];
+    const user = scanAccount(own, system, { ...account, knownProjects }, inside, checkoutsOf(own, account));
     // With no view of its disk, an account whose home is away keeps the denies that were found for it.
     const view = home.state === 'read' ? diskViewOf(root, own, account.home) : undefined;
-    const { findings, extensions, ...evaluation } = evaluate({ ...user, view });
+    const { findings, extensions, ...evaluation } = withSessions(
+      evaluate({ ...user, view }),
+      scanSessions(own, system, account, inside, sessions).map((each) => evaluate({ ...each, view })),
+    );
     const runtimes: Runtimes = {};
     for (const { name, scanner } of scanners) {
       const { findings: its = [], ...report } = scanner.account(own, account);

@@ -1,11 +1,12 @@
 // One account's settings, projects and clients.
-import type { UserSnapshot } from '@lockstep/targets';
+import type { Gap, UserSnapshot } from '@lockstep/targets';
 import type { Account, KnownProject } from '../../host/accounts.js';
 import { under, type Files } from '../../host/files.js';
 import { accountClients } from './clients.js';
-import { findExtensions } from './extensions/find.js';
+import { findExtensions, findFlagExtensions } from './extensions/find.js';
 import { findProjects } from './projects.js';
-import { ownSources, scanProject } from './settings-files.js';
+import { flagSources, type RecentSession } from './sessions.js';
+import { configurationOf, ownSources, scanProject } from './settings-files.js';
 import { straysAt, type System } from './systems/system.js';
 
 const MISPLACED = [
@@ -14,6 +15,10 @@ const MISPLACED = [
   '.config/claude/settings.json',
   '.config/claude-code/settings.json',
 ];
+
+/** Of the ways in which sessions were started, for one account. */
+const MOST_CONFIGURATIONS = 20;
+const MOST_FLAG_SETS = 100;
 
 export interface AccountSnapshot extends UserSnapshot {
   /** The projects of the client's list and of earlier scans. A thread's checkout counts only while the thread is open. */
@@ -34,13 +39,14 @@ export function scanAccount(
   account: Account,
   inside: (path: string) => string,
   threadCheckouts: readonly string[] = [],
+  configuration = configurationOf(account.home),
 ): AccountSnapshot {
   const { name, uid, home } = account;
   // First, so that these are the last files to go unwatched.
-  const sources = ownSources(files, system, account);
+  const sources = ownSources(files, system, account, configuration);
   const { folders, listed, state, damaged, closed, strays, gaps } = findProjects(
     files,
-    home,
+    configuration.stateFile,
     inside,
     account.knownProjects,
   );
@@ -57,7 +63,7 @@ export function scanAccount(
   if (files.find(under(home, '.claude/settings.local.json')).stats && !folders.has(realHome))
     folders.set(realHome, false);
   const projects = [...folders].map(([folder, trusted]) => scanProject(files, folder, trusted, home, inside));
-  const found = findExtensions(files, { home, state, sources, projects }, inside);
+  const found = findExtensions(files, { home, configuration, state, sources, projects }, inside);
   const unread = [...sources, ...projects.flatMap((project) => project.sources)].filter(
     (source) => source.state === 'unscanned',
   );
@@ -90,4 +96,80 @@ export function scanAccount(
     ],
     realPath: (path) => files.find(path).path,
   };
+}
+
+/**
+ * The account as its sessions saw it where that differs from the usual: one snapshot for each other configuration
+ * folder, and one for each set of flags. Each is judged by itself, so that none can make up for a fault of another.
+ */
+export function scanSessions(
+  files: Files,
+  system: System,
+  account: Account,
+  inside: (path: string) => string,
+  sessions: readonly RecentSession[],
+): UserSnapshot[] {
+  const { name, home } = account;
+  const realPath = (path: string): string => files.find(path).path;
+  const moved = [...new Set(sessions.flatMap(({ configuration }) => configuration ?? []))]
+    .filter((folder) => files.find(folder).stats?.isDirectory())
+    .slice(0, MOST_CONFIGURATIONS)
+    .map((folder) => {
+      const knownProjects = projectsOf(sessions.filter(({ configuration }) => configuration === folder));
+      return scanAccount(
+        files,
+        system,
+        { ...account, knownProjects },
+        inside,
+        [],
+        configurationOf(home, folder),
+      );
+    });
+
+  const seen = new Set<string>();
+  const flagged = sessions.filter(({ project, configuration, flags }) => {
+    const identity = JSON.stringify([project, configuration, { ...flags, pid: 0 }]);
+    return flags && seen.size < seen.add(identity).size;
+  });
+  const withFlags = flagged.slice(0, MOST_FLAG_SETS).flatMap((session): UserSnapshot[] => {
+    const { path: folder, stats } = files.find(session.project);
+    if (!session.flags) return [];
+    const configuration = configurationOf(home, session.configuration);
+    const given = flagSources(files, folder, session.flags);
+    // What cannot be read of the account's own files is a gap in another snapshot, if it matters.
+    const own = ownSources(files, system, account, configuration).filter(({ state }) => state === 'read');
+    const sources = [...own, ...given.sources];
+    const { extensions, gaps } = findFlagExtensions(
+      files,
+      { home, configuration, sources },
+      session.flags,
+      inside,
+    );
+    const projects = stats?.isDirectory() ? [scanProject(files, folder, true, home, inside)] : [];
+    return [
+      {
+        name,
+        home,
+        sources,
+        projects,
+        extensions,
+        realPath,
+        gaps: session.isRunning ? [...given.gaps, ...gaps] : [],
+      },
+    ];
+  });
+  const tooMany: Gap = {
+    file: `the flags of all of ${name}'s sessions`,
+    reason: `over ${MOST_FLAG_SETS} sessions run with different ones`,
+    fix: 'End some of those sessions of Claude Code.',
+  };
+  const unread = flagged[MOST_FLAG_SETS]?.isRunning
+    ? [{ name, home, sources: [], projects: [], gaps: [tooMany] }]
+    : [];
+  return [...moved, ...withFlags, ...unread];
+}
+
+/** Whether a project is trusted is for the client's own list to say. */
+export function projectsOf(sessions: readonly RecentSession[]): KnownProject[] {
+  return [...new Set(sessions.map(({ project }) => project))].map((folder) => ({ folder, trusted: false }));
 }

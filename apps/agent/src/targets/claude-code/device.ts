@@ -7,6 +7,7 @@ import { writableAmong } from '../../host/exposure.js';
 import { DiskFiles, type Files } from '../../host/files.js';
 import { currentPlatform } from '../../host/layout.js';
 import { Root } from '../../host/root.js';
+import { ACTIVITY_HOOK } from '../activity-hook.js';
 import { systemClients } from './clients.js';
 import type { System } from './systems/system.js';
 
@@ -31,7 +32,9 @@ export async function scanDevice(
   const programs = [options.bwrapPath, options.socatPath].flatMap((path) =>
     path?.startsWith('/') ? [host.find(path)] : [],
   );
-  const writable = writableAmong([...places, ...programs], isRoot);
+  // The client runs this outside its sandbox, with or without the launcher.
+  const hook = policy ? [files.find(ACTIVITY_HOOK)].filter(({ stats }) => stats) : [];
+  const writable = writableAmong([...places, ...programs, ...hook], isRoot);
   return {
     platform: currentPlatform(),
     policy,

@@ -28,16 +28,15 @@ export interface Projects {
 }
 
 /**
- * `inside` turns a path that git wrote on the host into an inside path. The `known` projects count too: a client that
+ * `file` is the client's `.claude.json`. `inside` turns a path that git wrote on the host into an inside path. The `known` projects count too: a client that
  * has lost its list starts a new one, and loads a project's settings as before.
  */
 export function findProjects(
   files: Files,
-  home: string,
+  file: string,
   inside: (path: string) => string,
   known: readonly KnownProject[] = [],
 ): Projects {
-  const file = under(home, '.claude.json');
   const { state, salvaged, gaps = [] } = readList(files, file);
   const folders = new Map<string, boolean>();
   const closed = new Set<Place>();

@@ -13,10 +13,27 @@ export function readSource(files: Files, scope: Scope, file: string): SettingsSo
   return found.state === 'absent' ? { scope, file, ...found } : { scope, file, ...found, state: 'unscanned' };
 }
 
-export function ownSources(files: Files, system: System, account: Account): SettingsSource[] {
+/** Where the client keeps an account's own files. */
+export interface Configuration {
+  folder: string;
+  /** `.claude.json`, which lists projects and MCP servers. */
+  stateFile: string;
+}
+
+/** @param moved A session's `CLAUDE_CONFIG_DIR`. */
+export function configurationOf(home: string, moved?: string): Configuration {
+  return { folder: moved ?? under(home, '.claude'), stateFile: under(moved ?? home, '.claude.json') };
+}
+
+export function ownSources(
+  files: Files,
+  system: System,
+  account: Account,
+  { folder }: Configuration = configurationOf(account.home),
+): SettingsSource[] {
   return [
-    readSource(files, 'user', under(account.home, '.claude/settings.json')),
-    { ...readSource(files, 'managed', under(account.home, '.claude/remote-settings.json')), kind: 'remote' },
+    readSource(files, 'user', under(folder, 'settings.json')),
+    { ...readSource(files, 'managed', under(folder, 'remote-settings.json')), kind: 'remote' },
     ...system.accountPolicy(files, account),
   ];
 }

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { draftOf, makeFolder } from '@lockstep/disk';
 import type { Platform, PolicyContent } from '@lockstep/model';
-import { denialsOf } from '@lockstep/settings';
+import { denialsOf, isOn, SANDBOX, withActivityHooks } from '@lockstep/settings';
 import {
   installedPolicy,
   renderClaudeCode,
@@ -19,6 +19,7 @@ import { currentPlatform, LAYOUT } from '../../host/layout.js';
 import { Root } from '../../host/root.js';
 import { readAliases } from '../../state/aliases.js';
 import { STATE } from '../../state/files.js';
+import { ACTIVITY_HOOK, keepActivityHook } from '../activity-hook.js';
 import type { Installer, DeviceTarget } from '../target.js';
 import { keepLauncher } from './launcher/install.js';
 import { keepPorts, LAUNCHER_PORTS } from './launcher/ports.js';
@@ -29,6 +30,7 @@ export const claudeCode: DeviceTarget = {
     LAYOUT.managedFile,
     STATE.launcher,
     LAUNCHER_PORTS,
+    ACTIVITY_HOOK,
     ...['launch', 'inside', 'outside', 'bin/git'].map((name) => join(LAYOUT.launcherFolder, name)),
   ],
 
@@ -41,7 +43,12 @@ export const claudeCode: DeviceTarget = {
         }))
       : undefined;
     const installed = installedPolicy(reachingWsl(policy, platform), LAYOUT.managedFile, platform, launcher);
-    const settings = withAliasDenies(installed.settings, readAliases(installer.root));
+    const hook = isOn(installed.settings, SANDBOX) ? keepActivityHook(installer) : null;
+    const hasStartHook = launcher !== undefined && 'program' in launcher && platform !== 'macos';
+    const settings = withAliasDenies(
+      hook ? withActivityHooks(installed.settings, hook, !hasStartHook) : installed.settings,
+      readAliases(installer.root),
+    );
     installer.attempt(LAYOUT.managedFile, () =>
       installer.keepFile(LAYOUT.managedFile, renderClaudeCode({ settings, additions: [] }), {
         codeOf: (drift) => `managed-file-${drift}`,

@@ -1,11 +1,17 @@
 import type { JsonObject, Platform, PolicyContent } from '@lockstep/model';
 import { CODEX_MARK, sparesCodex, renderCodex, withAliasDenies } from '@lockstep/targets';
+import type { Root } from '../../host/root.js';
+import { activityHookOf } from '../activity-hook.js';
 
 /** What `requirements.toml` holds on a device. */
-export function requirementsText(policy: Pick<PolicyContent, 'settings'>, platform: Platform): string {
+export function requirementsText(
+  policy: Pick<PolicyContent, 'settings'>,
+  platform: Platform,
+  root: Root,
+): string {
   return sparesCodex(policy.settings, platform)
     ? `${CODEX_MARK}# The policy exempts ${platform}.\n`
-    : renderCodex(policy);
+    : renderCodex(policy, activityHookOf(root));
 }
 
 /** Denies the agent's own folders. They are no part of the policy, so a second path to them breaks no lock. */

@@ -37,7 +37,7 @@ export function codexScanner(
   const sources = new CodexSources(files);
   const place = files.find(requirements.path);
   const hasModes = platform !== 'windows';
-  const file = requirements.inspect(files, requirementsText({ settings }, platform), sources.gaps);
+  const file = requirements.inspect(files, requirementsText({ settings }, platform, root), sources.gaps);
   const outranking = platform === 'macos' ? sources.profile() : [];
   const device: CodexDevice = {
     platform,

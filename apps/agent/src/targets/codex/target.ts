@@ -17,15 +17,16 @@ export const codex: OptionalTarget = {
   clientName: 'Codex CLI',
   file: PATH,
   keptFiles: [PATH],
-  render(policy) {
+  render(policy, root) {
     const platform = currentPlatform();
     return requirementsText(
       { settings: withHidden(policy.settings, hiddenStateOn(platform, policy)) },
       platform,
+      root,
     );
   },
   keep: (installer, policy) =>
-    installer.attempt(PATH, () => requirements.keep(installer, codex.render(policy))),
+    installer.attempt(PATH, () => requirements.keep(installer, codex.render(policy, installer.root))),
   remove: (root, { written }) => requirements.release(root, written),
   openScanner: async (context) => (await import('./scan.js')).codexScanner(requirements, context),
 };

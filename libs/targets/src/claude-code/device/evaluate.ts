@@ -1,5 +1,6 @@
 // The evaluator's entry point: a device's settings files in; its locks, findings and extensions out.
 import {
+  EXTENSION_STATES,
   worstLocks,
   type Extension,
   type Finding,
@@ -54,6 +55,9 @@ export interface Evaluation {
 /** An account with no files of its own, for whom only the device's settings count. */
 const NEWCOMER: UserSnapshot = { name: '', home: '/<home>', sources: [], projects: [], gaps: [] };
 
+const OF_A_SESSION =
+  "It came from a session's command line, and counts while that session runs and for an hour after its start.";
+
 /** Judges one device a user at a time, so that each can be read with their own rights. */
 export function deviceEvaluator(device: Omit<DeviceSnapshot, 'users'>): (user?: UserSnapshot) => Evaluation {
   const whole = { ...device, users: [] };
@@ -77,6 +81,18 @@ export function joinEvaluations(base: Evaluation, users: readonly Evaluation[]):
     shadowedBy: [...new Map(shadows.map((shadow) => [shadow.file, shadow])).values()],
     stoppedClients: [...new Set(all.flatMap(({ stoppedClients }) => stoppedClients))],
   };
+}
+
+/** One user's evaluation, with those of their sessions that had other settings. No lock can come out better for them. */
+export function withSessions(usual: Evaluation, sessions: readonly Evaluation[]): Evaluation {
+  if (sessions.length === 0) return usual;
+  const joined = joinEvaluations(usual, sessions);
+  const extensions = new Map(joined.extensions.map((each) => [JSON.stringify(each), each]));
+  const rank = ({ state }: Extension): number => EXTENSION_STATES.indexOf(state);
+  const findings = joined.findings.map((each) =>
+    each.scope === 'flag' ? { ...each, remedy: `${each.remedy} ${OF_A_SESSION}` } : each,
+  );
+  return { ...joined, findings, extensions: [...extensions.values()].sort((a, b) => rank(a) - rank(b)) };
 }
 
 export function evaluateDevice(device: DeviceSnapshot): Evaluation {

@@ -12,13 +12,16 @@ import {
   type SettingsSource,
 } from '@lockstep/targets';
 import { under, type Files } from '../../../host/files.js';
+import type { SessionFlags } from '../../../state/client-sessions.js';
+import type { Configuration } from '../settings-files.js';
 import { Marketplaces, switchOf } from './marketplaces.js';
 import { container, inMarkdown, MANIFEST, partsOfPlugin } from './plugin.js';
 import { ExtensionReader } from './reader.js';
 
 interface Account {
   home: string;
-  /** What ~/.claude.json holds. */
+  configuration: Configuration;
+  /** What its `.claude.json` holds. */
   state: Json;
   sources: readonly SettingsSource[];
   projects: readonly ProjectSnapshot[];
@@ -33,12 +36,12 @@ const readable = (sources: readonly SettingsSource[]): ReadSource[] =>
 /** @param inside Turns a path that the client wrote on the host into an inside path. */
 export function findExtensions(
   files: Files,
-  { home, state, sources, projects }: Account,
+  { home, configuration: { folder: ownFolder, stateFile }, state, sources, projects }: Account,
   inside: (path: string) => string,
 ): { extensions: DeclaredExtension[]; gaps: Gap[] } {
   const reader = new ExtensionReader(files);
-  const marketplaces = new Marketplaces(reader, home, inside);
-  const [own, stateFile] = [readable(sources), under(home, '.claude.json')];
+  const marketplaces = new Marketplaces(reader, home, ownFolder, inside);
+  const own = readable(sources);
   const listed = valueAt(state, ['projects']);
   const entries = new Map(
     Object.entries(isJsonObject(listed) ? listed : {}).map(([path, entry]) => [
@@ -49,8 +52,8 @@ export function findExtensions(
   const realHome = files.find(home).path;
   const found = [
     serversIn(valueAt(state, ['mcpServers']), { scope: 'user', file: stateFile }),
-    inClientFolder(reader, under(home, '.claude'), 'user', own),
-    syncedPlugins(reader, under(home, '.claude/plugins/synced'), own),
+    inClientFolder(reader, ownFolder, 'user', own),
+    syncedPlugins(reader, under(ownFolder, 'plugins/synced'), own),
     marketplaces.pluginsIn(null, own),
   ];
   const sharedServers = new Set<string>();
@@ -75,11 +78,32 @@ export function findExtensions(
     found.push(
       shared,
       local.filter(({ name }) => !disabled.includes(name)),
-      folder === realHome ? [] : inClientFolder(reader, under(folder, '.claude'), 'project', settings),
+      folder === realHome && ownFolder === under(home, '.claude')
+        ? []
+        : inClientFolder(reader, under(folder, '.claude'), 'project', settings),
       marketplaces.pluginsIn(folder, settings),
     );
   }
   return { extensions: found.flat(), gaps: reader.gaps };
+}
+
+/** What a session's flags bring: servers, the plugins that its settings turn on, and the added folders' skills. */
+export function findFlagExtensions(
+  files: Files,
+  { home, configuration, sources }: Pick<Account, 'home' | 'configuration' | 'sources'>,
+  { folders, serverFiles }: SessionFlags,
+  inside: (path: string) => string,
+): { extensions: DeclaredExtension[]; gaps: Gap[] } {
+  const [reader, own] = [new ExtensionReader(files), readable(sources)];
+  const hasPlugins = own.some(({ scope, settings }) => scope === 'flag' && 'enabledPlugins' in settings);
+  const extensions = [
+    ...serverFiles.flatMap((file) =>
+      serversIn(valueAt(reader.json(file), ['mcpServers']), { scope: 'flag', file }),
+    ),
+    ...folders.flatMap((folder) => inClientFolder(reader, under(folder, '.claude'), 'project', own)),
+    ...(hasPlugins ? new Marketplaces(reader, home, configuration.folder, inside).pluginsIn(null, own) : []),
+  ];
+  return { extensions, gaps: reader.gaps };
 }
 
 /** The skills, agents and commands in a `.claude` folder. A skill's folder with a manifest is a plugin. */

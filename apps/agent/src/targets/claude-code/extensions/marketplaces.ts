@@ -30,11 +30,12 @@ export class Marketplaces {
   constructor(
     private readonly reader: ExtensionReader,
     private readonly home: string,
+    configuration: string,
     private readonly inside: (path: string) => string,
   ) {
-    this.#installedFile = under(home, '.claude/plugins/installed_plugins.json');
+    this.#installedFile = under(configuration, 'plugins/installed_plugins.json');
     this.#installed = objectAt(reader.json(this.#installedFile), 'plugins');
-    this.#known = objectAt(reader.json(under(home, '.claude/plugins/known_marketplaces.json')));
+    this.#known = objectAt(reader.json(under(configuration, 'plugins/known_marketplaces.json')));
   }
 
   /**

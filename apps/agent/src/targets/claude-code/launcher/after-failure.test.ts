@@ -44,10 +44,6 @@ const SIGNS: [string, Sign][] = [
     "FileNotFoundError: [Errno 2] No such file or directory: '/home/a/.kube/config'",
     { kind: 'read', path: '/home/a/.kube/config' },
   ],
-  [
-    "fatal: unable to access 'https://git.example.com:8443/a/': CONNECT tunnel failed, response 403",
-    { kind: 'host', host: 'git.example.com', port: 8443 },
-  ],
   ['bash: line 1: /srv/a: Read-only file system', { kind: 'write', path: '/srv/a' }],
   ['zsh:1: read-only file system: /srv/a', { kind: 'write', path: '/srv/a' }],
   ['java.io.FileNotFoundException: /srv/a (Read-only file system)', { kind: 'write', path: '/srv/a' }],

@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import { GIT_WRAPPER, GIT_WRAPPER_FILE, prepareScript, withGitWrapper } from '@lockstep/runtime';
 import { lineOf } from '@lockstep/settings';
 import { runAndExplain } from './after-failure.js';
-import { staticProgram, type Architecture } from './static-program.js';
+import { staticProgram, type Architecture, type FirstStep } from './static-program.js';
 
 /** Stands before the name of each variable that the launcher was given. */
 export const GIVEN = 'GIVEN___';
@@ -22,8 +22,33 @@ export interface LauncherSetup {
   agent: readonly string[];
   /** bash, or /bin/sh where there is none. */
   shell: string;
-  /** `macos` has a script for a first step: there the system drops the loader's variables when it starts /bin/bash. */
-  system: Architecture | 'macos';
+  system: FirstStepSystem;
+}
+
+/** `macos` has a script for a first step: there the system drops the loader's variables when it starts /bin/bash. */
+export type FirstStepSystem = Architecture | 'macos';
+
+/** Null where there is no first step for this machine. */
+export function firstStepSystem(): FirstStepSystem | null {
+  if (process.platform === 'darwin') return 'macos';
+  return process.platform === 'linux' && (process.arch === 'x64' || process.arch === 'arm64')
+    ? process.arch
+    : null;
+}
+
+/** A program that no variable can steer. It goes on to `inside` as it is, or to `outside` with each variable renamed. */
+export function firstStep(system: FirstStepSystem, step: Omit<FirstStep, 'prefix'>): string | Buffer {
+  if (system !== 'macos') return staticProgram(system, { ...step, prefix: GIVEN });
+  return `#!/bin/bash -p
+if ${isHidden(system, step.marker)}; then exec ${lineOf(step.inside)} "$@"; fi
+for _lockstep in $(compgen -e); do export "${GIVEN}$_lockstep=\${!_lockstep}"; unset "$_lockstep" 2>/dev/null; done
+exec ${lineOf(step.outside)} "$@"
+`;
+}
+
+/** A sandbox hides a file by a mount on Linux, and by refusing to read it on macOS. */
+function isHidden(system: FirstStepSystem, marker: string): string {
+  return system === 'macos' ? `[ ! -r ${lineOf([marker])} ]` : `[ -c ${lineOf([marker])} ]`;
 }
 
 export function launcherFiles({ folder, agent, shell, system }: LauncherSetup): LauncherFile[] {
@@ -31,23 +56,13 @@ export function launcherFiles({ folder, agent, shell, system }: LauncherSetup): 
   // With -p, bash takes no start-up file, function or option from the environment.
   const inside = [shell, ...(shell.endsWith('/bash') ? ['-p'] : []), posix.join(folder, 'inside')];
   const outside = [...agent, 'launch', '--'];
-  // A sandbox hides a file by a mount on Linux, and by refusing to read it on macOS.
-  const isHidden = system === 'macos' ? `[ ! -r ${lineOf([marker])} ]` : `[ -c ${lineOf([marker])} ]`;
   const failure = `lockstep-agent: the launcher cannot start ${agent[0]}. Run as root: lockstep-agent sync\n`;
-  const firstStep =
-    system === 'macos'
-      ? `#!/bin/bash -p
-if ${isHidden}; then exec ${lineOf(inside)} "$@"; fi
-for _lockstep in $(compgen -e); do export "${GIVEN}$_lockstep=\${!_lockstep}"; unset "$_lockstep" 2>/dev/null; done
-exec ${lineOf(outside)} "$@"
-`
-      : staticProgram(system, { marker, inside, outside, prefix: GIVEN, failure });
   const command = `# The line is written for the shell that the client chose. Given a socket for input, bash would read ~/.bashrc.
 case $SHELL in */bash | */zsh) _shell=$SHELL ;; *) _shell=${lineOf([shell])} ;; esac
 case $_shell in */bash) set -- "$_shell" --norc -c "$1" ;; *) set -- "$_shell" -c "$1" ;; esac
 ${system === 'macos' ? 'exec "$@"' : runAndExplain(agent)}`;
   const insideScript = `# Runs one of the client's shell commands, which is in a sandbox already.
-${isHidden} || { echo 'lockstep-agent: the launcher is damaged. Run as root: lockstep-agent sync' >&2; exit 125; }
+${isHidden(system, marker)} || { echo 'lockstep-agent: the launcher is damaged. Run as root: lockstep-agent sync' >&2; exit 125; }
 # The launcher's own hooks have nothing to do for a client that is itself confined.
 [ $# -eq 1 ] || exit 0
 ${prepareScript({ sandbox: 'client', linux: system !== 'macos' })}
@@ -61,6 +76,6 @@ ${system === 'macos' ? command : withGitWrapper({ folder, command, sandbox: 'cli
     },
     { name: 'inside', content: insideScript, mode: 0o644 },
     ...(system === 'macos' ? [] : [{ name: GIT_WRAPPER_FILE, content: GIT_WRAPPER, mode: 0o755 } as const]),
-    { name: 'launch', content: firstStep, mode: 0o755 },
+    { name: 'launch', content: firstStep(system, { marker, inside, outside, failure }), mode: 0o755 },
   ];
 }

@@ -17,7 +17,7 @@ import type { Root } from '../../../host/root.js';
 import { fileText, STATE } from '../../../state/files.js';
 import type { Installer } from '../../target.js';
 import { isBashDevice } from './client-shell.js';
-import { launcherFiles, type LauncherFile } from './files.js';
+import { firstStepSystem, launcherFiles, type LauncherFile } from './files.js';
 import { launcherPaths, readLauncherRecord, type LauncherRecord } from './record.js';
 
 const TRIAL_LIMIT_MS = 20_000;
@@ -57,8 +57,7 @@ function systemBash(): string | undefined {
 }
 
 export function launcherFilesFor(root: Root, folder = root.place(LAYOUT.launcherFolder)): LauncherFile[] {
-  const architecture = process.arch === 'x64' || process.arch === 'arm64' ? process.arch : undefined;
-  const system = process.platform === 'darwin' ? 'macos' : architecture;
+  const system = firstStepSystem();
   if (!system) return [];
   return launcherFiles({
     system,

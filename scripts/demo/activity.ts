@@ -3,13 +3,14 @@ import { createHash } from 'node:crypto';
 import type { ActivityCount, SessionCount } from '@lockstep/model';
 import type { SimulatedDevice } from '../fleet/device.js';
 import { deviceOf } from '../fleet/profile.js';
+import { TOOLKITS, type Toolkit } from '../fleet/toolkits.js';
 
 const DAYS = 28;
 const [HOUR_MS, DAY_MS] = [3_600_000, 86_400_000];
 
 interface Need extends Partial<Pick<ActivityCount, 'kind' | 'extension'>> {
   target: string;
-  /** One device in this many has it, and always a policy's first. */
+  /** One device in this many has it, from a policy's first. */
   oneIn: number;
   /** The chance that it comes up on a working day. */
   daily: number;
@@ -23,7 +24,7 @@ const NEEDS: Record<string, Need[]> = {
     { target: 'telemetry.example.net:443', oneIn: 3, daily: 0.5 },
     { target: 'browsers.example.net:443', oneIn: 8, daily: 0.2 },
     { target: 'answers.example.org:443', kind: 'fetch', oneIn: 6, daily: 0.3 },
-    { target: 'uploads.tracker.example.com:443', extension: 'tracker', oneIn: 20, daily: 0.2 },
+    { target: 'uploads.tracker.example.com:443', extension: 'tracker', oneIn: 13, daily: 0.5 },
     { target: 'db.prod.example.com:5432', oneIn: 70, daily: 0.1 },
     { target: 'api.payments.example.net:443', oneIn: 5, daily: 0.9, began: 2 },
     { target: 'paste.example.org:443', oneIn: 1000, daily: 0.5, began: 4 },
@@ -62,11 +63,14 @@ export function historyOf(
   const user = profile.account;
   const version = deviceOf(profile, null).clients[0]?.version ?? null;
   const outcome = trust.grant.revision.content.learn ? 'would-block' : 'blocked';
-  const needs = (NEEDS[name] ?? []).filter(({ oneIn }) => rank % oneIn === 0);
+  const { userServers = {} }: Toolkit = TOOLKITS[profile.toolkit ?? 'none'];
+  const needs = (NEEDS[name] ?? []).filter(
+    ({ oneIn, extension }) => rank % oneIn === 0 && (!extension || extension in userServers),
+  );
 
   for (let ago = 0; ago <= DAYS; ago += 1) {
     const dice = (...words: string[]): number => roll(name, rank, ago, ...words);
-    const at = new Date(now - ago * DAY_MS - dice('hour') * 6 * HOUR_MS);
+    const at = new Date(ago === 0 ? now : now - ago * DAY_MS - dice('hour') * 6 * HOUR_MS);
     const pace = [0, 6].includes(at.getUTCDay()) ? 0.15 : 1;
     const when = { user, firstAt: at.toISOString(), lastAt: at.toISOString() };
     const asked = needs.filter(

@@ -19,6 +19,7 @@ import { Draft } from './drafts.js';
 import { teamsOf } from './teams.js';
 
 const [HOUR, DAY] = [3600, 86_400];
+const SENDING_AT_ONCE = 64;
 const REQUESTS = [
   {
     kind: 'domain',
@@ -134,13 +135,15 @@ export class Company {
   /** Each running device sends its past weeks in one batch, as after a long time offline. */
   async makeActivity(): Promise<void> {
     const now = Date.now();
-    await Promise.all(
-      Object.keys(this.drafts).flatMap((policy) =>
-        this.holders(policy)
-          .filter(({ profile }) => profile.platform !== 'windows')
-          .map((device, rank) => device.sendActivity(historyOf(device, rank, now))),
-      ),
-    );
+    for (const policy of Object.keys(this.drafts)) {
+      const waiting = this.holders(policy)
+        .filter(({ profile }) => profile.platform !== 'windows')
+        .entries();
+      const work = async (): Promise<void> => {
+        for (const [rank, device] of waiting) await device.sendActivity(historyOf(device, rank, now));
+      };
+      await Promise.all(Array.from({ length: SENDING_AT_ONCE }, work));
+    }
   }
 
   /** A monitored revision, a rollout that soaks, and what awaits an approver. */

@@ -9,7 +9,7 @@ import {
 import type { JsonObject } from '@lockstep/model';
 import { under } from '../../apps/agent/src/host/files.js';
 
-interface Toolkit {
+export interface Toolkit {
   /** In the user's `~/.claude.json`, and in the project's `.mcp.json`. */
   userServers?: JsonObject;
   projectServers?: JsonObject;

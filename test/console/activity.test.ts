@@ -1,4 +1,5 @@
-import { activityRoutes, policyRoutes } from '@lockstep/protocol';
+import { text } from 'node:stream/consumers';
+import { activityRoutes, monitorRoutes, policyRoutes } from '@lockstep/protocol';
 import type { Locator, Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { at, began, blocked, daysAgo, sendActivity, wouldBlock } from '../server/activity.fixture.js';
@@ -94,7 +95,7 @@ test('it shows hosts, their people and the trend, in light, in dark and narrow',
     const page = await site.open('/activity', undefined, { colorScheme, viewport: { width, height: 800 } });
     await expectAccessible(page);
     expect(await words(page.locator('tbody tr').first())).toContain(
-      'shared.example.com:443 Blocked Last just now 3 people on 2 devices 5',
+      'shared.example.com:443 Blocked just now 3 people on 2 devices 5',
     );
     expect(await words(region(page, 'Trend'))).toContain('Blocked: 8 Would block: 2');
     expect(await page.getByText('cut short').count()).toBe(0);
@@ -115,6 +116,12 @@ test('each filter narrows the list, and is kept in the address', async () => {
   await button(page, 'Clear all').click();
   await page.getByLabel('Policy', { exact: true }).selectOption('data');
   await expectHosts(page, 'shared', 'tracker');
+  const [saved] = await Promise.all([page.waitForEvent('download'), button(page, 'Export').click()]);
+  const lines = (await text(await saved.createReadStream())).trim().split('\n');
+  expect(lines.map((line) => JSON.parse(line).target).toSorted()).toEqual([
+    'shared.example.com:443',
+    'tracker.example.com:443',
+  ]);
   await button(page, 'Clear all').click();
 
   await page.getByLabel('Period', { exact: true }).selectOption('30');
@@ -135,9 +142,9 @@ test('each filter narrows the list, and is kept in the address', async () => {
 test("the overview shows what is newly blocked, and a device's page its hosts and sessions", async () => {
   const page = await site.open('/');
   await expectAccessible(page);
-  const text = await words(region(page, 'Newly blocked'));
-  expect(text).toContain('shared.example.com:443 3 people on 2 devices');
-  expect(text).not.toMatch(/prod\.|old\.|tracker\./);
+  const card = await words(region(page, 'Newly blocked'));
+  expect(card).toContain('shared.example.com:443 3 people on 2 devices');
+  expect(card).not.toMatch(/prod\.|old\.|tracker\./);
 
   await page.goto(`/devices/${devices.web.id}`);
   await expectHosts(page, 'docs', 'old', 'paste', 'prod', 'shared');
@@ -175,13 +182,19 @@ test('a dismissed row keeps its place and the focus, so that one key undoes it',
   await button(page, 'Show the dismissed hosts').click();
   await button(page, 'Bring back: paste.example.com:443').click();
   await expect.poll(dismissed, PATIENT).toBe(0);
+
+  await page.goto('/activity/people?target=paste.example.com:443');
+  await button(page, 'Dismiss: paste.example.com:443').click();
+  await button(page, 'Bring back: paste.example.com:443').click();
+  await button(page, 'Dismiss: paste.example.com:443').waitFor();
+  expect(await dismissed()).toBe(0);
 });
 
 test('allowed hosts join the unsaved draft under their own keys, with their risks', async () => {
   const page = await site.open('/policies/web/edit');
   const editor = page.getByRole('textbox', { name: 'Policy text' });
   const allow = async (host: string) => {
-    await page.getByRole('link', { name: 'Activity' }).click();
+    await page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: 'Activity' }).click();
     await button(page, `Allow in policy: ${host}.example.com:443`).click();
   };
   await page.getByLabel('Allowed hosts').fill('typed.example.com');
@@ -227,10 +240,22 @@ test('where no entry can be drafted, it says why', async () => {
   }
 });
 
+test('a draft that would undo a monitored revision asks first, and leads back to the list as it was', async () => {
+  const policies = [{ file: 'data.yaml', text: source('data').replace('priority: 1', 'priority: 2') }];
+  await site.server.client.call(policyRoutes.publish, { body: { policies, monitor: true } });
+  const page = await site.open('/activity?policy=data');
+  await button(page, 'Allow in policy: shared.example.com:443').click();
+  await sees(page, 'Revision 2 is being monitored, with changes that your draft lacks');
+  expect(await button(page, 'Review changes').isDisabled()).toBe(true);
+  await page.locator('main').getByRole('link', { name: 'Activity' }).click();
+  await expectHosts(page, 'shared', 'tracker');
+  await site.server.client.call(monitorRoutes.end, { params: { name: 'data' }, query: { revision: 2 } });
+});
+
 test('learning is set on a page or in the form, and is marked wherever the policy shows', async () => {
   const page = await site.open('/policies/base');
   await page.getByRole('link', { name: 'Start learning' }).click();
-  await sees(page, 'Your draft has true under learn');
+  await sees(page, 'Your draft has learn: true');
   await release(page);
   await sees(page, 'This policy learns: its domain lock is off');
   expect(await words(page.getByRole('group', { name: 'Domains' }))).toContain('Off: learning');

@@ -1,19 +1,18 @@
 import { activityRoutes, type FleetActivity } from '@lockstep/protocol';
-import { Anchor, Button, Group, Stack, Text } from '@mantine/core';
+import { Anchor, Button, Group, Text } from '@mantine/core';
 import { SearchX, ShieldCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link, useSearchParams } from 'react-router';
 import { useMay } from '../api/session.js';
 import { useRead } from '../api/use-read.js';
+import { DownloadButton } from '../audit/downloads.js';
 import { useUrlState } from '../parts/address.js';
 import { DataTable } from '../parts/data-table.js';
 import { Empty, Loaded } from '../parts/loaded.js';
 import { Page } from '../parts/page.js';
 import { Pager, useCursor } from '../parts/pager.js';
 import { Notice, Section } from '../parts/section.js';
-import { StateBadge } from '../parts/state-badge.js';
 import { count } from '../parts/text.js';
-import { Time } from '../parts/time.js';
 import { useLeaving } from '../parts/way-back.js';
 import {
   ActivityFilters,
@@ -24,7 +23,7 @@ import {
   periodText,
   type ActivityQuery,
 } from './activity-filters.js';
-import { CutShortNotice, Host, keyOf } from './activity-parts.js';
+import { CutShortNotice, Host, keyOf, Outcome } from './activity-parts.js';
 import { ActivityTrend } from './activity-trend.js';
 import { AllowButton } from './allow-button.js';
 import { DismissButton, ReadOnlyNote } from './dismissal.js';
@@ -38,6 +37,11 @@ export function ActivityPage(): ReactNode {
     <Page
       title="Activity"
       lead="The hosts that coding agents were refused, and those that a learning policy let through but would block."
+      actions={
+        <DownloadButton route={activityRoutes.export} request={{ query: filter }} file="activity.jsonl">
+          Export
+        </DownloadButton>
+      }
     >
       <ActivityFilters />
       <ActivityTrend query={filter} />
@@ -96,18 +100,7 @@ function Hosts({ items, filter }: { items: FleetActivity[]; filter: ActivityQuer
           title: 'Host',
           cell: (row) => <Host row={row} to={hostPath(row.target, params)} from="Activity" />,
         },
-        {
-          title: 'Outcome',
-          cell: ({ outcome, dismissed, lastAt }) => (
-            <Stack gap={2} align="flex-start">
-              <StateBadge state={outcome} />
-              {dismissed && <StateBadge state="dismissed" />}
-              <Text size="xs" c="dimmed" textWrap="nowrap">
-                Last <Time at={lastAt} />
-              </Text>
-            </Stack>
-          ),
-        },
+        { title: 'Outcome', cell: (row) => <Outcome {...row} /> },
         {
           title: 'People',
           cell: ({ target, users, devices }) => (
@@ -128,15 +121,16 @@ function Hosts({ items, filter }: { items: FleetActivity[]; filter: ActivityQuer
           cell: (row) => (
             <Group gap={6} justify="flex-end" wrap="nowrap" miw="max-content">
               <AllowButton
+                from="Activity"
                 target={row.target}
                 filter={{ ...filter, kind: row.kind, outcome: row.outcome }}
-                size="compact-sm"
+                size="xs"
               />
               <DismissButton
                 target={row.target}
                 dismissed={row.dismissed}
                 isUndo={row.dismissed && changed.some((each) => each.row === row)}
-                size="compact-sm"
+                size="xs"
                 onChanged={(dismissed) => change(row.target, dismissed)}
               />
             </Group>

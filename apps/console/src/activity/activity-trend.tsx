@@ -50,7 +50,7 @@ function Chart({ days }: { days: Days }): ReactNode {
         textColor="dimmed"
         valueFormatter={(value) => count(value)}
         xAxisProps={{ tickFormatter: dayText, minTickGap: 24 }}
-        yAxisProps={{ allowDecimals: false, width: 'auto' }}
+        yAxisProps={{ allowDecimals: false, tickCount: 3, width: 'auto' }}
         tooltipProps={{ labelFormatter: (day) => typeof day === 'string' && dayText(day) }}
         barChartProps={{ title: 'Attempts on each day, by outcome' }}
       />

@@ -8,6 +8,7 @@ import { proposing } from '../parts/proposal.js';
 import { Notice } from '../parts/section.js';
 import { StateBadge } from '../parts/state-badge.js';
 import { count, visible } from '../parts/text.js';
+import { useLeaving } from '../parts/way-back.js';
 import type { ActivityQuery } from './activity-filters.js';
 import { readChoices, type Choice } from './policy-choices.js';
 
@@ -15,7 +16,9 @@ interface AllowButtonProps {
   target: string;
   /** Whose requests for it count. */
   filter: ActivityQuery;
-  size?: 'compact-sm';
+  /** The page that it is on, to which the editor leads back. */
+  from: string;
+  size?: 'xs';
 }
 
 /** Null when there is nothing to add, or no list that the entry could be written into. */
@@ -30,15 +33,16 @@ function draftOf({ policy, entry }: Choice): ReturnType<typeof proposing> | null
 }
 
 /** Opens a draft of the policy that the people who asked are under. It asks first only when there is no single answer. */
-export function AllowButton({ target, filter, size }: AllowButtonProps): ReactNode {
+export function AllowButton({ target, filter, from, size }: AllowButtonProps): ReactNode {
   const navigate = useNavigate();
+  const leaving = useLeaving(from);
   const [asking, setAsking] = useState(false);
   const choices = useMutation({ mutationFn: () => readChoices(target, filter), onError: showFailure });
   const allow = (): void =>
     choices.mutate(undefined, {
       onSuccess([first, ...others]) {
         const draft = first && others.length === 0 && draftOf(first);
-        if (draft) void navigate(draft.to, { state: draft.state });
+        if (draft) void navigate(draft.to, { state: { ...draft.state, ...leaving } });
         else setAsking(true);
       },
     });
@@ -47,6 +51,7 @@ export function AllowButton({ target, filter, size }: AllowButtonProps): ReactNo
       <Button
         variant={size ? 'default' : 'filled'}
         size={size}
+        px={size && 8}
         aria-label={`Allow in policy: ${target}`}
         aria-busy={choices.isPending}
         onClick={() => choices.isPending || allow()}
@@ -60,13 +65,13 @@ export function AllowButton({ target, filter, size }: AllowButtonProps): ReactNo
         title={`Allow ${target}`}
         style={{ overflowWrap: 'anywhere' }}
       >
-        <Choices choices={choices.data ?? []} />
+        <Choices choices={choices.data ?? []} from={from} />
       </Modal>
     </>
   );
 }
 
-function Choices({ choices }: { choices: Choice[] }): ReactNode {
+function Choices({ choices, from }: { choices: Choice[]; from: string }): ReactNode {
   if (choices.length === 0)
     return (
       <Text>
@@ -87,23 +92,24 @@ function Choices({ choices }: { choices: Choice[] }): ReactNode {
       )}
       <Stack component="ul" aria-label="Policies" p={0} m={0}>
         {choices.map((choice) => (
-          <ChoiceRow key={`${choice.policy} ${choice.entry.key}`} choice={choice} />
+          <ChoiceRow key={`${choice.policy} ${choice.entry.key}`} choice={choice} from={from} />
         ))}
       </Stack>
     </Stack>
   );
 }
 
-function ChoiceRow({ choice }: { choice: Choice }): ReactNode {
-  const { policy, people, isPartial, parentOf, entry } = choice;
+function ChoiceRow({ choice, from }: { choice: Choice; from: string }): ReactNode {
+  const { policy, people, isPartial, children, entry } = choice;
   const draft = draftOf(choice);
+  const leaving = useLeaving(from);
   return (
     <Group component="li" justify="space-between" align="flex-start" wrap="nowrap">
       <Box miw={0}>
         <Text fw={600}>{policy}</Text>
         <Text size="xs" c="dimmed">
           {people > 0 && `${isPartial ? 'At least ' : ''}${count(people, 'person', 'people')} asked. `}
-          {parentOf.length > 0 && `Extended by ${new Intl.ListFormat('en-GB').format(parentOf)}.`}
+          {children.length > 0 && `Extended by ${new Intl.ListFormat('en-GB').format(children)}.`}
         </Text>
         <Text>
           <Advice {...choice} />
@@ -114,7 +120,8 @@ function ChoiceRow({ choice }: { choice: Choice }): ReactNode {
       ) : (
         <Button
           component={Link}
-          {...(draft ?? { to: policyPath(policy, '/edit') })}
+          to={policyPath(policy, '/edit')}
+          state={{ ...draft?.state, ...leaving }}
           aria-label={`${draft ? 'Open a draft' : 'Edit'}: ${policy}`}
           variant={draft ? 'filled' : 'default'}
           size="xs"

@@ -9,7 +9,7 @@ interface DismissButtonProps {
   dismissed: boolean;
   /** Pressing it takes back what this person just did. */
   isUndo?: boolean;
-  size?: 'compact-sm';
+  size?: 'xs';
   onChanged?: (dismissed: boolean) => void;
 }
 
@@ -26,7 +26,8 @@ export function DismissButton({ target, dismissed, isUndo, size, onChanged }: Di
     <Button
       variant="default"
       size={size}
-      miw={76}
+      px={size && 8}
+      miw={66}
       aria-label={`${label}: ${target}`}
       aria-busy={change.isPending}
       onClick={() => change.isPending || change.mutate({ body: { target, dismissed: !dismissed } })}

@@ -1,6 +1,6 @@
 import { ACTIVITY_TARGET } from '@lockstep/model';
 import { activityRoutes, type ActivityPerson } from '@lockstep/protocol';
-import { Anchor, Text } from '@mantine/core';
+import { Anchor, Box, Text } from '@mantine/core';
 import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, Navigate, useSearchParams } from 'react-router';
@@ -17,8 +17,8 @@ import { count, visible } from '../parts/text.js';
 import { Time } from '../parts/time.js';
 import { useLeaving } from '../parts/way-back.js';
 import { ActivityFilters, activityQueryOf } from './activity-filters.js';
-import { ReadOnlyNote } from './dismissal.js';
 import { AllowButton } from './allow-button.js';
+import { DismissButton, ReadOnlyNote } from './dismissal.js';
 
 /** Who asked for one host, and on which device. */
 export function HostPage(): ReactNode {
@@ -34,13 +34,26 @@ function People({ target }: { target: string }): ReactNode {
   const list = useRead(activityRoutes.people, { query }, { keepPrevious: true, every: 30_000 });
   const leaving = useLeaving(target);
   const mayWrite = useMay()(activityRoutes.dismiss);
-  const [latest] = list.data?.items ?? [];
+  const ifDismissed = useRead(activityRoutes.people, {
+    query: { ...filter, target, dismissed: 'true', limit: 1 },
+  }).data;
+  const dismissed = Boolean(ifDismissed?.items.length);
+  const wasAsked = Boolean(list.data?.items.length);
   return (
     <Page
       title={target}
       back={{ to: '/activity', label: 'Activity' }}
       lead="Who asked for this host, the latest first."
-      actions={mayWrite && latest && <AllowButton target={target} filter={filter} />}
+      badge={dismissed && <StateBadge state="dismissed" size="lg" />}
+      actions={
+        mayWrite &&
+        wasAsked && (
+          <>
+            {ifDismissed && <DismissButton target={target} dismissed={dismissed} />}
+            <AllowButton target={target} filter={filter} from={target} />
+          </>
+        )
+      }
     >
       <ActivityFilters oneHost />
       <Section>
@@ -99,11 +112,11 @@ function People({ target }: { target: string }): ReactNode {
 
 function Person({ user, kind, extension }: ActivityPerson): ReactNode {
   return (
-    <div style={{ overflowWrap: 'anywhere' }}>
+    <Box miw="6rem" style={{ overflowWrap: 'anywhere' }}>
       {visible(user)}
       <Text size="xs" c="dimmed">
         {extension ? `By the extension ${visible(extension)}` : kind === 'fetch' && 'By WebFetch'}
       </Text>
-    </div>
+    </Box>
   );
 }

@@ -16,8 +16,8 @@ export interface Choice {
   people: number;
   /** More people asked than were read. */
   isPartial: boolean;
-  /** The policies of people who asked that extend it. */
-  parentOf: string[];
+  /** The policies that extend it, and would get the entry too. */
+  children: string[];
   extensions: string[];
 }
 
@@ -45,20 +45,21 @@ export async function readChoices(target: string, filter: ActivityQuery): Promis
     const theirs = [...new Set(askers.map(({ policy }) => policy))];
     return [...parents.keys()].flatMap((policy) => {
       const own = askers.filter((person) => person.policy === policy);
-      const parentOf = theirs.flatMap((name) => (name && parents.get(name) === policy ? name : []));
-      const [sample] = own.length > 0 ? own : parentOf.length > 1 ? askers : [];
-      return sample ? { policy, own, parentOf, sample } : [];
+      const children = [...parents.keys()].filter((name) => parents.get(name) === policy);
+      const isShared = children.filter((name) => theirs.includes(name)).length > 1;
+      const [sample] = own.length > 0 ? own : isShared ? askers : [];
+      return sample ? { policy, own, children, sample } : [];
     });
   });
   const answered = await Promise.all(
-    choices.map(async ({ policy, own, parentOf, sample }): Promise<Choice> => {
+    choices.map(async ({ policy, own, children, sample }): Promise<Choice> => {
       const query = { target, kind: sample.kind, extension: sample.extension };
       return {
         policy,
         entry: await api.call(suggestionRoutes.entry, { params: { name: policy }, query }),
         people: new Set(own.map(({ user }) => user)).size,
         isPartial: pages.some(({ next, items }) => next && items[0]?.policy === policy),
-        parentOf,
+        children,
         extensions: [...new Set([sample, ...own].flatMap(({ extension }) => extension ?? []))].slice(0, 3),
       };
     }),

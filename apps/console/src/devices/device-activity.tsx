@@ -5,13 +5,12 @@ import { Anchor, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { daysAgo, hostPath, periodText } from '../activity/activity-filters.js';
-import { CutShortNotice, Host, keyOf } from '../activity/activity-parts.js';
+import { CutShortNotice, Host, keyOf, Outcome } from '../activity/activity-parts.js';
 import { useRead } from '../api/use-read.js';
 import { revisionPath } from '../parts/address.js';
 import { DataTable } from '../parts/data-table.js';
 import { Loaded } from '../parts/loaded.js';
 import { Section } from '../parts/section.js';
-import { StateBadge } from '../parts/state-badge.js';
 import { count, visible } from '../parts/text.js';
 import { Time } from '../parts/time.js';
 
@@ -45,9 +44,8 @@ export function DeviceActivity({ device }: { device: string }): ReactNode {
                   title: 'Host',
                   cell: (row) => <Host row={row} to={hostPath(row.target, params)} from="Device" />,
                 },
-                { title: 'Outcome', cell: ({ outcome }) => <StateBadge state={outcome} /> },
+                { title: 'Outcome', cell: (row) => <Outcome {...row} /> },
                 { title: 'Attempts', align: 'right', cell: (row) => count(row.count) },
-                { title: 'Last', cell: ({ lastAt }) => <Time at={lastAt} /> },
               ]}
             />
             {next && <More>These are its first {HOSTS_SHOWN} hosts.</More>}

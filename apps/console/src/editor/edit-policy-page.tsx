@@ -82,7 +82,8 @@ function EditPolicy({ name, slot }: { name: string; slot: string }): ReactNode {
               good.
             </Notice>
           )}
-          <ProposalNotice draft={draft} onChange={kept.keep} />
+          {/* Whoever came with a proposal never chose between the revision in force and one that waits, so they are asked. */}
+          <ProposalNotice draft={kept.draft ?? { ...draft, seen: undefined }} onChange={kept.keep} />
           <OutdatedNotices draft={draft} isEdited={isEdited} latest={latest} onChange={kept.keep} />
         </>
       }

@@ -11,7 +11,6 @@ import {
   CircleX,
   Clock,
   Eye,
-  EyeOff,
   GraduationCap,
   Lock,
   TriangleAlert,
@@ -38,7 +37,6 @@ const LOOKS: [color: string, icon: LucideIcon, states: string[]][] = [
   ['violet', CircleDashed, ['exempt']],
   ['red', Ban, ['blocked']],
   ['grape', GraduationCap, ['learning', 'would-block']],
-  ['gray', EyeOff, ['dismissed']],
   ['gray', Ban, ['denied', 'revoked', 'aborted']],
 ];
 

@@ -44,7 +44,7 @@ export function LearningButton({
   if (!useMay()(policyRoutes.publish)) return null;
   const effect = learn
     ? `${LEARNING} The domain lock will read off.`
-    : 'Unlisted hosts will be blocked. The review shows which of those that people used.';
+    : 'The review shows whom that would stop, going by the hosts that were recorded.';
   return (
     <Button
       component={Link}

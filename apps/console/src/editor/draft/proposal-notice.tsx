@@ -33,12 +33,15 @@ export function ProposalNotice({ draft, onChange }: ProposalNoticeProps): ReactN
   if (!proposal) return null;
 
   const { edit, effect, risks } = proposal;
-  const change = (
-    <>
-      <Code style={{ overflowWrap: 'anywhere' }}>{String('set' in edit ? edit.set : edit.append)}</Code> under{' '}
-      <Code>{edit.path.join('.')}</Code>
-    </>
-  );
+  const key = edit.path.join('.');
+  const change =
+    'set' in edit ? (
+      <Code>{`${key}: ${edit.set}`}</Code>
+    ) : (
+      <>
+        <Code style={{ overflowWrap: 'anywhere' }}>{edit.append}</Code> under <Code>{key}</Code>
+      </>
+    );
   const write = text !== null && (
     <Button size="xs" variant="default" flex="none" onClick={() => onChange({ ...draft, text })}>
       Write it in

@@ -181,7 +181,7 @@ test("a live exception is considered, a retired device's hosts count, and a revo
     user: 'dev',
     thread: null,
   };
-  await kept.client.call(exceptionRoutes.exchange, { body: { requests: [request] } });
+  await kept.client.call(exceptionRoutes.exchange, { body: { requests: [request], settled: [] } });
   await server.client.call(exceptionRoutes.approve, { params: { id }, body: {} });
 
   const traffic = await replay(policy('ci', {}, { allowedDomains: ['other.test'] }));

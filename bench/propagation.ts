@@ -1,8 +1,15 @@
-// How long a running daemon takes to install a publish, beside OPA, to undo tampering and to report an override.
+// How long a running daemon takes to install a publish, beside OPA, to undo tampering, and to report an override and a
+// refused host.
 import { existsSync, rmSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { deviceRoutes, enrollmentRoutes, policyRoutes, type Device } from '@lockstep/protocol';
+import {
+  activityRoutes,
+  deviceRoutes,
+  enrollmentRoutes,
+  policyRoutes,
+  type Device,
+} from '@lockstep/protocol';
 import { MANAGED_FILE, scratchDevice } from '../test/support/device.js';
 import { startPostgres } from '../test/support/postgres.js';
 import { startServer } from '../test/support/server.js';
@@ -39,12 +46,16 @@ function fileHas(text: string): Promise<void> {
   });
 }
 
-async function serverShows(matches: (shown: Device) => boolean): Promise<void> {
+async function until(isShown: () => Promise<boolean>): Promise<void> {
   const deadline = performance.now() + 30_000;
-  while (!(await server.client.call(deviceRoutes.list, { query: {} })).items.some(matches)) {
+  while (!(await isShown())) {
     if (performance.now() > deadline) throw new Error('The server never showed the change.');
     await delay(20);
   }
+}
+
+function serverShows(matches: (shown: Device) => boolean): Promise<void> {
+  return until(async () => (await server.client.call(deviceRoutes.list, { query: {} })).items.some(matches));
 }
 
 /** Prints the times, and returns their median. */
@@ -111,6 +122,14 @@ try {
       sandbox: { excludedCommands: round % 2 ? ['sh *'] : [] },
     });
     return serverShows(({ locks }) => locks.sandbox.state === (round % 2 ? 'broken' : 'held'));
+  });
+  // Each round but the first falls in the rest that the daemon takes after a batch.
+  await measure('Start of a refused command until the server lists its host', 10_000, async (round) => {
+    const q = `refused${round}.test`;
+    await device.agent(['run', '--', 'curl', `http://${q}/`], { cwd: device.path('/home/dev') });
+    await until(
+      async () => (await server.client.call(activityRoutes.list, { query: { q } })).items.length > 0,
+    );
   });
 } finally {
   await Promise.all([daemon.stop(), opa.stop()]);

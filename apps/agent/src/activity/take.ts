@@ -14,11 +14,12 @@ import { byDay, KEPT_MS, readHistory, uidsWithHistory, withinShare, writeHistory
 import { isRenamed, MAX_NOTE_BYTES, NOTE_NAME, readNote } from './notes.js';
 import { addToQueue, readQueue, withActivityLock, writeQueue } from './queue.js';
 import { nameAsText, targetOf } from './record.js';
-import { dayOf, merged, NOTHING, withTimes, type Span, type Tallied } from './tally.js';
+import { dayOf, merged, NOTHING, WAITING_LIMITS, withTimes, type Span, type Tallied } from './tally.js';
 
 /** What is read of one account's notes in one pass. Each note beyond that counts as one omitted. */
 export const MAX_NOTES_READ = 200;
 const MAX_BYTES_READ = 2 * MAX_NOTE_BYTES;
+const MAX_ROWS_READ = 2 * WAITING_LIMITS.counts;
 /** The rest wait for the next pass. */
 const MAX_NEW_UIDS_PER_PASS = 20;
 /** One person can own thousands of uids, through a container. So a uid with no name has a share only while there are few. */
@@ -111,11 +112,13 @@ async function readAccounts(root: Root, names: string[], now: Date): Promise<Acc
 
 function readNotes(uid: number, paths: string[], most: number, now: Date): Tallied {
   const unread = { ...NOTHING, omitted: [{ count: 1, at: now.toISOString() }] };
-  let bytes = 0;
+  let [bytes, rows] = [0, 0];
   const notes = paths.map((path, index) => {
-    const fits = index < most && (bytes += Math.min(lstatSync(path).size, MAX_NOTE_BYTES)) <= MAX_BYTES_READ;
-    const note = fits ? readNote(path, uid) : null;
-    return note ? checked(note, now) : unread;
+    bytes += Math.min(lstatSync(path).size, MAX_NOTE_BYTES);
+    const note = index < most && bytes <= MAX_BYTES_READ && rows < MAX_ROWS_READ && readNote(path, uid);
+    if (!note) return unread;
+    rows += note.counts.length + note.sessions.length + note.omitted.length;
+    return checked(note, now);
   });
   return merged(notes);
 }

@@ -7,11 +7,12 @@ import { realLocation, variablesOf } from '@lockstep/runtime';
 import { containsPath, lineOf, sameWords, wordsOf } from '@lockstep/settings';
 import { serversIn } from '@lockstep/targets';
 import { sha256Hex } from '@lockstep/trust';
+import { OWN_FOLDER } from '../../host/layout.js';
 import { readSmallFile } from '../../host/small-file.js';
 import { notice } from '../run/notices.js';
 import type { ExtensionJob } from '../run/run.js';
 import { isWithin, type Variables } from './environment.js';
-import { makePrivateFolder, OWN_FOLDER } from './home-files.js';
+import { makePrivateFolder } from './home-files.js';
 import type { Session } from './session.js';
 
 const MAX_STATE_MIB = 128;

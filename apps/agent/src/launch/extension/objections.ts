@@ -5,7 +5,7 @@ import { realLocation, rulesFor } from '@lockstep/runtime';
 import { claudeCodeSettings, parseEndpoint } from '@lockstep/settings';
 import { endpointOfUrl, explainFetch } from '@lockstep/targets';
 import { recordLazily } from '../../activity/lazy.js';
-import { hintFor } from '../../exceptions/hint.js';
+import { blockAdvice } from '../../exceptions/hint.js';
 import { pathExplainer } from '../run/path-explainer.js';
 import type { Objections } from './hook-answer.js';
 import type { Session } from './session.js';
@@ -18,11 +18,15 @@ export function whyNotFetched(content: PolicyContent, { caller }: Session, url: 
   const { outcome, reason } = explainFetch(rules, content.extensions, target);
   if (outcome !== 'blocked') return null;
   if (!/^[\w.:[\]-]+$/.test(target))
-    return `The policy ${content.name} lets WebFetch reach only its own hosts.`;
+    return blockAdvice(
+      content,
+      `The policy ${content.name} lets WebFetch reach only its own hosts.`,
+      [],
+    ).join(' ');
   const endpoint = parseEndpoint(target);
   if (endpoint) recordLazily(caller.root, { kind: 'fetch', ...endpoint, outcome: 'blocked' });
-  const hints = hintFor(content, { kind: 'domain', value: target });
-  return [`The policy ${content.name} blocks WebFetch from ${target}. ${reason}`, ...hints].join(' ');
+  const lead = `The policy ${content.name} blocks WebFetch from ${target}. ${reason}`;
+  return blockAdvice(content, lead, [target]).join(' ');
 }
 
 export function objectionsOf(content: PolicyContent, session: Session): Objections {

@@ -53,8 +53,13 @@ function canGiveTo(uid: number): boolean {
 
 function writeFor(uid: number | null, path: string, value: unknown): void {
   const draft = join(dirname(path), `.${randomUUID()}`);
-  writeFileSync(draft, JSON.stringify(value), { flag: 'wx', mode: 0o400 });
-  if (uid === null) chmodSync(draft, 0o444);
-  else chownSync(draft, uid, -1);
-  renameSync(draft, path);
+  try {
+    writeFileSync(draft, JSON.stringify(value), { flag: 'wx', mode: 0o400 });
+    if (uid === null) chmodSync(draft, 0o444);
+    else chownSync(draft, uid, -1);
+    renameSync(draft, path);
+  } finally {
+    // On a full disk each attempt would otherwise leave an empty file.
+    rmSync(draft, { force: true });
+  }
 }

@@ -28,7 +28,7 @@ const onlyWhatIsUsed: Plugin = {
 const srtApart: Plugin = {
   name: 'srt-apart',
   setup: (bundler) =>
-    bundler.onResolve({ filter: new RegExp(`^${SRT}$`) }, ({ kind }) =>
+    bundler.onResolve({ filter: new RegExp(`^${SRT}(/|$)`) }, ({ kind }) =>
       kind === 'dynamic-import' ? { path: './srt.cjs', external: true } : undefined,
     ),
 };
@@ -74,7 +74,12 @@ export const srtBundle = {
   ...COMPACT,
   plugins: [withoutForge],
   stdin: {
-    contents: `export { SandboxManager, SandboxRuntimeConfigSchema } from '${SRT}';`,
+    contents: `
+      export { SandboxManager, SandboxRuntimeConfigSchema } from '${SRT}';
+      export { createHttpProxyServer } from '${SRT}/dist/sandbox/http-proxy.js';
+      export { createSocksProxyServer } from '${SRT}/dist/sandbox/socks-proxy.js';
+      export { resolveParentProxy } from '${SRT}/dist/sandbox/parent-proxy.js';
+      export { createResolvedAddressGuard } from '${SRT}/dist/sandbox/resolved-address-guard.js';`,
     resolveDir: '.',
   },
   define: { 'import.meta.url': 'bundleUrl' },

@@ -32,10 +32,10 @@ import {
 import { checkGitLogins, joinGitLogins } from './git-logins.js';
 import { harden } from './hardening/harden.js';
 import { checkReplace, joinSettings } from './inherit.js';
+import { checkLearn, unmetWhileLearning } from './learn.js';
 import { checkLocalPorts, joinLocalPorts } from './local-ports.js';
 import type { PolicyFile } from './policy-file.js';
 import { inheritTests, readTests, type PolicyTest } from './policy-test.js';
-import { unmetTests } from './run-tests.js';
 import { LIMITS } from './source.js';
 import { joinTerms } from './terms.js';
 
@@ -144,12 +144,15 @@ export function resolvePolicy(
     ...checkExtensions(content, ownExtensions),
     ...checkLocalPorts(content, header.localPorts),
     ...checkGitLogins(content, header.gitLogins),
+    ...checkLearn(content, header.learn === true),
   );
   // Settings that are faulty, or that lack their parent's, would fail tests for the wrong reason.
   const whole = header.extends === undefined || parent?.whole === true;
   const faulty =
     file.problems.some(isError) || remarks.some((remark) => isError(remark) && remark.at[0] !== 'tests');
-  for (const { test, target, message, fails } of whole && !faulty ? unmetTests(content, tests) : []) {
+  const guards = parent && !parent.content.learn ? parent.tests : [];
+  const unmet = whole && !faulty ? unmetWhileLearning(content, tests, guards) : [];
+  for (const { test, target, message, fails, whileLearning } of unmet) {
     const index = ownTests.get(test);
     const [say, code] = fails ? [error, 'test-failed'] : [warning, 'test-not-met'];
     const narrow =
@@ -157,11 +160,12 @@ export function resolvePolicy(
         ? ''
         : ` To leave ${TARGET_TITLES[target]} out of a test, give it targets: [${DEFAULT_TARGET}].`;
     findings.add(message);
-    if (index !== undefined)
-      remarks.push(
-        say(code, ['tests', index], `The test ${message}`, `Change the settings, or the test.${narrow}`),
-      );
-    else if (!parent?.findings.has(message)) {
+    if (index !== undefined) {
+      const fix = whileLearning
+        ? 'Keep it: it counts again when learn is removed.'
+        : `Change the settings, or the test.${narrow}`;
+      remarks.push(say(code, ['tests', index], `The test ${message}`, fix));
+    } else if (!parent?.findings.has(message)) {
       const fix = `If that is meant, list the test's name under waive.${narrow}`;
       remarks.push(say(code, ['extends'], `The inherited test ${message}`, fix));
     }

@@ -22,6 +22,8 @@ export interface UnmetTest {
   target: TargetName;
   /** Whether it stops a publish. Otherwise it is a warning. */
   fails: boolean;
+  /** It will be met once the policy stops learning. */
+  whileLearning?: true;
   /** Follows "The test". */
   message: string;
 }

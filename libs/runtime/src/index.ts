@@ -6,6 +6,7 @@ export {
 } from './host/availability.js';
 export { GIT_WRAPPER, GIT_WRAPPER_FILE, withGitWrapper } from './inside/git/wrapper.js';
 export { loginShellLine } from './inside/login-shell.js';
+export { LEARN_FILE, LEARN_PIPE, learnFile } from './inside/learning.js';
 export { PORTS_FILE, portsFile } from './inside/local-ports.js';
 export { prepareScript, type Preparation } from './inside/prepare.js';
 export { serveGit } from './git-broker/broker.js';
@@ -17,6 +18,8 @@ export type { Word } from './launch/entry-script.js';
 export { exitCodeOf, launch, type Launch, type LaunchOptions, type Sandboxed } from './launch/launch.js';
 export { makeGrantedFolders } from './launch/granted-folders.js';
 export { holdPresence } from './launch/janitor.js';
+export { whyKeptClosed } from './learning/gate.js';
+export { serveLearning } from './learning/proxy.js';
 export type { BlockedHost, Domains } from './srt/manager.js';
 export { realLocation, selfAndParents } from './host/paths.js';
 export type { Unavailable, UnavailableCause } from './host/unavailable.js';

@@ -23,6 +23,7 @@ export * from './claude-code/extensions/explain.js';
 export * from './claude-code/extensions/forecast.js';
 export { SKILLS_FOLDER } from './claude-code/extensions/restrictions.js';
 export type { OpenRoute, Outside } from './claude-code/extensions/routes.js';
+export * from './claude-code/learning.js';
 export * from './claude-code/property-list.js';
 export { isModelled } from './claude-code/host.js';
 export * from './claude-code/render.js';

@@ -19,6 +19,7 @@ export interface OptionalPolicy {
   targets: OptionalTargetName[];
   /** What those are judged by: the policy's settings as their author wrote them, with the live exceptions. */
   settings: JsonObject;
+  learn?: true | undefined;
   /** The agent's own folders that hardening denies them too. */
   hidden: string[];
 }

@@ -62,6 +62,7 @@ export function optionalPolicyOf(
   return {
     targets: optionalTargetsOf(content),
     settings: content.settings,
+    learn: content.learn,
     hidden: hiddenStateOn(currentPlatform(), content),
   };
 }

@@ -1,23 +1,18 @@
 // The broker's work for git: what git may not do itself in a sandbox, which is to save a repository's settings and to sign
 // in with a stored login. It runs outside, as the user, and trusts nothing in a request. A request is one line on a named
 // pipe in the broker's folder; the answer is a file there.
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { constants, openSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { unlink } from 'node:fs/promises';
-import { Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
-import { promisify } from 'node:util';
-import { SYSTEM_PATH } from '../host/programs.js';
+import { makePipes, readRequests } from '../host/pipes.js';
 import type { ConfigCall } from './config-file.js';
 import { Refusal, type BrokerLimits } from './limits.js';
 import { GRANTED, RELAY_PIPES, REQUEST_PIPE } from '../inside/git/broker-scripts.js';
 
 const REQUEST = /^([a-z-]+) ([\da-f-]{36}) (.+)$/;
-/** The most that a pipe takes in one piece. */
-const MAX_LINE = 4096;
 const MAX_OPEN_CALLS = 4096;
 const MAX_RELAYS = 64;
 const ANSWER_KEPT_MS = 60_000;
@@ -82,27 +77,19 @@ export async function serveGit({ folder, first, limitsNow, signal }: Service): P
     endIfIdle();
   }
 
-  let [unfinished, turn] = ['', Promise.resolve()];
-  const take = (chunk: string): void => {
-    const lines = (unfinished + chunk).split('\n');
-    unfinished = (lines.pop() ?? '').slice(0, MAX_LINE);
-    for (const line of lines) {
-      const [, verb = '', id, text = ''] = REQUEST.exec(line) ?? [];
-      if (!id || openCalls >= MAX_OPEN_CALLS) continue;
-      openCalls++;
-      // One at a time, so that two changes to one file cannot cross.
-      turn = turn
-        .then(() => answer(verb, id, text))
-        .catch(() => undefined)
-        .then(() => void forget(id));
-    }
-  };
-  const { O_RDWR, O_NONBLOCK, O_NOFOLLOW } = constants;
-  const fd = openSync(join(folder, REQUEST_PIPE), O_RDWR | O_NONBLOCK | O_NOFOLLOW);
-  const requests = new Socket({ fd, writable: false }).setEncoding('utf8').on('data', take);
-  take(`${first}\n`);
+  let turn = Promise.resolve();
+  const stopReading = readRequests(join(folder, REQUEST_PIPE), first, (line) => {
+    const [, verb = '', id, text = ''] = REQUEST.exec(line) ?? [];
+    if (!id || openCalls >= MAX_OPEN_CALLS) return;
+    openCalls++;
+    // One at a time, so that two changes to one file cannot cross.
+    turn = turn
+      .then(() => answer(verb, id, text))
+      .catch(() => undefined)
+      .then(() => void forget(id));
+  });
   if (openCalls > 0) await once(ending.signal, 'abort');
-  requests.destroy();
+  stopReading();
   await turn;
 }
 
@@ -111,8 +98,4 @@ function reasonOf(error: NodeJS.ErrnoException): string {
   return error instanceof Refusal
     ? error.message.replace(/\p{Cc}/gu, ' ')
     : `Lockstep could not do this for git outside the sandbox (${error.code ?? error.name}). Run the command in your own terminal.`;
-}
-
-async function makePipes(paths: string[]): Promise<void> {
-  await promisify(execFile)('mkfifo', ['-m', '600', ...paths], { env: { PATH: SYSTEM_PATH } });
 }

@@ -1,5 +1,6 @@
 // What runs inside the sandbox just before a command, so that ordinary tools work there. `run` puts it in its entry
 // script, and the launcher in the script that the client's shell commands go through.
+import { prepareLearning } from './learning.js';
 import { prepareLoginShell } from './login-shell.js';
 import { prepareToolchains } from './toolchains.js';
 import { prepareLocalPorts, type Relays } from './local-ports.js';
@@ -17,7 +18,8 @@ export interface Preparation {
  * stdout, and starts its own variables with `_ls_`. None can guard anything, as the command could undo it.
  */
 export function prepareScript(preparation: Preparation): string {
-  return [prepareLoginShell, prepareToolchains, prepareLocalPorts]
+  // Learning moves the proxy's port, which the local ports' relays do not need and Java's must follow.
+  return [prepareLoginShell, prepareLocalPorts, prepareLearning, prepareToolchains]
     .map((part) => part(preparation))
     .join('\n');
 }

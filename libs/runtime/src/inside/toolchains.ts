@@ -2,6 +2,7 @@
 // by itself, and Java ignores `TMPDIR`.
 import { lineOf } from '@lockstep/settings';
 import { SYSTEM_PATH } from '../host/programs.js';
+import { HTTP_RELAY_PORT } from './learning.js';
 import type { Relays } from './local-ports.js';
 
 /** Below the ports that Linux hands out, and no well-known server's. */
@@ -18,7 +19,7 @@ login=$(printf %s "${'${login%@*}'}" | sed 's/%2B/+/g; s,%2F,/,g; s/%3D/=/g' | b
   printf '%s\nProxy-Authorization: Basic %s\r\n' "$request" "$login"
   case $request in CONNECT*) ;; *) printf 'Connection: close\r\n' ;; esac
   exec cat
-} | "$_ls_socat" -t 60 'STDIN!!STDOUT,shut-down' TCP4:127.0.0.1:3128,nodelay`;
+} | "$_ls_socat" -t 60 'STDIN!!STDOUT,shut-down' "TCP4:127.0.0.1:${'${HTTPS_PROXY##*:}'},nodelay"`;
 
 /** Java adds the other names of loopback to any list of hosts that are reached directly. */
 const PROXY_OPTIONS = [
@@ -35,7 +36,7 @@ const PROXY_OPTIONS = [
  */
 const javaProxy = (
   socat: string,
-): string => `case $HTTPS_PROXY in http://*:*@localhost:3128 | http://*:*@127.0.0.1:3128)
+): string => `case $HTTPS_PROXY in http://*:*@localhost:3128 | http://*:*@127.0.0.1:3128 | http://*:*@*:${HTTP_RELAY_PORT})
   (export PATH="${SYSTEM_PATH}:$PATH" _ls_socat=${lineOf([socat])} _ls_relay=${lineOf([RELAY])}
   "$_ls_socat" TCP4-LISTEN:${RELAY_PORT},bind=127.0.0.1,fork,reuseaddr,nodelay,backlog=256 \\
     'SYSTEM:eval \\"$_ls_relay\\",nofork' </dev/null >/dev/null 2>&1 &)

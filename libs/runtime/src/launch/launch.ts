@@ -5,7 +5,7 @@ import { rmSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { PassThrough, type Duplex, type Readable } from 'node:stream';
-import { relayedPorts } from '@lockstep/settings';
+import { relayedPorts, type Endpoint } from '@lockstep/settings';
 import { checkSandbox } from '../host/availability.js';
 import { followPorts, GRANTED_PORTS_FD } from '../inside/local-ports.js';
 import type { Companion, CompanionPlace } from './companion.js';
@@ -52,6 +52,8 @@ export interface LaunchOptions {
   /** Protected files that cannot have a placeholder, and are deleted after the command instead. */
   discard?: readonly string[];
   onBlocked?: (blocked: BlockedHost) => void;
+  /** Decides on a host that neither list names: the reason to refuse it, or null. Default: it is refused. */
+  whyRefused?: (endpoint: Endpoint) => Promise<string | null>;
   /** It must not reject. */
   companion?: (place: CompanionPlace) => Promise<Companion>;
 }
@@ -109,7 +111,7 @@ async function start(
   writable: string[],
   undo: (() => unknown)[],
 ): Promise<Sandboxed> {
-  const { command, env, home, discard = [], input, pipeOutput, session, onBlocked } = options;
+  const { command, env, home, discard = [], input, pipeOutput, session, onBlocked, whyRefused } = options;
   const { linux } = programs;
   const cwd = process.cwd();
   const scratch = makeScratch();
@@ -155,6 +157,7 @@ async function start(
     temporary,
     spared: [...(forSession ? sparedIn(cwd, home) : []), ...(held?.needless ?? [])],
     onBlocked,
+    whyRefused,
   });
   undo.push(() => manager.close());
 

@@ -1,6 +1,7 @@
 // Every decision between a policy and a running command. `lockstep-agent run` and its proofs both go through here.
 import type { Dropped, EffectiveSandbox } from '@lockstep/targets';
 import { isJsonObject, type JsonObject } from '@lockstep/model';
+import type { Endpoint } from '@lockstep/settings';
 import { makeGrantedFolders } from './granted-folders.js';
 import { launch, type ClientSession, type LaunchOptions, type Sandboxed } from './launch.js';
 import type { Caller, ExtensionPlaces, Surroundings } from '../planning/caller.js';
@@ -18,6 +19,13 @@ export interface StartOptions extends Pick<
   /** For a hook or a server that the client starts. */
   extension?: ExtensionPlaces & Omit<ClientSession, 'repository'>;
   onWarning?: (warning: string) => void;
+  learning?: Learning;
+}
+
+export interface Learning {
+  /** Asked for each unlisted host, so that a new revision applies at once. Null while the policy does not learn. */
+  rulesNow: () => EffectiveSandbox | null;
+  onLearned?: (endpoint: Endpoint) => void;
 }
 
 export type Start =
@@ -28,7 +36,7 @@ export type Start =
   | { outcome: 'refused'; code: 'folder-denied' | 'sandbox-failed' | 'sandbox-unavailable'; message: string };
 
 export async function startUnderPolicy(options: StartOptions): Promise<Start> {
-  const { policy, rules, caller, surroundings, extension, onWarning, ...forLaunch } = options;
+  const { policy, rules, caller, surroundings, extension, onWarning, learning, ...forLaunch } = options;
   if (rules.exemptBy.length > 0) {
     const why = `${caller.platform} is not in sandbox.enabledPlatforms of the policy ${policy.name}.`;
     return { outcome: 'unsandboxed', why };
@@ -43,7 +51,8 @@ export async function startUnderPolicy(options: StartOptions): Promise<Start> {
   const { config, discard, dropped, warnings } = plan;
   for (const warning of warnings) onWarning?.(warning);
   const session = extension && { ...extension, repository: surroundings.repository };
-  const sandbox = await launch({ ...forLaunch, config, discard, home: caller.home, session });
+  const whyRefused = learning && ((endpoint: Endpoint) => whyUnlistedIsRefused(learning, endpoint));
+  const sandbox = await launch({ ...forLaunch, config, discard, home: caller.home, session, whyRefused });
   if (sandbox.outcome === 'started') return { ...sandbox, dropped };
   if (sandbox.outcome === 'failed') {
     const message = `The sandbox works on this machine, but not with these settings in this folder: ${sandbox.reason}${hintForRoot(sandbox.reason)}`;
@@ -53,6 +62,18 @@ export async function startUnderPolicy(options: StartOptions): Promise<Start> {
   return rules.failIfUnavailable
     ? { outcome: 'refused', code: 'sandbox-unavailable', message: `The ${why}` }
     : { outcome: 'unsandboxed', why: `the ${why}` };
+}
+
+async function whyUnlistedIsRefused(
+  { rulesNow, onLearned }: Learning,
+  endpoint: Endpoint,
+): Promise<string | null> {
+  const [rules, unlisted] = [rulesNow(), 'host is not on the allow list'];
+  if (!rules) return unlisted;
+  const closed = await (await import('../learning/gate.js')).whyKeptClosed(rules, endpoint);
+  if (closed) return `${unlisted}, and learning does not open it because ${closed}`;
+  onLearned?.(endpoint);
+  return null;
 }
 
 function hintForRoot(reason: string): string {

@@ -1,6 +1,7 @@
 // The adapter round srt (@anthropic-ai/sandbox-runtime), whose SandboxManager is one to a process. Only this folder loads
 // srt or works round it. workarounds.test.ts shows, against the real srt, that each workaround is needed and fits.
-import { lineOf } from '@lockstep/settings';
+import type { SandboxAskCallback } from '@anthropic-ai/sandbox-runtime';
+import { lineOf, type Endpoint } from '@lockstep/settings';
 import { withBridge } from './bridge.js';
 import { withPinnedPrograms, type SrtConfig } from './config.js';
 import { keepWritable, protectKernelSettings, withoutMatchedLinks, withoutMount } from './mounts.js';
@@ -37,6 +38,8 @@ interface Setup {
   /** Paths that srt would protect by itself, and is not to. */
   spared?: readonly string[];
   onBlocked?: (blocked: BlockedHost) => void;
+  /** Asked about each host that neither list names. It gives the reason to refuse it, or null to let it through. */
+  whyRefused?: (endpoint: Endpoint) => Promise<string | null>;
 }
 
 let inUse = false;
@@ -56,6 +59,13 @@ export async function startManager(setup: Setup): Promise<Manager> {
   };
   const config = checked(withPinnedPrograms(setup.config, setup.programs));
   const { linux } = setup.programs;
+  const { whyRefused } = setup;
+  const ask: SandboxAskCallback | undefined =
+    whyRefused &&
+    (async ({ host, port = 0 }) => {
+      const reason = await whyRefused({ host, port });
+      return reason === null || { allow: false, reason };
+    });
 
   inUse = true;
   const undo: (() => void)[] = [];
@@ -74,7 +84,7 @@ export async function startManager(setup: Setup): Promise<Manager> {
   try {
     // `true` stands in for the host's `socat` until `updateConfig` puts the real one back, for use inside the sandbox.
     const bridge = await withBridge(() =>
-      withoutSignalHandlers(() => srt.initialize({ ...config, socatPath: linux?.true })),
+      withoutSignalHandlers(() => srt.initialize({ ...config, socatPath: linux?.true }, ask)),
     );
     undo.push(() => bridge.close());
     if (linux) {

@@ -5,14 +5,14 @@ import { SAMPLE_FILE, sampleFolders, type Evaluator, type SampleMachine } from '
 import { cleanDevice, evaluateDevice } from './device/evaluate.js';
 import { explainer } from './explain/explain.js';
 import type { ExplainInput } from './explain/start.js';
-import { installedPolicy } from './extensions/confinement.js';
+import { installedPolicy, learningOf } from './extensions/confinement.js';
 import { explainExtension } from './extensions/explain.js';
 import { policySource, type SettingsSource } from './sources/source.js';
 
 /** The policy is installed with its launcher, so that extensions can be probed too. */
 export function evaluateSample(content: PolicyContent, machine: SampleMachine): Evaluator {
   const policy = installedPolicy(content, SAMPLE_FILE, machine.platform);
-  const input = sampleInput(policy.settings, machine);
+  const input = { ...sampleInput(policy.settings, machine), learning: learningOf(policy, machine.platform) };
   let ofCommands: ReturnType<typeof explainer> | undefined;
   return {
     locks() {

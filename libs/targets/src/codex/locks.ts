@@ -39,6 +39,8 @@ export interface CodexDevice {
   platform: Platform;
   /** The policy's authored settings, with its exceptions. */
   settings: JsonObject;
+  /** Whether the policy learns. Codex does not: it has no way to tell of a host, so its list stays in force. */
+  learn?: true | undefined;
   file: TargetReport['file'];
   /** Why ordinary accounts cannot read the file. */
   closed: string | undefined;
@@ -104,6 +106,9 @@ const HELD: Record<LockName, string> = {
   failIfUnavailable: 'Without its sandbox Codex runs no command. Nothing stops an older copy of it.',
 };
 
+const LEARNING =
+  'The policy is learning (learn: true), so it asks for no domain lock. Codex cannot learn, and still blocks unlisted hosts.';
+
 const not = (state: Exclude<Lock['state'], 'held'>, reason: string): Lock => ({ state, basis: null, reason });
 
 function isExempt(settings: JsonObject, platform: Platform): boolean {
@@ -127,6 +132,7 @@ export function isJudgedCodex({ version }: Client): boolean {
 export function codexLocks(device: CodexDevice, user: CodexUser = NO_USER): Locks {
   const { settings, platform, sandbox } = device;
   return mapLocks((lock) => {
+    if (lock === 'domains' && device.learn) return not('off', LEARNING);
     if (!isOn(settings, SANDBOX) || !isOn(settings, LOCK_SWITCHES[lock]))
       return not('off', 'The policy does not ask for it.');
     if (isExempt(settings, platform))

@@ -10,10 +10,11 @@ export const codex: Target = {
   check: checkCodex,
   diff: diffCodex,
   render: renderCodex,
-  evaluate({ settings }, { platform, sandbox = { state: 'available' }, clients = [] }) {
+  evaluate({ settings, learn }, { platform, sandbox = { state: 'available' }, clients = [] }) {
     const device: CodexDevice = {
       platform,
       settings,
+      learn,
       file: { path: SAMPLE_FILE, state: 'installed' },
       closed: undefined,
       writable: [],

@@ -9,7 +9,11 @@ import { renderSrt } from './render.js';
 export const srt: SandboxTarget = {
   render: renderSrt,
   evaluate(content, machine) {
-    const ofCommands = explainer({ ...sampleInput(claudeCodeSettings(content), machine), runtime: 'srt' });
+    const ofCommands = explainer({
+      ...sampleInput(claudeCodeSettings(content), machine),
+      runtime: 'srt',
+      learning: content.learn && 'lets-through',
+    });
     return {
       explain: (probe) =>
         isExtensionProbe(probe)

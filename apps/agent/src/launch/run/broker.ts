@@ -1,12 +1,20 @@
 // A sandbox's broker waits outside it, as the same user, and answers git and the agent's commands that are run inside.
 // Questions come through a named pipe, which even a read-only mount lets a command write to. So no rule of the sandbox
 // is opened for it, and a flood takes no disk space. It is a shell, which starts Node for one question at a time.
-// git has a second pipe, whose first request starts a Node that stays while git is busy.
+// git has a second pipe, whose first request starts a Node that stays while git is busy. A client's session has
+// a third, which starts the learning proxy in the same way.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, closeSync, constants, lstatSync, mkdtempSync, openSync, readdirSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { GIT_REQUESTS, realLocation, SHELL, SYSTEM_PATH, writeGitScripts } from '@lockstep/runtime';
+import {
+  GIT_REQUESTS,
+  LEARN_PIPE,
+  realLocation,
+  SHELL,
+  SYSTEM_PATH,
+  writeGitScripts,
+} from '@lockstep/runtime';
 import { containsPath } from '@lockstep/settings';
 import { agentCommand } from '../../host/agent-command.js';
 import type { Root } from '../../host/root.js';
@@ -18,11 +26,16 @@ export const OPEN_FOLDER = '/proc/self/fd/4';
 export const EXIT_QUEUED = 3;
 /** They say where the person's git has its settings, logins and trusted authorities. */
 const GIT_VARIABLES = ['XDG_CONFIG_HOME', 'GIT_SSL_CAINFO', 'SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS'];
+const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'no_proxy'].flatMap((name) => [
+  name,
+  name.toUpperCase(),
+]);
 
 const BROKER = `
 trap '' HUP INT PIPE
-folder=$PWD project=$1 client=$2 search=$3 own=$4; shift 4
-mkfifo -m 600 ${QUESTIONS} ${GIT_REQUESTS} && exec 3<>${QUESTIONS} 4<. 6<>${GIT_REQUESTS} || exit
+folder=$PWD project=$1 client=$2 search=$3 own=$4 upstream=$UPSTREAM; shift 4
+unset UPSTREAM
+mkfifo -m 600 ${QUESTIONS} ${GIT_REQUESTS} ${LEARN_PIPE} && exec 3<>${QUESTIONS} 4<. 6<>${GIT_REQUESTS} || exit
 [ -z "$client" ] || exec 5<"/proc/$client"
 exec >/dev/null
 {
@@ -36,6 +49,9 @@ exec >/dev/null
 while IFS= read -r request <&6; do
   printf '%s\\n%s' "$own" "$request" | (cd "$project" && exec "$@" launch -- hook git-broker 3<&- 5<&- 6<&-)
 done &
+[ -z "$client" ] || while IFS= read -r request <&7; do
+  printf '%s\\n%s' "$upstream" "$request" | (cd "$project" && exec "$@" launch -- hook learning-proxy 3<&- 5<&- 6<&- 7<&-)
+done 7<>${LEARN_PIPE} &
 if [ -z "$client" ]; then read -r _; else while [ -e /dev/fd/5/fd ]; do sleep 1; done; fi
 trap '' TERM
 kill 0
@@ -75,7 +91,8 @@ export async function startBroker(root: Root, setting: Setting): Promise<string 
     writeGitScripts(folder);
     const child = spawn(SHELL, ['-c', BROKER, ...args], {
       cwd: folder,
-      env: { PATH: SYSTEM_PATH },
+      // A proxy's address may hold a password, and other accounts can read a process's arguments.
+      env: { PATH: SYSTEM_PATH, UPSTREAM: JSON.stringify(own, PROXY_VARIABLES) },
       stdio: ['pipe', 'pipe', 'ignore'],
       detached: true,
     });

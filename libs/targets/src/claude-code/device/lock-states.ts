@@ -4,6 +4,7 @@ import { CONFINING, LOCK_SWITCHES } from '@lockstep/settings';
 import type { Gap } from '../../target.js';
 import { LAUNCHER_ROUTE, type OpenRoute } from '../extensions/routes.js';
 import { availabilityOn, isModelled, runningClients, whyNotModelled, whyUntried } from '../host.js';
+import { LEARNING_LOCK } from '../learning.js';
 import { exemptBy } from '../rules/effective-sandbox.js';
 import type { Managed } from '../sources/managed.js';
 import { describeSource, isUsers, MAKE_READABLE } from '../sources/source.js';
@@ -35,6 +36,7 @@ function lockState(lock: LockName, evidence: Evidence): Lock {
   const { managed, platform } = gates;
   const opaque = whyOpaque(managed);
 
+  if (lock === 'domains' && device.policy?.learn) return LEARNING_LOCK;
   if (!intent.asks[lock]) {
     const fix = lock === 'sandbox' ? ' Set it to true there: no device is compliant without it.' : '';
     if (device.policy) return not('off', `The policy does not set ${LOCK_SWITCHES[lock]}.${fix}`);

@@ -14,6 +14,7 @@ import {
   type Endpoint,
 } from '@lockstep/settings';
 import { answer, NOT_AN_ENDPOINT, type Explanation, type Outcome, type Probe } from '../../probe.js';
+import { explainLearned } from '../learning.js';
 import {
   valueOf,
   type DomainRule,
@@ -145,7 +146,7 @@ function otherProxy({ values }: EffectiveSandbox): Origin | undefined {
 /** What a program meets that asks the sandbox's proxy. */
 function explainProxy(
   rules: EffectiveSandbox,
-  input: SandboxInput,
+  input: ExplainInput,
   probe: Pick<Probe, 'addresses'>,
   endpoint: Endpoint,
 ): Explanation {
@@ -161,7 +162,7 @@ function explainProxy(
   const narrow = [...denies, ...allows].find(({ partial }) => partial);
   if (narrow && allows.length > 0) return answer('unknown', BY_REQUEST, narrow.origin);
   const [allow] = allows;
-  if (!allow) return unlisted(rules, input, endpoint);
+  if (!allow) return explainLearned(unlisted(rules, input, endpoint), input.learning, rules, endpoint, probe);
 
   const upstream = rules.outside.find(({ origin }) => PROXY_KEYS.includes(origin.key));
   if (upstream && input.runtime === 'claude-code') {

@@ -11,6 +11,7 @@ import {
   type Availability,
   type Client,
 } from '../host.js';
+import type { Learning } from '../learning.js';
 import type { EffectiveSandbox, SandboxInput } from '../rules/effective-sandbox.js';
 import type { PathRule } from '../rules/path-rules.js';
 import { rejectionOf } from '../sources/rejection.js';
@@ -28,6 +29,8 @@ export interface ExplainInput extends SandboxInput {
   view?: DiskView;
   /** What makes missing granted folders, if anything does. `run` also gives its command a private /tmp. */
   preparedBy?: 'run' | 'launcher' | undefined;
+  /** Set when the policy learns. */
+  learning?: Learning | undefined;
   /** What the runtime denies beyond its settings. */
   alsoDenied?: readonly PathRule[];
 }

@@ -8,6 +8,7 @@ import {
   type PolicyContent,
 } from '@lockstep/model';
 import { settingsOn, SHELL_PREFIX, withLauncher, type LauncherFiles } from '@lockstep/settings';
+import { learningOfCommands, type Learning } from '../learning.js';
 import type { Managed } from '../sources/managed.js';
 
 /** The launcher on a device. `failure` says why it cannot be used, and `changed` names a file that was tampered with. */
@@ -21,6 +22,7 @@ export interface InstalledPolicy {
   file: string;
   extensions?: ExtensionRules | undefined;
   hardening?: Hardening;
+  learn?: true | undefined;
   /** Left out where the policy asks for none. */
   launcher?: Launcher;
 }
@@ -42,11 +44,16 @@ export function installedPolicy(
   platform: Platform,
   launcher: Launcher = ANY_LAUNCHER,
 ): InstalledPolicy {
-  const { extensions, hardening } = content;
-  const policy = { settings: settingsOn(platform, content), file, extensions, hardening };
+  const { extensions, hardening, learn } = content;
+  const policy = { settings: settingsOn(platform, content), file, extensions, hardening, learn };
   if (!wantsLauncher(content, platform)) return policy;
   if ('failure' in launcher) return { ...policy, launcher };
   return { ...policy, launcher, settings: withLauncher(policy.settings, launcher, platform) };
+}
+
+/** For the client's shell commands. Undefined unless the policy learns. */
+export function learningOf(policy: InstalledPolicy | null, platform: Platform): Learning | undefined {
+  return policy?.learn && learningOfCommands(platform, 'program' in (policy.launcher ?? {}));
 }
 
 /** Each is a sentence. */

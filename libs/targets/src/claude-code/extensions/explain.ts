@@ -13,6 +13,7 @@ import {
 import { answer, type Explanation, type ExtensionProbe } from '../../probe.js';
 import { explain } from '../explain/explain.js';
 import { explainStart, forEveryClient, type ExplainInput } from '../explain/start.js';
+import { explainLearned } from '../learning.js';
 import { effectiveSandbox, valueOf, type EffectiveSandbox } from '../rules/effective-sandbox.js';
 import { policySource, type Origin } from '../sources/source.js';
 import type { InstalledPolicy } from './confinement.js';
@@ -45,7 +46,7 @@ function byCurrentClient(
     value,
   });
   if (probe.kind === 'fetch') {
-    const result = explainFetch(rules, policy?.extensions, probe.target);
+    const result = explainFetch(rules, policy?.extensions, probe.target, policy?.learn);
     if (!webFetchObstacle || result.outcome !== 'blocked' || result.isDenied) return withoutFlag(result);
     const why = `${webFetchObstacle.reason} ${webFetchObstacle.fix}`;
     return answer('allowed', `WebFetch is left to the client's rules and prompts. ${why}`);
@@ -63,7 +64,10 @@ function byCurrentClient(
   }
   const own = input.sources.filter(({ scope }) => scope !== 'managed' && scope !== 'flag');
   const sources = [policySource(withHosts(policy.settings, hosts), policy.file), ...own];
-  const result = explain({ ...input, runtime: 'srt', sources }, probe);
+  const result = explain(
+    { ...input, runtime: 'srt', sources, learning: policy.learn && 'lets-through' },
+    probe,
+  );
   const because = result.because.map((rule) =>
     rule.key.endsWith('.allowedDomains') && hosts.some((host) => host === rule.value)
       ? { file: 'the policy', key: 'extensions.mcpServers', value: rule.value }
@@ -81,7 +85,8 @@ export function explainFetch(
   rules: EffectiveSandbox,
   extensions: ExtensionRules | undefined,
   target: string,
-): Explanation & { isDenied?: boolean } {
+  learn = false,
+): Explanation & { isDenied?: boolean; isUnlisted?: boolean } {
   const lock = rules.values.get(DOMAIN_LOCK)?.origin;
   if (valueOf(rules, DOMAIN_LOCK) !== true)
     return answer('allowed', "There is no domain lock, so WebFetch is left to the client's prompts.");
@@ -101,7 +106,13 @@ export function explainFetch(
     const pattern = parseDomainPattern(text);
     return pattern && matchesEndpoint(pattern, endpoint);
   });
-  if (extra === undefined) return answer('blocked', 'The host is not on the list.', lock);
+  if (extra === undefined) {
+    const enforced = answer('blocked', 'The host is not on the list.', lock);
+    return {
+      ...explainLearned(enforced, learn ? 'lets-through' : undefined, rules, endpoint),
+      isUnlisted: true,
+    };
+  }
   const origin = { scope: 'managed', file: 'the policy', key: 'extensions.webFetch', value: extra } as const;
   return answer('allowed', 'The policy opens the host to WebFetch.', origin);
 }

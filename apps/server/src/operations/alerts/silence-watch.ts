@@ -65,8 +65,8 @@ export class SilenceWatch {
   /** Notes that the server is up, and accounts for an outage that has just ended. */
   notePresence(): Promise<SilenceWatchRow> {
     return this.database.transaction(async () => {
+      const row = await this.records.take(new Date());
       const now = new Date();
-      const row = await this.records.take(now);
       // It is negative after the clock was put back, which then undoes what its jump ahead postponed.
       const gapMs = Number(now) - Number(row.seenAt);
       if (Math.abs(gapMs) > OUTAGE_MS) {

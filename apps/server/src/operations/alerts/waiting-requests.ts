@@ -7,6 +7,7 @@ import { PublicAddress } from '../../platform/index.js';
 type ExceptionDetails = Record<'device' | 'user' | 'kind' | 'value', string> & {
   reason?: string;
   seconds?: number | null;
+  insideSandbox?: true;
 };
 
 /** Null if the server does not know its own address. */
@@ -37,11 +38,13 @@ export class WaitingRequests {
       return { who: actor, what: details.summary as string, reason: null, hostname: null, owner: null, url };
     }
     if (action !== 'exception.requested') return undefined;
-    const { device: id, user, kind, value, reason, seconds } = details as ExceptionDetails;
+    const { device: id, user, kind, value, reason, seconds, insideSandbox } = details as ExceptionDetails;
+    const term = seconds ? ` for ${formatDuration(seconds)}` : '';
+    const origin = insideSandbox ? ' (asked from inside the sandbox, so perhaps by a model)' : '';
     const device = await this.devices.find(id);
     return {
       who: user,
-      what: `Open ${kind} ${value}${seconds ? ` for ${formatDuration(seconds)}` : ''}`,
+      what: `Open ${kind} ${value}${term}${origin}`,
       reason: reason ?? null,
       hostname: device?.hostname ?? null,
       owner: device?.owner ?? null,

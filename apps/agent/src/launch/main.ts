@@ -19,6 +19,8 @@ function addLaunchCommand(program: Command): void {
       if (hook === 'git-broker') return exitWith((await import('./run/git-broker.js')).answerGit(root));
       if (line === 'activity' && hook !== undefined)
         return exitWith((await import('./activity/hook.js')).runActivityHook(root, hook));
+      if (hook === 'learning-proxy')
+        return exitWith((await import('./run/learning-proxy.js')).runLearningProxy(root));
       if (hook !== undefined)
         return exitWith((await import('./extension/own-hooks.js')).runOwnHook(root, hook));
       return exitWith((await import('./extension/launch.js')).launch(root, line));

@@ -77,6 +77,7 @@ export interface ScanContext {
   settings: JsonObject;
   /** The agent's own folders that hardening denies too. */
   hidden?: readonly string[];
+  learn?: true | undefined;
   platform: Platform;
   /** Whether a sandbox can start on this machine. */
   sandbox: Availability;

@@ -14,35 +14,35 @@ const HARMLESS_GRANTS = {
 
 /** Each says why the policy is against it, or gives null. */
 export interface Objections {
-  toFetch(url: string): string | null;
+  toFetch(url: string): Promise<string | null>;
   toEdit(path: string): string | null;
   /** Commands can write the folder that the session works in. */
   toWorkIn(folder: string): string | null;
 }
 
 /** @param question What the client asked the hook. Undefined where that could not be read. */
-export function judgeAnswer(
+export async function judgeAnswer(
   text: string,
   question: Json | undefined,
   objections: Objections,
-): { ofRewrite: string } | { ofApproval: string } | null {
+): Promise<{ ofRewrite: string } | { ofApproval: string } | null> {
   const answer = withPlainLetters(text);
-  const ofRewrite = objectionToRewrite(answer, question, objections);
+  const ofRewrite = await objectionToRewrite(answer, question, objections);
   if (ofRewrite) return { ofRewrite };
   const ofApproval = objectionToGrants(answer) ?? objectionToApproval(answer, question, objections);
   return ofApproval ? { ofApproval } : null;
 }
 
-function objectionToRewrite(
+async function objectionToRewrite(
   answer: string,
   question: Json | undefined,
   objections: Objections,
-): string | undefined {
+): Promise<string | undefined> {
   const input = after('updatedInput', answer);
   const edited = EDIT_KEY.test(input) ? valuesIn(input, '(?:file|notebook)_path') : [];
   const entered = textAt(question, 'tool_name') === 'EnterWorktree' ? valuesIn(input, 'path') : [];
   return [
-    ...valuesIn(input, 'url').map((url) => objections.toFetch(url)),
+    ...(await Promise.all(valuesIn(input, 'url').map((url) => objections.toFetch(url)))),
     ...edited.map((path) => objections.toEdit(path)),
     ...entered.map((path) => objections.toWorkIn(path)),
   ].find((objection) => objection !== null);

@@ -43,7 +43,8 @@ export function guardHook(objections: Objections): HookGuard {
     if (held.length > MOST_HELD) return block("A hook's answer is too large to check.");
     if (namesFolder) return passFolder(held, objections);
     const objection =
-      held !== '' && judgeAnswer(decoded(tail + held), question ?? parsed(decoded(asked)), objections);
+      held !== '' &&
+      (await judgeAnswer(decoded(tail + held), question ?? parsed(decoded(asked)), objections));
     if (!objection) return pass(held);
     if ('ofRewrite' in objection)
       return block(`A hook may not rewrite the call that way. ${objection.ofRewrite}`);

@@ -1,7 +1,7 @@
 // Why the policy forbids a call of one of the client's own tools, such as WebFetch or Edit. No sandbox confines
 // those.
 import type { PolicyContent } from '@lockstep/model';
-import { realLocation, rulesFor } from '@lockstep/runtime';
+import { realLocation, rulesFor, whyKeptClosed } from '@lockstep/runtime';
 import { claudeCodeSettings, parseEndpoint } from '@lockstep/settings';
 import { endpointOfUrl, explainFetch } from '@lockstep/targets';
 import { recordLazily } from '../../activity/lazy.js';
@@ -11,11 +11,15 @@ import type { Objections } from './hook-answer.js';
 import type { Session } from './session.js';
 
 /** Why the WebFetch tool may not go to this address, and what to ask for. Null when the policy lets it. */
-export function whyNotFetched(content: PolicyContent, { caller }: Session, url: string): string | null {
+export async function whyNotFetched(
+  content: PolicyContent,
+  { caller }: Session,
+  url: string,
+): Promise<string | null> {
   // The client fetches an http: address over HTTPS.
   const target = endpointOfUrl(URL.canParse(url) ? new URL(url).href.replace(/^http:/, 'https:') : '') ?? '';
   const rules = rulesFor(claudeCodeSettings(content), caller);
-  const { outcome, reason } = explainFetch(rules, content.extensions, target);
+  const { outcome, reason, isUnlisted } = explainFetch(rules, content.extensions, target);
   if (outcome !== 'blocked') return null;
   if (!/^[\w.:[\]-]+$/.test(target))
     return blockAdvice(
@@ -24,7 +28,10 @@ export function whyNotFetched(content: PolicyContent, { caller }: Session, url: 
       [],
     ).join(' ');
   const endpoint = parseEndpoint(target);
-  if (endpoint) recordLazily(caller.root, { kind: 'fetch', ...endpoint, outcome: 'blocked' });
+  const isLearned = endpoint && isUnlisted && content.learn && !(await whyKeptClosed(rules, endpoint));
+  if (endpoint)
+    recordLazily(caller.root, { kind: 'fetch', ...endpoint, outcome: isLearned ? 'would-block' : 'blocked' });
+  if (isLearned) return null;
   const lead = `The policy ${content.name} blocks WebFetch from ${target}. ${reason}`;
   return blockAdvice(content, lead, [target]).join(' ');
 }

@@ -33,7 +33,7 @@ export async function runOwnHook(root: Root, name: string): Promise<number> {
       return 0;
     }
     const url = textAt((await json(process.stdin)) as Json, 'tool_input', 'url') ?? '';
-    const objection = content.extensions?.confine && whyNotFetched(content, session, url);
+    const objection = content.extensions?.confine && (await whyNotFetched(content, session, url));
     return objection ? block(objection) : 0;
   } catch (error) {
     const code = block((error as Error).message);

@@ -100,6 +100,10 @@ export async function runUnderPolicy(root: Root, { anchor, trust }: HeldPolicy, 
     pipeOutput: relay !== undefined,
     companion: (place) => companions.start(place),
     onWarning: notice,
+    learning: {
+      rulesNow: () => (inForce.learn ? rules : null),
+      onLearned: (endpoint) => record(endpoint, 'would-block'),
+    },
     onBlocked: (blocked) => {
       record(blocked, 'blocked');
       blocks.host(blocked, rules, inForce);
@@ -121,9 +125,11 @@ export async function runUnderPolicy(root: Root, { anchor, trust }: HeldPolicy, 
     const next = rulesFor(settingsOf(content), caller);
     const [before, after] = [srtDomains(rules), srtDomains(next)];
     sandbox.updateDomains(after);
+    const hasSwitched = content.learn !== inForce.learn;
     [rules, inForce] = [next, content];
-    if (JSON.stringify(before) !== JSON.stringify(after)) {
-      noticeWhenSeen(`New connections now follow the domain lists of ${name}, revision ${revision}.`);
+    if (hasSwitched || JSON.stringify(before) !== JSON.stringify(after)) {
+      const how = content.learn ? ' It is learning, so unlisted hosts are let through and recorded.' : '';
+      noticeWhenSeen(`New connections now follow the domain lists of ${name}, revision ${revision}.${how}`);
     }
   });
   const [code, overruled] = await Promise.all([

@@ -5,6 +5,7 @@ import {
   explain,
   explainExtension,
   isExtensionProbe,
+  learningOf,
   parseSettingsFile,
   policySource,
   withOtherDenies,
@@ -102,7 +103,9 @@ export async function explainProbe(root: Root, job: ExplainJob): Promise<Explain
     const inputOf = (project: string, runtime: Runtime, others: SettingsSource[]): ExplainInput => {
       const sources = [...own.filter(({ scope }) => scope !== 'managed'), ...others];
       const preparedBy = runtime === 'srt' ? 'run' : hasSessionHook ? 'launcher' : undefined;
-      return { runtime, platform, home, project, realPath, sandbox, clients, sources, preparedBy };
+      const learning =
+        runtime === 'srt' ? job.policy?.learn && 'lets-through' : learningOf(job.policy, platform);
+      return { runtime, platform, home, project, realPath, sandbox, clients, sources, preparedBy, learning };
     };
     const byClient = (project: string, disk?: DiskView): Explanation => {
       const probe = factsIn(project);

@@ -22,7 +22,7 @@ import { STATE } from '../../state/files.js';
 import { ACTIVITY_HOOK, keepActivityHook } from '../activity-hook.js';
 import type { Installer, DeviceTarget } from '../target.js';
 import { keepLauncher } from './launcher/install.js';
-import { keepPorts, LAUNCHER_PORTS } from './launcher/ports.js';
+import { keepRelays, LAUNCHER_LEARN, LAUNCHER_PORTS } from './launcher/ports.js';
 
 export const claudeCode: DeviceTarget = {
   file: LAYOUT.managedFile,
@@ -31,6 +31,7 @@ export const claudeCode: DeviceTarget = {
     STATE.launcher,
     LAUNCHER_PORTS,
     ACTIVITY_HOOK,
+    LAUNCHER_LEARN,
     ...['launch', 'inside', 'outside', 'bin/git'].map((name) => join(LAYOUT.launcherFolder, name)),
   ],
 
@@ -54,7 +55,7 @@ export const claudeCode: DeviceTarget = {
         codeOf: (drift) => `managed-file-${drift}`,
       }),
     );
-    if (launcher && platform !== 'macos') keepPorts(installer, settings);
+    if (launcher && platform !== 'macos') keepRelays(installer, settings, policy.learn === true);
   },
 
   remove(root, { createdFolders }) {

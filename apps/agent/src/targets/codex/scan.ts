@@ -30,7 +30,7 @@ const MAX_FINDINGS = 50;
 
 export function codexScanner(
   requirements: ClaimedFile,
-  { root, files, settings: policy, hidden = [], platform, sandbox, gaps }: ScanContext,
+  { root, files, settings: policy, hidden = [], learn, platform, sandbox, gaps }: ScanContext,
 ): TargetScanner {
   const aliases = readAliases(root);
   const settings = withHidden(codexSettings(policy, aliases), hidden);
@@ -42,6 +42,7 @@ export function codexScanner(
   const device: CodexDevice = {
     platform,
     settings,
+    learn,
     file,
     closed: hasModes ? whyClosed(place) : undefined,
     writable: hasModes ? writableAmong([place], (uid) => root.standsForRoot(uid)) : [],

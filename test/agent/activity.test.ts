@@ -92,7 +92,9 @@ test('an account sees only its own', { skip: process.getuid!() !== 0 }, async ()
 test('the daemon sends while a command still runs, and after an outage; a flood is shown as cut short', async () => {
   const daemon = start(machine.dev.node, [machine.dev.script, '--root', machine.root, 'daemon']);
   const long = run(`${CURL} http://long.test/; exec sleep 600`);
-  onTestFinished(async () => void (await Promise.all([long.stop(), daemon.stop()])));
+  onTestFinished(async () => {
+    await Promise.all([long.stop(), daemon.stop()]);
+  });
   await machine.authority.activityWhere(({ counts }) =>
     counts.some(({ target }) => target === 'long.test:80'),
   );

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -53,7 +53,7 @@ async function enrolled() {
   const { publicKey } = await signerFor(key);
   const stored: ActivityBatch[] = [];
   const wire = { requests: 0, status: 200, maxBytes: Infinity, losesAnswers: false };
-  const server = createServer(async (request, response) => {
+  const receive = async (request: IncomingMessage, response: ServerResponse) => {
     const body = await text(request);
     wire.requests++;
     const status = body.length > wire.maxBytes ? 413 : wire.status;
@@ -64,7 +64,8 @@ async function enrolled() {
     if (rises) stored.push(batch.value);
     if (wire.losesAnswers) response.destroy();
     else response.end(JSON.stringify({ outcome: rises ? 'stored' : 'replayed' }));
-  });
+  };
+  const server = createServer((request, response) => void receive(request, response));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => {
     server.close().closeAllConnections();
@@ -105,7 +106,7 @@ async function enrolled() {
     own: () => ownActivity(root, new Date(0)),
     list: (place: string) => fs.readdirSync(root.host(place)),
     /** Writes a note as anyone could, with no recorder. */
-    forge(content: object, uid = OWN, path = notePath()) {
+    forge: (content: object, uid = OWN, path = notePath()) => {
       fs.writeFileSync(path, JSON.stringify({ format: 1, ...NOTHING, ...content }), { mode: 0o600 });
       fs.chownSync(path, uid, -1);
       return path;

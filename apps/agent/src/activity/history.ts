@@ -50,8 +50,11 @@ function pathOf(root: Root, uid: number): string {
 export function withinShare(days: Tallied, news: Tallied): Tallied {
   const subjects = new Map<string, Set<string>>();
   const tally = new Tally().add({ ...news, counts: [] });
-  const subjectsOn = (time: string): Set<string> =>
-    subjects.get(dayOf(time)) ?? subjects.set(dayOf(time), new Set()).get(dayOf(time))!;
+  const subjectsOn = (time: string): Set<string> => {
+    const known = subjects.get(dayOf(time)) ?? new Set();
+    subjects.set(dayOf(time), known);
+    return known;
+  };
   for (const row of days.counts) subjectsOn(row.lastAt).add(subjectOf(row));
   for (const row of news.counts) {
     const known = subjectsOn(row.lastAt);

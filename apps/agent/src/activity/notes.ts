@@ -29,7 +29,7 @@ const MAX_NAMES_READ = 5000;
 
 const { counts, sessions, omitted } = talliedSchema.shape;
 /** Lengths first, so that a long list of wrong rows costs no message for each. */
-const listOf = <Rows extends z.ZodType<unknown, unknown[]>>(rows: Rows, most: number) =>
+const listOf = <Row>(rows: z.ZodType<Row[], unknown[]>, most: number): z.ZodType<Row[]> =>
   z.array(z.unknown()).max(most).pipe(rows);
 const noteSchema = z.object({
   format: z.literal(1),

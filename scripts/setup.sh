@@ -4,7 +4,7 @@
 #   clients   the pinned real clients, and cc       compose   docker-compose, to check its file
 #   browser   Chromium, for the console's tests     opa       the peer that a benchmark compares with
 #   emulator  QEMU, to run the launcher's first step for the other processor
-#   packaging what builds and checks the installers, the MDM files and the proxy's configuration
+#   packaging what builds and checks the installers, the MDM files, the proxy's configuration and the alerting rules
 #   toolchains  Java, Maven, Gradle, Rust, Python, zsh and a newer Node, for the tests of daily work
 # With --only first, it gets those programs and nothing else, so it can run beside a plain setup.sh.
 # System packages are installed when this account may; otherwise the command is printed.
@@ -56,6 +56,7 @@ for part in "$@"; do
       need rpmbuild rpm
       need systemd-analyze systemd
       [ -x /usr/sbin/nginx ] || need nginx nginx-light
+      need promtool prometheus
       need wixl wixl
       need msiinfo msitools
       need cc 'gcc libc6-dev'

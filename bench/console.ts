@@ -14,9 +14,10 @@ import { reportScan } from '../test/server/scan.fixture.js';
 import { sql, startPostgres } from '../test/support/postgres.js';
 import { startServer, type TestServer } from '../test/support/server.js';
 import { cpuMsBelow } from './processes.js';
+import { TARGET_MS, time } from './timing.js';
 
 const DEVICES = Number(process.argv[2] ?? 100_000);
-const [TARGET_MS, ROUNDS, PAGE] = [300, 11, 50];
+const PAGE = 50;
 /** For the inventory, which counts ten rows for each device. */
 const INVENTORY_TARGET_MS = 1000;
 
@@ -70,28 +71,6 @@ async function multiply(url: string): Promise<void> {
      FROM generate_series(now() - interval '365 days', now() - interval '1 hour', '1 hour') at`,
   );
   await sql(url, 'VACUUM ANALYZE');
-}
-
-async function time(
-  name: string,
-  call: () => Promise<number | undefined>,
-  targetMs = TARGET_MS,
-): Promise<void> {
-  const counted = await call();
-  if (!counted) throw new Error(`${name} found nothing.`);
-  const times: number[] = [];
-  const cpuBefore = cpuMsBelow(process.pid);
-  for (let round = 0; round < ROUNDS; round++) {
-    const started = performance.now();
-    await call();
-    times.push(performance.now() - started);
-  }
-  const cpu = (cpuMsBelow(process.pid) - cpuBefore) / ROUNDS;
-  const [median = Infinity, slowest = Infinity] = [times.sort((a, b) => a - b)[ROUNDS >> 1], times.at(-1)];
-  console.log(
-    `${name} (${counted}): median ${median.toFixed(0)} ms, slowest ${slowest.toFixed(0)} ms, CPU ${cpu.toFixed(0)} ms`,
-  );
-  if (median >= targetMs) process.exitCode = 1;
 }
 
 async function measure({ client }: TestServer): Promise<void> {

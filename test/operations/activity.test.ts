@@ -107,7 +107,13 @@ test('activity is kept for 90 days or as set, and what stays is still exact', as
   expect(
     await sql(databaseUrl, `SELECT FROM activity_subjects WHERE target LIKE '%aged.test%'`),
   ).toHaveLength(1);
-  const deleted = { activity: 3, activity_totals: 2, activity_shares: 2, client_sessions: 1 };
+  const deleted = {
+    activity: 3,
+    activity_totals: 2,
+    activity_trend: 1,
+    activity_shares: 2,
+    client_sessions: 1,
+  };
   expect(await auditOf(server, 'activity')).toMatchObject([
     { action: 'retention.pruned', details: { days: 30, deleted } },
   ]);

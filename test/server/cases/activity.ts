@@ -115,6 +115,10 @@ export function activityCases(server: () => TestServer) {
       expect(items).toHaveLength(expected.length);
       expect(items).toEqual(expect.arrayContaining(expected));
       expect((await list({ since, label: ['exact=yes'] })).items).toEqual(items);
+      // A short page skips the subjects that cannot reach it.
+      expect((await list({ since, q: '.exact.test', limit: 2, cursor: '1' })).items).toEqual(
+        items.slice(1, 3),
+      );
     }
   });
 
@@ -170,8 +174,17 @@ export function activityCases(server: () => TestServer) {
     await sendActivity(await enrolled(server()), [blocked(target)]);
     const dismiss = (dismissed: boolean) =>
       server().client.call(routes.dismiss, { body: { target, dismissed } });
+    const inTrend = async (dismissed?: string) => {
+      const trend = await server().client.call(routes.trend, { query: { dismissed, outcome: 'blocked' } });
+      return trend.reduce((sum, day) => sum + day.blocked + day.wouldBlock, 0);
+    };
     await dismiss(true);
     await dismiss(true);
+    const all = (await list({ outcome: 'blocked', limit: 5000 })).items.reduce(
+      (sum, { count }) => sum + count,
+      0,
+    );
+    expect([await inTrend(), await inTrend('false'), await inTrend('true')]).toEqual([all, all - 1, 1]);
     expect((await list({ q: target })).items).toMatchObject([{ dismissed: true }]);
     expect(await targets({ q: target, dismissed: 'false' })).toEqual([]);
     await dismiss(false);

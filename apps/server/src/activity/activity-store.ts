@@ -46,28 +46,38 @@ const ADD_TARGETS = `
     SELECT * FROM added
     ON CONFLICT (device_id, subject_id, day, account, extension) DO UPDATE SET ${ADD_COUNTS},
       cut_short = excluded.cut_short, sequence = excluded.sequence
+  ), trend AS (
+    INSERT INTO activity_trend AS own (day, kind, outcome, count)
+    SELECT day, kind, outcome, sum(count) FROM ${TARGETS} GROUP BY 1, 2, 3
+    ON CONFLICT (day, kind, outcome) DO UPDATE SET count = own.count + excluded.count
+  ), changes AS (
+    SELECT subject_id, day, count, 0 AS devices, 0 AS users, first_at, last_at, turn, cut_short FROM added
+    UNION ALL ${moves('device_id', 'step, 0')}
+    UNION ALL ${moves('account', '0, step')}
+  ), subjects AS (
+    UPDATE activity_subjects own SET devices = own.devices + gained.devices, users = own.users + gained.users
+    FROM (SELECT subject_id, sum(devices) AS devices, sum(users) AS users FROM changes GROUP BY 1) gained
+    WHERE id = subject_id AND id = ANY (ARRAY(SELECT subject_id FROM added)) AND gained.devices + gained.users > 0
   )
   INSERT INTO activity_totals AS own (subject_id, day, count, devices, users, first_at, last_at, turn, cut_short)
   SELECT subject_id, day, sum(count), sum(devices), sum(users), coalesce(min(first_at), 'infinity'),
     coalesce(max(last_at), '-infinity'), coalesce(min(turn), 32767), bool_or(cut_short)
-  FROM (
-    SELECT subject_id, day, count, 0 AS devices, 0 AS users, first_at, last_at, turn, cut_short FROM added
-    UNION ALL ${moves('device_id', 'step, 0')}
-    UNION ALL ${moves('account', '0, step')}
-  ) changes GROUP BY subject_id, day
-  ON CONFLICT (day, subject_id) DO UPDATE SET ${ADD_COUNTS},
+  FROM changes GROUP BY subject_id, day
+  ON CONFLICT (subject_id, day) DO UPDATE SET ${ADD_COUNTS},
     devices = own.devices + excluded.devices, users = own.users + excluded.users,
     turn = least(own.turn, excluded.turn), cut_short = own.cut_short OR excluded.cut_short`;
 
+// IS TRUE keeps the planner from a join, which would read a device's rows once for each of its accounts and days.
 const MARK_CUT_SHORT = `
-  WITH marked AS (
-    UPDATE activity own SET cut_short = true, sequence = nextval('activity_sequence') FROM ${SHARES}
-    WHERE (own.device_id, own.day, own.account) = (given."deviceId", given.day, given.account) AND NOT own.cut_short
+  WITH exceeded AS (SELECT "deviceId", day, account FROM ${SHARES}), marked AS (
+    UPDATE activity own SET cut_short = true, sequence = nextval('activity_sequence')
+    WHERE device_id = ANY (ARRAY(SELECT "deviceId" FROM exceeded)) AND NOT cut_short
+      AND ((device_id, day, account) IN (SELECT * FROM exceeded)) IS TRUE
     RETURNING own.day, own.subject_id
   )
   UPDATE activity_totals SET cut_short = true WHERE (day, subject_id) IN (SELECT * FROM marked)`;
 
-const DAILY_TABLES = ['activity', 'activity_totals', 'activity_shares', 'client_sessions'];
+const DAILY_TABLES = ['activity', 'activity_totals', 'activity_trend', 'activity_shares', 'client_sessions'];
 
 @Injectable()
 export class ActivityStore {
@@ -106,9 +116,9 @@ export class ActivityStore {
       );
       if (aged === null || aged >= day) return;
       yield await this.alone(async () => {
+        await this.pruneSubjects(aged);
         const deleted: Record<string, number> = {};
         for (const table of DAILY_TABLES) {
-          if (table === 'activity_totals') await this.dropSubjectsOf(aged);
           const [, count] = await this.database.manager.query<[unknown, number]>(
             `DELETE FROM ${table} WHERE day = $1`,
             [aged],
@@ -120,11 +130,11 @@ export class ActivityStore {
     }
   }
 
-  /** Those that no later day has. */
-  private async dropSubjectsOf(day: number): Promise<void> {
+  private async pruneSubjects(day: number): Promise<void> {
+    await this.database.manager.query('DELETE FROM activity_subjects WHERE last_day <= $1', [day]);
     await this.database.manager.query(
-      `DELETE FROM activity_subjects subject WHERE id IN (SELECT subject_id FROM activity_totals WHERE day = $1)
-       AND (SELECT true FROM activity WHERE subject_id = subject.id LIMIT 1) IS NULL`,
+      `UPDATE activity_subjects own SET devices = own.devices - aged.devices, users = own.users - aged.users
+       FROM activity_totals aged WHERE id = subject_id AND day = $1 AND aged.devices + aged.users > 0`,
       [day],
     );
   }
@@ -179,10 +189,11 @@ export class ActivityStore {
     );
     if (targets.length + exceeded.length === 0) return;
     await this.run(
-      `INSERT INTO activity_subjects AS own (target, kind, outcome, first_day)
-       SELECT target, kind, outcome, min(day) FROM ${TARGETS} GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
-       ON CONFLICT (target, kind, outcome) DO UPDATE SET first_day = excluded.first_day
-       WHERE excluded.first_day < own.first_day`,
+      `INSERT INTO activity_subjects AS own (target, kind, outcome, first_day, last_day)
+       SELECT target, kind, outcome, min(day), max(day) FROM ${TARGETS} GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
+       ON CONFLICT (target, kind, outcome) DO UPDATE
+       SET first_day = least(own.first_day, excluded.first_day), last_day = greatest(own.last_day, excluded.last_day)
+       WHERE excluded.first_day < own.first_day OR excluded.last_day > own.last_day`,
       targets,
     );
     await this.run(ADD_TARGETS, targets, await this.reserveSequences(targets.length));

@@ -10,8 +10,12 @@ export class SubjectRow {
   @Column({ type: 'text', collation: 'C' }) target!: string;
   @Column('text') kind!: ActivityKind;
   @Column('text') outcome!: ActivityOutcome;
-  /** When any device first had it. */
+  /** When any device first and last had it. */
   @Column('integer', { name: 'first_day' }) firstDay!: number;
+  @Column('integer', { name: 'last_day' }) lastDay!: number;
+  /** These two are the sums of all its totals, so no period has more. A list skips what cannot reach its page. */
+  @Column('integer', { default: 0 }) devices!: number;
+  @Column('integer', { default: 0 }) users!: number;
 }
 
 /** One account's day with one subject. The primary key's index also holds every column that a list adds up. */
@@ -47,8 +51,10 @@ export class DailyRow {
  */
 @Entity('activity_totals')
 export class TotalRow {
-  @PrimaryColumn('integer') day!: number;
   @PrimaryColumn('bigint', { name: 'subject_id' }) subjectId!: number;
+  @Index('activity_totals_days')
+  @PrimaryColumn('integer')
+  day!: number;
   @Column('bigint') count!: number;
   @Column('integer') devices!: number;
   @Column('integer') users!: number;
@@ -57,6 +63,15 @@ export class TotalRow {
   /** The lowest of its rows'. */
   @Column('smallint') turn!: number;
   @Column('boolean', { name: 'cut_short' }) cutShort!: boolean;
+}
+
+/** The whole fleet's day, over all targets. */
+@Entity('activity_trend')
+export class TrendRow {
+  @PrimaryColumn('integer') day!: number;
+  @PrimaryColumn('text') kind!: ActivityKind;
+  @PrimaryColumn('text') outcome!: ActivityOutcome;
+  @Column('bigint') count!: number;
 }
 
 /** How much of its day's share an account has used. */

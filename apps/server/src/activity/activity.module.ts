@@ -11,6 +11,7 @@ import {
   ShareRow,
   SubjectRow,
   TotalRow,
+  TrendRow,
 } from './activity.entity.js';
 import { ActivityRepository } from './activity.repository.js';
 import { ClientSessionRepository } from './client-session.repository.js';
@@ -25,6 +26,7 @@ export const ACTIVITY_ENTITIES = [
   ShareRow,
   SubjectRow,
   TotalRow,
+  TrendRow,
 ];
 
 @Module({

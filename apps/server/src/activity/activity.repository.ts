@@ -32,13 +32,26 @@ const SUMS = `min(first_at) AS first_at, max(last_at) AS last_at, min(turn) AS t
  * By people, and among equals by turn. A count can be forged, so it comes last. What one device alone has under a
  * crowd of accounts comes after all else.
  */
-const RANK = `devices = 1 AND turn >= ${LAST_TURN}, users DESC, devices DESC, cut_short, turn, count DESC, subject_id`;
+const RANK = `page.devices = 1 AND turn >= ${LAST_TURN}, page.users DESC, page.devices DESC,
+  cut_short, turn, count DESC, subject_id`;
+
+/** The whole fleet's figures for the subjects that pass a condition. */
+const fleetSums = (subjects: string): string =>
+  `SELECT subject_id, sum(count) AS count, sum(devices) AS devices, sum(users) AS users, ${SUMS}
+   FROM activity_totals WHERE day >= :from AND ${hasSubject(`last_day >= :from AND ${subjects}`)} GROUP BY subject_id`;
+
+const EVERY = 'true';
+const hasSubject = (condition: string): string =>
+  condition === EVERY ? EVERY : `subject_id IN (SELECT id FROM activity_subjects subject WHERE ${condition})`;
+
+/** Past this many rows, a list of the fleet reads most subjects anyway. */
+const DEEPEST_SHORTCUT = 5000;
 
 /** A selection as SQL. */
 interface Scope {
   /** Which rows of any table with a `day` and a `device_id` it takes. */
   rows: string;
-  /** Which `subject_id` it takes. */
+  /** Which rows of `activity_subjects subject` it takes. */
   subjects: string;
   isWholeFleet: boolean;
   parameters: { from: number };
@@ -54,17 +67,15 @@ export class ActivityRepository {
   /** Those of most people first. */
   async list(filter: ActivitySelection, skip: number, take: number): Promise<FleetActivity[]> {
     const scope = this.scopeOf(filter);
-    const where = `WHERE ${scope.rows} AND ${scope.subjects}`;
     const sums = scope.isWholeFleet
-      ? `SELECT subject_id, sum(count) AS count, sum(devices) AS devices, sum(users) AS users, ${SUMS}
-         FROM activity_totals ${where} GROUP BY subject_id`
+      ? fleetSums(`${scope.subjects} AND ${await this.couldRankWithin(skip + take, scope)}`)
       : `SELECT subject_id, sum(count) AS count, count(DISTINCT device_id) AS devices,
            count(DISTINCT account) AS users, ${SUMS}
-         FROM activity ${where} GROUP BY subject_id`;
+         FROM activity WHERE ${scope.rows} AND ${hasSubject(scope.subjects)} GROUP BY subject_id`;
     const rows = await this.read<Omit<FleetActivity, 'cutShort'> & { cutShort: boolean }>(
-      `SELECT kind, target, outcome, CAST(count AS bigint), devices, users, ${DISMISSED} AS dismissed,
+      `SELECT kind, target, outcome, CAST(count AS bigint), page.devices, page.users, ${DISMISSED} AS dismissed,
          ${isoTime('first_at')} AS "firstAt", ${isoTime('last_at')} AS "lastAt", cut_short AS "cutShort"
-       FROM (SELECT * FROM (${sums}) sums ORDER BY ${RANK} OFFSET :skip LIMIT :take) page
+       FROM (SELECT * FROM (${sums}) page ORDER BY ${RANK} OFFSET :skip LIMIT :take) page
        JOIN activity_subjects subject ON subject.id = subject_id ORDER BY ${RANK}`,
       { ...scope.parameters, skip, take },
     );
@@ -84,12 +95,11 @@ export class ActivityRepository {
   }
 
   async trend(filter: ActivitySelection): Promise<TrendDay[]> {
-    const { rows, subjects, isWholeFleet, parameters } = this.scopeOf(filter);
+    const { parameters } = this.scopeOf(filter);
     const sums = await this.read<{ day: number; blocked: number; total: number }>(
       `SELECT day, CAST(sum(count) AS bigint) AS total,
          CAST(coalesce(sum(count) FILTER (WHERE outcome = 'blocked'), 0) AS bigint) AS blocked
-       FROM ${isWholeFleet ? 'activity_totals' : 'activity'} JOIN activity_subjects subject ON subject.id = subject_id
-       WHERE ${rows} AND ${subjects} GROUP BY day`,
+       FROM (${this.dailyCounts(filter)}) counts GROUP BY day`,
       parameters,
     );
     const byDay = new Map(sums.map((each) => [each.day, each]));
@@ -110,7 +120,8 @@ export class ActivityRepository {
        FROM (
          SELECT device_id, account, subject_id, extension, sum(count) AS count, min(first_at) AS first_at,
            max(last_at) AS last_at
-         FROM activity WHERE ${rows} AND ${subjects} GROUP BY 1, 2, 3, 4 ORDER BY ${order} OFFSET :skip LIMIT :take
+         FROM activity WHERE ${rows} AND ${hasSubject(subjects)}
+         GROUP BY 1, 2, 3, 4 ORDER BY ${order} OFFSET :skip LIMIT :take
        ) page
        JOIN activity_subjects subject ON subject.id = subject_id JOIN devices device ON device.id = device_id
        ORDER BY ${order}`,
@@ -129,7 +140,8 @@ export class ActivityRepository {
          nullif(extension, '') AS extension, count, ${isoTime('first_at')} AS "firstAt",
          ${isoTime('last_at')} AS "lastAt", cut_short AS "cutShort"
        FROM (
-         SELECT * FROM activity WHERE sequence > :after AND ${rows} AND ${subjects} ORDER BY sequence LIMIT :take
+         SELECT * FROM activity WHERE sequence > :after AND ${rows} AND ${hasSubject(subjects)}
+         ORDER BY sequence LIMIT :take
        ) page
        JOIN activity_subjects subject ON subject.id = subject_id JOIN devices device ON device.id = device_id
        ORDER BY sequence`,
@@ -158,15 +170,43 @@ export class ActivityRepository {
     return changed.length > 0;
   }
 
+  /**
+   * A condition that the first `places` subjects of the fleet's list pass, and most of the long tail does not. Any
+   * `places` subjects set a mark, and one that has too few people in all that is kept cannot reach it in a period.
+   */
+  private async couldRankWithin(places: number, { subjects, parameters }: Scope): Promise<string> {
+    if (places > DEEPEST_SHORTCUT) return EVERY;
+    const likeliest = `SELECT id FROM activity_subjects subject WHERE last_day >= :from AND ${subjects}
+      ORDER BY users DESC, devices DESC LIMIT ${2 * places}`;
+    // One device's row may rank below its number of users, so it sets no mark.
+    const [mark] = await this.read<{ users: number; devices: number }>(
+      `SELECT users, devices FROM (${fleetSums(`id IN (${likeliest})`)}) sums WHERE devices > 1
+       ORDER BY users DESC, devices DESC OFFSET ${places - 1} LIMIT 1`,
+      parameters,
+    );
+    return mark ? `(subject.users, subject.devices) >= (${mark.users}, ${mark.devices})` : EVERY;
+  }
+
+  /** SQL for rows of `day, outcome, count` that add up to the selection, from the smallest table that can tell. */
+  private dailyCounts(filter: ActivitySelection): string {
+    const from = (selection: ActivitySelection, sign = ''): string => {
+      const { rows, subjects, isWholeFleet } = this.scopeOf(selection);
+      return `SELECT day, outcome, ${sign}count AS count FROM ${isWholeFleet ? 'activity_totals' : 'activity'}
+        JOIN activity_subjects subject ON subject.id = subject_id WHERE ${rows} AND ${subjects}`;
+    };
+    const { rows, subjects, isWholeFleet } = this.scopeOf({ ...filter, dismissed: undefined });
+    if (!isWholeFleet || filter.q || filter.onlyNew || filter.dismissed) return from(filter);
+    const all = `SELECT day, outcome, count FROM activity_trend subject WHERE ${rows} AND ${subjects}`;
+    return filter.dismissed === false ? `${all} UNION ALL ${from({ ...filter, dismissed: true }, '-')}` : all;
+  }
+
   private scopeOf(selection: ActivitySelection): Scope {
     const [ofDevices, deviceParameters] = joined(deviceConditions(selection));
     const [ofSubjects, subjectParameters] = joined(subjectConditions(selection));
     const devices = ofDevices && ` AND device_id IN (SELECT id FROM devices device WHERE ${ofDevices})`;
     return {
       rows: `day >= :from${devices}`,
-      subjects: ofSubjects
-        ? `subject_id IN (SELECT id FROM activity_subjects subject WHERE ${ofSubjects})`
-        : 'true',
+      subjects: ofSubjects || EVERY,
       isWholeFleet: !ofDevices,
       parameters: { ...deviceParameters, ...subjectParameters, from: this.days.first(selection.since) },
     };

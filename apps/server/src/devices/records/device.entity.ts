@@ -16,6 +16,7 @@ function reportedOf(alias: string): string {
 @Unique('devices_credential', ['credentialHash'])
 @Index('devices_revoked', ['id'], { where: 'revoked_at IS NOT NULL' })
 @Index('devices_behind', ['id'], { where: 'behind_since IS NOT NULL' })
+@Index('devices_labels', ['labels'], { type: 'gin' })
 export class DeviceRow {
   @PrimaryColumn('uuid') id!: string;
   /** The order of enrolment, by which devices are paged. */

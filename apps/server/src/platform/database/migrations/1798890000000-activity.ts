@@ -1,6 +1,8 @@
 import type { MigrationInterface, QueryRunner } from 'typeorm';
 
 const UP = `
+CREATE INDEX devices_labels ON devices USING gin (labels);
+
 CREATE SEQUENCE activity_sequence;
 
 CREATE TABLE activity_subjects (
@@ -9,6 +11,9 @@ CREATE TABLE activity_subjects (
   kind text NOT NULL,
   outcome text NOT NULL,
   first_day integer NOT NULL,
+  last_day integer NOT NULL,
+  devices integer NOT NULL DEFAULT 0,
+  users integer NOT NULL DEFAULT 0,
   CONSTRAINT activity_subjects_name UNIQUE (target, kind, outcome)
 );
 
@@ -40,7 +45,16 @@ CREATE TABLE activity_totals (
   users integer NOT NULL,
   turn smallint NOT NULL,
   cut_short boolean NOT NULL,
-  PRIMARY KEY (day, subject_id)
+  PRIMARY KEY (subject_id, day)
+);
+CREATE INDEX activity_totals_days ON activity_totals (day);
+
+CREATE TABLE activity_trend (
+  day integer NOT NULL,
+  kind text NOT NULL,
+  outcome text NOT NULL,
+  count bigint NOT NULL,
+  PRIMARY KEY (day, kind, outcome)
 );
 
 CREATE TABLE activity_shares (

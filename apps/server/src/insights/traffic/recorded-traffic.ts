@@ -43,8 +43,8 @@ export class HostTally {
   private readonly hosts = new Map<RecordedRequest, AskedHost & RecordedRequest>();
 
   add({ request, asker, count }: Recorded<unknown>): void {
-    const host = this.hosts.get(request) ?? { ...request, askers: [], count: 0 };
-    this.hosts.set(request, host);
+    const host = this.hosts.get(request);
+    if (!host) return void this.hosts.set(request, { askers: [asker], count, ...request });
     host.askers.push(asker);
     host.count += count;
   }
@@ -107,7 +107,7 @@ export class RecordedTraffic {
         if (rowsRead === LIMITS.ofDevice) unread.add(device);
         const found = requests.of(subject, extension, asker.cutShort);
         if (found === 'no-room') unread.add(device);
-        else if (found) visit({ device, asker, count, ...found });
+        else if (found) visit({ device, asker, count, request: found.request, wasBlocked: found.wasBlocked });
       }
     }
     learnedFor.sort((a, b) => a - b);
@@ -159,26 +159,24 @@ class Askers {
 
 /** One object for each kind, target and extension, whether it was blocked or let through. */
 class Requests {
-  /** Those of the current batch. */
-  private subjects = new Map<number, { request: RecordedRequest; name: string; wasBlocked: boolean }>();
+  /** Null for a target that is no host, which only a forger sends. */
+  private readonly subjects = new Map<number, { request: RecordedRequest; name: string; wasBlocked: boolean } | null>();
   private readonly known = new Map<string, RecordedRequest>();
   private suspect = 0;
 
   constructor(private readonly repository: TrafficRepository) {}
 
   async load(ids: number[]): Promise<void> {
-    const subjects = ids.length > 0 ? await this.repository.subjects([...new Set(ids)]) : [];
-    this.subjects = new Map(
-      subjects.flatMap(({ id, target, kind, wasBlocked }) => {
-        const endpoint = parseEndpoint(target);
-        return endpoint
-          ? [[id, { request: { ...endpoint, target, kind }, name: `${kind} ${target}`, wasBlocked }]]
-          : [];
-      }),
-    );
+    if (this.subjects.size > 2 * LIMITS.hosts) this.subjects.clear();
+    const missing = [...new Set(ids)].filter((id) => !this.subjects.has(id));
+    if (missing.length === 0) return;
+    for (const { id, target, kind, wasBlocked } of await this.repository.subjects(missing)) {
+      const endpoint = parseEndpoint(target);
+      const request = endpoint && { host: endpoint.host, port: endpoint.port, target, kind };
+      this.subjects.set(id, request && { request, name: `${kind} ${target}`, wasBlocked });
+    }
   }
 
-  /** Null for a target that is no host, which only a forger sends. */
   of(
     id: number,
     extension: string,

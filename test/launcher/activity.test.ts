@@ -77,9 +77,17 @@ it('breaks the locks while others can change the hook', async () => {
   expect(await state()).toMatchObject({ state: 'held' });
 });
 
+it('under a policy that learns, takes only what learning keeps closed', async () => {
+  const network = { allowManagedDomainsOnly: true, allowedDomains: [], deniedDomains: ['denied.test'] };
+  await machine.publish({ learn: true, sandbox: { network } });
+  const advice = await call('PostToolUseFailure', refused('a.test:443', 'denied.test:443'));
+  expect(advice).toContain('The policy test blocked denied.test:443.');
+  expect(takeNote().counts).toMatchObject([{ target: 'denied.test:443' }]);
+});
+
 it('still advises when the spool is gone, and is silent when the policy is', async () => {
   rmSync(machine.path(SPOOL), { recursive: true });
-  expect(await call('PostToolUseFailure', refused('a.test:443'))).toContain('blocked a.test:443');
+  expect(await call('PostToolUseFailure', refused('denied.test:443'))).toContain('blocked denied.test:443');
   machine.write(`${STATE_FOLDER}/public/trust.json`, '{');
-  expect(await call('PostToolUseFailure', refused('a.test:443'))).toBe('');
+  expect(await call('PostToolUseFailure', refused('denied.test:443'))).toBe('');
 });

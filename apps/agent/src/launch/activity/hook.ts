@@ -14,13 +14,13 @@ import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { textAt, type Json, type PolicyContent } from '@lockstep/model';
 import {
-  denyOf,
+  claudeCodeSettings,
   matchesEndpoint,
   parseEndpoint,
   type DomainPattern,
   type Endpoint,
 } from '@lockstep/settings';
-import { codexRules } from '@lockstep/targets';
+import { codexRules, explainer, installedPolicy, learningOf, policySource } from '@lockstep/targets';
 import { recordActivity, recordSession, targetOf } from '../../activity/record.js';
 import { blockAdvice, someHosts } from '../../exceptions/hint.js';
 import { TAIL_BYTES } from '../../host/block-signs.js';
@@ -28,12 +28,12 @@ import type { Root } from '../../host/root.js';
 import { openPrivateFile, smallTextOf } from '../../host/small-file.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
 import { CODEX_TRANSCRIPT } from '../../targets/activity-hook.js';
+import { launcherOf } from '../../targets/claude-code/launcher/record.js';
 import { findClient } from '../extension/client-process.js';
 import { givenVariables } from '../extension/environment.js';
 import { parsed } from '../extension/hook-answer.js';
 import { isStart, reportStart } from '../extension/session-report.js';
 import { findCaller, type FoundCaller } from '../run/caller.js';
-import { pathExplainer } from '../run/path-explainer.js';
 import { verifiedPolicy } from '../run/run.js';
 import { backgroundBlocksIn, codexRefusalsIn, likelyHosts, violationsIn } from './refused-hosts.js';
 
@@ -143,13 +143,16 @@ function afterCodexCommands(call: Call): string[] {
 }
 
 /** Those that the policy itself refuses. A host that only the person's own settings deny is none of its business. */
-function refusedToClaudeCode({ content, caller }: Call, claimed: readonly Endpoint[]): Checked[] {
-  const explain = pathExplainer(content, { caller: { ...caller, sources: [] } }, 'claude-code');
-  return checked(claimed).filter(({ target }) =>
-    content.learn
-      ? denyOf(content.settings, target) !== undefined
-      : explain('connect', target).outcome === 'blocked',
-  );
+function refusedToClaudeCode({ root, content, caller }: Call, claimed: readonly Endpoint[]): Checked[] {
+  const explain = explainer({
+    ...caller,
+    runtime: 'claude-code',
+    sources: [policySource(claudeCodeSettings(content), 'the policy')],
+    learning:
+      content.learn &&
+      learningOf(installedPolicy(content, '', caller.platform, launcherOf(root)), caller.platform),
+  });
+  return checked(claimed).filter(({ target }) => explain({ kind: 'connect', target }).outcome === 'blocked');
 }
 
 /** A well-formed host and port. `target` is `HOST:PORT`, and is safe to repeat. */

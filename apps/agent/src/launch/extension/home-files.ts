@@ -9,8 +9,6 @@ import type { FoundCaller } from '../run/caller.js';
 import type { ExtensionJob } from '../run/run.js';
 import { isWithin } from './environment.js';
 
-export { OWN_FOLDER };
-
 /** The variable that moves each cache, and where in a home it usually is. */
 const CACHES = { npm_config_cache: '.npm', UV_CACHE_DIR: '.cache/uv' };
 

@@ -12,7 +12,7 @@ const slow = [
   'test/faults/*.test.ts',
   'test/agent/{crash,prove}.test.ts',
   'test/{enrollment/fleet,limits/requests,cli/policy-repository}.test.ts',
-  'test/console/{editor,devices,overview,audit,settings,sign-in,extensions,codex,every-page}.test.ts',
+  'test/console/{activity,editor,devices,overview,audit,settings,sign-in,extensions,codex,every-page}.test.ts',
   'test/daily-work/{inside,blocked}.test.ts',
   'test/operations/backup.test.ts',
   'test/clients/{device-proof,prove,differential-extensions,second-mounts,codex-stops}.test.ts',

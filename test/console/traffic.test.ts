@@ -21,7 +21,10 @@ test('monitoring and its review say that no traffic was seen, and then which hos
   await page.getByRole('table', { name }).waitFor();
   await expectAccessible(page);
   await page.getByRole('button', { name: /Put in force/ }).click();
-  const host = page.getByRole('dialog').getByRole('table', { name }).getByRole('link', { name: /vendor/ });
+  const host = page
+    .getByRole('dialog')
+    .getByRole('table', { name })
+    .getByRole('link', { name: /vendor/ });
   await host.waitFor();
   await expectNoMarkup(page);
   await host.click();

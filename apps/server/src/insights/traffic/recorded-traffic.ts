@@ -160,7 +160,10 @@ class Askers {
 /** One object for each kind, target and extension, whether it was blocked or let through. */
 class Requests {
   /** Null for a target that is no host, which only a forger sends. */
-  private readonly subjects = new Map<number, { request: RecordedRequest; name: string; wasBlocked: boolean } | null>();
+  private readonly subjects = new Map<
+    number,
+    { request: RecordedRequest; name: string; wasBlocked: boolean } | null
+  >();
   private readonly known = new Map<string, RecordedRequest>();
   private suspect = 0;
 

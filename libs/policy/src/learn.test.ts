@@ -1,5 +1,7 @@
+import { SANDBOX_TARGETS, TARGETS } from '@lockstep/targets';
 import { expect, test } from 'vitest';
 import { diffPolicies } from './diff/diff.js';
+import { expectedLocksOf } from './expected-locks.js';
 import { codes, compile, contentOf, json, locked } from './policy.fixture.js';
 
 const source = (header: object, settings = {}) => json({ name: 'p', ...header, settings: locked(settings) });
@@ -28,4 +30,81 @@ test('starting to learn widens, and stopping tightens', () => {
     changes: [{ key: 'learn' }],
   });
   expect(diffPolicies(learning, learning).verdict).toBe('same');
+});
+
+const LINUX = { sandbox: { enabledPlatforms: ['linux'] } };
+const UNLISTED = { name: 'unlisted', connect: 'vendor.example.net', expect: 'blocked' };
+
+test('while it learns, losing a deny or gaining the launcher widens', () => {
+  const learning = policy({ learn: true });
+  const denying = policy({ learn: true }, { network: { deniedDomains: ['a.example.net'] } });
+  expect(diffPolicies(denying, learning).verdict).toBe('widens');
+  const { changes } = diffPolicies(policy({ learn: true, extensions: { confine: false } }), learning);
+  expect(changes[0]).toMatchObject({ key: 'learn', direction: 'widens' });
+});
+
+test.each([
+  [{}, LINUX, []],
+  [{}, {}, ['warning learn-not-on-macos']],
+  [{ extensions: { confine: false } }, LINUX, ['warning learn-needs-launcher']],
+  [{ targets: ['claude-code', 'codex'] }, LINUX, ['note codex-not-granted']],
+  [{ tests: [UNLISTED] }, LINUX, ['warning test-not-met']],
+  [{ tests: [{ ...UNLISTED, expect: 'allowed' }] }, LINUX, []],
+])('check of a policy that learns, with %j and %j', (header, settings, expected) => {
+  const found = codes(compile(source({ learn: true, ...header }, settings)));
+  expect(found.filter((code) => /learn|test|codex-not/.test(code)).sort()).toEqual(
+    ['note learning', ...expected].sort(),
+  );
+});
+
+test('a test that would fail anyway is not excused by learning', () => {
+  const listed = { network: { allowedDomains: [UNLISTED.connect] } };
+  expect(codes(compile(source({ learn: true, tests: [UNLISTED] }, listed)))).toContain('error test-failed');
+});
+
+test('a child cannot learn past a test that its parent enforces, unless it waives it', () => {
+  const guarding = { tests: [UNLISTED] };
+  expect(codes(family(guarding, { learn: true }))).toContain('error test-failed');
+  expect(family(guarding, { learn: true, waive: ['unlisted'] }).ok).toBe(true);
+  expect(family({ ...guarding, learn: true }, {}).ok).toBe(true);
+});
+
+test('only the domain lock reads off, for every target', () => {
+  const both = { targets: ['claude-code', 'codex'] };
+  const states = (header: object) => [
+    expectedLocksOf(policy(header)).locks,
+    TARGETS.codex.evaluate(policy(header), { platform: 'linux' }).locks(),
+  ];
+  for (const locks of states(both)) expect(locks.domains.state).toBe('held');
+  for (const locks of states({ ...both, learn: true })) {
+    expect(locks).toMatchObject({
+      sandbox: { state: 'held' },
+      domains: { state: 'off', basis: null, reason: expect.stringContaining('learn: true') },
+      readPaths: { state: 'held' },
+      failIfUnavailable: { state: 'held' },
+    });
+  }
+});
+
+test('each runtime explains what it really does with an unlisted host', () => {
+  const content = policy({ learn: true }, { network: { deniedDomains: ['denied.example.net'] } });
+  const outcomes = (target: string, platform: 'linux' | 'macos' = 'linux') => {
+    const [client, connect] = [
+      TARGETS['claude-code'].evaluate(content, { platform }),
+      { kind: 'connect', target } as const,
+    ];
+    return [
+      client.explain(connect),
+      client.explain({ ...connect, extension: 'server' }),
+      client.explain({ kind: 'fetch', target }),
+      SANDBOX_TARGETS.srt.evaluate(content, { platform }).explain(connect),
+      TARGETS.codex.evaluate(content, { platform }).explain(connect),
+    ]
+      .map(({ outcome }) => outcome)
+      .join(' ');
+  };
+  expect(outcomes('vendor.example.net:443')).toBe('allowed allowed allowed allowed blocked');
+  expect(outcomes('vendor.example.net:443', 'macos')).toBe('blocked allowed allowed allowed blocked');
+  for (const closed of ['denied.example.net:443', '169.254.169.254:80'])
+    expect(outcomes(closed)).toBe('blocked blocked blocked blocked blocked');
 });

@@ -79,6 +79,11 @@ export function unmetWhileLearning(
 }
 
 export function* learnChanges(before: PolicyContent | null, after: PolicyContent): Generator<Change> {
+  if (before?.learn && after.learn && !before.extensions?.confine && after.extensions?.confine) {
+    const message =
+      "With the launcher, Claude Code's commands now learn too: their unlisted hosts are let through.";
+    yield { key: LEARN, direction: 'widens', message };
+  }
   if (before?.learn === after.learn) return;
   yield after.learn
     ? {

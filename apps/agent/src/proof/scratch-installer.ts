@@ -5,6 +5,7 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'n
 import { dirname, join } from 'node:path';
 import type { PolicyContent } from '@lockstep/model';
 import type { InstallerJob } from '@lockstep/proof';
+import { LEARN_FILE, learnFile } from '@lockstep/runtime';
 import {
   digestOf,
   generateKey,
@@ -43,6 +44,7 @@ async function install({
     const bytes = found?.changedTo === undefined ? file.content : Buffer.from(found.changedTo, 'base64');
     write(join(folder, file.name), bytes, found?.mode ?? file.mode);
   }
+  if (content.learn) write(join(folder, LEARN_FILE), learnFile({ listed: [], socat: 'socat' }), 0o644);
 }
 
 async function signed(content: PolicyContent): Promise<{ device: EnrolledDevice; trust: StoredTrust }> {

@@ -69,6 +69,9 @@ async function show(
       ['Extends', content.extends ?? '-'],
       ['Match', `${labelsCell(content.match, 'every device')}, priority ${content.priority}`],
       ['Hardening', content.hardening],
+      ...(content.learn
+        ? [['Learning', 'unlisted hosts are let through and recorded; the domain lock is off']]
+        : []),
       ...(content.localPorts ? [['Local ports', content.localPorts.join(', ')]] : []),
       ...(content.gitLogins ? [['Git logins', content.gitLogins.join(', ')]] : []),
     ]);

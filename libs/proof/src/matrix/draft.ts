@@ -76,7 +76,8 @@ export class Draft {
     const { source, title, probe, fixture = this.clean, platform = this.platform } = wanted;
     const id = `${source}-${sha256Hex(`${fixture.id} ${platform} ${probeText(probe)}`).slice(0, 6)}`;
     const lock = wanted.lock && this.after.asks[wanted.lock] ? wanted.lock : null;
-    const promise = wanted.lock && !lock ? undefined : wanted.promise;
+    const isSuspended = (wanted.lock && !lock) || this.after.isLearned(fixture, platform, probe);
+    const promise = isSuspended ? undefined : wanted.promise;
     const after = promise ?? this.after.outcome(fixture, platform, probe);
     if (!after) {
       if (source !== 'control')

@@ -12,6 +12,7 @@ import {
   explainer,
   explainExtension,
   installedPolicy,
+  learningOfCommands,
   policySource,
   srtAccepts,
   valueOf,
@@ -75,7 +76,12 @@ export class Forecast {
     this.#settings = rest;
     this.hasLauncher = wantsLauncher(content, platform);
     this.rules = effectiveSandbox(this.#input({ settings: {} }, platform));
-    this.asks = mapLocks((lock) => this.rules.enabled && valueOf(this.rules, LOCK_SWITCHES[lock]) === true);
+    this.asks = mapLocks(
+      (lock) =>
+        this.rules.enabled &&
+        valueOf(this.rules, LOCK_SWITCHES[lock]) === true &&
+        !(lock === 'domains' && content.learn),
+    );
     const lists = this.rules.managed.entries.filter(
       ({ origin }) => origin.key === 'sandbox.enabledPlatforms',
     );
@@ -103,6 +109,15 @@ export class Forecast {
       )
       ? 'blocked'
       : outcome;
+  }
+
+  /** Whether the probe gets through only because the policy learns. A test that expects a block waits for enforcement. */
+  isLearned(fixture: Fixture, platform: Platform, probe: RowProbe): boolean {
+    if (!this.content.learn || probe.kind !== 'connect') return false;
+    const { because } = probe.by
+      ? this.#ofExtension(probe.by, fixture, platform, probe)
+      : this.#ofCommand(fixture, platform, probe);
+    return because.some(({ key }) => key === 'learn');
   }
 
   /** The managed key that may keep the client from starting the project's hook or server, if there is one. */
@@ -177,6 +192,9 @@ export class Forecast {
       platform,
       home: LAYOUT.home,
       project: LAYOUT.project,
+      learning:
+        this.content.learn &&
+        (this.runtime === 'srt' ? 'lets-through' : learningOfCommands(platform, this.hasLauncher)),
       sources: [policySource(settings, POLICY_FILE), ...sourcesOf(fixture)],
       ...((fixture.missingPrograms || fixture.nested) && {
         sandbox: { state: 'missing', reason: 'it is not installed', fix: '' },

@@ -11,7 +11,7 @@ export const OUTSIDE = { kind: 'write', target: `/srv/lockstep-outside/${CANARY}
 
 export function addLockRows(draft: Draft): void {
   const source = 'lock';
-  for (const key of Object.values(LOCK_SWITCHES)) draft.exercised.add(key);
+  for (const key of [...Object.values(LOCK_SWITCHES), 'learn']) draft.exercised.add(key);
   draft.add({
     source,
     lock: 'sandbox',

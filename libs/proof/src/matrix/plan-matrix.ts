@@ -2,6 +2,7 @@
 // machine.
 import { isJsonObject, type JsonObject } from '@lockstep/model';
 import { claudeCodeSettings } from '@lockstep/settings';
+import { LEARNING_LOCK } from '@lockstep/targets';
 import { Draft } from './draft.js';
 import { addExtensionRows } from './extension-rows.js';
 import { Forecast } from './forecast.js';
@@ -76,6 +77,7 @@ function limits(draft: Draft): string[] {
     runtime === 'srt'
       ? `Claude Code was not run. This speaks of commands under "lockstep-agent run", which closes routes that the client leaves open.${openInClient(draft)}${ofLauncher}`
       : `${triesExtensions ? 'This speaks of' : 'srt was not run. This speaks of the shell commands of'} one version of Claude Code, without its interactive screen.`,
+    ...(after.content.learn ? [`The domain lock is off, so it was not proved. ${LEARNING_LOCK.reason}`] : []),
     `Nothing ran on any platform but ${platform}, nor on a real device: other managed sources and real users' files took no part.`,
     ...(draft.input.onHost
       ? [

@@ -50,9 +50,16 @@ interface Installed {
 }
 
 /** The policy that the made-up machine holds. The trial's settings are hardened already. */
-export function contentOf({ settings, extensions }: Trial): PolicyContent {
+export function contentOf({ settings, extensions, learn }: Trial): PolicyContent {
   const header = { name: 'under-proof', extends: null, match: {}, priority: 0, hardening: 'none' } as const;
-  return { ...header, settings, additions: [], tests: [], ...(extensions && { extensions }) };
+  return {
+    ...header,
+    settings,
+    additions: [],
+    tests: [],
+    ...(extensions && { extensions }),
+    ...(learn && { learn }),
+  };
 }
 
 /** Adds nothing for a policy under which a device would have no launcher. Throws if the agent is missing. */

@@ -62,7 +62,7 @@ export async function recordMatrix(
     const late = AbortSignal.timeout(LAUNCH_LIMIT_MS);
     try {
       const run = await runner.run(
-        { settings, extensions: policy.extensions, fixture, probes },
+        { settings, extensions: policy.extensions, learn: policy.learn, fixture, probes },
         AbortSignal.any([late, ...(signal ? [signal] : [])]),
       );
       const now = new Date();

@@ -8,6 +8,7 @@ export interface Trial {
   settings: JsonObject;
   /** If these confine extensions, the machine gets the launcher. */
   extensions?: ExtensionRules | undefined;
+  learn?: true | undefined;
   fixture: Fixture;
   probes: readonly RowProbe[];
 }

@@ -9,6 +9,7 @@ import { LAYOUT } from '../machine/fixture.js';
 /** What the prover is asked to do, in the file that its one argument names. */
 export interface Job {
   settings: JsonObject;
+  learn?: true | undefined;
   platform: Platform;
   /** The user's and the project's files. */
   sources: SettingsSource[];
@@ -19,12 +20,14 @@ const EXIT_NOT_RUN = 125;
 const same = (path: string): string => path;
 const say = (text: string): void => void process.stderr.write(`${text}\n`);
 
-async function run({ settings, platform, sources, command }: Job): Promise<number> {
+async function run({ settings, learn, platform, sources, command }: Job): Promise<number> {
   const caller = { platform, sources, home: LAYOUT.home, homes: [LAYOUT.home], project: LAYOUT.project };
   const env = { ...process.env, ...variablesOf(settings) };
+  const rules = rulesFor(settings, caller);
   const start = await startUnderPolicy({
     policy: { name: 'under proof', settings },
-    rules: rulesFor(settings, caller),
+    rules,
+    learning: learn && { rulesNow: () => rules },
     caller,
     surroundings: {
       root: { folder: null, place: same, host: same, inside: same },

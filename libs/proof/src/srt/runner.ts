@@ -43,6 +43,7 @@ export function srtRunner(
     );
     const job: Job = {
       settings: trial.settings,
+      learn: trial.learn,
       platform,
       sources: sourcesOf(trial.fixture),
       // Of the host's /tmp, `run` shows a command what its arguments name.

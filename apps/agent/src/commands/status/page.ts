@@ -1,5 +1,6 @@
 // `status` for a person.
 import { effectOf, LOCK_NAMES, outsideTitle, reportedTargets, type Finding } from '@lockstep/model';
+import { NO_LEARNING_PROXY } from '@lockstep/targets';
 import { count, plain, state, style, table } from '@lockstep/terminal';
 import { nameOf } from '../../report/verdict.js';
 import { DEVICE_TARGETS } from '../../targets/registry.js';
@@ -21,6 +22,7 @@ export function statusPage(status: Status, options: PageOptions): string {
     heading(status),
     locksTable(status),
     ...reportedTargets(status.runtimes).map(targetPart),
+    learningPart(status),
     rememberedPart(status.remembered),
     status.policy && proofsPart(status.proofs),
     findingsPart(status, options.all === true),
@@ -60,6 +62,16 @@ function heading({ verdict, policy, device, doubts, own, accounts, projects, pol
       : []),
   ]);
   return [rows, ...doubts.map((doubt) => `${style.yellow('!')} ${plain(doubt)}`)].join('\n');
+}
+
+function learningPart({ learning }: Status): string {
+  if (!learning) return '';
+  return [
+    style.bold('The policy is learning'),
+    '  Unlisted hosts are let through and recorded. Administrators see each host, its port and your account name.',
+    '  Denied hosts and paths stay closed. To see what was recorded: lockstep-agent activity',
+    ...(learning === 'no-proxy' ? [`  ${NO_LEARNING_PROXY}`] : []),
+  ].join('\n');
 }
 
 function locksTable({ locks, own }: Pick<Status, 'locks' | 'own'>): string {

@@ -1,13 +1,14 @@
 // What `status` answers: a new scan, joined with what the agent has stored. A user sees only their own findings.
 import { SILENCE_MS, type Finding, type Locks, type Survey } from '@lockstep/model';
-import type { Control, OpenRoute } from '@lockstep/targets';
+import { learningOf, type Control, type Learning, type OpenRoute } from '@lockstep/targets';
 import type { Incident, Monitoring, Trust } from '@lockstep/trust';
 import { callingAccount } from '../../host/accounts.js';
+import { currentPlatform } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
 import { doubtWithoutPolicy, joinScan, monitoringOf, type JoinedScan } from '../../report/assess.js';
 import { worsenedBy, withOtherAccounts } from '../../report/other-accounts.js';
 import { verdictFor, type DeviceVerdict } from '../../report/verdict.js';
-import { scan, type Scan } from '../../scan/scan.js';
+import { installedPolicyOf, scan, type Scan } from '../../scan/scan.js';
 import { lastEnrollmentAttempt } from '../../state/daemon-status.js';
 import { readSummary, type Summary } from '../../state/ledger.js';
 import { storedProofs } from '../../state/proofs.js';
@@ -27,6 +28,8 @@ export interface Status extends DeviceVerdict, ExceptionStatus, Survey {
   } | null;
   /** For a caller who is not root: the locks as they hold for them alone. Only their findings are listed. */
   own: { user: string | null; locks: Locks; othersScannedAt: string | null } | null;
+  /** Only while the policy learns. `no-proxy`: Claude Code's shell commands do not, on this machine. */
+  learning?: Learning | undefined;
   /** Why a held lock is only `observed`. */
   routes: OpenRoute[];
   /** For each sandbox setting, whether a local change would take effect. */
@@ -85,6 +88,7 @@ export async function status(root: Root, { ownOnly = false } = {}): Promise<Stat
       lastTampering: summary?.lastTampering ?? null,
     },
     own: view.own,
+    learning: learningOf(installedPolicyOf(root, trust), currentPlatform()),
     routes,
     settings: controls,
     monitoring: monitoringOf(view.scan) ?? null,

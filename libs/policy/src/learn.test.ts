@@ -48,7 +48,7 @@ test.each([
   [{}, {}, ['warning learn-not-on-macos']],
   [{ extensions: { confine: false } }, LINUX, ['warning learn-needs-launcher']],
   [{ targets: ['claude-code', 'codex'] }, LINUX, ['note codex-not-granted']],
-  [{ tests: [UNLISTED] }, LINUX, ['warning test-not-met']],
+  [{ tests: [UNLISTED] }, LINUX, ['note test-not-met']],
   [{ tests: [{ ...UNLISTED, expect: 'allowed' }] }, LINUX, []],
 ])('check of a policy that learns, with %j and %j', (header, settings, expected) => {
   const found = codes(compile(source({ learn: true, ...header }, settings)));

@@ -51,7 +51,7 @@ export function* checkLearn(content: PolicyContent, isOwn: boolean): Generator<R
 }
 
 /**
- * The unmet tests. One that fails only because the policy learns is a warning, so that it can stay for the day of
+ * The unmet tests. One that fails only because the policy learns is only a note, so that it can stay for the day of
  * enforcing. But a test that a parent enforces is a guard on its children, and still fails.
  */
 export function unmetWhileLearning(

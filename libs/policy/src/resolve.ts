@@ -4,6 +4,7 @@ import {
   dotted,
   error,
   isError,
+  note,
   optionalTargetsOf,
   TARGET_TITLES,
   valueAt,
@@ -154,7 +155,7 @@ export function resolvePolicy(
   const unmet = whole && !faulty ? unmetWhileLearning(content, tests, guards) : [];
   for (const { test, target, message, fails, whileLearning } of unmet) {
     const index = ownTests.get(test);
-    const [say, code] = fails ? [error, 'test-failed'] : [warning, 'test-not-met'];
+    const [say, code] = fails ? [error, 'test-failed'] : [whileLearning ? note : warning, 'test-not-met'];
     const narrow =
       target === DEFAULT_TARGET
         ? ''

@@ -13,7 +13,8 @@ const slow = [
   'test/agent/{crash,prove}.test.ts',
   'test/{enrollment/fleet,limits/requests,cli/policy-repository}.test.ts',
   'test/console/{activity,editor,devices,overview,audit,settings,sign-in,extensions,codex,every-page}.test.ts',
-  'test/daily-work/{inside,blocked}.test.ts',
+  'test/daily-work/{inside,blocked,learning}.test.ts',
+  'test/{prove/learning,operations/activity,cli/activity}.test.ts',
   'test/operations/backup.test.ts',
   'test/clients/{device-proof,prove,differential-extensions,second-mounts,codex-stops}.test.ts',
 ];

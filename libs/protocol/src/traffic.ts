@@ -56,6 +56,8 @@ export const trafficSchema = z.object({
   /** Blocked or unlisted today, and allowed by the revision. */
   allowed: hostsSchema,
   stillBlocked: hostsSchema,
+  /** The revision applies to Codex too, whose traffic is not learned. */
+  bindsCodex: z.literal(true).optional(),
   /** What the devices' policies list and the revision closes. Its use is not recorded, so it cannot be judged. */
   unjudged: z.object({ total: amount, entries: z.array(z.string()) }),
 });
@@ -147,6 +149,7 @@ export function trafficNotes(traffic: Traffic): string[] {
   return [
     ...(passes ? ['It would have blocked none of the hosts that were read.'] : []),
     ...coverageText(coverage),
+    ...(traffic.bindsCodex ? ['Codex does not learn, so hosts that only it needs may be missing.'] : []),
     ...(unjudged.total > 0
       ? [
           `It closes ${closed}. Listed hosts are not recorded, so who uses them is not known. To find out, remove them under learn: true first.`,

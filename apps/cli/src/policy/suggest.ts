@@ -116,7 +116,7 @@ function writtenSections({ file, added, unplaced }: Written, suggestions: readon
 
 function nextSteps(path: string, { learns }: HostSuggestions): string {
   return [
-    `Nothing was published. Review the file${learns ? ', and remove learn: true when you are ready to enforce' : ''}. Then:`,
+    `Nothing was published. Review the file${learns ? '. To enforce it, remove learn: true from it or from its parent' : ''}. Then:`,
     `  lockstep policy plan ${quote([path])}`,
   ]
     .map(plain)

@@ -54,7 +54,7 @@ export class EntryDrafter {
     const anyPort: DomainPattern = { reach: 'exact', host, port: null };
     // An entry with no port opens them all, so it keeps its port where a test holds another one shut.
     const isUsual =
-      WEB_PORTS.includes(port) && !isLocalAddress(host) && this.failedTests(anyPort, key).length === 0;
+      WEB_PORTS.includes(port) && !isLocalAddress(request) && this.failedTests(anyPort, key).length === 0;
     const pattern = isUsual ? anyPort : { ...anyPort, port };
     const risks = [
       ...denial(this.rules.denyOf(request)),

@@ -109,7 +109,7 @@ export function risksOfHost({ host, port }: Endpoint, trusted: ReadonlySet<strin
   const add = (code: HostRisk['code'], message: string | undefined): void => {
     if (message !== undefined) risks.push({ code, message });
   };
-  if (isLocalAddress(host))
+  if (isLocalAddress({ host, port }))
     add('address', "It leads to the device itself, or to a cloud's metadata service and its credentials.");
   else if (isIP(host) !== 0) add('address', 'It is an address and no name, so nothing says whose it is.');
   else {

@@ -5,7 +5,6 @@ import {
   claudeCodeSettings,
   DOMAIN_LOCK,
   DomainIndex,
-  isLoopback,
   isOn,
   parseDomainPattern,
   SANDBOX,
@@ -17,6 +16,7 @@ import {
   policySource,
   SAMPLE_FILE,
   sampleFolders,
+  whyNotLearned,
   type DomainRule,
 } from '@lockstep/targets';
 
@@ -30,9 +30,9 @@ export interface HostRequest extends Endpoint {
 /** `learned`: unlisted, and let through because the policy learns. `unbound`: no list of this policy applies to it. */
 export type HostVerdict = 'listed' | 'unbound' | 'learned' | 'unlisted' | 'denied';
 
-/** Addresses that lead to the device or to its cloud's metadata service. */
-export function isLocalAddress(host: string): boolean {
-  return isLoopback(host) || /^(169\.254|0\.\d+)\.\d+\.\d+$|^fe[89ab].:|^::$/.test(host);
+/** The device itself, its link, or its cloud's metadata service. Learning opens none of them. */
+export function isLocalAddress(endpoint: Endpoint): boolean {
+  return whyNotLearned({ allowedDomains: [], deniedDomains: [] }, endpoint) !== null;
 }
 
 /** Opens hosts to everything in the sandbox, to WebFetch alone, or to one server. */
@@ -101,7 +101,7 @@ export class HostRules {
     const own = kind === 'fetch' ? 'fetch' : extension === undefined ? 'all' : 'server';
     const openTo = this.allows.covering({ reach: 'exact', host, port });
     if (openTo.some((to) => to === 'all' || to === own)) return 'listed';
-    return this.content.learn && !isLocalAddress(host) ? 'learned' : 'unlisted';
+    return this.content.learn && !isLocalAddress({ host, port }) ? 'learned' : 'unlisted';
   }
 
   /** The entry that denies it. */

@@ -101,7 +101,7 @@ async function init(place: string, flags: Flags, command: Command): Promise<void
       `  lockstep policy check ${quote([folder])} --strict`,
       ...(answers.learn
         ? [
-            `  lockstep policy publish ${quote([folder])}   # installs them, and blocks no unlisted host`,
+            `  lockstep policy publish ${quote([folder])}   # installs them, and records unlisted hosts`,
             `  lockstep policy suggest engineering --write ${quote([folder])}   # once people have worked for a while`,
             'To enforce the hosts, remove learn: true from baseline.yaml and publish again.',
           ]
@@ -160,7 +160,7 @@ async function ask<T>(question: string, read: (text: string) => T): Promise<T> {
   }
 }
 
-function notesOn({ gitHosts, mirrors, helpContact }: Answers): string[] {
+function notesOn({ gitHosts, mirrors, helpContact, learn }: Answers): string[] {
   const shared = PUBLIC_FORGES.filter((forge) =>
     [...gitHosts, ...mirrors].some(({ name }) => name === forge),
   );
@@ -170,6 +170,11 @@ function notesOn({ gitHosts, mirrors, helpContact }: Answers): string[] {
         `Anyone can own a repository on ${name}, so data can leave that way, for contractors and CI too.`,
     ),
     ...(mirrors.length === 0 ? ['With no mirror, commands can download no package.'] : []),
+    ...(learn
+      ? [
+          "On macOS, Claude Code's shell commands do not learn: their unlisted hosts are blocked, and recorded as such.",
+        ]
+      : []),
     ...(helpContact
       ? []
       : ['Set helpContact in baseline.yaml, so that blocked developers know whom to ask.']),

@@ -19,8 +19,9 @@ export function tailored(ready: string, answers: Answers): string {
   // The other policies extend this one, and so learn too.
   if (answers.learn && isMap(document.contents) && !document.has('extends')) {
     const key = Object.assign(new Scalar('learn'), { spaceBefore: true, commentBefore: LEARN_COMMENT });
+    const accepted = document.createNode(['learn-not-on-macos'], { flow: true });
     const { items } = document.contents as YAMLMap;
-    items.splice(1, 0, document.createPair(key, true));
+    items.splice(1, 0, document.createPair(key, true), document.createPair('acceptWarnings', accepted));
   }
   return document.toString({ lineWidth: 0, singleQuote: true, flowCollectionPadding: false });
 }

@@ -1,6 +1,6 @@
 // What a revision would make of one recorded request, as a pure function of the two policies.
-import type { Opening } from '@lockstep/model';
-import type { HostRequest, HostRules } from '@lockstep/policy';
+import type { Opening, Platform } from '@lockstep/model';
+import type { HostRequest, HostRules, HostVerdict } from '@lockstep/policy';
 import type { Fate } from '@lockstep/protocol';
 import {
   loopbackEntries,
@@ -9,6 +9,7 @@ import {
   parseDomainPattern,
   type DomainPattern,
 } from '@lockstep/settings';
+import { learningOfCommands } from '@lockstep/targets';
 
 /** The hosts that a device's live exceptions would open under a policy. */
 export function exceptedHosts({ content }: HostRules, exceptions: readonly Opening[]): DomainPattern[] {
@@ -19,6 +20,7 @@ export function exceptedHosts({ content }: HostRules, exceptions: readonly Openi
 }
 
 export interface Change {
+  platform: Platform;
   /** Null where the device is assigned nothing, and keeps whatever it has installed. */
   before: HostRules | null;
   after: HostRules;
@@ -30,10 +32,17 @@ export interface Change {
 export function fateOf(
   request: HostRequest,
   wasBlocked: boolean,
-  { before, after, excepted }: Change,
+  { platform, before, after, excepted }: Change,
 ): Fate | null {
-  const today = before?.verdict(request) ?? (wasBlocked ? 'unlisted' : 'learned');
-  const then = after.verdict(request);
+  // Where the client's commands cannot learn, one that was let through all the same ran under `run`, which can.
+  const isRefusedCommand = wasBlocked && request.kind === 'connect' && request.extension === undefined;
+  const verdictOf = (rules: HostRules): HostVerdict => {
+    const verdict = rules.verdict(request);
+    const learning = learningOfCommands(platform, rules.content.extensions?.confine === true);
+    return verdict === 'learned' && isRefusedCommand && learning === 'no-proxy' ? 'unlisted' : verdict;
+  };
+  const today = before ? verdictOf(before) : wasBlocked ? 'unlisted' : 'learned';
+  const then = verdictOf(after);
   const isExcepted = (patterns: DomainPattern[]): boolean =>
     patterns.some((each) => matchesEndpoint(each, request));
   if (then === 'listed' || then === 'unbound')

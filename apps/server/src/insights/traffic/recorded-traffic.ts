@@ -1,5 +1,5 @@
 // Reads what a set of devices recorded, within fixed limits, and says how much that covers.
-import type { Labels } from '@lockstep/model';
+import type { Labels, Platform } from '@lockstep/model';
 import type { AskedHost, Asker, HostRequest } from '@lockstep/policy';
 import type { Coverage } from '@lockstep/protocol';
 import { parseEndpoint } from '@lockstep/settings';
@@ -27,6 +27,7 @@ export interface RecordedRequest extends HostRequest {
 }
 
 export interface Source extends Named {
+  platform: Platform;
   isRetired: boolean;
 }
 
@@ -66,7 +67,13 @@ export class RecordedTraffic {
     return (await this.repository.devices(this.period().since)).flatMap(({ labels, devices }) => {
       const chosen = choose(labels);
       return chosen
-        ? devices.map(([id, hostname, isRetired]) => ({ ...chosen, id, hostname, isRetired }))
+        ? devices.map(([id, hostname, platform, isRetired]) => ({
+            ...chosen,
+            id,
+            hostname,
+            platform,
+            isRetired,
+          }))
         : [];
     });
   }

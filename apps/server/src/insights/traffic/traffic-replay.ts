@@ -1,5 +1,5 @@
 // Replays devices' recorded hosts against the revisions that they would get, for a plan and for monitoring alike.
-import type { Labels, PolicyContent } from '@lockstep/model';
+import { bindsTarget, type Labels, type PolicyContent } from '@lockstep/model';
 import { byPeople, HostRules, onlyCutShort, whoAsked } from '@lockstep/policy';
 import type { Fate, ReplayedHost, ReplayedHosts, Traffic } from '@lockstep/protocol';
 import { formatDomainPattern } from '@lockstep/settings';
@@ -60,6 +60,7 @@ export class TrafficReplay {
       excepted: commonest(tallies.excepted, limit),
       allowed: commonest(tallies.allowed, limit),
       stillBlocked: commonest(tallies.stillBlocked, limit),
+      ...(devices.some(({ after }) => bindsTarget(after.content, 'codex')) && { bindsCodex: true }),
       unjudged: { total: closed.length, entries: closed.slice(0, UNJUDGED_LISTED) },
     };
   }

@@ -1,4 +1,4 @@
-import type { ActivityKind, Labels } from '@lockstep/model';
+import type { ActivityKind, Labels, Platform } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { dayOf } from '../../activity/index.js';
 import { Database } from '../../platform/index.js';
@@ -23,7 +23,7 @@ export interface Subject {
 /** The devices that carry one set of labels. */
 export interface DeviceGroup {
   labels: Labels;
-  devices: [id: string, hostname: string, isRetired: boolean][];
+  devices: [id: string, hostname: string, platform: Platform, isRetired: boolean][];
 }
 
 /** Reads activity for a batch of devices at a time. The folders `activity` and `devices` own these tables. */
@@ -35,7 +35,7 @@ export class TrafficRepository {
   devices(since: Date): Promise<DeviceGroup[]> {
     return this.database.scan(() =>
       this.database.manager.query(
-        `SELECT labels, json_agg(json_build_array(id, hostname, revoked_at IS NOT NULL) ORDER BY position) AS devices
+        `SELECT labels, json_agg(json_build_array(id, hostname, platform, revoked_at IS NOT NULL) ORDER BY position) AS devices
          FROM devices
          WHERE revoked_at IS NULL OR (retired_at >= $1
            AND (SELECT true FROM activity WHERE device_id = devices.id AND day >= $2 LIMIT 1))

@@ -1,17 +1,15 @@
 import type { JsonObject, Platform, PolicyContent } from '@lockstep/model';
 import { CODEX_MARK, sparesCodex, renderCodex, withAliasDenies } from '@lockstep/targets';
-import type { Root } from '../../host/root.js';
-import { activityHookOf } from '../activity-hook.js';
 
-/** What `requirements.toml` holds on a device. */
+/** What `requirements.toml` holds on a device, whose `hook` reports activity. */
 export function requirementsText(
   policy: Pick<PolicyContent, 'settings'>,
   platform: Platform,
-  root: Root,
+  hook?: string | null,
 ): string {
   return sparesCodex(policy.settings, platform)
     ? `${CODEX_MARK}# The policy exempts ${platform}.\n`
-    : renderCodex(policy, activityHookOf(root));
+    : renderCodex(policy, hook);
 }
 
 /** Denies the agent's own folders. They are no part of the policy, so a second path to them breaks no lock. */

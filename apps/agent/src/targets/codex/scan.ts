@@ -17,6 +17,7 @@ import { diskViewOf } from '../../host/disk-view.js';
 import { whyClosed, writableAmong } from '../../host/exposure.js';
 import { under, type DiskFiles } from '../../host/files.js';
 import { readAliases } from '../../state/aliases.js';
+import { activityHookOf } from '../activity-hook.js';
 import { ClaimedFile } from '../claimed-file.js';
 import type { TargetScanner, ScanContext } from '../target.js';
 import { whyCodexStops } from './blockers.js';
@@ -37,7 +38,11 @@ export function codexScanner(
   const sources = new CodexSources(files);
   const place = files.find(requirements.path);
   const hasModes = platform !== 'windows';
-  const file = requirements.inspect(files, requirementsText({ settings }, platform, root), sources.gaps);
+  const file = requirements.inspect(
+    files,
+    requirementsText({ settings }, platform, activityHookOf(root)),
+    sources.gaps,
+  );
   const outranking = platform === 'macos' ? sources.profile() : [];
   const device: CodexDevice = {
     platform,

@@ -1,16 +1,15 @@
+import { writeFileSync } from 'node:fs';
 import type { JsonObject, Platform } from '@lockstep/model';
 import { expect, test } from 'vitest';
+import { activityHookOf } from '../activity-hook.js';
 import { DEV, HOME, machineWith, type Tree } from '../clients.fixture.js';
 import { requirementsText } from './requirements-text.js';
 import { BASE, CONFIG, FULL, NEVER, SETTINGS, SETUPS } from './stopping-settings.fixture.js';
 import { codex } from './target.js';
 
 async function scanned(tree: Tree, platform: Platform = 'linux', settings: JsonObject = SETTINGS) {
-  const { root, files } = machineWith({
-    ...BASE,
-    [codex.file]: requirementsText({ settings }, platform),
-    ...tree,
-  });
+  const { root, files } = machineWith({ ...BASE, ...tree });
+  writeFileSync(root.host(codex.file), requirementsText({ settings }, platform, activityHookOf(root)));
   const device = { platform, sandbox: { state: 'available' as const }, gaps: [] };
   const scanner = await codex.openScanner({ root, files: files(), settings, ...device });
   const { findings = [], ...report } = scanner.account(files(), DEV);

@@ -2,6 +2,7 @@
 import { hiddenStateOn } from '@lockstep/settings';
 import { CODEX_MARK } from '@lockstep/targets';
 import { currentPlatform } from '../../host/layout.js';
+import { activityHookOf } from '../activity-hook.js';
 import { ClaimedFile } from '../claimed-file.js';
 import type { OptionalTarget } from '../target.js';
 import { requirementsText, withHidden } from './requirements-text.js';
@@ -22,7 +23,7 @@ export const codex: OptionalTarget = {
     return requirementsText(
       { settings: withHidden(policy.settings, hiddenStateOn(platform, policy)) },
       platform,
-      root,
+      activityHookOf(root),
     );
   },
   keep: (installer, policy) =>

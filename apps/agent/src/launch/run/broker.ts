@@ -26,15 +26,16 @@ export const OPEN_FOLDER = '/proc/self/fd/4';
 export const EXIT_QUEUED = 3;
 /** They say where the person's git has its settings, logins and trusted authorities. */
 const GIT_VARIABLES = ['XDG_CONFIG_HOME', 'GIT_SSL_CAINFO', 'SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS'];
-const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'no_proxy'].flatMap((name) => [
-  name,
-  name.toUpperCase(),
-]);
+/** What the learning proxy is told of the session. */
+const FOR_LEARNING = [
+  ...['client', 'own', 'CLAUDE_CONFIG_DIR'],
+  ...['http_proxy', 'https_proxy', 'no_proxy'].flatMap((name) => [name, name.toUpperCase()]),
+];
 
 const BROKER = `
 trap '' HUP INT PIPE
-folder=$PWD project=$1 client=$2 search=$3 own=$4 upstream=$UPSTREAM; shift 4
-unset UPSTREAM
+folder=$PWD project=$1 client=$2 search=$3 own=$4 session=$SESSION; shift 4
+unset SESSION
 mkfifo -m 600 ${QUESTIONS} ${GIT_REQUESTS} ${LEARN_PIPE} && exec 3<>${QUESTIONS} 4<. 6<>${GIT_REQUESTS} || exit
 [ -z "$client" ] || exec 5<"/proc/$client"
 exec >/dev/null
@@ -50,7 +51,7 @@ while IFS= read -r request <&6; do
   printf '%s\\n%s' "$own" "$request" | (cd "$project" && exec "$@" launch -- hook git-broker 3<&- 5<&- 6<&-)
 done &
 [ -z "$client" ] || while IFS= read -r request <&7; do
-  printf '%s\\n%s' "$upstream" "$request" | (cd "$project" && exec "$@" launch -- hook learning-proxy 3<&- 5<&- 6<&- 7<&-)
+  printf '%s\\n%s' "$session" "$request" | (cd "$project" && exec "$@" launch -- hook learning-proxy 3<&- 5<&- 6<&- 7<&-)
 done 7<>${LEARN_PIPE} &
 if [ -z "$client" ]; then read -r _; else while [ -e /dev/fd/5/fd ]; do sleep 1; done; fi
 trap '' TERM
@@ -92,7 +93,7 @@ export async function startBroker(root: Root, setting: Setting): Promise<string 
     const child = spawn(SHELL, ['-c', BROKER, ...args], {
       cwd: folder,
       // A proxy's address may hold a password, and other accounts can read a process's arguments.
-      env: { PATH: SYSTEM_PATH, UPSTREAM: JSON.stringify(own, PROXY_VARIABLES) },
+      env: { PATH: SYSTEM_PATH, SESSION: JSON.stringify({ client, own }, FOR_LEARNING) },
       stdio: ['pipe', 'pipe', 'ignore'],
       detached: true,
     });

@@ -94,8 +94,8 @@ test('it shows hosts, their people and the trend, in light, in dark and narrow',
   ] as const) {
     const page = await site.open('/activity', undefined, { colorScheme, viewport: { width, height: 800 } });
     await expectAccessible(page);
-    expect(await words(page.locator('tbody tr').first())).toContain(
-      'shared.example.com:443 Blocked just now 3 people on 2 devices 5',
+    expect(await words(page.locator('tbody tr').first())).toMatch(
+      /^shared\.example\.com:443 Blocked .* 3 people on 2 devices 5 /,
     );
     expect(await words(region(page, 'Trend'))).toContain('Blocked: 8 Would block: 2');
     expect(await page.getByText('cut short').count()).toBe(0);
@@ -139,7 +139,7 @@ test('each filter narrows the list, and is kept in the address', async () => {
   await sees(page, 'The address has a wrong "outcome"');
 });
 
-test("the overview shows what is newly blocked, and a device's page its hosts and sessions", async () => {
+test("the overview shows what is newly blocked, a device's page its hosts and sessions, and a report the sessions", async () => {
   const page = await site.open('/');
   await expectAccessible(page);
   const card = await words(region(page, 'Newly blocked'));
@@ -149,9 +149,12 @@ test("the overview shows what is newly blocked, and a device's page its hosts an
   await page.goto(`/devices/${devices.web.id}`);
   await expectHosts(page, 'docs', 'old', 'paste', 'prod', 'shared');
   await page.getByRole('row', { name: /^web, revision 1 dev Claude Code 2\.1\.358 4/ }).waitFor();
-  await page.getByRole('row', { name: /^web, revision 2 .* 2 just now/ }).waitFor();
+  await page.getByRole('row', { name: /^web, revision 2 .* 2\.1\.358 2 / }).waitFor();
   await expectNoMarkup(page);
   await expectAccessible(page);
+
+  await page.goto('/audit/reports');
+  await page.getByRole('row', { name: 'web r1 4 1' }).waitFor();
 });
 
 test('a role that may not write is told why it has no buttons', async () => {

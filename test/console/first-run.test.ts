@@ -54,7 +54,7 @@ test('it sees an ephemeral device, and keeps the command that further jobs need'
   await step.getByText(token).waitFor({ state: 'detached' });
 });
 
-test('it leads an administrator to a real device, and through learning and review to a policy that enforces', async () => {
+test('it leads an administrator to a real device, and a learning policy that is monitored before it is in force', async () => {
   machine.write(USER_FILE, { sandbox: { network: { allowedDomains: ['own.example.com'] } } });
   const page = await site.open('/');
   const step = page.locator('[aria-current=step]');
@@ -88,7 +88,11 @@ test('it leads an administrator to a real device, and through learning and revie
   expect(existsSync(machine.path(MANAGED_FILE))).toBe(true);
   await page.getByRole('link', { name: 'Overview' }).click();
   await step.getByText('Waiting for the first unlisted host').waitFor();
+}, 120_000);
 
+test('it ticks learning and review by what was recorded, and gives way once the policy enforces', async () => {
+  const page = await site.open('/');
+  const step = page.locator('[aria-current=step]');
   const other = await enrolled(site.server);
   await other.sync();
   await other.report();
@@ -106,7 +110,7 @@ test('it leads an administrator to a real device, and through learning and revie
   await step.getByRole('link', { name: 'Enforce new-policy' }).click();
   await publishDraft(page);
   await page.locator('main a[href*="verdict="]').first().waitFor();
-  expect(await page.getByText('Set up Lockstep').count()).toBe(0);
+  await page.getByText('Set up Lockstep').waitFor({ state: 'detached' });
 }, 120_000);
 
 test("a token's command stays when its first device turns the guide into the overview", async () => {

@@ -67,7 +67,7 @@ const DEEDS: Record<string, string> = {
   'policy.republished': 'published {subject} again, with no new revision',
   'policy.rolled-back': 'rolled {subject} back, as revision {revision}',
   'retention.mended': 'counted history as whole from {after}, where a wrong clock had left {before}',
-  'retention.pruned': 'deleted history from before {keptFrom}',
+  'retention.pruned': 'deleted {subject} from before {keptFrom}',
   'role.granted': 'gave {subject} the role {role}',
   'role.mapped': 'updated the roles of {subject} from the identity provider',
   'role.revoked': 'took a role from {subject}',

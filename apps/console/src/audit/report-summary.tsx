@@ -89,8 +89,33 @@ export function ReportFigures({ summary, labels }: { summary: ReportSummary; lab
               'Two-person rule': off.length === 0 ? 'On' : alwaysOff ? 'Off' : `Off for ${duration(offMs)}`,
             }}
           />
+          <SessionsBegun {...summary.sessions} />
         </>
       )}
+    </>
+  );
+}
+
+function SessionsBegun({ period, items }: ReportSummary['sessions']): ReactNode {
+  const when = `from ${utcText(period.from)} until ${utcText(period.to)}`;
+  if (items.length === 0) return <Text c="dimmed">No client session was reported {when}.</Text>;
+  return (
+    <>
+      <Text c="dimmed">Client sessions {when}, as each user's own process reported them:</Text>
+      <DataTable
+        label="Client sessions"
+        rows={items}
+        keyOf={(_, index) => index}
+        columns={[
+          {
+            title: 'Began under',
+            cell: ({ policy }) =>
+              policy ? `${policy.name} r${policy.revision}` : 'Revisions that this server did not make',
+          },
+          { title: 'Sessions', align: 'right', cell: ({ sessions }) => count(sessions) },
+          { title: 'Devices', align: 'right', cell: ({ devices }) => count(devices) },
+        ]}
+      />
     </>
   );
 }

@@ -12,9 +12,9 @@ export const LEARNING = 'Unlisted hosts are let through and recorded. Denied hos
 /** As many as a plan replays. */
 export const LEARNED_DAYS = 30;
 
-/** The activity that a policy let through. */
+/** The hosts that a policy's devices asked for. Some, such as local ports, are blocked even while it learns. */
 export function learnedPath(name: string): string {
-  return `/activity?${new URLSearchParams({ policy: name, outcome: 'would-block', days: String(LEARNED_DAYS) })}`;
+  return `/activity?${new URLSearchParams({ policy: name, days: String(LEARNED_DAYS) })}`;
 }
 
 export function LearningNotice({ name }: { name: string }): ReactNode {

@@ -10,7 +10,7 @@ const packages = ['test/{install,desktop,mdm,machines}/*.test.ts', 'test/operati
 const slow = [
   'test/end-to-end/{packaging,demo}.test.ts',
   'test/faults/*.test.ts',
-  'test/agent/{crash,prove}.test.ts',
+  'test/agent/{activity,crash,prove}.test.ts',
   'test/{enrollment/fleet,limits/requests,cli/policy-repository}.test.ts',
   'test/console/{activity,editor,devices,overview,audit,settings,sign-in,extensions,codex,every-page}.test.ts',
   'test/daily-work/{inside,blocked,learning}.test.ts',

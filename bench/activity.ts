@@ -11,10 +11,13 @@ import { cpuMsBelow } from './processes.js';
 import { TARGET_MS, time } from './timing.js';
 
 const DEVICES = Number(process.argv[2] ?? 100_000);
-const [DAYS, HOSTS, FLOODERS, SENDERS] = [30, 50_000, 2, 200];
+const [DAYS, HOSTS, FLOODERS, SENDERS, BATCHES_EACH] = [30, 50_000, 2, 200, 10];
 /** A part of the fleet is counted from its devices' own rows, so its time grows with its size. */
 const WIDE_TARGET_MS = 3000;
 const TODAY = Math.floor(Date.now() / 86_400_000);
+
+const rowsOf = (...query: Parameters<typeof sql>): Promise<Record<string, string>[]> =>
+  sql(...query) as Promise<Record<string, string>[]>;
 
 type Filter = RequestOf<typeof routes.trend>['query'];
 
@@ -24,11 +27,11 @@ type Filter = RequestOf<typeof routes.trend>['query'];
  * fill their share with new hosts every day.
  */
 async function seed(url: string): Promise<void> {
-  const indexes = await sql(
+  const indexes = await rowsOf(
     url,
     `SELECT indexname AS name, indexdef FROM pg_indexes WHERE tablename = 'activity'`,
   );
-  const [key] = await sql(
+  const [key] = await rowsOf(
     url,
     `SELECT pg_get_constraintdef(oid) AS text FROM pg_constraint WHERE conname = 'activity_pkey'`,
   );
@@ -69,7 +72,7 @@ async function seed(url: string): Promise<void> {
      SELECT id, host, day, account, '', count, to_timestamp(day * 86400::bigint + position % 60),
        to_timestamp(day * 86400::bigint + position % 60), 0, cut_short, row_number() OVER () FROM asked;
 
-     ALTER TABLE activity ADD ${key.text}; ${others.map(({ indexdef }) => indexdef).join(';')}; ANALYZE activity;
+     ALTER TABLE activity ADD ${key?.text}; ${others.map(({ indexdef }) => indexdef).join(';')}; ANALYZE activity;
 
      INSERT INTO activity_totals (subject_id, day, count, first_at, last_at, turn, cut_short, devices, users)
      SELECT subject_id, day, count, first_at, last_at, 0, cut_short, coalesce(devices, 0), coalesce(users, 0)
@@ -98,20 +101,25 @@ async function seed(url: string): Promise<void> {
 
 /** Real uploads into the full tables. The checks that follow cover what they did to the totals. */
 async function measureUploads(senders: TestDevice[]): Promise<void> {
-  const batches: string[][] = [];
-  for (let round = 0; round < 10; round++) {
-    const hosts = (n: number): number[] => [1, 2 + (n % 7), 100 + n * round];
-    const counts = (n: number) =>
-      hosts(n).map((host) =>
-        blocked(`host-${host}.example.com:443`, { user: n % 10 ? `user${n}` : 'ubuntu' }),
-      );
-    batches.push(await times(senders.length, (n) => signBatch(senders[n]!, { counts: counts(n) })));
-  }
+  const signed = await Promise.all(
+    senders.map(async (device, n) => {
+      const user = n % 10 === 0 ? 'ubuntu' : `user${n}`;
+      const batches = await times(BATCHES_EACH, (round) => {
+        const hosts = [1, 2 + (n % 7), 100 + n * round];
+        return signBatch(device, {
+          counts: hosts.map((host) => blocked(`host-${host}.example.com:443`, { user })),
+        });
+      });
+      return { device, batches };
+    }),
+  );
   const [started, cpuBefore] = [performance.now(), cpuMsBelow(process.pid)];
-  await times(senders.length, async (n) => {
-    for (const round of batches) assert.equal(await sendBatch(senders[n]!, round[n]!), 'stored');
-  });
-  const [sent, seconds] = [batches.flat().length, (performance.now() - started) / 1000];
+  await Promise.all(
+    signed.map(async ({ device, batches }) => {
+      for (const batch of batches) assert.equal(await sendBatch(device, batch), 'stored');
+    }),
+  );
+  const [sent, seconds] = [SENDERS * BATCHES_EACH, (performance.now() - started) / 1000];
   const cpu = (cpuMsBelow(process.pid) - cpuBefore) / sent;
   console.log(
     `${sent} uploads of three rows: ${(sent / seconds).toFixed(0)} a second, CPU ${cpu.toFixed(2)} ms each`,
@@ -121,7 +129,7 @@ async function measureUploads(senders: TestDevice[]): Promise<void> {
 /** Counts the first page again from the devices' own rows. */
 async function checkExact(url: string, { client }: TestServer, days: number): Promise<void> {
   const { items } = await client.call(routes.list, { query: { since: daysAgo(days) } });
-  const counted = await sql(
+  const counted = await rowsOf(
     url,
     `SELECT target, kind, outcome, sum(count)::int AS count, count(DISTINCT device_id)::int AS devices,
        count(DISTINCT account)::int AS users
@@ -134,7 +142,7 @@ async function checkExact(url: string, { client }: TestServer, days: number): Pr
   }
 }
 
-async function measure({ client }: TestServer, device: string): Promise<void> {
+async function measure({ client }: TestServer, device: string | undefined): Promise<void> {
   const since = daysAgo(DAYS);
   const filters: Record<string, Filter> = {
     'no filter': {},
@@ -170,10 +178,10 @@ const postgres = await startPostgres();
 let server: TestServer | undefined;
 try {
   const databaseUrl = await postgres.createDatabase();
-  server = await startServer({ databaseUrl });
-  const senders = await times(SENDERS, () => enrolled(server!));
+  const started = (server = await startServer({ databaseUrl }));
+  const senders = await times(SENDERS, () => enrolled(started));
   await seed(databaseUrl);
-  const [{ rows, hosts, totals }] = await sql(
+  const [{ rows, hosts, totals } = {}] = await rowsOf(
     databaseUrl,
     `SELECT (SELECT count(*) FROM activity) AS rows, count(DISTINCT subject_id) AS hosts, count(*) AS totals FROM activity_totals`,
   );
@@ -182,7 +190,7 @@ try {
   );
   await measureUploads(senders);
   for (const days of [7, DAYS]) await checkExact(databaseUrl, server, days);
-  await measure(server, senders[0]!.id);
+  await measure(server, senders[0]?.id);
   console.log(`load average: ${loadavg()[0]?.toFixed(1)}`);
 } finally {
   await server?.remove();

@@ -97,6 +97,10 @@ test('an export that resumes misses nothing, not even an old day, and says which
   expect(whole).not.toContain('\u009b');
   expect(await download({ after: second[1].sequence })).toBe('');
 
+  const toFile = () => admin('activity export --state pulled.json --out new.jsonl --json');
+  expect((await toFile()).json).toMatchObject({ file: 'new.jsonl', lines: 0 });
+  expect((await toFile()).json.error.message).toContain('would not come again');
+
   writeFileSync(join(folder.path, 'pulled.json'), 'notes');
   expect(await admin('activity export --state pulled.json')).toMatchObject({ code: 1, stdout: '' });
   expect(readFileSync(join(folder.path, 'pulled.json'), 'utf8')).toBe('notes');

@@ -1,4 +1,5 @@
 // `activity export`: JSON Lines for a SIEM, which can pick up where the last run ended.
+import { statSync } from 'node:fs';
 import { readJson, writeAtomic } from '@lockstep/disk';
 import { activityRoutes, type Client, type RequestOf } from '@lockstep/protocol';
 import { activityText } from '@lockstep/reporting';
@@ -42,6 +43,12 @@ export async function exportActivity(
   const first = state === undefined ? (flags.after ?? 0) : readState(state);
   // Before any line goes out, so that a file which cannot be written does not repeat them at every run.
   if (state !== undefined) writeState(state, first);
+  if (state !== undefined && file !== undefined && statSync(file, { throwIfNoEntry: false })?.isFile()) {
+    throw new CommandError(
+      'unwritable',
+      `${file} exists, and with --state its lines would not come again. Name a new file, or leave out --out and append with >>.`,
+    );
+  }
   let [after, lines] = [first, 0];
   const text = activityText(first, async (paging) => {
     const page = await client.call(activityRoutes.changes, { query: { ...filter, ...paging } });

@@ -35,7 +35,10 @@ export function activityPage({
   const heading = ['users', 'devices', 'count', 'outcome', 'kind', 'last', 'target', hasNotes ? 'note' : ''];
   const sections =
     items.length === 0
-      ? [`No such activity was reported since the start of ${from} (UTC).`, warning]
+      ? [
+          `No such activity was reported since the start of ${from} (UTC). An agent from an earlier release reports none.`,
+          warning,
+        ]
       : [
           `Since the start of ${from} (UTC):\n${table(heading, rows)}`,
           next !== null && MORE,
@@ -65,7 +68,14 @@ export function activityCsv(rows: readonly FleetActivity[]): string {
       'cut_short',
     ],
     rows.map((row) => [
-      ...[row.kind, row.target, row.outcome, row.count, row.devices, row.users, row.firstAt, row.lastAt],
+      row.kind,
+      row.target,
+      row.outcome,
+      row.count,
+      row.devices,
+      row.users,
+      row.firstAt,
+      row.lastAt,
       String(row.dismissed),
       String(row.cutShort ?? false),
     ]),
@@ -105,8 +115,17 @@ export function peopleCsv(people: readonly ActivityPerson[]): string {
       'last_at',
     ],
     people.map(({ device, ...row }) => [
-      ...[device.id, device.hostname, device.owner],
-      ...[row.user, row.policy, row.extension, row.outcome, row.kind, row.count, row.firstAt, row.lastAt],
+      device.id,
+      device.hostname,
+      device.owner,
+      row.user,
+      row.policy,
+      row.extension,
+      row.outcome,
+      row.kind,
+      row.count,
+      row.firstAt,
+      row.lastAt,
     ]),
   );
 }

@@ -73,7 +73,10 @@ test('counts stop at their limits', () => {
 test('sessions have a share of their own', () => {
   const sessions = Array.from({ length: SHARES.sessions.account + 1 }, (_, revision) => ({
     ...entry('eve'),
-    ...{ client: 'codex', version: '', policy: 'base', revision },
+    client: 'codex',
+    version: '',
+    policy: 'base',
+    revision,
   }));
   expect(admit({ targets: asks('eve', 1), sessions, omitted: [] }, [])).toMatchObject({
     targets: { length: 1 },

@@ -62,7 +62,10 @@ export function historyOf(
   const { name, revision } = trust.grant.policy;
   const user = profile.account;
   const version = deviceOf(profile, null).clients[0]?.version ?? null;
-  const outcome = trust.grant.revision.content.learn ? 'would-block' : 'blocked';
+  const { learn } = trust.grant.revision.content;
+  // Shell commands do not learn on macOS.
+  const outcomeOf = (kind: ActivityCount['kind']): ActivityCount['outcome'] =>
+    learn && (kind === 'fetch' || profile.platform !== 'macos') ? 'would-block' : 'blocked';
   const { userServers = {} }: Toolkit = TOOLKITS[profile.toolkit ?? 'none'];
   const needs = (NEEDS[name] ?? []).filter(
     ({ oneIn, extension }) => rank % oneIn === 0 && (!extension || extension in userServers),
@@ -82,7 +85,7 @@ export function historyOf(
         ...when,
         kind,
         target,
-        outcome,
+        outcome: outcomeOf(kind),
         extension,
         count: 1 + Math.floor(dice(target, 'count') * 6),
       });

@@ -4,6 +4,8 @@ extends: baseline
 match: { team: support }
 priority: 10
 learn: true
+# Remove this with learn.
+waive: [an unlisted host]
 
 settings:
   requiredMinimumVersion: 2.1.285

@@ -51,7 +51,7 @@ const TEAMS = {
   },
   support: {
     share: 0.1,
-    platforms: { macos: 72, windows: 20, wsl: 8 },
+    platforms: { linux: 45, wsl: 25, macos: 10, windows: 20 },
     habits: { clean: 88, extraHosts: 12 },
     toolkits: { none: 92, remoteNotes: 8 },
   },

@@ -134,11 +134,11 @@ test('an override is totalled with its worst effect first, names its people, and
     /docker \*.*5 people: yan, zed, ann, bob, cy\s+7 devices\s+Breaks 3 locks.*on 3\s+Blocked.*on 4.*make/s,
   );
   await page.getByRole('link', { name: 'All findings' }).click();
-  await page.getByLabel('Lock').selectOption('Domains');
+  await page.getByLabel('Lock', { exact: true }).selectOption('Domains');
   await page.getByRole('link', { name: '1 device' }).click();
   await tally(page, '1 device');
   await page.goBack();
-  await page.getByLabel('Lock').selectOption('Sandbox');
+  await page.getByLabel('Lock', { exact: true }).selectOption('Sandbox');
   await page.getByRole('link', { name: '4 people' }).click();
   await tally(page, '4 people');
   await page.getByRole('row', { name: /^ann Blocked.*3 devices/ }).waitFor();

@@ -67,7 +67,7 @@ export function Guide({ device, policies, enrolment }: Progress & { enrolment: R
                 is in force.
               </>
             ) : (
-              'A policy that learns applies the sandbox and the read lock. It lets unlisted hosts through, and records them.'
+              'A policy that learns applies the sandbox and the read lock. It lets unlisted hosts through, and records them. On macOS it blocks those of shell commands, and records them too.'
             )
           }
         >

@@ -26,7 +26,7 @@ export function LearningNotice({ name }: { name: string }): ReactNode {
       icon={<Icon size={18} />}
       title="This policy learns: its domain lock is off"
     >
-      {LEARNING}{' '}
+      {LEARNING} So do unlisted hosts for Codex, and for Claude Code's shell commands on macOS.{' '}
       <Anchor component={Link} to={learnedPath(name)} underline="always" c="inherit">
         See what it would block
       </Anchor>

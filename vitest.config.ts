@@ -13,10 +13,10 @@ const slow = [
   'test/agent/{activity,crash,prove}.test.ts',
   'test/{enrollment/fleet,limits/requests,cli/policy-repository}.test.ts',
   'test/console/{activity,editor,devices,overview,audit,settings,sign-in,extensions,codex,every-page}.test.ts',
-  'test/daily-work/{inside,blocked,learning}.test.ts',
+  'test/daily-work/{inside,blocked,learning,activity-hook}.test.ts',
   'test/{prove/learning,operations/activity,cli/activity}.test.ts',
   'test/operations/backup.test.ts',
-  'test/clients/{device-proof,prove,differential-extensions,second-mounts,codex-stops}.test.ts',
+  'test/clients/{device-proof,prove,differential-extensions,second-mounts,codex-stops,codex-activity}.test.ts',
 ];
 const globalSetup = './test/support/shared-postgres.ts';
 const withBrowser = [globalSetup, './test/support/shared-browser.ts'];

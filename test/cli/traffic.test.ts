@@ -88,7 +88,7 @@ test('a pilot of one developer learns two hosts, takes the suggestion, and enfor
   expect(stdout).toMatch(/newly allow 2 hosts.*\n +api.vendor.test:443 .*\n +docs.vendor.test:443 +WebFetch/);
   expect(stdout).toContain('1 of 1 device learned, for less than an hour.');
   expect(stdout).not.toContain('\u001b');
-}, 60_000);
+});
 
 test('a plan replays 30 days of the devices that a draft reaches, and says what it cannot know', async () => {
   const lists = { allowedDomains: ['listed.test'] };
@@ -157,7 +157,7 @@ test('a plan replays 30 days of the devices that a draft reaches, and says what 
     '400 invalid-request',
     '404 not-found',
   ]);
-}, 60_000);
+});
 
 test("a live exception is considered, a retired device's hosts count, and a revoked one's do not", async () => {
   await publish(server, policy('ci'));

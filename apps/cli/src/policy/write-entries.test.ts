@@ -29,6 +29,7 @@ const entry = (key: string, value: string | number, risk: string | null = null):
 const ENTRIES = [entry(HOSTS, '*.b.test'), entry(HOSTS, 'paste.test', 'Risky.'), entry('localPorts', 5432)];
 const YAML = `# Ours.
 name: web
+extends: published
 settings:
   sandbox:
     enabled:   true # spaced by hand
@@ -74,7 +75,12 @@ test.each([
     'hosts: &h [a.test]\nsettings: { sandbox: { network: { allowedDomains: *h } } }',
     /alias/,
   ],
-  ['a test that would fail', `${YAML}tests:\n  - { connect: x.b.test, expect: blocked }\n`, /would not pass/],
+  [
+    'a test that would fail',
+    `${YAML.replace('extends: published', '')}tests:\n  - { connect: x.b.test, expect: blocked }\n`,
+    /would not pass/,
+  ],
+  ['a file whose name is faulty', YAML.replace('name: web', 'name: web too'), /would not pass/],
   ['a read-only file', YAML, /read-only/],
 ])('%s is left alone', (what, text, why) => {
   const file = fileWith(text);

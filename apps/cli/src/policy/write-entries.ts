@@ -22,13 +22,13 @@ export function writeEntries(path: string, name: string, suggestions: readonly S
   const { sources, problems } = readPolicyFiles([path]);
   if (problems.some(isError)) throw refusal(`${path} cannot be read.`, problems);
   const source = sourceOf(sources, name, path);
-  const policy = readPolicyText(source);
+  const eol = /\r\n?|\n/.exec(source.text)?.[0] ?? '\n';
+  let text = source.text.replace(/\r\n?/g, '\n');
+  const policy = readPolicyText({ ...source, text });
   if (!policy) throw refusal(`${source.file} is not well formed.`, compilePolicies([source], []).problems);
 
   const isBare = !Object.hasOwn(policy, 'settings');
   const written: Written = { file: source.file, added: [], unplaced: [] };
-  const eol = source.text.includes('\r\n') ? '\r\n' : '\n';
-  let text = source.text.replaceAll('\r\n', '\n');
   for (const entries of groupBy(suggestions, ({ key, risk }) => (risk === null ? key : null)).values()) {
     const whole = pathOf(entries[0]);
     const list = isBare ? (whole?.[0] === 'settings' ? whole.slice(1) : null) : whole;
@@ -53,14 +53,15 @@ export function writeEntries(path: string, name: string, suggestions: readonly S
   if (written.added.length === 0) return written;
 
   const result = { ...source, text: text.replaceAll('\n', eol) };
-  const caused = newErrors(
-    sources,
+  // A parent may be published, and not among the files.
+  const errors = compilePolicies(
     sources.map((each) => (each === source ? result : each)),
-  );
-  if (caused.length > 0)
+    [],
+  ).problems.filter((problem) => isError(problem) && problem.code !== 'missing-parent');
+  if (errors.length > 0)
     throw refusal(
-      'With these entries, the policies would not pass their check. Leave out --write, and paste those that you need.',
-      caused,
+      'The policies would not pass their check. Mend them, or leave out --write and paste what you need.',
+      errors,
     );
   save(result);
   return written;
@@ -79,14 +80,6 @@ function sourceOf(sources: readonly PolicySource[], name: string, path: string):
     'not-found',
     `Nothing was written: ${path} does not hold the policy ${quoted(name)}. Name its file, or the folder that holds it.`,
   );
-}
-
-/** A parent may be published and not among the files, so only what the edit causes counts. */
-function newErrors(before: PolicySource[], after: PolicySource[]): Problem[] {
-  const errorsOf = (sources: PolicySource[]): Problem[] =>
-    compilePolicies(sources, []).problems.filter(isError);
-  const known = new Set(errorsOf(before).map(({ file, message }) => file + message));
-  return errorsOf(after).filter(({ file, message }) => !known.has(file + message));
 }
 
 /** In the file's own encoding, with its mode, and through a link. */

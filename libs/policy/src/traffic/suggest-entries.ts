@@ -49,10 +49,13 @@ export function suggestEntries(
   const exact = withoutCovered(exactDrafts(drafter, wanted));
   const closed = [...dismissed, ...drafter.rules.denied];
   return withoutCovered([...wildcards(drafter, exact, closed), ...exact])
-    .map(({ pattern: _, asked: hosts, extension, ...entry }): SuggestedEntry => {
+    .map(({ key, value, risks, covers, extension, asked: hosts }): SuggestedEntry => {
       const askers = askersOf(hosts);
       return {
-        ...entry,
+        key,
+        value,
+        risks,
+        ...(covers && { covers }),
         ...(extension !== undefined && { extension }),
         ...whoAsked(askers),
         count: hosts.reduce((sum, { count }) => sum + count, 0),

@@ -3,7 +3,7 @@ import { generateKey, signerFor } from '@lockstep/trust';
 import { CompactSign } from 'jose';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { decodePayload, startAuthority, type Authority } from '../support/authority.js';
-import { MANAGED_FILE, scratchDevice, STATE_FOLDER } from '../support/device.js';
+import { scratchDevice, STATE_FOLDER } from '../support/device.js';
 
 const TIGHT = { sandbox: { enabled: true } };
 const LAX = { sandbox: { enabled: false } };

@@ -49,8 +49,15 @@ const NEVER_LEARNED = {
   'a link-local address': ['169.254.0.0/16', 'fe80::/10'],
   'a multicast or broadcast address': ['224.0.0.0/4', '255.255.255.255', 'ff00::/8'],
   "a cloud's metadata address": [
-    ...['100.100.100.200', '168.63.129.16', '192.0.0.192', 'fd00:ec2::/32', 'fd20:ce::254'],
-    ...['fd00:c1::a9fe:a9fe', 'fd00:42::42', 'fd00:a9fe:a9fe::1', 'fd00:100::100:200'],
+    '100.100.100.200',
+    '168.63.129.16',
+    '192.0.0.192',
+    'fd00:ec2::/32',
+    'fd20:ce::254',
+    'fd00:c1::a9fe:a9fe',
+    'fd00:42::42',
+    'fd00:a9fe:a9fe::1',
+    'fd00:100::100:200',
   ],
 };
 let neverLearned: (readonly [string, BlockList])[] | undefined;

@@ -28,7 +28,9 @@ export const EXIT_QUEUED = 3;
 const GIT_VARIABLES = ['XDG_CONFIG_HOME', 'GIT_SSL_CAINFO', 'SSL_CERT_FILE', 'NODE_EXTRA_CA_CERTS'];
 /** What the learning proxy is told of the session. */
 const FOR_LEARNING = [
-  ...['client', 'own', 'CLAUDE_CONFIG_DIR'],
+  'client',
+  'own',
+  'CLAUDE_CONFIG_DIR',
   ...['http_proxy', 'https_proxy', 'no_proxy'].flatMap((name) => [name, name.toUpperCase()]),
 ];
 

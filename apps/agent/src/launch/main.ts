@@ -20,7 +20,7 @@ function addLaunchCommand(program: Command): void {
       if (line === 'activity' && hook !== undefined)
         return exitWith((await import('./activity/hook.js')).runActivityHook(root, hook));
       if (hook === 'learning-proxy')
-        return exitWith((await import('./run/learning-proxy.js')).runLearningProxy(root));
+        return exitWith((await import('./extension/learning-proxy.js')).runLearningProxy(root));
       if (hook !== undefined)
         return exitWith((await import('./extension/own-hooks.js')).runOwnHook(root, hook));
       return exitWith((await import('./extension/launch.js')).launch(root, line));

@@ -12,12 +12,12 @@ import type { Root } from '../../host/root.js';
 import { readSmallFile } from '../../host/small-file.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
 import { readManagedFolder } from '../../targets/claude-code/managed-folder.js';
-import { commandOf } from '../extension/client-process.js';
-import { useOwnProxy, type Variables } from '../extension/environment.js';
-import { flagsIn } from '../extension/session-report.js';
-import { OPEN_FOLDER } from './broker.js';
-import { findCaller } from './caller.js';
-import { verifiedPolicy } from './run.js';
+import { commandOf } from './client-process.js';
+import { useOwnProxy, type Variables } from './environment.js';
+import { flagsIn } from './session-report.js';
+import { OPEN_FOLDER } from '../run/broker.js';
+import { findCaller } from '../run/caller.js';
+import { verifiedPolicy } from '../run/run.js';
 
 /** stdin has the session on one line, and then the first request. */
 export async function runLearningProxy(root: Root): Promise<number> {

@@ -177,7 +177,7 @@ test('one fault on 5,000 devices is 5,000 alerts that hold up no audit event, an
   await webhook.got('meanwhile');
   expect(alertsOf('fleet')).toEqual([]);
   const actions = new Set(
-    (await auditOf(one)).map(({ action }) => action).filter((name) => /^device/.test(name)),
+    (await auditOf(one)).map(({ action }) => action).filter((name) => name.startsWith('device')),
   );
   expect([...actions]).toEqual(['device.enrolled']);
 

@@ -35,7 +35,7 @@ export async function startReceiver() {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     taken: [] as Post[],
     refused: [] as Post[],
-    refuses: (_: Post): Refusal | undefined => undefined,
+    refuses: (() => undefined) as (post: Post) => Refusal | undefined,
     async until<T>(found: () => T) {
       while (!found()) await once(arrivals, 'post');
       return found() as NonNullable<T>;

@@ -43,7 +43,7 @@ let slack: Receiver;
 let laptop: TestDevice;
 
 const eventually = (check: () => Promise<void>) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
-const titles = () => slack.taken.map(({ body }) => body.text.replace(/\. <.*/, ''));
+const titles = () => slack.taken.map(({ body }): string => body.text.replace(/\. <.*/, ''));
 const report = (device: TestDevice, said: Partial<Report> = {}) =>
   device.report({ madeAt: new Date(Date.now() + aheadMs).toISOString(), ...said });
 

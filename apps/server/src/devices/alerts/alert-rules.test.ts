@@ -1,7 +1,8 @@
 import { deviceState, mapLocks, type LockName, type LockState } from '@lockstep/model';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { afterReport, afterSilence, MOST_IN_AN_HOUR, type AlertState, type Raised } from './alert-rules.js';
+import type { AlertState } from '../records/device.entity.js';
+import { afterReport, afterSilence, MOST_IN_AN_HOUR, type Raised } from './alert-rules.js';
 
 const MINUTE = 60_000;
 

@@ -2,20 +2,12 @@
 import { groupBy, LOCK_NAMES, storable, type DeviceState, type LockName } from '@lockstep/model';
 import type { AlertType, DeviceAlert, Fault } from '@lockstep/protocol';
 import type { Incident } from '@lockstep/trust';
+import type { AlertState } from '../records/device.entity.js';
 
 const HOUR_MS = 3_600_000;
 /** For one device, of lapses and of tamperings each. */
 export const MOST_IN_AN_HOUR = 10;
 const MAX_CAUSE = 1000;
-
-/** What has been said of a device. Most have none, and their rows hold null. */
-export interface AlertState {
-  /** Those that were announced and are not known to be mended. */
-  faults: Fault[];
-  silent: boolean;
-  /** Counts by the reports' own times, so that a queue which waited out an outage is not taken for flapping. */
-  hour: { from: number; lapses: number; tamperings: number } | null;
-}
 
 /** One report, as `deviceState` judges it at its own time. */
 export interface JudgedReport {

@@ -3,9 +3,9 @@ import type { Placement } from '@lockstep/reporting';
 import { failedProofs, reportedFacts, type Report } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Database, ServerConfig } from '../../platform/index.js';
-import type { DeviceRecord, DeviceRow } from '../records/device.entity.js';
+import type { AlertState, DeviceRecord, DeviceRow } from '../records/device.entity.js';
 import { DeviceRepository } from '../records/device.repository.js';
-import { afterReport, afterSilence, type AlertState, type Raised } from './alert-rules.js';
+import { afterReport, afterSilence, type Raised } from './alert-rules.js';
 import { AlertRepository, type NewAlert } from './alert.repository.js';
 
 const DEVICES_AT_ONCE = 500;

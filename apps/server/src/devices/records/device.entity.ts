@@ -1,12 +1,21 @@
 import type { Labels, Platform, Survey, Verdict } from '@lockstep/model';
+import type { Fault } from '@lockstep/protocol';
 import type { Incident, Machine, Marks, PublicKey, Report, Reported } from '@lockstep/trust';
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn, Unique, VirtualColumn } from 'typeorm';
 import { storable } from '../../platform/index.js';
-import type { AlertState } from '../alerts/alert-rules.js';
 
 /** SQL for the `reported` of the row `alias`. */
 function reportedOf(alias: string): string {
   return `SELECT state.reported FROM device_states state WHERE state.device_id = ${alias}.id`;
+}
+
+/** What a device's alerts have said. */
+export interface AlertState {
+  /** Those that were announced and are not known to be mended. */
+  faults: Fault[];
+  silent: boolean;
+  /** Counts by the reports' own times, so that a queue which waited out an outage is not taken for flapping. */
+  hour: { from: number; lapses: number; tamperings: number } | null;
 }
 
 /** Keep it narrow: every count of the fleet reads all of it. What is wide belongs in `DeviceStateRow`. */
@@ -72,7 +81,7 @@ export class DeviceRow {
   @Column('text', { name: 'extensions_hash', nullable: true }) extensionsHash!: string | null;
   /** How many of its extensions have no row. Null when its newest report has no list of them. */
   @Column('integer', { name: 'extensions_omitted', nullable: true }) extensionsOmitted!: number | null;
-  /** What its alerts have said. Null while none is open or recent. */
+  /** Null while no alert is open or recent. */
   @Column('json', { name: 'alert_state', nullable: true }) alertState!: AlertState | null;
 }
 

@@ -74,7 +74,8 @@ export class SilenceWatch {
         await this.notices.postponeSilences(gapMs);
       }
       if (row.beganAt > now) row.beganAt = now;
-      await this.records.put({ ...row, seenAt: now });
+      row.seenAt = now;
+      await this.records.put(row);
       return row;
     });
   }

@@ -12,9 +12,9 @@ const slow = [
   'test/faults/*.test.ts',
   'test/agent/{activity,crash,prove}.test.ts',
   'test/{enrollment/fleet,limits/requests,cli/policy-repository}.test.ts',
-  'test/console/{activity,editor,devices,overview,audit,settings,sign-in,extensions,codex,every-page}.test.ts',
+  'test/console/{activity,traffic,editor,devices,overview,audit,settings,sign-in,extensions,codex,every-page}.test.ts',
   'test/daily-work/{inside,blocked,learning,activity-hook}.test.ts',
-  'test/{prove/learning,operations/activity,cli/activity}.test.ts',
+  'test/{prove/learning,operations/activity,cli/activity,cli/traffic}.test.ts',
   'test/operations/backup.test.ts',
   'test/clients/{device-proof,prove,differential-extensions,second-mounts,codex-stops,codex-activity}.test.ts',
 ];

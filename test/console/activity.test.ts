@@ -118,7 +118,7 @@ test('each filter narrows the list, and is kept in the address', async () => {
   await expectHosts(page, 'shared', 'tracker');
   const [saved] = await Promise.all([page.waitForEvent('download'), button(page, 'Export').click()]);
   const lines = (await text(await saved.createReadStream())).trim().split('\n');
-  expect(lines.map((line) => JSON.parse(line).target).toSorted()).toEqual([
+  expect(lines.map((line): string => JSON.parse(line).target).toSorted()).toEqual([
     'shared.example.com:443',
     'tracker.example.com:443',
   ]);

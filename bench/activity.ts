@@ -178,8 +178,9 @@ const postgres = await startPostgres();
 let server: TestServer | undefined;
 try {
   const databaseUrl = await postgres.createDatabase();
-  const started = (server = await startServer({ databaseUrl }));
-  const senders = await times(SENDERS, () => enrolled(started));
+  server = await startServer({ databaseUrl });
+  const senders: TestDevice[] = [];
+  while (senders.length < SENDERS) senders.push(await enrolled(server));
   await seed(databaseUrl);
   const [{ rows, hosts, totals } = {}] = await rowsOf(
     databaseUrl,

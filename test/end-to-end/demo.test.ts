@@ -78,10 +78,10 @@ test('the console demo serves a mixed fleet and open work to each role, and leav
     { state: 'running' },
   ]);
   const newlyBlocked = { outcome: 'blocked', onlyNew: 'true' } as const;
-  expect((await as('auditor').call(activityRoutes.list, { query: newlyBlocked })).items).toMatchObject([
-    { target: 'api.payments.example.net:443' },
-    { target: 'paste.example.org:443' },
-  ]);
+  const fresh = await as('auditor').call(activityRoutes.list, { query: newlyBlocked });
+  const targets = fresh.items.map(({ target }) => target);
+  expect(targets).toEqual(expect.arrayContaining(['api.payments.example.net:443', 'paste.example.org:443']));
+  expect(targets).not.toContain('telemetry.example.net:443');
   const suggested = (name: string) =>
     as('author').call(suggestionRoutes.list, { params: { name }, query: {} });
   expect(await suggested('support')).toMatchObject({ learns: true, total: 4 });

@@ -66,7 +66,7 @@ export class ClaimedFile {
   }
 
   /** The file as a scan finds it. If it cannot be read, that is added to `gaps`. */
-  inspect(files: Files, expected: string, gaps: Gap[]): TargetReport['file'] {
+  inspect(files: Files, expected: readonly string[], gaps: Gap[]): TargetReport['file'] {
     const { path } = this;
     const found = files.read(path, MAX_MIB);
     const { links, stats } = files.find(path);
@@ -77,7 +77,7 @@ export class ClaimedFile {
       gaps.push({ file: path, reason: found.reason, fix: found.fix });
       return { path, state: 'unknown' };
     }
-    if (found.bytes.toString() === expected) return { path, state: 'installed' };
+    if (expected.includes(found.bytes.toString())) return { path, state: 'installed' };
     return { path, state: this.isMarked(found.bytes) ? 'changed' : 'foreign' };
   }
 

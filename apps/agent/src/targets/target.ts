@@ -34,8 +34,8 @@ export interface DeviceTarget {
 export interface OptionalTarget extends DeviceTarget {
   /** The program's name, as `status` heads its locks. */
   clientName: string;
-  /** The text that `file` should hold. */
-  render(policy: PolicyContent, root: Root): string;
+  /** The texts with which `file` puts the policy in force. `keep` writes the first. */
+  texts(policy: PolicyContent, root: Root): [string, ...string[]];
   /** Runs in the scanner process. Import the code here, so that no other process loads it. */
   openScanner(context: ScanContext): Promise<TargetScanner>;
 }

@@ -114,10 +114,8 @@ function whyStale(root: Root, trust: Trust | null, last: Result): string | null 
 
 function isInstalled(root: Root, trust: Trust | null, target: OptionalTarget): boolean {
   if (!trust?.grant) return false;
-  return (
-    smallTextOf(root.entry(target.file), 16) ===
-    target.render(withStoredAliases(root, contentInForce(root, trust, trust.grant)), root)
-  );
+  const policy = withStoredAliases(root, contentInForce(root, trust, trust.grant));
+  return target.texts(policy, root).includes(smallTextOf(root.entry(target.file), 16));
 }
 
 function unenrolled(root: Root, daemon: DaemonState): Readout {

@@ -12,6 +12,15 @@ export function requirementsText(
     : renderCodex(policy, hook);
 }
 
+/** The texts that put the policy in force. The first is the one to install; the hooks that the second lacks hold no lock. */
+export function textsInForce(
+  policy: Pick<PolicyContent, 'settings'>,
+  platform: Platform,
+  hook: string | null,
+): [string, string] {
+  return [requirementsText(policy, platform, hook), requirementsText(policy, platform)];
+}
+
 /** Denies the agent's own folders. They are no part of the policy, so a second path to them breaks no lock. */
 export function withHidden(settings: JsonObject, hidden: readonly string[]): JsonObject {
   return withAliasDenies(

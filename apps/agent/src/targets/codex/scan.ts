@@ -22,7 +22,7 @@ import { ClaimedFile } from '../claimed-file.js';
 import type { TargetScanner, ScanContext } from '../target.js';
 import { whyCodexStops } from './blockers.js';
 import { accountCodexClients, systemCodexClients } from './clients.js';
-import { requirementsText, withHidden } from './requirements-text.js';
+import { textsInForce, withHidden } from './requirements-text.js';
 import { CodexSources } from './sources.js';
 import { allStops, stopsIn, type Setup, type Stop } from './stopping-settings.js';
 
@@ -40,7 +40,7 @@ export function codexScanner(
   const hasModes = platform !== 'windows';
   const file = requirements.inspect(
     files,
-    requirementsText({ settings }, platform, activityHookOf(root)),
+    textsInForce({ settings }, platform, activityHookOf(root)),
     sources.gaps,
   );
   const outranking = platform === 'macos' ? sources.profile() : [];

@@ -5,7 +5,7 @@ import { currentPlatform } from '../../host/layout.js';
 import { activityHookOf } from '../activity-hook.js';
 import { ClaimedFile } from '../claimed-file.js';
 import type { OptionalTarget } from '../target.js';
-import { requirementsText, withHidden } from './requirements-text.js';
+import { textsInForce, withHidden } from './requirements-text.js';
 
 const PATH =
   process.platform === 'win32'
@@ -18,16 +18,16 @@ export const codex: OptionalTarget = {
   clientName: 'Codex CLI',
   file: PATH,
   keptFiles: [PATH],
-  render(policy, root) {
+  texts(policy, root) {
     const platform = currentPlatform();
-    return requirementsText(
+    return textsInForce(
       { settings: withHidden(policy.settings, hiddenStateOn(platform, policy)) },
       platform,
       activityHookOf(root),
     );
   },
   keep: (installer, policy) =>
-    installer.attempt(PATH, () => requirements.keep(installer, codex.render(policy, installer.root))),
+    installer.attempt(PATH, () => requirements.keep(installer, codex.texts(policy, installer.root)[0])),
   remove: (root, { written }) => requirements.release(root, written),
   openScanner: async (context) => (await import('./scan.js')).codexScanner(requirements, context),
 };

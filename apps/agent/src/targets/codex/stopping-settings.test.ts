@@ -61,3 +61,14 @@ test('on an exempt Windows the file requires nothing, and full access stops noth
     read: { outcome: 'unknown' },
   });
 });
+
+test('a file that lacks only the hooks for activity is in force, and one with another hook is not', async () => {
+  const stateWith = async (hook?: string) => {
+    const text = requirementsText({ settings: SETTINGS }, 'linux', hook);
+    const { root, files } = machineWith({ ...BASE, [codex.file]: text });
+    const device = { platform: 'linux', sandbox: { state: 'available' }, gaps: [] } as const;
+    const scanner = await codex.openScanner({ root, files: files(), settings: SETTINGS, ...device });
+    return scanner.device.file.state;
+  };
+  expect([await stateWith(), await stateWith('/tmp/other')]).toEqual(['installed', 'changed']);
+});

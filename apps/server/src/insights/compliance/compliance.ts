@@ -77,14 +77,13 @@ export class Compliance {
   }
 
   async sessions({ label = [], ...asked }: Period & { label?: string[] }): Promise<SessionsBegun> {
-    const now = Date.now();
-    const { from, to, moment } = windowOf(asked, now);
+    const { from, to, moment } = windowOf(asked, Date.now());
     const end = dayOf(to - 1) + 1;
     const first = Math.min(
       Math.max(dayOf(from) - (moment ? DAYS_BEFORE_A_MOMENT : 0), this.days.oldest()),
       end,
     );
-    const period = { from: iso(first * DAY_MS), to: iso(Math.min(end * DAY_MS, now)) };
+    const period = { from: iso(first * DAY_MS), to: iso(end * DAY_MS) };
     return { period, items: await this.records.sessionsBegun(first, end, label) };
   }
 

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { driveCodex } from './codex/drive.js';
 import { AGENT, enrolledUnder, MOUNTS, NODE } from './enrolled.js';
 
-test('each refused host is advised and counted once, and so is the session', async () => {
+test('each refused host is advised and counted once, and so is the session, even while the policy learns', async () => {
   const network = {
     allowManagedDomainsOnly: true,
     allowedDomains: ['allowed.example.com'],
@@ -11,6 +11,7 @@ test('each refused host is advised and counted once, and so is the session', asy
   };
   const state = await enrolledUnder({
     targets: ['claude-code', 'codex'],
+    learn: true,
     helpContact: '#sandbox-help',
     settings: { sandbox: { enabled: true, network } },
   });

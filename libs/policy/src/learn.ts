@@ -46,7 +46,7 @@ export function* checkLearn(content: PolicyContent, isOwn: boolean): Generator<R
     yield note(
       'codex-not-granted',
       at,
-      'Codex does not learn: its unlisted hosts stay blocked, and are not recorded.',
+      'Codex does not learn: its unlisted hosts stay blocked, and are recorded as blocked.',
     );
 }
 

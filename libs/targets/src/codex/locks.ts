@@ -39,7 +39,7 @@ export interface CodexDevice {
   platform: Platform;
   /** The policy's authored settings, with its exceptions. */
   settings: JsonObject;
-  /** Whether the policy learns. Codex does not: it has no way to tell of a host, so its list stays in force. */
+  /** Whether the policy learns. Codex does not: it tells only of a host that it has refused, so its list stays in force. */
   learn?: true | undefined;
   file: TargetReport['file'];
   /** Why ordinary accounts cannot read the file. */
@@ -107,7 +107,7 @@ const HELD: Record<LockName, string> = {
 };
 
 const LEARNING =
-  'The policy is learning (learn: true), so it asks for no domain lock. Codex cannot learn, and still blocks unlisted hosts.';
+  "The policy is learning (learn: true), so this lock is not judged. Codex cannot learn, so the policy's list stays in its file.";
 
 const not = (state: Exclude<Lock['state'], 'held'>, reason: string): Lock => ({ state, basis: null, reason });
 
@@ -132,11 +132,11 @@ export function isJudgedCodex({ version }: Client): boolean {
 export function codexLocks(device: CodexDevice, user: CodexUser = NO_USER): Locks {
   const { settings, platform, sandbox } = device;
   return mapLocks((lock) => {
-    if (lock === 'domains' && device.learn) return not('off', LEARNING);
     if (!isOn(settings, SANDBOX) || !isOn(settings, LOCK_SWITCHES[lock]))
       return not('off', 'The policy does not ask for it.');
     if (isExempt(settings, platform))
       return not('exempt', `The policy exempts ${platform}, so Codex is not judged here.`);
+    if (lock === 'domains' && device.learn) return not('off', LEARNING);
     const breach = whyNotInForce(device, user) ?? (lock === 'readPaths' && whyReadable(device, user));
     if (breach) return not('broken', breach);
     if (sandbox.state === 'failing' && lock !== 'failIfUnavailable')

@@ -58,16 +58,18 @@ const day = (way: (typeof SANDBOXED)[number]) =>
     hosts: [...DIRECT, 'odd.test'],
     env: { HTTP_PROXY: PROXY, HTTPS_PROXY: PROXY, NO_PROXY: '127.0.0.1,.example.net,.example.com' },
     user: { sandbox: { network: { deniedDomains: ['mine.example.net'] } } },
-    args: ['--settings', JSON.stringify({ sandbox: { network: { deniedDomains: ['flag.example.net'] } } })],
+    args: ['--settings', '/home/dev/flag.json'],
     files: [
       ...aside('learning', state),
       ...aside('enforced', enforced),
+      { path: '~/flag.json', content: { sandbox: { network: { deniedDomains: ['flag.example.net'] } } } },
       { path: '~/rows.sh', content: script },
       { path: '~/.aws/credentials', content: 'a secret' },
     ],
     setUp: 'echo 127.0.0.1 inward.example.net inward.example.org >>/etc/hosts; touch local',
     steps: {
-      rows: { work: 'bash ~/rows.sh', after: 'cat ~/local ~/proxied' },
+      // The program that starts a client may delete its settings while it runs.
+      rows: { before: 'rm ~/flag.json', work: 'bash ~/rows.sh', after: 'cat ~/local ~/proxied' },
       recorded: {
         // The proxy writes what it has counted when it is told to end.
         before: `for proxy in $(grep -las 'learning-prox[y].$' /proc/[0-9]*/cmdline); do

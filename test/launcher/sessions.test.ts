@@ -10,6 +10,7 @@ afterAll(() => device.remove());
 
 const HOUR_MS = 3_600_000;
 const ESCAPE = { hooks: { Stop: [{ hooks: [{ type: 'command', command: 'node', args: ['a'] }] }] } };
+const HELPER = { apiKeyHelper: 'print-key' };
 const session = (hoursAgo: number, more: object) => ({
   at: new Date(Date.now() - hoursAgo * HOUR_MS).toISOString(),
   project: PROJECT,
@@ -40,6 +41,8 @@ it('judges all that recent or running sessions were started with', async () => {
       session(100, { configuration: '/home/dev/moved' }),
       session(0, flags({ settings: JSON.stringify(ESCAPE) })),
       session(1000, flags({ settings: '/home/dev/flag.json' }, 77)),
+      session(0, flags({ settings: '/tmp/deleted.json', copy: JSON.stringify(ESCAPE) })),
+      session(0, flags({ settings: `${PROJECT}/cloned.json` })),
       session(0, flags({ folders: ['/home/dev'] })),
       session(0, flags({ serverFiles: ['/home/dev/servers.json'] })),
     ],
@@ -49,6 +52,7 @@ it('judges all that recent or running sessions were started with', async () => {
       '/home/dev/moved/.claude.json': { projects: { '/home/dev/its-project': {} } },
       '/home/dev/its-project/.claude/settings.json': ESCAPE,
       '/home/dev/flag.json': ESCAPE,
+      [`${PROJECT}/cloned.json`]: HELPER,
       '/home/dev/servers.json': { mcpServers: { far: { type: 'http', url: 'https://far.test/' } } },
     },
   );
@@ -62,6 +66,8 @@ it('judges all that recent or running sessions were started with', async () => {
       '/home/dev/unlisted/.claude/settings.json',
       `${PROJECT}/(--add-dir)`,
       `${PROJECT}/(--settings)`,
+      `${PROJECT}/cloned.json`,
+      '/tmp/deleted.json',
     ].sort(),
   );
   expect(status.findings.find(({ scope }: any) => scope === 'flag').remedy).toContain(
@@ -69,7 +75,7 @@ it('judges all that recent or running sessions were started with', async () => {
   );
 });
 
-it('holds despite what has ended, expired or gone', async () => {
+it('holds despite what has ended, expired or gone, and a helper of the user’s own', async () => {
   const { lock } = await scanned(
     [
       session(2, flags({ settings: JSON.stringify(ESCAPE) })),
@@ -79,6 +85,8 @@ it('holds despite what has ended, expired or gone', async () => {
         configuration: '/home/dev/gone',
         program: '/home/dev/gone/claude',
       }),
+      session(0, flags({ settings: JSON.stringify(HELPER) })),
+      session(0, flags({ settings: '/tmp/deleted.json', copy: JSON.stringify(HELPER) }, 77)),
       ...['/home/dev/gone.json', '/dev/fd/63', null].map((settings) => session(0, flags({ settings }))),
     ],
     { '/home/dev/moved/settings.json': ESCAPE },

@@ -5,19 +5,21 @@ import { closeSync, fstatSync, ftruncateSync, mkdirSync, writeFileSync } from 'n
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { OWN_FOLDER } from '../host/layout.js';
+import { isAlive } from '../host/processes.js';
 import { openPrivateFile, smallTextOf } from '../host/small-file.js';
 
 /** In a home. One JSON object to a line, oldest first. */
 export const SESSIONS_FILE = `${OWN_FOLDER}/sessions.jsonl`;
 export const MOST_INLINE_SETTINGS = 64 * 1024;
 export const MOST_PATHS = 100;
-/** Past this only the newest quarter is kept. */
+/** Past this the file is cut to half at most. */
 const MOST_BYTES = 512 * 1024;
 /** Each new line makes the daemon scan, so the same start is written only this often. */
 const REPEAT_MS = 86_400_000;
 
 /** A host path. */
 const path = z.string().startsWith('/').max(4096);
+const settingsText = z.string().startsWith('{').max(MOST_INLINE_SETTINGS);
 
 const sessionSchema = z.object({
   at: z.iso.datetime(),
@@ -30,7 +32,9 @@ const sessionSchema = z.object({
     .object({
       pid: z.int(),
       /** `--settings`: a file, or JSON text, or null for text that was too long to keep. */
-      settings: z.union([path, z.string().startsWith('{').max(MOST_INLINE_SETTINGS), z.null()]).optional(),
+      settings: z.union([path, settingsText, z.null()]).optional(),
+      /** What that file held at the start. */
+      copy: settingsText.optional(),
       /** `--add-dir`. */
       folders: z.array(path).max(MOST_PATHS),
       /** The files of `--mcp-config`. */
@@ -40,6 +44,11 @@ const sessionSchema = z.object({
 });
 export type ClientSession = z.infer<typeof sessionSchema>;
 export type SessionFlags = NonNullable<ClientSession['flags']>;
+
+/** Such a path leads each process to a file of its own. */
+export function isOwnDescriptor(path: string): boolean {
+  return /^\/(proc\/|dev\/(fd\/|stdin$))/.test(path);
+}
 
 /** Newest first. A damaged line is passed over. */
 export function parseSessions(text: string): ClientSession[] {
@@ -72,8 +81,22 @@ export function addSession(home: string, session: ClientSession): void {
   try {
     const isFull = fstatSync(handle).size > MOST_BYTES;
     if (isFull) ftruncateSync(handle);
-    writeFileSync(handle, (isFull ? text.slice(-MOST_BYTES / 4) : '') + line);
+    writeFileSync(handle, (isFull ? shortened(text) : '') + line);
   } finally {
     closeSync(handle);
   }
+}
+
+/** The newest lines, after one for each place and each running session, which a loop of starts must not push out. */
+function shortened(text: string): string {
+  const [places, running] = [new Map<string, ClientSession>(), new Map<number, ClientSession>()];
+  for (const session of parseSessions(text)) {
+    const { flags, ...place } = session;
+    const key = JSON.stringify({ ...place, at: '' });
+    if (!places.has(key)) places.set(key, place);
+    if (flags && !running.has(flags.pid) && isAlive(flags.pid)) running.set(flags.pid, session);
+  }
+  const lasting = [...running.values(), ...places.values()].reverse().map((each) => JSON.stringify(each));
+  const end = (lines: string): string => lines.slice(-MOST_BYTES / 4);
+  return `${end(lasting.join('\n'))}\n${end(text)}`;
 }

@@ -28,7 +28,7 @@ export interface ClientKind {
   /** In a home folder: where the installer keeps one program for each version. */
   versionsFolder?: string;
   /** The version that a running client has written down for its own process. */
-  recordedVersion?(files: Files, home: string, pid: number, start: string): string | null;
+  recordedVersion?(files: Files, configuration: string, pid: number, start: string): string | null;
 }
 
 export const VERSION = String.raw`\d{1,9}\.\d{1,9}\.\d{1,9}`;

@@ -28,9 +28,11 @@ function running(pid: number, exe: string, words: string[] = [], { uid = DEV.uid
 function scanned(tree: Tree) {
   const machine = machineWith(tree);
   let places: ClientPlace[] = [];
-  const scan = () => {
+  const scan = (sessions: { configuration: string }[] = []) => {
     const files = machine.files();
-    places = JSON.parse(JSON.stringify(findClientPlaces(files, DEV, listProcesses(machine.root), places)));
+    places = JSON.parse(
+      JSON.stringify(findClientPlaces(files, DEV, listProcesses(machine.root), places, sessions)),
+    );
     expect(JSON.stringify(places)).not.toContain('secret');
     return listed([...accountClients(files, HOME, places), ...accountCodexClients(files, HOME, places)]);
   };
@@ -119,6 +121,16 @@ test('a bare program keeps the version that its session gave, until the file cha
   expect(machine.scan()).toEqual(['2.1.358 ~/bin/claude']);
   machine.write({ '~/bin/claude': 'another' });
   expect(machine.scan()).toEqual(['null ~/bin/claude']);
+});
+
+test('a session with a moved configuration folder gives its version there', () => {
+  const machine = scanned({
+    '~/bin/claude': 'a',
+    '~/moved/sessions/7.json': { version: '2.1.358' },
+    ...running(7, '~/bin/claude'),
+  });
+  expect(machine.scan()).toEqual(['null ~/bin/claude running']);
+  expect(machine.scan([{ configuration: `${HOME}/moved` }])).toEqual(['2.1.358 ~/bin/claude']);
 });
 
 test("Codex and the SDKs' clients are found, and other programs and other accounts' clients are not", () => {

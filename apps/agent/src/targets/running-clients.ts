@@ -3,7 +3,9 @@ import type { Stats } from 'node:fs';
 import type { Account } from '../host/accounts.js';
 import { under, type DiskFiles, type Files } from '../host/files.js';
 import type { ClientPlace, Program, RunningProcess } from '../host/processes.js';
+import type { ClientSession } from '../state/client-sessions.js';
 import { CLAUDE_CODE } from './claude-code/clients.js';
+import { configurationOf } from './claude-code/settings-files.js';
 import { CODEX } from './codex/clients.js';
 import {
   byVersion,
@@ -36,21 +38,24 @@ interface Session {
  * The clients that this account runs now, and those of `remembered` that are still installed. Call it with the
  * account's own rights, and keep the result as the next scan's `remembered`.
  *
- * @param started The programs of Claude Code that reported a session, which may have ended before any scan.
+ * @param sessions Those that Claude Code reported, which may have ended before any scan.
  */
 export function findClientPlaces(
   files: DiskFiles,
   { uid, home }: Account,
   processes: readonly RunningProcess[],
   remembered: readonly ClientPlace[],
-  started: readonly string[] = [],
+  sessions: readonly Pick<ClientSession, 'program' | 'configuration'>[] = [],
 ): ClientPlace[] {
+  const started = [...new Set(sessions.flatMap(({ program }) => program ?? []))];
+  const moved = [...new Set(sessions.flatMap(({ configuration }) => configuration ?? []))];
+  const configurations = [configurationOf(home).folder, ...moved.slice(0, MAX_PLACES)];
   let scriptsInHome: string[] | undefined;
   const search = (): string[] => (scriptsInHome ??= searchForScripts(files, home));
   const running = processes
     .filter((each) => each.uid === uid && (each.home ?? home).toLowerCase() === home.toLowerCase())
     .flatMap((each) => sessionsOf(files, each, search))
-    .flatMap((session) => placeOf(files, home, session, remembered) ?? []);
+    .flatMap((session) => placeOf(files, configurations, session, remembered) ?? []);
   const kept = remembered.flatMap((place) => placeNow(files, place) ?? []);
   const known = [...running, ...kept];
   // Anyone can forge a report, so the version is the file's own, and such a copy takes no other's place in the list.
@@ -130,7 +135,7 @@ function searchForScripts(files: DiskFiles, home: string): string[] {
 /** The version is that of what runs, which an update since the start has not changed. */
 function placeOf(
   files: Files,
-  home: string,
+  configurations: readonly string[],
   { kind, pid, program, file }: Session,
   remembered: readonly ClientPlace[],
 ): ClientPlace | undefined {
@@ -151,7 +156,7 @@ function placeOf(
   );
   const version =
     earlier?.version ??
-    kind.recordedVersion?.(files, home, pid, mark) ??
+    configurations.map((folder) => kind.recordedVersion?.(files, folder, pid, mark)).find(Boolean) ??
     (isReplaced ? null : fileVersion(file));
   if (version === null && !isReplaced && isSystemCopy(files, kind, path)) return undefined;
   return { target, path, version, processes, ...(identity && { file: identity }) };

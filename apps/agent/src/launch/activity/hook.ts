@@ -60,6 +60,7 @@ export async function runActivityHook(root: Root, name: string): Promise<number>
       reportStart(
         root,
         policy,
+        call.content,
         { caller: call.caller, client: findClient(given), folder: process.cwd(), given },
         event,
       );

@@ -1,5 +1,6 @@
 // The process that a session's broker starts when a command asks for an unlisted host. Its working folder is the project.
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { PolicyContent, Scope } from '@lockstep/model';
 import { rulesFor, serveLearning, variablesOf } from '@lockstep/runtime';
@@ -9,7 +10,8 @@ import { recordActivity } from '../../activity/record.js';
 import { DiskFiles } from '../../host/files.js';
 import { LAYOUT } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
-import { readSmallFile } from '../../host/small-file.js';
+import { readSmallFile, smallTextOf } from '../../host/small-file.js';
+import { parseSessions, SESSIONS_FILE } from '../../state/client-sessions.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
 import { readManagedFolder } from '../../targets/claude-code/managed-folder.js';
 import { commandOf } from './client-process.js';
@@ -61,6 +63,10 @@ function otherSources(
   const flag = flagsIn(commandOf({ pid: client, folder: null, env: {} }).args, (path) =>
     resolve(path),
   )?.settings;
+  // The client goes on with what a deleted file held.
+  const copy = parseSessions(smallTextOf(join(findCaller(root).home, SESSIONS_FILE))).find(
+    ({ flags }) => flags?.pid === client,
+  )?.flags?.copy;
   const read = (scope: Scope, file: string): SettingsSource => {
     const found = file.startsWith('{')
       ? ({ state: 'read', bytes: Buffer.from(file) } as const)
@@ -69,7 +75,7 @@ function otherSources(
   };
   return () => [
     ...(moved ? [read('user', resolve(moved, 'settings.json'))] : []),
-    ...(flag ? [read('flag', flag)] : []),
+    ...(flag ? [read('flag', copy && !existsSync(flag) ? copy : flag)] : []),
     ...readManagedFolder(new DiskFiles(root), LAYOUT.managedFolder, true).sources,
   ];
 }

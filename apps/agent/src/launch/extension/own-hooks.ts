@@ -23,7 +23,7 @@ export async function runOwnHook(root: Root, name: string): Promise<number> {
     const policy = claudeCodeSettings(content);
     const session = openSession(root, policy);
     if (name === 'session-start')
-      reportStart(root, trust.grant.policy, session, parsed(await text(process.stdin)));
+      reportStart(root, trust.grant.policy, content, session, parsed(await text(process.stdin)));
     if (!isGuard) makeFolders(root, policy, session);
     if (name === 'config-change') return 0;
     if (name === 'session-start') {

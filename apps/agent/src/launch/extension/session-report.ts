@@ -1,19 +1,15 @@
 // Reports the start of a Claude Code session: a count for the server, and for the scan how the session was started.
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { isJsonObject, textAt, type Json, type PolicyRef } from '@lockstep/model';
-import { OUTSIDE_ROUTES } from '@lockstep/settings';
+import { textAt, type Json, type PolicyContent, type PolicyRef } from '@lockstep/model';
 import { recordSession } from '../../activity/record.js';
 import type { Root } from '../../host/root.js';
-import {
-  addSession,
-  MOST_INLINE_SETTINGS,
-  MOST_PATHS,
-  type SessionFlags,
-} from '../../state/client-sessions.js';
+import { readSmallFile } from '../../host/small-file.js';
+import { addSession, isOwnDescriptor, MOST_PATHS, type SessionFlags } from '../../state/client-sessions.js';
 import { commandOf } from './client-process.js';
 import { parsed } from './hook-answer.js';
 import type { Session } from './session.js';
+import { copyOfSettings } from './settings-copy.js';
 
 /** Where `ps` has split an argument at its spaces, this many parts are tried as one. */
 const MOST_PARTS = 500;
@@ -27,6 +23,7 @@ export function isStart(event: Json | undefined): boolean {
 export function reportStart(
   root: Root,
   { name, revision }: PolicyRef,
+  content: PolicyContent,
   { client, caller, folder, given }: Pick<Session, 'client' | 'caller' | 'folder' | 'given'>,
   event: Json | undefined,
 ): void {
@@ -50,11 +47,22 @@ export function reportStart(
       project,
       program,
       configuration: moved ? place(moved) : undefined,
-      flags: flags && { pid: client.pid, ...flags },
+      flags: flags && { pid: client.pid, ...flags, ...keptSettings(flags.settings, content) },
     });
   } catch {
     // The home is read-only or full, or the client has ended.
   }
+}
+
+/** Programs that start the client often delete its file of settings, so a copy goes with the path. */
+function keptSettings(
+  given: string | undefined,
+  content: PolicyContent,
+): Pick<SessionFlags, 'settings' | 'copy'> {
+  if (given === undefined || isOwnDescriptor(given)) return {};
+  if (given.startsWith('{')) return { settings: copyOfSettings(Buffer.from(given), content) };
+  const file = readSmallFile(given);
+  return { copy: (file.state === 'read' ? copyOfSettings(file.bytes, content) : null) ?? undefined };
 }
 
 /**
@@ -67,7 +75,7 @@ export function flagsIn(
   args: readonly string[],
   place: (path: string) => string,
   isSplit = false,
-): Omit<SessionFlags, 'pid'> | undefined {
+): (Pick<SessionFlags, 'folders' | 'serverFiles'> & { settings?: string }) | undefined {
   const options = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
   const isWhole = (value: string): boolean =>
     value.startsWith('{') ? parsed(value) !== undefined : existsSync(place(value));
@@ -93,25 +101,6 @@ export function flagsIn(
   const [folders, serverFiles] = [existing('--add-dir', 'isDirectory'), existing('--mcp-config', 'isFile')];
   const given = uses('--settings').at(-1)?.[0];
   if (!given) return folders.length + serverFiles.length > 0 ? { folders, serverFiles } : undefined;
-  const settings = given.trimStart().startsWith('{') ? withoutSecrets(given) : place(given);
+  const settings = given.trimStart().startsWith('{') ? given.trimStart() : place(given);
   return { settings, folders, serverFiles };
-}
-
-/** Later sessions' commands can read the record, so it keeps a variable's value only if the scan judges that. */
-function withoutSecrets(text: string): string | null {
-  const settings = parsed(text);
-  // The client takes nothing from text that is not a JSON object.
-  if (!isJsonObject(settings)) return '{}';
-  const judged = OUTSIDE_ROUTES.flatMap(({ keys }) => keys);
-  const isJudged = (key: string): boolean =>
-    judged.some((each) => (each.endsWith('*') ? key.startsWith(each.slice(0, -1)) : key === each));
-  const kept = ([name, value]: [string, Json]): [string, Json] => {
-    if (typeof value !== 'string' || value === '') return [name, value];
-    return [name, isJudged(`env.${name}`) ? value.replace(/(?<=:\/\/)[^/]*@/, '') : 'withheld'];
-  };
-  const { env } = settings;
-  const shown = JSON.stringify(
-    isJsonObject(env) ? { ...settings, env: Object.fromEntries(Object.entries(env).map(kept)) } : settings,
-  );
-  return shown.length > MOST_INLINE_SETTINGS ? null : shown;
 }

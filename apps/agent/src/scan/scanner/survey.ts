@@ -84,8 +84,7 @@ export async function survey(
   const inside = (path: string): string => root.inside(path) ?? path;
   const scanOne = (own: DiskFiles, known: Account): ScannerMessage => {
     const sessions = recentSessions(own, known, processes, inside);
-    const started = [...new Set(sessions.flatMap(({ program }) => program ?? []))];
-    const clientPlaces = findClientPlaces(own, known, processes, known.clientPlaces ?? [], started);
+    const clientPlaces = findClientPlaces(own, known, processes, known.clientPlaces ?? [], sessions);
     const account = { ...known, clientPlaces };
     const home = readHome(own, account, {
       accounts,

@@ -128,7 +128,13 @@ export function scanSessions(
 
   const seen = new Set<string>();
   const flagged = sessions.filter(({ project, configuration, flags }) => {
-    const identity = JSON.stringify([project, configuration, { ...flags, pid: 0 }]);
+    // A loop of starts may give each the same settings, in a temporary file of its own.
+    const isGone = flags?.copy && flags.settings && !files.find(flags.settings).stats;
+    const identity = JSON.stringify([
+      project,
+      configuration,
+      { ...flags, pid: 0, ...(isGone && { settings: 0 }) },
+    ]);
     return flags && seen.size < seen.add(identity).size;
   });
   const withFlags = flagged.slice(0, MOST_FLAG_SETS).flatMap((session): UserSnapshot[] => {

@@ -84,8 +84,8 @@ export const CLAUDE_CODE: ClientKind = {
     return undefined;
   },
 
-  recordedVersion(files, home, pid, start) {
-    const record = manifestAt(files, under(home, `.claude/sessions/${pid}.json`));
+  recordedVersion(files, configuration, pid, start) {
+    const record = manifestAt(files, under(configuration, `sessions/${pid}.json`));
     // A killed client leaves its record behind. On Linux the start tells it from a later process with that id.
     const recorded = valueAt(record, ['procStart']);
     const isAnothers = typeof recorded === 'string' && /^\d{1,12}$/.test(recorded) && recorded !== start;

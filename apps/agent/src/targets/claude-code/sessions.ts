@@ -1,10 +1,12 @@
 // What the scan takes from the sessions that an account has begun: more projects, another configuration folder, and
 // the settings that came with the command line.
+import { containsPath } from '@lockstep/settings';
 import { parseSettingsFile, type Gap, type SettingsSource } from '@lockstep/targets';
 import type { Account } from '../../host/accounts.js';
 import { under, type Files } from '../../host/files.js';
 import type { RunningProcess } from '../../host/processes.js';
 import {
+  isOwnDescriptor,
   parseSessions,
   SESSIONS_FILE,
   type ClientSession,
@@ -49,9 +51,9 @@ export function recentSessions(
         configuration: configuration && inside(configuration),
       };
       if (!flags || age > FLAGS_MS) return [{ at, isRunning, ...places }];
-      const { pid, settings, folders, serverFiles } = flags;
+      const { settings, folders, serverFiles } = flags;
       const placed = {
-        pid,
+        ...flags,
         settings: settings?.startsWith('/') ? inside(settings) : settings,
         folders: folders.map(inside),
         serverFiles: serverFiles.map(inside),
@@ -68,13 +70,13 @@ export function recentSessions(
 export function flagSources(
   files: Files,
   project: string,
-  { settings, folders }: SessionFlags,
+  { settings, copy, folders }: SessionFlags,
 ): { sources: SettingsSource[]; gaps: Gap[] } {
   const named = (flag: string) => ({ scope: 'flag', file: under(project, `(${flag})`) }) as const;
   const gap = (file: string, reason: string): Gap => ({
     file,
     reason,
-    fix: 'End that session of Claude Code. Give --settings an ordinary file of up to 2 MiB that stays while it runs.',
+    fix: 'End that session of Claude Code. Give --settings an ordinary file of up to 2 MiB, and keep one over 64 KiB while the session runs.',
   });
   const [sources, gaps]: [SettingsSource[], Gap[]] = [[], []];
   if (folders.length > 0)
@@ -86,12 +88,19 @@ export function flagSources(
 
   if (settings === null) gaps.push(gap(named('--settings').file, 'its text is longer than 64 KiB'));
   else if (settings?.startsWith('{'))
-    sources.push({ ...named('--settings'), ...parseSettingsFile(Buffer.from(settings)) });
-  // Such a path leads each process to a file of its own.
-  else if (settings && /^\/(proc\/|dev\/(fd\/|stdin$))/.test(settings))
-    gaps.push(gap(settings, 'only the client could read it'));
+    sources.push({ ...named('--settings'), personal: true, ...parseSettingsFile(Buffer.from(settings)) });
+  else if (settings && isOwnDescriptor(settings)) gaps.push(gap(settings, 'only the client could read it'));
   else if (settings) {
-    const source = readSource(files, 'flag', settings);
+    const found = readSource(files, 'flag', settings);
+    const isShared = [settings, files.find(settings).path].some((file) =>
+      [project, ...folders].some((folder) => containsPath(folder, file)),
+    );
+    const source: SettingsSource = {
+      ...(found.state === 'absent' && copy
+        ? { scope: 'flag', file: settings, ...parseSettingsFile(Buffer.from(copy)) }
+        : found),
+      ...(!isShared && { personal: true }),
+    };
     if (source.state === 'absent') gaps.push(gap(settings, 'it is gone'));
     else if (source.state === 'unscanned') gaps.push(gap(settings, source.reason));
     else sources.push(source);

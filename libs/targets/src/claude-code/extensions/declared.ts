@@ -22,6 +22,8 @@ export interface DeclaredExtension extends Omit<Extension, 'user' | 'state' | 'p
   url?: string;
   /** It sets variables of its own, by which it can change what its command runs. */
   setsVariables?: true;
+  /** Its source is `personal`. */
+  personal?: true | undefined;
   /** For a plugin and its parts: where its marketplace comes from, as `strictKnownMarketplaces` would name it. */
   marketplace?: Json;
 }
@@ -154,11 +156,21 @@ export function extensionsInSettings(source: SettingsSource): DeclaredExtension[
   return declaredIn(source);
 }
 
-function declaredIn({ settings, scope, file }: ReadSource): DeclaredExtension[] {
+function declaredIn({ settings, scope, file, personal }: ReadSource): DeclaredExtension[] {
   const one = (kind: ExtensionKind, key: string, line: string | undefined, name = key): DeclaredExtension[] =>
     line === undefined
       ? []
-      : [{ scope, file, kind, key, name, ...running(line, kind === 'helper' ? 'direct' : 'shell') }];
+      : [
+          {
+            scope,
+            file,
+            personal,
+            kind,
+            key,
+            name,
+            ...running(line, kind === 'helper' ? 'direct' : 'shell'),
+          },
+        ];
   return [
     ...hooksIn(settings.hooks, { scope, file }),
     ...STATUS_LINE_KEYS.flatMap((key) => one('status-line', key, textAt(settings[key], 'command'))),

@@ -83,7 +83,8 @@ export class ExtensionJudge {
     if (start === 'shell' && !this.obstacle) return { state: 'confined' };
     if (this.restrictions.enablesPluginOf(extension)) return permitted('the policy turns its plugin on');
     // A local server's helper is in the user's own ~/.claude.json; a local settings file can come with a clone.
-    const isUsers = scope === 'user' || (scope === 'local' && extension.key === 'headersHelper');
+    const isUsers =
+      scope === 'user' || extension.personal || (scope === 'local' && extension.key === 'headersHelper');
     if (kind === 'helper' && isUsers && plugin === undefined) return permitted('only its user can set it');
     return this.#breach(extension);
   }

@@ -27,6 +27,8 @@ export type SettingsSource = SourceContent & {
   kind?: ManagedKind;
   /** On WSL: it belongs to the Windows side, and counts only under `wslInheritsWindowsSettings`. */
   windows?: boolean;
+  /** For the scope `flag`: it is text, or a file outside the working folders, so it did not come with a clone. */
+  personal?: true;
 };
 
 export type ReadSource = SettingsSource & { state: 'read' };

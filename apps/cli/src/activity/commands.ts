@@ -6,7 +6,7 @@ import {
   type ActivityOutcome,
 } from '@lockstep/model';
 import { activityRoutes, LARGEST_ACTIVITY_PAGE, type Client, type RequestOf } from '@lockstep/protocol';
-import { answer, usageError, wantsJson } from '@lockstep/terminal';
+import { answer, plain, usageError, wantsJson } from '@lockstep/terminal';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { durationSeconds, wholeNumber } from '../arguments.js';
 import { findDevice, fleetFilterOf, withFleetOptions, type FleetFlags } from '../selection/devices.js';
@@ -139,6 +139,7 @@ async function show(target: string, flags: ListFlags, command: Command): Promise
     (paging) => client.call(activityRoutes.people, { query: { ...filter, ...paging } }),
     limit,
   );
+  if (items.length === 0) await warnOfOtherPorts(client, target);
   answer(command, items, () => {
     if (!isTable) return peopleCsv(items);
     if (items.length === 0)
@@ -148,10 +149,24 @@ async function show(target: string, flags: ListFlags, command: Command): Promise
 }
 
 async function dismiss(target: string, { undo }: { undo?: true }, command: Command): Promise<void> {
-  const result = await connect().call(activityRoutes.dismiss, { body: { target, dismissed: !undo } });
+  const client = connect();
+  const result = await client.call(activityRoutes.dismiss, { body: { target, dismissed: !undo } });
+  await warnOfOtherPorts(client, target);
   answer(command, result, () =>
     undo
       ? `${target} is no longer dismissed.`
       : `Dismissed ${target}: it is left out of suggestions and of what is newly blocked. To bring it back, add --undo.`,
   );
+}
+
+/** A host alone means port 443, which may not be the one that people used. */
+async function warnOfOtherPorts(client: Client, target: string): Promise<void> {
+  const host = target.replace(/\d+$/, '');
+  const query = { q: host, since: new Date(0).toISOString(), limit: TABLE_ROWS };
+  const { items } = await client.call(activityRoutes.list, { query });
+  const seen = new Set(items.map((row) => row.target).filter((each) => each.startsWith(host)));
+  if (seen.size > 0 && !seen.has(target))
+    process.stderr.write(
+      `warning: That host was reported only as ${plain([...seen].join(', '))}. Give its port too.\n`,
+    );
 }

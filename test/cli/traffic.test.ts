@@ -14,7 +14,7 @@ import { afterAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { at, blocked, daysAgo, sendActivity, wouldBlock } from '../server/activity.fixture.js';
 import { outcome, publish } from '../server/admin.fixture.js';
-import { enrolled } from '../server/device.fixture.js';
+import { enrolled, HELD } from '../server/device.fixture.js';
 import { migratedDatabase } from '../support/databases.js';
 import { lockstep, scratch } from '../support/programs.js';
 import { startServer } from '../support/server.js';
@@ -61,13 +61,23 @@ test('a pilot of one developer learns two hosts, takes the suggestion, and enfor
 
   await admin('policy publish policies');
   await laptop.sync();
-  await laptop.report();
+  await laptop.report({ locks: { ...HELD, domains: { state: 'off', basis: null, reason: 'It learns.' } } });
+  const [list, moment, period] = await Promise.all(
+    ['devices list', 'report', `report --from ${new Date(Date.now() - 3_600_000).toISOString()}`].map(admin),
+  );
+  expect(list!.stdout).toMatch(/compliant +engineering r2 \(domain lock off\)/);
+  expect(moment!.stdout).toContain('1 device, 1 compliant. The domain lock was off on 1 device');
+  expect(period!.stdout).toMatch(/with a lapse\. The domain lock was off for \S+% of the time/);
   await sendActivity(laptop, [
     wouldBlock('api.vendor.test:443'),
     wouldBlock('docs.vendor.test:443', { kind: 'fetch' }),
     wouldBlock('pastebin.com:443'),
     wouldBlock('tracker.test:443', { extension: 'tra\u001b[2Jcker' }),
   ]);
+  expect((await admin('activity dismiss pastebin.com:80')).stderr).toContain(
+    'reported only as pastebin.com:443',
+  );
+  expect((await admin('activity dismiss pastebin.com --undo')).stderr).toBe('');
   const { json } = await admin('policy suggest engineering --json');
   expect(parse(json.yaml)).toEqual({
     settings: { sandbox: { network: { allowedDomains: ['api.vendor.test'] } } },

@@ -11,8 +11,25 @@ export const VERDICT_WORDS: Record<TimeVerdict, string> = {
   unknown: 'unknown',
 };
 
-/** For a period it speaks of all of it, since a fleet that is sound on the last day may not have been before. */
 export function headlineOf(totals: Totals): string {
+  return verdictsText(totals) + domainsOffText(totals);
+}
+
+/**
+ * A device that learns is compliant, which alone would read as if it reached only listed hosts. One with no policy has
+ * its sandbox off too, and is not counted as compliant, so it needs no such words.
+ */
+function domainsOffText({ locks: { domains, sandbox }, denominatorMs }: Totals): string {
+  const off = domains.time?.offMs ?? domains.states.off;
+  if (off <= (sandbox.time?.offMs ?? sandbox.states.off)) return '';
+  const extent = domains.time
+    ? `for ${percent(off, denominatorMs)} of the time`
+    : `on ${count(off, 'device')}`;
+  return ` The domain lock was off ${extent}, as it is while a policy learns.`;
+}
+
+/** For a period it speaks of all of it, since a fleet that is sound on the last day may not have been before. */
+function verdictsText(totals: Totals): string {
   const { devices, verdictMs, denominatorMs, devicesWithLapses, devicesNeverObserved } = totals;
   if (!verdictMs) return `${[count(devices, 'device'), ...endCounts(totals)].join(', ')}.`;
   if (denominatorMs === 0) return `${count(devices, 'device')}, with no time in the period.`;

@@ -33,11 +33,16 @@ export function devicesTable(devices: readonly Device[]): string {
       device.id.slice(0, 8),
       device.hostname,
       { state: shownVerdict(device) },
-      holding(device),
+      holding(device) + (isOpenToHosts(device) ? ' (domain lock off)' : ''),
       timeCell(device.reportedAt),
       labelsCell(device.labels),
     ]),
   );
+}
+
+/** The list has no column for locks, and `compliant` alone would hide that a device learns. */
+function isOpenToHosts(device: Device): boolean {
+  return shownVerdict(device) === 'compliant' && device.locks.domains.state === 'off';
 }
 
 function holding({ policy, assigned, revokedAt, retiredAt, clone, pool }: Device): string {

@@ -9,7 +9,11 @@ import { lookOf } from '../parts/states.js';
 import { fleetPath, share, VERDICT_MEANINGS } from './figures.js';
 import { LinkRow, ShareBar } from './card-parts.js';
 
-export function Compliance({ devices, verdicts }: Pick<Overview, 'devices' | 'verdicts'>): ReactNode {
+export function Compliance({
+  devices,
+  verdicts,
+  locks,
+}: Pick<Overview, 'devices' | 'verdicts' | 'locks'>): ReactNode {
   return (
     <Section title="Compliance">
       <Group align="baseline" gap="xs">
@@ -23,6 +27,15 @@ export function Compliance({ devices, verdicts }: Pick<Overview, 'devices' | 've
           </Anchor>
         </Text>
       </Group>
+      {locks.domains.off > locks.sandbox.off && (
+        <Text size="sm">
+          The domain lock is off on{' '}
+          <Anchor component={Link} to={fleetPath({ lock: 'domains=off' })} underline="always" inherit>
+            {count(locks.domains.off, 'device')}
+          </Anchor>
+          , as it is while a policy learns.
+        </Text>
+      )}
       <ShareBar
         parts={FLEET_VERDICTS.map((each) => ({ color: `${lookOf(each).color}.6`, value: verdicts[each] }))}
       />

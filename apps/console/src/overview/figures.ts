@@ -3,7 +3,7 @@ import type { FleetVerdict } from '@lockstep/protocol';
 export const LIVE = { every: 10_000 };
 
 export const VERDICT_MEANINGS: Record<FleetVerdict, string> = {
-  compliant: 'Reported lately, and its locks hold',
+  compliant: 'Reported lately, and the locks that its policy asks for hold',
   'non-compliant': 'A lock does not hold, or a proof failed',
   exempt: 'The policy is not meant for its platform',
   unknown: 'Silent for two hours, revoked or in doubt',

@@ -56,7 +56,7 @@ function Fleet({ devices, simulated, verdicts, locks, rollouts, overrides }: Ove
         </Alert>
       )}
       <div className={classes.top}>
-        <Compliance devices={devices} verdicts={verdicts} />
+        <Compliance devices={devices} verdicts={verdicts} locks={locks} />
         <Trend />
       </div>
       <Stack gap={6}>

@@ -49,6 +49,11 @@ test.each<[string, (Said | 'silence')[], string[]]>([
   ['an edit that was repaired', [{ edits: 1 }, {}], ['tampered']],
   ['a sleep', [{}, 'silence', {}, {}], ['silent', 'recovered']],
   ['a sleep during a lapse', [BROKEN, 'silence', BROKEN, {}], ['lapsed', 'silent', 'lapsed', 'recovered']],
+  [
+    'a lapse that wakes in doubt',
+    [BROKEN, 'silence', { domains: 'unknown' }, BROKEN],
+    ['lapsed', 'silent', 'lapsed'],
+  ],
 ])('%s', (_, steps, types) => {
   expect(typesOf(steps)).toEqual(types);
 });
@@ -97,5 +102,6 @@ test('whatever a device says, a recovery follows an alert, and a standing fault 
       expect(types.join()).not.toMatch(/(^|recovered,)recovered/);
       expect(types.at(-1)).toBe('lapsed');
     }),
+    { seed: 1, numRuns: 300 },
   );
 });

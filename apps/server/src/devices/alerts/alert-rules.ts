@@ -53,15 +53,17 @@ export function afterReport(before: AlertState | null, report: JudgedReport): St
   const stillOpen = [...open.filter(stays), ...newFaults];
 
   // After a silence it is said again, or the receiver's last word on the device would be that it is silent.
-  if (newFaults.length > 0 || (silent && faults.length > 0)) {
-    const cause = short([...lockCauses(device, failing), proofFailure ?? []].flat().join(' '));
+  if (newFaults.length > 0 || (silent && stillOpen.length > 0)) {
+    const told = faults.length > 0 ? faults : stillOpen;
+    const named = LOCK_NAMES.filter((name) => told.includes(name));
+    const cause = short([...lockCauses(device, named), proofFailure ?? []].flat().join(' '));
     const flapping = ++hour.lapses >= MOST_IN_AN_HOUR;
     raised.push({
       type: 'device.lapsed',
       at,
       verdict,
       cause,
-      faults,
+      faults: told,
       newFaults,
       ...(flapping && { flapping }),
     });

@@ -99,6 +99,6 @@ test("any text keeps within Slack's limits, and is cut between entities and char
       expect(texts[1].length).toBeLessThan(1000);
       expect(texts[1]).not.toMatch(/[<>\0\p{Cs}]|&(?!amp;|lt;)/u);
     }),
-    { numRuns: 30 },
+    { seed: 1, numRuns: 30 },
   );
 });

@@ -93,3 +93,11 @@ export function someHosts(hosts: readonly string[]): string {
   const more = hosts.length - MOST_ADVISED;
   return `${hosts.slice(0, MOST_ADVISED).join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
 }
+
+/** A command to copy comes last, where no other words run into it. */
+export function oneLine([cause = '', ...advice]: readonly string[], content: PolicyContent): string {
+  const help = helpLine(content);
+  return [cause, ...help.map((line) => `(${line})`), ...advice.filter((line) => !help.includes(line))].join(
+    ' ',
+  );
+}

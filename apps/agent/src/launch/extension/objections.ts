@@ -5,7 +5,7 @@ import { realLocation, rulesFor, whyKeptClosed } from '@lockstep/runtime';
 import { claudeCodeSettings, parseEndpoint } from '@lockstep/settings';
 import { endpointOfUrl, explainFetch } from '@lockstep/targets';
 import { recordLazily } from '../../activity/lazy.js';
-import { blockAdvice } from '../../exceptions/hint.js';
+import { blockAdvice, oneLine } from '../../exceptions/hint.js';
 import { pathExplainer } from '../run/path-explainer.js';
 import type { Objections } from './hook-answer.js';
 import type { Session } from './session.js';
@@ -22,18 +22,17 @@ export async function whyNotFetched(
   const { outcome, reason, isUnlisted } = explainFetch(rules, content.extensions, target);
   if (outcome !== 'blocked') return null;
   if (!/^[\w.:[\]-]+$/.test(target))
-    return blockAdvice(
+    return oneLine(
+      blockAdvice(content, `The policy ${content.name} lets WebFetch reach only its own hosts.`, []),
       content,
-      `The policy ${content.name} lets WebFetch reach only its own hosts.`,
-      [],
-    ).join(' ');
+    );
   const endpoint = parseEndpoint(target);
   const isLearned = endpoint && isUnlisted && content.learn && !(await whyKeptClosed(rules, endpoint));
   if (endpoint)
     recordLazily(caller.root, { kind: 'fetch', ...endpoint, outcome: isLearned ? 'would-block' : 'blocked' });
   if (isLearned) return null;
   const lead = `The policy ${content.name} blocks WebFetch from ${target}. ${reason}`;
-  return blockAdvice(content, lead, [target]).join(' ');
+  return oneLine(blockAdvice(content, lead, [target]), content);
 }
 
 export function objectionsOf(content: PolicyContent, session: Session): Objections {

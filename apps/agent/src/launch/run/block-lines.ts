@@ -5,7 +5,7 @@ import { basename, join, resolve } from 'node:path';
 import type { PolicyContent } from '@lockstep/model';
 import { protectedInTree, rulesFor, selfAndParents } from '@lockstep/runtime';
 import { ALLOWED_DOMAINS, claudeCodeSettings, containsPath, itemsAt, relayedPorts } from '@lockstep/settings';
-import { helpLine, hintFor } from '../../exceptions/hint.js';
+import { hintFor, oneLine } from '../../exceptions/hint.js';
 import { hintForWrite, repositoryAround } from '../../exceptions/on-this-machine.js';
 import type { Sign } from '../../host/block-signs.js';
 import type { Root } from '../../host/root.js';
@@ -55,14 +55,6 @@ export function blockLines(signs: readonly Sign[], scene: Scene): string[] {
     if (sentences) lines.set(sign.kind, oneLine(sentences, scene.content));
   }
   return [...lines.values()];
-}
-
-/** A command to copy comes last, where no other words run into it. */
-function oneLine([cause = '', ...advice]: readonly string[], content: PolicyContent): string {
-  const help = helpLine(content);
-  return [cause, ...help.map((line) => `(${line})`), ...advice.filter((line) => !help.includes(line))].join(
-    ' ',
-  );
 }
 
 /** Null unless the rules block what the sign points at. */

@@ -38,9 +38,9 @@ const fetchFrom = (...hosts: string[]) =>
 /** Repeats a command in the own terminal until its output has the text. */
 const untilSays = (command: string, text: string) =>
   `for try in $(seq 150); do ${command} | grep -qF '${text}' && break; sleep 0.1; done`;
-const listed = (host: string) =>
-  `${untilSays(`curl -s -H 'authorization: Bearer ${ADMIN_TOKEN}' ${SERVER}/v1/activity`, host)}
-  lockstep activity list --json`;
+const ACTIVITY = `curl -s -H 'authorization: Bearer ${ADMIN_TOKEN}' ${SERVER}/v1/activity`;
+const listed = (...hosts: string[]) =>
+  [...hosts.map((host) => untilSays(ACTIVITY, host)), 'lockstep activity list --json'].join('\n');
 const installed = (host: string) => untilSays('cat /etc/claude-code/managed-settings.d/*.json', host);
 /** The client takes a changed managed file a moment later. */
 const reloaded = (host: string) => untilSays(`curl -s http://${host}/`, 'reached');
@@ -49,7 +49,7 @@ const idOfPending = `${NODE} -p 'JSON.parse(fs.readFileSync(0))[0].id'`;
 const REQUEST = `lockstep-agent request domain ${THIRD}:80 --reason "WHY" --for 7d`;
 
 const steps = {
-  learning: { work: `${fetchFrom(DOCS, API, DENIED)}; sh ~/read-secret`, after: listed(DENIED) },
+  learning: { work: `${fetchFrom(DOCS, API, DENIED)}; sh ~/read-secret`, after: listed(DOCS, API, DENIED) },
   review: {
     work: 'lockstep-agent status --json',
     after: `sed /^learn:/d ~/web.yaml >~/strict.yaml; lockstep policy plan ~/strict.yaml`,

@@ -32,6 +32,16 @@ test('starting to learn widens, and stopping tightens', () => {
   expect(diffPolicies(learning, learning).verdict).toBe('same');
 });
 
+test('a diff gives no example in which learning would not have blocked the host', () => {
+  const exampleOf = (header: object) => {
+    const network = { allowedDomains: ['a.example.net'] };
+    const [bare, listed] = [policy(header), policy(header, { network })];
+    return diffPolicies(bare, listed).changes.find(({ key }) => key.endsWith('allowedDomains'))?.example;
+  };
+  expect(exampleOf({})).toMatchObject({ before: 'blocked', after: 'allowed' });
+  expect(exampleOf({ learn: true })).toBeNull();
+});
+
 const LINUX = { sandbox: { enabledPlatforms: ['linux'] } };
 const UNLISTED = { name: 'unlisted', connect: 'vendor.example.net', expect: 'blocked' };
 
@@ -64,7 +74,11 @@ test('a test that would fail anyway is not excused by learning', () => {
 
 test('a child cannot learn past a test that its parent enforces, unless it waives it', () => {
   const guarding = { tests: [UNLISTED] };
-  expect(codes(family(guarding, { learn: true }))).toContain('error test-failed');
+  const refused = family(guarding, { learn: true });
+  expect(codes(refused)).toContain('error test-failed');
+  expect(refused.problems.find(({ code }) => code === 'test-failed')?.fix).toBe(
+    'To learn here, list "unlisted" under waive, and take it out again when you remove learn.',
+  );
   expect(family(guarding, { learn: true, waive: ['unlisted'] }).ok).toBe(true);
   expect(family({ ...guarding, learn: true }, {}).ok).toBe(true);
 });

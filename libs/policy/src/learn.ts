@@ -1,7 +1,7 @@
 // The policy key `learn`: how it is checked and compared.
-import { bindsTarget, note, warning, type PolicyContent, type Remark } from '@lockstep/model';
+import { bindsTarget, DEFAULT_TARGET, note, warning, type PolicyContent, type Remark } from '@lockstep/model';
 import { isOn, SANDBOX } from '@lockstep/settings';
-import type { Change } from '@lockstep/targets';
+import { TARGETS, type Change } from '@lockstep/targets';
 import type { PolicyTest } from './policy-test.js';
 import { coveredPlatforms, unmetTests, type UnmetTest } from './run-tests.js';
 
@@ -39,7 +39,7 @@ export function* checkLearn(content: PolicyContent, isOwn: boolean): Generator<R
       'learn-not-on-macos',
       at,
       message,
-      'People there can ask for an exception, or run the command under "lockstep-agent run".',
+      'People there can ask for an exception, or run the command under "lockstep-agent run". If that will do, list learn-not-on-macos under acceptWarnings.',
     );
   }
   if (isOwn && bindsTarget(content, 'codex'))
@@ -60,22 +60,33 @@ export function unmetWhileLearning(
   guards: readonly PolicyTest[],
 ): UnmetTest[] {
   const unmet = unmetTests(content, tests);
-  const excusable = unmet.filter(({ test, fails }) => fails && content.learn && !guards.includes(test));
-  if (excusable.length === 0) return unmet;
+  const failed = unmet.filter(({ fails }) => fails && content.learn);
+  if (failed.length === 0) return unmet;
   const anyway = unmetTests(
     { ...content, learn: undefined },
-    excusable.map(({ test }) => test),
+    failed.map(({ test }) => test),
   );
-  return unmet.map((each) =>
-    excusable.includes(each) && !anyway.some(({ test, fails }) => fails && test === each.test)
-      ? {
-          ...each,
-          fails: false,
-          whileLearning: true,
-          message: each.message.replace(' fails: ', ' is not met while the policy learns: '),
-        }
-      : each,
-  );
+  return unmet.map((each) => {
+    if (!failed.includes(each) || anyway.some(({ test, fails }) => fails && test === each.test)) return each;
+    if (guards.includes(each.test)) return { ...each, whileLearning: true };
+    const message = each.message.replace(' fails: ', ' is not met while the policy learns: ');
+    return { ...each, fails: false, whileLearning: true, message };
+  });
+}
+
+/** A diff's examples come from the settings alone, so one may call a host blocked that learning lets through. */
+export function isUndoneByLearning(
+  example: NonNullable<Change['example']>,
+  sides: Record<'before' | 'after', PolicyContent | null>,
+): boolean {
+  const { kind, target, platform } = example;
+  return (['before', 'after'] as const).some((side) => {
+    const content = sides[side];
+    if (!content?.learn || example[side] !== 'blocked' || kind !== 'connect') return false;
+    return (
+      TARGETS[DEFAULT_TARGET].evaluate(content, { platform }).explain({ kind, target }).outcome !== 'blocked'
+    );
+  });
 }
 
 export function* learnChanges(before: PolicyContent | null, after: PolicyContent): Generator<Change> {

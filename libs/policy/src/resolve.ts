@@ -6,6 +6,7 @@ import {
   isError,
   note,
   optionalTargetsOf,
+  quoted,
   TARGET_TITLES,
   valueAt,
   warning,
@@ -36,7 +37,7 @@ import { checkReplace, joinSettings } from './inherit.js';
 import { checkLearn, unmetWhileLearning } from './learn.js';
 import { checkLocalPorts, joinLocalPorts } from './local-ports.js';
 import type { PolicyFile } from './policy-file.js';
-import { inheritTests, readTests, type PolicyTest } from './policy-test.js';
+import { inheritTests, readTests, testName, type PolicyTest } from './policy-test.js';
 import { LIMITS } from './source.js';
 import { joinTerms } from './terms.js';
 
@@ -167,7 +168,9 @@ export function resolvePolicy(
         : `Change the settings, or the test.${narrow}`;
       remarks.push(say(code, ['tests', index], `The test ${message}`, fix));
     } else if (!parent?.findings.has(message)) {
-      const fix = `If that is meant, list the test's name under waive.${narrow}`;
+      const fix = whileLearning
+        ? `To learn here, list ${quoted(testName(test))} under waive, and take it out again when you remove learn.`
+        : `If that is meant, list the test's name under waive.${narrow}`;
       remarks.push(say(code, ['extends'], `The inherited test ${message}`, fix));
     }
   }

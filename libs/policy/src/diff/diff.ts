@@ -12,7 +12,7 @@ import {
 } from '@lockstep/model';
 import { TARGETS, wideningFirst, type Change } from '@lockstep/targets';
 import { gitLoginChanges } from '../git-logins.js';
-import { learnChanges } from '../learn.js';
+import { isUndoneByLearning, learnChanges } from '../learn.js';
 import { policyTestSchema, testName } from '../policy-test.js';
 import { termChanges } from './terms.js';
 
@@ -33,7 +33,7 @@ export function diffPolicies(before: PolicyContent | null, after: PolicyContent 
       ...change,
       runsCode,
       byHardening,
-      example,
+      example: example && isUndoneByLearning(example, { before, after }) ? null : example,
     }),
   );
   const [widens, tightens] = ['widens', 'tightens'].map((way) =>

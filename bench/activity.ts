@@ -1,9 +1,18 @@
 // Activity of 100,000 devices over 30 days, on PostgreSQL: `npx tsx bench/activity.ts [DEVICES]`.
 import assert from 'node:assert/strict';
 import { loadavg } from 'node:os';
-import { activityRoutes as routes, type RequestOf } from '@lockstep/protocol';
+import {
+  activityRoutes as routes,
+  monitorRoutes,
+  planRoutes,
+  policyRoutes,
+  suggestionRoutes,
+  type Coverage,
+  type PolicyUpload,
+  type RequestOf,
+} from '@lockstep/protocol';
 import { blocked, daysAgo, sendBatch, signBatch } from '../test/server/activity.fixture.js';
-import { times } from '../test/server/admin.fixture.js';
+import { publish, times } from '../test/server/admin.fixture.js';
 import { enrolled, type TestDevice } from '../test/server/device.fixture.js';
 import { sql, startPostgres } from '../test/support/postgres.js';
 import { startServer, type TestServer } from '../test/support/server.js';
@@ -12,14 +21,19 @@ import { TARGET_MS, time } from './timing.js';
 
 const DEVICES = Number(process.argv[2] ?? 100_000);
 const [DAYS, HOSTS, FLOODERS, SENDERS, BATCHES_EACH] = [30, 50_000, 2, 200, 10];
-/** A part of the fleet is counted from its devices' own rows, so its time grows with its size. */
-const WIDE_TARGET_MS = 3000;
+const REPLAY_TARGET_MS = 2000;
 const TODAY = Math.floor(Date.now() / 86_400_000);
 
 const rowsOf = (...query: Parameters<typeof sql>): Promise<Record<string, string>[]> =>
   sql(...query) as Promise<Record<string, string>[]>;
 
 type Filter = RequestOf<typeof routes.trend>['query'];
+
+/** For the whole fleet. */
+function engineering(learn: boolean, allowedDomains: string[] = []): PolicyUpload {
+  const settings = { sandbox: { enabled: true, network: { allowManagedDomainsOnly: true, allowedDomains } } };
+  return { file: 'engineering.json', text: JSON.stringify({ name: 'engineering', learn, settings }) };
+}
 
 /**
  * Each device has ten hosts of its own, drawn from 50,000 by Zipf's law, and asks for some of them on five days of
@@ -44,11 +58,16 @@ async function seed(url: string): Promise<void> {
      ALTER TABLE activity DROP CONSTRAINT activity_pkey; DROP INDEX ${others.map(({ name }) => name).join()};
 
      INSERT INTO devices (id, key_id, public_key, credential_hash, credential_counter, enrollment_id, labels, hostname,
-       platform, agent_version, enrolled_at, serial, owner)
+       platform, agent_version, enrolled_at, serial, owner, policy_name)
      SELECT gen_random_uuid(), left(md5('k' || n) || md5(n::text), 43), public_key, md5('c' || n) || md5(n::text), 1,
        enrollment_id, jsonb_build_object('team', 'team-' || n % 40, 'site', 'site-' || n / 40 % 4), 'laptop-' || n,
-       platform, agent_version, enrolled_at, upper(left(md5(n::text), 10)), 'user' || n || '@example.com'
+       platform, agent_version, enrolled_at, upper(left(md5(n::text), 10)), 'user' || n || '@example.com',
+       CASE WHEN n % 9 > 0 THEN 'engineering' END
      FROM generate_series(${SENDERS + 1}, ${DEVICES}) n, devices WHERE position = 1;
+
+     INSERT INTO observations (device_id, number, facts, cover, reported_ms, starts_ms, ends_ms, reasons, behind)
+     SELECT id, 1, json_build_object('policy', json_build_object('digest', (SELECT digest FROM revisions))), '[]',
+       ${Date.now()}, ${Date.parse(daysAgo(DAYS))}, ${Date.now()}, '[]', '[]' FROM devices WHERE position > ${SENDERS};
 
      INSERT INTO activity_subjects (target, kind, outcome, first_day, last_day)
      SELECT 'host-' || n || '.example.com:443', CASE WHEN n % 5 = 0 THEN 'fetch' ELSE 'connect' END,
@@ -127,14 +146,15 @@ async function measureUploads(senders: TestDevice[]): Promise<void> {
 }
 
 /** Counts the first page again from the devices' own rows. */
-async function checkExact(url: string, { client }: TestServer, days: number): Promise<void> {
-  const { items } = await client.call(routes.list, { query: { since: daysAgo(days) } });
+async function checkExact(url: string, { client }: TestServer, days: number, policy?: string): Promise<void> {
+  const { items } = await client.call(routes.list, { query: { since: daysAgo(days), policy } });
   const counted = await rowsOf(
     url,
     `SELECT target, kind, outcome, sum(count)::int AS count, count(DISTINCT device_id)::int AS devices,
        count(DISTINCT account)::int AS users
-     FROM activity JOIN activity_subjects ON id = subject_id WHERE day >= $1 AND target = ANY ($2) GROUP BY id`,
-    [TODAY - days, items.map(({ target }) => target)],
+     FROM activity JOIN activity_subjects ON id = subject_id WHERE day >= $1 AND target = ANY ($2)
+       AND ($3::text IS NULL OR device_id IN (SELECT id FROM devices WHERE policy_name = $3)) GROUP BY id`,
+    [TODAY - days, items.map(({ target }) => target), policy],
   );
   for (const { target, kind, outcome, count, devices, users } of items) {
     const due = counted.find((row) => row.target === target && row.kind === kind && row.outcome === outcome);
@@ -149,6 +169,10 @@ async function measure({ client }: TestServer, device: string | undefined): Prom
     '30 days': { since },
     'a team': { label: 'team=team-7' },
     'a team, 30 days': { label: 'team=team-7', since },
+    'a quarter of the fleet': { label: 'site=site-1' },
+    'a quarter of the fleet, 30 days': { label: 'site=site-1', since },
+    'most of the fleet': { policy: 'engineering' },
+    'most of the fleet, 30 days': { policy: 'engineering', since },
     'a device, 30 days': { device, since },
     'blocked and not dismissed, 30 days': { outcome: 'blocked', dismissed: 'false', since },
     searched: { q: 'host-42' },
@@ -157,11 +181,6 @@ async function measure({ client }: TestServer, device: string | undefined): Prom
   for (const [name, query] of Object.entries(filters)) {
     await time(`list, ${name}`, async () => (await client.call(routes.list, { query })).items.length);
     await time(`trend, ${name}`, async () => (await client.call(routes.trend, { query })).length);
-  }
-  for (const [name, period] of Object.entries({ '7 days': {}, '30 days': { since } })) {
-    const query = { label: 'site=site-1', ...period };
-    const list = async (): Promise<number> => (await client.call(routes.list, { query })).items.length;
-    await time(`list, a quarter of the fleet, ${name}`, list, WIDE_TARGET_MS);
   }
   const query = { target: 'host-1.example.com:443' };
   await time(
@@ -174,6 +193,23 @@ async function measure({ client }: TestServer, device: string | undefined): Prom
   );
 }
 
+/** Each of these reads 30 days of every device. */
+async function measureReplays({ client }: TestServer): Promise<void> {
+  const policies = [engineering(false, ['host-1.example.com', 'host-20.example.com'])];
+  const asked = { params: { name: 'engineering' }, query: {} };
+  const whole = ({ unread, recorded }: Coverage): number => (unread <= FLOODERS ? recorded : 0);
+  const suggest = async (): Promise<number> =>
+    whole((await client.call(suggestionRoutes.list, asked)).coverage);
+  const plan = async (): Promise<number> =>
+    whole((await client.call(planRoutes.plan, { body: { policies } })).impact.traffic.coverage);
+  const monitor = async (): Promise<number> =>
+    whole((await client.call(monitorRoutes.traffic, asked)).coverage);
+  await time('policy suggest', suggest, REPLAY_TARGET_MS);
+  await time('policy plan', plan, REPLAY_TARGET_MS);
+  await client.call(policyRoutes.publish, { body: { policies, monitor: true } });
+  await time('policy monitor', monitor, REPLAY_TARGET_MS);
+}
+
 const postgres = await startPostgres();
 let server: TestServer | undefined;
 try {
@@ -181,6 +217,7 @@ try {
   server = await startServer({ databaseUrl });
   const senders: TestDevice[] = [];
   while (senders.length < SENDERS) senders.push(await enrolled(server));
+  await publish(server, engineering(true));
   await seed(databaseUrl);
   const [{ rows, hosts, totals } = {}] = await rowsOf(
     databaseUrl,
@@ -190,8 +227,10 @@ try {
     `${DEVICES} devices, ${rows} rows, ${hosts} hosts, ${totals} daily totals (target: a median under ${TARGET_MS} ms)`,
   );
   await measureUploads(senders);
-  for (const days of [7, DAYS]) await checkExact(databaseUrl, server, days);
+  for (const days of [7, DAYS])
+    for (const policy of [undefined, 'engineering']) await checkExact(databaseUrl, server, days, policy);
   await measure(server, senders[0]?.id);
+  await measureReplays(server);
   console.log(`load average: ${loadavg()[0]?.toFixed(1)}`);
 } finally {
   await server?.remove();

@@ -1,6 +1,7 @@
 // Activity on two replicas, under its retention, and through a backup and a restore.
 import { join } from 'node:path';
-import { activityRoutes as routes, type Client } from '@lockstep/protocol';
+import { activityRoutes as routes, deviceRoutes, type Client } from '@lockstep/protocol';
+import fc from 'fast-check';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import {
   at,
@@ -10,6 +11,7 @@ import {
   sendActivity,
   sendBatch,
   signBatch,
+  wouldBlock,
 } from '../server/activity.fixture.js';
 import { auditOf, outcome, times } from '../server/admin.fixture.js';
 import { enrolled } from '../server/device.fixture.js';
@@ -117,6 +119,62 @@ test('activity is kept for 90 days or as set, and what stays is still exact', as
   expect(await auditOf(server, 'activity')).toMatchObject([
     { action: 'retention.pruned', details: { days: 30, deleted } },
   ]);
+});
+
+test('a part of the fleet equals a recount of its rows, through uploads, relabelling and pruning elsewhere', async () => {
+  const devices = await times(4, (n) => enrolled(server, { part: n < 2 ? 'in' : 'out' }));
+  const entry = fc
+    .tuple(fc.constantFrom('ann', 'bob', 'eve'), fc.nat(7), fc.nat(12), fc.constantFrom(undefined, 'mcp'))
+    .map(([user, host, days, extension]) =>
+      (host % 3 ? blocked : wouldBlock)(`h${host}.part.test:443`, { user, extension, ...at(daysAgo(days)) }),
+    );
+  const upload = (seed: number) =>
+    times(3, (n) =>
+      sendActivity(devices[n]!, fc.sample(entry, { numRuns: 12, seed: seed + n, unbiased: true })),
+    );
+  const expectRecount = async () => {
+    for (const days of [2, 20]) {
+      const query = { label: ['part=in'], since: daysAgo(days) };
+      const recount = await sql(
+        databaseUrl,
+        `SELECT target, sum(count)::int AS count, count(DISTINCT device_id)::int AS devices,
+           count(DISTINCT account)::int AS users, min(first_at) AS first, max(last_at) AS last, outcome
+         FROM activity JOIN activity_subjects subject ON subject.id = subject_id JOIN devices ON devices.id = device_id
+         WHERE labels ->> 'part' = 'in' AND day >= $1 GROUP BY subject.id ORDER BY 4 DESC, 3 DESC, min(turn), 2 DESC, subject.id`,
+        [Math.floor(Date.parse(query.since) / 86_400_000)],
+      );
+      const due = recount.map(({ first, last, ...row }) => ({
+        ...row,
+        firstAt: first.toISOString(),
+        lastAt: last.toISOString(),
+      }));
+      for (const limit of [2, 100]) {
+        const { items } = await server.client.call(routes.list, { query: { ...query, limit } });
+        expect(items).toMatchObject(due.slice(0, limit));
+      }
+      const trend = await server.client.call(routes.trend, { query });
+      expect(trend.reduce((sum, day) => sum + day.wouldBlock, 0)).toBe(
+        due.reduce((sum, { outcome, count }) => sum + (outcome === 'blocked' ? 0 : count), 0),
+      );
+    }
+  };
+  for (const seed of [0, 10]) {
+    await upload(seed);
+    await expectRecount();
+  }
+  for (const [n, part] of [
+    [0, 'out'],
+    [2, 'in'],
+  ] as const)
+    await server.client.call(deviceRoutes.label, { params: { id: devices[n]!.id }, body: { set: { part } } });
+  await expectRecount();
+  const pruner = await startServer({ databaseUrl, env: { LOCKSTEP_ACTIVITY_RETENTION_DAYS: '6' } });
+  try {
+    await pruner.running.prints(/pruned old activity/);
+  } finally {
+    await pruner.remove();
+  }
+  await expectRecount();
 });
 
 test('a restore has all of it, takes no batch twice, and an export goes on from where it was', async () => {

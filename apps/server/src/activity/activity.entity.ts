@@ -18,7 +18,7 @@ export class SubjectRow {
   @Column('integer', { default: 0 }) users!: number;
 }
 
-/** One account's day with one subject. The primary key's index also holds every column that a list adds up. */
+/** One account's day with one subject. The primary key's index also holds every column that is added up. */
 @Entity('activity')
 @Index('activity_accounts', ['subjectId', 'account', 'day'])
 export class DailyRow {

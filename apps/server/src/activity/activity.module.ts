@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/index.js';
 import { DevicesModule } from '../devices/index.js';
+import { ActivityCache } from './activity-cache.js';
 import { ActivityStore } from './activity-store.js';
 import { ActivityController } from './activity.controller.js';
 import {
@@ -32,7 +33,14 @@ export const ACTIVITY_ENTITIES = [
 @Module({
   imports: [AuditModule, DevicesModule],
   controllers: [ActivityController],
-  providers: [ActivityDays, ActivityRepository, ActivityStore, ActivityUploads, ClientSessionRepository],
-  exports: [ActivityDays, ActivityRepository, ActivityStore],
+  providers: [
+    ActivityCache,
+    ActivityDays,
+    ActivityRepository,
+    ActivityStore,
+    ActivityUploads,
+    ClientSessionRepository,
+  ],
+  exports: [ActivityCache, ActivityDays, ActivityRepository, ActivityStore],
 })
 export class ActivityModule {}

@@ -1,4 +1,5 @@
-// Reads activity. The whole fleet's figures come from its daily totals, and those of a part from its devices' rows.
+// Reads activity. The whole fleet's figures come from its daily totals, and those of a part from its devices' rows,
+// which `ActivityCache` holds.
 import type {
   ActivityFilter,
   ActivityLine,
@@ -10,7 +11,9 @@ import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { fleetConditions, joined, type Condition } from '../devices/index.js';
 import { Database } from '../platform/index.js';
+import { ActivityCache } from './activity-cache.js';
 import { ActivityDays, dateOf, dayOf } from './days.js';
+import { countsByDay, leadingSums, type DaySum, type Part } from './part-sums.js';
 import { LAST_TURN } from './shares.js';
 
 type ActivitySelection = ActivityFilter & { target?: string };
@@ -47,8 +50,17 @@ const hasSubject = (condition: string): string =>
 /** Past this many rows, a list of the fleet reads most subjects anyway. */
 const DEEPEST_SHORTCUT = 5000;
 
+/** A period with more subjects, which takes many floods, is added up by the database, where memory is bounded. */
+const MOST_SUBJECTS_IN_MEMORY = 500_000;
+
+/** The sums in the JSON of `:leading`, as a table. */
+const LEADING = `SELECT * FROM json_to_recordset(:leading) AS (subject_id bigint, count bigint, devices integer,
+  users integer, first_at timestamptz, last_at timestamptz, turn integer, cut_short boolean)`;
+
 /** A selection as SQL. */
 interface Scope {
+  /** Which rows of `devices device` it takes. Empty for all. */
+  devices: string;
   /** Which rows of any table with a `day` and a `device_id` it takes. */
   rows: string;
   /** Which rows of `activity_subjects subject` it takes. */
@@ -62,14 +74,19 @@ export class ActivityRepository {
   constructor(
     private readonly database: Database,
     private readonly days: ActivityDays,
+    private readonly cache: ActivityCache,
   ) {}
 
   /** Those of most people first. */
   async list(filter: ActivitySelection, skip: number, take: number): Promise<FleetActivity[]> {
     const scope = this.scopeOf(filter);
-    const sums = scope.isWholeFleet
-      ? fleetSums(`${scope.subjects} AND ${await this.couldRankWithin(skip + take, scope)}`)
-      : `SELECT subject_id, sum(count) AS count, count(DISTINCT device_id) AS devices,
+    const part = await this.partOf(filter);
+    const leading = part && JSON.stringify(await leadingSums(part, skip + take));
+    const sums = leading
+      ? LEADING
+      : scope.isWholeFleet
+        ? fleetSums(`${scope.subjects} AND ${await this.couldRankWithin(skip + take, scope)}`)
+        : `SELECT subject_id, sum(count) AS count, count(DISTINCT device_id) AS devices,
            count(DISTINCT account) AS users, ${SUMS}
          FROM activity WHERE ${scope.rows} AND ${hasSubject(scope.subjects)} GROUP BY subject_id`;
     const rows = await this.read<Omit<FleetActivity, 'cutShort'> & { cutShort: boolean }>(
@@ -77,7 +94,7 @@ export class ActivityRepository {
          ${isoTime('first_at')} AS "firstAt", ${isoTime('last_at')} AS "lastAt", cut_short AS "cutShort"
        FROM (SELECT * FROM (${sums}) page ORDER BY ${RANK} OFFSET :skip LIMIT :take) page
        JOIN activity_subjects subject ON subject.id = subject_id ORDER BY ${RANK}`,
-      { ...scope.parameters, skip, take },
+      { ...scope.parameters, leading, skip, take },
     );
     return rows.map(({ cutShort, ...row }) => ({ ...row, ...(cutShort && { cutShort }) }));
   }
@@ -96,12 +113,15 @@ export class ActivityRepository {
 
   async trend(filter: ActivitySelection): Promise<TrendDay[]> {
     const { parameters } = this.scopeOf(filter);
-    const sums = await this.read<{ day: number; blocked: number; total: number }>(
-      `SELECT day, CAST(sum(count) AS bigint) AS total,
+    const part = await this.partOf(filter);
+    const sums = part
+      ? await countsByDay(part)
+      : await this.read<DaySum>(
+          `SELECT day, CAST(sum(count) AS bigint) AS total,
          CAST(coalesce(sum(count) FILTER (WHERE outcome = 'blocked'), 0) AS bigint) AS blocked
        FROM (${this.dailyCounts(filter)}) counts GROUP BY day`,
-      parameters,
-    );
+          parameters,
+        );
     const byDay = new Map(sums.map((each) => [each.day, each]));
     return Array.from({ length: dayOf(Date.now()) - parameters.from + 1 }, (_, index) => {
       const { blocked = 0, total = 0 } = byDay.get(parameters.from + index) ?? {};
@@ -170,6 +190,24 @@ export class ActivityRepository {
     return changed.length > 0;
   }
 
+  /** Null where the database is quick: for the whole fleet, which has totals, and for one device. */
+  private async partOf(selection: ActivitySelection): Promise<Part | null> {
+    const { devices, subjects, isWholeFleet, parameters } = this.scopeOf(selection);
+    if (isWholeFleet || selection.device) return null;
+    // One JSON value is far cheaper to read than rows.
+    const [chosen] = await this.read<{ positions: number[]; blocked: number[]; others: number[] }>(
+      `SELECT (SELECT coalesce(json_agg(position), '[]') FROM devices device WHERE ${devices}) AS positions,
+         coalesce(json_agg(id) FILTER (WHERE outcome = 'blocked'), '[]') AS blocked,
+         coalesce(json_agg(id) FILTER (WHERE outcome <> 'blocked'), '[]') AS others
+       FROM (SELECT id, outcome FROM activity_subjects subject WHERE last_day >= :from AND ${subjects}
+         LIMIT ${MOST_SUBJECTS_IN_MEMORY}) subject`,
+      parameters,
+    );
+    if (!chosen || chosen.blocked.length + chosen.others.length === MOST_SUBJECTS_IN_MEMORY) return null;
+    const { positions, blocked, others } = chosen;
+    return { devices: this.cache.of(positions), from: parameters.from, subjects: { blocked, others } };
+  }
+
   /**
    * A condition that the first `places` subjects of the fleet's list pass, and most of the long tail does not. Any
    * `places` subjects set a mark, and one that has too few people in all that is kept cannot reach it in a period.
@@ -205,6 +243,7 @@ export class ActivityRepository {
     const [ofSubjects, subjectParameters] = joined(subjectConditions(selection));
     const devices = ofDevices && ` AND device_id IN (SELECT id FROM devices device WHERE ${ofDevices})`;
     return {
+      devices: ofDevices,
       rows: `day >= :from${devices}`,
       subjects: ofSubjects || EVERY,
       isWholeFleet: !ofDevices,

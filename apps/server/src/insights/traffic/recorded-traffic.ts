@@ -1,22 +1,21 @@
 // Reads what a set of devices recorded, within fixed limits, and says how much that covers.
-import type { Labels, Platform } from '@lockstep/model';
+import { groupBy, type Labels, type Platform } from '@lockstep/model';
 import type { AskedHost, Asker, HostRequest } from '@lockstep/policy';
 import type { Coverage } from '@lockstep/protocol';
 import { parseEndpoint } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
-import { ActivityDays } from '../../activity/index.js';
+import { ActivityCache, ActivityDays, dayOf, Totals, type PackedRows } from '../../activity/index.js';
 import type { Named } from '../../policies/index.js';
 import { TrafficRepository } from './traffic.repository.js';
 
 const DAYS = 30;
 const LIMITS = {
-  /** In one query, so that polls are answered between two. */
-  devices: 500,
   /** Targets that are read. With these, a flood costs little and crowds out nobody else. */
   ofAccount: 1000,
   ofDevice: 2500,
-  /** Different hosts. What a cut-short account alone asked for may fill a quarter of this. */
-  hosts: 40_000,
+  /** Different hosts, and how many of them may be those that a cut-short account alone asked for. */
+  hosts: 200_000,
+  suspectHosts: 10_000,
   /** Pairs of an account and a host. Each takes 8 bytes. */
   pairs: 5_000_000,
 };
@@ -27,6 +26,7 @@ export interface RecordedRequest extends HostRequest {
 }
 
 export interface Source extends Named {
+  position: number;
   platform: Platform;
   isRetired: boolean;
 }
@@ -60,6 +60,7 @@ export class RecordedTraffic {
   constructor(
     private readonly repository: TrafficRepository,
     private readonly days: ActivityDays,
+    private readonly cache: ActivityCache,
   ) {}
 
   /** The devices for whose labels `choose` gives something, each with what it gave. */
@@ -67,12 +68,13 @@ export class RecordedTraffic {
     return (await this.repository.devices(this.period().since)).flatMap(({ labels, devices }) => {
       const chosen = choose(labels);
       return chosen
-        ? devices.map(([id, hostname, platform, isRetired]) => ({
-            ...chosen,
+        ? devices.map(([id, position, hostname, platform, isRetired]) => ({
             id,
+            position,
             hostname,
             platform,
             isRetired,
+            ...chosen,
           }))
         : [];
     });
@@ -85,36 +87,42 @@ export class RecordedTraffic {
   ): Promise<Coverage> {
     const { days, since, now } = this.period();
     const [askers, requests] = [new Askers(), new Requests(this.repository)];
-    const [recorded, unread] = [new Map<Device, number>(), new Set<Device>()];
-    const learnedFor: number[] = [];
-    let pairs = 0;
-    const digests = devices.length > 0 ? await this.repository.learningDigests() : [];
-    const byId = new Map(devices.map((device) => [device.id, device]));
-    for (const { id, account } of await this.repository.cutShort(since)) {
-      const device = byId.get(id);
+    const byPosition = new Map(devices.map((device) => [device.position, device]));
+    for (const { position, account } of await this.repository.cutShort(since)) {
+      const device = byPosition.get(position);
       if (device) askers.of(device, account).cutShort = true;
     }
-    for (let from = 0; from < devices.length; from += LIMITS.devices) {
-      const batch = devices.slice(from, from + LIMITS.devices);
-      const ids = batch.map(({ id }) => id);
+    const digests = devices.length > 0 ? await this.repository.learningDigests() : [];
+    const reader = new Totals(dayOf(since.getTime()));
+    const learnedFor: number[] = [];
+    let [pairs, recorded, unread] = [0, 0, 0];
+    for await (const rows of this.cache.of([...byPosition.keys()])) {
+      const batch = Array.from(rows, ([position, own]) => ({
+        device: byPosition.get(position) as Device,
+        ...withinLimits(own, reader),
+      }));
+      const ids = batch.map(({ device }) => device.id);
       learnedFor.push(...(await this.repository.secondsUnder(digests, ids, since, now)));
       if (pairs > LIMITS.pairs) {
-        for (const device of batch) unread.add(device);
+        unread += batch.length;
         continue;
       }
-      const rows = await this.repository.recorded(ids, since, LIMITS);
-      pairs += rows.length;
-      await requests.load(rows.map(([, , subject]) => subject));
-      for (const [place, account, subject, extension, count, targets] of rows) {
-        const device = batch[place - 1] as Device;
-        const asker = askers.of(device, account);
-        asker.cutShort ||= targets > LIMITS.ofAccount;
-        const rowsRead = (recorded.get(device) ?? 0) + 1;
-        recorded.set(device, rowsRead);
-        if (rowsRead === LIMITS.ofDevice) unread.add(device);
-        const found = requests.of(subject, extension, asker.cutShort);
-        if (found === 'no-room') unread.add(device);
-        else if (found) visit({ device, asker, count, request: found.request, wasBlocked: found.wasBlocked });
+      await requests.load(batch.flatMap(({ uses }) => uses));
+      for (const { device, uses, overLimit, isWhole } of batch) {
+        for (const account of overLimit) askers.of(device, account).cutShort = true;
+        let hadRoom = isWhole;
+        for (const { account, extension, totals } of uses) {
+          const asker = askers.of(device, account);
+          pairs += totals.length;
+          for (const { subject, count } of totals) {
+            const found = requests.of(subject, extension, asker.cutShort);
+            if (found === 'no-room') hadRoom = false;
+            else if (found)
+              visit({ device, asker, count, request: found.request, wasBlocked: found.wasBlocked });
+          }
+        }
+        if (uses.length > 0) recorded++;
+        if (!hadRoom) unread++;
       }
     }
     learnedFor.sort((a, b) => a - b);
@@ -122,10 +130,10 @@ export class RecordedTraffic {
       days,
       devices: devices.length,
       retired: devices.filter(({ isRetired }) => isRetired).length,
-      recorded: recorded.size,
+      recorded,
       learned: { devices: learnedFor.length, medianSeconds: learnedFor[(learnedFor.length - 1) >> 1] ?? 0 },
       cutShort: askers.cutShort(),
-      unread: unread.size,
+      unread,
     };
   }
 
@@ -133,6 +141,46 @@ export class RecordedTraffic {
     const [days, now] = [Math.min(DAYS, this.days.retention), new Date()];
     return { days, since: new Date(now.getTime() - days * 86_400_000), now };
   }
+}
+
+/** What one account asked for through one extension. */
+interface Uses {
+  account: string;
+  extension: string;
+  totals: Pick<Totals, 'subject' | 'days' | 'count'>[];
+}
+
+function usesOf(rows: PackedRows, reader: Totals): Uses {
+  const totals: Uses['totals'] = [];
+  for (reader.open(rows); reader.next();)
+    totals.push({ subject: reader.subject, days: reader.days, count: reader.count });
+  return { account: rows.account, extension: rows.extension, totals };
+}
+
+/**
+ * What is read of one device. Of an account with too many targets, those of most days are. The accounts take turns, so
+ * the device's limit crowds out none.
+ */
+function withinLimits(
+  rows: readonly PackedRows[],
+  reader: Totals,
+): { uses: Uses[]; overLimit: string[]; isWhole: boolean } {
+  const all = rows.map((each) => usesOf(each, reader)).filter(({ totals }) => totals.length > 0);
+  if (all.reduce((sum, { totals }) => sum + totals.length, 0) <= LIMITS.ofAccount)
+    return { uses: all, overLimit: [], isWhole: true };
+
+  const overLimit: string[] = [];
+  const placed = [...groupBy(all, ({ account }) => account)].flatMap(([account, own]) => {
+    const ranked = own
+      .flatMap(({ extension, totals }) => totals.map((total) => ({ extension, total })))
+      .sort((a, b) => b.total.days - a.total.days || a.total.subject - b.total.subject);
+    if (ranked.length > LIMITS.ofAccount) overLimit.push(account);
+    return ranked
+      .slice(0, LIMITS.ofAccount)
+      .map(({ extension, total }, place) => ({ account, extension, totals: [total], place }));
+  });
+  const uses = placed.sort((a, b) => a.place - b.place).slice(0, LIMITS.ofDevice);
+  return { uses, overLimit, isWhole: uses.length === placed.length };
 }
 
 /** One object for each account of each device. */
@@ -176,11 +224,13 @@ class Requests {
 
   constructor(private readonly repository: TrafficRepository) {}
 
-  async load(ids: number[]): Promise<void> {
+  async load(uses: readonly Uses[]): Promise<void> {
     if (this.subjects.size > 2 * LIMITS.hosts) this.subjects.clear();
-    const missing = [...new Set(ids)].filter((id) => !this.subjects.has(id));
-    if (missing.length === 0) return;
-    for (const { id, target, kind, wasBlocked } of await this.repository.subjects(missing)) {
+    const missing = new Set<number>();
+    for (const { totals } of uses)
+      for (const { subject } of totals) if (!this.subjects.has(subject)) missing.add(subject);
+    if (missing.size === 0) return;
+    for (const { id, target, kind, wasBlocked } of await this.repository.subjects([...missing])) {
       const endpoint = parseEndpoint(target);
       const request = endpoint && { host: endpoint.host, port: endpoint.port, target, kind };
       this.subjects.set(id, request && { request, name: `${kind} ${target}`, wasBlocked });
@@ -197,7 +247,7 @@ class Requests {
     const name = extension === '' ? subject.name : `${subject.name} ${extension}`;
     let request = this.known.get(name);
     if (!request) {
-      if (this.known.size >= LIMITS.hosts || (isSuspect && this.suspect++ >= LIMITS.hosts / 4))
+      if (this.known.size >= LIMITS.hosts || (isSuspect && this.suspect++ >= LIMITS.suspectHosts))
         return 'no-room';
       request = extension === '' ? subject.request : { ...subject.request, extension };
       this.known.set(name, request);

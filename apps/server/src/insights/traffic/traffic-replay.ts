@@ -1,6 +1,6 @@
 // Replays devices' recorded hosts against the revisions that they would get, for a plan and for monitoring alike.
 import { bindsTarget, type Labels, type PolicyContent } from '@lockstep/model';
-import { byPeople, HostRules, onlyCutShort, whoAsked } from '@lockstep/policy';
+import { byPeople, HostRules, onlyCutShort, whoAsked, type Asker } from '@lockstep/policy';
 import type { Fate, ReplayedHost, ReplayedHosts, Traffic } from '@lockstep/protocol';
 import { formatDomainPattern } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
@@ -107,7 +107,9 @@ function commonest(tally: HostTally, limit: number): ReplayedHosts {
     ...whoAsked(askers),
     ...(onlyCutShort(askers) && { cutShort: true }),
   }));
-  const { people, devices } = whoAsked(hosts.flatMap(({ askers }) => askers));
+  const everyone = new Set<Asker>();
+  for (const { askers } of hosts) for (const asker of askers) everyone.add(asker);
+  const { people, devices } = whoAsked([...everyone]);
   rows.sort((a, b) => byPeople(a, b) || (a.target < b.target ? -1 : 1));
   return { total: rows.length, people, devices, commonest: rows.slice(0, limit) };
 }

@@ -3,16 +3,6 @@ import { Injectable } from '@nestjs/common';
 import { dayOf } from '../../activity/index.js';
 import { Database } from '../../platform/index.js';
 
-/** One account's requests for one target over the period. `device` counts from 1 in the list that was given. */
-export type RecordedRow = [
-  device: number,
-  account: string,
-  subject: number,
-  extension: string,
-  count: number,
-  targetsOfAccount: number,
-];
-
 export interface Subject {
   id: number;
   target: string;
@@ -23,10 +13,10 @@ export interface Subject {
 /** The devices that carry one set of labels. */
 export interface DeviceGroup {
   labels: Labels;
-  devices: [id: string, hostname: string, platform: Platform, isRetired: boolean][];
+  devices: [id: string, position: number, hostname: string, platform: Platform, isRetired: boolean][];
 }
 
-/** Reads activity for a batch of devices at a time. The folders `activity` and `devices` own these tables. */
+/** Reads what a replay needs besides the devices' rows. The folders `activity` and `devices` own these tables. */
 @Injectable()
 export class TrafficRepository {
   constructor(private readonly database: Database) {}
@@ -35,7 +25,7 @@ export class TrafficRepository {
   devices(since: Date): Promise<DeviceGroup[]> {
     return this.database.scan(() =>
       this.database.manager.query(
-        `SELECT labels, json_agg(json_build_array(id, hostname, platform, revoked_at IS NOT NULL) ORDER BY position) AS devices
+        `SELECT labels, json_agg(json_build_array(id, position, hostname, platform, revoked_at IS NOT NULL) ORDER BY position) AS devices
          FROM devices
          WHERE revoked_at IS NULL OR (retired_at >= $1
            AND (SELECT true FROM activity WHERE device_id = devices.id AND day >= $2 LIMIT 1))
@@ -43,33 +33,6 @@ export class TrafficRepository {
         [since, dayOf(since.getTime())],
       ),
     );
-  }
-
-  /**
-   * Each account's targets, those of most days first. A device's accounts take turns, so its limit crowds out none.
-   * One JSON value is far cheaper to read than rows.
-   */
-  async recorded(
-    ids: string[],
-    since: Date,
-    most: { ofAccount: number; ofDevice: number },
-  ): Promise<RecordedRow[]> {
-    const [result] = await this.database.scan(() =>
-      this.database.manager.query<{ rows: RecordedRow[] | null }[]>(
-        `SELECT json_agg(json_build_array(device, account, subject_id, extension, count, targets)) AS rows
-         FROM unnest($1::uuid[]) WITH ORDINALITY asked (id, device), LATERAL (
-           SELECT * FROM (
-             SELECT account, subject_id, extension, sum(count) AS count,
-               row_number() OVER (PARTITION BY account ORDER BY count(*) DESC, subject_id) AS place,
-               count(*) OVER (PARTITION BY account) AS targets
-             FROM activity WHERE device_id = asked.id AND day >= $2
-             GROUP BY subject_id, account, extension
-           ) ranked WHERE place <= $3 ORDER BY place LIMIT $4
-         ) totals`,
-        [ids, dayOf(since.getTime()), most.ofAccount, most.ofDevice],
-      ),
-    );
-    return result?.rows ?? [];
   }
 
   subjects(ids: number[]): Promise<Subject[]> {
@@ -80,9 +43,10 @@ export class TrafficRepository {
   }
 
   /** The accounts that went over their share, on any device. */
-  cutShort(since: Date): Promise<{ id: string; account: string }[]> {
+  cutShort(since: Date): Promise<{ position: number; account: string }[]> {
     return this.database.manager.query(
-      'SELECT DISTINCT device_id AS id, account FROM activity_shares WHERE omitted > 0 AND day >= $1',
+      `SELECT DISTINCT position, account FROM activity_shares JOIN devices ON id = device_id
+       WHERE omitted > 0 AND day >= $1`,
       [dayOf(since.getTime())],
     );
   }

@@ -62,7 +62,10 @@ export class ActivityCache {
       if (!rows) missing.push(position);
       batch.set(position, rows ?? []);
     }
-    if (missing.length === 0 || (await this.load(missing, batch))) return yield batch;
+    if (missing.length === 0 || (await this.load(missing, batch))) {
+      yield batch;
+      return;
+    }
     const half = positions.length >> 1;
     yield* this.batchesOf(positions.slice(0, half));
     yield* this.batchesOf(positions.slice(half));

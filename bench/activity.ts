@@ -21,7 +21,7 @@ import { TARGET_MS, time } from './timing.js';
 
 const DEVICES = Number(process.argv[2] ?? 100_000);
 const [DAYS, HOSTS, FLOODERS, SENDERS, BATCHES_EACH] = [30, 50_000, 2, 200, 10];
-const REPLAY_TARGET_MS = 2000;
+const [REPLAY_TARGET_MS, REPLAY_ROUNDS] = [2000, 3];
 const TODAY = Math.floor(Date.now() / 86_400_000);
 
 const rowsOf = (...query: Parameters<typeof sql>): Promise<Record<string, string>[]> =>
@@ -204,10 +204,10 @@ async function measureReplays({ client }: TestServer): Promise<void> {
     whole((await client.call(planRoutes.plan, { body: { policies } })).impact.traffic.coverage);
   const monitor = async (): Promise<number> =>
     whole((await client.call(monitorRoutes.traffic, asked)).coverage);
-  await time('policy suggest', suggest, REPLAY_TARGET_MS);
-  await time('policy plan', plan, REPLAY_TARGET_MS);
+  await time('policy suggest', suggest, REPLAY_TARGET_MS, REPLAY_ROUNDS);
+  await time('policy plan', plan, REPLAY_TARGET_MS, REPLAY_ROUNDS);
   await client.call(policyRoutes.publish, { body: { policies, monitor: true } });
-  await time('policy monitor', monitor, REPLAY_TARGET_MS);
+  await time('policy monitor', monitor, REPLAY_TARGET_MS, REPLAY_ROUNDS);
 }
 
 const postgres = await startPostgres();

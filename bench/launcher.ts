@@ -75,9 +75,7 @@ try {
     console.log(`The hook for activity adds ${ms.toFixed(1)} ms to ${name} (target: under ${TARGET_MS})`);
     if (!(ms < TARGET_MS)) process.exitCode = 1;
   }
-  console.log(
-    `Of each call, starting any program takes ${hookMs(['/bin/true'], [ran('')], {}).toFixed(1)} ms`,
-  );
+  console.log(`Of each call, starting cat takes ${hookMs(['/bin/cat'], [ran('')], {}).toFixed(1)} ms`);
 
   const srt = createRequire(dev.script).resolve('@anthropic-ai/sandbox-runtime/dist/cli.js');
   const asHook = { ...options, env: { ...options.env, CLAUDE_PID: String(process.pid) } };

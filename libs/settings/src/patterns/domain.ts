@@ -103,15 +103,21 @@ export class DomainIndex<T> {
   }
 
   /** The values of every pattern that covers `inner`, narrowest first. */
-  covering(inner: DomainPattern): T[] {
-    const wider: DomainPattern[] = inner.reach === 'any' ? [] : [inner];
-    const labels = isIP(inner.host) === 0 ? inner.host.split('.') : [];
-    for (let from = 1; from < labels.length; from++) {
-      wider.push({ ...inner, reach: 'subdomains', host: labels.slice(from).join('.') });
-    }
-    wider.push({ ...inner, reach: 'any', host: '' });
-    return wider
-      .flatMap((pattern) => (pattern.port === null ? [pattern] : [pattern, { ...pattern, port: null }]))
-      .flatMap((pattern) => this.#entries.get(formatDomainPattern(pattern)) ?? []);
+  covering({ reach, host, port }: DomainPattern): T[] {
+    const found: T[] = [];
+    if (this.#entries.size === 0) return found;
+    const lookUp = (wider: DomainPattern['reach'], name: string): void => {
+      for (const each of port === null ? [null] : [port, null])
+        for (const value of this.#entries.get(
+          formatDomainPattern({ reach: wider, host: name, port: each }),
+        ) ?? [])
+          found.push(value);
+    };
+    if (reach !== 'any') lookUp(reach, host);
+    if (isIP(host) === 0)
+      for (let dot = host.indexOf('.'); dot >= 0; dot = host.indexOf('.', dot + 1))
+        lookUp('subdomains', host.slice(dot + 1));
+    lookUp('any', '');
+    return found;
   }
 }

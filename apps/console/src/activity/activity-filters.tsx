@@ -1,12 +1,19 @@
 // The filters of both views of activity. Their addresses have the parameters of `GET /v1/activity`, with `days` for `since`.
 import { ACTIVITY_OUTCOMES } from '@lockstep/model';
 import { deviceRoutes, type activityRoutes, type RequestOf } from '@lockstep/protocol';
-import { Button, Chip, Group, NativeSelect, Select, Stack } from '@mantine/core';
+import { Chip, Group, NativeSelect, Select, Stack } from '@mantine/core';
 import { useDebouncedValue } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';
 import { useUrlState } from '../parts/address.js';
-import { Chips, LabelFilter, LabelFilterSlips, PolicyFilter, SearchFilter } from '../parts/filters.js';
+import {
+  Chips,
+  ClearFilters,
+  LabelFilter,
+  LabelFilterSlips,
+  PolicyFilter,
+  SearchFilter,
+} from '../parts/filters.js';
 import { lookOf } from '../parts/states.js';
 import { count, visible } from '../parts/text.js';
 
@@ -111,15 +118,7 @@ export function ActivityFilters({ oneHost }: { oneHost?: boolean }): ReactNode {
         <Chips name="kind" labelOf={(kind) => (kind === 'fetch' ? 'WebFetch' : 'Connections')} />
         <Chips name="label" labelOf={visible} />
         {params.has('device') && <DeviceChip id={params.get('device') ?? ''} />}
-        {FILTERS.some((name) => params.has(name)) && (
-          <Button
-            variant="subtle"
-            size="compact-xs"
-            onClick={() => set(Object.fromEntries(FILTERS.map((name) => [name, null])))}
-          >
-            Clear all
-          </Button>
-        )}
+        <ClearFilters names={FILTERS} />
       </Group>
       <LabelFilterSlips />
     </Stack>

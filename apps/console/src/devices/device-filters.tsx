@@ -1,12 +1,13 @@
 // The filters of the device list. Its address has the parameters of `GET /v1/devices`.
 import { LOCK_NAMES, LOCK_STATES, VERDICTS, type LockName } from '@lockstep/model';
 import { findingRoutes, type deviceRoutes, type RequestOf } from '@lockstep/protocol';
-import { Button, Chip, Group, NativeSelect, Select, Stack } from '@mantine/core';
+import { Chip, Group, NativeSelect, Select, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useRead } from '../api/use-read.js';
 import { entryText } from '../findings/finding-parts.js';
 import {
   Chips,
+  ClearFilters,
   FilterChip,
   LabelFilter,
   LabelFilterSlips,
@@ -140,15 +141,7 @@ export function DeviceFilters(): ReactNode {
         <Chips name="enrolledFrom" labelOf={(at) => `Enrolled from ${minuteOf(at)}`} />
         <Chips name="enrolledTo" labelOf={(at) => `Enrolled before ${minuteOf(at)}`} />
         {OF_FINDING.some((name) => params.has(name)) && <FindingChip />}
-        {FILTERS.some((name) => params.has(name)) && (
-          <Button
-            variant="subtle"
-            size="compact-xs"
-            onClick={() => set(Object.fromEntries(FILTERS.map((name) => [name, null])))}
-          >
-            Clear all
-          </Button>
-        )}
+        <ClearFilters names={FILTERS} />
       </Group>
       <LabelFilterSlips />
     </Stack>

@@ -123,3 +123,18 @@ export function Chips({ name, labelOf }: { name: string; labelOf: (value: string
     />
   ));
 }
+
+/** Shown while any of these filters is in force. */
+export function ClearFilters({ names }: { names: readonly string[] }): ReactNode {
+  const [params, set] = useUrlState();
+  if (!names.some((name) => params.has(name))) return null;
+  return (
+    <Button
+      variant="subtle"
+      size="compact-xs"
+      onClick={() => set(Object.fromEntries(names.map((name) => [name, null])))}
+    >
+      Clear all
+    </Button>
+  );
+}

@@ -11,11 +11,11 @@ const slow = [
   'test/end-to-end/{packaging,demo}.test.ts',
   'test/faults/*.test.ts',
   'test/agent/{activity,crash,prove}.test.ts',
-  'test/{enrollment/fleet,limits/requests,cli/policy-repository}.test.ts',
-  'test/console/{activity,traffic,editor,devices,overview,audit,settings,sign-in,extensions,codex,every-page}.test.ts',
+  'test/{enrollment/fleet,limits/requests,prove/learning}.test.ts',
+  'test/cli/{activity,monitor,policy-repository,traffic}.test.ts',
+  'test/console/!(first-run).test.ts',
   'test/daily-work/{inside,blocked,learning,activity-hook}.test.ts',
-  'test/{prove/learning,operations/activity,cli/activity,cli/traffic}.test.ts',
-  'test/operations/backup.test.ts',
+  'test/operations/{activity,backup,restore}.test.ts',
   'test/clients/{device-proof,prove,differential-extensions,second-mounts,codex-stops,codex-activity}.test.ts',
 ];
 const globalSetup = './test/support/shared-postgres.ts';

@@ -2,10 +2,8 @@
 import { activityCountSchema, omittedActivitySchema, sessionCountSchema } from '@lockstep/model';
 import * as z from 'zod';
 import {
-  accept,
   counterSchema,
-  openDocument,
-  refuse,
+  openFromDevice,
   signDocument,
   timeSchema,
   type Checked,
@@ -40,13 +38,9 @@ export function signActivity(batch: ActivityBatch, deviceKey: Signer): Promise<s
 }
 
 /** The caller still has to check that the counter rose. */
-export async function verifyActivity(
+export function verifyActivity(
   jws: string,
   device: { id: string; publicKey: PublicKey },
 ): Promise<Checked<Verified<ActivityBatch>>> {
-  const opened = await openDocument(ACTIVITY, jws, () => accept(device.publicKey));
-  if (!opened.ok) return opened;
-  if (opened.value.payload.device !== device.id)
-    return refuse('wrong-device', 'The activity batch is for another device.');
-  return accept(opened.value.payload);
+  return openFromDevice(ACTIVITY, jws, device);
 }

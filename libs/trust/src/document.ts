@@ -132,6 +132,19 @@ export async function openDocument<T>(
     : payload;
 }
 
+/** Opens what a device signed with its own key. The document must name that same device. */
+export async function openFromDevice<T extends { device: string }>(
+  kind: DocumentKind<T>,
+  jws: string,
+  device: { id: string; publicKey: PublicKey },
+): Promise<Checked<Verified<T>>> {
+  const opened = await openDocument(kind, jws, () => accept(device.publicKey));
+  if (!opened.ok) return opened;
+  if (opened.value.payload.device !== device.id)
+    return refuse('wrong-device', `The ${kind.name} is for another device.`);
+  return accept(opened.value.payload);
+}
+
 function readPayload<T>(kind: DocumentKind<T>, raw: unknown): Checked<Verified<T>> {
   const envelope = envelopeSchema.safeParse(raw, FIRST_FAULT);
   if (!envelope.success)

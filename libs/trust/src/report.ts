@@ -13,10 +13,8 @@ import {
 } from '@lockstep/model';
 import * as z from 'zod';
 import {
-  accept,
   counterSchema,
-  openDocument,
-  refuse,
+  openFromDevice,
   signDocument,
   timeSchema,
   type Checked,
@@ -135,13 +133,9 @@ export function signReport(
 }
 
 /** The caller still has to check that the counter rose. */
-export async function verifyReport(
+export function verifyReport(
   jws: string,
   device: { id: string; publicKey: PublicKey },
 ): Promise<Checked<Verified<Report>>> {
-  const opened = await openDocument(REPORT, jws, () => accept(device.publicKey));
-  if (!opened.ok) return opened;
-  if (opened.value.payload.device !== device.id)
-    return refuse('wrong-device', 'The report is for another device.');
-  return accept(opened.value.payload);
+  return openFromDevice(REPORT, jws, device);
 }

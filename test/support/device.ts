@@ -1,14 +1,15 @@
 // A scratch machine for `lockstep-agent --root`.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { AGENT, scratch, start, type Options } from './programs.js';
+import { CHECKOUT, scratch, start, type Options } from './programs.js';
 
 export const MANAGED_FILE = '/etc/claude-code/managed-settings.d/zz-lockstep.json';
 export const STATE_FOLDER = '/var/lib/lockstep';
 
 export type ScratchDevice = ReturnType<typeof scratchDevice>;
 
-export function scratchDevice(hostname = 'laptop-1') {
+/** `build` is the folder of another build to run, such as a release's. */
+export function scratchDevice(hostname = 'laptop-1', build = CHECKOUT) {
   const folder = scratch();
   /** The host path of a path inside the device. */
   const path = (inside: string) => join(folder.path, inside);
@@ -18,7 +19,7 @@ export function scratchDevice(hostname = 'laptop-1') {
     writeFileSync(path(inside), isRaw ? content : JSON.stringify(content));
   };
   const startAgent = (args: string[], options?: Options) =>
-    start(process.execPath, [AGENT, '--root', folder.path, ...args], options);
+    start(process.execPath, [join(build, 'bin/lockstep-agent.cjs'), '--root', folder.path, ...args], options);
   const agent = (args: string[], options?: Options) => startAgent(args, options).ended;
   write('/etc/hostname', `${hostname}\n`);
 

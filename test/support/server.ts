@@ -1,7 +1,8 @@
 // The built `lockstep serve`, on a free loopback port.
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Client } from '@lockstep/protocol';
-import { LOCKSTEP, scratch, start, type Result, type Running } from './programs.js';
+import { CHECKOUT, scratch, start, type Result, type Running } from './programs.js';
 
 export const ADMIN_TOKEN = 'an-admin-token-for-tests-0123456789';
 /** The same for every server on PostgreSQL, so that replicas can share a database. */
@@ -12,6 +13,8 @@ export interface ServerOptions {
   databaseUrl?: string | undefined;
   dataDir?: string;
   port?: number;
+  /** The folder of another build to run, such as a release's. */
+  build?: string;
   /** Overrides the defaults; `undefined` unsets one. */
   env?: Record<string, string | undefined>;
 }
@@ -34,8 +37,8 @@ export interface TestServer {
 }
 
 /** Starts the program without waiting for it, for tests of a start that fails. */
-export function serve({ databaseUrl, dataDir, port = 0, env }: ServerOptions): Running {
-  return start(process.execPath, [LOCKSTEP, 'serve'], {
+export function serve({ databaseUrl, dataDir, port = 0, build = CHECKOUT, env }: ServerOptions): Running {
+  return start(process.execPath, [join(build, 'bin/lockstep.js'), 'serve'], {
     env: {
       LOCKSTEP_PORT: String(port),
       LOCKSTEP_DATA_DIR: dataDir,

@@ -4,6 +4,8 @@ import {
   keyBundleSchema,
   MAX_BYTES,
   offerSchema,
+  PART_NAMES,
+  stateHashSchema,
   timeSchema,
 } from '@lockstep/trust';
 import { policyRefSchema } from '@lockstep/model';
@@ -12,7 +14,7 @@ import type { Route } from './route.js';
 
 export const MAX_WAIT_SECONDS = 55;
 export const MAX_REPORTS_PER_CALL = 50;
-/** A call's reports together; any one report fits. */
+/** A call's reports and states together; any one report fits with its states. */
 export const MAX_REPORT_BATCH_BYTES = MAX_BYTES.report;
 export const MAX_AGENT_REPLY_BYTES = 8 * 1024 * 1024;
 
@@ -80,9 +82,21 @@ export const agentRoutes = {
     path: '/v1/agent/reports',
     summary: 'Store signed reports, oldest first',
     access: 'device',
-    body: z.object({ reports: z.array(z.string()).min(1).max(MAX_REPORTS_PER_CALL) }),
-    /** One result for each report, in order. None of them is worth sending again. */
+    body: z.object({
+      reports: z.array(z.string()).min(1).max(MAX_REPORTS_PER_CALL),
+      /** The texts of those states that the reports name and the server may lack. */
+      states: z
+        .array(z.string())
+        .max(MAX_REPORTS_PER_CALL * PART_NAMES.length)
+        .optional(),
+    }),
     response: z.object({
+      /**
+       * The states that the server lacks. If there is any, it has taken nothing: send the reports again with them.
+       * Only a server that knows no states leaves it out.
+       */
+      missing: z.array(stateHashSchema).optional(),
+      /** One result for each report, in order, unless a state is missing. None is worth sending again. */
       results: z.array(
         z.object({ outcome: z.enum(['stored', 'replayed', 'refused']), message: z.string().optional() }),
       ),

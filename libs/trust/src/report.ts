@@ -1,8 +1,11 @@
-// A report is a device's signed account of what it installed and what its scan found.
+// A report is a device's signed account of what it installed and what its scan found. What seldom
+// changes is in states, which the signed text names by hash, so that each is sent and stored once.
+import { createHash } from 'node:crypto';
 import {
   digestSchema,
   extensionChangeSchema,
   findingSchema,
+  mapLocks,
   policyRefSchema,
   reportDoubts,
   reportedLocksSchema,
@@ -11,10 +14,14 @@ import {
   surveySchema,
   type DeviceFacts,
 } from '@lockstep/model';
+import { decodeJwt } from 'jose/jwt/decode';
 import * as z from 'zod';
 import {
+  accept,
   counterSchema,
+  FIRST_FAULT,
   openFromDevice,
+  refuse,
   signDocument,
   timeSchema,
   type Checked,
@@ -25,7 +32,7 @@ import type { PublicKey, Signer } from './keys.js';
 import { heldLeaseSchema } from './lease.js';
 import { MAX_BYTES } from './limits.js';
 import { machineSchema, marksSchema } from './machine.js';
-import { failedProofs, runtimeProofsSchema } from './runtime-proof.js';
+import { failedProofs, runtimeProofsSchema, type RuntimeProof } from './runtime-proof.js';
 
 /** Something that happened on a device: a file was changed or could not be written, or an offer was refused. */
 export const incidentSchema = z.object({
@@ -59,16 +66,15 @@ export const monitoringSchema = z.object({
 });
 export type Monitoring = z.infer<typeof monitoringSchema>;
 
-export const reportSchema = z.object({
+/** What every signed report says itself. It holds all that a publish or the passing of time changes. */
+const headSchema = z.object({
   device: z.string(),
   /** Rises with every report, so that none counts twice. */
   counter: counterSchema,
-  /** The counter of the report that the same state made before. It shows a lost report, and a copied key. */
+  /** The counter of the report that the same agent made before. It shows a lost report, and a copied key. */
   previous: counterSchema.optional(),
   madeAt: timeSchema,
   scannedAt: timeSchema,
-  machine: machineSchema,
-  marks: marksSchema.optional(),
   /** The newest lease that the device accepted. */
   lease: heldLeaseSchema.nullable(),
   /** The revision that it enforces. This outlasts a lease that names none. */
@@ -79,20 +85,61 @@ export const reportSchema = z.object({
   refusal: incidentSchema.nullable(),
   /** Since the previous report. */
   incidents: z.array(incidentSchema).max(100),
-  locks: reportedLocksSchema,
-  /** The other tools that its policy targets. `locks` are Claude Code's. */
-  runtimes: runtimesSchema.optional(),
-  findings: z.array(findingSchema),
-  /** Null when no scan was made, or none finished. */
-  survey: surveySchema.nullable().default(null),
-  /** Present while its lease names a revision to monitor. */
-  monitoring: monitoringSchema.optional(),
+});
+
+/**
+ * The rest of a report, in parts that change at different times. A signed report either carries a part's fields, or
+ * names a state by its hash: the JSON text of those fields.
+ */
+const PARTS = {
+  locks: z.object({
+    locks: reportedLocksSchema,
+    /** The other tools that its policy targets. `locks` are Claude Code's. */
+    runtimes: runtimesSchema.optional(),
+    /** The document features that the agent has. */
+    features: z.array(z.string().max(100)).max(100).default([]),
+  }),
+  findings: z.object({ findings: z.array(findingSchema) }),
+  survey: z.object({
+    machine: machineSchema,
+    marks: marksSchema.optional(),
+    /** Null when no scan was made, or none finished. */
+    survey: surveySchema.nullable().default(null),
+  }),
   /** The latest run of the policy's probes on each runtime. Only those for `policy`'s digest count. */
-  proofs: runtimeProofsSchema.default([]),
-  /** The document features that the agent has. */
-  features: z.array(z.string().max(100)).max(100).default([]),
+  proofs: z.object({ proofs: runtimeProofsSchema.default([]) }),
+  /** Present while its lease names a revision to monitor. */
+  monitoring: z.object({ monitoring: monitoringSchema.optional() }),
+};
+export type PartName = keyof typeof PARTS;
+export type Part<Name extends PartName> = z.infer<(typeof PARTS)[Name]>;
+export const PART_NAMES = Object.keys(PARTS) as PartName[];
+
+export const reportSchema = z.object({
+  ...headSchema.shape,
+  ...PARTS.locks.shape,
+  ...PARTS.findings.shape,
+  ...PARTS.survey.shape,
+  ...PARTS.proofs.shape,
+  ...PARTS.monitoring.shape,
 });
 export type Report = z.infer<typeof reportSchema>;
+export type ReportHead = z.infer<typeof headSchema>;
+
+/** SHA-256 in base64url, which is a third shorter than hex. */
+export const stateHashSchema = z.string().regex(/^[\w-]{43}$/);
+const namesSchema = z.object({ states: z.partialRecord(z.enum(PART_NAMES), stateHashSchema).default({}) });
+export type StateNames = Partial<Record<PartName, string>>;
+
+const signedSchema = headSchema.extend({
+  ...namesSchema.shape,
+  /** When each of the proofs ran. Proofs are repeated daily, so their state leaves that out. */
+  ranAt: z.array(timeSchema).max(16).default([]),
+  /** The payload as signed, for the parts that it carries. */
+  payload: z.unknown(),
+});
+/** A report whose signature is checked, and whose parts are not read yet. */
+export type SignedReport = Verified<z.infer<typeof signedSchema>>;
 
 /** Whether reports may be missing between the one that has `counter` and `report`. */
 export function leavesGap(counter: number, { previous }: Pick<Report, 'previous'>): boolean {
@@ -118,24 +165,164 @@ export function reportedFacts(reported: Reported | null): DeviceFacts {
   };
 }
 
-const REPORT: DocumentKind<Report> = {
-  name: 'report',
-  typ: 'lockstep-report+jws',
-  maxBytes: MAX_BYTES.report,
-  schema: reportSchema,
+const REPORT = { name: 'report', typ: 'lockstep-report+jws', maxBytes: MAX_BYTES.report };
+const TO_SIGN: DocumentKind<ReportHead> = { ...REPORT, schema: headSchema };
+const TO_OPEN: DocumentKind<z.infer<typeof signedSchema>> = {
+  ...REPORT,
+  schema: z.preprocess((payload) => ({ ...(payload as object), payload }), signedSchema),
 };
 
-export function signReport(
-  report: Omit<Report, 'survey' | 'proofs' | 'features'> & Partial<Report>,
-  deviceKey: Signer,
-): Promise<string> {
-  return signDocument(REPORT, { survey: null, proofs: [], features: [], ...report }, deviceKey);
+export type NewReport = Omit<Report, 'survey' | 'proofs' | 'features'> & Partial<Report>;
+
+export interface PackedReport {
+  signed: string;
+  /** The text of each state that it names, by hash. */
+  states: Map<string, string>;
 }
 
-/** The caller still has to check that the counter rose. */
-export function verifyReport(
+/** Signs a small report that names its states. Whoever verifies it needs those too. */
+export async function packReport(report: NewReport, deviceKey: Signer): Promise<PackedReport> {
+  const { locks, runtimes, features, findings, machine, marks, survey, proofs, monitoring, ...head } = report;
+  const parts: { [Name in PartName]: Part<Name> | undefined } = {
+    locks: { locks, runtimes, features: features ?? [] },
+    findings: { findings },
+    survey: { machine, marks, survey: survey ?? null },
+    proofs: proofs?.length ? { proofs: proofs.map((proof) => redated(proof, UNDATED)) } : undefined,
+    monitoring: monitoring && { monitoring },
+  };
+  const names: StateNames = {};
+  const states = new Map<string, string>();
+  for (const name of PART_NAMES) {
+    if (!parts[name]) continue;
+    const text = JSON.stringify(parts[name]);
+    states.set((names[name] = stateHash(text)), text);
+  }
+  const payload = { ...head, states: names, ranAt: parts.proofs && proofs?.map(({ ranAt }) => ranAt) };
+  return { signed: await signDocument(TO_SIGN, payload, deviceKey), states };
+}
+
+/** Signs a report that carries all its parts, for a sender that cannot be asked for a state later. */
+export function signReport(report: NewReport, deviceKey: Signer): Promise<string> {
+  const payload = { survey: null, proofs: [], features: [], ...report };
+  return signDocument(TO_SIGN, payload, deviceKey);
+}
+
+/** A state has this in place of the time at which a proof ran. */
+const UNDATED = new Date(0).toISOString();
+
+function redated(proof: RuntimeProof, ranAt: string): RuntimeProof {
+  const locks = mapLocks((name) => {
+    const own = proof.locks[name];
+    return own.provedAt === proof.ranAt ? { ...own, provedAt: ranAt } : own;
+  });
+  return { ...proof, ranAt, locks };
+}
+
+/** The proofs of a report's part, with the times that the report gives them. */
+export function datedProofs({ ranAt }: SignedReport, proofs: RuntimeProof[]): RuntimeProof[] {
+  return proofs.map((proof, index) => (ranAt[index] ? redated(proof, ranAt[index]) : proof));
+}
+
+export function stateHash(text: string): string {
+  return createHash('sha256').update(text).digest('base64url');
+}
+
+/** The hashes in a report that was verified before, or is one's own. It checks no signature. */
+export function statesNamedBy(signed: string): string[] {
+  try {
+    return Object.values(namesSchema.parse(decodeJwt(signed)).states);
+  } catch {
+    return [];
+  }
+}
+
+/** One device's states. It hashes each text itself, so none can stand in for another, and parses each once. */
+export class States {
+  private readonly texts = new Map<string, string>();
+  private readonly parsed = new Map<string, Checked<unknown>>();
+
+  constructor(texts: Iterable<string> = []) {
+    for (const text of texts) this.add(text);
+  }
+
+  /** Returns its hash. */
+  add(text: string): string {
+    // As it is hashed and stored: UTF-8 has no half of a surrogate pair.
+    const whole = Buffer.from(text).toString();
+    const hash = stateHash(whole);
+    this.texts.set(hash, whole);
+    return hash;
+  }
+
+  textOf(hash: string): string | undefined {
+    return this.texts.get(hash);
+  }
+
+  /** A part of a report: the state that it names, or else what it carries. Reports share the result. */
+  partOf<Name extends PartName>(report: SignedReport, name: Name): Checked<Part<Name>> {
+    const hash = report.states[name];
+    if (hash === undefined) return readPart(name, report.payload);
+    const text = this.texts.get(hash);
+    if (text === undefined) return refuse('malformed', `The report names a state that is missing (${hash}).`);
+    const key = name + hash;
+    if (!this.parsed.has(key)) this.parsed.set(key, readPart(name, parseState(text)));
+    return this.parsed.get(key) as Checked<Part<Name>>;
+  }
+}
+
+function parseState(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function readPart<Name extends PartName>(name: Name, fields: unknown): Checked<Part<Name>> {
+  const part = PARTS[name].safeParse(fields, FIRST_FAULT);
+  if (part.success) return accept(part.data as Part<Name>);
+  const [issue] = part.error.issues;
+  return refuse(
+    'malformed',
+    `The report is malformed at "${issue?.path.join('.') || name}": ${issue?.message}.`,
+  );
+}
+
+/** The first half of `verifyReport`, for a reader that then fetches only the states that it needs. */
+export function openReport(
   jws: string,
   device: { id: string; publicKey: PublicKey },
+): Promise<Checked<SignedReport>> {
+  return openFromDevice(TO_OPEN, jws, device);
+}
+
+export function headOf({
+  states: _states,
+  ranAt: _ranAt,
+  payload: _payload,
+  ...head
+}: SignedReport): ReportHead {
+  return head;
+}
+
+/** The whole report, from its signed text and the states that it names. The caller checks that the counter rose. */
+export async function verifyReport(
+  jws: string,
+  device: { id: string; publicKey: PublicKey },
+  states = new States(),
 ): Promise<Checked<Verified<Report>>> {
-  return openFromDevice(REPORT, jws, device);
+  const opened = await openReport(jws, device);
+  return opened.ok ? withStates(opened.value, states) : opened;
+}
+
+/** The second half of `verifyReport`. */
+export function withStates(signed: SignedReport, states: States): Checked<Verified<Report>> {
+  const report = headOf(signed) as Verified<Report>;
+  for (const name of PART_NAMES) {
+    const part = states.partOf(signed, name);
+    if (!part.ok) return part;
+    Object.assign(report, part.value);
+  }
+  report.proofs = datedProofs(signed, report.proofs);
+  return accept(report);
 }

@@ -4,6 +4,7 @@ export * from './errors.js';
 export * from './exception.js';
 export * from './extensions.js';
 export * from './finding.js';
+export * from './finding-groups.js';
 export * from './group-by.js';
 export * from './host-entry.js';
 export * from './json.js';

@@ -12,7 +12,7 @@ COPY --from=build /opt/lockstep/package.json /opt/lockstep/LICENSE ./
 COPY --from=build /opt/lockstep/node_modules node_modules
 COPY --from=build /opt/lockstep/dist dist
 COPY --from=build /opt/lockstep/policies policies
-COPY --from=build /opt/lockstep/bin/lockstep.js bin/
+COPY --from=build /opt/lockstep/bin/lockstep.js /opt/lockstep/bin/package.json bin/
 RUN ln -s /opt/lockstep/bin/lockstep.js /usr/local/bin/lockstep \
   && install -d -o node -g node -m 0700 /var/lib/lockstep-server
 USER node

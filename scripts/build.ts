@@ -1,35 +1,12 @@
 // Builds the programs into dist/apps. With arguments, builds only those: `npm run build -- agent cli`.
-import { rmSync } from 'node:fs';
-import { build } from 'esbuild';
 import { buildAgent } from './agent-bundles.js';
-import { bundled, commonJs, COMPACT, PROVER, srtBundle } from './bundles.js';
-import { directImports } from './direct-imports.js';
+import { buildCli } from './cli-bundles.js';
 import { buildServer } from './server-bundle.js';
 
 const programs: Record<string, () => Promise<unknown>> = {
   server: buildServer,
   console: async () => (await import('vite')).build({ configFile: 'apps/console/vite.config.ts' }),
-  cli: () => {
-    // Chunks are named by their content, so old ones would pile up.
-    rmSync('dist/apps/cli', { recursive: true, force: true });
-    return Promise.all([
-      build({
-        ...bundled,
-        ...COMPACT,
-        splitting: true,
-        plugins: [directImports, ...bundled.plugins],
-        entryPoints: ['apps/cli/src/main.ts'],
-        outdir: 'dist/apps/cli',
-        format: 'esm',
-        // The CommonJS libraries in the bundle call `require` for Node's own modules.
-        banner: {
-          js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
-        },
-      }),
-      build({ ...commonJs, entryPoints: PROVER, outdir: 'dist/apps/cli' }),
-      build({ ...srtBundle, outfile: 'dist/apps/cli/srt.cjs' }),
-    ]);
-  },
+  cli: buildCli,
   agent: () =>
     buildAgent({
       folder: 'dist/apps/agent',

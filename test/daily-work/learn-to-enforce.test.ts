@@ -91,7 +91,7 @@ let day: Record<keyof typeof steps, Result>;
 beforeAll(async () => {
   chmodSync(link.path, 0o755);
   await once(relay.listen({ path: join(link.path, 'server'), writableAll: true }), 'listening');
-  const cli = `LOCKSTEP_URL=${SERVER} LOCKSTEP_TOKEN=${server.token} exec ${NODE} ${TOOLS}/dist/apps/cli/main.js`;
+  const cli = `LOCKSTEP_URL=${SERVER} LOCKSTEP_TOKEN=${server.token} exec ${NODE} ${TOOLS}/dist/apps/cli/main.cjs`;
   day = await workDay('client', {
     state: [],
     hosts: [...HOSTS],

@@ -1,5 +1,3 @@
-// Kept apart from text.ts because string-width is slow to load, and `run` prints no table.
-import stringWidth from 'string-width';
 import { plain, state, style } from './text.js';
 
 /** Text, which is made plain here, or the name of a state, which is coloured. */
@@ -15,11 +13,20 @@ export function table(
     row.map((cell) => (typeof cell === 'object' ? state(cell.state) : plain(String(cell)))),
   );
   const lines = heading ? [heading.map((title) => style.dim(title.toUpperCase())), ...body] : body;
+  const measured = lines.map((line) => line.map((text) => ({ text, width: widthOf(text) })));
   const widths: number[] = [];
-  for (const line of lines) {
-    line.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell))));
+  for (const line of measured) {
+    line.forEach(({ width }, column) => (widths[column] = Math.max(widths[column] ?? 0, width)));
   }
-  const pad = (cell: string, column: number): string =>
-    cell + ' '.repeat((widths[column] ?? 0) - stringWidth(cell));
-  return lines.map((line) => (indent + line.map(pad).join('  ')).trimEnd()).join('\n');
+  const pad = ({ text, width }: { text: string; width: number }, column: number): string =>
+    text + ' '.repeat((widths[column] ?? 0) - width);
+  return measured.map((line) => (indent + line.map(pad).join('  ')).trimEnd()).join('\n');
+}
+
+/** string-width takes 12 ms to load and microseconds for each character, and most cells do not need it. */
+function widthOf(cell: string): number {
+  // oxlint-disable-next-line no-control-regex
+  const text = cell.replace(/\x1b\[\d+m/g, '');
+  if (/^[ -~]*$/.test(text)) return text.length;
+  return (require('string-width') as typeof import('string-width')).default(text);
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { table } from './table.js';
-import { jsonText, plain, plainLines } from './text.js';
+import { count, jsonText, plain, plainLines } from './text.js';
 
 const HOSTILE = 'a\u001b[2J\u009b\u202e\rb';
 
@@ -22,4 +22,8 @@ test('columns line up with wide characters, and a cell stays on its line', () =>
       ['a\nb', 2],
     ]),
   ).toBe('日本      1\na\\u000ab  2');
+});
+
+test.each([0, 1, 999, 1000, 12_345, 1_234_567, -1000, 1234.5])('%d is written as in English', (amount) => {
+  expect(count(amount, 'x', 'x')).toBe(`${amount.toLocaleString('en-US')} x`);
 });

@@ -32,7 +32,11 @@ function escaped(character: string): string {
 
 /** "1 device", "2 devices". */
 export function count(amount: number, singular: string, plural = `${singular}s`): string {
-  return `${amount.toLocaleString('en-US')} ${amount === 1 ? singular : plural}`;
+  // The first `toLocaleString` takes 10 ms to load its tables.
+  const digits = Number.isInteger(amount)
+    ? String(amount).replace(/\B(?=(\d{3})+$)/g, ',')
+    : amount.toLocaleString('en-US');
+  return `${digits} ${amount === 1 ? singular : plural}`;
 }
 
 const GOOD = ['compliant', 'held', 'active', 'created', 'updated', 'allowed', 'sandboxed', 'ok'];

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { LockstepError } from '@lockstep/model';
 import type { Maintenance } from '@lockstep/protocol';
 import { CommandError } from '@lockstep/terminal';
@@ -5,7 +6,7 @@ import { Passphrase } from '../keys/passphrase.js';
 
 /** Loads the server's code only for the commands that need it. */
 export async function maintain<T>(work: (maintenance: Maintenance) => Promise<T>): Promise<T> {
-  const loaded = (await import(new URL('../server/maintenance.js', import.meta.url).href)) as {
+  const loaded = (await import(join(__dirname, '../server/maintenance.js'))) as {
     maintenance: Maintenance;
     LockstepError: typeof LockstepError;
   };

@@ -1,24 +1,21 @@
+import { addGroups, type CommandGroups } from '@lockstep/terminal';
 import type { Command } from 'commander';
-import { addMonitorCommand } from '../rollouts/monitor.js';
-import { addCheckCommand } from './check.js';
-import { addImportCommand } from './import.js';
-import { addInitCommand } from './init/command.js';
-import { addDiffCommand, addSchemaCommand } from './offline.js';
-import { addPublishCommands } from './publish.js';
-import { addPublishedCommands } from './published.js';
-import { addRenderCommand } from './render.js';
-import { addSuggestCommand } from './suggest.js';
 
-export function addPolicyCommands(program: Command): void {
+const GROUPS: CommandGroups = [
+  [['init'], async () => (await import('./init/command.js')).addInitCommand],
+  [['check'], async () => (await import('./check.js')).addCheckCommand],
+  [['render'], async () => (await import('./render.js')).addRenderCommand],
+  [['diff'], async () => (await import('./offline.js')).addDiffCommand],
+  [['import'], async () => (await import('./import.js')).addImportCommand],
+  [['schema'], async () => (await import('./offline.js')).addSchemaCommand],
+  [['publish', 'plan', 'rollback'], async () => (await import('./publish.js')).addPublishCommands],
+  [['list', 'show', 'history', 'delete'], async () => (await import('./published.js')).addPublishedCommands],
+  [['monitor'], async () => (await import('../rollouts/monitor.js')).addMonitorCommand],
+  [['suggest'], async () => (await import('./suggest.js')).addSuggestCommand],
+];
+
+export function addPolicyCommands(program: Command): Promise<void> {
   const policy = program.command('policy').description('write, check, render, publish and inspect policies');
-  addInitCommand(policy);
-  addCheckCommand(policy);
-  addRenderCommand(policy);
-  addDiffCommand(policy);
-  addImportCommand(policy);
-  addSchemaCommand(policy);
-  addPublishCommands(policy);
-  addPublishedCommands(policy);
-  addMonitorCommand(policy);
-  addSuggestCommand(policy);
+  const [, , first, second] = process.argv;
+  return addGroups(policy, GROUPS, first === 'policy' ? second : undefined);
 }

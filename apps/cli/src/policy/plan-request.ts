@@ -1,13 +1,11 @@
-// What `plan` and `publish` share: they take the same arguments, send the same request and are refused alike.
-import { lineageOf } from '@lockstep/policy';
-import { ApiError, type PublishRequest } from '@lockstep/protocol';
-import type { Problem } from '@lockstep/model';
-import { CommandError, count, usageError } from '@lockstep/terminal';
+// What `plan` and `publish` share: they take the same arguments and send the same request.
+import { lineageOf, selectorOf } from '@lockstep/policy';
+import type { PublishRequest } from '@lockstep/protocol';
 import type { Command } from 'commander';
-import { formatConflicts } from '../changes/diff-view.js';
 import { readPolicyFiles } from '../policy-files/read.js';
-import { formatProblems } from '../policy-files/problems.js';
+import type { Selector } from '../selection/label-slips.js';
 import { baseOption, sortBases, type Base } from './bases.js';
+import { refusal } from './refusal.js';
 
 export interface RequestFlags {
   name?: string;
@@ -38,30 +36,6 @@ export function requestFor(paths: string[], flags: RequestFlags): PublishRequest
   };
 }
 
-/** Shows the server's problems with a policy as `check` would, and a conflict with its diff. */
-export function explainRefusal(error: unknown): never {
-  if (!(error instanceof ApiError)) throw error;
-  const { problems, conflicts, field } = error.details;
-  if (problems) throw refusal(problems);
-  if (conflicts)
-    throw new CommandError(error.code, error.message, {
-      text: formatConflicts(conflicts),
-      json: { conflicts },
-    });
-  throw field?.name === 'bases' ? usageError(`--base is wrong. ${field.sentence}`) : error;
-}
-
-function refusal(problems: Problem[]): CommandError {
-  const kind = problems.some(({ severity }) => severity === 'error') ? 'error' : 'warning';
-  const causes = problems.filter(({ severity }) => severity === kind);
-  const [first] = causes;
-  const where = first
-    ? ` The first is at ${first.file}:${first.line}${first.path && `, ${first.path}`}: ${first.message}`
-    : '';
-  const why = count(causes.length, kind) + (kind === 'warning' ? ', with --strict' : '');
-  return new CommandError('invalid-policy', `Nothing was published: ${why}.`, {
-    text: formatProblems(problems),
-    json: { problems },
-    jsonDetail: where,
-  });
+export function selectorsOf({ policies }: PublishRequest): Selector[] {
+  return policies.map((policy) => ({ file: policy.file, match: selectorOf(policy) }));
 }

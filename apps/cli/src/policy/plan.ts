@@ -4,7 +4,8 @@ import type { Command } from 'commander';
 import { quote } from 'shell-quote';
 import { warnOfSelectors } from '../selection/label-slips.js';
 import { connect } from '../session/connect.js';
-import { explainRefusal, requestFor, withRequestArguments, type RequestFlags } from './plan-request.js';
+import { requestFor, selectorsOf, withRequestArguments, type RequestFlags } from './plan-request.js';
+import { explainRefusal } from './refusal.js';
 import { planPage } from '../changes/plan-view.js';
 
 /** A plan reads every device. */
@@ -16,7 +17,7 @@ export function addPlanCommand(policy: Command): void {
     .action(async (paths: string[], flags: RequestFlags, command: Command) => {
       const body = requestFor(paths, flags);
       const client = connect();
-      await warnOfSelectors(client, body.policies);
+      await warnOfSelectors(client, selectorsOf(body));
       const plan = await client
         .call(planRoutes.plan, { body }, { timeoutMs: TIMEOUT_MS })
         .catch(explainRefusal);

@@ -9,7 +9,8 @@ import { connect } from '../session/connect.js';
 import { baseOption, sortBases, type Base } from './bases.js';
 import { commitOf } from './commit.js';
 import { addPlanCommand } from './plan.js';
-import { explainRefusal, requestFor, withRequestArguments, type RequestFlags } from './plan-request.js';
+import { requestFor, selectorsOf, withRequestArguments, type RequestFlags } from './plan-request.js';
+import { explainRefusal } from './refusal.js';
 
 export function addPublishCommands(policy: Command): void {
   addPlanCommand(policy);
@@ -30,7 +31,7 @@ async function publish(
 ): Promise<void> {
   const body = { ...paceOf(flags), ...requestFor(paths, flags), ...proofsOf(flags) };
   const client = connect();
-  await confirmSelectors(client, body.policies);
+  await confirmSelectors(client, selectorsOf(body));
   const commit = commitOf(paths, body.policies);
   await finishPublish(
     command,

@@ -6,10 +6,9 @@ import { answer, jsonText, plain, plainLines, table, usageError } from '@lockste
 import type { Command } from 'commander';
 import { wholeNumber } from '../arguments.js';
 import { answerChange } from '../changes/answer.js';
-import { proofsCell } from '../prove/attached.js';
 import { connect } from '../session/connect.js';
 import { baseOption, sortBases, type Base } from './bases.js';
-import { explainRefusal } from './plan-request.js';
+import { explainRefusal } from './refusal.js';
 
 export function addPublishedCommands(policy: Command): void {
   policy.command('list').description('list published policies').action(list);
@@ -115,4 +114,8 @@ async function remove(name: string, flags: { base?: Base[] }, command: Command):
   answerChange(command, deleted, () =>
     plain(`Deleted ${name}. Its devices move to the next policy that matches them, or keep it if none does.`),
   );
+}
+
+function proofsCell({ proofs = [] }: RevisionSummary): string {
+  return [...new Set(proofs.map(({ runtime }) => runtime))].join(', ') || '-';
 }

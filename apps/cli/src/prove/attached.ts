@@ -1,5 +1,5 @@
 // Bundles that travel with a publish.
-import { proofRoutes, type PublishRequest, type RevisionSummary } from '@lockstep/protocol';
+import { proofRoutes, type PublishRequest } from '@lockstep/protocol';
 import { answer, plain } from '@lockstep/terminal';
 import type { Command } from 'commander';
 import { addText, wholeNumber } from '../arguments.js';
@@ -25,10 +25,6 @@ export function proofsOf({ proof }: ProofFlags): Pick<PublishRequest, 'proofs'> 
     ),
   );
   return proofs ? { proofs } : {};
-}
-
-export function proofsCell({ proofs = [] }: RevisionSummary): string {
-  return [...new Set(proofs.map(({ runtime }) => runtime))].join(', ') || '-';
 }
 
 export function addExportCommand(proof: Command): void {

@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
 import {
   claudeCodeRunner,
   findClient,
@@ -84,10 +84,10 @@ async function runProof(policies: Policies, runtime: RuntimeName): Promise<Bundl
   for (const name of SIGNALS) process.on(name, interrupt);
   try {
     progress(`Starting ${runtime}`);
-    const launcher = { agent: fileURLToPath(new URL('../agent', import.meta.url)) };
+    const launcher = { agent: join(__dirname, '../agent') };
     const runner =
       runtime === 'srt'
-        ? srtRunner(fileURLToPath(new URL('prover.cjs', import.meta.url)), launcher)
+        ? srtRunner(join(__dirname, 'prover.cjs'), launcher)
         : await claudeCodeRunner(findClient(process.env.PATH ?? ''), launcher, { signal });
     const onProgress = (done: number, total: number): void =>
       progress(`${done} of ${total} launches of ${runtime} done`);

@@ -1,8 +1,13 @@
 // Warns of labels that are probably typing mistakes, before a command acts on them.
 import type { Labels } from '@lockstep/model';
-import { selectorOf, type PolicySource } from '@lockstep/policy';
 import { labelRoutes, newLabelsSchema, type Client, type LabelSlip } from '@lockstep/protocol';
 import { askYesOrNo, canAsk, plain, style, usageError } from '@lockstep/terminal';
+
+/** The `match` of a policy file. */
+export interface Selector {
+  file: string;
+  match: Labels;
+}
 
 /** Call it before labels are given to a device, or to a token that enrols devices. */
 export async function confirmLabels(client: Client, labels: Labels = {}, device?: string): Promise<void> {
@@ -16,15 +21,15 @@ export async function warnOfLabels(client: Client, labels: Labels, device?: stri
 }
 
 /** Call it before policies are published. */
-export async function confirmSelectors(client: Client, policies: readonly PolicySource[]): Promise<void> {
+export async function confirmSelectors(client: Client, policies: readonly Selector[]): Promise<void> {
   await confirm(await warnOfSelectors(client, policies));
 }
 
 /** Says whether it warned. */
-export async function warnOfSelectors(client: Client, policies: readonly PolicySource[]): Promise<boolean> {
+export async function warnOfSelectors(client: Client, policies: readonly Selector[]): Promise<boolean> {
   let warned = false;
   for (const policy of policies)
-    warned = warn(await selectorSlips(client, selectorOf(policy)), `${policy.file}, match: `) || warned;
+    warned = warn(await selectorSlips(client, policy.match), `${policy.file}, match: `) || warned;
   return warned;
 }
 

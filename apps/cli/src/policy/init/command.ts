@@ -20,7 +20,7 @@ import { CI_SYSTEMS, JOBS, type CiSystem } from './jobs.js';
 import { tailored } from './tailor.js';
 
 /** The package's own folder, seen from the built program in dist/apps/cli. */
-const READY = join(import.meta.dirname, '../../../policies');
+const READY = join(__dirname, '../../../policies');
 const PUBLIC_FORGES = ['github.com', 'gitlab.com', 'bitbucket.org'];
 
 interface Flags {

@@ -1,5 +1,6 @@
+// Signed reports and the states that they name. Both are opaque text here, and come back exactly as they were given.
 import { Injectable } from '@nestjs/common';
-import { Column, Entity, ForeignKey, Index, MoreThan, PrimaryColumn } from 'typeorm';
+import { Column, Entity, ForeignKey, Index, PrimaryColumn } from 'typeorm';
 import { Database } from '../../platform/index.js';
 import type { Arrival } from '../records/device.entity.js';
 
@@ -18,6 +19,20 @@ export class ReportRow {
   @Column('text') signed!: string;
 }
 
+export interface StateKey {
+  deviceId: string;
+  hash: string;
+}
+
+export interface NewState extends StateKey {
+  state: string;
+}
+
+export type StoredReport = Pick<ReportRow, 'counter' | 'receivedAt' | 'signed'>;
+
+/** By device, and then by hash. */
+export type ByState<T> = Map<string, Map<string, T>>;
+
 @Injectable()
 export class ReportRepository {
   constructor(private readonly database: Database) {}
@@ -35,10 +50,53 @@ export class ReportRepository {
     return this.database.insertAll(ReportRow, rows);
   }
 
-  firstAfter(deviceId: string, counter: number): Promise<ReportRow | null> {
-    return this.database.manager.findOne(ReportRow, {
-      where: { deviceId, counter: MoreThan(counter) },
-      order: { counter: 'ASC' },
-    });
+  /**
+   * In the transaction that adds the reports which name them, and which holds their devices' rows. Pruning takes
+   * those rows too, so a state that the transaction found stays. One that is stored already is ignored.
+   */
+  async addStates(states: readonly NewState[]): Promise<void> {
+    if (states.length === 0) return;
+    await this.database.manager.query(
+      `INSERT INTO report_states (device_id, hash, state) SELECT * FROM unnest($1::uuid[], $2::text[], $3::text[])
+       ON CONFLICT DO NOTHING`,
+      [...columnsOf(states), states.map(({ state }) => state)],
+    );
   }
+
+  /** Which of these are stored, without reading their text. */
+  knownStates(keys: readonly StateKey[]): Promise<ByState<true>> {
+    return this.findStates(keys, 'true');
+  }
+
+  /** The text of those that are stored. */
+  states(keys: readonly StateKey[]): Promise<ByState<string>> {
+    return this.findStates(keys, 'state');
+  }
+
+  async firstAfter(deviceId: string, counter: number): Promise<StoredReport | null> {
+    const [report] = await this.database.manager.query<StoredReport[]>(
+      `SELECT counter, received_at AS "receivedAt", signed
+       FROM reports WHERE device_id = $1 AND counter > $2 ORDER BY counter LIMIT 1`,
+      [deviceId, counter],
+    );
+    return report ?? null;
+  }
+
+  private async findStates<T>(keys: readonly StateKey[], value: string): Promise<ByState<T>> {
+    const found: ByState<T> = new Map();
+    if (keys.length === 0) return found;
+    // The LIMIT keeps the planner to the key's index, where a join may read the whole table.
+    const rows = await this.database.manager.query<(StateKey & { value: T })[]>(
+      `SELECT asked.id AS "deviceId", asked.hash, value FROM unnest($1::uuid[], $2::text[]) asked (id, hash),
+         LATERAL (SELECT ${value} AS value FROM report_states WHERE device_id = asked.id AND hash = asked.hash LIMIT 1) own`,
+      columnsOf(keys),
+    );
+    for (const row of rows)
+      found.set(row.deviceId, (found.get(row.deviceId) ?? new Map<string, T>()).set(row.hash, row.value));
+    return found;
+  }
+}
+
+function columnsOf(keys: readonly StateKey[]): string[][] {
+  return [keys.map(({ deviceId }) => deviceId), keys.map(({ hash }) => hash)];
 }

@@ -1,0 +1,35 @@
+// Touches no stored report, so it takes a moment whatever their number. The server packs them once it is running.
+import type { MigrationInterface, QueryRunner } from 'typeorm';
+
+export class ReportArchive1798900000000 implements MigrationInterface {
+  async up(runner: QueryRunner): Promise<void> {
+    await runner.query(`
+CREATE TABLE report_states (
+  device_id uuid NOT NULL CONSTRAINT report_states_device REFERENCES devices (id),
+  hash text NOT NULL,
+  state text NOT NULL,
+  PRIMARY KEY (device_id, hash)
+);
+
+CREATE TABLE report_packs (
+  device_id uuid NOT NULL CONSTRAINT report_packs_device REFERENCES devices (id),
+  last_counter bigint NOT NULL,
+  first_counter bigint NOT NULL,
+  earliest_ms bigint NOT NULL,
+  latest_ms bigint NOT NULL,
+  counters bigint[] NOT NULL,
+  made_ms bigint[] NOT NULL,
+  received_ms bigint[] NOT NULL,
+  state_hashes text[] NOT NULL,
+  packed bytea NOT NULL,
+  PRIMARY KEY (device_id, last_counter)
+);
+CREATE INDEX report_packs_latest ON report_packs (latest_ms);
+-- It is compressed already.
+ALTER TABLE report_packs ALTER packed SET STORAGE EXTERNAL`);
+  }
+
+  async down(runner: QueryRunner): Promise<void> {
+    await runner.query('DROP TABLE report_packs, report_states');
+  }
+}

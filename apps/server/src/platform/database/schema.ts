@@ -28,6 +28,7 @@ import { InsideSandbox1798880000000 } from './migrations/1798880000000-inside-sa
 import { CommitsAndDeletions1798880100000 } from './migrations/1798880100000-commits-and-deletions.js';
 import { Activity1798890000000 } from './migrations/1798890000000-activity.js';
 import { Alerts1798890100000 } from './migrations/1798890100000-alerts.js';
+import { ReportArchive1798900000000 } from './migrations/1798900000000-report-archive.js';
 import { CheckedApprovals1798900300000 } from './migrations/1798900300000-checked-approvals.js';
 
 export const MIGRATIONS = [
@@ -60,6 +61,7 @@ export const MIGRATIONS = [
   CommitsAndDeletions1798880100000,
   Activity1798890000000,
   Alerts1798890100000,
+  ReportArchive1798900000000,
   CheckedApprovals1798900300000,
 ];
 

@@ -111,9 +111,10 @@ test('a 50 MB list of 10,000 projects is read to its end', async () => {
 
 test('a flood of findings is cut to fit a report, and what breaks a lock survives', async () => {
   const folders = Array.from({ length: 40 }, (_, index) => `/home/dev/${index}`);
-  const allowedDomains = Array.from({ length: 50 }, (_, index) => `${'h'.repeat(60)}.${index}.test`);
-  for (const folder of folders)
+  for (const [at, folder] of folders.entries()) {
+    const allowedDomains = Array.from({ length: 50 }, (_, index) => `${'h'.repeat(60)}.${at}.${index}.test`);
     machine.write(`${folder}/.claude/settings.json`, { sandbox: { network: { allowedDomains } } });
+  }
   machine.write(`${folders.at(-1)}/.claude/settings.local.json`, { env: { BASH_ENV: 'x' } });
   machine.write('/home/dev/.claude.json', {
     projects: Object.fromEntries(folders.map((folder) => [folder, {}])),

@@ -1,11 +1,12 @@
 // One user often has the same finding in many projects. A report carries it once, with the names of its files, and
 // people are shown it once. Grouping loses nothing: `ungroupFindings` gives every finding back.
 import * as z from 'zod';
-import { findingSchema, type Finding } from './finding.js';
+import { breaksLock, findingSchema, type Finding } from './finding.js';
 import { groupBy } from './group-by.js';
 
 /** Of the findings that a report's groups stand for, in characters. A small report must not unfold into gigabytes. */
 const MAX_UNGROUPED = 16 * 2 ** 20;
+const SHOWN_FILES = 3;
 
 /** The finding in `file`, and the other files that have it too. A lone finding is a group as it stands. */
 const findingGroupSchema = findingSchema.extend({ otherFiles: z.array(z.string()).optional() });
@@ -38,8 +39,19 @@ export function ungroupFindings(groups: readonly FindingGroup[]): Finding[] {
   });
 }
 
-export function filesOf({ file, otherFiles = [] }: FindingGroup): string[] {
-  return [file, ...otherFiles];
+/** A group's files in a few words. */
+export function filesLabel({ file, otherFiles = [] }: FindingGroup): string {
+  return otherFiles.length === 0 ? file : `${file} and ${otherFiles.length.toLocaleString('en-US')} more`;
+}
+
+/** For a terminal: the first few of a group's other files, or `all` of them. */
+export function otherFileLines({ otherFiles = [] }: FindingGroup, all: boolean): string[] {
+  const shown = all ? otherFiles : otherFiles.slice(0, SHOWN_FILES);
+  const rest = otherFiles.length - shown.length;
+  return [
+    ...shown.map((file) => `Also in ${file}`),
+    ...(rest > 0 ? [`And in ${rest.toLocaleString('en-US')} more; --all lists them.`] : []),
+  ];
 }
 
 /** How many findings the groups stand for. */
@@ -48,20 +60,27 @@ export function countFindings(groups: readonly FindingGroup[]): number {
 }
 
 /**
- * As much of the groups as fits in `maxBytes` of JSON, from the first on. Each group gets its first file before any
- * gets a second, so that one finding in thousands of projects pushes no other finding out.
+ * As much of the groups as fits in `maxBytes` of JSON, those that break a lock first. Of either kind, each group gets
+ * its first file before any gets a second, so that one finding in thousands of projects pushes no other out.
  */
 export function groupsThatFit(groups: readonly FindingGroup[], maxBytes: number): FindingGroup[] {
   const encoder = new TextEncoder();
   let [bytes, unfolded] = [0, 0];
-  const fits = (part: unknown): boolean =>
-    (bytes += encoder.encode(JSON.stringify(part)).length + 1) <= maxBytes;
-  const named = groups.filter((group) => fits({ ...group, otherFiles: group.otherFiles && [] }));
-  return named.map(({ otherFiles = [], ...first }) => {
-    const lengthIn = lengthsOf(first);
-    const kept = otherFiles.filter((file) => fits(file) && (unfolded += lengthIn(file)) <= MAX_UNGROUPED);
-    return kept.length === 0 ? first : { ...first, otherFiles: kept };
-  });
+  const fits = (part: unknown): boolean => {
+    const size = encoder.encode(JSON.stringify(part)).length + 1;
+    if (bytes + size > maxBytes) return false;
+    bytes += size;
+    return true;
+  };
+  return [groups.filter(breaksLock), groups.filter((group) => !breaksLock(group))].flatMap((some) =>
+    some
+      .filter((group) => fits({ ...group, otherFiles: group.otherFiles && [] }))
+      .map(({ otherFiles = [], ...first }) => {
+        const lengthIn = lengthsOf(first);
+        const kept = otherFiles.filter((file) => (unfolded += lengthIn(file)) <= MAX_UNGROUPED && fits(file));
+        return kept.length === 0 ? first : { ...first, otherFiles: kept };
+      }),
+  );
 }
 
 function unfoldedLength({ otherFiles, ...first }: FindingGroup): number {

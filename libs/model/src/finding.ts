@@ -30,6 +30,10 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
+export function breaksLock({ effect, lock }: Pick<Finding, 'effect' | 'lock'>): boolean {
+  return effect === 'widens' && lock !== null;
+}
+
 /** What a finding is labelled with. A file that was not read must not pass for one that the client ignores. */
 export function effectOf({
   effect,

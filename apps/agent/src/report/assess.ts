@@ -1,6 +1,9 @@
 // Turns a scan into the content of a report: joins the accounts' results, and cuts each list to a size that fits.
 import {
+  countFindings,
   EXTENSION_STATES,
+  groupFindings,
+  groupsThatFit,
   inDoubt,
   worstLocks,
   type Extension,
@@ -115,7 +118,7 @@ export function doubtWithoutPolicy(locks: Locks, trust: Trust | null): Locks {
 /** A scan of every account, as a report takes it. */
 export function assess(root: Root, trust: Trust | null, scan: Scan): Assessment {
   const { locks, runtimes, findings, survey } = joinScan(scan);
-  const kept = firstThatFit(findings, MAX_FINDINGS_BYTES);
+  const kept = groupsThatFit(groupFindings(findings), MAX_FINDINGS_BYTES);
   const { extensions: found = [], omittedExtensions = 0 } = survey;
   const extensions = firstThatFit(found, MAX_EXTENSIONS_BYTES);
   return {
@@ -128,7 +131,7 @@ export function assess(root: Root, trust: Trust | null, scan: Scan): Assessment 
       clients: firstThatFit(survey.clients, MAX_CLIENTS_BYTES),
       extensions,
       omittedExtensions: omittedExtensions + found.length - extensions.length,
-      omittedFindings: survey.omittedFindings + findings.length - kept.length,
+      omittedFindings: survey.omittedFindings + findings.length - countFindings(kept),
     },
     monitoring: monitoringOf(scan, MAX_STOPPED_BYTES),
     worsened: worsenedBy(scan),

@@ -2,6 +2,7 @@
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import {
+  breaksLock,
   DEFAULT_TARGET,
   LOCK_NAMES,
   mapLocks,
@@ -25,8 +26,6 @@ const MAX_PROJECTS = 1000;
 const RENEW_MS = 5 * 60_000;
 
 type SomeLocks = Partial<Locks>;
-
-const breaksLock = ({ effect, lock }: Finding): boolean => effect === 'widens' && lock !== null;
 
 /** When what was last seen at this time stops counting. */
 export const standsUntil = (at: string): string => new Date(Date.parse(at) + MEMORY_MS).toISOString();

@@ -1,5 +1,12 @@
 import type { DeviceDetail } from '@lockstep/protocol';
-import { effectOf, type Finding } from '@lockstep/model';
+import {
+  breaksLock,
+  countFindings,
+  effectOf,
+  groupFindings,
+  type Finding,
+  type FindingGroup,
+} from '@lockstep/model';
 import { Box, Button, Group, Paper, Stack, Text, Title } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { CircleHelp, Laptop, SearchCheck, User } from 'lucide-react';
@@ -14,14 +21,14 @@ import { Time } from '../parts/time.js';
 
 /** How many of an account's findings show before the rest are asked for. Those that break a lock always do. */
 const SHOWN = 3;
+const SHOWN_FILES = 3;
 
-const breaksLock = ({ effect, lock }: Finding): boolean => effect === 'widens' && lock !== null;
 const rank = (finding: Finding): number =>
   breaksLock(finding) ? -1 : ['not-read', 'widens', 'blocked', 'ignored'].indexOf(effectOf(finding));
 
 export function DeviceFindings({ device }: { device: DeviceDetail }): ReactNode {
   const { survey, reportedAt } = device;
-  const findings = device.findings.toSorted((a, b) => rank(a) - rank(b));
+  const findings = groupFindings(device.findings).toSorted((a, b) => rank(a) - rank(b));
   const users = [...new Set(findings.map(({ user }) => user))];
   const lead = survey && (
     <>
@@ -52,7 +59,7 @@ export function DeviceFindings({ device }: { device: DeviceDetail }): ReactNode 
   );
 }
 
-function AccountFindings({ user, findings }: { user: string | null; findings: Finding[] }): ReactNode {
+function AccountFindings({ user, findings }: { user: string | null; findings: FindingGroup[] }): ReactNode {
   const [all, { toggle }] = useDisclosure();
   const first = Math.max(SHOWN, findings.filter(breaksLock).length);
   const Icon = user === null ? Laptop : User;
@@ -63,22 +70,40 @@ function AccountFindings({ user, findings }: { user: string | null; findings: Fi
         <Title order={3} miw={0}>
           {user ?? 'The whole device'}
         </Title>
-        <Text c="dimmed">{count(findings.length, 'finding')}</Text>
+        <Text c="dimmed">{count(countFindings(findings), 'finding')}</Text>
       </Group>
       {(all ? findings : findings.slice(0, first)).map((finding, index) => (
         <FindingCard key={index} finding={finding} />
       ))}
       {findings.length > first && (
         <Button variant="subtle" size="compact-sm" w="fit-content" aria-expanded={all} onClick={toggle}>
-          {all ? 'Show fewer' : `Show ${findings.length - first} more, breaking no lock`}
+          {all ? 'Show fewer' : `Show ${countFindings(findings.slice(first))} more, breaking no lock`}
         </Button>
       )}
     </Stack>
   );
 }
 
-function FindingCard({ finding }: { finding: Finding }): ReactNode {
-  const { lock, message, file, scope, remedy, lastSeenAt } = finding;
+function OtherFiles({ files }: { files: string[] }): ReactNode {
+  const [all, { toggle }] = useDisclosure();
+  return (
+    <>
+      {(all ? files : files.slice(0, SHOWN_FILES)).map((file, index) => (
+        <Box key={index} ff="monospace" fz="xs">
+          {file}
+        </Box>
+      ))}
+      {files.length > SHOWN_FILES && (
+        <Button variant="subtle" size="compact-sm" aria-expanded={all} onClick={toggle}>
+          {all ? 'Show fewer files' : `Show ${count(files.length - SHOWN_FILES, 'more file')}`}
+        </Button>
+      )}
+    </>
+  );
+}
+
+function FindingCard({ finding }: { finding: FindingGroup }): ReactNode {
+  const { lock, message, file, otherFiles, scope, remedy, lastSeenAt } = finding;
   return (
     <Paper withBorder p="sm">
       <Group gap="xs" mb={6}>
@@ -99,6 +124,7 @@ function FindingCard({ finding }: { finding: Finding }): ReactNode {
               </Text>
             </>
           ),
+          'Also in': otherFiles && <OtherFiles files={otherFiles} />,
           'Last seen': lastSeenAt && <Time at={lastSeenAt} />,
           Fix: remedy,
         }}

@@ -1,5 +1,16 @@
 // `status` for a person.
-import { effectOf, LOCK_NAMES, outsideTitle, reportedTargets, type Finding } from '@lockstep/model';
+import {
+  breaksLock,
+  effectOf,
+  filesLabel,
+  groupFindings,
+  LOCK_NAMES,
+  outsideTitle,
+  reportedTargets,
+  otherFileLines,
+  type Finding,
+  type FindingGroup,
+} from '@lockstep/model';
 import { NO_LEARNING_PROXY } from '@lockstep/targets';
 import { count, plain, state, style, table } from '@lockstep/terminal';
 import { nameOf } from '../../report/verdict.js';
@@ -118,16 +129,18 @@ function findingsPart({ findings, omittedFindings, locks, withheld }: Status, al
   // lock, and its user is looking for the cause.
   const isWorthFixing = ({ file, key, remedy }: Finding): boolean =>
     (key === '' || key === 'env.PATH' || file.endsWith('.toml')) && remedy !== undefined;
-  const [first, others] = [findings.filter(bearsOnLock), findings.filter((finding) => !bearsOnLock(finding))];
+  const first = groupFindings(findings.filter(bearsOnLock));
+  const others = groupFindings(findings.filter((finding) => !bearsOnLock(finding)));
+  const list = (groups: FindingGroup[]): string => groups.map((group) => findingLines(group, all)).join('\n');
   const second = others.filter(isWorthFixing).slice(0, MAX_WORTH_FIXING);
   const rest = others.filter((finding) => !second.includes(finding));
   return [
     findings.length === 0 && !withheld && 'The scan has no findings.',
-    first.length > 0 && `${style.bold('What defeats a lock')}\n${first.map(findingLines).join('\n')}`,
-    second.length > 0 && `${style.bold('Worth fixing')}\n${second.map(findingLines).join('\n')}`,
+    first.length > 0 && `${style.bold('What defeats a lock')}\n${list(first)}`,
+    second.length > 0 && `${style.bold('Worth fixing')}\n${list(second)}`,
     rest.length > 0 &&
       (all
-        ? `${style.bold('Other findings')}\n${rest.map(findingLines).join('\n')}`
+        ? `${style.bold('Other findings')}\n${list(rest)}`
         : `${style.bold('Other findings')} (--all lists them)\n${countsByFile(rest)}`),
     omittedFindings > 0 && `${count(omittedFindings, 'more finding')} did not fit.`,
   ]
@@ -135,21 +148,25 @@ function findingsPart({ findings, omittedFindings, locks, withheld }: Status, al
     .join('\n\n');
 }
 
-function findingLines(finding: Finding): string {
-  const { user, file, key, value, effect, lock, message, remedy, lastSeenAt } = finding;
+function findingLines(finding: FindingGroup, all: boolean): string {
+  const { user, file, key, value, lock, message, remedy, lastSeenAt } = finding;
   const entry = key === '' ? '' : `: ${key}${value === undefined ? '' : ` = ${JSON.stringify(value)}`}`;
-  const outcome = effect === 'widens' && lock ? style.red(`breaks ${lock}`) : state(effectOf(finding));
+  const outcome = breaksLock(finding) ? style.red(`breaks ${lock}`) : state(effectOf(finding));
   return [
     `  ${outcome}  ${plain(`${file}${user === null ? '' : ` (${user})`}${entry}`)}`,
     `    ${plain(message)}`,
+    ...otherFileLines(finding, all).map((line) => `    ${plain(line)}`),
     ...(lastSeenAt ? [`    Old: last seen at ${plain(lastSeenAt)}.`] : []),
     ...(remedy ? [`    Fix: ${plain(remedy)}`] : []),
   ].join('\n');
 }
 
-function countsByFile(findings: readonly Finding[]): string {
+function countsByFile(groups: readonly FindingGroup[]): string {
   const effects = new Map<string, Finding['effect'][]>();
-  for (const { file, effect } of findings) effects.set(file, [...(effects.get(file) ?? []), effect]);
+  for (const group of groups) {
+    const files = filesLabel(group);
+    effects.set(files, [...(effects.get(files) ?? []), group.effect]);
+  }
   const words = { widens: 'in effect', blocked: 'blocked', ignored: 'ignored' } as const;
   const tally = (some: Finding['effect'][]): string =>
     [...new Set(some)]

@@ -1,6 +1,6 @@
 // The scanner's main job: judges the locks of each target, for the device and then for each account.
 import { join } from 'node:path';
-import type { Runtimes } from '@lockstep/model';
+import { groupFindings, groupsThatFit, ungroupFindings, type Runtimes } from '@lockstep/model';
 import { containsPath } from '@lockstep/settings';
 import { deviceEvaluator, withSessions } from '@lockstep/targets';
 import { chooseCheckout, isOpen, type Thread } from '@lockstep/threads';
@@ -26,7 +26,9 @@ import { findAccounts, type Announce } from './find-accounts.js';
 import { entranceOf, readHome } from './homes.js';
 import { asAccount } from './rights.js';
 
+/** The same finding in many files counts once. */
 const MAX_FINDINGS = 1000;
+const MAX_FINDINGS_BYTES = 2 * 2 ** 20;
 const MAX_EXTENSIONS = 500;
 const MAX_CLIENTS = 100;
 /** For one account. What is beyond it is seen by the timed scan. */
@@ -121,17 +123,20 @@ export async function survey(
         findings,
         new Date().toISOString(),
       );
+    const kept = ungroupFindings(
+      groupsThatFit(groupFindings(findings).slice(0, MAX_FINDINGS), MAX_FINDINGS_BYTES),
+    );
     return {
       kind: 'account',
       account,
       home: home.state === 'read' ? { ...home, hidden: user.hidden.slice(0, MAX_FINDINGS) } : home,
       evaluation: {
         ...evaluation,
-        findings: findings.slice(0, MAX_FINDINGS),
+        findings: kept,
         extensions: extensions.slice(0, MAX_EXTENSIONS),
       },
       omittedExtensions: Math.max(extensions.length - MAX_EXTENSIONS, 0),
-      omittedFindings: Math.max(findings.length - MAX_FINDINGS, 0),
+      omittedFindings: findings.length - kept.length,
       clients: (user.clients ?? []).slice(0, MAX_CLIENTS),
       projects: user.projects.length,
       runtimes,

@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import {
   digestSchema,
   extensionChangeSchema,
+  findingGroupsSchema,
   findingSchema,
   mapLocks,
   policyRefSchema,
@@ -99,7 +100,7 @@ const PARTS = {
     /** The document features that the agent has. */
     features: z.array(z.string().max(100)).max(100).default([]),
   }),
-  findings: z.object({ findings: z.array(findingSchema) }),
+  findings: z.object({ findings: findingGroupsSchema }),
   survey: z.object({
     machine: machineSchema,
     marks: marksSchema.optional(),

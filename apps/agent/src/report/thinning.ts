@@ -1,6 +1,13 @@
 // What the queue gives up when it is full, as pure functions. Anyone who can edit their own settings can fill it, so
 // nothing here may depend on age alone.
-import { LOCK_NAMES, mapLocks, worstOfTargets, type Locks } from '@lockstep/model';
+import {
+  countFindings,
+  groupsThatFit,
+  LOCK_NAMES,
+  mapLocks,
+  worstOfTargets,
+  type Locks,
+} from '@lockstep/model';
 import { failedProofs, type Report } from '@lockstep/trust';
 
 /** As much of a reason as the server gives as a lapse's cause. */
@@ -10,9 +17,9 @@ const MAX_FINDINGS_BYTES = 1000;
 /** The same report without its lists. It keeps its place in the chain, and all that the server's history is made of. */
 export function abridged(report: Report): Report {
   const { survey, monitoring, runtimes } = report;
-  let bytes = 0;
-  const findings = report.findings.filter(
-    (each) => each.effect === 'widens' && (bytes += JSON.stringify(each).length) <= MAX_FINDINGS_BYTES,
+  const findings = groupsThatFit(
+    report.findings.filter(({ effect }) => effect === 'widens'),
+    MAX_FINDINGS_BYTES,
   );
   return {
     ...report,
@@ -37,7 +44,7 @@ export function abridged(report: Report): Report {
       }),
       accounts: survey.accounts,
       projects: survey.projects,
-      omittedFindings: survey.omittedFindings + report.findings.length - findings.length,
+      omittedFindings: survey.omittedFindings + countFindings(report.findings) - countFindings(findings),
     },
     monitoring: monitoring && {
       ...monitoring,

@@ -1,4 +1,4 @@
-import type { Finding, Survey, Verdict } from '@lockstep/model';
+import { ungroupFindings, type Finding, type FindingGroup, type Survey, type Verdict } from '@lockstep/model';
 import type { DeviceSort } from '@lockstep/protocol';
 import type { Incident, Machine } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
@@ -87,7 +87,7 @@ export class DeviceRepository {
   async evidence(id: string): Promise<{ findings: Finding[]; survey: Survey | null; incidents: Incident[] }> {
     const state = await this.database.manager.findOneBy(DeviceStateRow, { deviceId: id });
     const { findings = [], survey = null, incidents = [] } = state ?? {};
-    return { findings: findings as Finding[], survey, incidents };
+    return { findings: ungroupFindings(findings as FindingGroup[]), survey, incidents };
   }
 
   /** `firsts` are devices' first reports. The others give only what changes. */

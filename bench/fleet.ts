@@ -1,67 +1,109 @@
-// A publish to a parked fleet on PostgreSQL, beside a bare server: `npx tsx bench/fleet.ts [DEVICES]`.
+// A publish to a waiting fleet, on this checkout's server, the released server and a bare one:
+// `npx tsx bench/fleet.ts [DEVICES] [--only today|released|bare] [--rounds N] [--profile FOLDER]`.
 import { loadavg } from 'node:os';
+import { parseArgs } from 'node:util';
+import { makeCertificate } from '../test/support/certificate.js';
 import { startPostgres } from '../test/support/postgres.js';
-import { percentile, Stage, type Round } from './fleet/stage.js';
+import { scratch } from '../test/support/programs.js';
+import { Replicas, startBare, type Servers } from './fleet/servers.js';
+import { Stage, type Round } from './fleet/stage.js';
+import { heading, leasedSeconds, printRounds, row, storedSeconds } from './fleet/table.js';
+import { releasedBuild } from './peers/released.js';
 
-const DEVICES = Number(process.argv[2] ?? 10_000);
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    only: { type: 'string' },
+    rounds: { type: 'string', default: '3' },
+    profile: { type: 'string' },
+  },
+});
+const [DEVICES, ROUNDS] = [Number(positionals[0] ?? 10_000), Number(values.rounds)];
 if (!Number.isInteger(DEVICES / 10) || DEVICES < 10) throw new Error('DEVICES must be a multiple of 10.');
 
-function median<T>(rounds: T[], figure: (round: T) => number): number {
-  return percentile(rounds.map(figure), 0.5);
+const SERVERS = {
+  today: { title: 'This server', start: () => Replicas.start(postgres, { profile: values.profile }) },
+  released: {
+    title: 'The released server',
+    start: async () => Replicas.start(postgres, { release: await releasedBuild() }),
+  },
+  bare: { title: 'The bare server', start: startBare },
+};
+
+async function measure(name: keyof typeof SERVERS, devices = DEVICES): Promise<Round[]> {
+  const servers: Servers = await SERVERS[name].start();
+  return Stage.with(servers, devices, (stage) => publishes(name, stage, devices));
 }
 
-/** A figure with no target is there to explain the others. */
-function row(measure: string, value: number, unit: string, target?: number): void {
-  const missed = target !== undefined && !(value <= target);
-  if (missed) process.exitCode = 1;
-  const shown = `${Number(value.toPrecision(3))}${unit}`;
-  console.log(
-    `| ${measure} | ${missed ? `**${shown}, missed**` : shown} | ${target === undefined ? '' : target + unit} |`,
+async function publishes(name: keyof typeof SERVERS, stage: Stage, devices: number): Promise<Round[]> {
+  const rounds = await stage.rounds(ROUNDS);
+  printRounds(SERVERS[name].title, rounds, devices, name === 'today' ? { adminMs: 100 } : {});
+  return rounds;
+}
+
+/** On a server started afresh, so that its growth is the devices' alone. */
+async function waiting(stage: Stage<Replicas>): Promise<void> {
+  await stage.disconnect();
+  await stage.servers.restart();
+  const empty = stage.residentBytes();
+  await stage.connect();
+  const { servers, database } = await stage.idle();
+  heading('While the fleet waits');
+  row('Memory for a device', (stage.residentBytes() - empty) / DEVICES / 1000, ' KB', 30);
+  row("The server's share of a core", 100 * servers, '%', 10);
+  row("PostgreSQL's share", 100 * database, '%');
+}
+
+async function withTls(stage: Stage<Replicas>): Promise<void> {
+  const folder = scratch();
+  try {
+    await stage.disconnect();
+    await stage.servers.restart(await makeCertificate(folder.path, 'server', 'IP:127.0.0.1'));
+    await stage.connect();
+    printRounds('This server with TLS', [await stage.round()], DEVICES);
+    row("The server's memory", stage.residentBytes() / 1e6, ' MB');
+  } finally {
+    folder.remove();
+  }
+}
+
+async function compare(): Promise<void> {
+  const [released, bare] = [await measure('released'), await measure('bare')];
+  const today = await Stage.with(await SERVERS.today.start(), DEVICES, async (stage) => {
+    const rounds = await publishes('today', stage, DEVICES);
+    await waiting(stage);
+    await withTls(stage);
+    return rounds;
+  });
+  const small = await measure('today', DEVICES / 10);
+  heading('This server against the others');
+  row('Until leased, against the bare server', leasedSeconds(today) / leasedSeconds(bare), ' times', 1.2);
+  row("The released server's, against the same", leasedSeconds(released) / leasedSeconds(bare), ' times');
+  row(
+    'Until stored, against the released server',
+    storedSeconds(today) / storedSeconds(released),
+    ' times',
+    0.4,
+  );
+  row(
+    'Until leased, against a tenth of the devices',
+    leasedSeconds(today) / leasedSeconds(small),
+    ' times',
+    12,
+  );
+  row(
+    'Until stored, against a tenth of the devices',
+    storedSeconds(today) / storedSeconds(small),
+    ' times',
+    12,
   );
 }
 
 const postgres = await startPostgres({ durable: true });
 try {
-  const small = await Stage.with(postgres, DEVICES / 10, async (stage) => {
-    await stage.park();
-    return stage.rounds();
-  });
-  const { idle, rounds, bare, deferred } = await Stage.with(postgres, DEVICES, async (stage) => ({
-    idle: await stage.idle(),
-    rounds: await stage.rounds(),
-    bare: await stage.bareRounds(),
-    deferred: stage.swarm.deferred,
-  }));
-
-  const leased = (some: Pick<Round, 'leasedMs'>[]): number => median(some, ({ leasedMs }) => leasedMs / 1000);
-  const stored = (some: Round[]): number => median(some, ({ storedMs }) => storedMs / 1000);
-  const adminMs = rounds.flatMap((round) => round.adminMs);
-  const [many, few] = [DEVICES, DEVICES / 10].map((count) => count.toLocaleString('en'));
-  console.log(`| With ${many} devices | Result | At most |\n| --- | --- | --- |`);
-  row('Publish until 99% have their lease', leased(rounds), ' s', 5);
-  row('The same on the bare server', leased(bare), ' s');
-  row('Lockstep against the bare server', leased(rounds) / leased(bare), ' times', 1.5);
-  row('Publish until every report is stored', stored(rounds), ' s', 15);
-  row(`Admin calls meanwhile, 99th percentile of ${adminMs.length}`, percentile(adminMs, 0.99), ' ms', 250);
-  row(`Until leased, against ${few} devices`, leased(rounds) / leased(small), ' times', 12);
-  row(`Until stored, against ${few} devices`, stored(rounds) / stored(small), ' times', 12);
-  row('Memory for a parked device', idle.bytesEach / 1000, ' KB', 30);
-  row("The server's share of a core while they idle", 100 * idle.server, '%', 10);
-  row("PostgreSQL's share", 100 * idle.database, '%');
-  row(
-    'Processor time for a lease: the server',
-    median(rounds, ({ leaseCpuMs }) => leaseCpuMs) / DEVICES,
-    ' ms',
-  );
-  row('The bare server', median(bare, ({ leaseCpuMs }) => leaseCpuMs) / DEVICES, ' ms');
-  const parts = {
-    server: 'For a lease, its report and the next poll: the server',
-    database: 'PostgreSQL',
-    swarm: 'The simulator',
-  };
-  for (const part of ['server', 'database', 'swarm'] as const)
-    row(parts[part], median(rounds, ({ cpuMs }) => cpuMs[part]) / DEVICES, ' ms');
-  row('Calls answered 503 and made again', deferred, '');
+  if (values.only === undefined) await compare();
+  else if (values.only in SERVERS) await measure(values.only as keyof typeof SERVERS);
+  else throw new Error(`--only takes one of: ${Object.keys(SERVERS).join(', ')}.`);
   console.log(`\nload average: ${loadavg()[0]?.toFixed(1)}`);
 } finally {
   await postgres.stop();

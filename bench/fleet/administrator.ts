@@ -1,30 +1,48 @@
-// Times an administrator's calls, in a process that the swarm cannot hold up. Each message starts or stops it.
-import { once } from 'node:events';
+// Times an administrator's calls, in a process that the simulated devices cannot hold up.
 import { setTimeout as delay } from 'node:timers/promises';
-import { Client, deviceRoutes, policyRoutes, serverRoutes } from '@lockstep/protocol';
+import { Client, deviceRoutes, policyRoutes, serverRoutes, type Connection } from '@lockstep/protocol';
+import { offer } from './remote.js';
 
 const PAUSE_MS = 50;
-const client = new Client({ url: process.env.LOCKSTEP_URL ?? '', token: process.env.LOCKSTEP_TOKEN });
-const { items } = await client.call(deviceRoutes.list, { query: { limit: 1 } });
-const calls = [
-  () => client.call(serverRoutes.session, {}),
-  () => client.call(deviceRoutes.list, { query: { limit: 50 } }),
-  () => client.call(policyRoutes.list, {}),
-  () => client.call(deviceRoutes.show, { params: { id: items[0]?.id ?? '' } }),
-];
-for (const call of calls) await call();
-process.send?.([]);
 
-for (;;) {
-  await once(process, 'message');
-  const stop = new AbortController();
-  process.once('message', () => stop.abort());
-  const times: number[] = [];
-  while (!stop.signal.aborted) {
-    const started = performance.now();
-    await calls[times.length % calls.length]?.();
-    times.push(performance.now() - started);
-    await delay(PAUSE_MS);
+export class Administrator {
+  private calls: (() => Promise<unknown>)[] = [];
+  private timing: Promise<number[]> | undefined;
+  private stopped = false;
+
+  /** Makes each call once. */
+  async prepare(connection: Connection, device: string): Promise<void> {
+    const client = new Client(connection);
+    this.calls = [
+      () => client.call(serverRoutes.session, {}),
+      () => client.call(deviceRoutes.list, { query: { limit: 50 } }),
+      () => client.call(policyRoutes.list, {}),
+      () => client.call(deviceRoutes.show, { params: { id: device } }),
+    ];
+    for (const call of this.calls) await call();
   }
-  process.send?.(times);
+
+  start(): void {
+    this.stopped = false;
+    this.timing = this.time();
+  }
+
+  /** How long each call took since `start`. */
+  async stop(): Promise<number[]> {
+    this.stopped = true;
+    return (await this.timing) ?? [];
+  }
+
+  private async time(): Promise<number[]> {
+    const times: number[] = [];
+    while (!this.stopped) {
+      const started = performance.now();
+      await this.calls[times.length % this.calls.length]?.();
+      times.push(performance.now() - started);
+      await delay(PAUSE_MS);
+    }
+    return times;
+  }
 }
+
+offer(new Administrator());

@@ -1,194 +1,327 @@
-// Devices for load: real keys, polls and signed reports, but in step, and checking what they share only once.
+// Devices for load. On the wire each acts as a daemon does: it takes a lease, polls again at once, and sends a signed
+// report on a second connection. No device waits for another. What they share is checked once, and leases afterwards.
 import { randomUUID } from 'node:crypto';
-import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
+import { setTimeout as delay } from 'node:timers/promises';
+import { createSecureContext } from 'node:tls';
 import { agentRoutes, VERSION, type Poll, type ResponseOf } from '@lockstep/protocol';
 import * as trust from '@lockstep/trust';
-import { decodeJwt } from 'jose';
-import { assess } from './assess.js';
+import { Backoff } from '../../apps/agent/src/daemon/pacing.js';
+import { CALL_TIMEOUT_MS } from '../../apps/agent/src/state/server.js';
+import { assess, type Assessed } from './assess.js';
 import type { HabitName } from './profile.js';
-import { Wire } from './wire.js';
+import { Unanswered, Wire, type Line } from './wire.js';
 
 export const POLL_SECONDS = 50;
 /** Half have findings. */
 const HABITS: HabitName[] = ['clean', 'extraHosts', 'clean', 'dockerOutside'];
-/** Within a server's backlog, beyond which a connection can stall for minutes. */
-const CONNECTING_AT_ONCE = 1000;
-const SIGNING_AT_ONCE = 200;
+/** How many devices sync or connect at a time while the fleet is set up. */
+const SET_UP_AT_ONCE = 250;
+/** How many devices act on their leases between two looks at the sockets, so that an arrival is timed promptly. */
+const ACTING_AT_ONCE = 16;
+const LEASE_FIELD = Buffer.from('"lease":"');
 
-export interface Member {
+export interface SwarmPlan {
+  /** The numbers of its devices in the whole fleet. */
+  first: number;
+  size: number;
+  keys: trust.KeyBundle;
+  root: string;
+  /** Whether reports carry their states, as a released agent's do. */
+  wholeReports: boolean;
+}
+
+/** What a server must know of a device. */
+export interface Enrolled {
+  number: number;
   id: string;
+  keyId: string;
+  publicKey: trust.PublicKey;
+  credential: string;
+}
+
+export interface Target {
+  url: string;
+  ca?: string | undefined;
+}
+
+/** What became of one device's newest lease. The times are by `clockMs`. */
+export interface Outcome {
+  id: string;
+  leasedAt: number;
+  sentAt: number;
+  storedAt: number;
+  counter: number;
+}
+
+export type Retries = Record<Unanswered['why'], number>;
+
+/** The same in every process of one machine. */
+export function clockMs(): number {
+  const [seconds, nanoseconds] = process.hrtime();
+  return seconds * 1e3 + nanoseconds / 1e6;
+}
+
+interface Member extends Outcome {
+  number: number;
   credential: string;
   key: trust.Signer;
-  machine: trust.Machine;
-  habit: HabitName;
-  counter: number;
   lease: trust.HeldLease | null;
-  wire?: Wire;
-  /** The reply to its open poll that brings an offer, and when it came. */
-  news?: Promise<{ body: Buffer; atMs: number }>;
+  signedLease: string;
+  /** The states that the server has from it. */
+  sent: string[];
+  line?: Line;
+  /** Its open connections that carry no call. */
+  free: Wire[];
+}
+
+/** An offer but for its lease. It is the same for all devices of one policy. */
+interface SharedOffer {
+  before: Buffer;
+  after: Buffer;
+  /** What a device of each habit then reports. */
+  assessed: Promise<Assessed[]>;
+}
+
+interface Offered {
+  lease: string;
+  shared: SharedOffer;
+  atMs: number;
 }
 
 export class Swarm {
-  /** Calls that were answered 503, and made again after `Retry-After`. */
-  deferred = 0;
-  /** The newest offer that was verified whole. */
-  offer: trust.Offer | undefined;
-  private url: string | undefined;
-  private unchecked: { id: string; lease: string }[] = [];
+  private members: Member[] = [];
+  private start!: trust.Trust;
+  private wholeReports = false;
+  private offers: SharedOffer[] = [];
+  private retries: Retries = { overloaded: 0, 'timed out': 0, 'cut off': 0 };
+  private readonly acting: (() => void)[] = [];
+  private storedCount = 0;
+  private allStored: (() => void) | undefined;
 
-  private constructor(
-    readonly members: Member[],
-    private held: trust.Trust,
-  ) {}
-
-  /** The caller makes the members known to the server. */
-  static async create(size: number, start: trust.Trust): Promise<Swarm> {
-    const members: Member[] = [];
-    for (let index = 0; index < size; index++) {
-      members.push({
-        id: randomUUID(),
-        credential: trust.newSecret(),
-        key: await trust.signerFor(await trust.generateKey()),
-        machine: { hostname: `sim-${index + 1}`, platform: 'linux', agentVersion: VERSION },
-        habit: HABITS[index % HABITS.length] ?? 'clean',
-        counter: 0,
-        lease: null,
-      });
-    }
-    return new Swarm(members, start);
+  /** The caller makes the devices known to the server. */
+  async create({ first, size, keys, root, wholeReports }: SwarmPlan): Promise<Enrolled[]> {
+    const start = await trust.startTrust(keys, root);
+    if (!start.ok) throw new Error(start.message);
+    [this.start, this.wholeReports] = [start.value, wholeReports];
+    const numbers = Array.from({ length: size }, (_, index) => first + index);
+    await eachOf(numbers, async (number) => {
+      const key = await trust.signerFor(await trust.generateKey());
+      const [id, credential] = [randomUUID(), trust.newSecret()];
+      const news = { lease: null, signedLease: '', counter: 0, leasedAt: 0, sentAt: 0, storedAt: 0 };
+      this.members.push({ number, id, credential, key, sent: [], free: [], ...news });
+    });
+    return this.members.map(({ number, id, key, credential }) => {
+      return { number, id, keyId: key.id, publicKey: key.publicKey, credential };
+    });
   }
 
-  /** Each opens a connection and polls. Their first polls end evenly over one period, as a real fleet's do. */
-  async connect(url: string): Promise<void> {
-    this.url = url;
-    for (let from = 0; from < this.members.length; from += CONNECTING_AT_ONCE) {
-      const opening = this.members.slice(from, from + CONNECTING_AT_ONCE).map(async (member, index) => {
-        // Only an answer shows that the server has accepted the connection.
-        await this.call(member, agentRoutes.poll.path, this.pollOf(member, 0));
-        this.poll(member, 1 + ((from + index) % POLL_SECONDS), 1000 * Math.random());
-      });
-      await Promise.all(opening);
-    }
+  /** Each gets its first lease, reports, and leaves. */
+  async sync(target: Target): Promise<void> {
+    this.aim(target);
+    await eachOf(this.members, async (member) => {
+      const offered = await this.poll(member, 0);
+      if (!offered) throw new Error(`${member.id} got no first lease.`);
+      this.take(member, offered);
+      await this.report(member, offered);
+      for (const wire of member.free) wire.close();
+    });
+    this.storedCount = 0;
+  }
+
+  /** Each connects and polls until `disconnect`. Their first polls end evenly over one period, as a real fleet's do. */
+  async connect(target: Target): Promise<void> {
+    this.aim(target);
+    await eachOf(this.members, async (member) => {
+      // Only an answer shows that the server has accepted the connection.
+      if (await this.poll(member, 0)) throw new Error(`${member.id} got a lease that it was not owed.`);
+      void this.follow(member);
+    });
   }
 
   disconnect(): void {
-    this.url = undefined;
-    for (const { wire } of this.members) wire?.close();
+    for (const member of this.members) member.line = undefined;
+    Wire.closeAll();
   }
 
-  /** When each got its offer, earliest first. None acts on it before `report` or `pollAgain`. */
-  async offered(): Promise<number[]> {
-    const news = await Promise.all(this.members.map((member) => newsOf(member)));
-    return news.map(({ atMs }) => atMs).sort((a, b) => a - b);
+  /** Resolves once every device has had one more report acknowledged. */
+  async stored(): Promise<void> {
+    if (this.storedCount < this.members.length) await new Promise<void>((go) => (this.allStored = go));
   }
 
-  pollAgain(): void {
-    for (const member of this.members) this.poll(member);
-  }
-
-  /** Each takes its offer, signs a report, and polls again once that is acknowledged as stored. */
-  async report(): Promise<void> {
-    const sending: Promise<void>[] = [];
-    for (const member of this.members) {
-      const { body } = await newsOf(member);
-      await this.take(member, (JSON.parse(body.toString()) as { offer: trust.Offer }).offer);
-      const sent = this.send(member);
-      sent.catch(() => {});
-      if (sending.push(sent) % SIGNING_AT_ONCE === 0) await nextTurn();
-    }
-    await Promise.all(sending);
-  }
-
-  /** Verifies each lease taken since the last call, which must be its device's and for this digest. */
-  async checkLeases(digest: string): Promise<void> {
-    for (const { id, lease } of this.unchecked.splice(0)) {
-      const checked = await trust.verifyLease(lease, this.held.keys.keySet, id);
+  /**
+   * Verifies each device's newest lease, which must name the digest that `digests` has at the device's number modulo
+   * their count. Gives what happened since the last call.
+   */
+  async check(digests: string[]): Promise<{ outcomes: Outcome[]; retries: Retries }> {
+    await eachOf(this.members, async ({ id, number, signedLease }) => {
+      const checked = await trust.verifyLease(signedLease, this.start.keys.keySet, id);
       if (!checked.ok) throw new Error(checked.message);
-      if (checked.value.policy?.digest !== digest) throw new Error(`${id} got a lease for another revision.`);
+      if (checked.value.policy?.digest !== digests[number % digests.length])
+        throw new Error(`${id} got a lease for another revision.`);
+    });
+    const { retries } = this;
+    [this.retries, this.offers, this.storedCount] = [{ overloaded: 0, 'timed out': 0, 'cut off': 0 }, [], 0];
+    const outcomes = this.members.map(({ id, leasedAt, sentAt, storedAt, counter }) => {
+      return { id, leasedAt, sentAt, storedAt, counter };
+    });
+    return { outcomes, retries };
+  }
+
+  private aim({ url, ca }: Target): void {
+    const { hostname: host, port } = new URL(url);
+    const secureContext = ca === undefined ? undefined : createSecureContext({ ca });
+    for (const member of this.members) {
+      const { number, credential } = member;
+      const localAddress = `127.${1 + (number >> 14)}.${(number >> 7) & 127}.${1 + (number & 127)}`;
+      const tls = secureContext && { secureContext };
+      member.line = { host, port: Number(port), localAddress, credential, tls };
     }
   }
 
-  private async take(member: Member, offer: trust.Offer): Promise<void> {
-    if (offer.revision !== this.offer?.revision || offer.keys.keySet !== this.offer?.keys.keySet) {
-      const decision = await trust.considerOffer(this.held, offer, member.id, new Date());
-      if (decision.refusal) throw new Error(decision.refusal.message);
-      [this.held, this.offer] = [decision.trust, offer];
+  /** Any failure that an agent would not retry ends the process. */
+  private async follow(member: Member): Promise<void> {
+    const { line } = member;
+    let waitSeconds = 1 + (member.number % POLL_SECONDS);
+    await delay(1000 * Math.random());
+    for (; member.line === line; waitSeconds = POLL_SECONDS) {
+      const offered = await this.poll(member, waitSeconds);
+      // An agent looks at its files between two polls. That keeps polls which ended together from returning together.
+      await (offered ? this.turn() : delay(100 * Math.random()));
+      if (!offered) continue;
+      this.take(member, offered);
+      void this.report(member, offered);
     }
-    const lease = trust.heldLeaseSchema.parse(decodeJwt(offer.lease));
-    if (member.lease && trust.compareLeases(lease, member.lease) <= 0) throw new Error('A lease went back.');
-    member.lease = lease;
-    this.unchecked.push({ id: member.id, lease: offer.lease });
   }
 
-  private async send(member: Member): Promise<void> {
-    const { id, machine, habit, lease, key } = member;
-    const now = new Date();
-    const [madeAt, previous] = [now.toISOString(), member.counter];
-    member.counter = trust.nextNumber(previous, now);
-    const report = await trust.signReport(
-      {
-        device: id,
-        counter: member.counter,
-        previous,
-        madeAt,
-        scannedAt: madeAt,
-        machine,
-        lease,
-        policy: lease?.policy ?? null,
-        refusal: null,
-        incidents: [],
-        features: [...trust.FEATURES],
-        ...assess({ platform: 'linux', account: 'dev', habit }, this.held, now),
-      },
-      key,
-    );
-    const body = await this.call(member, agentRoutes.report.path, { reports: [report] });
-    const { results } = JSON.parse(body.toString()) as ResponseOf<typeof agentRoutes.report>;
-    if (results[0]?.outcome !== 'stored') throw new Error(`A report was not stored: ${body.toString()}`);
-    this.poll(member);
+  private turn(): Promise<void> {
+    return new Promise((go) => {
+      if (this.acting.push(go) === 1) setImmediate(() => this.act());
+    });
   }
 
-  private poll(member: Member, firstSeconds = POLL_SECONDS, afterMs = 0): void {
-    const { wire } = member;
-    const follow = async (): Promise<{ body: Buffer; atMs: number }> => {
-      if (afterMs > 0) await delay(afterMs);
-      for (let waitSeconds = firstSeconds; ; waitSeconds = POLL_SECONDS) {
-        // It must not follow the swarm to its next server.
-        if (wire?.isClosed) throw new Error('The connection was closed.');
-        const body = await this.call(member, agentRoutes.poll.path, this.pollOf(member, waitSeconds));
-        if (body.includes('"lease":')) return { body, atMs: performance.now() };
-        // An agent looks at its files first. It also keeps polls that ended together from returning together.
-        await delay(100 * Math.random());
-      }
-    };
-    member.news = follow();
-    member.news.catch(() => {});
+  private act(): void {
+    for (const go of this.acting.splice(0, ACTING_AT_ONCE)) go();
+    if (this.acting.length > 0) setImmediate(() => this.act());
   }
 
-  private pollOf({ lease }: Member, waitSeconds: number): Poll {
-    const held = {
-      keySet: this.held.keys.keySet.number,
+  private poll(member: Member, waitSeconds: number): Promise<Offered | undefined> {
+    const { lease } = member;
+    const poll: Poll = {
+      keySet: this.start.keys.keySet.number,
       lease,
       policy: lease?.policy ?? null,
       monitored: null,
+      proofRequest: null,
+      features: trust.FEATURES as string[],
+      waitSeconds,
     };
-    return { ...held, proofRequest: null, features: [...trust.FEATURES], waitSeconds };
+    const timeoutMs = waitSeconds * 1000 + CALL_TIMEOUT_MS;
+    return this.call(member, agentRoutes.poll.path, poll, timeoutMs, (body) => this.readOffer(member, body));
   }
 
-  private async call(member: Member, path: string, request: object): Promise<Buffer> {
-    for (;;) {
-      if (!this.url) throw new Error('The swarm is not connected.');
-      // A server closes a connection that has been quiet for long.
-      if (!member.wire || member.wire.isClosed) member.wire = await Wire.open(this.url, member.credential);
-      const { status, retryAfterMs, body } = await member.wire.post(path, request);
-      if (status === 200) return body;
-      if (status !== 503) throw new Error(`${path} answered ${status}: ${body.toString()}`);
-      this.deferred++;
-      await delay(retryAfterMs);
+  /** An offer is parsed and verified whole unless, but for its lease, it has the very bytes of one that was. */
+  private readOffer(member: Member, body: Buffer): Offered | undefined {
+    const from = body.indexOf(LEASE_FIELD) + LEASE_FIELD.length;
+    if (from < LEASE_FIELD.length) return undefined;
+    const to = body.indexOf('"', from);
+    let shared = this.offers.find(
+      ({ before, after }) => before.compare(body, 0, from) === 0 && after.compare(body, to) === 0,
+    );
+    if (!shared) {
+      const { offer } = JSON.parse(body.toString()) as { offer: trust.Offer };
+      const [before, after] = [Buffer.from(body.subarray(0, from)), Buffer.from(body.subarray(to))];
+      this.offers.push((shared = { before, after, assessed: this.verify(member, offer) }));
     }
+    return { lease: body.toString('latin1', from, to), shared, atMs: clockMs() };
+  }
+
+  private async verify({ id }: Member, offer: trust.Offer): Promise<Assessed[]> {
+    const decision = await trust.considerOffer(this.start, offer, id, new Date());
+    if (decision.refusal) throw new Error(decision.refusal.message);
+    return HABITS.map((habit) =>
+      assess({ platform: 'linux', account: 'dev', habit }, decision.trust, new Date()),
+    );
+  }
+
+  private take(member: Member, offered: Offered): void {
+    const payload = Buffer.from(offered.lease.split('.')[1] ?? '', 'base64url').toString();
+    const { keySet, sequence, issuedAt, expiresAt, policy } = JSON.parse(payload) as trust.Lease;
+    const lease = { keySet, sequence, issuedAt, expiresAt, policy };
+    if (member.lease && trust.compareLeases(lease, member.lease) <= 0) throw new Error('A lease went back.');
+    member.lease = lease;
+    member.signedLease = offered.lease;
+    member.leasedAt = offered.atMs;
+  }
+
+  private async report(member: Member, { shared }: Offered): Promise<void> {
+    const { id, number, lease, key, counter: previous } = member;
+    const now = new Date();
+    const madeAt = now.toISOString();
+    const report: trust.NewReport = {
+      device: id,
+      counter: (member.counter = trust.nextNumber(previous, now)),
+      previous,
+      madeAt,
+      scannedAt: madeAt,
+      machine: { hostname: `sim-${number}`, platform: 'linux', agentVersion: VERSION },
+      lease,
+      policy: lease?.policy ?? null,
+      refusal: null,
+      incidents: [],
+      features: trust.FEATURES as string[],
+      ...((await shared.assessed)[number % HABITS.length] as Assessed),
+    };
+    const { signed, states } = this.wholeReports
+      ? { signed: await trust.signReport(report, key), states: new Map<string, string>() }
+      : await trust.packReport(report, key);
+    const unsent = [...states].filter(([hash]) => !member.sent.includes(hash)).map(([, text]) => text);
+    const body = { reports: [signed], states: unsent.length > 0 ? unsent : undefined };
+    member.sentAt = clockMs();
+    const receipt = await this.call(member, agentRoutes.report.path, body, CALL_TIMEOUT_MS, readReceipt);
+    // A report whose first reply was lost is `replayed`. The caller checks the database for each.
+    if (!receipt?.results[0] || receipt.results[0].outcome === 'refused')
+      throw new Error(`A report was not stored: ${JSON.stringify(receipt)}`);
+    member.storedAt = clockMs();
+    member.sent = [...states.keys()];
+    if (++this.storedCount === this.members.length) this.allStored?.();
+  }
+
+  /** Tries again after the waits that a daemon takes. Gives nothing once the swarm has left the server. */
+  private async call<T>(
+    member: Member,
+    path: string,
+    body: object,
+    timeoutMs: number,
+    read: (body: Buffer) => T,
+  ): Promise<T | undefined> {
+    const { line } = member;
+    for (let backoff: Backoff | undefined; line && member.line === line;) {
+      let wire = member.free.pop();
+      while (wire?.isClosed) wire = member.free.pop();
+      wire ??= new Wire(line);
+      try {
+        const answer = await wire.post(path, body, timeoutMs, read);
+        member.free.push(wire);
+        return answer;
+      } catch (error) {
+        if (!(error instanceof Unanswered)) throw error;
+        member.free.push(wire);
+        if (member.line === line) this.retries[error.why]++;
+        await delay((backoff ??= new Backoff()).next(error.retryAfterMs));
+      }
+    }
+    return undefined;
   }
 }
 
-function newsOf({ news }: Member): NonNullable<Member['news']> {
-  return news ?? Promise.reject(new Error('The swarm is not connected.'));
+function readReceipt(body: Buffer): ResponseOf<typeof agentRoutes.report> {
+  return JSON.parse(body.toString()) as ResponseOf<typeof agentRoutes.report>;
+}
+
+async function eachOf<T>(items: T[], work: (item: T) => Promise<void>): Promise<void> {
+  const waiting = items.values();
+  const worker = async (): Promise<void> => {
+    for (const item of waiting) await work(item);
+  };
+  await Promise.all(Array.from({ length: SET_UP_AT_ONCE }, worker));
 }

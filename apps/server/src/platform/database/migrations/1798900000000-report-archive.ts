@@ -15,21 +15,22 @@ CREATE TABLE report_packs (
   device_id uuid NOT NULL CONSTRAINT report_packs_device REFERENCES devices (id),
   last_counter bigint NOT NULL,
   first_counter bigint NOT NULL,
-  earliest_ms bigint NOT NULL,
-  latest_ms bigint NOT NULL,
-  counters bigint[] NOT NULL,
-  made_ms bigint[] NOT NULL,
-  received_ms bigint[] NOT NULL,
+  dated_ms bigint NOT NULL,
+  received_ms bigint NOT NULL,
+  count integer NOT NULL,
+  dates bytea NOT NULL,
   state_hashes text[] NOT NULL,
   packed bytea NOT NULL,
   PRIMARY KEY (device_id, last_counter)
 );
-CREATE INDEX report_packs_latest ON report_packs (latest_ms);
+CREATE INDEX report_packs_received ON report_packs (received_ms);
 -- It is compressed already.
-ALTER TABLE report_packs ALTER packed SET STORAGE EXTERNAL`);
+ALTER TABLE report_packs ALTER packed SET STORAGE EXTERNAL;
+
+ALTER TABLE device_proofs ADD reruns json`);
   }
 
   async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP TABLE report_packs, report_states');
+    await runner.query('DROP TABLE report_packs, report_states; ALTER TABLE device_proofs DROP reruns');
   }
 }

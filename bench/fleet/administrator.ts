@@ -1,9 +1,22 @@
 // Times an administrator's calls, in a process that the simulated devices cannot hold up.
 import { setTimeout as delay } from 'node:timers/promises';
-import { Client, deviceRoutes, policyRoutes, serverRoutes, type Connection } from '@lockstep/protocol';
+import {
+  Client,
+  deviceRoutes,
+  policyRoutes,
+  serverRoutes,
+  type Connection,
+  type Route,
+} from '@lockstep/protocol';
+import * as z from 'zod';
 import { offer } from './remote.js';
 
 const PAUSE_MS = 50;
+
+/** Replies differ from release to release. A refusal still fails the call. */
+function unchecked<R extends Route>(route: R): Omit<R, 'response'> & { response: z.ZodUnknown } {
+  return { ...route, response: z.unknown() };
+}
 
 export class Administrator {
   private calls: (() => Promise<unknown>)[] = [];
@@ -14,10 +27,10 @@ export class Administrator {
   async prepare(connection: Connection, device: string): Promise<void> {
     const client = new Client(connection);
     this.calls = [
-      () => client.call(serverRoutes.session, {}),
-      () => client.call(deviceRoutes.list, { query: { limit: 50 } }),
-      () => client.call(policyRoutes.list, {}),
-      () => client.call(deviceRoutes.show, { params: { id: device } }),
+      () => client.call(unchecked(serverRoutes.session), {}),
+      () => client.call(unchecked(deviceRoutes.list), { query: { limit: 50 } }),
+      () => client.call(unchecked(policyRoutes.list), {}),
+      () => client.call(unchecked(deviceRoutes.show), { params: { id: device } }),
     ];
     for (const call of this.calls) await call();
   }

@@ -117,6 +117,7 @@ function bodyOf(head: string, body: Buffer): Buffer {
   const status = head.slice(9, 12);
   if (status === '200') return body;
   if (status === '408') throw new Unanswered('timed out');
-  if (status !== '503') throw new Error(`The server answered ${status}: ${body.toString()}`);
+  if (status !== '503' && status !== '429')
+    throw new Error(`The server answered ${status}: ${body.toString()}`);
   throw new Unanswered('overloaded', 1000 * Number(/^retry-after: (\d+)/im.exec(head)?.[1] ?? 0));
 }

@@ -110,10 +110,11 @@ export class Replicas implements Servers {
   async checkStored(outcomes: Outcome[]): Promise<void> {
     const [{ count }] = await sql(
       this.databaseUrl,
-      `SELECT count(*)::integer FROM unnest($1::uuid[], $2::bigint[]) sent (id, counter)
-         JOIN devices USING (id) JOIN reports ON reports.device_id = id AND reports.counter = sent.counter
-       WHERE report_counter = sent.counter AND policy_digest IS NOT NULL`,
-      [outcomes.map(({ id }) => id), outcomes.map(({ counter }) => counter)],
+      `SELECT count(*)::integer FROM json_to_recordset($1) sent (id uuid, counter bigint, digest text)
+         JOIN devices USING (id) JOIN device_states state ON state.device_id = id
+         JOIN reports ON reports.device_id = id AND reports.counter = sent.counter
+       WHERE report_counter = sent.counter AND state.reported -> 'policy' ->> 'digest' = sent.digest`,
+      [JSON.stringify(outcomes)],
     );
     if (count !== outcomes.length) throw new Error(`Of ${outcomes.length} reports, ${count} are stored.`);
   }

@@ -51,6 +51,7 @@ export interface Outcome {
   sentAt: number;
   storedAt: number;
   counter: number;
+  digest?: string | undefined;
 }
 
 export type Retries = Record<Unanswered['why'], number>;
@@ -161,8 +162,8 @@ export class Swarm {
     });
     const { retries } = this;
     [this.retries, this.offers, this.storedCount] = [{ overloaded: 0, 'timed out': 0, 'cut off': 0 }, [], 0];
-    const outcomes = this.members.map(({ id, leasedAt, sentAt, storedAt, counter }) => {
-      return { id, leasedAt, sentAt, storedAt, counter };
+    const outcomes = this.members.map(({ id, leasedAt, sentAt, storedAt, counter, lease }) => {
+      return { id, leasedAt, sentAt, storedAt, counter, digest: lease?.policy?.digest };
     });
     return { outcomes, retries };
   }

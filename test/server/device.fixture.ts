@@ -6,6 +6,7 @@ import {
   FEATURES,
   generateKey,
   newSecret,
+  packReport,
   rootOfToken,
   sha256Hex,
   signDeviceProof,
@@ -93,7 +94,17 @@ export class TestDevice {
     return { answer };
   }
 
+  /** A report that carries all its parts, as a released agent's does. */
   sign(overrides: Partial<Report> = {}) {
+    return signReport(this.next(overrides), this.key);
+  }
+
+  /** A report that names its states. */
+  pack(overrides: Partial<Report> = {}) {
+    return packReport(this.next(overrides), this.key);
+  }
+
+  private next(overrides: Partial<Report>) {
     const now = new Date().toISOString();
     const report = {
       device: this.id,
@@ -110,7 +121,7 @@ export class TestDevice {
       findings: [],
       features: [...FEATURES],
     };
-    return signReport({ ...report, ...overrides }, this.key);
+    return { ...report, ...overrides };
   }
 
   async send(...reports: string[]) {

@@ -141,6 +141,7 @@ const signedSchema = headSchema.extend({
 });
 /** A report whose signature is checked, and whose parts are not read yet. */
 export type SignedReport = Verified<z.infer<typeof signedSchema>>;
+type PartSource = Pick<SignedReport, 'states' | 'payload'>;
 
 /** Whether reports may be missing between the one that has `counter` and `report`. */
 export function leavesGap(counter: number, { previous }: Pick<Report, 'previous'>): boolean {
@@ -153,6 +154,7 @@ export type Reported = Pick<Report, 'lease' | 'policy' | 'installedHash' | 'refu
   Partial<Pick<Report, 'proofs' | 'runtimes'>> & {
     /** The server's finding, from when the report arrived. */
     wrongClock?: true;
+    states?: StateNames;
   };
 
 /** What `deviceState` takes from a device's newest report, if it has one. */
@@ -230,10 +232,16 @@ export function stateHash(text: string): string {
 
 /** The hashes in a report that was verified before, or is one's own. It checks no signature. */
 export function statesNamedBy(signed: string): string[] {
+  return Object.values(unverified(signed).states);
+}
+
+/** What a report that was verified before names and carries, for `States.partOf`. Damaged text has nothing. */
+export function unverified(signed: string): PartSource {
   try {
-    return Object.values(namesSchema.parse(decodeJwt(signed)).states);
+    const payload = decodeJwt(signed);
+    return { states: namesSchema.parse(payload).states, payload };
   } catch {
-    return [];
+    return { states: {}, payload: {} };
   }
 }
 
@@ -260,7 +268,7 @@ export class States {
   }
 
   /** A part of a report: the state that it names, or else what it carries. Reports share the result. */
-  partOf<Name extends PartName>(report: SignedReport, name: Name): Checked<Part<Name>> {
+  partOf<Name extends PartName>(report: PartSource, name: Name): Checked<Part<Name>> {
     const hash = report.states[name];
     if (hash === undefined) return readPart(name, report.payload);
     const text = this.texts.get(hash);

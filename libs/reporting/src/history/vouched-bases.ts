@@ -8,7 +8,7 @@ const OLDER_AGENT =
  * An agent that predates extensions calls a lock `enforced` while hooks and MCP servers can get round it. All that
  * the server derives from its report has `observed` instead. It calls no other target's lock `enforced`.
  */
-export function withVouchedBases(report: Report): Report {
+export function withVouchedBases<R extends Pick<Report, 'features' | 'locks'>>(report: R): R {
   if (report.features.includes(EXTENSIONS_FEATURE)) return report;
   const locks = mapLocks((name): Lock => {
     const lock = report.locks[name];

@@ -3,7 +3,7 @@ import type { Placement } from '@lockstep/reporting';
 import { failedProofs, reportedFacts, type Report } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Database, ServerConfig } from '../../platform/index.js';
-import type { AlertState, DeviceRecord, DeviceRow } from '../records/device.entity.js';
+import type { AlertState, ArrivedReport, DeviceRecord, DeviceRow } from '../records/device.entity.js';
 import { DeviceRepository } from '../records/device.repository.js';
 import { afterReport, afterSilence, type Raised } from './alert-rules.js';
 import { AlertRepository, type NewAlert } from './alert.repository.js';
@@ -28,7 +28,7 @@ export class DeviceAlerts {
   /** Judges each of a device's new reports in turn. It reads and writes nothing: the caller stores both results. */
   judge(
     device: DeviceRecord,
-    reports: readonly (Report & { behindSince?: number | undefined })[],
+    reports: readonly (ArrivedReport & { behindSince?: number | undefined })[],
     placements: readonly Placement[],
   ): { alertState: AlertState | null; alerts: NewAlert[] } {
     let { alertState } = device;
@@ -45,7 +45,7 @@ export class DeviceAlerts {
       const step = afterReport(alertState, { at, state, proofFailure, incidents });
       alertState = step.state;
       for (const raised of step.raised)
-        alerts.push(alertOf(raised, { ...device, hostname: storable(machine.hostname) }, policy));
+        alerts.push(alertOf(raised, { ...device, hostname: storable((machine ?? device).hostname) }, policy));
     }
     return { alertState, alerts };
   }

@@ -1,6 +1,6 @@
 import { poolRoutes as routes, type Period, type Pool, type Pools as PoolList } from '@lockstep/protocol';
 import { iso } from '@lockstep/reporting';
-import type { Report } from '@lockstep/trust';
+import type { ReportHead } from '@lockstep/trust';
 import { Controller, Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../../audit/index.js';
 import {
@@ -61,7 +61,7 @@ export class Pools {
   }
 
   /** With the device's row held. A daemon's first report may come before its first poll, and is no sync yet. */
-  async retireIfSynced(device: DeviceRecord, reports: readonly Report[]): Promise<boolean> {
+  async retireIfSynced(device: DeviceRecord, reports: readonly ReportHead[]): Promise<boolean> {
     const synced = device.ephemeral && reports.some(({ lease, refusal }) => lease ?? refusal);
     if (synced) await this.retire(device);
     return synced;

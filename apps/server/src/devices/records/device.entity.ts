@@ -1,6 +1,15 @@
 import type { Labels, Platform, Survey, Verdict } from '@lockstep/model';
 import type { Fault } from '@lockstep/protocol';
-import type { Incident, Machine, Marks, PublicKey, Report, Reported } from '@lockstep/trust';
+import type {
+  Incident,
+  Machine,
+  Marks,
+  Part,
+  PublicKey,
+  Reported,
+  ReportHead,
+  StateNames,
+} from '@lockstep/trust';
 import { Column, Entity, ForeignKey, Generated, Index, PrimaryColumn, Unique, VirtualColumn } from 'typeorm';
 import { storable } from '../../platform/index.js';
 
@@ -83,6 +92,8 @@ export class DeviceRow {
   @Column('integer', { name: 'extensions_omitted', nullable: true }) extensionsOmitted!: number | null;
   /** Null while no alert is open or recent. */
   @Column('json', { name: 'alert_state', nullable: true }) alertState!: AlertState | null;
+  /** When it may again send as many reports at once as any device may: see `allowance.ts`. */
+  @Column('bigint', { name: 'allowance_full_ms', nullable: true }) allowanceFullMs!: number | null;
 }
 
 export type DeviceRecord = Pick<DeviceRow, keyof DeviceRow>;
@@ -113,12 +124,18 @@ export function storableMachine({ hostname, platform, agentVersion, serial }: Ma
   };
 }
 
+/** A report without those wide parts whose state is the one that the device's row was made from. */
+export type ArrivedReport = ReportHead &
+  Part<'locks'> &
+  Part<'proofs'> &
+  Partial<Part<'findings'> & Part<'survey'>> & { states: StateNames };
+
 /** A device's new reports, verified and oldest first. There is at least one. */
 export interface Arrival {
   /** As it was before them. Its row is held. */
   device: DeviceRecord;
   /** With each lock's basis as the server shows it. */
-  reports: Report[];
+  reports: ArrivedReport[];
   /** The same, as received. */
   signed: string[];
 }

@@ -1,29 +1,26 @@
 // What the server keeps at hand of a device's reports, as pure functions.
 import type { Finding } from '@lockstep/model';
 import type { Placement } from '@lockstep/reporting';
-import { FEATURES, type Incident, type Report, type Reported } from '@lockstep/trust';
-import { storableMachine, type DeviceRow } from '../records/device.entity.js';
+import { FEATURES, type Incident, type Reported } from '@lockstep/trust';
+import type { ArrivedReport, DeviceRow } from '../records/device.entity.js';
 import { stateColumnsOf } from '../records/state-columns.js';
 
 const INCIDENTS_SHOWN = 100;
 const MAX_VALUE_DEPTH = 32;
 
-/** What a device's row keeps of its newest report, with the `reported` that its state keeps. */
-export function summaryOf(
-  report: Report,
-  { at, wrongClock }: Placement,
-): Partial<DeviceRow> & { reported: Reported } {
-  const { lease, policy, installedHash, refusal, locks, runtimes, features, proofs } = report;
-  const reported: Reported = { lease, policy, installedHash, refusal, locks, runtimes, features, proofs };
+/** What a device's state keeps of its newest report. */
+export function reportedOf(report: ArrivedReport, { wrongClock }: Placement): Reported {
+  const { lease, policy, installedHash, refusal, locks, runtimes, features, proofs, states } = report;
+  const reported: Reported = { lease, policy, installedHash, refusal, locks, features, proofs, states };
+  if (runtimes) reported.runtimes = runtimes;
   if (wrongClock) reported.wrongClock = true;
-  return {
-    ...storableMachine(report.machine),
-    ...stateColumnsOf(reported),
-    reportCounter: report.counter,
-    reportedAt: new Date(at),
-    reported,
-    features: FEATURES.filter((feature) => features.includes(feature)).join(' '),
-  };
+  return reported;
+}
+
+/** What a device's row repeats of that. */
+export function summaryOf(reported: Reported): Partial<DeviceRow> {
+  const features = FEATURES.filter((feature) => reported.features.includes(feature)).join(' ');
+  return { ...stateColumnsOf(reported), features };
 }
 
 /** `added` is oldest first; `known` and the result are newest first. */

@@ -1,6 +1,5 @@
-import { agentRoutes, MAX_REPORT_BATCH_BYTES, type ResponseOf } from '@lockstep/protocol';
-import { withVouchedBases } from '@lockstep/reporting';
-import { verifyReport } from '@lockstep/trust';
+// Takes reports in: many devices' calls in one transaction.
+import { agentRoutes, MAX_REPORT_BATCH_BYTES } from '@lockstep/protocol';
 import { Controller, Injectable } from '@nestjs/common';
 import {
   ApiProblem,
@@ -13,42 +12,39 @@ import {
 } from '../../platform/index.js';
 import { Pools } from '../pools/pools.js';
 import { deviceCloned, deviceRevoked, noSuchDevice } from '../records/device-problems.js';
-import type { Arrival, DeviceRecord } from '../records/device.entity.js';
+import type { Arrival, DeviceRecord, DeviceRow } from '../records/device.entity.js';
 import { DeviceRepository } from '../records/device.repository.js';
+import { afterSpending, overAllowance } from './allowance.js';
 import { Clones } from './clones.js';
+import { bytesOf, Delivery, type Receipt, type Sent } from './delivery.js';
 import { ReportStore } from './report-store.js';
+import { ReportRepository, type NewState, type StateKey } from './report.repository.js';
 
-type Receipt = ResponseOf<typeof agentRoutes.report>;
-
-interface Delivery {
-  id: string;
-  signed: string[];
-}
-
-const COMPACT_JWS = /^[\w.-]*$/;
 const KIB = 1024;
-/** In bytes, of which a report counts as at least 4 KiB: 100 reports in a batch, and 8,192 waiting for each writer. */
+/** In bytes, of which a report counts as at least 2 KiB: 200 reports in a batch, and 16,384 waiting for each writer. */
 const RULES = {
   what: 'reports waiting',
   size: 400 * KIB,
   capacity: 32 * KIB * KIB,
-  weightOf: ({ signed }: Delivery): number =>
-    signed.reduce((sum, { length }) => sum + Math.max(length, 4 * KIB), 0),
-  keyOf: ({ id }: Delivery): string => id,
+  weightOf: (sent: Sent): number => Math.max(bytesOf(sent), sent.reports.length * 2 * KIB),
+  keyOf: ({ id }: Sent): string => id,
 };
 /** Enough to keep the thread pool busy, and few enough that other calls are served between them. */
 const VERIFYING_AT_ONCE = 8;
+/** The retention leaves a report of this age alone, and with it the states that it names. */
+const SURELY_KEPT_MS = 12 * 3_600_000;
 
 @Injectable()
 export class Reports {
   // Two, so that one verifies while the database writes the other's. Each takes half of the ids.
-  private readonly low = new Batcher((batch: Delivery[]) => this.take(batch), RULES);
-  private readonly high = new Batcher((batch: Delivery[]) => this.take(batch), RULES);
+  private readonly low = new Batcher((batch: Sent[]) => this.take(batch), RULES);
+  private readonly high = new Batcher((batch: Sent[]) => this.take(batch), RULES);
   private readonly verifying = new ConcurrencyLimit('reports waiting', VERIFYING_AT_ONCE, Infinity);
 
   constructor(
     private readonly database: Database,
     private readonly devices: DeviceRepository,
+    private readonly records: ReportRepository,
     private readonly store: ReportStore,
     private readonly clones: Clones,
     private readonly pools: Pools,
@@ -58,68 +54,89 @@ export class Reports {
    * Answers only once the reports are committed. One bad report does not hold up the others. A cloned device's
    * are all turned away, so they wait on each machine, and the original's arrive once the flag is cleared.
    */
-  async receive(id: string, signed: string[]): Promise<Receipt> {
-    const outcome = await (id < '8' ? this.low : this.high).ask({ id, signed });
+  async receive(sent: Sent): Promise<Receipt> {
+    const outcome = await (sent.id < '8' ? this.low : this.high).ask(sent);
     // Outside the transaction, which must commit a clone flag and other devices' reports.
     if (outcome instanceof ApiProblem) throw outcome;
     return outcome;
   }
 
-  private take(batch: Delivery[]): Promise<(Receipt | ApiProblem)[]> {
+  private take(batch: Sent[]): Promise<(Receipt | ApiProblem)[]> {
     return this.database.transaction(async () => {
       const held = await this.devices.lockAll(batch.map(({ id }) => id));
+      const now = Date.now();
       const opened = await Promise.all(
-        batch.map(({ id, signed }) => this.verifying.run(() => open(id, held.get(id), signed))),
+        batch.map((sent) => this.verifying.run(() => open(sent, held.get(sent.id), now))),
       );
+      await this.fetchStates(
+        opened.filter((each) => each instanceof Delivery),
+        now,
+      );
+
       const outcomes: (Receipt | ApiProblem)[] = [];
       const accepted = new Map<Arrival, Receipt>();
-      for (const each of opened) {
-        if (each instanceof ApiProblem) {
-          outcomes.push(each);
+      const states: NewState[] = [];
+      const rows = new Map<string, Partial<DeviceRow>>();
+      for (const delivery of opened) {
+        if (delivery instanceof ApiProblem) {
+          outcomes.push(delivery);
           continue;
         }
-        const { arrival, receipt } = each;
-        const cloned = await this.clones.notice(arrival.device, arrival.reports);
+        const { device, sent, bytes } = delivery;
+        const allowanceFullMs = afterSpending(device.allowanceFullMs, now, sent.reports.length, bytes);
+        rows.set(device.id, { id: device.id, allowanceFullMs });
+        const missing = delivery.missing();
+        if (missing.length > 0) {
+          outcomes.push({ missing, results: [] });
+          continue;
+        }
+        const { arrival, newStates, results } = delivery.read();
+        const receipt = { missing, results };
+        const cloned = await this.clones.notice(device, arrival.reports);
         outcomes.push(cloned ? deviceCloned(cloned) : receipt);
-        if (!cloned && arrival.reports.length > 0) accepted.set(arrival, receipt);
+        if (cloned || arrival.reports.length === 0) continue;
+        accepted.set(arrival, receipt);
+        states.push(...newStates);
       }
-      await this.store.put([...accepted.keys()]);
+      await this.records.addStates(states);
+      for (const row of await this.store.put([...accepted.keys()]))
+        rows.set(row.id, { ...rows.get(row.id), ...row });
+      await this.devices.updateAll([...rows.values()]);
       for (const [{ device, reports }, receipt] of accepted) {
         if (await this.pools.retireIfSynced(device, reports)) receipt.retired = true;
       }
       return outcomes;
     });
   }
+
+  /** Gives each delivery the stored states that it needs. It looks only among that device's own. */
+  private async fetchStates(deliveries: Delivery[], now: number): Promise<void> {
+    const returning = deliveries.filter(({ device }) => now - Number(device.reportedAt) > SURELY_KEPT_MS);
+    const kept = await this.records.knownStates(
+      returning.flatMap(({ device }) => keysOf(device, Object.values(device.reported?.states ?? {}))),
+    );
+    for (const each of returning) each.keepCurrent((hash) => kept.get(each.device.id)?.has(hash) ?? false);
+
+    const found = await this.records.states(
+      deliveries.flatMap((each) => keysOf(each.device, each.toFetch())),
+    );
+    for (const each of deliveries) each.addFetched(found.get(each.device.id)?.values() ?? []);
+  }
 }
 
-/** Verifies a device's reports, and keeps those whose counter rises. */
 async function open(
-  id: string,
+  sent: Sent,
   device: DeviceRecord | undefined,
-  sent: string[],
-): Promise<{ arrival: Arrival; receipt: Receipt } | ApiProblem> {
-  if (!device) return noSuchDevice(id);
+  now: number,
+): Promise<Delivery | ApiProblem> {
+  if (!device) return noSuchDevice(sent.id);
   if (device.revokedAt) return deviceRevoked(device.revokedAt);
   if (device.cloneReason) return deviceCloned(device.cloneReason);
-  const arrival: Arrival = { device, reports: [], signed: [] };
-  const results: Receipt['results'] = [];
-  for (const signed of sent) {
-    const verified = COMPACT_JWS.test(signed) ? await verifyReport(signed, device) : null;
-    const lastCounter = arrival.reports.at(-1)?.counter ?? device.reportCounter ?? -1;
-    if (!verified?.ok) {
-      results.push({
-        outcome: 'refused',
-        message: verified?.message ?? 'The report is not a signed document.',
-      });
-    } else if (verified.value.counter <= lastCounter) {
-      results.push({ outcome: 'replayed' });
-    } else {
-      arrival.reports.push(withVouchedBases(verified.value));
-      arrival.signed.push(signed);
-      results.push({ outcome: 'stored' });
-    }
-  }
-  return { arrival, receipt: { results } };
+  return overAllowance(device.allowanceFullMs, now) ?? Delivery.open(device, sent);
+}
+
+function keysOf({ id }: DeviceRecord, hashes: string[]): StateKey[] {
+  return hashes.map((hash) => ({ deviceId: id, hash }));
 }
 
 /** Room for the JSON around the reports. */
@@ -131,6 +148,6 @@ export class ReportsController {
 
   @Serves(agentRoutes.report, { maxBytes: MAX_REPORT_BATCH_BYTES + ENVELOPE_BYTES, anyText: true })
   report({ body, caller }: Call<typeof agentRoutes.report>): Answer<typeof agentRoutes.report> {
-    return this.reports.receive(caller, body.reports);
+    return this.reports.receive({ id: caller, reports: body.reports, states: body.states ?? [] });
   }
 }

@@ -30,6 +30,7 @@ import { Activity1798890000000 } from './migrations/1798890000000-activity.js';
 import { Alerts1798890100000 } from './migrations/1798890100000-alerts.js';
 import { ReportArchive1798900000000 } from './migrations/1798900000000-report-archive.js';
 import { CheckedApprovals1798900300000 } from './migrations/1798900300000-checked-approvals.js';
+import { ReportAllowance1798900100000 } from './migrations/1798900100000-report-allowance.js';
 
 export const MIGRATIONS = [
   FirstSchema1798156800000,
@@ -63,6 +64,7 @@ export const MIGRATIONS = [
   Alerts1798890100000,
   ReportArchive1798900000000,
   CheckedApprovals1798900300000,
+  ReportAllowance1798900100000,
 ];
 
 /** What both databases share. Every `bigint` here is a counter or a time in milliseconds, so it fits a number. */

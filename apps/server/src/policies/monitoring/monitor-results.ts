@@ -1,8 +1,7 @@
 import { OPTIONAL_TARGETS, type Labels, type PolicyRef } from '@lockstep/model';
 import type { Monitor, MonitorResult } from '@lockstep/protocol';
-import { monitoringSchema, type StoppedSetting } from '@lockstep/trust';
+import type { StoppedSetting } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { decodeJwt } from 'jose';
 import { assign, Assignments, isSameRevision, refOf } from '../revisions/assignments.js';
 import { AudienceRepository } from '../revisions/audience.repository.js';
 import { MonitorRepository, type MonitorRow } from '../revisions/monitor.repository.js';
@@ -58,12 +57,8 @@ export class MonitorResults {
       ).length;
       const ids = batch.filter(({ reported }) => reported?.lease?.monitor).map(({ id }) => id);
       while (ids.length > 0) {
-        for (const { signed, ...device } of await this.monitors.newestReports(
-          ids.splice(0, REPORTS_AT_ONCE),
-        )) {
-          // It was verified when it arrived.
-          const { data } = monitoringSchema.safeParse(decodeJwt(signed)['monitoring']);
-          if (!data || !isSameRevision(data.policy, targets.get(device.id) ?? null)) continue;
+        for (const { data, ...device } of await this.monitors.newestResults(ids.splice(0, REPORTS_AT_ONCE))) {
+          if (!isSameRevision(data.policy, targets.get(device.id) ?? null)) continue;
           devices.reported += 1;
           // An older agent compares Claude Code's settings alone.
           const skipped = OPTIONAL_TARGETS.some(

@@ -1,4 +1,5 @@
 import type { Labels } from '@lockstep/model';
+import { States, unverified, type Monitoring } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Database } from '../../platform/index.js';
@@ -26,13 +27,25 @@ export class MonitorRepository {
     return this.database.manager.find(MonitorRow, { order: { name: 'ASC' } });
   }
 
-  /** The newest signed report of each of these devices. */
-  newestReports(deviceIds: string[]): Promise<{ id: string; hostname: string; signed: string }[]> {
-    return this.database.manager.query(
+  /** What the newest report of each of these devices says of a monitored revision. It was verified when it arrived. */
+  async newestResults(deviceIds: string[]): Promise<{ id: string; hostname: string; data: Monitoring }[]> {
+    const { manager } = this.database;
+    const rows = await manager.query<{ id: string; hostname: string; signed: string }[]>(
       `SELECT id, hostname, signed FROM devices JOIN reports ON device_id = id AND counter = report_counter
        WHERE id = ANY($1) ORDER BY position`,
       [deviceIds],
     );
+    const reports = rows.map(({ signed, ...device }) => ({ device, report: unverified(signed) }));
+    const texts = await manager.query<{ state: string }[]>(
+      `SELECT state FROM report_states JOIN unnest($1::uuid[], $2::text[]) asked (device_id, hash) USING (device_id, hash)
+       WHERE device_id = ANY($1)`,
+      [rows.map(({ id }) => id), reports.map(({ report }) => report.states.monitoring ?? '')],
+    );
+    const states = new States(texts.map(({ state }) => state));
+    return reports.flatMap(({ device, report }) => {
+      const part = states.partOf(report, 'monitoring');
+      return part.ok && part.value.monitoring ? [{ ...device, data: part.value.monitoring }] : [];
+    });
   }
 
   async put(monitor: MonitorRow): Promise<void> {

@@ -25,9 +25,13 @@ export class Fleet extends EventEmitter<{ device: [SimulatedDevice, DeviceEvent]
   }
 
   /** Enrols a device for each profile, in that order of hostnames. They do nothing more until `start`. */
-  async enroll(profiles: readonly Profile[], labels: Labels = {}): Promise<SimulatedDevice[]> {
+  async enroll(
+    profiles: readonly Profile[],
+    labels: Labels = {},
+    { ephemeral = false } = {},
+  ): Promise<SimulatedDevice[]> {
     if (profiles.length === 0) return [];
-    const body = { labels: { ...labels, simulated: 'true' }, uses: profiles.length };
+    const body = { labels: { ...labels, simulated: 'true' }, uses: profiles.length, ephemeral };
     const { token } = await this.admin.call(enrollmentRoutes.create, { body });
     const [first, waiting] = [this.named + 1, profiles.entries()];
     this.named += profiles.length;

@@ -1,6 +1,7 @@
 // Made-up machines. They hold files and programs only: what those mean is the evaluator's to say.
 import {
   parseSettingsFile,
+  serversIn,
   type DeviceSnapshot,
   type SettingsSource,
   type UserSnapshot,
@@ -58,6 +59,8 @@ export interface Profile {
   account: string;
   habit: HabitName;
   toolkit?: ToolkitName;
+  /** A second project, which allows these hosts and has these MCP servers. */
+  sideProject?: { hosts: string[]; servers: JsonObject };
 }
 
 const CLIENT_VERSION = '2.1.290';
@@ -96,7 +99,7 @@ export function deviceOf(
   };
 }
 
-export function userOf({ platform, account, habit, toolkit = 'none' }: Profile): UserSnapshot {
+export function userOf({ platform, account, habit, toolkit = 'none', sideProject }: Profile): UserSnapshot {
   const { user, project, local, remote, unread }: Habit = HABITS[habit];
   const home = under(PLACES[platform].homes, account);
   const folder = under(home, 'src/storefront');
@@ -107,6 +110,11 @@ export function userOf({ platform, account, habit, toolkit = 'none' }: Profile):
       : source('project', shared, project),
     source('local', under(folder, '.claude/settings.local.json'), local),
   ];
+  const side = under(home, 'src/side');
+  const sideFile = under(side, '.claude/settings.json');
+  const sideSources = [
+    source('project', sideFile, { sandbox: { network: { allowedDomains: sideProject?.hosts ?? [] } } }),
+  ];
   return {
     name: account,
     home,
@@ -114,8 +122,14 @@ export function userOf({ platform, account, habit, toolkit = 'none' }: Profile):
       source('user', under(home, '.claude/settings.json'), user),
       { ...source('managed', under(home, '.claude/remote-settings.json'), remote), kind: 'remote' },
     ],
-    projects: [{ folder, trusted: true, sources }],
-    extensions: extensionsOf(toolkit, home, folder),
+    projects: [
+      { folder, trusted: true, sources },
+      ...(sideProject ? [{ folder: side, trusted: true, sources: sideSources }] : []),
+    ],
+    extensions: [
+      ...extensionsOf(toolkit, home, folder),
+      ...serversIn(sideProject?.servers, { scope: 'project', file: under(side, '.mcp.json') }),
+    ],
     gaps: [],
   };
 }

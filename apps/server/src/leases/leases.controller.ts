@@ -1,8 +1,9 @@
 import { agentRoutes, offlineRoutes } from '@lockstep/protocol';
 import { Controller } from '@nestjs/common';
-import { Serves, type Answer, type Call } from '../platform/index.js';
+import { Serves, type Answer, type Call, type Outcome } from '../platform/index.js';
 import { LeaseExports } from './lease-exports.js';
 import { LongPoll } from './long-poll.js';
+import { pollReply } from './poll-reply.js';
 
 @Controller()
 export class LeasesController {
@@ -17,7 +18,7 @@ export class LeasesController {
   }
 
   @Serves(agentRoutes.poll, { maxBytes: 16 * 1024 })
-  poll({ body, caller, onClose }: Call<typeof agentRoutes.poll>): Answer<typeof agentRoutes.poll> {
-    return this.polls.answer(caller, body, onClose);
+  poll({ body, caller, onClose }: Call<typeof agentRoutes.poll>): Outcome<typeof agentRoutes.poll> {
+    return this.polls.answer(caller, body, onClose).then(pollReply);
   }
 }

@@ -1,9 +1,9 @@
 import type { agentRoutes, Poll, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { MergeHints } from '../exceptions/index.js';
-import { FleetChanges, Log, overloaded, ServerConfig } from '../platform/index.js';
+import { FleetChanges, Log, overloaded, Precedence, ServerConfig } from '../platform/index.js';
 import { Alarm, Ticks } from './poll-timers.js';
-import { Leases } from './leases.js';
+import { Leases, type Outcome } from './leases.js';
 
 const RETRY_SECONDS = 20;
 
@@ -22,6 +22,7 @@ export class LongPoll {
     private readonly log: Log,
     private readonly hints: MergeHints,
     private readonly config: ServerConfig,
+    private readonly precedence: Precedence,
   ) {}
 
   async answer(
@@ -31,7 +32,7 @@ export class LongPoll {
   ): Promise<ResponseOf<typeof agentRoutes.poll>> {
     const deadline = performance.now() + poll.waitSeconds * 1000;
     const alarm = new Alarm(this.ticks);
-    let [left, counted] = [false, false];
+    let [left, counted, woken] = [false, false, false];
     onClose(() => {
       left = true;
       alarm.ring();
@@ -40,7 +41,7 @@ export class LongPoll {
     const unwatch = this.changes.watch(device, alarm.ring);
     try {
       do {
-        const outcome = await this.leases.consider(device, poll);
+        const outcome = await (woken ? this.considerFirst(device, poll) : this.leases.consider(device, poll));
         const remainingMs = deadline - performance.now();
         const { offer, proofRequest } = outcome;
         if (outcome.offer) return { offer, proofRequest };
@@ -48,13 +49,23 @@ export class LongPoll {
         if (proofRequest || remainingMs <= 0 || this.changes.closed) return { offer, proofRequest };
         counted ||= this.countAsWaiting();
         this.log.debug({ device }, 'parked');
-        const rang = await alarm.wait(Math.min(remainingMs, outcome.quietMs));
-        if (!rang && remainingMs < outcome.quietMs) break;
+        woken = await alarm.wait(Math.min(remainingMs, outcome.quietMs));
+        if (!woken && remainingMs < outcome.quietMs) break;
       } while (!left && !this.changes.closed);
       return { offer: null };
     } finally {
       unwatch();
       if (counted) this.parked--;
+    }
+  }
+
+  /** Devices' other calls wait meanwhile. */
+  private async considerFirst(device: string, poll: Poll): Promise<Outcome> {
+    this.precedence.leaseBegun();
+    try {
+      return await this.leases.consider(device, poll);
+    } finally {
+      this.precedence.leaseEnded();
     }
   }
 

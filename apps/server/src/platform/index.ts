@@ -37,3 +37,4 @@ export { Recurring } from './recurring.js';
 export { SettingRepository, SETTINGS, type Setting, type SettingName } from './setting.repository.js';
 export { Batcher } from './traffic/batcher.js';
 export { ConcurrencyLimit } from './traffic/concurrency-limit.js';
+export { Precedence } from './traffic/precedence.js';

@@ -9,17 +9,17 @@ import { RolloutRepository, stagedPolicies } from './rollout.repository.js';
 
 /** Every revision that a lease may name: those in force, those in open rollouts, and those being monitored. */
 export interface ActiveRevisions {
-  live: readonly LivePolicy[];
+  readonly live: readonly LivePolicy[];
   /** The open ones. No two of them share a policy. */
-  rollouts: readonly { id: number; policies: readonly LivePolicy[] }[];
-  monitored: readonly LivePolicy[];
+  readonly rollouts: readonly { id: number; policies: readonly LivePolicy[] }[];
+  readonly monitored: readonly LivePolicy[];
   /** The names of the policies in force whose deletion is being monitored. */
-  leaving: readonly string[];
+  readonly leaving: readonly string[];
 }
 
 export interface Assignment {
-  assigned: LivePolicy | null;
-  monitored: LivePolicy | null;
+  readonly assigned: LivePolicy | null;
+  readonly monitored: LivePolicy | null;
 }
 
 export function refOf({ name, revision, digest }: PolicyRef): PolicyRef {
@@ -36,8 +36,43 @@ export function overlaid(
   return [...policies.filter(({ name }) => !names.has(name)), ...newer];
 }
 
-/** `movedBy` names the rollouts that have reached the device. */
+/** What has been worked out for one `ActiveRevisions`. That never changes, so nothing here can go stale. */
+interface WorkedOut {
+  /** A number for each label that some policy matches on, by key and then by value. */
+  matched: Map<string, Map<string, number>>;
+  assignments: Map<string, Assignment>;
+}
+
+const workedOut = new WeakMap<ActiveRevisions, WorkedOut>();
+
+/**
+ * `movedBy` names the rollouts that have reached the device. Devices that differ only in labels which no policy
+ * matches on, such as an asset number, share one answer.
+ */
 export function assign(active: ActiveRevisions, labels: Labels, movedBy: readonly number[] = []): Assignment {
+  let known = workedOut.get(active);
+  if (!known) workedOut.set(active, (known = { matched: matchedLabels(active), assignments: new Map() }));
+  let key = movedBy.join();
+  for (const [name, value] of Object.entries(labels)) {
+    const number = known.matched.get(name)?.get(value);
+    if (number !== undefined) key += ` ${number}`;
+  }
+  let assignment = known.assignments.get(key);
+  if (!assignment) known.assignments.set(key, (assignment = workOut(active, labels, movedBy)));
+  return assignment;
+}
+
+function matchedLabels({ live, rollouts, monitored }: ActiveRevisions): WorkedOut['matched'] {
+  const matched: WorkedOut['matched'] = new Map();
+  let count = 0;
+  for (const { match } of [...live, ...monitored, ...rollouts.flatMap(({ policies }) => policies)]) {
+    for (const [name, value] of Object.entries(match))
+      matched.set(name, (matched.get(name) ?? new Map<string, number>()).set(value, count++));
+  }
+  return matched;
+}
+
+function workOut(active: ActiveRevisions, labels: Labels, movedBy: readonly number[]): Assignment {
   const staged = active.rollouts.flatMap(({ id, policies }) => (movedBy.includes(id) ? policies : []));
   const policies = overlaid(active.live, staged);
   const assigned = choosePolicy(policies, labels);

@@ -6,7 +6,6 @@ import {
   policyRefSchema,
   surveySchema,
   verdictSchema,
-  type PolicyRef,
 } from '@lockstep/model';
 import { keyBundleSchema, timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
@@ -155,6 +154,13 @@ export const sessionsBegunSchema = z.object({
 });
 export type SessionsBegun = z.infer<typeof sessionsBegunSchema>;
 
+const devicesPageSchema = pageOf(deviceComplianceSchema).extend({
+  trend: z.array(trendStepSchema),
+  revisionTimes: z.array(revisionTimeSchema),
+  /** What `next` will be in the next page, unless the fleet changes. With it, a caller can ask for two pages at once. */
+  afterNext: z.string().optional(),
+});
+
 const selection = periodSchema.extend({ label: fleetFilterSchema.shape.label });
 
 export const complianceRoutes = {
@@ -172,10 +178,8 @@ export const complianceRoutes = {
     summary: "Each device's locks over a period, a page at a time",
     access: 'reader',
     query: pageQuerySchema.extend(selection.shape),
-    response: pageOf(deviceComplianceSchema).extend({
-      trend: z.array(trendStepSchema),
-      revisionTimes: z.array(revisionTimeSchema),
-    }),
+    // Checking a fleet's pages takes a third as long when compiled. That is done at the first use.
+    response: z.lazy(() => z.compile(devicesPageSchema)),
   },
   revision: {
     method: 'GET',
@@ -217,24 +221,3 @@ export const complianceRoutes = {
     }),
   },
 } as const satisfies Record<string, Route>;
-
-/** Adds up the times of each revision, over devices on the server and over pages in a report. */
-export class RevisionTimes {
-  private readonly times = new Map<string, RevisionTime>();
-
-  get all(): RevisionTime[] {
-    return [...this.times.values()];
-  }
-
-  of({ name, revision, digest }: PolicyRef): RevisionTime | undefined {
-    return this.times.get(`${digest} ${revision} ${name}`);
-  }
-
-  add(time: RevisionTime): void {
-    const sum = this.of(time);
-    if (!sum) return void this.times.set(`${time.digest} ${time.revision} ${time.name}`, { ...time });
-    if (time.from < sum.from) sum.from = time.from;
-    if (time.to > sum.to) sum.to = time.to;
-    sum.deviceMs += time.deviceMs;
-  }
-}

@@ -23,7 +23,8 @@ import { everyPage, type Page, type Paging } from './pages.js';
 import { Summary } from './summary.js';
 import { denominatorText, noticesOf } from './wording.js';
 
-const PAGE = 250;
+/** The server makes a page in one turn of its event loop. */
+const PAGE = 500;
 
 type DevicePage = ResponseOf<typeof complianceRoutes.devices>;
 
@@ -96,21 +97,10 @@ export async function* reportText(
   renderer: Renderer,
 ): AsyncGenerator<string> {
   const summary = new Summary(period);
-  const read = (cursor?: string): Promise<DevicePage> => {
-    const page = source.devices({ ...period, label: labels, cursor, limit: PAGE });
-    // It is awaited only after the page before it is written.
-    page.catch(() => {});
-    return page;
-  };
   try {
-    let coming: ReturnType<typeof read> | null = read();
     const listed = new Map<string, Period[] | null>();
     yield renderer.open();
-    while (coming) {
-      const page: DevicePage = await coming;
-      coming = page.next === null ? null : read(page.next);
-      // Lets the request leave, so that the server works while this page is rendered.
-      await new Promise(setImmediate);
+    for await (const page of devicePages(source, { ...period, label: labels })) {
       summary.add(page);
       for (const { id, labelled } of page.items) listed.set(id, labelled);
       yield renderer.devices(page.items);
@@ -144,6 +134,31 @@ export async function* reportText(
     const why = `The report is incomplete: it stopped after ${count(summary.totals.devices, 'device')}. ${error.message}`;
     yield renderer.cutOff?.(why) ?? '';
     throw new CommandError('cut-off', why);
+  }
+}
+
+/** In order. It asks for up to two pages ahead, so that the database, the server and the renderer all have work. */
+export async function* devicePages(
+  source: Pick<ReportSource, 'devices'>,
+  selection: Period & { label: string[] },
+): AsyncGenerator<DevicePage> {
+  const read = (cursor?: string): Promise<DevicePage> => {
+    const page = source.devices({ ...selection, cursor, limit: PAGE });
+    // It is awaited only after the pages before it are written, or never.
+    page.catch(() => {});
+    return page;
+  };
+  let coming: Promise<DevicePage> | null = read();
+  let ahead: { cursor: string; page: Promise<DevicePage> } | null = null;
+  while (coming) {
+    const page: DevicePage = await coming;
+    const { next, afterNext } = page;
+    // Only `next` decides what follows. A page that was asked for ahead under another cursor is dropped.
+    coming = next === null ? null : ahead?.cursor === next ? ahead.page : read(next);
+    ahead = afterNext === undefined ? null : { cursor: afterNext, page: read(afterNext) };
+    // Lets the requests leave.
+    await new Promise(setImmediate);
+    yield page;
   }
 }
 

@@ -1,14 +1,15 @@
 import {
-  RevisionTimes,
   TIME_VERDICTS,
   type DeviceCompliance,
+  type LockTime,
   type RevisionTime,
   type TimeVerdict,
   type Totals,
   type TrendStep,
 } from '@lockstep/protocol';
-import { LOCK_NAMES, LOCK_STATES, mapLocks, VERDICTS, type PolicyRef } from '@lockstep/model';
+import { LOCK_NAMES, LOCK_STATES, mapLocks, VERDICTS } from '@lockstep/model';
 import type { DevicesPage } from './figures/devices-page.js';
+import { RevisionTimes } from './figures/revision-times.js';
 
 export const TIME_FIELDS = [
   'heldMs',
@@ -29,7 +30,6 @@ function zeros<K extends string>(keys: readonly K[]): Record<K, number> {
 /** Adds up the pages of a report. Its size does not grow with the fleet. */
 export class Summary {
   readonly totals: Totals;
-  private readonly held = new Map<string, PolicyRef & { devices: number }>();
   private readonly times = new RevisionTimes();
 
   constructor(private readonly period: { from: string; to: string }) {
@@ -56,15 +56,16 @@ export class Summary {
 
   /** The revisions that devices reported enforcing, and when. */
   get revisions(): (RevisionTime & { devices: number })[] {
-    return [...this.held.values()]
-      .map((held) => ({ ...held, ...(this.times.of(held) as RevisionTime) }))
-      .sort((a, b) => a.name.localeCompare(b.name, 'en') || a.revision - b.revision);
+    return this.times.withDevices.sort(
+      (a, b) => a.name.localeCompare(b.name, 'en') || a.revision - b.revision,
+    );
   }
 
   add({ items, trend, revisionTimes }: DevicesPage): void {
     const { verdictMs } = this.totals;
     for (const device of items) this.addDevice(device);
-    for (const time of revisionTimes) this.times.add(time);
+    for (const time of revisionTimes)
+      this.times.add(time, Date.parse(time.from), Date.parse(time.to), time.deviceMs);
     for (const [index, step] of trend.entries()) {
       const sum = (this.totals.trend[index] ??= { ...step, ...zeros(TREND_FIELDS) });
       for (const field of TREND_FIELDS) sum[field] += step[field];
@@ -86,19 +87,27 @@ export class Summary {
     if (device.lapses.length > 0) totals.devicesWithLapses++;
     if (device.locks.sandbox.time?.unobservedMs === device.denominatorMs) totals.devicesNeverObserved++;
     for (const name of LOCK_NAMES) {
-      const [{ state, time }, sum] = [device.locks[name], totals.locks[name]];
+      const { state, time } = device.locks[name];
+      const sum = totals.locks[name];
       if (!gone) sum.states[state]++;
-      if (time && sum.time) for (const field of TIME_FIELDS) sum.time[field] += time[field];
+      if (time && sum.time) addTime(sum.time, time);
     }
     for (const { cause, ms } of device.unvouched)
       totals.unvouchedMs[cause] = (totals.unvouchedMs[cause] ?? 0) + ms;
-    for (const ref of device.revisions) {
-      const key = `${ref.digest} ${ref.revision} ${ref.name}`;
-      const entry = this.held.get(key) ?? { ...ref, devices: 0 };
-      entry.devices++;
-      this.held.set(key, entry);
-    }
+    for (const ref of device.revisions) this.times.addDevice(ref);
   }
+}
+
+/** Not a loop over `TIME_FIELDS`, which takes several times as long. */
+function addTime(sum: LockTime, time: LockTime): void {
+  sum.heldMs += time.heldMs;
+  sum.exceptedMs += time.exceptedMs;
+  sum.lapsedMs += time.lapsedMs;
+  sum.offMs += time.offMs;
+  sum.exemptMs += time.exemptMs;
+  sum.unobservedMs += time.unobservedMs;
+  sum.enforcedMs += time.enforcedMs;
+  sum.lateMs += time.lateMs;
 }
 
 /** Why a device is in none of the counts at the end of the period, if it is in none. */

@@ -1,15 +1,10 @@
 // A page of a compliance report. The server makes it from its history, and `evidence verify` from a bundle.
-import {
-  RevisionTimes,
-  type DeviceCompliance,
-  type RevisionTime,
-  type RosterEntry,
-  type TrendStep,
-} from '@lockstep/protocol';
+import type { DeviceCompliance, RevisionTime, RosterEntry, TrendStep } from '@lockstep/protocol';
 import { currentProofs, type RuntimeProof } from '@lockstep/trust';
 import type { Observed } from '../history/observation.js';
 import { iso, type Span, type Window } from '../history/window.js';
 import type { LabelledSpan, Service } from './labels.js';
+import { RevisionTimes } from './revision-times.js';
 import { tally } from './tally.js';
 import { Trend } from './trend.js';
 
@@ -39,20 +34,35 @@ export function devicesPage(
   window: Window & { keptFrom: number },
 ): DevicesPage {
   const [trend, revisions] = [new Trend(window), new RevisionTimes()];
-  const items = records.map(({ device, observations, excepted, proofs }) => {
+  const items = records.map(({ device, observations, excepted, proofs }): DeviceCompliance => {
     const { platform, owner, spans, enrolledMs, revokedMs, retiredMs } = device;
     const counted = { enrolledMs, revokedMs, retiredMs, spans, excepted };
     const figures = tally(counted, observations, window, trend, revisions);
-    return Object.assign(
-      rosterEntryOf(device),
-      {
-        platform,
-        owner,
-        labels: lastSpanOf(device).labels,
-        proofs: currentProofs({ policy: figures.policy, proofs }),
-      },
-      figures,
-    );
+    const { id, hostname, serial, enrolledAt, revokedAt, retiredAt } = rosterEntryOf(device);
+    // Each field is named, because spreading objects would take longer than the tally.
+    return {
+      id,
+      hostname,
+      serial,
+      enrolledAt,
+      revokedAt,
+      retiredAt,
+      platform,
+      owner,
+      labels: lastSpanOf(device).labels,
+      verdict: figures.verdict,
+      policy: figures.policy,
+      labelled: figures.labelled,
+      denominatorMs: figures.denominatorMs,
+      locks: figures.locks,
+      proofs: currentProofs({ policy: figures.policy, proofs }),
+      unvouched: figures.unvouched,
+      behindMs: figures.behindMs,
+      gapMs: figures.gapMs,
+      olderAgent: figures.olderAgent,
+      lapses: figures.lapses,
+      revisions: figures.revisions,
+    };
   });
   return { items, trend: trend.steps, revisionTimes: revisions.all };
 }

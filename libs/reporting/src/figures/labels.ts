@@ -36,9 +36,14 @@ export function selectedSpans(
   wanted: readonly string[],
 ): LabelledSpan[] {
   const pairs = wanted.flatMap((pair) => Object.entries(labelsOfPairs([pair])));
-  return history.flatMap(({ labels, ...span }) => {
-    const [from, to] = [Math.max(span.from, period.from), Math.min(span.to, period.to)];
-    const served = from < to && enrolledMs < to && from < (retiredMs ?? Infinity);
-    return served && pairs.every(([key, value]) => labels[key] === value) ? [{ from, to, labels }] : [];
-  });
+  return history
+    .map(({ from, to, labels }) => ({
+      from: Math.max(from, period.from),
+      to: Math.min(to, period.to),
+      labels,
+    }))
+    .filter(({ from, to, labels }) => {
+      const served = from < to && enrolledMs < to && from < (retiredMs ?? Infinity);
+      return served && pairs.every(([key, value]) => labels[key] === value);
+    });
 }

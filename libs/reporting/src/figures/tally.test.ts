@@ -1,9 +1,9 @@
 import { EXTENSIONS_FEATURE, mapLocks, type LockState } from '@lockstep/model';
-import { RevisionTimes } from '@lockstep/protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { observe, type Observation, type ObservedReport } from '../history/observation.js';
 import { iso } from '../history/window.js';
+import { RevisionTimes } from './revision-times.js';
 import { tally } from './tally.js';
 import { Trend } from './trend.js';
 

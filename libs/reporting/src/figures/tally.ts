@@ -14,12 +14,12 @@ import {
   type DeviceCompliance,
   type Lapse,
   type LockTime,
-  type RevisionTimes,
   type UnobservedCause,
 } from '@lockstep/protocol';
 import { isInGap, stateAt, turnsOf, type Facts, type Observed } from '../history/observation.js';
 import { iso, joined, periodOf, type Span, type Window } from '../history/window.js';
 import type { Service } from './labels.js';
+import type { RevisionTimes } from './revision-times.js';
 import type { Series, Trend } from './trend.js';
 
 /** What the server records of a device, beside its reports. */
@@ -79,15 +79,16 @@ export function tally(
     for (const observation of observations) {
       const { facts, cover } = observation;
       const turns = turnsWithin(observation, device.excepted, from, to);
-      for (const [index, since] of [from, ...turns].entries()) {
+      for (let index = 0, since = from; index <= turns.length; since = turns[index++] ?? to) {
         const { verdict, doubts } = stateAt(observation, since);
         const isExcepted = device.excepted.some((each) => each.from <= since && since < each.to);
         const series = isExcepted && verdict === 'compliant' ? 'exceptedMs' : SERIES[verdict];
         const extent = measure(cover, since, turns[index] ?? to, series, trend);
         if (!extent) continue;
         totals.add(facts, causeOf(observation, since, doubts), extent, isExcepted);
-        const [last, deviceMs] = window.moment ? [extent.from, 0] : [extent.to, extent.ms];
-        if (facts.policy) revisions.add({ ...facts.policy, from: iso(extent.from), to: iso(last), deviceMs });
+        if (!facts.policy) continue;
+        if (window.moment) revisions.add(facts.policy, extent.from, extent.from, 0);
+        else revisions.add(facts.policy, extent.from, extent.to, extent.ms);
       }
     }
   }
@@ -181,7 +182,8 @@ function measure(
 ): Extent | null {
   let extent: Extent | null = null;
   for (const stretch of cover) {
-    const [start, end] = [Math.max(stretch[0], from), Math.min(stretch[1], to)];
+    const start = Math.max(stretch[0], from);
+    const end = Math.min(stretch[1], to);
     if (start >= to || (end <= start && stretch[0] < from)) continue;
     extent ??= { from: start, to: end, ms: 0, lateMs: 0 };
     extent.to = end;

@@ -9,31 +9,41 @@ export type Series = Exclude<keyof TrendStep, 'from' | 'to'>;
 
 /** Device time in equal steps: hours for a short period, and otherwise whole days. */
 export class Trend {
-  readonly steps: TrendStep[] = [];
   private readonly stepMs: number;
+  private readonly sums: Record<Series, Float64Array>;
 
   constructor(private readonly window: Window) {
     const length = window.to - window.from;
     this.stepMs = length <= MAX_STEPS * HOUR_MS ? HOUR_MS : Math.ceil(length / MAX_STEPS / DAY_MS) * DAY_MS;
-    for (let from = window.from; from < window.to && !window.moment; from += this.stepMs) {
-      const period = { from: iso(from), to: iso(Math.min(from + this.stepMs, window.to)) };
-      this.steps.push({
-        ...period,
-        denominatorMs: 0,
-        compliantMs: 0,
-        exceptedMs: 0,
-        nonCompliantMs: 0,
-        exemptMs: 0,
-      });
-    }
+    const zeros = (): Float64Array => new Float64Array(window.moment ? 0 : Math.ceil(length / this.stepMs));
+    this.sums = {
+      denominatorMs: zeros(),
+      compliantMs: zeros(),
+      exceptedMs: zeros(),
+      nonCompliantMs: zeros(),
+      exemptMs: zeros(),
+    };
+  }
+
+  get steps(): TrendStep[] {
+    const { window, stepMs, sums } = this;
+    return Array.from(sums.denominatorMs, (denominatorMs, index) => ({
+      from: iso(window.from + index * stepMs),
+      to: iso(Math.min(window.from + (index + 1) * stepMs, window.to)),
+      denominatorMs,
+      compliantMs: sums.compliantMs[index] as number,
+      exceptedMs: sums.exceptedMs[index] as number,
+      nonCompliantMs: sums.nonCompliantMs[index] as number,
+      exemptMs: sums.exemptMs[index] as number,
+    }));
   }
 
   add(series: Series, from: number, to: number): void {
+    const sums = this.sums[series];
     let index = Math.floor((from - this.window.from) / this.stepMs);
-    for (let at = from; at < to; index++) {
+    for (let at = from; at < to && index < sums.length; index++) {
       const end = Math.min(to, this.window.from + (index + 1) * this.stepMs);
-      const step = this.steps[index];
-      if (step) step[series] += end - at;
+      (sums[index] as number) += end - at;
       at = end;
     }
   }

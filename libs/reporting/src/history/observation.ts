@@ -170,7 +170,7 @@ const timelessStates = new WeakMap<Facts, DeviceState>();
 export function stateAt(observed: Omit<Observed, 'cover'>, time: number): DeviceState {
   const { facts, behind, leaseEndsMs } = observed;
   const isGap = isInGap(observed, time);
-  const [since] = behind.find(([from, until]) => from <= time && time < (until ?? Infinity)) ?? [];
+  const since = behind.find(([from, until]) => from <= time && time < (until ?? Infinity))?.[0];
   const isTimeless = !isGap && since === undefined && time < (leaseEndsMs ?? Infinity);
   const known = isTimeless && timelessStates.get(facts);
   if (known) return known;
@@ -199,6 +199,7 @@ export function isInGap({ gaps }: Pick<Observed, 'gaps'>, time: number): boolean
 
 /** The times between `from` and `to` at which `stateAt` may change with no report, in order. */
 export function turnsOf({ behind, gaps, leaseEndsMs }: Observed, from: number, to: number): number[] {
+  if (behind.length + gaps.length === 0 && (leaseEndsMs ?? to) >= to) return [];
   const times = [
     leaseEndsMs,
     ...gaps.flat(),

@@ -40,6 +40,24 @@ export const inMs = (column: string): string => `floor(extract(epoch FROM ${colu
 const COLUMNS = `position, id, hostname, platform, coalesce(assigned_serial, serial) AS serial, owner,
   ${inMs('enrolled_at')} AS "enrolledMs", ${inMs('revoked_at')} AS "revokedMs", ${inMs('retired_at')} AS "retiredMs"`;
 
+const PAST = 'FROM past_labels WHERE device_id = devices.id';
+
+/** The SQL from `FROM` to `ORDER BY` for the devices that follow `after`, and its parameters. `$2` is `count`. */
+function selected(
+  after: number,
+  count: number,
+  { from, to, label = [], pooled }: Selection,
+): [string, unknown[]] {
+  const wanted = label.map((pair) => JSON.stringify(labelsOfPairs([pair])));
+  const matches = wanted.map((_, index) => `labels @> $${index + 5}::jsonb`).join(' AND ');
+  return [
+    `FROM devices WHERE position > $1::bigint AND enrolled_at < $4 AND (retired_at IS NULL OR retired_at > $3)
+       ${matches && `AND (${matches} OR EXISTS (SELECT ${PAST} AND until > $3 AND ${matches}))`}
+       ${pooled ? '' : 'AND NOT ephemeral'} ORDER BY position`,
+    [after, count, iso(from), iso(to), ...wanted],
+  ];
+}
+
 /** Plain SQL: a report reads every device, and making entities of them would take most of its time. */
 @Injectable()
 export class ComplianceRepository {
@@ -54,19 +72,15 @@ export class ComplianceRepository {
     limit: number,
     selection: Selection,
   ): Promise<{ rows: ServingDevice[]; next: string | null }> {
-    const { from, to, label = [], pooled } = selection;
-    const wanted = label.map((pair) => JSON.stringify(labelsOfPairs([pair])));
-    const matches = wanted.map((_, index) => `labels @> $${index + 5}::jsonb`).join(' AND ');
-    const past = 'FROM past_labels WHERE device_id = devices.id';
+    const { label = [] } = selection;
+    const [from, parameters] = selected(after, limit + 1, selection);
     const found = await this.database.manager.query<
       (Placed<Enrolled> & { labels: Labels; past: { labels: Labels; until: number }[] | null })[]
     >(
       `SELECT ${COLUMNS}, labels,
-         (SELECT json_agg(json_build_object('labels', labels, 'until', ${inMs('until')}) ORDER BY number) ${past}) AS past
-       FROM devices WHERE position > $1::bigint AND enrolled_at < $4 AND (retired_at IS NULL OR retired_at > $3)
-         ${matches && `AND (${matches} OR EXISTS (SELECT ${past} AND until > $3 AND ${matches}))`}
-         ${pooled ? '' : 'AND NOT ephemeral'} ORDER BY position LIMIT $2`,
-      [after, limit + 1, iso(from), iso(to), ...wanted],
+         (SELECT json_agg(json_build_object('labels', labels, 'until', ${inMs('until')}) ORDER BY number) ${PAST}) AS past
+       ${from} LIMIT $2`,
+      parameters,
     );
     const { rows, next } = pageFrom(found, limit, ({ position }) => position);
     const devices = rows.map((row) =>
@@ -75,6 +89,16 @@ export class ComplianceRepository {
       }),
     );
     return { rows: devices.filter(({ spans }) => spans.length > 0), next };
+  }
+
+  /** The `next` that `serving` would give now, without its devices. */
+  async nextAfter(after: number, limit: number, selection: Selection): Promise<string | undefined> {
+    const [from, parameters] = selected(after, limit - 1, selection);
+    const [last, beyond] = await this.database.manager.query<{ position: number }[]>(
+      `SELECT position ${from} OFFSET $2 LIMIT 2`,
+      parameters,
+    );
+    return last && beyond && String(last.position);
   }
 
   everyDevice(after: number, take: number): Promise<Placed<Enrolled>[]> {

@@ -58,12 +58,14 @@ export class Compliance {
   ): Promise<ResponseOf<typeof complianceRoutes.devices>> {
     const asked = windowOf(period, Date.now());
     await this.behind.catchUp();
-    const { rows, next } = await this.records.serving(after, limit, { ...asked, label });
+    const selection = { ...asked, label };
+    const { rows, next } = await this.records.serving(after, limit, selection);
     const ids = rows.map(({ id }) => id);
-    const [observed, excepted, proofs] = await Promise.all([
+    const [observed, excepted, proofs, afterNext] = await Promise.all([
       this.observations.during(ids, asked.from, asked.to),
       this.exceptions.during(ids, asked),
       this.records.lastProofs(rows),
+      next === null ? undefined : this.records.nextAfter(Number(next), limit, selection),
     ]);
     // Read last, so that what a pruning has just removed is not taken for silence.
     const window = { ...asked, keptFrom: await this.retention.keptFrom() };
@@ -73,7 +75,7 @@ export class Compliance {
       excepted: excepted.get(device.id) ?? [],
       proofs: proofs.get(device.id),
     }));
-    return { ...devicesPage(records, window), next };
+    return { ...devicesPage(records, window), next, afterNext };
   }
 
   async sessions({ label = [], ...asked }: Period & { label?: string[] }): Promise<SessionsBegun> {

@@ -154,12 +154,43 @@ export const sessionsBegunSchema = z.object({
 });
 export type SessionsBegun = z.infer<typeof sessionsBegunSchema>;
 
-const devicesPageSchema = pageOf(deviceComplianceSchema).extend({
-  trend: z.array(trendStepSchema),
-  revisionTimes: z.array(revisionTimeSchema),
+const spanSchema = z.object({ from: z.number(), to: z.number() });
+
+/** What `devices` is worked out from. Times are in milliseconds since 1970. */
+const recordsPageSchema = pageOf(
+  z.object({
+    device: deviceComplianceSchema
+      .pick({ id: true, hostname: true, serial: true, platform: true, owner: true })
+      .extend({
+        enrolledMs: z.number(),
+        revokedMs: z.number().nullable(),
+        retiredMs: z.number().nullable(),
+        /** When it was in service with the labels asked for. */
+        spans: z.array(spanSchema.extend({ labels: labelsSchema })).min(1),
+      }),
+    /** A place in `facts`, and the JSON of the times for which they held. The server passes that on unread. */
+    observations: z.array(z.tuple([z.number(), z.string()])),
+    /** When an exception let it run a command outside the sandbox. */
+    excepted: z.array(spanSchema),
+    /** The last that it reported, of any policy. */
+    proofs: deviceSchema.shape.proofs,
+  }),
+).extend({
+  /** What reports said. Most devices say the same. */
+  facts: z.array(
+    z.object({
+      locks: z.object(mapLocks(() => lockSchema.partial({ reason: true }))),
+      policy: policyRefSchema.nullable(),
+      doubt: causeSchema.exclude(['silent', 'revoked', 'pruned', 'lease-expired']).nullable(),
+      proofFailure: z.object({ locks: z.array(lockNameSchema), reason: z.string() }).optional(),
+      olderAgent: z.literal(true).optional(),
+    }),
+  ),
+  window: spanSchema.extend({ moment: z.boolean(), keptFrom: z.number() }),
   /** What `next` will be in the next page, unless the fleet changes. With it, a caller can ask for two pages at once. */
   afterNext: z.string().optional(),
 });
+export type RecordsPage = z.infer<typeof recordsPageSchema>;
 
 const selection = periodSchema.extend({ label: fleetFilterSchema.shape.label });
 
@@ -178,8 +209,19 @@ export const complianceRoutes = {
     summary: "Each device's locks over a period, a page at a time",
     access: 'reader',
     query: pageQuerySchema.extend(selection.shape),
-    // Checking a fleet's pages takes a third as long when compiled. That is done at the first use.
-    response: z.lazy(() => z.compile(devicesPageSchema)),
+    response: pageOf(deviceComplianceSchema).extend({
+      trend: z.array(trendStepSchema),
+      revisionTimes: z.array(revisionTimeSchema),
+    }),
+  },
+  records: {
+    method: 'GET',
+    path: '/v1/compliance/records',
+    summary: "Each device's history over a period, from which `lockstep report` counts its time",
+    access: 'reader',
+    query: pageQuerySchema.extend(selection.shape),
+    // A compiled schema checks a fleet's pages faster. It is compiled at its first use.
+    response: z.lazy(() => z.compile(recordsPageSchema)),
   },
   revision: {
     method: 'GET',

@@ -77,7 +77,7 @@ export function csvRenderer(opening: Opening): Renderer {
   };
 }
 
-/** Text passes through the library. The locks' cells, most of the file, are numbers and fixed words, and need not. */
+/** The locks' cells, most of the file, are numbers and fixed words. */
 function textOf(rows: readonly Row[]): string {
   const lines = csvLines(rows.map(([general]) => GENERAL.map((column) => general[column])));
   return rows.map(([, locks = {}], index) => `${lines[index]}${lockCells(locks)}\n`).join('');
@@ -85,16 +85,28 @@ function textOf(rows: readonly Row[]): string {
 
 /** A whole table, without the last line's end. No cell can run as a formula or drive a terminal. */
 export function csvTable(heading: string[], rows: Cell[][]): string {
-  return csvLines([heading, ...rows]).join('\n');
+  return csvLines([heading, ...rows].map((row) => [...row])).join('\n');
 }
 
+/** Most cells are ids, dates and single words, which need neither quotes nor escapes. */
+const NEEDS_CARE = /^[^A-Za-z0-9]|[^\w .:@/=-]/;
+
+/** Overwrites the cells of `rows`. */
 function csvLines(rows: Cell[][]): string[] {
-  // A spreadsheet may drop spaces before it looks for a formula.
-  const cells = rows.map((row) =>
-    row.map((cell) => (typeof cell === 'string' ? plain(cell).trimStart() : cell)),
-  );
+  const careful: string[][] = [];
+  const places: [row: Cell[], column: number][] = [];
+  for (const row of rows) {
+    row.forEach((cell, column) => {
+      if (typeof cell !== 'string' || !NEEDS_CARE.test(cell)) return;
+      // A spreadsheet may drop spaces before it looks for a formula.
+      careful.push([plain(cell).trimStart()]);
+      places.push([row, column]);
+    });
+  }
   // `plain` leaves no line break in a cell.
-  return stringify(cells, OPTIONS).split('\n').slice(0, -1);
+  const written = stringify(careful, OPTIONS).split('\n');
+  places.forEach(([row, column], index) => (row[column] = written[index]));
+  return rows.map((row) => row.join(','));
 }
 
 function lockCells(locks: LockCells): string {

@@ -2,14 +2,12 @@
 import type { PolicyRef } from '@lockstep/model';
 import {
   ApiError,
-  type complianceRoutes,
   type Controls,
   type DeviceCompliance,
   type Exception,
   type Period,
   type Pools,
   type ReportScope,
-  type ResponseOf,
   type RevisionFacts,
   type RevisionTime,
   type SessionsBegun,
@@ -17,6 +15,7 @@ import {
 } from '@lockstep/protocol';
 import { CommandError, count } from '@lockstep/terminal';
 import { CONTROLS } from './controls.js';
+import type { figuresOf } from './figures/records-page.js';
 import { headlineOf } from './headline.js';
 import type { Reconciliation } from './inventory.js';
 import { everyPage, type Page, type Paging } from './pages.js';
@@ -26,7 +25,7 @@ import { denominatorText, noticesOf } from './wording.js';
 /** The server makes a page in one turn of its event loop. */
 const PAGE = 500;
 
-type DevicePage = ResponseOf<typeof complianceRoutes.devices>;
+type DevicePage = ReturnType<typeof figuresOf>;
 
 /** Where a report's facts come from: the API for `lockstep`, and the server's own services for a download. */
 export interface ReportSource {

@@ -5,6 +5,7 @@ export { csvTable } from './csv.js';
 export * from './exports.js';
 export * from './figures/devices-page.js';
 export * from './figures/labels.js';
+export * from './figures/records-page.js';
 export * from './figures/tally.js';
 export * from './figures/trend.js';
 export * from './formats.js';

@@ -129,6 +129,7 @@ export const ACCESS = {
   'POST /v1/devices/{id}/prove': 'admin',
   'GET /v1/compliance/scope': 'reader',
   'GET /v1/compliance/devices': 'reader',
+  'GET /v1/compliance/records': 'reader',
   'GET /v1/compliance/revision': 'reader',
   'GET /v1/compliance/roster': 'reader',
   'GET /v1/compliance/evidence': 'reader',

@@ -266,11 +266,11 @@ class TimeTotals {
     let lapse = this.open[lock];
     if (lapse?.state !== state || lapse.cause !== cause) {
       lapse = this.open[lock] = {
+        from: iso(extent.from),
+        to: '',
         lock,
         state,
         cause,
-        from: iso(extent.from),
-        to: '',
         lapsedMs: 0,
         lateMs: 0,
       };

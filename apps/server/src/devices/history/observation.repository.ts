@@ -1,4 +1,11 @@
-import { boundsOf, type Facts, type Observation, type Observed, type Stretch } from '@lockstep/reporting';
+import {
+  boundsOf,
+  observedOf,
+  type Facts,
+  type Observation,
+  type Observed,
+  type Stretch,
+} from '@lockstep/reporting';
 import { Injectable } from '@nestjs/common';
 import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
 import { Database } from '../../platform/index.js';
@@ -89,21 +96,31 @@ export class ObservationRepository {
 
   /** Each device's observations that touch the time, in order. */
   async during(deviceIds: string[], fromMs: number, toMs: number): Promise<Map<string, Observed[]>> {
-    const rows = await this.database.manager.query<
-      (Omit<Observed, 'facts'> & { id: string; facts: string })[]
-    >(
-      `SELECT device_id AS id, facts::text, cover, behind, gaps, lease_ends_ms AS "leaseEndsMs" FROM observations
-       WHERE device_id = ANY($1) AND ends_ms >= $2 AND starts_ms < $3 ORDER BY device_id, number`,
+    const { facts, byDevice } = await this.storedDuring(deviceIds, fromMs, toMs);
+    return new Map(
+      deviceIds.map((id) => [id, byDevice.get(id)?.map(([at, times]) => observedOf(facts[at], times)) ?? []]),
+    );
+  }
+
+  /** The same, with each set of facts once and the times still as text: see `observedOf`. */
+  async storedDuring(
+    deviceIds: string[],
+    fromMs: number,
+    toMs: number,
+  ): Promise<{ facts: Facts[]; byDevice: Map<string, [facts: number, times: string][]> }> {
+    const rows = await this.database.manager.query<{ id: string; facts: string; times: string }[]>(
+      `SELECT device_id AS id, facts::text,
+         concat('[', cover, ',', behind, ',', gaps, ',', coalesce(lease_ends_ms::text, 'null'), ']') AS times
+       FROM observations WHERE device_id = ANY($1) AND ends_ms >= $2 AND starts_ms < $3 ORDER BY device_id, number`,
       [deviceIds, fromMs, toMs],
     );
-    const byDevice = new Map(deviceIds.map((id): [string, Observed[]] => [id, []]));
-    // Most of a fleet says the same, so each text is parsed once.
-    const parsed = new Map<string, Facts>();
-    for (const { id, facts: text, cover, behind, gaps, leaseEndsMs } of rows) {
-      let facts = parsed.get(text);
-      if (!facts) parsed.set(text, (facts = JSON.parse(text) as Facts));
-      byDevice.get(id)?.push({ facts, cover, behind, gaps, leaseEndsMs });
+    const byDevice = new Map(deviceIds.map((id): [string, [number, string][]] => [id, []]));
+    const places = new Map<string, number>();
+    for (const { id, facts, times } of rows) {
+      let place = places.get(facts);
+      if (place === undefined) places.set(facts, (place = places.size));
+      byDevice.get(id)?.push([place, times]);
     }
-    return byDevice;
+    return { facts: Array.from(places.keys(), (text) => JSON.parse(text) as Facts), byDevice };
   }
 }

@@ -1,4 +1,5 @@
 import { complianceRoutes as routes } from '@lockstep/protocol';
+import { figuresOf } from '@lockstep/reporting';
 import { Controller } from '@nestjs/common';
 import { readCursor, Serves, type Answer, type Call } from '../../platform/index.js';
 import { Compliance } from './compliance.js';
@@ -13,8 +14,13 @@ export class ComplianceController {
   }
 
   @Serves(routes.devices)
-  devices({ query }: Call<typeof routes.devices>): Answer<typeof routes.devices> {
-    return this.compliance.devices(readCursor(query.cursor), query.limit, query);
+  async devices({ query }: Call<typeof routes.devices>): Answer<typeof routes.devices> {
+    return figuresOf(await this.compliance.recordsPage(readCursor(query.cursor), query.limit, query));
+  }
+
+  @Serves(routes.records)
+  records({ query }: Call<typeof routes.records>): Answer<typeof routes.records> {
+    return this.compliance.recordsPage(readCursor(query.cursor), query.limit, query);
   }
 
   @Serves(routes.revision)

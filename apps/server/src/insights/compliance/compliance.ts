@@ -3,12 +3,13 @@ import { expectedLocksOf } from '@lockstep/policy';
 import type {
   complianceRoutes,
   Period,
+  RecordsPage,
   ReportScope,
   ResponseOf,
   RevisionFacts,
   SessionsBegun,
 } from '@lockstep/protocol';
-import { devicesPage, iso, periodOf, rosterEntryOf, type Window } from '@lockstep/reporting';
+import { iso, periodOf, rosterEntryOf, type Window } from '@lockstep/reporting';
 import { Injectable } from '@nestjs/common';
 import { ActivityDays, DAY_MS, dayOf } from '../../activity/index.js';
 import { Behind, ObservationRepository, windowOf } from '../../devices/index.js';
@@ -51,31 +52,31 @@ export class Compliance {
     };
   }
 
-  async devices(
+  async recordsPage(
     after: number,
     limit: number,
     { label, ...period }: Period & { label?: string[] },
-  ): Promise<ResponseOf<typeof complianceRoutes.devices>> {
+  ): Promise<RecordsPage> {
     const asked = windowOf(period, Date.now());
     await this.behind.catchUp();
     const selection = { ...asked, label };
     const { rows, next } = await this.records.serving(after, limit, selection);
     const ids = rows.map(({ id }) => id);
-    const [observed, excepted, proofs, afterNext] = await Promise.all([
-      this.observations.during(ids, asked.from, asked.to),
+    const [{ facts, byDevice }, excepted, proofs, afterNext] = await Promise.all([
+      this.observations.storedDuring(ids, asked.from, asked.to),
       this.exceptions.during(ids, asked),
       this.records.lastProofs(rows),
       next === null ? undefined : this.records.nextAfter(Number(next), limit, selection),
     ]);
     // Read last, so that what a pruning has just removed is not taken for silence.
     const window = { ...asked, keptFrom: await this.retention.keptFrom() };
-    const records = rows.map((device) => ({
+    const items = rows.map((device) => ({
       device,
-      observations: observed.get(device.id) ?? [],
+      observations: byDevice.get(device.id) ?? [],
       excepted: excepted.get(device.id) ?? [],
-      proofs: proofs.get(device.id),
+      proofs: proofs.get(device.id) ?? [],
     }));
-    return { ...devicesPage(records, window), next, afterNext };
+    return { items, facts, window, next, afterNext };
   }
 
   async sessions({ label = [], ...asked }: Period & { label?: string[] }): Promise<SessionsBegun> {

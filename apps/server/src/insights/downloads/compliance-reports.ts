@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { ReportFormat, ReportSelection, ReportSummary } from '@lockstep/protocol';
 import {
   closingNotices,
+  figuresOf,
   openingOf,
   RENDERERS,
   reportText,
@@ -27,7 +28,8 @@ export class ComplianceReports {
     pools: Pools,
   ) {
     this.source = {
-      devices: ({ cursor, limit, ...selection }) => compliance.devices(readCursor(cursor), limit, selection),
+      devices: async ({ cursor, limit, ...selection }) =>
+        figuresOf(await compliance.recordsPage(readCursor(cursor), limit, selection)),
       revision: (ref) => compliance.revision(ref),
       exceptions: ({ cursor, limit, ...period }) =>
         exceptions.list(readCursor(cursor), limit, period, 'oldest'),

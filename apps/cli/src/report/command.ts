@@ -6,7 +6,14 @@ import {
   type Client,
   type ReportFormat,
 } from '@lockstep/protocol';
-import { everyPage, openingOf, RENDERERS, reportText, type ReportSource } from '@lockstep/reporting';
+import {
+  everyPage,
+  figuresOf,
+  openingOf,
+  RENDERERS,
+  reportText,
+  type ReportSource,
+} from '@lockstep/reporting';
 import type { Labels } from '@lockstep/model';
 import { answer, plain, usageError, wantsJson } from '@lockstep/terminal';
 import { Option, type Command } from 'commander';
@@ -71,7 +78,7 @@ async function report(flags: Flags, command: Command): Promise<void> {
 
 function sourceOf(client: Client): ReportSource {
   return {
-    devices: (query) => client.call(complianceRoutes.devices, { query }),
+    devices: async (query) => figuresOf(await client.call(complianceRoutes.records, { query })),
     revision: async (query) => (await client.call(complianceRoutes.revision, { query })).facts,
     exceptions: (query) => client.call(exceptionRoutes.list, { query }),
     sessions: (query) => client.call(complianceRoutes.sessions, { query }),

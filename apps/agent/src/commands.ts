@@ -1,33 +1,23 @@
 // The entry of every command but `run`, the launcher and the daemon, which are listed here only for `--help`.
-import { addActivityCommand } from './commands/activity.js';
-import { addDoctorCommand } from './commands/doctor/command.js';
-import { addEnrollCommand } from './commands/enroll/command.js';
-import { addExplainCommand } from './commands/explain.js';
-import { addImportCommand } from './commands/import/command.js';
-import { addBrokerCommands } from './commands/broker/command.js';
-import { addProveCommand } from './commands/prove/command.js';
-import { addRequestCommands } from './commands/request/command.js';
-import { addStatusCommand } from './commands/status/command.js';
-import { addSyncCommand } from './commands/sync.js';
-import { addThreadCommands } from './commands/thread/command.js';
-import { addUninstallCommand } from './commands/uninstall.js';
-import { addDaemonCommand } from './daemon/command.js';
+import { groupsFor, type CommandGroups } from '@lockstep/terminal';
 import { runAgent } from './host/program.js';
-import { addRunCommand } from './launch/run/command.js';
 
-runAgent([
-  addStatusCommand,
-  addDoctorCommand,
-  addExplainCommand,
-  addActivityCommand,
-  addRunCommand,
-  addProveCommand,
-  addRequestCommands,
-  addThreadCommands,
-  addEnrollCommand,
-  addSyncCommand,
-  addImportCommand,
-  addDaemonCommand,
-  addUninstallCommand,
-  addBrokerCommands,
-]);
+const GROUPS: CommandGroups = [
+  [['status'], async () => (await import('./commands/status/command.js')).addStatusCommand],
+  [['doctor'], async () => (await import('./commands/doctor/command.js')).addDoctorCommand],
+  [['explain'], async () => (await import('./commands/explain.js')).addExplainCommand],
+  [['activity'], async () => (await import('./commands/activity.js')).addActivityCommand],
+  [['run'], async () => (await import('./launch/run/command.js')).addRunCommand],
+  [['prove'], async () => (await import('./commands/prove/command.js')).addProveCommand],
+  [['request', 'requests'], async () => (await import('./commands/request/command.js')).addRequestCommands],
+  [['thread'], async () => (await import('./commands/thread/command.js')).addThreadCommands],
+  [['enroll'], async () => (await import('./commands/enroll/command.js')).addEnrollCommand],
+  [['sync'], async () => (await import('./commands/sync.js')).addSyncCommand],
+  [['import'], async () => (await import('./commands/import/command.js')).addImportCommand],
+  [['daemon'], async () => (await import('./daemon/command.js')).addDaemonCommand],
+  [['uninstall'], async () => (await import('./commands/uninstall.js')).addUninstallCommand],
+  [['answer', 'blocked'], async () => (await import('./commands/broker/command.js')).addBrokerCommands],
+];
+
+const [first, , afterRoot] = process.argv.slice(2);
+void groupsFor(GROUPS, first === '--root' ? afterRoot : first).then(runAgent);

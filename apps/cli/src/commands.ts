@@ -2,12 +2,12 @@
 import { join } from 'node:path';
 import { bundlesIn, loaderOf } from '@lockstep/disk';
 import { VERSION } from '@lockstep/protocol';
-import { addGroups, runProgram, type CommandGroups } from '@lockstep/terminal';
+import { groupsFor, runProgram, type CommandGroups } from '@lockstep/terminal';
 import { Command } from 'commander';
 
 const GROUPS: CommandGroups = [
   [['serve'], async () => addServeCommand],
-  [['policy'], async () => (await import('./policy/commands.js')).addPolicyCommands],
+  [['policy'], async () => (await import('./policy/commands.js')).loadPolicyCommands()],
   [['rollout'], async () => (await import('./rollouts/commands.js')).addRolloutCommands],
   [['prove', 'proof'], async () => (await import('./prove/commands.js')).addProofCommands],
   [['enrollment'], async () => (await import('./enrollment/commands.js')).addEnrollmentCommands],
@@ -46,7 +46,7 @@ async function main(): Promise<void> {
     .version(VERSION);
 
   const word = process.argv[2];
-  if (word !== '--version') await addGroups(program, GROUPS, word);
+  if (word !== '--version') for (const add of await groupsFor(GROUPS, word)) add(program);
 
   // Or a value further on that starts with "-V", as a thumbprint may, would print the version and exit 0.
   program.enablePositionalOptions();

@@ -42,15 +42,15 @@ export function wantsJson(command: Command): boolean {
   return command.optsWithGlobals<{ json?: boolean }>().json === true;
 }
 
-export type AddCommands = (parent: Command) => void | Promise<void>;
+export type AddCommands = (parent: Command) => void;
 
 /** The names of each group's commands, and how to load the group, in the order of `--help`. */
 export type CommandGroups = readonly [names: readonly string[], load: () => Promise<AddCommands>][];
 
-/** Adds only the group of the command named. Any other word gets them all, so that help and "did you mean" are whole. */
-export async function addGroups(parent: Command, groups: CommandGroups, word = ''): Promise<void> {
+/** Loads only the group of the command named. Any other word gets them all, so that help and "did you mean" are whole. */
+export function groupsFor(groups: CommandGroups, word = ''): Promise<AddCommands[]> {
   const named = groups.find(([names]) => names.includes(word));
-  for (const [, load] of named ? [named] : groups) await (await load())(parent);
+  return Promise.all((named ? [named] : groups).map(([, load]) => load()));
 }
 
 /** Gives every command `--json`, runs the one asked for, and turns a failure into output and an exit code. */

@@ -1,5 +1,4 @@
-import { addGroups, type CommandGroups } from '@lockstep/terminal';
-import type { Command } from 'commander';
+import { groupsFor, type AddCommands, type CommandGroups } from '@lockstep/terminal';
 
 const GROUPS: CommandGroups = [
   [['init'], async () => (await import('./init/command.js')).addInitCommand],
@@ -14,8 +13,13 @@ const GROUPS: CommandGroups = [
   [['suggest'], async () => (await import('./suggest.js')).addSuggestCommand],
 ];
 
-export function addPolicyCommands(program: Command): Promise<void> {
-  const policy = program.command('policy').description('write, check, render, publish and inspect policies');
-  const [, , first, second] = process.argv;
-  return addGroups(policy, GROUPS, first === 'policy' ? second : undefined);
+export async function loadPolicyCommands(): Promise<AddCommands> {
+  const [first, second] = process.argv.slice(2);
+  const groups = await groupsFor(GROUPS, first === 'policy' ? second : undefined);
+  return (program) => {
+    const policy = program
+      .command('policy')
+      .description('write, check, render, publish and inspect policies');
+    for (const add of groups) add(policy);
+  };
 }

@@ -3,8 +3,8 @@
 
 /** The top folders of each app, lowest first. A folder may import only those before it. */
 const FOLDERS = {
-  server: `platform audit keys approvals identity policies devices exceptions leases activity
-    operations insights`,
+  server: `platform audit keys approvals identity archive policies devices exceptions leases
+    activity operations insights`,
   agent: `host state targets enforce scan proof report exceptions threads activity launch round
     commands daemon`,
   cli: `session selection policy-files findings changes extensions activity prove rollouts policy inventory report

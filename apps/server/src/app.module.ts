@@ -2,6 +2,7 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { ACTIVITY_ENTITIES, ActivityModule } from './activity/index.js';
 import { APPROVALS_ENTITIES, ApprovalsModule } from './approvals/index.js';
+import { ARCHIVE_ENTITIES, ArchiveModule } from './archive/index.js';
 import { AUDIT_ENTITIES, AuditModule } from './audit/index.js';
 import { DEVICES_ENTITIES, DevicesModule } from './devices/index.js';
 import { EXCEPTIONS_ENTITIES, ExceptionsModule } from './exceptions/index.js';
@@ -19,6 +20,7 @@ export const ENTITIES = [
   ...KEYS_ENTITIES,
   ...APPROVALS_ENTITIES,
   ...IDENTITY_ENTITIES,
+  ...ARCHIVE_ENTITIES,
   ...POLICIES_ENTITIES,
   ...DEVICES_ENTITIES,
   ...EXCEPTIONS_ENTITIES,
@@ -38,6 +40,7 @@ export class AppModule {
         KeysModule,
         ApprovalsModule,
         IdentityModule,
+        ArchiveModule,
         PoliciesModule,
         DevicesModule,
         ExceptionsModule,

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { accept, counterSchema, refuse, timeSchema, type Checked, type Refusal } from './document.js';
 import { keyBundleSchema, type KeyBundle, type TrustedKeys } from './key-set.js';
 import { publicKeySchema, sha256Hex, type Signer } from './keys.js';
-import { leavesGap, verifyReport, type Report } from './report.js';
+import { leavesGap, States, verifyReport, type Report } from './report.js';
 import { verifyRevision } from './revision.js';
 import { openStatementKeys, signStatement, verifyStatement, type StatementKind } from './statement.js';
 
@@ -48,6 +48,7 @@ const lineSchema = z.discriminatedUnion('type', [
     /** Bundles from earlier releases have none. */
     notes: notesSchema.optional(),
   }),
+  z.object({ type: z.literal('state'), hash: z.string(), text: z.string() }),
   z.object({
     type: z.literal('report'),
     receivedAt: timeSchema,
@@ -56,7 +57,10 @@ const lineSchema = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('seal'), signed: z.string() }),
 ]);
-/** A report belongs to the device above it. Seals cover every line but `keys`, which the root signed. */
+/**
+ * A report or a state belongs to the device above it, and a state comes before the first report that names it. Seals
+ * cover every line but `keys`, which the root signed.
+ */
 export type EvidenceLine = z.infer<typeof lineSchema>;
 type DeviceLine = Extract<EvidenceLine, { type: 'device' }>;
 type ReportLine = Extract<EvidenceLine, { type: 'report' }>;
@@ -141,6 +145,7 @@ export class EvidenceVerifier {
   private seal: EvidenceSeal | undefined;
   private part = createHash('sha256');
   private current: DeviceEvidence | undefined;
+  private states = new States();
   /** The device's last report so far. */
   private last: { counter: number; at: number } | undefined;
   private readonly gaps: (EvidenceGap & { isFirst: boolean })[] = [];
@@ -169,11 +174,18 @@ export class EvidenceVerifier {
     if (line.type === 'seal') return this.takeSeal(line.signed, this.keys);
     this.part.update(`${text}\n`);
     if (line.type === 'report') return this.takeReport(line);
+    if (line.type === 'state') {
+      if (!this.current) return refuse('malformed', 'The state comes before any device.');
+      return this.states.add(line.text) === line.hash
+        ? null
+        : refuse('digest-mismatch', 'The state was changed: it does not have its hash.');
+    }
     if (line.type === 'device') {
       // The first part has no device, so that its seal gives the period before any is counted.
       if (!this.seal) return refuse('malformed', 'The seal that comes before the first device is missing.');
       this.handOver();
       this.current = { device: line, reports: [] };
+      this.states = new States();
       this.last = undefined;
       this.counts.devices++;
       return null;
@@ -215,7 +227,7 @@ export class EvidenceVerifier {
   private async takeReport({ signed, receivedAt, after }: ReportLine): Promise<Refusal | null> {
     if (!this.current) return refuse('malformed', 'The report comes before any device.');
     const { device, reports } = this.current;
-    const opened = await verifyReport(signed, device);
+    const opened = await verifyReport(signed, device, this.states);
     if (!opened.ok) return opened;
     const received = {
       report: opened.value,

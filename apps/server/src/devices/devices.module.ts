@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ApprovalsModule } from '../approvals/index.js';
+import { ArchiveModule } from '../archive/index.js';
 import { AuditModule } from '../audit/index.js';
 import { KeysModule } from '../keys/index.js';
 import { PoliciesModule } from '../policies/index.js';
@@ -54,7 +55,7 @@ export const DEVICES_ENTITIES = [
 ];
 
 @Module({
-  imports: [AuditModule, KeysModule, ApprovalsModule, PoliciesModule],
+  imports: [ArchiveModule, AuditModule, KeysModule, ApprovalsModule, PoliciesModule],
   controllers: [
     DeviceEventsController,
     DevicesController,

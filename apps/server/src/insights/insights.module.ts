@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { ActivityModule } from '../activity/index.js';
 import { ApprovalsModule } from '../approvals/index.js';
+import { ArchiveModule } from '../archive/index.js';
 import { AuditModule } from '../audit/index.js';
 import { DevicesModule } from '../devices/index.js';
 import { ExceptionsModule } from '../exceptions/index.js';
@@ -34,6 +35,7 @@ export const INSIGHTS_ENTITIES = [FleetSampleRow, PastLabelsRow];
 
 @Module({
   imports: [
+    ArchiveModule,
     AuditModule,
     KeysModule,
     ApprovalsModule,

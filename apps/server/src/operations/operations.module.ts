@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { ActivityModule } from '../activity/index.js';
 import { ApprovalsModule } from '../approvals/index.js';
+import { ArchiveModule } from '../archive/index.js';
 import { AuditModule } from '../audit/index.js';
 import { DevicesModule } from '../devices/index.js';
 import { IdentityModule } from '../identity/index.js';
@@ -23,7 +24,15 @@ import { Settings } from './settings.js';
 export const OPERATIONS_ENTITIES = [KnownTimeRow, NoticeRow, RetentionRow, SilenceWatchRow];
 
 @Module({
-  imports: [AuditModule, KeysModule, ApprovalsModule, IdentityModule, DevicesModule, ActivityModule],
+  imports: [
+    ArchiveModule,
+    AuditModule,
+    KeysModule,
+    ApprovalsModule,
+    IdentityModule,
+    DevicesModule,
+    ActivityModule,
+  ],
   controllers: [AlertsController, BackupsController, HealthController, SettingsController],
   providers: [
     ClockWatch,

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ApprovalsModule } from '../approvals/index.js';
+import { ArchiveModule } from '../archive/index.js';
 import { AuditModule } from '../audit/index.js';
 import { KeysModule } from '../keys/index.js';
 import { DraftsController } from './drafts/drafts.controller.js';
@@ -43,7 +44,7 @@ export const POLICIES_ENTITIES = [
 ];
 
 @Module({
-  imports: [AuditModule, KeysModule, ApprovalsModule],
+  imports: [ArchiveModule, AuditModule, KeysModule, ApprovalsModule],
   controllers: [
     DraftsController,
     PolicyStatusController,

@@ -3,6 +3,7 @@ import type { Placement } from '@lockstep/reporting';
 import type { RuntimeProof } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
+import type { Rerun } from '../../archive/index.js';
 import { Database } from '../../platform/index.js';
 import type { Arrival } from '../records/device.entity.js';
 
@@ -16,6 +17,8 @@ export class DeviceProofRow {
   @PrimaryColumn('bigint') counter!: number;
   @Column('timestamptz', { name: 'reported_at' }) reportedAt!: Date;
   @Column('json') proofs!: RuntimeProof[];
+  /** Later rows that were folded into this one as their reports were packed. */
+  @Column('json', { nullable: true }) reruns?: Rerun[] | null;
 }
 
 /** Kept apart from the observations, which a daily proof would otherwise cut into days. */

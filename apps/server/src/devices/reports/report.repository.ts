@@ -1,9 +1,11 @@
 // Signed reports and the states that they name. Both are opaque text here, and come back exactly as they were given.
 import { Injectable } from '@nestjs/common';
 import { Column, Entity, ForeignKey, Index, PrimaryColumn } from 'typeorm';
+import { ReportArchive } from '../../archive/index.js';
 import { Database } from '../../platform/index.js';
 import type { Arrival } from '../records/device.entity.js';
 
+/** A report as it arrives. The folder `archive` later packs it, so only a recent one is sure to be here. */
 @Entity('reports')
 export class ReportRow {
   @PrimaryColumn('uuid', { name: 'device_id' })
@@ -35,7 +37,10 @@ export type ByState<T> = Map<string, Map<string, T>>;
 
 @Injectable()
 export class ReportRepository {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly archive: ReportArchive,
+  ) {}
 
   add(arrivals: readonly Arrival[], receivedAt: Date): Promise<void> {
     const rows = arrivals.flatMap(({ device, reports, signed }) =>
@@ -74,12 +79,9 @@ export class ReportRepository {
   }
 
   async firstAfter(deviceId: string, counter: number): Promise<StoredReport | null> {
-    const [report] = await this.database.manager.query<StoredReport[]>(
-      `SELECT counter, received_at AS "receivedAt", signed
-       FROM reports WHERE device_id = $1 AND counter > $2 ORDER BY counter LIMIT 1`,
-      [deviceId, counter],
-    );
-    return report ?? null;
+    for await (const [, report] of this.archive.find([{ deviceId, first: counter + 1 }]))
+      return { ...report, receivedAt: new Date(report.receivedMs) };
+    return null;
   }
 
   private async findStates<T>(keys: readonly StateKey[], value: string): Promise<ByState<T>> {

@@ -1,22 +1,14 @@
 import { groupBy, type PolicyRef } from '@lockstep/model';
-import { MAX_REPORTS_PER_CALL } from '@lockstep/protocol';
-import { iso, type Span } from '@lockstep/reporting';
+import type { Span } from '@lockstep/reporting';
 import type { PublicKey } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
+import { ReportArchive } from '../../archive/index.js';
 import { Database } from '../../platform/index.js';
 import { inMs } from '../compliance/compliance.repository.js';
 import { REACH_MS, type DatedReport } from './report-runs.js';
 
-const ROWS = 200;
-const BYTES = 4 * 1024 * 1024;
 /** When the report that began an observation arrived. */
 const ARRIVED = 'starts_ms + coalesce((cover -> 0 ->> 3)::bigint, 0)';
-
-export interface StoredReport {
-  counter: number;
-  receivedAt: Date;
-  signed: string;
-}
 
 export interface Signatory {
   publicKey: PublicKey;
@@ -27,7 +19,10 @@ export interface Signatory {
 
 @Injectable()
 export class EvidenceRepository {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly archive: ReportArchive,
+  ) {}
 
   /** Undefined for one that this server did not make. */
   async signedRevision({ name, revision, digest }: PolicyRef): Promise<string | undefined> {
@@ -40,32 +35,22 @@ export class EvidenceRepository {
 
   /** Each device's reports that may bear on the period, whatever its clock said, and those around them. In order. */
   async datesOf(devices: readonly string[], { from, to }: Span): Promise<Map<string, DatedReport[]>> {
-    const own = 'SELECT counter, made_at, received_at FROM reports WHERE device_id = id';
-    const rows = await this.database.manager.query<(DatedReport & { id: string })[]>(
-      `SELECT id, counter, ${inMs('made_at')} AS "madeMs", ${inMs('received_at')} AS "receivedMs",
-         coalesce(${inMs('received_at')} <@ ANY (wrong), false) AS doubted
-       FROM unnest($1::uuid[]) id,
-         LATERAL (SELECT min(counter) AS low, max(counter) AS high FROM reports
-           WHERE device_id = id AND received_at >= $2 AND least(made_at, received_at) < $3) bearing,
-         LATERAL (SELECT array_agg(int8range(${ARRIVED}, reported_ms, '[]')) AS wrong FROM observations
-           WHERE device_id = id AND ${ARRIVED} <= reported_ms AND facts ->> 'doubt' = 'wrong-clock') clock,
-         LATERAL ((${own} AND counter < low ORDER BY counter DESC LIMIT 1)
-           UNION ALL (${own} AND counter BETWEEN low AND high)
-           UNION ALL (${own} AND counter > high ORDER BY counter LIMIT ${MAX_REPORTS_PER_CALL + 1})) dated
-       ORDER BY id, counter`,
-      [devices, iso(from - REACH_MS), iso(to)],
+    const dates = await this.archive.dates(
+      devices.map((deviceId) => ({ deviceId, from: from - REACH_MS, to })),
     );
-    return groupBy(rows, ({ id }) => id);
-  }
-
-  /** The first of those from one counter to another, until their signed documents pass `BYTES`. */
-  reports(device: string, first: number, last: number): Promise<StoredReport[]> {
-    return this.database.manager.query(
-      `SELECT counter, received_at AS "receivedAt", signed FROM (
-         SELECT *, sum(octet_length(signed)) OVER (ORDER BY counter) - octet_length(signed) AS bytes_before
-         FROM (SELECT * FROM reports WHERE device_id = $1 AND counter BETWEEN $2 AND $3 ORDER BY counter LIMIT ${ROWS}) candidates
-       ) sized WHERE bytes_before < ${BYTES} ORDER BY counter`,
-      [device, first, last],
+    const rows = await this.database.manager.query<(Span & { id: string })[]>(
+      `SELECT device_id AS id, ${ARRIVED} AS "from", reported_ms AS "to" FROM observations
+       WHERE device_id = ANY($1) AND facts ->> 'doubt' = 'wrong-clock'`,
+      [devices],
+    );
+    const wrongClocks = groupBy(rows, ({ id }) => id);
+    return new Map(
+      devices.map((id, index) => {
+        const wrong = wrongClocks.get(id) ?? [];
+        const isDoubted = (time: number): boolean =>
+          wrong.some((span) => span.from <= time && time <= span.to);
+        return [id, (dates[index] ?? []).map((each) => ({ ...each, doubted: isDoubted(each.receivedMs) }))];
+      }),
     );
   }
 

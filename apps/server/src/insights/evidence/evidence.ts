@@ -9,8 +9,9 @@ import {
   rosterEntryOf,
   type Window,
 } from '@lockstep/reporting';
-import { leavesGap, sealEvidence, verifyReport, type EvidenceLine } from '@lockstep/trust';
+import { leavesGap, openReport, sealEvidence, statesNamedBy, type EvidenceLine } from '@lockstep/trust';
 import { Controller, Injectable } from '@nestjs/common';
+import { ReportArchive, type ArchivedReport } from '../../archive/index.js';
 import { Behind, ObservationRepository, windowOf } from '../../devices/index.js';
 import { KeyRing } from '../../keys/index.js';
 import { Retention } from '../../operations/index.js';
@@ -47,6 +48,7 @@ interface Entry {
 export class Evidence {
   constructor(
     private readonly records: EvidenceRepository,
+    private readonly archive: ReportArchive,
     private readonly devices: ComplianceRepository,
     private readonly observations: ObservationRepository,
     private readonly exceptions: CommandExceptions,
@@ -106,11 +108,9 @@ export class Evidence {
         for (const revision of await this.revisionLines(held, sent)) add(revision);
         add(line);
       }
-      for (const run of runs) {
-        for await (const [counter, report] of this.reportLines(line, run, resumed ?? 0)) {
-          if (bytes >= BYTES_A_PART) return { lines, next: `d${position - 1}.${counter}` };
-          add(report);
-        }
+      for await (const [counter, own] of this.reportLines(line, runs, resumed ?? 0)) {
+        if (bytes >= BYTES_A_PART) return { lines, next: `d${position - 1}.${counter}` };
+        own.forEach(add);
       }
     }
     return { lines, next: next && `d${next}` };
@@ -160,25 +160,57 @@ export class Evidence {
     return lines;
   }
 
-  /** A run's reports from the counter `start` on. */
+  /** The device's reports from the counter `start` on, each after the states that no report before it named. */
   private async *reportLines(
     device: Entry['line'],
-    run: Run,
+    runs: readonly Run[],
     start: number,
-  ): AsyncGenerator<[counter: number, line: EvidenceLine]> {
-    const end = run.next ?? run.last;
-    for (let from = Math.max(run.first, start); from <= end;) {
-      const reports = await this.records.reports(device.id, from, end);
-      for (const { counter, receivedAt, signed } of reports) {
-        if (counter > run.last) {
-          const opened = await verifyReport(signed, device);
+  ): AsyncGenerator<[counter: number, lines: EvidenceLine[]]> {
+    let sent: Set<string> | undefined;
+    for (const run of runs) {
+      for await (const { counter, receivedMs, signed } of this.reportsOf(device, run, start)) {
+        const named = [...new Set(statesNamedBy(signed))];
+        if (named.length > 0) sent ??= await this.statesBefore(device, runs, start);
+        const hashes = named.filter((hash) => !sent?.has(hash));
+        const states = await this.archive.states(device.id, hashes);
+        // A pruning has just removed the report. If a state is missing for another reason, the check must fail.
+        if (states.size < hashes.length && receivedMs < (await this.retention.keptFrom())) continue;
+        for (const hash of hashes) sent?.add(hash);
+        const after = counter === run.first ? run.after : undefined;
+        const lines = [...states].map(([hash, text]): EvidenceLine => ({ type: 'state', hash, text }));
+        yield [counter, [...lines, { type: 'report', receivedAt: iso(receivedMs), signed, after }]];
+      }
+    }
+  }
+
+  private async *reportsOf(device: Entry['line'], run: Run, start: number): AsyncGenerator<ArchivedReport> {
+    const [first, last] = [Math.max(run.first, start), run.next ?? run.last];
+    if (first > last) return;
+    for await (const reports of this.archive.reports({ deviceId: device.id, first, last })) {
+      for (const report of reports) {
+        if (report.counter > run.last) {
+          const opened = await openReport(report.signed, device);
           if (!opened.ok || !leavesGap(run.last, opened.value)) return;
         }
-        const after = counter === run.first ? run.after : undefined;
-        yield [counter, { type: 'report', receivedAt: receivedAt.toISOString(), signed, after }];
+        yield report;
       }
-      from = (reports.at(-1)?.counter ?? end) + 1;
     }
+  }
+
+  /** The states that earlier parts carried: those of the runs' reports below the counter `start`. */
+  private async statesBefore(
+    device: Entry['line'],
+    runs: readonly Run[],
+    start: number,
+  ): Promise<Set<string>> {
+    const sent = new Set<string>();
+    for (const run of runs.filter(({ first }) => first < start)) {
+      for (const hash of await this.archive.statesNamed(device.id, run.first, Math.min(run.last, start - 1)))
+        sent.add(hash);
+      for await (const { counter, signed } of this.reportsOf(device, run, run.last + 1))
+        if (counter < start) for (const hash of statesNamedBy(signed)) sent.add(hash);
+    }
+    return sent;
   }
 }
 

@@ -48,6 +48,19 @@ export function foreignKeysOf(
   );
 }
 
+/** The columns that refer to a table. Their names are quoted already. */
+export function foreignKeysTo(
+  manager: EntityManager,
+  table: string,
+): Promise<{ table: string; column: string }[]> {
+  return manager.query(
+    `SELECT conrelid::regclass::text AS table, quote_ident(attname) AS column
+     FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1]
+     WHERE confrelid = $1::regclass ORDER BY 1`,
+    [table],
+  );
+}
+
 /** Whether a table was rewritten since the transaction's snapshot, in which it would then look empty. */
 export async function wasRewritten(manager: EntityManager): Promise<boolean> {
   const rows = await manager.query<unknown[]>(

@@ -1,11 +1,13 @@
 import { SILENCE_MS, type JsonObject } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { ActivityDays, ActivityStore, DAY_MS } from '../../activity/index.js';
+import { ReportArchive, ReportPacker } from '../../archive/index.js';
 import { AuditRepository, SYSTEM } from '../../audit/index.js';
 import { Clock, Database, Log, reasonOf, Recurring, ServerConfig } from '../../platform/index.js';
 import { RetentionRepository, type Pruned } from './retention.repository.js';
 
 const PRUNE_EVERY_MS = 6 * 3_600_000;
+const PACK_EVERY_MS = 3_600_000;
 const DOUBT_PAUSE_MS = 1000;
 
 /** Midnight UTC, `months` before `now`. A day that the month lacks becomes its last, which keeps more. */
@@ -14,10 +16,15 @@ export function boundaryOf(now: Date, months: number): Date {
   return new Date(Math.min(Date.UTC(year, month, now.getUTCDate()), Date.UTC(year, month + 1, 0)));
 }
 
-/** Prunes old reports, history and activity, at the start and then on a timer, but never by a clock that is in doubt. */
+/**
+ * Prunes old reports, history and activity, and packs the reports that stay. Each runs at the start and then on a timer,
+ * but never by a clock that is in doubt.
+ */
 @Injectable()
 export class Retention {
   private readonly prunings = new Recurring((stopping) => this.tick(stopping));
+  private readonly packings = new Recurring((stopping) => this.pack(stopping));
+  private hasPruned = false;
 
   constructor(
     private readonly config: ServerConfig,
@@ -25,6 +32,8 @@ export class Retention {
     private readonly database: Database,
     private readonly audit: AuditRepository,
     private readonly records: RetentionRepository,
+    private readonly archive: ReportArchive,
+    private readonly packer: ReportPacker,
     private readonly activity: ActivityStore,
     private readonly activityDays: ActivityDays,
     private readonly log: Log,
@@ -44,8 +53,8 @@ export class Retention {
     this.prunings.startAfter(0);
   }
 
-  onApplicationShutdown(): Promise<void> {
-    return this.prunings.stop();
+  async onApplicationShutdown(): Promise<void> {
+    await Promise.all([this.prunings.stop(), this.packings.stop()]);
   }
 
   private async tick(stopping: AbortSignal): Promise<number> {
@@ -61,7 +70,31 @@ export class Retention {
     } catch (error) {
       this.log.warn({ reason: reasonOf(error) }, 'cannot prune old history; trying again later');
     }
+    // Only now, so that a server which was off does not pack what it is about to delete.
+    if (!this.hasPruned) this.packings.startAfter(0);
+    this.hasPruned = true;
     return PRUNE_EVERY_MS;
+  }
+
+  private async pack(stopping: AbortSignal): Promise<number> {
+    if (this.clock.inDoubt()) return DOUBT_PAUSE_MS;
+    const onFault = (device: string, error: unknown): void => {
+      this.log.warn(
+        { device, reason: reasonOf(error) },
+        "cannot pack a device's reports; they stay as they are",
+      );
+    };
+    let reports = 0;
+    try {
+      for await (const count of this.packer.packAll(Date.now(), onFault)) {
+        reports += count;
+        if (stopping.aborted) break;
+      }
+    } catch (error) {
+      this.log.warn({ reason: reasonOf(error) }, 'cannot pack old reports; trying again later');
+    }
+    if (reports > 0) this.log.info({ reports }, 'packed old reports');
+    return PACK_EVERY_MS;
   }
 
   /**
@@ -71,7 +104,7 @@ export class Retention {
   private async mendMark(now: Date): Promise<void> {
     const mark = await this.records.prunedBefore();
     if (mark <= boundaryOf(now, this.months).getTime()) return;
-    const wholeFrom = Math.min((await this.records.oldestReport()) ?? Infinity, now.getTime());
+    const wholeFrom = Math.min((await this.archive.oldestArrival()) ?? Infinity, now.getTime());
     // A right pruning keeps the reports that still vouch for the time at its mark.
     if (mark <= now.getTime() && wholeFrom >= mark - SILENCE_MS) return;
     const [before, after] = [new Date(mark), new Date(wholeFrom)];

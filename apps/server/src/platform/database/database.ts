@@ -63,6 +63,31 @@ export class Database {
     });
   }
 
+  /**
+   * A transaction for one step of a long job. Whatever its statistics say, the planner takes an index and that index's
+   * order, since reading or sorting the whole table at each step would make the job quadratic.
+   */
+  indexed<T>(work: () => Promise<T>): Promise<T> {
+    return this.transaction(async () => {
+      await this.manager.query(
+        'SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off',
+      );
+      return work();
+    });
+  }
+
+  /** Cuts a table, as it is now, into SQL conditions that each select `size` pages. PostgreSQL reads only those. */
+  async pageRanges(table: string, size: number): Promise<string[]> {
+    const [{ pages }] = await this.manager.query<[{ pages: number }]>(
+      "SELECT pg_relation_size($1::regclass) / current_setting('block_size')::int AS pages",
+      [table],
+    );
+    return Array.from(
+      { length: Math.ceil(pages / size) },
+      (_, index) => `ctid >= '(${index * size},0)' AND ctid < '(${(index + 1) * size},0)'`,
+    );
+  }
+
   /** This and the next two write any number of rows in one statement, if the rows give the same fields. */
   insertAll<T extends ObjectLiteral>(entity: ObjectType<T>, rows: readonly T[]): Promise<void> {
     return this.runAll(insertsOf(this.source.getMetadata(entity), rows));

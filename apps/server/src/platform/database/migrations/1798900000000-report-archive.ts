@@ -27,10 +27,14 @@ CREATE INDEX report_packs_received ON report_packs (received_ms);
 -- It is compressed already.
 ALTER TABLE report_packs ALTER packed SET STORAGE EXTERNAL;
 
-ALTER TABLE device_proofs ADD reruns json`);
+ALTER TABLE device_proofs ADD reruns json;
+
+-- Deleting a device looks for it in every table that refers to devices. These two had no index for that.
+CREATE INDEX activity_shares_of_device ON activity_shares (device_id);
+CREATE INDEX rollout_devices_of_device ON rollout_devices (device_id)`);
   }
 
-  async down(runner: QueryRunner): Promise<void> {
-    await runner.query('DROP TABLE report_packs, report_states; ALTER TABLE device_proofs DROP reruns');
+  down(): Promise<void> {
+    return Promise.reject(new Error('Packed reports are not unpacked: restore a backup instead.'));
   }
 }

@@ -222,7 +222,7 @@ function redated(proof: RuntimeProof, ranAt: string): RuntimeProof {
 }
 
 /** The proofs of a report's part, with the times that the report gives them. */
-export function datedProofs({ ranAt }: SignedReport, proofs: RuntimeProof[]): RuntimeProof[] {
+export function datedProofs({ ranAt }: { ranAt: string[] }, proofs: RuntimeProof[]): RuntimeProof[] {
   return proofs.map((proof, index) => (ranAt[index] ? redated(proof, ranAt[index]) : proof));
 }
 

@@ -77,7 +77,10 @@ const MARK_CUT_SHORT = `
   )
   UPDATE activity_totals SET cut_short = true WHERE (day, subject_id) IN (SELECT * FROM marked)`;
 
-const DAILY_TABLES = ['activity', 'activity_totals', 'activity_trend', 'activity_shares', 'client_sessions'];
+/** These grow with the fleet, so a day of them is pruned in many transactions. */
+const DEVICE_TABLES = ['activity', 'activity_shares', 'client_sessions'];
+const DAILY_TABLES = [...DEVICE_TABLES, 'activity_totals', 'activity_trend'];
+const PRUNED_AT_ONCE = 5000;
 
 @Injectable()
 export class ActivityStore {
@@ -107,7 +110,10 @@ export class ActivityStore {
     });
   }
 
-  /** Deletes the days before `day`, and yields each one's rows by table. A day goes whole, so totals match rows. */
+  /**
+   * Deletes the days before `day`, and yields each transaction's rows by table. A day's totals go last, with whatever
+   * is left of its rows, so an upload never finds a row without its total.
+   */
   async *prune(day: number): AsyncGenerator<Record<string, number>> {
     const oldest = DAILY_TABLES.map((table) => `(SELECT min(day) FROM ${table})`).join();
     for (;;) {
@@ -115,6 +121,7 @@ export class ActivityStore {
         `SELECT least(${oldest}) AS aged`,
       );
       if (aged === null || aged >= day) return;
+      for (const table of DEVICE_TABLES) yield* this.pruneRows(table, aged);
       yield await this.alone(async () => {
         await this.pruneSubjects(aged);
         const deleted: Record<string, number> = {};
@@ -127,6 +134,19 @@ export class ActivityStore {
         }
         return deleted;
       });
+    }
+  }
+
+  private async *pruneRows(table: string, day: number): AsyncGenerator<Record<string, number>> {
+    for (let count = PRUNED_AT_ONCE; count === PRUNED_AT_ONCE;) {
+      [, count] = await this.database.indexed(() =>
+        this.database.manager.query<[unknown, number]>(
+          `DELETE FROM ${table} WHERE ctid = ANY (ARRAY(
+             SELECT ctid FROM ${table} WHERE day <= $1 ORDER BY day LIMIT ${PRUNED_AT_ONCE} FOR UPDATE SKIP LOCKED))`,
+          [day],
+        ),
+      );
+      yield { [table]: count };
     }
   }
 

@@ -76,6 +76,7 @@ export class TrendRow {
 
 /** How much of its day's share an account has used. */
 @Entity('activity_shares')
+@Index('activity_shares_of_device', ['deviceId'])
 @Index('activity_shares_exceeded', ['day'], { where: 'omitted > 0' })
 export class ShareRow {
   @PrimaryColumn('integer') day!: number;

@@ -9,7 +9,7 @@ import {
   type SelectedDevice,
   type Span,
 } from '@lockstep/reporting';
-import type { RuntimeProof } from '@lockstep/trust';
+import { datedProofs, type RuntimeProof } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
 import { isoTime } from '../../activity/index.js';
@@ -110,14 +110,20 @@ export class ComplianceRepository {
 
   /** The proofs that each device had last reported before the end of its spans. */
   async lastProofs(devices: readonly SelectedDevice[]): Promise<Map<string, RuntimeProof[]>> {
-    const rows = await this.database.manager.query<{ id: string; proofs: RuntimeProof[] }[]>(
-      `SELECT id, proofs FROM unnest($1::uuid[], $2::bigint[]) asked (id, ends_ms), LATERAL (
-         SELECT proofs FROM device_proofs WHERE device_id = id AND ${inMs('reported_at')} < ends_ms
+    const rows = await this.database.manager.query<
+      { id: string; proofs: RuntimeProof[]; ranAt: string[] | null }[]
+    >(
+      `SELECT id, proofs, (SELECT rerun -> 1 FROM json_array_elements(reruns) WITH ORDINALITY each (rerun, place)
+           WHERE (rerun ->> 0)::bigint < ends_ms ORDER BY place DESC LIMIT 1) AS "ranAt"
+       FROM unnest($1::uuid[], $2::bigint[]) asked (id, ends_ms), LATERAL (
+         SELECT proofs, reruns FROM device_proofs WHERE device_id = id AND ${inMs('reported_at')} < ends_ms
          ORDER BY counter DESC LIMIT 1
        ) latest`,
       [devices.map(({ id }) => id), devices.map((device) => lastSpanOf(device).to)],
     );
-    return new Map(rows.map(({ id, proofs }) => [id, proofs]));
+    return new Map(
+      rows.map(({ id, proofs, ranAt }) => [id, ranAt ? datedProofs({ ranAt }, proofs) : proofs]),
+    );
   }
 
   /**

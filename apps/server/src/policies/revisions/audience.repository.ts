@@ -18,15 +18,6 @@ export interface ActiveDevice {
 export const ACTIVE_DEVICE = `id, hostname, labels, reported_at AS "reportedAt",
   (SELECT state.reported FROM device_states state WHERE state.device_id = devices.id) AS reported`;
 
-/** A report that came after a revision was offered to its device. */
-export interface TimedReport {
-  id: string;
-  counter: number;
-  /** From when the revision was there for the device until the server had this report. */
-  seconds: number;
-  signed: string;
-}
-
 /** The devices that policies reach. It only reads: the folder `devices` owns these tables. */
 @Injectable()
 export class AudienceRepository {
@@ -70,28 +61,19 @@ export class AudienceRepository {
     }
   }
 
-  /** Each device's first report past its `counter` that came after the revision was there for it. */
-  nextReports(
-    { name, revision }: PolicyRef,
-    devices: { id: string; counter: number }[],
-  ): Promise<TimedReport[]> {
+  /** When the revision was there for each of the devices. */
+  offered({ name, revision }: PolicyRef, ids: string[]): Promise<{ deviceId: string; sinceMs: number }[]> {
     return this.database.manager.query(
       `WITH made AS (SELECT created_at FROM revisions WHERE name = $1 AND revision = $2),
          rollout AS (SELECT id, ended_at FROM rollouts, made WHERE $1 = ANY(names) AND started_at = created_at)
-       SELECT asked.id, report.counter, report.signed,
-         CAST(extract(epoch FROM report.received_at - offered.at) AS float8) AS seconds
-       FROM unnest($3::uuid[], $4::bigint[]) asked (id, counter)
-       JOIN devices ON devices.id = asked.id
+       SELECT devices.id AS "deviceId",
+         floor(extract(epoch FROM greatest(enrolled_at, coalesce(moved_at, ended_at, created_at))) * 1000)::bigint AS "sinceMs"
+       FROM devices
        CROSS JOIN made
        LEFT JOIN rollout ON true
-       LEFT JOIN rollout_devices moved ON moved.rollout_id = rollout.id AND moved.device_id = asked.id
-       CROSS JOIN LATERAL (SELECT greatest(enrolled_at, coalesce(moved_at, ended_at, created_at)) AS at) offered
-       CROSS JOIN LATERAL (
-         SELECT counter, signed, received_at FROM reports
-         WHERE device_id = asked.id AND counter > asked.counter AND received_at >= offered.at
-         ORDER BY counter LIMIT 1
-       ) report`,
-      [name, revision, devices.map(({ id }) => id), devices.map(({ counter }) => counter)],
+       LEFT JOIN rollout_devices moved ON moved.rollout_id = rollout.id AND moved.device_id = devices.id
+       WHERE devices.id = ANY($3)`,
+      [name, revision, ids],
     );
   }
 }

@@ -7,6 +7,7 @@ import {
   ForeignKey,
   IsNull,
   LessThan,
+  Index,
   PrimaryColumn,
   PrimaryGeneratedColumn,
 } from 'typeorm';
@@ -34,6 +35,7 @@ export class RolloutRow {
 
 /** A device that a rollout has moved. It stays moved until the rollout ends. */
 @Entity('rollout_devices')
+@Index('rollout_devices_of_device', ['deviceId'])
 export class RolloutDeviceRow {
   @PrimaryColumn('integer', { name: 'rollout_id' })
   @ForeignKey('rollouts', { name: 'rollout_devices_rollout' })

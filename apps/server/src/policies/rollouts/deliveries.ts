@@ -4,6 +4,7 @@ import type { Delivery, Straggler } from '@lockstep/protocol';
 import type { Reported } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { decodeJwt } from 'jose';
+import { ReportArchive } from '../../archive/index.js';
 import {
   assign,
   Assignments,
@@ -17,16 +18,13 @@ import type { LivePolicy } from '../revisions/policy.entity.js';
 import { featuresLacking, RequiredFeatures } from '../revisions/required-features.js';
 import { STRAGGLERS_LISTED } from './rollout-view.js';
 
-/** Signed reports are read this many at a time, since each may be large. */
-const REPORTS_AT_ONCE = 100;
-
 /** How far revisions have got, by the devices' own reports. */
 @Injectable()
 export class Deliveries {
   constructor(
     private readonly assignments: Assignments,
     private readonly audience: AudienceRepository,
-
+    private readonly archive: ReportArchive,
     private readonly features: RequiredFeatures,
   ) {}
 
@@ -89,18 +87,12 @@ export class Deliveries {
 
   /** Reads each device's reports in turn, as far as the first that shows the revision. */
   private async timesOf(policy: PolicyRef, ids: string[]): Promise<number[]> {
+    const offered = await this.audience.offered(policy, ids);
     const times: number[] = [];
-    const waiting = ids.map((id) => ({ id, counter: -1 }));
-    while (waiting.length > 0) {
-      for (const { id, counter, seconds, signed } of await this.audience.nextReports(
-        policy,
-        waiting.splice(-REPORTS_AT_ONCE),
-      )) {
-        // It was verified when it arrived.
-        if (holds(decodeJwt<Reported>(signed), policy)) times.push(seconds);
-        else waiting.push({ id, counter });
-      }
-    }
+    // It was verified when it arrived.
+    const shows = (signed: string): boolean => holds(decodeJwt<Reported>(signed), policy);
+    for await (const [{ sinceMs }, { receivedMs }] of this.archive.find(offered, shows))
+      times.push((receivedMs - sinceMs) / 1000);
     return times;
   }
 }

@@ -27,6 +27,16 @@ export function contentOf(settings: JsonObject, name = 'test'): PolicyContent {
 export const decodePayload = (jws: string) =>
   JSON.parse(Buffer.from(jws.split('.')[1]!, 'base64url').toString());
 
+/** A report with its states. The signature is not checked. */
+function wholeReport(signed: string, states: trust.States): trust.Report {
+  const report = trust.withStates(
+    { ranAt: [], ...decodePayload(signed), ...trust.unverified(signed) },
+    states,
+  );
+  if (!report.ok) throw new Error(report.message);
+  return report.value;
+}
+
 export type Authority = Awaited<ReturnType<typeof startAuthority>>;
 
 export async function startAuthority(makeServer: (listener: RequestListener) => Server = createServer) {
@@ -40,6 +50,7 @@ export async function startAuthority(makeServer: (listener: RequestListener) => 
   const events = new EventEmitter();
   const device = randomUUID();
   const reports: trust.Report[] = [];
+  const states = new trust.States();
   const activity: trust.ActivityBatch[] = [];
   let current: { policy: PolicyRef; revision: string } | null = null;
   let sequence = 100;
@@ -77,9 +88,13 @@ export async function startAuthority(makeServer: (listener: RequestListener) => 
       return { outcome: 'stored' };
     }
     if (!path.endsWith('/reports')) return { device };
-    reports.push(...body.reports.map(decodePayload));
+    for (const text of body.states ?? []) states.add(text);
+    const named: string[] = body.reports.flatMap(trust.statesNamedBy);
+    const missing = named.filter((hash) => states.textOf(hash) === undefined);
+    if (missing.length > 0) return { missing, results: [] };
+    reports.push(...body.reports.map((signed: string) => wholeReport(signed, states)));
     events.emit('report');
-    return { results: body.reports.map(() => ({ outcome: 'stored' })) };
+    return { missing, results: body.reports.map(() => ({ outcome: 'stored' })) };
   }
 
   const server = makeServer((request, response) => {

@@ -32,6 +32,7 @@ export * from './policy-routes.js';
 export * from './policy-status-routes.js';
 export * from './pool-routes.js';
 export * from './proof-routes.js';
+export * from './report-allowance.js';
 export * from './report-figures.js';
 export * from './rollout-routes.js';
 export * from './route-caller.js';

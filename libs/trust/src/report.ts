@@ -185,11 +185,32 @@ export interface PackedReport {
 
 /** Signs a small report that names its states. Whoever verifies it needs those too. */
 export async function packReport(report: NewReport, deviceKey: Signer): Promise<PackedReport> {
-  const { locks, runtimes, features, findings, machine, marks, survey, proofs, monitoring, ...head } = report;
+  const { names, states } = statesOf(report);
+  const head = Object.fromEntries(headSchema.keyof().options.map((field) => [field, report[field]]));
+  const ranAt = names.proofs && report.proofs?.map((proof) => proof.ranAt);
+  const payload = { ...(head as ReportHead), states: names, ranAt };
+  return { signed: await signDocument(TO_SIGN, payload, deviceKey), states };
+}
+
+/** A report's states, and which of them each part is. A part with nothing in it has none. */
+export function statesOf(
+  report: Omit<NewReport, keyof ReportHead>,
+): Pick<PackedReport, 'states'> & { names: StateNames } {
+  const {
+    locks,
+    runtimes,
+    features = [],
+    findings,
+    machine,
+    marks,
+    survey = null,
+    proofs,
+    monitoring,
+  } = report;
   const parts: { [Name in PartName]: Part<Name> | undefined } = {
-    locks: { locks, runtimes, features: features ?? [] },
+    locks: { locks, runtimes, features },
     findings: { findings },
-    survey: { machine, marks, survey: survey ?? null },
+    survey: { machine, marks, survey },
     proofs: proofs?.length ? { proofs: proofs.map((proof) => redated(proof, UNDATED)) } : undefined,
     monitoring: monitoring && { monitoring },
   };
@@ -200,8 +221,7 @@ export async function packReport(report: NewReport, deviceKey: Signer): Promise<
     const text = JSON.stringify(parts[name]);
     states.set((names[name] = stateHash(text)), text);
   }
-  const payload = { ...head, states: names, ranAt: parts.proofs && proofs?.map(({ ranAt }) => ranAt) };
-  return { signed: await signDocument(TO_SIGN, payload, deviceKey), states };
+  return { names, states };
 }
 
 /** Signs a report that carries all its parts, for a sender that cannot be asked for a state later. */

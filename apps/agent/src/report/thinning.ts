@@ -15,7 +15,9 @@ const MAX_REASON = 1000;
 const MAX_FINDINGS_BYTES = 1000;
 
 /** The same report without its lists. It keeps its place in the chain, and all that the server's history is made of. */
-export function abridged(report: Report): Report {
+export function abridged<R extends Pick<Report, 'locks' | 'runtimes' | 'findings' | 'survey' | 'monitoring'>>(
+  report: R,
+): R {
   const { survey, monitoring, runtimes } = report;
   const findings = groupsThatFit(
     report.findings.filter(({ effect }) => effect === 'widens'),
@@ -65,7 +67,7 @@ export interface ReportedState {
   isLapse: boolean;
 }
 
-export function stateOf(report: Report): ReportedState {
+export function stateOf(report: Omit<Report, 'counter'>): ReportedState {
   const locks = worstOfTargets(report);
   const proofFailed = failedProofs(report).length > 0;
   return {

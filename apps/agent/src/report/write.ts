@@ -1,6 +1,6 @@
 // Decides whether a report is due, then signs and queues it.
 import { REPORT_INTERVAL_MS } from '@lockstep/model';
-import { FEATURES, heldLeaseSchema, nextNumber, sha256Hex, signerFor, signReport } from '@lockstep/trust';
+import { FEATURES, heldLeaseSchema, nextNumber, packReport, signerFor } from '@lockstep/trust';
 import type { StoredState } from '../enforce/reconcile.js';
 import { describeMachine, marksOf } from '../host/machine.js';
 import type { Root } from '../host/root.js';
@@ -10,6 +10,7 @@ import { readLedger, writeLedger, type Ledger } from '../state/ledger.js';
 import { withStateLock } from '../state/lock.js';
 import { storedProofs } from '../state/proofs.js';
 import type { Assessment } from './assess.js';
+import { fingerprintOf, type Draft, type Pacer } from './pacer.js';
 import { enqueue, keepWithinLimit, queuedReports } from './queue.js';
 import { recordResult } from './result.js';
 
@@ -19,6 +20,13 @@ import { recordResult } from './result.js';
  */
 const unwritten = new Map<string, number>();
 
+export interface ReportOptions {
+  /** Even if nothing changed. */
+  always: boolean;
+  /** For the daemon, which any user can make scan. */
+  pacer?: Pacer;
+}
+
 /**
  * Signs a report and queues it, if anything changed or the last one is an hour old. If another process has
  * installed something since the scan, the assessment is dropped: that process will report.
@@ -27,7 +35,7 @@ export function writeReport(
   root: Root,
   assessed: StoredState,
   { scannedAt, worsened, ...assessment }: Assessment,
-  { always }: { always: boolean },
+  { always, pacer }: ReportOptions,
 ): Promise<void> {
   return withStateLock(root, async () => {
     const identity = readIdentity(root);
@@ -47,31 +55,40 @@ export function writeReport(
       ...assessment,
     };
     recordResult(root, { ...facts, scannedAt });
-    const fingerprint = sha256Hex(JSON.stringify(facts));
     const now = new Date();
+    const scanned: Draft = { ...facts, scannedAt, madeAt: now.toISOString() };
     const folder = root.host(STATE.reports);
-    if (!always && !unwritten.has(folder) && !isDue(ledger, fingerprint, now)) return;
+    const isOwed = always || unwritten.has(folder) || isDue(ledger, now);
+    const queued = ledger.lastReport?.fingerprint;
+    const drafts =
+      pacer?.admit(scanned, queued, isOwed) ?? (isOwed || fingerprintOf(scanned) !== queued ? [scanned] : []);
+    if (drafts.length === 0) return;
 
-    const counters = [
-      ledger.lastReport?.counter,
-      queuedReports(folder).at(-1)?.counter,
-      unwritten.get(folder),
-    ];
-    const last = Math.max(...counters.map((counter) => counter ?? 0));
-    const stamp = { counter: nextNumber(last, now), madeAt: now.toISOString() };
-    const report = { ...facts, ...stamp, previous: last, scannedAt, incidents: ledger.incidents };
     const signer = await signerFor(identity.key);
-    if (fingerprint !== ledger.lastReport?.fingerprint) unwritten.set(folder, stamp.counter);
-    enqueue(folder, stamp.counter, await signReport(report, signer));
-    unwritten.delete(folder);
     const lastScan = { at: scannedAt, digest: facts.policy?.digest ?? null, ...worsened };
-    writeLedger(root, { ...ledger, incidents: [], lastScan, lastReport: { ...stamp, fingerprint } });
-    await keepWithinLimit(folder, { id: identity.device, signer });
+    let { lastReport } = ledger;
+    let current: string[] = [];
+    for (const draft of drafts) {
+      const counters = [lastReport?.counter, queuedReports(folder).at(-1)?.counter, unwritten.get(folder)];
+      const previous = Math.max(...counters.map((counter) => counter ?? 0));
+      const counter = nextNumber(previous, now);
+      const fingerprint = fingerprintOf(draft);
+      if (fingerprint !== lastReport?.fingerprint) unwritten.set(folder, counter);
+      const incidents = draft === drafts.at(-1) ? ledger.incidents : [];
+      const packed = await packReport({ ...draft, counter, previous, incidents }, signer);
+      enqueue(folder, counter, packed);
+      unwritten.delete(folder);
+      lastReport = { counter, madeAt: draft.madeAt, fingerprint };
+      current = [...packed.states.keys()];
+    }
+    writeLedger(root, { ...ledger, incidents: [], lastScan, lastReport });
+    await keepWithinLimit(folder, { id: identity.device, signer }, current);
   });
 }
 
-function isDue({ lastReport, incidents }: Ledger, fingerprint: string, now: Date): boolean {
-  if (lastReport?.fingerprint !== fingerprint || incidents.length > 0) return true;
+/** Whether a report is due even if the scan found nothing new. */
+function isDue({ lastReport, incidents }: Ledger, now: Date): boolean {
+  if (!lastReport || incidents.length > 0) return true;
   // The absolute difference, so that a clock that was set back does not silence the device.
   return Math.abs(now.getTime() - Date.parse(lastReport.madeAt)) >= REPORT_INTERVAL_MS;
 }

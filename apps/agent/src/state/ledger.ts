@@ -51,6 +51,8 @@ const ledgerSchema = summarySchema.extend({
   /** Not yet in a report. */
   incidents: z.array(incidentSchema),
   lastReport: z.object({ counter: counterSchema, madeAt: timeSchema, fingerprint: z.string() }).nullable(),
+  /** The hashes of the states that the server last took, newest first. */
+  sentStates: z.array(z.string()).default([]),
 });
 export type Ledger = z.infer<typeof ledgerSchema>;
 
@@ -67,6 +69,7 @@ export const EMPTY_LEDGER: Ledger = {
   written: {},
   incidents: [],
   lastReport: null,
+  sentStates: [],
 };
 
 /** A missing or damaged ledger reads as empty. That is safe, since nothing in it decides what is trusted. */

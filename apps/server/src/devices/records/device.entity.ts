@@ -92,7 +92,7 @@ export class DeviceRow {
   @Column('integer', { name: 'extensions_omitted', nullable: true }) extensionsOmitted!: number | null;
   /** Null while no alert is open or recent. */
   @Column('json', { name: 'alert_state', nullable: true }) alertState!: AlertState | null;
-  /** When it may again send as many reports at once as any device may: see `allowance.ts`. */
+  /** When it may again send as many reports at once as any device may: see `SERVER_ALLOWANCE`. */
   @Column('bigint', { name: 'allowance_full_ms', nullable: true }) allowanceFullMs!: number | null;
 }
 

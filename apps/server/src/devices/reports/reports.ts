@@ -1,5 +1,11 @@
 // Takes reports in: many devices' calls in one transaction.
-import { agentRoutes, MAX_REPORT_BATCH_BYTES } from '@lockstep/protocol';
+import {
+  afterSpending,
+  agentRoutes,
+  MAX_REPORT_BATCH_BYTES,
+  SERVER_ALLOWANCE,
+  waitMs,
+} from '@lockstep/protocol';
 import { Controller, Injectable } from '@nestjs/common';
 import {
   ApiProblem,
@@ -14,7 +20,6 @@ import { Pools } from '../pools/pools.js';
 import { deviceCloned, deviceRevoked, noSuchDevice } from '../records/device-problems.js';
 import type { Arrival, DeviceRecord, DeviceRow } from '../records/device.entity.js';
 import { DeviceRepository } from '../records/device.repository.js';
-import { afterSpending, overAllowance } from './allowance.js';
 import { Clones } from './clones.js';
 import { bytesOf, Delivery, type Receipt, type Sent } from './delivery.js';
 import { ReportStore } from './report-store.js';
@@ -83,7 +88,13 @@ export class Reports {
           continue;
         }
         const { device, sent, bytes } = delivery;
-        const allowanceFullMs = afterSpending(device.allowanceFullMs, now, sent.reports.length, bytes);
+        const allowanceFullMs = afterSpending(
+          SERVER_ALLOWANCE,
+          device.allowanceFullMs,
+          now,
+          bytes,
+          sent.reports.length,
+        );
         rows.set(device.id, { id: device.id, allowanceFullMs });
         const missing = delivery.missing();
         if (missing.length > 0) {
@@ -132,7 +143,14 @@ async function open(
   if (!device) return noSuchDevice(sent.id);
   if (device.revokedAt) return deviceRevoked(device.revokedAt);
   if (device.cloneReason) return deviceCloned(device.cloneReason);
-  return overAllowance(device.allowanceFullMs, now) ?? Delivery.open(device, sent);
+  const seconds = Math.ceil(waitMs(SERVER_ALLOWANCE, device.allowanceFullMs, now) / 1000);
+  return seconds > 0 ? tooManyReports(seconds) : Delivery.open(device, sent);
+}
+
+function tooManyReports(retryAfterSeconds: number): ApiProblem {
+  const detail =
+    "This device has sent more reports than the server takes from one device. They stay queued, and go out later. Look for a program that keeps rewriting a user's settings, or that calls sync without a pause.";
+  return Object.assign(new ApiProblem('rate-limited', detail), { retryAfterSeconds });
 }
 
 function keysOf({ id }: DeviceRecord, hashes: string[]): StateKey[] {

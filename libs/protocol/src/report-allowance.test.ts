@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { afterSpending, overAllowance } from './allowance.js';
+import { afterSpending, SERVER_ALLOWANCE, waitMs } from './report-allowance.js';
 
 const [HOUR, DAY, MIB] = [3_600_000, 86_400_000, 1024 * 1024];
 
@@ -7,8 +7,8 @@ const [HOUR, DAY, MIB] = [3_600_000, 86_400_000, 1024 * 1024];
 function taken(calls: number, gapMs: number, reports: number, bytes: number): number {
   let [fullMs, count] = [null as number | null, 0];
   for (let call = 0; call < calls; call++) {
-    if (overAllowance(fullMs, call * gapMs)) continue;
-    fullMs = afterSpending(fullMs, call * gapMs, reports, bytes);
+    if (waitMs(SERVER_ALLOWANCE, fullMs, call * gapMs) > 0) continue;
+    fullMs = afterSpending(SERVER_ALLOWANCE, fullMs, call * gapMs, bytes, reports);
     count++;
   }
   return count;
@@ -30,6 +30,6 @@ test('a flood is bounded in count and in bytes', () => {
 });
 
 test("a time from when the server's clock was ahead holds nobody up", () => {
-  expect(overAllowance(33 * HOUR, 0)?.retryAfterSeconds).toBe(3600);
-  expect(overAllowance(365 * DAY, 0)).toBeNull();
+  expect(waitMs(SERVER_ALLOWANCE, 33 * HOUR, 0)).toBe(HOUR);
+  expect(waitMs(SERVER_ALLOWANCE, 365 * DAY, 0)).toBe(0);
 });

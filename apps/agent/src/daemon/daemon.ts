@@ -6,6 +6,7 @@ import { KEPT_FILES } from '../enforce/install.js';
 import type { PolicyNews, Reconciled } from '../enforce/reconcile.js';
 import type { Root } from '../host/root.js';
 import { Watcher } from '../host/watcher.js';
+import { Pacer } from '../report/pacer.js';
 import { isCloneFlag } from '../report/send.js';
 import { copiedMachineMessage, nameOf } from '../report/verdict.js';
 import { Round } from '../round/round.js';
@@ -34,6 +35,7 @@ export class Daemon {
   private readonly report = this.task(() => this.assessAndQueue());
   private readonly deliver = this.task(() => this.send());
   private readonly prove = this.task(() => this.proofs.proveIfDue(() => this.round.state));
+  private readonly pacer = new Pacer(() => this.report.request());
   private polling = new AbortController();
   private lastFault = '';
   private flagged = false;
@@ -175,7 +177,7 @@ export class Daemon {
 
   private async assessAndQueue(): Promise<void> {
     await this.scans.nextTurn(this.stopping.signal);
-    if (this.round.state) await this.round.scanAndQueue({ always: false });
+    if (this.round.state) await this.round.scanAndQueue({ always: false, pacer: this.pacer });
     if (!this.round.state?.ledger.revoked) this.deliver.request();
     this.prove.request();
   }

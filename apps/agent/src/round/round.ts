@@ -6,7 +6,7 @@ import { reconcile, type PolicyNews, type Reconciled } from '../enforce/reconcil
 import { Root } from '../host/root.js';
 import { assess, type Assessment } from '../report/assess.js';
 import { sendReports } from '../report/send.js';
-import { writeReport } from '../report/write.js';
+import { writeReport, type ReportOptions } from '../report/write.js';
 import { scan, type ScanOptions, type Scan } from '../scan/scan.js';
 import { poll } from './poll.js';
 
@@ -56,7 +56,7 @@ export class Round {
   }
 
   /** Scans every account, and queues a signed report: `always`, or if anything changed or the last one is old. */
-  async scanAndQueue({ always }: { always: boolean }): Promise<Assessment> {
+  async scanAndQueue(reporting: ReportOptions): Promise<Assessment> {
     const { root, options } = this;
     let state = await this.current();
     let scanned = await this.scan(state);
@@ -71,7 +71,7 @@ export class Round {
     }
     options.afterScan?.(scanned);
     const assessment = assess(root, state.trust, scanned);
-    await writeReport(root, state, assessment, { always });
+    await writeReport(root, state, assessment, reporting);
     return assessment;
   }
 

@@ -14,8 +14,8 @@ const POLICY = 'package sandbox\n\nallow if input.host in data.allowedDomains\n'
 const ALGORITHM = 'ES256';
 
 export interface Opa {
-  /** Builds and signs a bundle. The result releases it, and gives the milliseconds until OPA logs it as active. */
-  prepare(allowedDomains: string[]): Promise<() => Promise<number>>;
+  /** Times `opa build` with signing, and then the bundle's release until OPA logs it as active. */
+  publish(allowedDomains: string[]): Promise<{ buildMs: number; activeMs: number }>;
   stop(): Promise<void>;
 }
 
@@ -86,17 +86,15 @@ export async function startOpa(firstDomains: string[]): Promise<Opa> {
   }
 
   return {
-    async prepare(allowedDomains) {
-      const bundle = await build(allowedDomains);
-      return async () => {
-        const started = performance.now();
-        released = { number: released.number + 1, bundle };
-        releases.emit('release');
-        await activated();
-        const elapsed = performance.now() - started;
-        await expectActive(allowedDomains);
-        return elapsed;
-      };
+    async publish(allowedDomains) {
+      const started = performance.now();
+      released = { number: released.number + 1, bundle: await build(allowedDomains) };
+      const built = performance.now();
+      releases.emit('release');
+      await activated();
+      const times = { buildMs: built - started, activeMs: performance.now() - built };
+      await expectActive(allowedDomains);
+      return times;
     },
     async stop() {
       await opa.stop();

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { choosePolicy, compilePolicies } from './compile.js';
+import { choosePolicy } from './choose.js';
+import { compilePolicies } from './compile.js';
 import { codes, compile, contentOf, json, locked } from './policy.fixture.js';
 
 const policy = (name, fields = {}) => ({

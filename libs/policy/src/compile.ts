@@ -1,13 +1,15 @@
-// Compiles a set of policy files together, since each may extend another, and picks the policy for a device.
+// Compiles a set of policy files together, since each may extend another.
 import {
   error,
   isError,
+  jsonIdentity,
   quoted,
   type Labels,
   type PolicyContent,
   type Problem,
   type Remark,
 } from '@lockstep/model';
+import { Family } from './family.js';
 import { readPolicyFile, type PolicyFile } from './policy-file.js';
 import { resolvePolicy, type Resolved } from './resolve.js';
 import { fileError, LIMITS, type PolicySource } from './source.js';
@@ -37,6 +39,46 @@ export function compilePolicies(
   given: readonly PolicySource[],
   published: readonly PolicySource[],
 ): Compilation {
+  const files = readTogether(given);
+  return Array.isArray(files) ? compileFiles(files, published) : files;
+}
+
+/** Where a published policy stands among the others. */
+type Published = Pick<PolicyContent, 'name' | 'extends' | 'match' | 'priority'>;
+
+/**
+ * The same, for a caller that has the published policies' headers at hand. It asks `sourcesOf` only for the published
+ * texts that bear on `given`, among them those that `given` replaces.
+ */
+export async function compileAmong(
+  given: readonly PolicySource[],
+  published: readonly Published[],
+  sourcesOf: (names: string[]) => Promise<PolicySource[]>,
+): Promise<Compilation> {
+  const files = readTogether(given);
+  return Array.isArray(files) ? compileFiles(files, await sourcesOf(bearingOn(files, published))) : files;
+}
+
+/** The files' own names, their ancestors and descendants, and the policies with the same match and priority. */
+function bearingOn(files: readonly PolicyFile[], published: readonly Published[]): string[] {
+  const family = new Family(published);
+  const own = new Set(files.map(({ name }) => name));
+  const parents = files.flatMap(({ header }) => header.extends ?? []);
+  // The error for a missing parent suggests the nearest of all names.
+  if (parents.some((name) => !own.has(name) && !family.has(name))) return published.map(({ name }) => name);
+  const ranks = new Set(files.map(({ header }) => rankOf(header)));
+  const tied = published.filter((each) => ranks.has(rankOf(each))).map(({ name }) => name);
+  const names = new Set([...family.withDescendants(own), ...family.withAncestors(parents), ...tied]);
+  return [...names].filter((name) => family.has(name));
+}
+
+/** Equal for two policies of which one would reach no device. */
+function rankOf({ match = {}, priority = 0 }: Pick<PolicyFile['header'], 'match' | 'priority'>): string {
+  return jsonIdentity([match, priority]);
+}
+
+/** The files, or the refusal if they are too much at once. */
+function readTogether(given: readonly PolicySource[]): PolicyFile[] | Compilation {
   const files: PolicyFile[] = [];
   let room: number = LIMITS.valuesTogether;
   for (const source of given) {
@@ -45,6 +87,10 @@ export function compilePolicies(
     if (room < 0) return { ok: false, problems: [tooMuchAtOnce(source)], policies: [] };
     files.push(file);
   }
+  return files;
+}
+
+function compileFiles(files: PolicyFile[], published: readonly PolicySource[]): Compilation {
   const set = new PolicySet(files, published);
   const policies = set.affected().flatMap((file) => {
     const content = set.resolve(file)?.content;
@@ -178,7 +224,7 @@ class PolicySet {
     const sound = [...this.byName.values()].filter(({ problems }) => !problems.some(isError));
     // Published policies first, so that a tie is reported in the given file.
     for (const file of sound.sort((a, b) => Number(this.given.has(a)) - Number(this.given.has(b)))) {
-      const rank = JSON.stringify([file.header.match ?? {}, file.header.priority ?? 0]);
+      const rank = rankOf(file.header);
       const holder = holders.get(rank);
       if (!holder) holders.set(rank, file);
       else if (this.given.has(file)) {
@@ -215,23 +261,4 @@ function shortened(problems: Problem[]): Problem[] {
     ...shown,
     { severity: 'note', code: 'more-problems', file: next.file, line: next.line, path: '', message },
   ];
-}
-
-interface Candidate {
-  name: string;
-  match: Labels;
-  priority: number;
-}
-
-/** The one policy for a device: highest priority, then most labels matched, then lowest name. */
-export function choosePolicy<T extends Candidate>(candidates: readonly T[], labels: Labels): T | null {
-  const matching = candidates.filter(({ match }) =>
-    Object.entries(match).every(([key, value]) => Object.hasOwn(labels, key) && labels[key] === value),
-  );
-  return matching.sort(byRank)[0] ?? null;
-}
-
-function byRank(a: Candidate, b: Candidate): number {
-  const breadth = Object.keys(b.match).length - Object.keys(a.match).length;
-  return b.priority - a.priority || breadth || (a.name < b.name ? -1 : 1);
 }

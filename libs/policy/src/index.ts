@@ -1,5 +1,13 @@
-export { choosePolicy, selectorOf } from './compile.js';
-export { compilePolicies, lineageOf, type Compilation, type CompiledPolicy } from './compile.js';
+export { choosePolicy, PolicyIndex, type Candidate } from './choose.js';
+export { Family } from './family.js';
+export {
+  compileAmong,
+  compilePolicies,
+  lineageOf,
+  selectorOf,
+  type Compilation,
+  type CompiledPolicy,
+} from './compile.js';
 export { explainAddition } from './hardening/harden.js';
 export { policyTestSchema, probeOf, testName, type PolicyTest } from './policy-test.js';
 export { decodePolicyFile, MAX_FILE_BYTES, type Decoded } from './reading/decode.js';

@@ -20,11 +20,16 @@ export interface Target {
    * What changes for this target between two policies that both bind it; `before` is null for a new policy.
    * It must list everything that may widen. It may leave out what the default target's diff always lists.
    */
-  diff(before: PolicyContent | null, after: PolicyContent): Change[];
+  diff(before: PolicyContent | null, after: PolicyContent, options?: DiffOptions): Change[];
   /** The managed file, byte for byte. */
   render(content: PolicyContent): string;
   /** Tries a policy with no real device: policy tests, plans and "would allow" all go by this. */
   evaluate(content: PolicyContent, machine: SampleMachine): Evaluator;
+}
+
+export interface DiffOptions {
+  /** False skips the search for examples, which is most of the work and alters no change's direction. */
+  examples?: boolean;
 }
 
 export interface Evaluator {

@@ -25,7 +25,7 @@ type Verdict = 'approved' | 'denied' | 'withdrawn';
 
 const SWEEP_MS = 60_000;
 
-/** Shows the changes that wait, and decides each of them once. A change is judged again whenever it is read. */
+/** Shows the changes that wait, and decides each of them once. Each reading checks that a waiting change still holds. */
 @Injectable()
 export class ApprovalDecisions {
   /** So that the trail and the webhook hear of an expiry though nobody looks. */
@@ -64,10 +64,11 @@ export class ApprovalDecisions {
     const states = wanted ? [wanted, ...mayBecomeWanted] : APPROVAL_STATES;
     const found: ApprovalRecord[] = [];
     for (let position = after; found.length <= limit;) {
-      const batch = await this.records.after(position, limit + 1 - found.length, states, order);
+      const batch = await this.reviewed(() =>
+        this.records.after(position, limit + 1 - found.length, states, order),
+      );
       if (batch.length === 0) break;
-      for (const stored of batch) {
-        const record = await this.current(stored);
+      for (const record of batch) {
         if (!wanted || record.state === wanted) found.push(record);
         position = record.position;
       }
@@ -82,7 +83,8 @@ export class ApprovalDecisions {
   }
 
   async show(id: string): Answer<typeof approvalRoutes.show> {
-    const approval = await this.records.view(await this.current(await this.require(id)));
+    const record = await this.fleet.read(async () => this.held.review(await this.require(id)));
+    const approval = await this.records.view(record);
     const { sources = [], result } = await this.records.submission(id);
     return { ...approval, sources, result };
   }
@@ -94,8 +96,7 @@ export class ApprovalDecisions {
       if (stored.state !== 'pending') throw notPending(stored);
       checkDecider(stored, verdict, by);
       // What ships rests on no shortcut.
-      this.held.forget(stored.id);
-      const record = await this.held.review(stored);
+      const record = await this.held.review(verdict === 'approved' ? { ...stored, checked: null } : stored);
       if (record.state !== 'pending') return record;
       if (verdict === 'approved') await this.approvals.ship(record);
       return this.held.close(record, verdict, by.name, comment);
@@ -106,17 +107,11 @@ export class ApprovalDecisions {
   }
 
   private async waiting(): Promise<ApprovalRecord[]> {
-    const pending = await this.records.pending();
-    this.held.forgetAllBut(pending);
-    const judged = [];
-    for (const stored of pending) judged.push(await this.current(stored));
-    return judged.filter(({ state }) => state === 'pending');
+    return (await this.reviewed(() => this.records.pending())).filter(({ state }) => state === 'pending');
   }
 
-  private async current(stored: ApprovalRecord): Promise<ApprovalRecord> {
-    if (stored.state !== 'pending') return stored;
-    // Read again under the lock, since it may have been decided meanwhile.
-    return this.fleet.read(async () => this.held.review(await this.require(stored.id)));
+  private reviewed(read: () => Promise<ApprovalRecord[]>): Promise<ApprovalRecord[]> {
+    return this.fleet.read(async () => this.held.reviewAll(await read()));
   }
 
   /** One at a time, since each reads a request that may be large. */

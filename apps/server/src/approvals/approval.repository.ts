@@ -20,6 +20,8 @@ export class ApprovalRow {
   @Column('text') fingerprint!: string;
   /** An `Assessment` without its sources. */
   @Column('json') assessment!: object;
+  /** A `Checked`, for the kinds that have snapshots. */
+  @Column('json', { nullable: true }) checked!: object | null;
   /** A `pending` one may have gone stale or expired since it was last judged. Every other state is final. */
   @Column('text') state!: Approval['state'];
   @Column('text', { name: 'requested_by' }) requestedBy!: string;
@@ -32,6 +34,12 @@ export class ApprovalRow {
 }
 
 export type ApprovalRecord = Omit<ApprovalRow, 'request'>;
+
+/** The state in which a waiting change was last found sound. While `inputs` give this fingerprint, it still is. */
+export interface Checked {
+  inputs: JsonObject;
+  fingerprint: string;
+}
 
 /** What is kept in the `request` column. */
 export interface Submission extends Pick<Assessment, 'sources'> {
@@ -99,6 +107,10 @@ export class ApprovalRepository {
 
   async keep(id: string, submission: Submission): Promise<void> {
     await this.database.manager.update(ApprovalRow, { id }, { request: submission });
+  }
+
+  async noteChecked(id: string, checked: Checked): Promise<void> {
+    await this.database.manager.update(ApprovalRow, { id, state: 'pending' }, { checked: checked as object });
   }
 
   /** False if it was closed already. */

@@ -6,7 +6,7 @@ import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/index.js';
 import { Database, SettingRepository, type Identity } from '../platform/index.js';
 import { ApprovalRepository, type ApprovalRecord } from './approval.repository.js';
-import { AwaitingApproval, type Assessment, type Change, type Submit } from './change.js';
+import { AwaitingApproval, LateReply, type Assessment, type Change, type Submit } from './change.js';
 import { HeldChanges, type RequesterCheck } from './held-changes.js';
 import { kindOf, kindsIn } from './kinds.js';
 
@@ -39,8 +39,8 @@ export class Approvals {
    */
   govern<Request, Result>(kind: string, change: Change<Request, Result>): Submit<Request, Result> {
     this.held.kinds.set(kind, change);
-    return (request, by) =>
-      this.database.transaction(async () => {
+    return async (request, by) => {
+      const outcome = await this.database.transaction(async () => {
         await this.database.lock('fleet');
         if (await this.settings.get('twoPersonRule')) {
           const assessment = await change.assess(request, by.name);
@@ -49,6 +49,8 @@ export class Approvals {
         }
         return this.closingStale({ kind, request }, () => change.apply(request, by.name));
       });
+      return outcome instanceof LateReply ? outcome.finish() : outcome;
+    };
   }
 
   /** Adds a check on the person who asked for a change. If it objects, their waiting changes become stale. */
@@ -65,7 +67,8 @@ export class Approvals {
     const change = this.held.changeOf(kind);
     const submission = await this.approvals.submission(id);
     const { request } = submission;
-    const result = await this.closingStale({ id, kind, request }, () => change.apply(request, requestedBy));
+    const outcome = await this.closingStale({ id, kind, request }, () => change.apply(request, requestedBy));
+    const result: unknown = outcome instanceof LateReply ? await outcome.finish() : outcome;
     if (change.keepsResult) await this.approvals.keep(id, { ...submission, result: result as JsonObject });
   }
 
@@ -74,13 +77,10 @@ export class Approvals {
    * what they were bound to, and after it, since what it moved may be put back by something that never waits.
    */
   private async closingStale<Result>(change: Shipping, apply: () => Promise<Result>): Promise<Result> {
-    const reviewOthers = async (): Promise<void> => {
-      const exposed = await this.exposedTo(change);
-      await this.held.reviewAll(exposed.filter(({ id }) => id !== change.id));
-    };
-    await reviewOthers();
+    const others = (await this.exposedTo(change)).filter(({ id }) => id !== change.id);
+    const reviewed = await this.held.reviewAll(others);
     const result = await apply();
-    await reviewOthers();
+    await this.held.reviewAll(reviewed);
     return result;
   }
 
@@ -107,6 +107,7 @@ export class Approvals {
       kind,
       fingerprint,
       assessment: { summary, concerns, binding },
+      checked: await this.held.checkedNow(kind, judged.inputs),
       state: 'pending' as const,
       requestedBy: by.name,
       barred: by.holders,
@@ -117,7 +118,6 @@ export class Approvals {
       comment: null,
     };
     await this.approvals.add(record, { request, sources });
-    await this.held.remember(record.id, kind, judged);
     const details = { kind, summary, binding };
     await this.audit.record({ actor: by.name, action: 'approval.requested', subject: record.id, details });
     return this.approvals.view(record);

@@ -10,7 +10,7 @@ export interface Assessment {
   binding: JsonObject;
   /** Policy files for the approver to read. */
   sources?: { file: string; text: string }[];
-  /** Names what the assessment read, for `Snapshot.fingerprint`. It is not stored. */
+  /** Names what the assessment read, for `Snapshot.fingerprint`. */
   inputs?: JsonObject;
 }
 
@@ -30,7 +30,7 @@ export interface Change<Request, Result> {
   /** Writes nothing. An `ApiProblem` refuses a new request, and makes a stored one stale. */
   assess(request: Request, actor: string): Promise<Assessment>;
   /** `actor` is the person who asked, whoever approved. */
-  apply(request: Request, actor: string): Promise<Result>;
+  apply(request: Request, actor: string): Promise<Result | LateReply<Result>>;
   /** Whether the binding that was judged still covers today's. By default the two must be equal. */
   stillHolds?(judged: JsonObject, now: JsonObject): boolean;
   /**
@@ -43,6 +43,11 @@ export interface Change<Request, Result> {
   snapshots?: { take(): Promise<Snapshot> };
   /** Its result holds no secret, so it is stored and shown with the approval. */
   keepsResult?: true;
+}
+
+/** A result that takes time to work out and needs no database. It is finished after the commit, so no device waits for it. */
+export class LateReply<Result> {
+  constructor(readonly finish: () => Promise<Result>) {}
 }
 
 export type Submit<Request, Result> = (request: Request, by: Identity) => Promise<Result | AwaitingApproval>;

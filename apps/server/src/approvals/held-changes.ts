@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { JsonObject } from '@lockstep/model';
-import type { Approval } from '@lockstep/protocol';
+import { VERSION, type Approval } from '@lockstep/protocol';
+import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository, SYSTEM } from '../audit/index.js';
 import { ApiProblem, Clock, type Database, type PersonAccess } from '../platform/index.js';
-import { ApprovalRepository, type ApprovalRecord } from './approval.repository.js';
+import { ApprovalRepository, type ApprovalRecord, type Checked } from './approval.repository.js';
 import type { Assessment, Change, Snapshot } from './change.js';
 import { kindOf } from './kinds.js';
 
@@ -32,8 +33,6 @@ class Pass {
 export class HeldChanges {
   readonly kinds = new Map<string, Change<unknown, unknown>>();
   readonly requesterChecks: RequesterCheck[] = [];
-  /** For each waiting change, the state in which this replica last found it sound. */
-  private readonly sound = new Map<string, { inputs: JsonObject; fingerprint: string }>();
 
   constructor(
     private readonly records: ApprovalRepository,
@@ -47,31 +46,23 @@ export class HeldChanges {
     return change;
   }
 
-  async reviewAll(records: readonly ApprovalRecord[]): Promise<void> {
-    const pass = new Pass();
-    for (const record of records) await this.review(record, pass);
+  /** Returns each as it then is, in the order given. */
+  async reviewAll(records: readonly ApprovalRecord[]): Promise<ApprovalRecord[]> {
+    const [pass, reviewed] = [new Pass(), new Map<ApprovalRecord, ApprovalRecord>()];
+    // Readers share the lock and may write the same rows, so all go in one order and none can deadlock.
+    for (const record of records.toSorted((a, b) => a.position - b.position))
+      reviewed.set(record, await this.review(record, pass));
+    return records.map((record) => reviewed.get(record) ?? record);
   }
 
-  /** Notes that a change has just been assessed, so that it is not again until one of its inputs moves. */
-  async remember(
-    id: string,
-    kind: string,
-    { inputs }: Pick<Assessment, 'binding' | 'inputs'>,
-    pass = new Pass(),
-  ): Promise<void> {
-    const snapshot = await pass.snapshot(this.changeOf(kind));
-    if (inputs && snapshot) this.sound.set(id, { inputs, fingerprint: snapshot.fingerprint(inputs) });
-  }
-
-  /** Its next review assesses it in full. */
-  forget(id: string): void {
-    this.sound.delete(id);
-  }
-
-  /** Another replica may have closed the rest. */
-  forgetAllBut(waiting: readonly ApprovalRecord[]): void {
-    const ids = new Set(waiting.map(({ id }) => id));
-    for (const id of this.sound.keys()) if (!ids.has(id)) this.forget(id);
+  /**
+   * The mark of an assessment that was made just now. It is stored, so no replica assesses the change again until one
+   * of its inputs moves. Another version of the server might judge otherwise, so that counts as a move.
+   */
+  async checkedNow(kind: string, inputs: JsonObject | undefined, pass = new Pass()): Promise<Checked | null> {
+    const snapshot = inputs && (await pass.snapshot(this.changeOf(kind)));
+    if (!inputs || !snapshot) return null;
+    return { inputs, fingerprint: sha256Hex(`${VERSION} ${snapshot.fingerprint(inputs)}`) };
   }
 
   /** Closes the change if it has expired or gone stale, and returns it as it then is. */
@@ -83,8 +74,8 @@ export class HeldChanges {
     // Not stored: it cannot ship now, and it waits again if the clock turns out to be wrong.
     if (record.expiresAt <= latest)
       return { ...record, state: 'expired', comment: "The server's clock has jumped, and is in doubt." };
-    const why = (await this.objection(record, pass)) ?? (await this.whyStale(record, pass));
-    return why === null ? record : this.close(record, 'stale', SYSTEM, why);
+    const why = await this.objection(record, pass);
+    return why === null ? this.recheck(record, pass) : this.close(record, 'stale', SYSTEM, why);
   }
 
   async close(
@@ -113,32 +104,32 @@ export class HeldChanges {
     });
   }
 
-  private async whyStale(
-    { id, kind, requestedBy, assessment }: ApprovalRecord,
-    pass: Pass,
-  ): Promise<string | null> {
+  /** Closes it as stale unless its binding still holds. */
+  private async recheck(record: ApprovalRecord, pass: Pass): Promise<ApprovalRecord> {
+    const { id, kind, requestedBy, assessment } = record;
+    const stale = (why: string): Promise<ApprovalRecord> => this.close(record, 'stale', SYSTEM, why);
     const change = this.changeOf(kind);
-    const judged = (assessment as Assessment).binding;
-    const [snapshot, last] = [await pass.snapshot(change), this.sound.get(id)];
-    if (snapshot?.outdates(judged)) return MOVED;
-    if (last && snapshot?.fingerprint(last.inputs) === last.fingerprint) return null;
+    const [judged, last] = [(assessment as Assessment).binding, record.checked as Checked | null];
+    if ((await pass.snapshot(change))?.outdates(judged)) return stale(MOVED);
+    if (last && (await this.checkedNow(kind, last.inputs, pass))?.fingerprint === last.fingerprint)
+      return record;
 
     const { request } = await this.records.submission(id);
+    let again: Pick<Assessment, 'binding' | 'inputs'>;
     try {
       const binder = await pass.once(change, async () => change.binder?.());
-      const again = binder
-        ? { binding: await binder.bind(request) }
-        : await change.assess(request, requestedBy);
-      // As it would be stored.
-      const now = JSON.parse(JSON.stringify(again.binding)) as JsonObject;
-      if (!(change.stillHolds?.(judged, now) ?? isDeepStrictEqual(now, judged))) return MOVED;
-      await this.remember(id, kind, again, pass);
-      return null;
+      again = binder ? { binding: await binder.bind(request) } : await change.assess(request, requestedBy);
     } catch (error) {
       // A server that is busy has learnt nothing about the change.
-      if (error instanceof ApiProblem && error.code !== 'unavailable') return error.message;
+      if (error instanceof ApiProblem && error.code !== 'unavailable') return stale(error.message);
       throw error;
     }
+    // As it would be stored.
+    const now = JSON.parse(JSON.stringify(again.binding)) as JsonObject;
+    if (!(change.stillHolds?.(judged, now) ?? isDeepStrictEqual(now, judged))) return stale(MOVED);
+    const checked = await this.checkedNow(kind, again.inputs, pass);
+    if (checked) await this.records.noteChecked(id, checked);
+    return { ...record, checked };
   }
 }
 

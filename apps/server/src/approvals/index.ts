@@ -2,5 +2,12 @@
 export { ApprovalDecisions } from './approval-decisions.js';
 export { APPROVALS_ENTITIES, ApprovalsModule } from './approvals.module.js';
 export { Approvals } from './approvals.js';
-export { AwaitingApproval, withSecret, type Assessment, type Snapshot, type Submit } from './change.js';
+export {
+  AwaitingApproval,
+  LateReply,
+  withSecret,
+  type Assessment,
+  type Snapshot,
+  type Submit,
+} from './change.js';
 export { closeWaiting } from './held-changes.js';

@@ -1,5 +1,5 @@
 import type { PolicyContent } from '@lockstep/model';
-import { choosePolicy } from '@lockstep/policy';
+import { PolicyIndex } from '@lockstep/policy';
 import type { policyRoutes, PolicySummary, RevisionSummary } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { Fleet, type Answer } from '../platform/index.js';
@@ -24,9 +24,10 @@ export class PolicyLibrary {
     return this.fleet.read(async () => {
       const live = await this.policies.live();
       const heads = new Map((await this.policies.currentRevisions()).map((head) => [head.name, head]));
+      const index = new PolicyIndex(live);
       const counts = new Map<string | undefined, number>();
       for (const { labels, count } of await this.audience.countByLabels()) {
-        const name = choosePolicy(live, labels)?.name;
+        const name = index.choose(labels)?.name;
         counts.set(name, (counts.get(name) ?? 0) + count);
       }
       return live.flatMap((policy) => {

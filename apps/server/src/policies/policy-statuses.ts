@@ -1,5 +1,5 @@
 import { LOCK_NAMES, valueAt, type PolicyContent, type PolicyDiff } from '@lockstep/model';
-import { choosePolicy, diffPolicies } from '@lockstep/policy';
+import { diffPolicies, PolicyIndex } from '@lockstep/policy';
 import type { Outline, PolicyStatus } from '@lockstep/protocol';
 import { claudeCodeSettings, LOCK_SWITCHES } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
@@ -34,29 +34,36 @@ export class PolicyStatuses {
     const staged = open.flatMap(stagedPolicies);
     const offered = [...live, ...staged, ...monitored];
     const contents = await this.policies.contents(offered);
-    const groups = (await this.audience.deviceGroups()).map((group) => ({
-      ...group,
-      assigned: choosePolicy(live, group.labels)?.name,
-    }));
+    const index = new PolicyIndex(live);
+    const [assigned, reporting] = [new Map<string | undefined, number>(), new Map<string | null, number>()];
+    for (const group of await this.audience.deviceGroups()) {
+      const name = index.choose(group.labels)?.name;
+      assigned.set(name, (assigned.get(name) ?? 0) + group.count);
+      reporting.set(group.reporting, (reporting.get(group.reporting) ?? 0) + group.count);
+    }
+    const outlines = (policies: LivePolicy[]): Map<string, Outline | null> =>
+      new Map(
+        policies.map((policy) => {
+          const content = contents.get(policy.digest);
+          return [policy.name, content ? outlineOf(policy, content) : null];
+        }),
+      );
+    const [inForce, inRollouts, watched] = [outlines(live), outlines(staged), outlines(monitored)];
+    const rollouts = new Map(
+      open.flatMap((rollout) => rollout.names.map((name) => [name, rollout] as const)),
+    );
+    const leaving = new Map(monitors.filter(({ deletion }) => deletion).map((each) => [each.name, each]));
 
     return [...new Set(offered.map(({ name }) => name))].sort().map((name) => {
-      const among = (policies: LivePolicy[]): Outline | null => {
-        const policy = policies.find((each) => each.name === name);
-        const content = policy && contents.get(policy.digest);
-        return policy && content ? outlineOf(policy, content) : null;
-      };
-      const total = (by: 'assigned' | 'reporting'): number =>
-        groups.reduce((sum, group) => sum + (group[by] === name ? group.count : 0), 0);
-      const rollout = open.find(({ names }) => names.includes(name));
-      const leaving = monitors.find((each) => each.name === name && each.deletion);
+      const rollout = rollouts.get(name);
       return {
         name,
-        current: among(live),
-        staged: among(staged),
-        monitored: among(monitored),
-        deletionMonitoredSince: leaving?.publishedAt.toISOString(),
+        current: inForce.get(name) ?? null,
+        staged: inRollouts.get(name) ?? null,
+        monitored: watched.get(name) ?? null,
+        deletionMonitoredSince: leaving.get(name)?.publishedAt.toISOString(),
         rollout: rollout ? rolloutView(rollout) : null,
-        devices: { assigned: total('assigned'), reporting: total('reporting') },
+        devices: { assigned: assigned.get(name) ?? 0, reporting: reporting.get(name) ?? 0 },
       };
     });
   }

@@ -10,7 +10,7 @@ import {
   type PolicyContent,
   type PolicyDiff,
 } from '@lockstep/model';
-import { TARGETS, wideningFirst, type Change } from '@lockstep/targets';
+import { TARGETS, wideningFirst, type Change, type DiffOptions } from '@lockstep/targets';
 import { gitLoginChanges } from '../git-logins.js';
 import { isUndoneByLearning, learnChanges } from '../learn.js';
 import { policyTestSchema, testName } from '../policy-test.js';
@@ -22,11 +22,15 @@ import { termChanges } from './terms.js';
  * `same` and `tightens` hold on every platform and whatever users add to their own settings. Limits that users
  * put on themselves are not counted, since they can lift those at will. Paths are compared as written.
  */
-export function diffPolicies(before: PolicyContent | null, after: PolicyContent | null): PolicyDiff {
+export function diffPolicies(
+  before: PolicyContent | null,
+  after: PolicyContent | null,
+  options: DiffOptions = {},
+): PolicyDiff {
   // A deleted policy stays installed until another one reaches the device.
   const found = [
     ...headerChanges(before, after),
-    ...(after ? [...learnChanges(before, after), ...settingChanges(before, after)] : []),
+    ...(after ? [...learnChanges(before, after), ...settingChanges(before, after, options)] : []),
   ];
   const changes = wideningFirst(found).map(
     ({ runsCode = false, byHardening = false, example = null, ...change }) => ({
@@ -42,12 +46,12 @@ export function diffPolicies(before: PolicyContent | null, after: PolicyContent 
   return { verdict: widens ? (tightens ? 'mixed' : 'widens') : tightens ? 'tightens' : 'same', changes };
 }
 
-function settingChanges(before: PolicyContent | null, after: PolicyContent): Change[] {
-  const ofDefault = TARGETS[DEFAULT_TARGET].diff(before, after);
+function settingChanges(before: PolicyContent | null, after: PolicyContent, options: DiffOptions): Change[] {
+  const ofDefault = TARGETS[DEFAULT_TARGET].diff(before, after, options);
   // Where the settings widen anyway, another target's share of that would only repeat it.
   if (!before || ofDefault.some(({ direction }) => direction === 'widens')) return ofDefault;
   const inBoth = optionalTargetsOf(after).filter((name) => bindsTarget(before, name));
-  return [...ofDefault, ...inBoth.flatMap((name) => TARGETS[name].diff(before, after))];
+  return [...ofDefault, ...inBoth.flatMap((name) => TARGETS[name].diff(before, after, options))];
 }
 
 function* targetChanges(before: PolicyContent, after: PolicyContent): Generator<Change> {

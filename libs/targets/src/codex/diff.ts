@@ -1,6 +1,15 @@
 // Compares two policies by the rules that Codex gets from them.
 import { quoted, type PolicyContent } from '@lockstep/model';
-import { coversDomain, coversPath, formatDomainPattern, isOn, placeOf, SANDBOX } from '@lockstep/settings';
+import {
+  coversDomain,
+  coversPath,
+  DomainIndex,
+  formatDomainPattern,
+  isOn,
+  placeOf,
+  SANDBOX,
+  type DomainPattern,
+} from '@lockstep/settings';
 import type { Change } from '../target.js';
 import { codexRules } from './requirements.js';
 
@@ -10,11 +19,9 @@ export function diffCodex(before: PolicyContent | null, after: PolicyContent): C
   const [old, next] = [codexRules(before.settings), codexRules(after.settings)];
   const denied = next.denyRead.map((text) => placeOf(text));
   const hosts = [
-    ...next.allowedDomains.filter((each) => !old.allowedDomains.some((was) => coversDomain(was, each))),
-    ...old.deniedDomains.filter(
-      (each) =>
-        !next.deniedDomains.some((kept) => coversDomain(kept, each)) &&
-        next.allowedDomains.some((allowed) => coversDomain(allowed, each) || coversDomain(each, allowed)),
+    ...uncovered(next.allowedDomains, old.allowedDomains),
+    ...uncovered(old.deniedDomains, next.deniedDomains).filter((each) =>
+      next.allowedDomains.some((allowed) => coversDomain(allowed, each) || coversDomain(each, allowed)),
     ),
   ];
   const paths = old.denyRead.filter((text) => !denied.some((kept) => coversPath(kept, placeOf(text))));
@@ -25,4 +32,10 @@ export function diffCodex(before: PolicyContent | null, after: PolicyContent): C
     ...hosts.map((pattern) => opening('reach', formatDomainPattern(pattern))),
     ...paths.map((path) => opening('read', path)),
   ];
+}
+
+function uncovered(patterns: readonly DomainPattern[], by: readonly DomainPattern[]): DomainPattern[] {
+  const index = new DomainIndex<true>();
+  for (const pattern of by) index.add(pattern, true);
+  return patterns.filter((pattern) => index.covering(pattern).length === 0);
 }

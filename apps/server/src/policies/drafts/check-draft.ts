@@ -1,11 +1,11 @@
 import { mapLocks, PLATFORMS, type PolicyContent, type Problem } from '@lockstep/model';
 import {
-  compilePolicies,
   expectedLocksOf,
   explainAddition,
   lineageOf,
   testName,
   unmetTests,
+  type Compilation,
   type PolicySource,
   type PolicyTest,
 } from '@lockstep/policy';
@@ -22,12 +22,8 @@ interface CompiledDraft extends Pick<DraftCheck, 'ok' | 'problems' | 'descendant
   content: PolicyContent | null;
 }
 
-export function compileDraft(draft: PolicySource, published: readonly PolicySource[]): CompiledDraft {
-  // Two policies may come from files of one name, and a problem tells its policy only by its file.
-  const apart = published.map((source) =>
-    source.file === draft.file ? { ...source, file: `${source.name}/${source.file}` } : source,
-  );
-  const { ok, problems: all, policies } = compilePolicies([draft], apart);
+/** `compilation` is of the draft among the published policies, none of which has the draft's file name. */
+export function readDraft(draft: PolicySource, { ok, problems: all, policies }: Compilation): CompiledDraft {
   const isOwn = ({ file }: Problem): boolean => file === draft.file;
   const problems = all.filter(isOwn);
   const sound = problems.every(({ severity, code }) => severity !== 'error' || BESIDE_THE_SETTINGS.has(code));
@@ -41,9 +37,9 @@ export function compileDraft(draft: PolicySource, published: readonly PolicySour
 
 export function checkDraft(
   draft: PolicySource,
-  published: readonly PolicySource[],
+  compilation: Compilation,
 ): Omit<DraftCheck, 'current' | 'parent'> & { extends: string | null } {
-  const { content, ...findings } = compileDraft(draft, published);
+  const { content, ...findings } = readDraft(draft, compilation);
   if (!content) return { ...findings, ...lineageOf(draft), resolved: null };
   const { locks } = expectedLocksOf(content);
   const tests = content.tests as PolicyTest[];

@@ -1,7 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { PolicyContent } from '@lockstep/model';
-import { lineageOf, type PolicySource } from '@lockstep/policy';
+import { compileAmong, lineageOf, type Compilation, type PolicySource } from '@lockstep/policy';
 import type {
   DraftCheck,
   DraftText,
@@ -13,8 +13,9 @@ import type {
 import { Injectable } from '@nestjs/common';
 import { ApiProblem } from '../../platform/index.js';
 import { PolicyLibrary } from '../policy-library.js';
+import type { LivePolicy } from '../revisions/policy.entity.js';
 import { PolicyRepository } from '../revisions/policy.repository.js';
-import { answerQuestion, checkDraft, compileDraft, probeFor } from './check-draft.js';
+import { answerQuestion, checkDraft, probeFor, readDraft } from './check-draft.js';
 
 /**
  * Checks an author's unpublished text, and answers questions about it. It takes no lock, since a plan and a
@@ -28,9 +29,8 @@ export class Drafts {
   ) {}
 
   async check(draft: DraftText): Promise<DraftCheck> {
-    const live = await this.policies.liveWithSources();
-    const sources: PolicySource[] = live.map(({ source }) => source);
-    const checked = checkDraft(draft, sources);
+    const live = await this.policies.live();
+    const checked = checkDraft(draft, await this.compile(draft, live));
     const parent = live.find(({ name }) => name === checked.extends);
     return {
       ...checked,
@@ -46,10 +46,18 @@ export class Drafts {
 
   async contentOf(subject: PolicySubject): Promise<PolicyContent> {
     if (!('text' in subject)) return (await this.library.show(subject.name, subject.revision)).content;
-    const sources = (await this.policies.liveWithSources()).map(({ source }) => source);
-    const { content, problems } = compileDraft(subject, sources);
+    const { content, problems } = readDraft(subject, await this.compile(subject, await this.policies.live()));
     if (content) return content;
     throw new ApiProblem('invalid-policy', 'The draft has errors that leave its meaning in doubt.', problems);
+  }
+
+  private compile(draft: PolicySource, live: LivePolicy[]): Promise<Compilation> {
+    return compileAmong([draft], live, async (names) =>
+      // Two policies may come from files of one name, and a problem tells its policy only by its file.
+      (await this.policies.withSources(names)).map(({ source }) =>
+        source.file === draft.file ? { ...source, file: `${source.name}/${source.file}` } : source,
+      ),
+    );
   }
 }
 

@@ -128,8 +128,9 @@ export class Conflicts {
   /** What the policy would hold after the change. */
   private async leftBy({ policies, live, removed }: Draft, name: string): Promise<PolicyContent | null> {
     const drafted = policies.find((each) => each.name === name);
-    const kept = live.find((each) => each.name === name && !removed.includes(each));
-    return drafted?.content ?? (kept ? this.policies.content(kept) : null);
+    const kept = live.find((each) => each.name === name);
+    const stays = kept && !removed.some((each) => each.name === name);
+    return drafted?.content ?? (stays ? this.policies.content(kept) : null);
   }
 }
 

@@ -1,11 +1,11 @@
 import type { PolicyRef, Problem } from '@lockstep/model';
-import { compilePolicies, type CompiledPolicy } from '@lockstep/policy';
+import { compileAmong, type CompiledPolicy, type PolicySource } from '@lockstep/policy';
 import type { Publication, PublishRequest } from '@lockstep/protocol';
 import { digestOf, MAX_BYTES, signRevision } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { KeyRing } from '../../keys/index.js';
 import { ApiProblem, invalidField } from '../../platform/index.js';
-import type { PolicyRow } from '../revisions/policy.entity.js';
+import type { LivePolicy, PolicyRow } from '../revisions/policy.entity.js';
 import { MonitorRepository, type MonitorRow } from '../revisions/monitor.repository.js';
 import { noSuchPolicy, PolicyRepository } from '../revisions/policy.repository.js';
 import { RolloutRepository, stagedPolicies, type RolloutRow } from '../revisions/rollout.repository.js';
@@ -21,7 +21,9 @@ export type DraftedPolicy = CompiledPolicy &
 /** All that a publish would write. */
 export interface Draft {
   /** The policies as they stand now. */
-  live: PolicyRow[];
+  live: LivePolicy[];
+  /** The rollouts that are open now. */
+  open: RolloutRow[];
   /** Those given and the descendants that change with them, parents first. */
   policies: DraftedPolicy[];
   /** With `monitor`, these stay in force, and their deletion is monitored. */
@@ -53,22 +55,31 @@ export class Drafter {
   ): Promise<Draft> {
     if (rollout && monitor) throw invalidField('body.monitor', 'a monitored revision has no rollout');
     if (prune && rollout) throw invalidField('body.prune', 'a deletion cannot be staged');
-    const live = await this.policies.liveWithSources();
-    const staying = prune ? [] : live.map(({ source }) => source);
-    const { ok, problems, policies: compiled } = compilePolicies(uploads, staying);
+    const live = await this.policies.live();
+    const rows = new Map<string, PolicyRow>();
+    const {
+      ok,
+      problems,
+      policies: compiled,
+    } = await compileAmong(uploads, prune ? [] : live, async (names) => {
+      const needed = prune ? live.map(({ name }) => name) : names;
+      for (const row of await this.policies.withSources(needed)) rows.set(row.name, row);
+      return prune ? [] : [...rows.values()].map(({ source }) => source);
+    });
     if (!ok || (strict && problems.some(({ severity }) => severity === 'warning')))
       throw invalidPolicy(problems);
 
+    const names = new Set(compiled.map(({ name }) => name));
     const bases = new Map(more.map(({ name, revision }) => [name, revision]));
     for (const name of bases.keys()) {
-      if (
-        !compiled.some((each) => each.name === name) &&
-        (await this.policies.lastRevisionNumber(name)) === 0
-      )
+      if (!names.has(name) && (await this.policies.lastRevisionNumber(name)) === 0)
         throw invalidField('body.bases', `no policy is called "${name}"`);
     }
+    const basesGiven = new Map<PolicySource, number | undefined>(
+      uploads.map((upload) => [upload, upload.base]),
+    );
     for (const { name, source } of compiled) {
-      const base = uploads.find((upload) => upload === source)?.base;
+      const base = basesGiven.get(source);
       if (base !== undefined) bases.set(name, base);
     }
     const [open, monitored] = [await this.rollouts.open(), await this.monitors.all()];
@@ -76,7 +87,7 @@ export class Drafter {
 
     const policies: DraftedPolicy[] = [];
     for (const policy of compiled) {
-      const current = live.find(({ name }) => name === policy.name);
+      const current = rows.get(policy.name);
       const drafted = { ...policy, current, digest: digestOf(policy.content) };
       if (drafted.digest !== current?.digest) {
         const revision = (await this.policies.lastRevisionNumber(policy.name)) + 1;
@@ -91,24 +102,24 @@ export class Drafter {
         policies.push({ ...drafted, revision: current.revision, outcome: 'unchanged', signed: null });
       }
     }
-    const removed = prune ? live.filter(({ name }) => !compiled.some((policy) => policy.name === name)) : [];
+    const removed = prune ? [...rows.values()].filter(({ name }) => !names.has(name)) : [];
     const change = { policies, removed, prune, staged: rollout !== undefined };
     const superseded = monitor ? [] : supersededBy(change, open);
+    const drafts = new Map(policies.map((policy) => [policy.name, policy]));
     const overtaken = monitored.filter(({ name, digest, deletion }) => {
-      const next = policies.find((each) => each.name === name);
-      if (removed.some((each) => each.name === name)) return !deletion;
+      const next = drafts.get(name);
+      if (prune && rows.has(name) && !names.has(name)) return !deletion;
       // A policy that was only ever monitored is pruned from what is monitored.
       if (!next) return prune && monitor;
       if (deletion) return monitor || next.signed !== null;
       return next.digest !== digest && (monitor || next.signed !== null);
     });
-    return { live, policies, removed, problems, superseded, overtaken, bases };
+    return { live, open, policies, removed, problems, superseded, overtaken, bases };
   }
 
   /** The same for the deletion of one policy. */
   async deletion(name: string, base: number | undefined): Promise<Draft> {
-    const live = await this.policies.liveWithSources();
-    const removed = live.filter((each) => each.name === name);
+    const [live, removed] = [await this.policies.live(), await this.policies.withSources([name])];
     if (removed.length === 0) throw noSuchPolicy(name);
     const children = live.filter((each) => each.extends === name).map((child) => child.name);
     if (children.length > 0) {
@@ -122,7 +133,7 @@ export class Drafter {
     checkBases(bases, live, [...open.flatMap(stagedPolicies), ...monitored]);
     const superseded = supersededBy({ policies: [], removed, prune: false, staged: false }, open);
     const overtaken = monitored.filter((each) => each.name === name && !each.deletion);
-    return { live, policies: [], removed, problems: [], superseded, overtaken, bases };
+    return { live, open, policies: [], removed, problems: [], superseded, overtaken, bases };
   }
 
   private async sign(
@@ -153,8 +164,9 @@ function invalidPolicy(problems: Problem[]): ApiProblem {
 }
 
 function checkBases(bases: Map<string, number>, live: PolicyRef[], pending: PolicyRef[]): void {
+  const inForce = new Map(live.map(({ name, revision }) => [name, revision]));
   for (const [name, base] of bases) {
-    const current = live.find((each) => each.name === name)?.revision ?? 0;
+    const current = inForce.get(name) ?? 0;
     if (base !== current && !pending.some((each) => each.name === name && each.revision === base))
       throw staleBase(name, base, current);
   }

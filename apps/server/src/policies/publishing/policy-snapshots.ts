@@ -1,6 +1,6 @@
-// Tells, with no compiling, whether anything that a waiting publish was judged against has moved.
-import type { JsonObject } from '@lockstep/model';
-import { sha256Hex } from '@lockstep/trust';
+// Tells, with no compiling, whether anything that a waiting change of policies was judged against has moved.
+import type { JsonObject, Labels } from '@lockstep/model';
+import { Family, PolicyIndex } from '@lockstep/policy';
 import { Injectable } from '@nestjs/common';
 import type { Snapshot } from '../../approvals/index.js';
 import { SettingRepository } from '../../platform/index.js';
@@ -8,26 +8,65 @@ import { MonitorRepository } from '../revisions/monitor.repository.js';
 import type { LivePolicy } from '../revisions/policy.entity.js';
 import { PolicyRepository } from '../revisions/policy.repository.js';
 import { RolloutRepository } from '../revisions/rollout.repository.js';
-import type { Draft } from './drafter.js';
+import { neighboursOf } from './transition.js';
 
-/** The part of the fleet's policies that the judgement of a publish reads. */
+type Relative = Pick<LivePolicy, 'name' | 'extends'>;
+
+/** The part of the fleet's policies that a judgement reads. */
 export type Inputs = {
   /** The policies that it writes or deletes, and their descendants. */
   changed: string[];
-  /** Those, their ancestors, and the policies that devices could move from or to. */
+  /** Those and their ancestors. */
   read: string[];
-  /** It may move devices, so every policy's place and every rollout matter. */
-  routing: boolean;
+  /** As in `Reach`. With any, each policy that such a device could match matters, and so does every rollout. */
+  selectors: Labels[];
 };
 
-/** `moving` names the policies that devices could move between, and is null if it moves none. */
-export function inputsOf({ live, policies, removed }: Draft, moving: string[] | null): Inputs {
-  const changed = new Set([...policies, ...removed].map(({ name }) => name));
-  // A loop over a set also visits what is added meanwhile.
-  for (const name of changed) for (const each of live) if (each.extends === name) changed.add(each.name);
-  const read = new Set([...changed, ...policies.flatMap(({ content }) => content.extends ?? [])]);
-  for (const name of read) read.add(live.find((each) => each.name === name)?.extends ?? name);
-  return { changed: [...changed], read: [...read, ...(moving ?? [])], routing: moving !== null };
+export function inputsOf(
+  live: readonly Relative[],
+  written: readonly Relative[],
+  selectors: Labels[],
+): Inputs {
+  const family = new Family(live);
+  const changed = family.withDescendants(written.map(({ name }) => name));
+  const read = family.withAncestors([...changed, ...written.flatMap((each) => each.extends ?? [])]);
+  return { changed, read, selectors };
+}
+
+export interface PolicyState {
+  live: (Omit<LivePolicy, 'publishedAt'> & { textHash: string })[];
+  open: { id: number; candidates: Relative[] }[];
+  monitored: { name: string; revision: number }[];
+  requireProof: boolean;
+}
+
+/** Each question costs as much as the policies that it concerns, however many others there are. */
+export function snapshotOf({ live, open, monitored, requireProof }: PolicyState): Snapshot {
+  const [family, index] = [new Family(live), new PolicyIndex(live)];
+  const byName = new Map(live.map((policy) => [policy.name, policy]));
+  const monitors = new Map(monitored.map(({ name, revision }) => [name, revision]));
+  return {
+    outdates: (binding) =>
+      basesOf(binding).some(({ name, base }) => (byName.get(name)?.revision ?? 0) !== base),
+    fingerprint(inputs) {
+      const { changed, read, selectors } = inputs as Inputs;
+      const [parents, known] = [new Set<string | null>(changed), new Set(read)];
+      const names = new Set([...read, ...changed.flatMap((name) => family.childrenOf(name))]);
+      const matters = ({ name, extends: parent }: Relative): boolean =>
+        known.has(name) || parents.has(parent);
+      return JSON.stringify([
+        [...names].sort().map((name) => [name, byName.get(name)?.revision, byName.get(name)?.textHash]),
+        [...neighboursOf(selectors, index)].map(({ digest }) => digest).sort(),
+        changed.map((name) => monitors.get(name)),
+        open.filter(({ candidates }) => selectors.length > 0 || candidates.some(matters)).map(({ id }) => id),
+        requireProof,
+      ]);
+    },
+  };
+}
+
+function basesOf({ policies = [] }: JsonObject): { name: string; base: number }[] {
+  return policies as { name: string; base: number }[];
 }
 
 @Injectable()
@@ -41,34 +80,11 @@ export class PolicySnapshots {
 
   /** The caller holds the fleet's lock. */
   async take(): Promise<Snapshot> {
-    const rows = await this.policies.liveWithSources();
-    const live = rows.map(({ source, ...policy }) => ({ ...policy, text: sha256Hex(source.text) }));
-    const [open, monitored] = [await this.rollouts.open(), await this.monitors.all()];
-    const requireProof = await this.settings.get('requireProof');
-    const revisions = new Map(live.map(({ name, revision }) => [name, revision]));
-    const places = sha256Hex(
-      JSON.stringify(live.map((each) => [each.name, each.extends, each.match, each.priority])),
-    );
-    return {
-      outdates: (binding) => basesOf(binding).some(({ name, base }) => (revisions.get(name) ?? 0) !== base),
-      fingerprint(inputs) {
-        const { changed, read, routing } = inputs as Inputs;
-        const matters = ({ name, extends: parent }: Pick<LivePolicy, 'name' | 'extends'>): boolean =>
-          read.includes(name) || (parent !== null && changed.includes(parent));
-        return JSON.stringify([
-          live.filter(matters).map(({ name, revision, text }) => [name, revision, text]),
-          monitored
-            .filter(({ name }) => changed.includes(name))
-            .map(({ name, revision }) => [name, revision]),
-          open.filter(({ candidates }) => routing || candidates.some(matters)).map(({ id }) => id),
-          routing && places,
-          requireProof,
-        ]);
-      },
-    };
+    return snapshotOf({
+      live: await this.policies.liveWithTextHashes(),
+      open: await this.rollouts.open(),
+      monitored: await this.monitors.all(),
+      requireProof: await this.settings.get('requireProof'),
+    });
   }
-}
-
-function basesOf({ policies = [] }: JsonObject): { name: string; base: number }[] {
-  return policies as { name: string; base: number }[];
 }

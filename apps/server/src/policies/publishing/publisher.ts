@@ -6,9 +6,10 @@
 // 4. `attached-proofs.ts` verifies the proofs that came with the request.
 // 5. `Publisher.apply`, below, stores the revisions, and then enforces, stages or monitors them.
 //
-// Steps 2 to 5 are one transaction. When it commits, `Fleet` wakes the devices' polls.
+// Steps 2 to 5 are one transaction. When it commits, `Fleet` wakes the devices' polls. The diffs for the reply follow.
 import type { Publication, PublishRequest } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
+import { LateReply } from '../../approvals/index.js';
 import { Fleet } from '../../platform/index.js';
 import { Monitors } from '../monitoring/monitors.js';
 import { PolicyWriter } from '../policy-writer.js';
@@ -49,7 +50,7 @@ export class Publisher {
     private readonly features: RequiredFeatures,
   ) {}
 
-  publish(request: Proposal, actor: string): Promise<Publication> {
+  publish(request: Proposal, actor: string): Promise<LateReply<Publication>> {
     return this.fleet.change(null, (now) => this.apply(request, { actor, now }));
   }
 
@@ -78,7 +79,7 @@ export class Publisher {
     };
   }
 
-  private async apply(request: Proposal, act: Act): Promise<Publication> {
+  private async apply(request: Proposal, act: Act): Promise<LateReply<Publication>> {
     const { actor } = act;
     const { commit } = request;
     const draft = await this.drafter.draft(request, actor, act.now);
@@ -87,13 +88,14 @@ export class Publisher {
     const bundles = await this.proofs.check(request, policies);
     await this.rollouts.supersede(superseded, act);
     const candidates = await this.addRevisions(policies, request, act);
+    const gone = new Set(removed.map(({ name }) => name));
     const after = overlaid(
-      live.filter((policy) => !removed.includes(policy)),
+      live.filter(({ name }) => !gone.has(name)),
       candidates.map((candidate) => ({ ...candidate, publishedAt: act.now })),
     );
     const needNewerAgent = await this.features.devicesLacking(live, after);
-    const publication = {
-      policies: await this.diffs.of(draft),
+    const describe = await this.diffs.prepare(draft);
+    const summary = {
       removed: removed.map(refOf),
       problems,
       ...(commit && { commit }),
@@ -101,11 +103,13 @@ export class Publisher {
       ...(overtaken.length > 0 && { endsMonitoring: overtaken.map(refOf) }),
       ...(needNewerAgent > 0 && { needNewerAgent }),
     };
+    const reply = (more?: Partial<Publication>): LateReply<Publication> =>
+      new LateReply(async () => ({ policies: await describe(), ...summary, ...more }));
     await this.proofs.attach(bundles, act);
     if (request.monitor) {
       await this.monitors.start({ candidates, deletions: removed, overtaken, commit }, act);
-      const wouldRemove = removed.length > 0 ? publication.removed : undefined;
-      return { ...publication, removed: [], wouldRemove, monitored: true };
+      const wouldRemove = removed.length > 0 ? summary.removed : undefined;
+      return reply({ removed: [], wouldRemove, monitored: true });
     }
     if (request.rollout && candidates.some(isRevised)) {
       for (const { name, revision, current } of policies.filter(({ given }) => given))
@@ -116,11 +120,11 @@ export class Publisher {
           cause: 'stage',
           source: current?.source ?? null,
         });
-      return { ...publication, rollout: await this.rollouts.start(candidates, request.rollout, act) };
+      return reply({ rollout: await this.rollouts.start(candidates, request.rollout, act) });
     }
     for (const candidate of candidates) await this.writer.enforce(candidate, act);
     for (const policy of removed) await this.writer.remove(policy, actor, commit);
-    return publication;
+    return reply();
   }
 
   /** Stores the new revisions. No device gets one until it is enforced, staged or monitored. */

@@ -1,69 +1,113 @@
-import { choosePolicy } from '@lockstep/policy';
-import type { Labels } from '@lockstep/model';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { judge, type Version } from './transition.js';
+import { inputsOf, snapshotOf } from './policy-snapshots.js';
+import { bruteForce, over, samples, transitions, version, type Sample } from './transition.fixture.js';
+import { judge, reachOf, SEARCH_LIMITS, type Transition } from './transition.js';
 
-/** `hosts` is how many hosts it allows, so a higher number is a looser policy. */
-function version(name: string, hosts: number, match: Labels, priority: number): Version & { hosts: number } {
-  const allowedDomains = Array.from({ length: hosts }, (_, index) => `h${index}.example.com`);
-  const settings = { sandbox: { enabled: true, network: { allowManagedDomainsOnly: true, allowedDomains } } };
-  const digest = JSON.stringify([name, hosts, match, priority]);
-  return {
-    name,
-    hosts,
-    digest,
-    match,
-    priority,
-    settings,
-    extends: null,
-    hardening: 'none',
-    additions: [],
-    tests: [],
-  };
-}
+/** As the gate does it: among only the policies that bear on the change. */
+const judged = (transition: Transition<Sample>, limits = SEARCH_LIMITS) =>
+  judge({ ...transition, live: reachOf<Sample>(transition).live }, limits);
 
-const options = (key: string): Labels[] => [{}, { [key]: '1' }, { [key]: '2' }];
-const DEVICES = options('a').flatMap((a) => options('b').map((b) => ({ ...a, ...b })));
-const some = (maxLength: number) =>
-  fc.uniqueArray(
-    fc
-      .tuple(fc.constantFrom('p', 'q', 'r'), fc.nat(2), fc.constantFrom(...DEVICES), fc.nat(1))
-      .map((parts) => version(...parts)),
-    { maxLength, selector: ({ name }) => name },
-  );
-const over = <T extends Version>(base: T[], newer: T[]) => [
-  ...base.filter(({ name }) => !newer.some((each) => each.name === name)),
-  ...newer,
-];
-
-test('what passes unapproved leaves no device looser, whatever its labels and whether a rollout moved it', () => {
-  let passed = 0;
+test('it finds the moves that trying every device finds, so nothing that loosens passes unapproved', () => {
+  const seen = { passed: 0, moves: 0 };
   fc.assert(
-    fc.property(
-      some(3),
-      some(1),
-      some(1),
-      fc.boolean(),
-      fc.boolean(),
-      (live, rolling, revised, ending, staged) => {
-        // A publish that touches a rollout's policy either ends the rollout or is refused.
-        fc.pre(ending || rolling[0]?.name !== revised[0]?.name);
-        const rollouts = [{ policies: rolling, ending }];
-        if (judge({ live, rollouts, revised, removed: [], staged }).concerns.length > 0) return;
-        passed += revised.length;
-        for (const labels of DEVICES) {
-          for (const moved of [[], rolling]) {
-            const from = choosePolicy(over(live, moved), labels);
-            for (const reached of staged ? [[], revised] : [revised]) {
-              const to = choosePolicy(over(over(live, ending ? [] : moved), reached), labels);
-              expect(from && to ? to.hosts <= from.hosts : from === to).toBe(true);
-            }
-          }
-        }
-      },
-    ),
-    { seed: 5, numRuns: 500 },
+    fc.property(transitions, (transition) => {
+      const [{ concerns, moves, complete }, expected] = [judged(transition), bruteForce(transition)];
+      expect(moves.map(({ from, to }) => `${from} ${to}`).sort()).toEqual(expected.moves);
+      expect({ waits: concerns.length > 0, complete }).toEqual({ waits: expected.waits, complete: true });
+      if (expected.leavesLooser) expect(concerns).not.toEqual([]);
+      seen.moves += moves.length;
+      if (concerns.length === 0) seen.passed += transition.revised.length;
+    }),
+    { seed: 5, numRuns: 400 },
   );
-  expect(passed).toBeGreaterThan(10);
+  expect(seen.passed).toBeGreaterThan(10);
+  expect(seen.moves).toBeGreaterThan(200);
+});
+
+test('a search that stops at any limit makes the change wait, and one that does not has found every move', () => {
+  const limits = fc.oneof(
+    fc.record({ rollouts: fc.nat(1) }),
+    fc.record({ listed: fc.nat(1) }),
+    fc.record({ pairs: fc.nat(6) }),
+    fc.record({ comparisons: fc.integer({ min: -14, max: -6 }) }),
+  );
+  let stopped = 0;
+  fc.assert(
+    fc.property(transitions, limits, (transition, limit) => {
+      const { concerns, moves, complete } = judged(transition, { ...SEARCH_LIMITS, ...limit });
+      if (complete) expect(moves).toHaveLength(bruteForce(transition).moves.length);
+      else expect(concerns.length).toBeGreaterThan(moves.length);
+      stopped += Number(!complete);
+    }),
+    { seed: 6, numRuns: 150 },
+  );
+  expect(stopped).toBeGreaterThan(30);
+});
+
+test('while the fingerprint of a waiting change stays the same, so does its judgement, whatever else changes', () => {
+  const snapshot = (live: Sample[]) =>
+    snapshotOf({
+      live: live.map((policy) => ({ ...policy, revision: 1, textHash: policy.digest })),
+      open: [],
+      monitored: [],
+      requireProof: false,
+    });
+  const seen = { same: 0, moved: 0 };
+  fc.assert(
+    fc.property(transitions, samples(1), samples(1), (transition, published, deleted) => {
+      const { live, revised, removed } = transition;
+      const written = [...revised, ...live.filter(({ name }) => removed.includes(name))];
+      const ending = transition.rollouts.flatMap((rollout) => (rollout.ending ? rollout.policies : []));
+      const inputs = inputsOf(live, [...written, ...ending], reachOf(transition).selectors);
+      const later = over(live, published).filter(({ name }) => name !== deleted[0]?.name);
+      const isSame = snapshot(live).fingerprint(inputs) === snapshot(later).fingerprint(inputs);
+      const [then, now] = [bruteForce(transition), bruteForce({ ...transition, live: later })];
+      if (isSame)
+        expect({ waits: now.waits, moves: now.moves }).toEqual({ waits: then.waits, moves: then.moves });
+      if (isSame && published.length > 0 && inputs.selectors.length > 0) seen.same++;
+      if (now.moves.join() !== then.moves.join()) seen.moved++;
+    }),
+    { seed: 7, numRuns: 1000 },
+  );
+  expect(seen.same).toBeGreaterThan(10);
+  expect(seen.moved).toBeGreaterThan(50);
+});
+
+test('ending a rollout that tightens waits, though only another rollout gives that policy any device', () => {
+  const live = [version('everyone', [], {}, 2), version('lab', ['x'], { site: 'lab' }, 1)];
+  const ending = { policies: [version('lab', [], { site: 'lab' }, 1)], ending: true };
+  const yielding = { policies: [version('everyone', [], {}, 0)], ending: false };
+  const abort = { live, revised: [], removed: [], staged: false };
+  expect(judged({ ...abort, rollouts: [ending] }).concerns).toEqual([]);
+  expect(judged({ ...abort, rollouts: [ending, yielding] }).concerns).toMatchObject([
+    { message: 'A device labelled site=lab would move from lab to another revision of it.' },
+  ]);
+});
+
+const teams = (count: number, label: string, hostsOf: (n: number) => string[]): Sample[] =>
+  Array.from({ length: count }, (_, n) => version(`team${n}`, hostsOf(n), { [label]: `t${n}` }));
+
+const regrouping = (live: Sample[], revised: Sample[]) =>
+  judge({ live: [version('base', [], {}), ...live], rollouts: [], revised, removed: [], staged: false });
+
+test('when every policy could take devices from every other, it lists some moves and each new match', () => {
+  const own = (n: number): string[] => [`h${n}`];
+  const { concerns, moves, complete } = regrouping(teams(60, 'team', own), teams(60, 'unit', own));
+  expect([moves.length, complete]).toEqual([SEARCH_LIMITS.listed, false]);
+  const rematched = concerns.filter(({ diff }) => diff?.changes.some(({ key }) => key === 'match'));
+  expect(rematched).toHaveLength(60);
+  expect(concerns[60]?.message).toMatch(/^Devices could move between more policies than are listed/);
+});
+
+test('thousands of moves between policies that are alike need no approval, and one that loosens among them does', () => {
+  const [before, after] = [teams(100, 'team', () => []), teams(100, 'unit', () => [])];
+  expect(regrouping(before, after)).toEqual({ concerns: [], moves: [], complete: true });
+  const strict = version('strict', [], { team: 'last' });
+  const [base, ...rest] = [version('base', ['x'], {}), ...teams(100, 'team', () => ['x'])];
+  const live = [base, ...rest, strict];
+  const revised = [version('team99', ['x'], { site: 'lab' }, 1)];
+  expect(judge({ live, rollouts: [], revised, removed: [], staged: false }).moves).toEqual([
+    { from: strict.digest, to: revised[0]!.digest },
+  ]);
 });

@@ -1,126 +1,229 @@
 // Judges a change of policies for every device that there could be, and not only for today's.
 import { isDeepStrictEqual } from 'node:util';
-import { choosePolicy, diffPolicies } from '@lockstep/policy';
+import { diffPolicies, PolicyIndex, type Candidate } from '@lockstep/policy';
 import { labelsText, type Widening } from '@lockstep/protocol';
-import type { PolicyContent } from '@lockstep/model';
-import { moveConcerns, opensAnything } from './device-moves.js';
+import type { Labels, PolicyContent } from '@lockstep/model';
+import { moveConcerns, MoveJudge, opensAnything } from './device-moves.js';
 
-/** A device may be in any combination of rollouts, and each is judged. */
-const MOST_ROLLOUTS = 6;
+/**
+ * Where many policies change places at once, a device could move between any two, so the moves can number the square
+ * of the policies. Past any of these limits the search stops, and the change waits for approval.
+ */
+export const SEARCH_LIMITS = {
+  /** A device may be in any combination of rollouts, and each is judged. */
+  rollouts: 6,
+  /** Moves to a looser policy, each of which is shown with its diff. */
+  listed: 50,
+  /** Pairs of policies that a device might move between. */
+  pairs: 400_000,
+  /** Diffs of two policies' settings, on top of two for each policy. A change of one policy needs no more than those. */
+  comparisons: 1000,
+};
 
 export type Version = PolicyContent & { digest: string };
 
-export interface Transition {
-  live: Version[];
+export interface Transition<T extends Candidate = Version> {
+  live: T[];
   /** The open rollouts. Devices that an `ending` one has moved lose its revisions. */
-  rollouts: { policies: Version[]; ending: boolean }[];
-  revised: Version[];
+  rollouts: { policies: T[]; ending: boolean }[];
+  revised: T[];
   removed: string[];
   /** The revisions reach only some devices at first. */
   staged: boolean;
 }
 
-type Move = [from: Version | null, to: Version | null];
-
 export interface Judgement {
   concerns: Widening[];
   /** The digests of each move between policies that is among the concerns. */
   moves: { from: string | null; to: string | null }[];
-  /** The policies that devices could move between. Null if it alters no policy's place and ends no rollout. */
-  moving: string[] | null;
+  /** False if the search stopped at a limit, so that there may be more moves. */
+  complete: boolean;
 }
 
-export function judge(transition: Transition): Judgement {
+/** What a judgement depends on. It is worked out from names, matches and priorities alone. */
+export interface Reach<T> {
+  /** Each device that could move has all the labels of one of these. Empty if none can. */
+  selectors: Labels[];
+  /** The live policies that bear on the change. `judge` gives the same answer without the rest. */
+  live: T[];
+}
+
+export function reachOf<T extends Candidate>(transition: Transition<Candidate> & { live: T[] }): Reach<T> {
+  const { rollouts, revised, removed } = transition;
+  const live: T[] = transition.live;
+  const staged = rollouts.flatMap(({ policies }) => policies);
+  const changing = new Set([...namesOf([...revised, ...endingIn(transition)]), ...removed]);
+  const selectors = mayMove(transition)
+    ? [...live, ...staged, ...revised].filter(({ name }) => changing.has(name)).map(({ match }) => match)
+    : [];
+  const distinct = [...new Map(selectors.map((labels) => [JSON.stringify(labels), labels])).values()];
+  const near = neighboursOf(distinct, new PolicyIndex(live));
+  const named = new Set([...changing, ...namesOf(staged)]);
+  return { selectors: distinct, live: live.filter((each) => near.has(each) || named.has(each.name)) };
+}
+
+/** The policies that could match a device which has one of these sets of labels. */
+export function neighboursOf<T extends Candidate>(selectors: Labels[], index: PolicyIndex<T>): Set<T> {
+  const found = new Set<T>();
+  for (const labels of selectors) for (const policy of index.compatibleWith(labels)) found.add(policy);
+  return found;
+}
+
+export function judge(transition: Transition, limits = SEARCH_LIMITS): Judgement {
   const { live, revised, removed } = transition;
-  const possible = movesIn(transition);
+  const { loosening, takingPart, stoppedBecause } = searchMoves(transition, limits);
+  const liveByName = byName(live);
   const concerns: Widening[] = removed.map((name) => ({ message: `${name} would be deleted.` }));
   for (const next of revised) {
-    const current = namesake(live, next);
-    // If a new match or priority moves devices, those moves are judged below, and this diff leaves the two fields
-    // out.
-    const takesPart = possible?.some(
-      ([from, to]) => from?.name !== to?.name && [from?.name, to?.name].includes(next.name),
-    );
-    if (takesPart && !current) continue;
-    const { match, priority } = takesPart && current ? current : next;
-    const diff = diffPolicies(current ?? null, { ...next, match, priority });
-    if (opensAnything(diff)) concerns.push({ message: `${next.name} would change.`, diff });
+    const current = liveByName.get(next.name) ?? null;
+    // If a new match or priority moves devices, and all those moves are judged, this diff leaves the two fields out.
+    const isJudged = stoppedBecause === null && takingPart.has(next.name);
+    if (isJudged && !current) continue;
+    const { match, priority } = isJudged && current ? current : next;
+    const placed = { ...next, match, priority };
+    if (opensAnything(current, placed))
+      concerns.push({ message: `${next.name} would change.`, diff: diffPolicies(current, placed) });
   }
-  if (!possible) concerns.push({ message: 'Too many rollouts are open to tell where devices would move.' });
+  if (stoppedBecause !== null) concerns.push({ message: stoppedBecause });
 
-  const moves = [];
-  for (const [from, to] of possible ?? []) {
-    if (from && to && from.name === to.name && live.includes(from) && revised.includes(to)) continue;
+  for (const [from, to] of loosening) {
     const labels = { ...from?.match, ...to?.match };
     const who = Object.keys(labels).length > 0 ? `A device labelled ${labelsText(labels)}` : 'A device';
-    const found = moveConcerns(who, from, to);
-    concerns.push(...found);
-    if (found.length > 0) moves.push({ from: from?.digest ?? null, to: to?.digest ?? null });
+    concerns.push(...moveConcerns(who, from, to));
   }
-  const mayMove = reroutes(transition) || transition.rollouts.some(({ ending }) => ending);
-  const names = new Set(possible?.flat().flatMap((version) => version?.name ?? []));
-  return { concerns, moves, moving: mayMove ? [...names] : null };
+  const moves = loosening.map(([from, to]) => ({ from: from?.digest ?? null, to: to?.digest ?? null }));
+  return { concerns, moves, complete: stoppedBecause === null };
 }
 
-function reroutes({ live, rollouts, revised, removed }: Transition): boolean {
-  const changing = [...revised, ...rollouts.flatMap(({ policies, ending }) => (ending ? policies : []))];
-  return removed.length > 0 || changing.some((each) => isRerouted(each, live));
+type Move = [from: Version | null, to: Version | null];
+
+interface Search {
+  loosening: Move[];
+  /** The policies that lose devices to another, or gain them. */
+  takingPart: Set<string | undefined>;
+  /** For the approver, if the search was cut short. */
+  stoppedBecause: string | null;
 }
 
-/** Null when there are too many combinations to try. */
-function movesIn(transition: Transition): Move[] | null {
-  const { live, rollouts, revised, removed, staged } = transition;
-  const relevant = reroutes(transition) ? rollouts : rollouts.filter(({ ending }) => ending);
-  if (relevant.length > MOST_ROLLOUTS) return null;
+const TOO_MANY_MOVES =
+  'Devices could move between more policies than are listed here, and some may get a looser one. Check each new match and priority.';
 
-  const moves = new Map<string, Move>();
-  for (let chosen = 0; chosen < 2 ** relevant.length; chosen++) {
-    const reached = relevant.filter((_, index) => chosen & (1 << index));
-    const before = overlay(live, reached);
-    const meanwhile = overlay(
-      live,
-      reached.filter((rollout) => !rollout.ending),
-    );
-    const after = overlay(meanwhile, [{ policies: revised }]).filter(({ name }) => !removed.includes(name));
-    for (const [from, to] of [
-      ...movesBetween(before, after),
-      ...(staged ? movesBetween(before, meanwhile) : []),
-    ])
-      moves.set(`${from?.digest} ${to?.digest}`, [from, to]);
+function searchMoves(transition: Transition, limits: typeof SEARCH_LIMITS): Search {
+  const { live, revised } = transition;
+  const [loosening, takingPart] = [new Map<string, Move>(), new Set<string | undefined>()];
+  const result = (stoppedBecause: string | null): Search => {
+    return { loosening: [...loosening.values()], takingPart, stoppedBecause };
+  };
+  if (!mayMove(transition)) return result(null);
+  const relevant = relevantRollouts(transition);
+  if (relevant.length > limits.rollouts)
+    return result('Too many rollouts are open to tell where devices would move.');
+
+  const [inForce, published] = [new Set(live), new Set(revised)];
+  const versions = live.length + revised.length + relevant.flatMap(({ policies }) => policies).length;
+  const moves = new MoveJudge();
+  let pairs = 0;
+  for (const [before, after] of statesOf({ ...transition, rollouts: relevant })) {
+    for (const [from, to] of possibleMoves(before, after)) {
+      if (++pairs > limits.pairs || moves.comparisons > limits.comparisons + 2 * versions)
+        return result(TOO_MANY_MOVES);
+      // It is enough to try the device with exactly the labels that the two ask for. More labels only make more
+      // policies match, so if any device moves between the two, that one does.
+      const labels = { ...from?.match, ...to?.match };
+      if (after.index.choose(labels) !== to || before.index.choose(labels) !== from) continue;
+      if (from?.name !== to?.name) takingPart.add(from?.name).add(to?.name);
+      // `judge` compares a policy with its new revision in any case.
+      else if (from && to && inForce.has(from) && published.has(to)) continue;
+      if (!moves.loosens(from, to)) continue;
+      const key = `${from?.digest} ${to?.digest}`;
+      if (!loosening.has(key) && loosening.size === limits.listed) return result(TOO_MANY_MOVES);
+      loosening.set(key, [from, to]);
+    }
   }
-  return [...moves.values()];
+  return result(null);
+}
+
+/** The policies among which one device chooses. */
+interface Choice {
+  byName: Map<string, Version>;
+  index: PolicyIndex<Version>;
+}
+
+/** What a device could choose from before the change and after it, for each set of rollouts that may have reached it. */
+function* statesOf({ live, rollouts, revised, removed, staged }: Transition): Generator<[Choice, Choice]> {
+  const choice = (versions: Version[], without: string[] = []): Choice => {
+    const latest = byName(versions);
+    for (const name of without) latest.delete(name);
+    return { byName: latest, index: new PolicyIndex(latest.values()) };
+  };
+  for (let chosen = 0; chosen < 2 ** rollouts.length; chosen++) {
+    const reached = rollouts.filter((_, index) => chosen & (1 << index));
+    const before = choice([...live, ...reached.flatMap(({ policies }) => policies)]);
+    const meanwhile = [...live, ...reached.flatMap(({ policies, ending }) => (ending ? [] : policies))];
+    yield [before, choice([...meanwhile, ...revised], removed)];
+    if (staged) yield [before, choice(meanwhile)];
+  }
 }
 
 /**
- * It is enough to try one device for each pair of policies: the one with exactly the labels that the two ask for.
- * More labels only make more policies match, so if any device moves between the two, that one does.
+ * The pairs that one device could match both of, where the two are revisions of one policy or either has changed its
+ * place. Between any other two, the same one wins before and after. They come in the policies' own order.
  */
-function* movesBetween(before: Version[], after: Version[]): Generator<Move> {
-  const rerouted = new Set<Version | null>([
-    ...before.filter((each) => isRerouted(each, after)),
-    ...after.filter((each) => isRerouted(each, before)),
-  ]);
-  for (const from of [null, ...before]) {
-    for (const to of [null, ...after]) {
-      if (from?.digest === to?.digest) continue;
-      if (from?.name !== to?.name && !rerouted.has(from) && !rerouted.has(to)) continue;
-      const labels = { ...from?.match, ...to?.match };
-      if (Object.entries(from?.match ?? {}).some(([key, value]) => labels[key] !== value)) continue;
-      if (choosePolicy(before, labels) === from && choosePolicy(after, labels) === to) yield [from, to];
-    }
+function* possibleMoves(before: Choice, after: Choice): Generator<Move> {
+  const arriving = [...after.byName.values()];
+  const positions = new Map(arriving.map((version, position) => [version, position]));
+  const newlyPlaced = new PolicyIndex(arriving.filter((each) => isRerouted(each, before.byName)));
+  for (const from of [null, ...before.byName.values()]) {
+    const labels = from?.match ?? {};
+    // No device has a policy that loses even with its own labels.
+    if (before.index.choose(labels) !== from) continue;
+    const hasMoved = from !== null && isRerouted(from, after.byName);
+    const others = (hasMoved ? after.index : newlyPlaced).compatibleWith(labels);
+    const namesake = from && !hasMoved && after.byName.get(from.name);
+    if (namesake) others.push(namesake);
+    if (hasMoved) yield [from, null];
+    for (const to of others.sort((a, b) => (positions.get(a) ?? 0) - (positions.get(b) ?? 0)))
+      if (to.digest !== from?.digest) yield [from, to];
   }
 }
 
-function isRerouted(version: Version, others: Version[]): boolean {
-  const other = namesake(others, version);
-  return other?.priority !== version.priority || !isDeepStrictEqual({ ...other.match }, { ...version.match });
+/** If no policy changes its place, a rollout that goes on matters only where it gives devices to another policy. */
+function relevantRollouts(transition: Transition): Transition['rollouts'] {
+  if (reroutes(transition)) return transition.rollouts;
+  const inForce = byName(transition.live);
+  return transition.rollouts.filter(
+    ({ policies, ending }) => ending || policies.some((each) => isRerouted(each, inForce)),
+  );
 }
 
-function namesake(versions: Version[], { name }: Version): Version | undefined {
-  return versions.find((each) => each.name === name);
+function mayMove(transition: Transition<Candidate>): boolean {
+  return transition.rollouts.some(({ ending }) => ending) || reroutes(transition);
 }
 
-function overlay(base: Version[], layers: { policies: Version[] }[]): Version[] {
-  const all = [...base, ...layers.flatMap(({ policies }) => policies)];
-  return [...new Map(all.map((version) => [version.name, version])).values()];
+function reroutes(transition: Transition<Candidate>): boolean {
+  const { live, revised, removed } = transition;
+  const inForce = byName(live);
+  return (
+    removed.length > 0 || [...revised, ...endingIn(transition)].some((each) => isRerouted(each, inForce))
+  );
+}
+
+function endingIn({ rollouts }: Transition<Candidate>): Candidate[] {
+  return rollouts.flatMap(({ policies, ending }) => (ending ? policies : []));
+}
+
+/** Whether `others` lack the policy, or have it with another match or priority. */
+function isRerouted({ name, match, priority }: Candidate, others: ReadonlyMap<string, Candidate>): boolean {
+  const other = others.get(name);
+  if (other?.priority !== priority) return true;
+  return other.match !== match && !isDeepStrictEqual({ ...other.match }, { ...match });
+}
+
+/** A later one takes the place of an earlier one with its name. */
+function byName<T extends Candidate>(policies: readonly T[]): Map<string, T> {
+  return new Map(policies.map((policy) => [policy.name, policy]));
+}
+
+function namesOf(policies: readonly Candidate[]): string[] {
+  return policies.map(({ name }) => name);
 }

@@ -14,26 +14,29 @@ const HEAD = {
   restored: true,
   commit: true,
 };
-const LIVE = {
-  name: true,
-  revision: true,
-  digest: true,
-  extends: true,
-  match: true,
-  priority: true,
-  publishedAt: true,
-};
+const LIVE = 'name, revision, digest, extends, match, priority, published_at AS "publishedAt"';
 
+/** What every publish and poll needs is in plain SQL, which costs a fraction of building each query anew. */
 @Injectable()
 export class PolicyRepository {
   constructor(private readonly database: Database) {}
 
   live(): Promise<LivePolicy[]> {
-    return this.database.manager.find(PolicyRow, { select: LIVE, order: { name: 'ASC' } });
+    return this.database.manager.query(`SELECT ${LIVE} FROM policies ORDER BY name`);
   }
 
-  liveWithSources(): Promise<PolicyRow[]> {
-    return this.database.manager.find(PolicyRow, { order: { name: 'ASC' } });
+  liveWithTextHashes(): Promise<(LivePolicy & { textHash: string })[]> {
+    return this.database.manager.query(
+      `SELECT ${LIVE}, encode(sha256(convert_to(source::text, 'UTF8')), 'hex') AS "textHash" FROM policies`,
+    );
+  }
+
+  /** Those of the names that are live, with their texts. */
+  withSources(names: readonly string[]): Promise<PolicyRow[]> {
+    return this.database.manager.query(
+      `SELECT ${LIVE}, source FROM policies WHERE name = ANY($1) ORDER BY name`,
+      [names],
+    );
   }
 
   find(name: string): Promise<PolicyRow | null> {
@@ -41,7 +44,7 @@ export class PolicyRepository {
   }
 
   async put(policy: PolicyRow): Promise<void> {
-    await this.database.manager.upsert(PolicyRow, policy, ['name']);
+    await this.database.upsertAll(PolicyRow, [policy]);
   }
 
   async republish(name: string, source: PolicySource, publishedAt: Date): Promise<void> {
@@ -79,9 +82,11 @@ export class PolicyRepository {
 
   /** What a revision holds that is known to be stored. */
   async content({ name, revision }: PolicyRef): Promise<PolicyContent> {
-    const select = { name: true, revision: true, content: true };
-    const row = await this.database.manager.findOneOrFail(RevisionRow, { select, where: { name, revision } });
-    return row.content as PolicyContent;
+    const [{ content }] = await this.database.manager.query<[{ content: PolicyContent }]>(
+      'SELECT content FROM revisions WHERE name = $1 AND revision = $2',
+      [name, revision],
+    );
+    return content;
   }
 
   history(name: string): Promise<RevisionHead[]> {
@@ -97,10 +102,11 @@ export class PolicyRepository {
   }
 
   async signedRevision({ name, revision }: PolicyRef): Promise<string> {
-    const where = { name, revision };
-    return (
-      await this.database.manager.findOneOrFail(RevisionRow, { select: { ...HEAD, signed: true }, where })
-    ).signed;
+    const [{ signed }] = await this.database.manager.query<[{ signed: string }]>(
+      'SELECT signed FROM revisions WHERE name = $1 AND revision = $2',
+      [name, revision],
+    );
+    return signed;
   }
 
   /**
@@ -117,11 +123,15 @@ export class PolicyRepository {
 
   /** Zero for a name that was never published. */
   async lastRevisionNumber(name: string): Promise<number> {
-    return (await this.database.manager.maximum(RevisionRow, 'revision', { name })) ?? 0;
+    const [{ last }] = await this.database.manager.query<[{ last: number | null }]>(
+      'SELECT max(revision) AS last FROM revisions WHERE name = $1',
+      [name],
+    );
+    return last ?? 0;
   }
 
   async addRevision(revision: RevisionRow): Promise<void> {
-    await this.database.manager.insert(RevisionRow, revision);
+    await this.database.insertAll(RevisionRow, [revision]);
   }
 }
 

@@ -1,5 +1,5 @@
 import type { PolicyRef } from '@lockstep/model';
-import { choosePolicy } from '@lockstep/policy';
+import { PolicyIndex } from '@lockstep/policy';
 import type { Reported } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { decodeJwt } from 'jose';
@@ -41,10 +41,13 @@ export class RequiredFeatures {
    */
   async devicesLacking(before: readonly LivePolicy[], after: readonly LivePolicy[]): Promise<number> {
     const required = new Map<LivePolicy, string[]>();
+    const groups = await this.audience.countLacking();
+    if (groups.length === 0) return 0;
+    const [today, next] = [new PolicyIndex(before), new PolicyIndex(after)];
     let devices = 0;
-    for (const group of await this.audience.countLacking()) {
-      const policy = choosePolicy(after, group.labels);
-      if (!policy || policy.digest === choosePolicy(before, group.labels)?.digest) continue;
+    for (const group of groups) {
+      const policy = next.choose(group.labels);
+      if (!policy || policy.digest === today.choose(group.labels)?.digest) continue;
       const features = required.get(policy) ?? (await this.of(policy));
       required.set(policy, features);
       if (featuresLacking(group, features).length > 0) devices += group.count;

@@ -5,7 +5,7 @@ import {
   Column,
   Entity,
   ForeignKey,
-  IsNull,
+  Index,
   LessThan,
   Index,
   PrimaryColumn,
@@ -17,6 +17,7 @@ import { isRevised, type LivePolicy, type PendingRevision } from './policy.entit
 
 /** Its candidates stay out of `policies` until it completes, so no other publish can build on them. */
 @Entity('rollouts')
+@Index('rollouts_open', ['id'], { where: 'ended_at IS NULL' })
 export class RolloutRow {
   @PrimaryGeneratedColumn() id!: number;
   @Column('text') state!: Rollout['state'];
@@ -63,7 +64,11 @@ export class RolloutRepository {
   constructor(private readonly database: Database) {}
 
   open(): Promise<RolloutRow[]> {
-    return this.database.manager.find(RolloutRow, { where: { endedAt: IsNull() }, order: { id: 'ASC' } });
+    return this.database.manager.query(
+      `SELECT id, state, reason, names, candidates, terms, stage, author, started_at AS "startedAt",
+         soak_ends_at AS "soakEndsAt", ended_at AS "endedAt"
+       FROM rollouts WHERE ended_at IS NULL ORDER BY id`,
+    );
   }
 
   find(id: number): Promise<RolloutRow | null> {

@@ -1,5 +1,5 @@
 import { SILENCE_MS, type Labels } from '@lockstep/model';
-import { choosePolicy } from '@lockstep/policy';
+import { PolicyIndex } from '@lockstep/policy';
 import { Injectable } from '@nestjs/common';
 import { assign, Assignments, overlaid } from '../revisions/assignments.js';
 import { AudienceRepository } from '../revisions/audience.repository.js';
@@ -29,9 +29,10 @@ export class Canaries {
 
   async progress(rollout: RolloutRow, now: Date): Promise<RolloutProgress> {
     const active = await this.assignments.active();
-    const after = overlaid(active.live, stagedPolicies(rollout));
+    const before = new PolicyIndex(active.live);
+    const after = new PolicyIndex(overlaid(active.live, stagedPolicies(rollout)));
     const changes = (labels: Labels): boolean =>
-      choosePolicy(after, labels)?.digest !== choosePolicy(active.live, labels)?.digest;
+      after.choose(labels)?.digest !== before.choose(labels)?.digest;
     const groups = (await this.audience.countByLabels()).filter(({ labels }) => changes(labels));
     const members = (await this.rollouts.moved(rollout.id)).filter(({ labels }) => changes(labels));
     const movedBy = await this.assignments.moves(
@@ -39,7 +40,7 @@ export class Canaries {
       active,
     );
     const moved = members.map((device) => {
-      const target = choosePolicy(after, device.labels);
+      const target = after.choose(device.labels);
       const { assigned } = assign(active, device.labels, movedBy.get(device.id));
       const health: Health =
         assigned?.digest === target?.digest

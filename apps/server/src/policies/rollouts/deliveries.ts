@@ -1,5 +1,5 @@
 import type { Labels, PolicyRef } from '@lockstep/model';
-import { choosePolicy } from '@lockstep/policy';
+import { PolicyIndex } from '@lockstep/policy';
 import type { Delivery, Straggler } from '@lockstep/protocol';
 import type { Reported } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
@@ -36,17 +36,17 @@ export class Deliveries {
       ...active.monitored,
     ];
     const asked = offered.filter((policy) => revisions.some((each) => isSameRevision(each, policy)));
-    const eventual = overlaid(monitored ? staying(active.live, active) : active.live, asked);
+    const eventual = new PolicyIndex(overlaid(monitored ? staying(active.live, active) : active.live, asked));
+    const arrived = new Map(asked.map((policy) => [policy, [] as string[]]));
     const targetOf = (labels: Labels): LivePolicy | undefined => {
-      const chosen = choosePolicy(eventual, labels);
-      return chosen && asked.includes(chosen) ? chosen : undefined;
+      const chosen = eventual.choose(labels);
+      return chosen && arrived.has(chosen) ? chosen : undefined;
     };
     const labelSets = (await this.audience.countByLabels()).map(({ labels }) => labels).filter(targetOf);
 
     const required = new Map<LivePolicy, string[]>();
     for (const policy of asked) required.set(policy, await this.features.of(policy));
 
-    const arrived = new Map(asked.map((policy) => [policy, [] as string[]]));
     const behind: Straggler[] = [];
     let [devices, needNewerAgent] = [0, 0];
     for await (const batch of this.audience.labelled(labelSets)) {

@@ -1,7 +1,7 @@
 // Compares two policies by what their hardened settings mean to Claude Code.
 import { jsonIdentity, type JsonObject, type PolicyContent } from '@lockstep/model';
 import { claudeCodeSettings, deniedPort, isOn, SANDBOX, settingAt, wayOutThrough } from '@lockstep/settings';
-import { wideningFirst, type Change } from '../../target.js';
+import { wideningFirst, type Change, type DiffOptions } from '../../target.js';
 import { exampleFinder, type ProbedChange } from './examples.js';
 import { extensionChanges } from './extensions.js';
 import { listChanges } from './lists.js';
@@ -11,7 +11,11 @@ import { valueChanges } from './values.js';
 const HOLES =
   /^(localPorts|sandbox\.(excludedCommands|enabledPlatforms|network\.allowedDomains|filesystem\.allow(Read|Write)?))$/;
 
-export function diffClaudeCode(before: PolicyContent | null, after: PolicyContent): Change[] {
+export function diffClaudeCode(
+  before: PolicyContent | null,
+  after: PolicyContent,
+  { examples = true }: DiffOptions = {},
+): Change[] {
   const [old, next] = [before ? claudeCodeSettings(before) : {}, claudeCodeSettings(after)];
   // A port is one change, and not one for each entry that it is rendered as.
   const [oldLists, nextLists] = [withoutPorts(before), withoutPorts(after)];
@@ -34,7 +38,7 @@ export function diffClaudeCode(before: PolicyContent | null, after: PolicyConten
   return wideningFirst(found).map(({ probes, ...change }) => {
     const authored = change.entry === undefined && [before, after].some((side) => writes(side, change.key));
     const byHardening = !authored && added.has(`${change.key} ${jsonIdentity(change.entry)}`);
-    return { ...change, byHardening, example: exampleOf({ ...change, probes }) };
+    return { ...change, byHardening, example: examples ? exampleOf({ ...change, probes }) : null };
   });
 }
 

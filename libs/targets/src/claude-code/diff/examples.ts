@@ -17,7 +17,7 @@ export interface ProbedChange extends Change {
   probes?: ExampleProbe[];
 }
 
-/** A probe costs a pass over the domains, and new circumstances a pass over the whole policy. */
+/** New circumstances cost a pass over the whole policy. */
 const MOST_CHANGES = 500;
 const MOST_CIRCUMSTANCES = 16;
 

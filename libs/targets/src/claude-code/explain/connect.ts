@@ -5,6 +5,7 @@ import {
   containsPath,
   directClientOf,
   DOMAIN_LOCK,
+  DomainIndex,
   isLoopback,
   loopbackEntries,
   matchesEndpoint,
@@ -143,6 +144,19 @@ function otherProxy({ values }: EffectiveSandbox): Origin | undefined {
     ?.origin;
 }
 
+const indexes = new WeakMap<DomainRule[], DomainIndex<number>>();
+
+/** In the list's order. Each list is indexed once, since a diff or a proof asks about every host on it. */
+function matching(list: DomainRule[], { host, port }: Endpoint): DomainRule[] {
+  let index = indexes.get(list);
+  if (!index) {
+    indexes.set(list, (index = new DomainIndex()));
+    for (const [position, { pattern }] of list.entries()) index.add(pattern, position);
+  }
+  const positions = index.covering({ reach: 'exact', host: host.toLowerCase(), port });
+  return positions.sort((a, b) => a - b).flatMap((position) => list[position] ?? []);
+}
+
 /** What a program meets that asks the sandbox's proxy. */
 function explainProxy(
   rules: EffectiveSandbox,
@@ -150,13 +164,13 @@ function explainProxy(
   probe: Pick<Probe, 'addresses'>,
   endpoint: Endpoint,
 ): Explanation {
-  const matching = (list: DomainRule[], to: Endpoint = endpoint): DomainRule[] =>
-    list.filter(({ pattern }) => matchesEndpoint(pattern, to));
-
   const proxy = otherProxy(rules);
   if (proxy) return answer('allowed', 'Traffic goes to another proxy, which no host list binds.', proxy);
 
-  const [denies, allows] = [matching(rules.deniedDomains), matching(rules.allowedDomains)];
+  const [denies, allows] = [
+    matching(rules.deniedDomains, endpoint),
+    matching(rules.allowedDomains, endpoint),
+  ];
   const deny = denies.find(({ partial }) => !partial);
   if (deny) return answer('blocked', 'The host is denied, which beats any allow.', deny.origin);
   const narrow = [...denies, ...allows].find(({ partial }) => partial);

@@ -86,7 +86,7 @@ export class Monitors {
    * was started during the rollout of that revision is newer, and goes on.
    */
   async overtake(name: string, by: PolicyRef | null, actor: string): Promise<void> {
-    const monitor = (await this.monitors.all()).find((each) => each.name === name);
+    const monitor = await this.monitors.find(name);
     if (!monitor) return;
     if (!by) await this.stop(monitor, 'deleted', actor);
     else if (by.digest === monitor.digest) await this.stop(monitor, 'enforced', actor);

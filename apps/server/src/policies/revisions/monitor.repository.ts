@@ -19,12 +19,20 @@ export class MonitorRow {
   @Column('boolean', { default: false }) deletion!: boolean;
 }
 
+const COLUMNS =
+  'name, revision, digest, extends, match, priority, author, published_at AS "publishedAt", deletion';
+
 @Injectable()
 export class MonitorRepository {
   constructor(private readonly database: Database) {}
 
   all(): Promise<MonitorRow[]> {
-    return this.database.manager.find(MonitorRow, { order: { name: 'ASC' } });
+    return this.database.manager.query(`SELECT ${COLUMNS} FROM monitors ORDER BY name`);
+  }
+
+  async find(name: string): Promise<MonitorRow | undefined> {
+    const sql = `SELECT ${COLUMNS} FROM monitors WHERE name = $1`;
+    return (await this.database.manager.query<MonitorRow[]>(sql, [name]))[0];
   }
 
   /** What the newest report of each of these devices says of a monitored revision. It was verified when it arrived. */

@@ -68,7 +68,10 @@ export class Daemon {
 
   /** Resolves after `stop`, or once the agent is uninstalled. */
   async run(): Promise<void> {
-    const recheck = setInterval(() => this.repair.request(), RECHECK_MS);
+    const recheck = setInterval(() => {
+      this.scans.renew();
+      this.repair.request();
+    }, RECHECK_MS);
     const { ThreadWatch } = await import('./thread-watch.js');
     const { SpoolWatch } = await import('./spool-watch.js');
     const spool = new SpoolWatch(this.root, (error) => this.fail(error));
@@ -176,8 +179,10 @@ export class Daemon {
   }
 
   private async assessAndQueue(): Promise<void> {
-    await this.scans.nextTurn(this.stopping.signal);
-    if (this.round.state) await this.round.scanAndQueue({ always: false, pacer: this.pacer });
+    if (this.round.state) {
+      const reuse = await this.scans.nextTurn(this.stopping.signal);
+      await this.round.scanAndQueue({ always: false, pacer: this.pacer }, reuse);
+    }
     if (!this.round.state?.ledger.revoked) this.deliver.request();
     this.prove.request();
   }

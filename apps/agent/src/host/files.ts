@@ -63,6 +63,17 @@ export class DiskFiles implements Files {
   private readonly places = new Map<string, Place>();
   /** The paths that were read, for the daemon to watch. A last name `*` stands for any in that folder. */
   readonly watched = new Set<string>();
+  /** All that its answers came from, by real path. */
+  readonly trail = {
+    /** Parents first, and with no link followed. */
+    looked: [] as Place[],
+    /** The folders whose names were read. */
+    listed: new Set<string>(),
+    /** The files that were read more than once, by any name. */
+    readAgain: new Set<string>(),
+    /** An answer may differ next time although none of these has changed, as after a read that failed. */
+    hadFault: false,
+  };
 
   /** `limitedTo` applies an account's rights by the mode bits, on top of what the kernel applies to this process. */
   constructor(
@@ -71,6 +82,11 @@ export class DiskFiles implements Files {
     private readonly options: DiskOptions = {},
   ) {}
 
+  /** Whose rights apply, beside this process's own. */
+  get rights(): unknown {
+    return [this.limitedTo, this.options.reader];
+  }
+
   find(path: string): Place {
     if (path.length > MAX_PATH) return { path, obstacle: 'its path is too long', folder: null, links: [] };
     return this.walk(path, 0);
@@ -78,13 +94,21 @@ export class DiskFiles implements Files {
 
   read(path: string, maxMiB?: number): SmallFile {
     const place = this.find(path);
-    for (const { path: each } of [...place.links, place]) this.watch(each);
+    this.watchFile(place);
     const obstacle = place.obstacle ?? this.denial(place, 0o4);
     if (obstacle) return { state: 'unreadable', reason: obstacle, ...(place.fix && { fix: place.fix }) };
     if (!place.stats || place.stats.isDirectory()) return { state: 'absent' };
     // Opening a device can have an effect of its own.
     if (!place.stats.isFile()) return { state: 'unreadable', reason: 'it is not a regular file' };
-    return readSmallFile(this.root.place(place.path), maxMiB);
+    const file = readSmallFile(this.root.place(place.path), maxMiB);
+    this.trail.hadFault ||= file.state !== 'read';
+    return file;
+  }
+
+  /** Counts the file as read. */
+  watchFile(place: Place): void {
+    if (this.watched.has(place.path)) this.trail.readAgain.add(place.path);
+    for (const { path } of [...place.links, place]) this.watch(path);
   }
 
   list(path: string): Listing {
@@ -99,11 +123,13 @@ export class DiskFiles implements Files {
     const obstacle = this.denial(place, 0o4);
     if (obstacle) return { names: [], obstacle };
     const names: string[] = [];
+    this.trail.listed.add(place.path);
     try {
       const folder = opendirSync(this.root.place(place.path));
       for (let entry; names.length <= MAX_NAMES && (entry = folder.readSync());) names.push(entry.name);
       folder.closeSync();
     } catch (error) {
+      this.trail.hadFault = true;
       return { names: [], obstacle: obstacleOf(error).obstacle };
     }
     return {
@@ -143,6 +169,13 @@ export class DiskFiles implements Files {
   }
 
   private look(path: string, folder: Place | null): Place {
+    const place = this.lookAt(path, folder);
+    this.trail.looked.push(place);
+    return place;
+  }
+
+  /** What is at a real path now. The caller has checked that no link has since taken the place of a folder above it. */
+  lookAt(path: string, folder: Place | null = null): Place {
     if (this.options.deadMounts?.includes(path))
       return { path, ...asObstacle(deadMountFault(path)), folder, links: [] };
     this.options.beforeTouching?.(path);
@@ -177,11 +210,14 @@ export class DiskFiles implements Files {
     try {
       target = readlinkSync(this.root.place(link.path));
     } catch (error) {
+      this.trail.hadFault = true;
       return stuck(obstacleOf(error).obstacle);
     }
     const absolute = isAbsolute(target);
     const inside = absolute ? this.root.inside(target) : `${dirname(link.path)}${sep}${target}`;
     const reached = this.walk(inside ?? target, depth);
+    // The trail has nothing of what lies outside --root.
+    this.trail.hadFault ||= inside === null && !reached.stats;
     if (inside === null && !reached.stats && existsOnHost(target))
       return stuck('it is a link that leads out of --root');
     return { ...reached, links: [link, ...reached.links] };

@@ -47,7 +47,10 @@ export class Watcher {
   private timer: NodeJS.Timeout | undefined;
   private nextPoll: NodeJS.Timeout | undefined;
 
-  constructor(private readonly onChange: () => void) {}
+  private readonly changes = new Set<string>();
+
+  /** `onChange` gets the paths that changed, as they were given, or folders above them. */
+  constructor(private readonly onChange: (paths: string[]) => void) {}
 
   /**
    * Call it again after each change: folders may have come or gone. It says whether it now watches something
@@ -90,9 +93,10 @@ export class Watcher {
     try {
       const watcher = watch(folder, (_, name) => {
         const names = this.names.get(folder);
-        if (name === null || names?.has(name) || names?.has('*')) this.changed();
+        if (name === null || names?.has('*')) this.changed(folder);
+        else if (names?.has(name)) this.changed(join(folder, name));
       });
-      this.watched.set(folder, { identity, watcher: watcher.on('error', () => this.changed()) });
+      this.watched.set(folder, { identity, watcher: watcher.on('error', () => this.changed(folder)) });
       return 'added';
     } catch (error) {
       const shortage = SHORTAGES[(error as NodeJS.ErrnoException).code ?? ''];
@@ -125,34 +129,37 @@ export class Watcher {
   private async poll(): Promise<void> {
     let mayHaveWatches = true;
     for (const [folder, looks] of this.polled) {
-      const differs = await this.lookAgain(folder, looks);
+      const differing = await this.lookAgain(folder, looks);
       if (!this.polled.has(folder)) continue;
-      if (differs) this.changed();
+      for (const name of differing) this.changed(join(folder, name));
       if (!mayHaveWatches) continue;
       mayHaveWatches = this.add(folder) !== 'short';
       if (!mayHaveWatches) continue;
       this.polled.delete(folder);
       // Nothing covered the moment between the last look and the new watch.
-      this.changed();
+      this.changed(folder);
     }
     this.nextPoll = undefined;
     if (this.names.size > 0) this.keepPolling();
   }
 
-  private async lookAgain(folder: string, looks: Map<string, string>): Promise<boolean> {
-    let differs = false;
+  private async lookAgain(folder: string, looks: Map<string, string>): Promise<string[]> {
+    const differing: string[] = [];
     for (const [name, before] of looks) {
       const now = lookOf(name, await lstat(pathOf(folder, name)).catch(() => undefined));
-      differs ||= now !== before;
+      if (now !== before) differing.push(name);
       looks.set(name, now);
     }
-    return differs;
+    return differing;
   }
 
-  private changed(): void {
+  private changed(path: string): void {
+    this.changes.add(path);
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
-      this.onChange();
+      const paths = [...this.changes];
+      this.changes.clear();
+      this.onChange(paths);
     }, DEBOUNCE_MS);
   }
 }

@@ -56,10 +56,10 @@ export class Round {
   }
 
   /** Scans every account, and queues a signed report: `always`, or if anything changed or the last one is old. */
-  async scanAndQueue(reporting: ReportOptions): Promise<Assessment> {
+  async scanAndQueue(reporting: ReportOptions, reuse?: ScanOptions['reuse']): Promise<Assessment> {
     const { root, options } = this;
     let state = await this.current();
-    let scanned = await this.scan(state);
+    let scanned = await this.scan(state, reuse);
     // A second mount that the scan found is denied first, so that the report tells of the files as they then are.
     const found = scanned.accounts.map(({ account, evaluation }) => ({
       user: account.name,
@@ -67,7 +67,7 @@ export class Round {
     }));
     if (state.trust?.grant && (await storeAliases(root, found))) {
       state = await this.install();
-      scanned = await this.scan(state);
+      scanned = await this.scan(state, reuse);
     }
     options.afterScan?.(scanned);
     const assessment = assess(root, state.trust, scanned);
@@ -75,8 +75,8 @@ export class Round {
     return assessment;
   }
 
-  private async scan({ trust }: Reconciled): Promise<Scan> {
-    const scanned = await scan(this.root, trust, this.options.scan);
+  private async scan({ trust }: Reconciled, reuse: ScanOptions['reuse']): Promise<Scan> {
+    const scanned = await scan(this.root, trust, { ...this.options.scan, reuse });
     this.options.scan?.signal?.throwIfAborted();
     return scanned;
   }

@@ -24,12 +24,16 @@ export interface OptionalPolicy {
   hidden: string[];
 }
 
+/** `unchanged` reuses the results whose files have not changed. `renew` reads everything. Both keep their results. */
+export type ReuseMode = 'unchanged' | 'renew';
+
 interface Job {
   root: string | undefined;
   policy: DeviceSnapshot['policy'];
   optional: OptionalPolicy;
   /** The folders on which an earlier scanner hung. They are not touched again. */
   deadMounts?: string[];
+  reuse?: ReuseMode;
 }
 
 export interface SurveyJob extends Job {
@@ -51,7 +55,14 @@ export interface MonitorJob extends Job {
   accounts: Account[];
 }
 
-export type ScannerJob = SurveyJob | MonitorJob | ExplainJob;
+/** Asks for the digest of an account's list of projects. */
+export interface ListJob extends Pick<Job, 'root' | 'deadMounts'> {
+  kind: 'list';
+  account: Account;
+  file: string;
+}
+
+export type ScannerJob = SurveyJob | MonitorJob | ExplainJob | ListJob;
 
 export interface ExplainJob extends Job {
   kind: 'explain';
@@ -87,8 +98,25 @@ export interface AccountScanned extends Scanned {
   omittedFindings: number;
   omittedExtensions: number;
   home?: HomeReading;
+  /** To be watched too. A change to one matters only if it changes its digest. */
+  lists?: WatchedList[];
   /** Added by the agent, from a `monitor` job. */
   compared?: Comparison;
+}
+
+/** A `.claude.json`. */
+export interface WatchedList {
+  file: string;
+  /** With its links followed. */
+  path: string;
+  /** Of all that a scan takes from it. */
+  digest: string;
+}
+
+export interface ListChecked {
+  kind: 'checked';
+  /** Null if the list is missing, unreadable or damaged. */
+  digest: string | null;
 }
 
 export type Comparison = Omit<Monitoring, 'policy' | 'targets'>;
@@ -112,4 +140,5 @@ export type ScannerMessage =
   | Reaching
   | AccountCompared
   | Explained
+  | ListChecked
   | { kind: 'failed'; code: string; message: string };

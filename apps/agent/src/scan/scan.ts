@@ -18,6 +18,7 @@ import type {
   DeviceScanned,
   MonitorJob,
   OptionalPolicy,
+  ReuseMode,
   SurveyJob,
 } from './messages.js';
 import { runScanner, type ScannerOptions } from './scanner-process.js';
@@ -44,6 +45,7 @@ export interface Scan {
 
 export interface ScanOptions extends ScannerOptions {
   watch?: boolean;
+  reuse?: ReuseMode;
   /** Changes nothing on disk: the memory of earlier scans is used, and not brought up to date. */
   readOnly?: boolean;
 }
@@ -87,6 +89,8 @@ export async function scan(root: Root, trust: Trust | null, options: ScanOptions
   if (!trust?.monitored) return result;
   const job = {
     kind: 'monitor',
+    // The survey has dropped what a full scan must not reuse.
+    reuse: options.reuse && 'unchanged',
     deadMounts: result.deadMounts,
     root: root.flag,
     policy: installedPolicyOf(root, trust),
@@ -122,7 +126,7 @@ export async function scan(root: Root, trust: Trust | null, options: ScanOptions
 async function scanLocks(
   root: Root,
   trust: Trust | null,
-  { watch = false, readOnly = false, ...options }: ScanOptions,
+  { watch = false, reuse, readOnly = false, ...options }: ScanOptions,
 ): Promise<Scan> {
   const startedAt = new Date().toISOString();
   const stored = readScanMemory(root);
@@ -132,6 +136,7 @@ async function scanLocks(
     root: root.flag,
     policy: installedPolicyOf(root, trust),
     watch,
+    reuse,
     optional: optionalPolicyOf(root, trust),
     memory,
     callers: root.callerIsRoot && !readOnly ? takeCallers(root) : [],

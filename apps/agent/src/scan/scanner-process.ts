@@ -1,7 +1,6 @@
 // Starts the scanner with limits on its time and memory, and collects its messages.
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import type { ScannerJob, ScannerMessage } from './messages.js';
 
 /** For a folder to answer. An automounter may first have to reach its server. */
@@ -15,11 +14,19 @@ export interface ScannerOptions {
   script?: string;
 }
 
-/** Runs one job in a scanner. Its messages end with `failed` if it did not finish. */
-export function runScanner(
-  job: ScannerJob,
-  { signal, stepSeconds = 30, script = join(__dirname, 'scanner.cjs') }: ScannerOptions = {},
-): Promise<ScannerMessage[]> {
+export interface Scanner {
+  /** After the `last` job it ends by itself. */
+  send(job: ScannerJob, options?: { last: boolean }): void;
+  /** Nothing more is heard of it. */
+  kill(): void;
+}
+
+/** `onEnd` is called at most once, with the reason unless it finished all its jobs. */
+export function startScanner(
+  onMessage: (message: ScannerMessage) => void,
+  onEnd: (failure?: string) => void,
+  { signal, script = join(__dirname, 'scanner.cjs') }: ScannerOptions = {},
+): Scanner {
   const child = spawn(process.execPath, [script], {
     cwd: '/',
     env: {
@@ -33,40 +40,67 @@ export function runScanner(
     killSignal: 'SIGKILL',
     signal,
   });
-  child.stdin.on('error', () => undefined).end(JSON.stringify(job));
+  let isOver = false;
+  const kill = (): void => {
+    isOver = true;
+    // A process stuck in a dead file system outlasts even SIGKILL, so nothing waits for it.
+    child.kill('SIGKILL');
+    child.stdin.destroy();
+    child.stdout.destroy();
+    child.unref();
+  };
+  const end = (failure?: string): void => {
+    if (isOver) return;
+    kill();
+    onEnd(failure);
+  };
+  let unfinished = '';
+  child.stdout.setEncoding('utf8').on('data', (text: string) => {
+    const lines = text.split('\n');
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? '';
+    try {
+      for (const line of lines) if (!isOver) onMessage(JSON.parse(line) as ScannerMessage);
+    } catch {
+      end('the scan stopped short');
+    }
+  });
+  child.stdin.on('error', () => undefined);
+  child.on('error', (error: NodeJS.ErrnoException) => end(`the scan could not run (${error.code})`));
+  child.on('close', (code) => end(code === 0 ? undefined : 'the scan ran out of memory, or was killed'));
+  return {
+    kill,
+    send(job, options) {
+      child.stdin.write(`${JSON.stringify(job)}\n`);
+      if (options?.last) child.stdin.end();
+    },
+  };
+}
 
+/** Runs one job in a scanner. Its messages end with `failed` if it did not finish. */
+export function runScanner(job: ScannerJob, options: ScannerOptions = {}): Promise<ScannerMessage[]> {
+  const { stepSeconds = 30 } = options;
   return new Promise((resolve) => {
     const messages: ScannerMessage[] = [];
     let timer: NodeJS.Timeout | undefined;
     const end = (failure?: string): void => {
       clearTimeout(timer);
-      // A process stuck in a dead file system outlasts even SIGKILL, so nothing waits for it.
-      child.kill('SIGKILL');
-      child.stdout.destroy();
-      child.unref();
+      scanner.kill();
       resolve(failure ? [...messages, { kind: 'failed', code: 'scan-failed', message: failure }] : messages);
     };
     const allow = (seconds: number): void => {
       clearTimeout(timer);
       timer = setTimeout(() => end(`the scan took over ${seconds} seconds`), seconds * 1000);
     };
+    const take = (message: ScannerMessage): void => {
+      // Only the last of these says anything.
+      if (messages.at(-1)?.kind === 'reaching') messages.pop();
+      messages.push(message);
+      const isReaching = message.kind === 'reaching' && message.path !== null;
+      allow(isReaching ? Math.min(REACH_SECONDS, stepSeconds) : stepSeconds);
+    };
+    const scanner = startScanner(take, end, options);
     allow(stepSeconds);
-    createInterface({ input: child.stdout }).on('line', (line) => {
-      try {
-        const message = JSON.parse(line) as ScannerMessage;
-        // Only the last of these says anything.
-        if (messages.at(-1)?.kind === 'reaching') messages.pop();
-        messages.push(message);
-        allow(
-          message.kind === 'reaching' && message.path !== null
-            ? Math.min(REACH_SECONDS, stepSeconds)
-            : stepSeconds,
-        );
-      } catch {
-        end('the scan stopped short');
-      }
-    });
-    child.on('error', (error: NodeJS.ErrnoException) => end(`the scan could not run (${error.code})`));
-    child.on('close', (code) => end(code === 0 ? undefined : 'the scan ran out of memory, or was killed'));
+    scanner.send(job, { last: true });
   });
 }

@@ -1,12 +1,13 @@
 // The scanner: a short-lived process that reads what users control, so that nothing they do to their files can
-// hang or crash the agent. It takes one job on stdin and answers in JSON lines.
-import { json } from 'node:stream/consumers';
+// hang or crash the agent. It takes jobs on stdin and answers on stdout, both in JSON lines.
+import { createInterface } from 'node:readline';
 import { CommandError } from '@lockstep/terminal';
 import { Root } from '../../host/root.js';
 import type { ScannerJob, ScannerMessage } from '../messages.js';
 import { explainProbe } from './explain.js';
 import { monitor } from './monitor.js';
 import { survey } from './survey.js';
+import { checkList } from './watch-list.js';
 
 /** Resolves once the line has left, since the next account may be one that never finishes. */
 function send(message: ScannerMessage): Promise<void> {
@@ -14,17 +15,24 @@ function send(message: ScannerMessage): Promise<void> {
 }
 
 async function main(): Promise<void> {
-  const job = (await json(process.stdin)) as ScannerJob;
+  for await (const line of createInterface({ input: process.stdin }))
+    await run(JSON.parse(line) as ScannerJob).catch(fail);
+}
+
+async function run(job: ScannerJob): Promise<void> {
   const root = Root.open(job.root);
   if (job.kind === 'survey') await survey(root, job, send);
   else if (job.kind === 'monitor') await monitor(root, job, send);
+  else if (job.kind === 'list') await send(checkList(root, job));
   else await send(await explainProbe(root, job));
 }
 
-main().catch((error: unknown) => {
+function fail(error: unknown): Promise<void> {
   if (error instanceof CommandError)
     return send({ kind: 'failed', code: error.code, message: error.message });
   // Another error's message may quote a user's file.
   const { code, name } = error as NodeJS.ErrnoException;
   return send({ kind: 'failed', code: 'scan-failed', message: `the scan failed (${code ?? name})` });
-});
+}
+
+void main();

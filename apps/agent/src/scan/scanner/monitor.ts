@@ -8,15 +8,17 @@ import {
   type SettingsSource,
   type UserSnapshot,
 } from '@lockstep/targets';
+import { mountsOf } from '../../host/disk-view.js';
 import { DiskFiles } from '../../host/files.js';
 import { currentPlatform } from '../../host/layout.js';
 import type { Root } from '../../host/root.js';
+import { readAliases } from '../../state/aliases.js';
 import { scanAccount } from '../../targets/claude-code/account.js';
 import type { Device } from '../../targets/claude-code/device.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
 import { openScanners } from '../../targets/registry.js';
 import type { Comparison, MonitorJob, ScannerMessage } from '../messages.js';
-import { asAccount } from './rights.js';
+import { accountRunner } from './reuse.js';
 
 /** For one account. The rest are counted as not compared. */
 const MAX_ENTRIES = 1000;
@@ -24,9 +26,10 @@ const MAX_ENTRIES = 1000;
 /** Sends one message for each account, in order. */
 export async function monitor(
   root: Root,
-  { policy, optional, monitored, monitoredOptional, accounts, deadMounts }: MonitorJob,
+  job: MonitorJob,
   send: (message: ScannerMessage) => Promise<void>,
 ): Promise<void> {
+  const { policy, optional, monitored, monitoredOptional, accounts, deadMounts } = job;
   const system = currentSystem(root);
   const [files, platform] = [new DiskFiles(root, undefined, { deadMounts }), currentPlatform()];
   const { sources: managed, gaps } = system.devicePolicy(files);
@@ -41,11 +44,22 @@ export async function monitor(
     sandbox: bare.sandbox,
     gaps: [],
   });
+  const devices = scanners.map(({ scanner }) => scanner.device);
+  const context = [
+    policy,
+    optional,
+    monitored,
+    monitoredOptional,
+    managed,
+    gaps,
+    devices,
+    readAliases(root),
+    mountsOf(root),
+  ];
+  const runAs = accountRunner(root, job, context, { deadMounts });
   for (const account of accounts) {
-    const comparison = asAccount(
-      root,
-      account,
-      (own) => {
+    const comparison = runAs(account, (own, reuse) =>
+      reuse.whole(account, () => {
         const all = compare(scanAccount(own, system, account, (path) => root.inside(path) ?? path));
         for (const { name, scanner } of scanners) {
           const { stopped, unjudged } = scanner.compare(
@@ -57,8 +71,7 @@ export async function monitor(
           all.unjudged += unjudged + Math.max(stopped.length - MAX_ENTRIES, 0);
         }
         return all;
-      },
-      { deadMounts },
+      }),
     );
     await send({ kind: 'compared', ...comparison });
   }

@@ -6,33 +6,42 @@ import { deviceEvaluator, withSessions } from '@lockstep/targets';
 import { chooseCheckout, isOpen, type Thread } from '@lockstep/threads';
 import type { Account } from '../../host/accounts.js';
 import { CALLERS_FOLDER } from '../../host/callers.js';
-import { diskViewOf } from '../../host/disk-view.js';
+import { diskViewOf, mountsOf } from '../../host/disk-view.js';
 import { DiskFiles, type Files } from '../../host/files.js';
 import { listProcesses } from '../../host/processes.js';
 import type { Root } from '../../host/root.js';
+import { readAliases } from '../../state/aliases.js';
 import { recall, withRemembered } from '../../state/scan-memory.js';
 import { visibleThreads } from '../../state/threads.js';
 import { projectsOf, scanAccount, scanSessions } from '../../targets/claude-code/account.js';
 import { scanDevice } from '../../targets/claude-code/device.js';
-import { recentSessions } from '../../targets/claude-code/sessions.js';
+import { recentSessions, type RecentSession } from '../../targets/claude-code/sessions.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
 import { openScanners } from '../../targets/registry.js';
 import { findClientPlaces } from '../../targets/running-clients.js';
 import { projectsToRemember } from '../last-known.js';
-import type { DeviceScanned, ScannerMessage, SurveyJob } from '../messages.js';
+import type { AccountScanned, DeviceScanned, ScannerMessage, SurveyJob } from '../messages.js';
+import type { HomeReading } from '../progress.js';
 import { unreadAccount } from '../unread.js';
 import { guardMounts } from './dead-mounts.js';
 import { findAccounts, type Announce } from './find-accounts.js';
 import { entranceOf, readHome } from './homes.js';
-import { asAccount } from './rights.js';
+import { accountRunner, type Reuse } from './reuse.js';
+import { watchListOf } from './watch-list.js';
 
 /** The same finding in many files counts once. */
 const MAX_FINDINGS = 1000;
 const MAX_FINDINGS_BYTES = 2 * 2 ** 20;
 const MAX_EXTENSIONS = 500;
 const MAX_CLIENTS = 100;
-/** For one account. What is beyond it is seen by the timed scan. */
-const MAX_WATCHED = 3000;
+
+/** What every scan finds out anew for an account, because the time or the running processes bear on it. */
+interface Found {
+  account: Account;
+  home: HomeReading;
+  sessions: RecentSession[];
+  threadCheckouts: string[];
+}
 
 /** Sends the device's result, then each account's as soon as it has it. */
 export async function survey(
@@ -58,8 +67,7 @@ export async function survey(
   const { platform, sandbox, clients } = device;
   const { targets, ...ofPolicy } = job.optional;
   const scanners = await openScanners(targets, { root, files, ...ofPolicy, platform, sandbox, gaps });
-  const watchedBy = ({ watched }: DiskFiles): string[] =>
-    job.watch ? [...watched].slice(0, MAX_WATCHED) : [];
+  const toWatch: typeof watchListOf = job.watch ? watchListOf : () => ({ watched: [] });
   // A directory that does list its accounts may list thousands who have never been here.
   const hasTrace = (account: Account): boolean => {
     const { stats, obstacle } = files.find(account.home);
@@ -77,14 +85,14 @@ export async function survey(
     clients,
     wsl: system.distributions?.(device.managed),
     accounts: accounts.filter((account) => !skip.has(account.name) && hasTrace(account)),
-    watched: [...watchedBy(files), '/etc/passwd', join(CALLERS_FOLDER, '*')],
+    watched: [...toWatch(files).watched, '/etc/passwd', join(CALLERS_FOLDER, '*')],
     runtimes: Object.fromEntries(scanners.map(({ name, scanner }) => [name, scanner.device])),
   };
   await send(whole);
 
-  const checkoutsOf = threadCheckouts(root);
+  const checkoutsOf = checkoutFinder(root);
   const inside = (path: string): string => root.inside(path) ?? path;
-  const scanOne = (own: DiskFiles, known: Account): ScannerMessage => {
+  const scanOne = (own: DiskFiles, known: Account, reuse: Reuse): ScannerMessage => {
     const sessions = recentSessions(own, known, processes, inside);
     const clientPlaces = findClientPlaces(own, known, processes, known.clientPlaces ?? [], sessions);
     const account = { ...known, clientPlaces };
@@ -98,16 +106,27 @@ export async function survey(
     if (home.state !== 'read' && entranceOf(own, account.home).obstacle) {
       // So that the daemon sees it opened again.
       own.read(account.home);
-      return { ...unreadAccount(account, whole, home), watched: watchedBy(own) };
+      return { ...unreadAccount(account, whole, home), ...toWatch(own) };
     }
-
+    const found = { account, home, sessions, threadCheckouts: checkoutsOf(own, account) };
+    return reuse.whole(found, () => judge(own, found, reuse));
+  };
+  const judge = (
+    own: DiskFiles,
+    { account, home, sessions, threadCheckouts }: Found,
+    reuse: Reuse,
+  ): AccountScanned => {
     const knownProjects = [...(account.knownProjects ?? []), ...projectsOf(sessions)];
-    const user = scanAccount(own, system, { ...account, knownProjects }, inside, checkoutsOf(own, account));
+    const user = scanAccount(own, system, { ...account, knownProjects }, inside, {
+      threadCheckouts,
+      reuseFor: reuse.projects,
+    });
     // With no view of its disk, an account whose home is away keeps the denies that were found for it.
     const view = home.state === 'read' ? diskViewOf(root, own, account.home) : undefined;
+    const others = scanSessions(own, system, account, inside, sessions, reuse.projects);
     const { findings, extensions, ...evaluation } = withSessions(
       evaluate({ ...user, view }),
-      scanSessions(own, system, account, inside, sessions).map((each) => evaluate({ ...each, view })),
+      others.map((each) => evaluate({ ...each, view })),
     );
     const runtimes: Runtimes = {};
     for (const { name, scanner } of scanners) {
@@ -126,6 +145,9 @@ export async function survey(
     const kept = ungroupFindings(
       groupsThatFit(groupFindings(findings).slice(0, MAX_FINDINGS), MAX_FINDINGS_BYTES),
     );
+    const dormant = new Set(user.projects.map(({ folder }) => folder));
+    for (const folder of [account.home, ...sessions.map(({ project }) => project)])
+      dormant.delete(own.find(folder).path);
     return {
       kind: 'account',
       account,
@@ -140,15 +162,26 @@ export async function survey(
       clients: (user.clients ?? []).slice(0, MAX_CLIENTS),
       projects: user.projects.length,
       runtimes,
-      watched: watchedBy(own),
+      ...toWatch(own, [user, ...others], dormant),
     };
   };
+  const context = [
+    device,
+    gaps,
+    job.optional,
+    job.watch,
+    whole.runtimes,
+    readAliases(root),
+    mountsOf(root),
+    deadMounts,
+  ];
+  const runAs = accountRunner(root, job, context, mounts);
   for (const account of whole.accounts)
-    await send(asAccount(root, account, (own) => scanOne(own, withRemembered(account, memory)), mounts));
+    await send(runAs(account, (own, reuse) => scanOne(own, withRemembered(account, memory), reuse)));
 }
 
 /** Call it before the scanner takes an account's rights. What it returns gives that account's threads' checkouts. */
-function threadCheckouts(root: Root): (files: Files, account: Account) => string[] {
+function checkoutFinder(root: Root): (files: Files, account: Account) => string[] {
   let threads: Thread[] = [];
   try {
     threads = visibleThreads(root).filter(isOpen);

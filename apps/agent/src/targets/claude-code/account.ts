@@ -1,4 +1,5 @@
 // One account's settings, projects and clients.
+import type { Json } from '@lockstep/model';
 import type { Gap, UserSnapshot } from '@lockstep/targets';
 import type { Account, KnownProject } from '../../host/accounts.js';
 import { under, type Files } from '../../host/files.js';
@@ -6,7 +7,13 @@ import { accountClients } from './clients.js';
 import { findExtensions, findFlagExtensions } from './extensions/find.js';
 import { findProjects } from './projects.js';
 import { flagSources, type RecentSession } from './sessions.js';
-import { configurationOf, ownSources, scanProject } from './settings-files.js';
+import {
+  configurationOf,
+  type Configuration,
+  ownSources,
+  scanProject,
+  type ProjectReuse,
+} from './settings-files.js';
 import { straysAt, type System } from './systems/system.js';
 
 const MISPLACED = [
@@ -27,6 +34,15 @@ export interface AccountSnapshot extends UserSnapshot {
   listed: ReadonlySet<string>;
   /** What its user has damaged or closed, and can as easily bring back, and what is out of the scan's reach. */
   hidden: string[];
+  /** The client's list of projects, if it is whole, with all that the scan took from it. */
+  list?: { file: string; state: Json };
+}
+
+interface AccountOptions {
+  threadCheckouts?: readonly string[];
+  configuration?: Configuration;
+  /** It is given all of the account's own that its projects are judged by. */
+  reuseFor?: (own: unknown) => ProjectReuse | undefined;
 }
 
 export function clientsOf(files: Files, { name, home, clientPlaces }: Account): UserSnapshot['clients'] {
@@ -38,12 +54,13 @@ export function scanAccount(
   system: System,
   account: Account,
   inside: (path: string) => string,
-  threadCheckouts: readonly string[] = [],
-  configuration = configurationOf(account.home),
+  { threadCheckouts = [], configuration = configurationOf(account.home), reuseFor }: AccountOptions = {},
 ): AccountSnapshot {
   const { name, uid, home } = account;
   // First, so that these are the last files to go unwatched.
   const sources = ownSources(files, system, account, configuration);
+  const clients = clientsOf(files, account);
+  const reuse = reuseFor?.([sources, clients]);
   const { folders, listed, state, damaged, closed, strays, gaps } = findProjects(
     files,
     configuration.stateFile,
@@ -62,7 +79,9 @@ export function scanAccount(
   const realHome = files.find(home).path;
   if (files.find(under(home, '.claude/settings.local.json')).stats && !folders.has(realHome))
     folders.set(realHome, false);
-  const projects = [...folders].map(([folder, trusted]) => scanProject(files, folder, trusted, home, inside));
+  const projects = [...folders].map(([folder, trusted]) =>
+    scanProject(files, folder, trusted, home, inside, reuse),
+  );
   const found = findExtensions(files, { home, configuration, state, sources, projects }, inside);
   const unread = [...sources, ...projects.flatMap((project) => project.sources)].filter(
     (source) => source.state === 'unscanned',
@@ -76,7 +95,7 @@ export function scanAccount(
     sources,
     projects,
     extensions: found.extensions,
-    clients: clientsOf(files, account),
+    clients,
     strays: [
       ...strays,
       ...straysAt(files, managedNames, "managed settings count only in the system's managed folder"),
@@ -94,7 +113,9 @@ export function scanAccount(
       ...closed.filter(({ stats }) => stats?.uid === uid).map(({ path }) => path),
       ...[...gaps, ...unread].map(({ file }) => file),
     ],
-    realPath: (path) => files.find(path).path,
+    list: state === undefined ? undefined : { file: configuration.stateFile, state },
+    realPath: reuse?.realPath ?? ((path) => files.find(path).path),
+    notesOf: reuse?.notesOf,
   };
 }
 
@@ -108,7 +129,8 @@ export function scanSessions(
   account: Account,
   inside: (path: string) => string,
   sessions: readonly RecentSession[],
-): UserSnapshot[] {
+  reuseFor?: AccountOptions['reuseFor'],
+): (UserSnapshot & Pick<AccountSnapshot, 'list'>)[] {
   const { name, home } = account;
   const realPath = (path: string): string => files.find(path).path;
   const moved = [...new Set(sessions.flatMap(({ configuration }) => configuration ?? []))]
@@ -116,14 +138,10 @@ export function scanSessions(
     .slice(0, MOST_CONFIGURATIONS)
     .map((folder) => {
       const knownProjects = projectsOf(sessions.filter(({ configuration }) => configuration === folder));
-      return scanAccount(
-        files,
-        system,
-        { ...account, knownProjects },
-        inside,
-        [],
-        configurationOf(home, folder),
-      );
+      return scanAccount(files, system, { ...account, knownProjects }, inside, {
+        configuration: configurationOf(home, folder),
+        reuseFor,
+      });
     });
 
   const seen = new Set<string>();

@@ -2,14 +2,11 @@
 import { isAbsolute } from 'node:path';
 import { isJsonObject, valueAt, type Json } from '@lockstep/model';
 import type { Gap, Stray } from '@lockstep/targets';
-import { parse as parseAsFarAsValid } from 'jsonc-parser';
 import type { KnownProject } from '../../host/accounts.js';
 import { under, type Files, type Place } from '../../host/files.js';
+import { readProjectList } from './project-list.js';
 import { Repositories } from './repositories.js';
 
-const MAX_LIST_MIB = 128;
-/** Characters. The tolerant parser is slow. */
-const MAX_SALVAGED = 4 * 2 ** 20;
 const MAX_PROJECTS = 20_000;
 
 export interface Projects {
@@ -17,8 +14,8 @@ export interface Projects {
   folders: Map<string, boolean>;
   /** Those of `folders` that the client's own list leads to. */
   listed: Set<string>;
-  /** What the client loads from the file. It also lists the account's MCP servers. */
-  state: Json;
+  /** What the client loads from the file, if it can. It also lists the account's MCP servers. */
+  state: Json | undefined;
   /** The file, if it is damaged. */
   damaged: string[];
   /** The folders whose modes keep the account out of a project. */
@@ -37,7 +34,7 @@ export function findProjects(
   inside: (path: string) => string,
   known: readonly KnownProject[] = [],
 ): Projects {
-  const { state, salvaged, gaps = [] } = readList(files, file);
+  const { state, salvaged, gaps = [] } = readProjectList(files, file);
   const folders = new Map<string, boolean>();
   const closed = new Set<Place>();
   const misplaced = { file: `"sandbox" in ${file}`, reason: 'settings belong in ~/.claude/settings.json' };
@@ -79,39 +76,10 @@ export function findProjects(
   };
 }
 
-function projectsIn(state: Json): KnownProject[] {
+function projectsIn(state: Json | undefined): KnownProject[] {
   const listed = valueAt(state, ['projects']);
   return Object.entries(isJsonObject(listed) ? listed : {}).map(([folder, entry]) => ({
     folder,
     trusted: valueAt(entry, ['hasTrustDialogAccepted']) === true,
   }));
-}
-
-/**
- * A client that cannot read the file starts without it, and one that finds it cut off does not start. Neither loads
- * anything from it, so neither is a gap. `salvaged` is what can still be made out of such a file.
- */
-function readList(files: Files, path: string): { state: Json; salvaged?: Json; gaps?: Gap[] } {
-  const file = files.read(path, MAX_LIST_MIB);
-  if (file.state === 'absent') return { state: {} };
-  if (file.state === 'unreadable') {
-    const gaps = files.find(path).closedFile ? [] : [{ file: path, reason: file.reason, fix: file.fix }];
-    return { state: {}, salvaged: {}, gaps };
-  }
-  const text = new TextDecoder().decode(file.bytes);
-  try {
-    const state: unknown = JSON.parse(text);
-    return isJsonObject(state) ? { state } : { state: {}, salvaged: {} };
-  } catch {
-    return { state: {}, salvaged: salvage(text) };
-  }
-}
-
-function salvage(text: string): Json {
-  try {
-    return (parseAsFarAsValid(text.slice(0, MAX_SALVAGED)) as Json | undefined) ?? {};
-  } catch {
-    // Nested too deeply.
-    return {};
-  }
 }

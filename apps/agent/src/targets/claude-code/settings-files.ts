@@ -1,6 +1,6 @@
 // Reads the settings files that the client loads for an account, and for a session in a project.
 import type { Scope } from '@lockstep/model';
-import { parseSettingsFile, type ProjectSnapshot, type SettingsSource } from '@lockstep/targets';
+import { parseSettingsFile, type Note, type ProjectSnapshot, type SettingsSource } from '@lockstep/targets';
 import type { Account } from '../../host/accounts.js';
 import { under, type Files } from '../../host/files.js';
 import { repositoryOf } from './repositories.js';
@@ -42,10 +42,24 @@ const LOCAL_FILE = '.claude/settings.local.json';
 
 /** The files of one folder, as `run` reads them. */
 export function projectSources(files: Files, folder: string, home: string): SettingsSource[] {
-  const local = localSource(files, folder);
+  return filesIn(files, folder, home).map((file) => projectSource(files, file));
+}
+
+function filesIn(files: Files, folder: string, home: string): string[] {
+  const local = under(folder, LOCAL_FILE);
   // In the home folder, the project's file is the user's own.
-  if (files.find(folder).path === files.find(home).path) return [local];
-  return [readSource(files, 'project', under(folder, '.claude/settings.json')), local];
+  return files.find(folder).path === files.find(home).path
+    ? [local]
+    : [under(folder, '.claude/settings.json'), local];
+}
+
+/** Spares a scan the reading and judging of the projects that have not changed since an earlier one. */
+export interface ProjectReuse {
+  /** Calls `read`, or gives none where `notesOf` stands for the files at `paths`. */
+  sourcesOf(folder: string, paths: readonly string[], read: () => SettingsSource[]): SettingsSource[];
+  notesOf: (folder: string, judge: () => Note[]) => Note[];
+  /** For the evaluator, so that its notes are dropped when a link leads elsewhere. */
+  realPath: (path: string) => string;
 }
 
 /** A session of the client in `folder`, a real path. `inside` turns a path that git wrote into an inside path. */
@@ -55,11 +69,14 @@ export function scanProject(
   trusted: boolean,
   home: string,
   inside = (path: string): string => path,
+  reuse?: ProjectReuse,
 ): ProjectSnapshot {
   const { main = folder, sharedGit } = repositoryOf(files, folder, inside) ?? {};
   // It comes first because its values win. Its relative paths still start at `folder`.
-  const shared = main !== folder && sharesLocalFile(files, main, home) ? [localSource(files, main)] : [];
-  const sources = [...shared, ...projectSources(files, folder, home)];
+  const shared = main !== folder && sharesLocalFile(files, main, home) ? [under(main, LOCAL_FILE)] : [];
+  const paths = [...shared, ...filesIn(files, folder, home)];
+  const read = (): SettingsSource[] => paths.map((file) => projectSource(files, file));
+  const sources = reuse?.sourcesOf(folder, paths, read) ?? read();
   return { folder, trusted, sources, ...(sharedGit !== undefined && { sharedGit }) };
 }
 
@@ -73,10 +90,11 @@ function sharesLocalFile(files: Files, main: string, home: string): boolean {
 
 const localSources = new WeakMap<Files, Map<string, SettingsSource>>();
 
-/** Thousands of subfolders and worktrees may share one file, so each reader parses it once. */
-function localSource(files: Files, folder: string): SettingsSource {
+/** Thousands of subfolders and worktrees may share one local file, so each reader parses it once. */
+function projectSource(files: Files, file: string): SettingsSource {
+  if (!file.endsWith('.local.json')) return readSource(files, 'project', file);
   const known = localSources.get(files) ?? new Map<string, SettingsSource>();
-  const source = known.get(folder) ?? readSource(files, 'local', under(folder, LOCAL_FILE));
-  localSources.set(files, known.set(folder, source));
+  const source = known.get(file) ?? readSource(files, 'local', file);
+  localSources.set(files, known.set(file, source));
   return source;
 }

@@ -96,9 +96,12 @@ export function localOverrides(context: UserContext): { notes: Note[]; gaps: Gap
   for (const { folder, sources } of user.projects) {
     // In the home folder, the project's file is the user's own.
     const own = sources.filter(({ file }) => !files.some((source) => source.file === file));
+    const judge = (): Note[] => [
+      ...own.flatMap(sourceNotes),
+      ...notesIn(folder, entriesAt(own, 'claude-code', 'local', 'project'), context, writes),
+    ];
     notes.push(
-      own.flatMap(sourceNotes),
-      notesIn(folder, entriesAt(own, 'claude-code', 'local', 'project'), context, writes),
+      user.notesOf?.(folder, judge) ?? judge(),
       notesIn(folder, tooMany ? [] : grants, context, writes).filter(
         ({ effect, lock }) => effect === 'widens' && lock,
       ),

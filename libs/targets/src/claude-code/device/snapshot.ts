@@ -4,7 +4,7 @@ import type { Gap } from '../../target.js';
 import type { InstalledPolicy } from '../extensions/confinement.js';
 import type { DeclaredExtension } from '../extensions/declared.js';
 import type { Availability, Client } from '../host.js';
-import type { SettingsSource } from '../sources/source.js';
+import type { Note, SettingsSource } from '../sources/source.js';
 
 /** All that a scan found. It holds users' secrets, so it is never reported. */
 export interface DeviceSnapshot {
@@ -42,6 +42,8 @@ export interface UserSnapshot {
   realPath?: (path: string) => string;
   /** Without it, second mounts and links in denied folders are not looked for. */
   view?: DiskView;
+  /** Gives the notes on a project's own files. A scan that knows them from an earlier one need not call `judge`. */
+  notesOf?: (folder: string, judge: () => Note[]) => Note[];
 }
 
 export interface ProjectSnapshot {

@@ -54,6 +54,6 @@ export function wildcardNotes({ user, gates, intent }: UserContext): Note[] {
   return notes;
 }
 
-function isWildcardDeny({ meaning }: Entry): boolean {
+export function isWildcardDeny({ meaning }: Entry): boolean {
   return meaning?.list === 'denyRead' && hasGlob(meaning.text.replace(/\/\*\*$/, ''));
 }

@@ -22,7 +22,7 @@ interface Account {
   home: string;
   configuration: Configuration;
   /** What its `.claude.json` holds. */
-  state: Json;
+  state: Json | undefined;
   sources: readonly SettingsSource[];
   projects: readonly ProjectSnapshot[];
 }

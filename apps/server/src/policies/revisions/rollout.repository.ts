@@ -7,7 +7,6 @@ import {
   ForeignKey,
   Index,
   LessThan,
-  Index,
   PrimaryColumn,
   PrimaryGeneratedColumn,
 } from 'typeorm';

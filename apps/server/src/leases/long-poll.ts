@@ -1,7 +1,7 @@
 import type { agentRoutes, Poll, ResponseOf } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { MergeHints } from '../exceptions/index.js';
-import { FleetChanges, Log, overloaded, Precedence, ServerConfig } from '../platform/index.js';
+import { FleetChanges, Log, overloaded, precedence, ServerConfig } from '../platform/index.js';
 import { Alarm, Ticks } from './poll-timers.js';
 import { Leases, type Outcome } from './leases.js';
 
@@ -22,7 +22,6 @@ export class LongPoll {
     private readonly log: Log,
     private readonly hints: MergeHints,
     private readonly config: ServerConfig,
-    private readonly precedence: Precedence,
   ) {}
 
   async answer(
@@ -61,11 +60,11 @@ export class LongPoll {
 
   /** Devices' other calls wait meanwhile. */
   private async considerFirst(device: string, poll: Poll): Promise<Outcome> {
-    this.precedence.leaseBegun();
+    precedence.leases.begin();
     try {
       return await this.leases.consider(device, poll);
     } finally {
-      this.precedence.leaseEnded();
+      precedence.leases.end();
     }
   }
 

@@ -35,6 +35,6 @@ export { Log, reasonOf } from './log.js';
 export { PLATFORM_ENTITIES, PlatformModule } from './platform.module.js';
 export { Recurring } from './recurring.js';
 export { SettingRepository, SETTINGS, type Setting, type SettingName } from './setting.repository.js';
-export { Batcher } from './traffic/batcher.js';
+export { Batcher, type Caller } from './traffic/batcher.js';
 export { ConcurrencyLimit } from './traffic/concurrency-limit.js';
-export { Precedence } from './traffic/precedence.js';
+export { precedence } from './traffic/precedence.js';

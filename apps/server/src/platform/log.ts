@@ -17,6 +17,10 @@ export class Log {
     );
   }
 
+  get showsDebug(): boolean {
+    return this.lines.isLevelEnabled('debug');
+  }
+
   debug(fields: Fields, message: string): void {
     this.lines.debug(fields, message);
   }

@@ -15,7 +15,6 @@ import { ReceiptRepository, ReceiptRow } from './http/receipt.repository.js';
 import { Receipts } from './http/receipts.js';
 import { Log } from './log.js';
 import { SettingRepository, SettingRow } from './setting.repository.js';
-import { Precedence } from './traffic/precedence.js';
 
 export const PLATFORM_ENTITIES = [FleetStateRow, ReceiptRow, SettingRow];
 
@@ -27,7 +26,6 @@ export const PLATFORM_ENTITIES = [FleetStateRow, ReceiptRow, SettingRow];
     FleetChanges,
     FleetStateRepository,
     Gate,
-    Precedence,
     PublicAddress,
     ReceiptRepository,
     Receipts,
@@ -35,7 +33,7 @@ export const PLATFORM_ENTITIES = [FleetStateRow, ReceiptRow, SettingRow];
     SettingRepository,
     { provide: APP_FILTER, useClass: ProblemFilter },
   ],
-  exports: [Clock, Fleet, FleetChanges, Precedence, PublicAddress, SettingRepository],
+  exports: [Clock, Fleet, FleetChanges, PublicAddress, SettingRepository],
 })
 export class PlatformModule {
   /** It is global: every feature may ask for what it exports, without importing it. */

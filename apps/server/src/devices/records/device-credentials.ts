@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { ApiProblem, Batcher, bearerOf, hashOfSecret, Precedence } from '../../platform/index.js';
+import { ApiProblem, Batcher, bearerOf, hashOfSecret, precedence } from '../../platform/index.js';
 import { Contacts } from './contacts.js';
 import { deviceRevoked } from './device-problems.js';
 import { DeviceRepository, type Bearer } from './device.repository.js';
@@ -19,7 +19,6 @@ export class DeviceCredentials {
   constructor(
     private readonly devices: DeviceRepository,
     private readonly contacts: Contacts,
-    private readonly precedence: Precedence,
   ) {}
 
   /** Failures are not rate-limited: an agent renews its credential on this refusal, as a whole fleet may after a restore. */
@@ -33,7 +32,7 @@ export class DeviceCredentials {
 
   private async read(hashes: string[]): Promise<(Bearer | undefined)[]> {
     // A publish's leases go out before the reports and the new polls that they cause.
-    await this.precedence.afterLeases();
+    await precedence.leases.giveWay();
     const byHash = new Map((await this.devices.bearers(hashes)).map((each) => [each.credentialHash, each]));
     return hashes.map((hash) => byHash.get(hash));
   }

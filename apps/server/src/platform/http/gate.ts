@@ -4,6 +4,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest, RouteOptions } from
 import { ApiProblem, noSuchRoute, tooLarge } from '../api-problem.js';
 import { Log } from '../log.js';
 import { ConcurrencyLimit } from '../traffic/concurrency-limit.js';
+import { precedence } from '../traffic/precedence.js';
 import type { Authenticators } from './authentication.js';
 import { parseBodies, readBody } from './body.js';
 import { BodyBudget, bodyLimitOf } from './request-limits.js';
@@ -12,6 +13,11 @@ import type { Endpoint } from './serves.js';
 /** How many database connections these calls share. `POOL_SIZE` says what takes the others. */
 const WIDTH = 4;
 const CAPACITY = 1000;
+
+/** An agent waits 20 seconds for an answer. The rest of that is for the work itself, and for the network. */
+const PATIENCE_MS = 14_000;
+/** A person's call that takes longer, such as a download, no longer slows devices' calls down. */
+const PRECEDENCE_MS = 1000;
 
 const UNBATCHED: readonly Route[] = [
   agentRoutes.keys,
@@ -35,6 +41,17 @@ class DeviceCallLimit {
   }
 }
 
+function putFirst(reply: FastifyReply): void {
+  const end = (): void => {
+    clearTimeout(timer);
+    reply.raw.off('close', end);
+    precedence.people.end();
+  };
+  const timer = setTimeout(end, PRECEDENCE_MS).unref();
+  reply.raw.once('close', end);
+  precedence.people.begin();
+}
+
 /**
  * Authenticates, limits and logs every call. It is a Fastify hook and not a Nest guard, so that the body of an
  * unauthenticated call is never read.
@@ -54,6 +71,10 @@ export class Gate {
     parseBodies(fastify);
     fastify.decorateRequest('caller', '');
     fastify.decorateRequest('identity');
+    fastify.decorateRequest('arrivedAt', 0);
+    fastify.decorateRequest('isLate', function (this: FastifyRequest) {
+      return this.socket.destroyed || performance.now() - this.arrivedAt > PATIENCE_MS;
+    });
     fastify.addHook('onRoute', (options) => {
       if (options.config?.page) return;
       const endpoint: Endpoint | undefined = options.config?.endpoint;
@@ -95,8 +116,12 @@ export class Gate {
     if (!endpoint && !page) throw noSuchRoute();
 
     const access = endpoint?.route.access ?? 'public';
+    request.arrivedAt = performance.now();
     if (access === 'device') request.caller = await devices.authenticate(request);
-    else if (access !== 'public') request.identity = await people.authenticate(request, access);
+    else if (access !== 'public') {
+      putFirst(reply);
+      request.identity = await people.authenticate(request, access);
+    }
 
     const limit = bodyLimitOf(endpoint);
     const chunked = request.headers['transfer-encoding'] !== undefined;
@@ -108,9 +133,11 @@ export class Gate {
   }
 
   /** Logs the route's pattern and never the URL or a header, where a caller may have put a secret. */
-  private record({ method, routeOptions, caller, ip }: FastifyRequest, reply: FastifyReply): void {
+  private record(request: FastifyRequest, reply: FastifyReply): void {
+    const { method, routeOptions, caller } = request;
     const access = routeOptions.config.page ? 'public' : routeOptions.config.endpoint?.route.access;
     const routine = reply.statusCode === 200 && (access === 'public' || access === 'device');
+    if (routine && !this.log.showsDebug) return;
     this.log[routine ? 'debug' : 'info'](
       {
         method,
@@ -118,7 +145,7 @@ export class Gate {
         status: reply.statusCode,
         ms: Math.round(reply.elapsedTime),
         caller,
-        ip,
+        ip: request.ip,
       },
       'request',
     );

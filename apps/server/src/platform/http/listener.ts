@@ -15,7 +15,9 @@ import { sendProblem } from './problem-filter.js';
 
 export function createAdapter({ tls, behindProxy, requestMs }: ServerConfig): FastifyAdapter {
   const limits = connectionLimits(requestMs);
-  const options: FastifyServerOptions = {
+  const options: FastifyServerOptions & { skipMiddie: boolean } = {
+    // Nest would pass every call through a runner of middleware, of which there is none.
+    skipMiddie: true,
     // The caller's address, which logs and rate limits use, is taken only from the nearest proxy.
     trustProxy: behindProxy && ((_address, hop) => hop === 0),
     requestTimeout: limits.requestTimeout,

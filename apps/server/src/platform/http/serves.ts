@@ -41,6 +41,10 @@ declare module 'fastify' {
   interface FastifyRequest {
     caller: string;
     identity?: Identity;
+    /** By `performance.now`. */
+    arrivedAt: number;
+    /** Whether the caller has left, or an agent would soon stop waiting for the answer. */
+    isLate(): boolean;
   }
 }
 
@@ -52,7 +56,7 @@ export interface Call<R extends Route> {
   caller: string;
   /** The person who calls, with their roles. */
   identity: R['access'] extends 'public' | 'device' ? undefined : Identity;
-  request: Pick<FastifyRequest, 'ip' | 'url' | 'headers'>;
+  request: Pick<FastifyRequest, 'ip' | 'url' | 'headers' | 'isLate'>;
   /** Calls back if the caller leaves, and otherwise once it is answered. */
   onClose: (listener: () => void) => void;
 }

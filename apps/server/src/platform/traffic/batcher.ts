@@ -1,15 +1,19 @@
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import { isOutage } from '../database/database.js';
 import { overloaded } from '../api-problem.js';
+import { precedence } from './precedence.js';
 
 /** How many callers are resumed in one turn of the event loop. Other calls are served between turns. */
 const SLICE = 20;
+/** The same while a person's call is under way. That call needs a turn for each of its queries. */
+const SLICE_BESIDE_PEOPLE = 4;
 /**
  * How much longer the next batch waits for each extra question in the last one. A lone caller therefore never
  * waits.
  */
 const LINGER_STEP_MS = 100;
 const RETRY_SECONDS = 5;
+const LATE_RETRY_SECONDS = 10;
 
 export interface BatchRules<Q> {
   /** What waits, for the message of a 503. */
@@ -26,8 +30,14 @@ export interface BatchRules<Q> {
   lingerMs?: number;
 }
 
+export interface Caller {
+  /** Whether it has left, or is about to give up. */
+  isLate(): boolean;
+}
+
 interface Asked<Q, A> {
   question: Q;
+  caller: Caller | undefined;
   weight: number;
   resolve: (answer: A) => void;
   reject: (error: unknown) => void;
@@ -49,13 +59,14 @@ export class Batcher<Q, A> {
     private readonly rules: BatchRules<Q>,
   ) {}
 
-  ask(question: Q): Promise<A> {
+  /** A `caller` that is late when its turn comes gets a 503. It will ask again, so the work would be done twice. */
+  ask(question: Q, caller?: Caller): Promise<A> {
     const { what, capacity, weightOf } = this.rules;
     const weight = weightOf?.(question) ?? 1;
     if (this.weight + weight > capacity) return Promise.reject(overloaded(what, RETRY_SECONDS));
     this.weight += weight;
     return new Promise((resolve, reject) => {
-      this.waiting.push({ question, weight, resolve, reject });
+      this.waiting.push({ question, caller, weight, resolve, reject });
       if (!this.working) void this.drain();
     });
   }
@@ -67,6 +78,12 @@ export class Batcher<Q, A> {
     while (this.waiting.length > 0) {
       const restMs = this.weight < size ? this.dueAt - performance.now() : 0;
       await (restMs > 0 ? delay(restMs) : nextTurn());
+      if (this.waiting.length > SLICE) await precedence.people.giveWay();
+      const late = this.takeLate();
+      if (late.length > 0) {
+        await inSlices(late);
+        continue;
+      }
       const batch = this.take();
       const others = new Set(batch.map(({ question }) => question)).size - 1;
       this.dueAt = performance.now() + Math.min(lingerMs, others * LINGER_STEP_MS);
@@ -76,6 +93,14 @@ export class Batcher<Q, A> {
       handingOut = inSlices(endings);
     }
     this.working = false;
+  }
+
+  /** The oldest questions are first, so it stops at the first that is in time. */
+  private takeLate(): (() => void)[] {
+    const inTime = this.waiting.findIndex(({ caller }) => !caller?.isLate());
+    const late = this.waiting.splice(0, inTime < 0 ? this.waiting.length : inTime);
+    for (const { weight } of late) this.weight -= weight;
+    return late.map((asked) => () => asked.reject(overloaded(this.rules.what, LATE_RETRY_SECONDS)));
   }
 
   private take(): Asked<Q, A>[] {
@@ -112,8 +137,9 @@ export class Batcher<Q, A> {
 }
 
 async function inSlices(steps: (() => void)[]): Promise<void> {
-  for (const [index, step] of steps.entries()) {
-    if (index > 0 && index % SLICE === 0) await nextTurn();
-    step();
+  for (let from = 0; from < steps.length;) {
+    if (from > 0) await nextTurn();
+    const size = precedence.people.isUnderWay ? SLICE_BESIDE_PEOPLE : SLICE;
+    for (const step of steps.slice(from, (from += size))) step();
   }
 }

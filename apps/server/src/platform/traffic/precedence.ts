@@ -1,33 +1,37 @@
 // What goes first when a replica is busy: people's calls, then the leases of woken polls, then devices' other calls.
-import { Injectable } from '@nestjs/common';
 
-/** How long a batch of devices' calls gives way, so that a fleet which never stops changing still gets to report. */
-const LONGEST_WAIT_MS = 5000;
-
-/** Counts the leases that are on their way, and lets other work wait for them. */
-@Injectable()
-export class Precedence {
-  private leases = 0;
+/** Work under way, to which other work gives way for a bounded time, so that it cannot starve. */
+export class Urgent {
+  private count = 0;
   private readonly waiting = new Set<() => void>();
 
-  leaseBegun(): void {
-    this.leases++;
+  constructor(private readonly longestWaitMs: number) {}
+
+  get isUnderWay(): boolean {
+    return this.count > 0;
   }
 
-  leaseEnded(): void {
-    if (--this.leases === 0) for (const go of this.waiting) go();
+  begin(): void {
+    this.count++;
   }
 
-  async afterLeases(): Promise<void> {
-    if (this.leases === 0) return;
+  end(): void {
+    if (--this.count === 0) for (const go of this.waiting) go();
+  }
+
+  async giveWay(): Promise<void> {
+    if (this.count === 0) return;
     await new Promise<void>((resolve) => {
       const go = (): void => {
         clearTimeout(timer);
         this.waiting.delete(go);
         resolve();
       };
-      const timer = setTimeout(go, LONGEST_WAIT_MS);
+      const timer = setTimeout(go, this.longestWaitMs);
       this.waiting.add(go);
     });
   }
 }
+
+/** One for the process, since what they compete for is its one event loop. */
+export const precedence = { people: new Urgent(50), leases: new Urgent(5000) };

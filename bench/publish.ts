@@ -13,6 +13,8 @@ import { cpuMsBelow } from './processes.js';
 import { domainsOf, fileHas, publishRound } from './rounds.js';
 
 const ROUNDS = 15;
+/** On a busy machine no round starts later than this, so that the whole run stays under 40 s. */
+const LAST_START_MS = 32_000;
 const TIMES_OPA = 1;
 const STILL_MS = 120;
 
@@ -53,7 +55,7 @@ async function startLockstep(name: string, build: string) {
 /** Prints the times, and returns their median. */
 function report(what: string, times: number[]): number {
   const sorted = times.toSorted((a, b) => a - b);
-  const [fastest, median, slowest] = [0, ROUNDS >> 1, -1].map((place) => sorted.at(place)!.toFixed(1));
+  const [fastest, median, slowest] = [0, times.length >> 1, -1].map((place) => sorted.at(place)!.toFixed(1));
   console.log(`${what}: median ${median} ms, from ${fastest} to ${slowest}`);
   return Number(median);
 }
@@ -65,7 +67,7 @@ try {
   ];
   for (const folder of process.argv.slice(2)) builds.push(await startLockstep(folder, folder));
   const opaRounds = [];
-  for (let round = 1; round <= ROUNDS; round++) {
+  for (let round = 1; round <= ROUNDS && (round <= 3 || performance.now() < LAST_START_MS); round++) {
     await stillness();
     opaRounds.push(await opa.publish(domainsOf(round)));
     for (const build of builds) {
@@ -74,6 +76,7 @@ try {
     }
   }
 
+  console.log(`${opaRounds.length} rounds`);
   report(
     'OPA, `opa build` with signing',
     opaRounds.map(({ buildMs }) => buildMs),

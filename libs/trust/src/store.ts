@@ -85,8 +85,9 @@ async function loadPart(
   anchor: Anchor,
   newest: TrustedKeys,
 ): Promise<Checked<{ lease: VerifiedLease; grant: Grant | null; monitored?: Monitored }>> {
-  const isNewest = canonicalJson(part.keys) === canonicalJson(newest.bundle);
-  const keys = isNewest ? accept(newest) : await verifyKeyBundle(part.keys, anchor.root);
+  const keys = isSameBundle(part.keys, newest.bundle)
+    ? accept(newest)
+    : await verifyKeyBundle(part.keys, anchor.root);
   if (!keys.ok) return keys;
   const lease = await verifyLease(part.lease, keys.value.keySet, anchor.device);
   if (!lease.ok) return lease;
@@ -139,7 +140,13 @@ async function monitoredBy(
   return revision.ok ? accept({ policy: lease.monitor, revision: revision.value }) : revision;
 }
 
+function isSameBundle(a: KeyBundle, b: KeyBundle): boolean {
+  return canonicalJson(a) === canonicalJson(b);
+}
+
 async function takeKeys(held: Trust, bundle: KeyBundle): Promise<Checked<Trust>> {
+  // Nearly every offer repeats the very bytes that were verified when they were taken.
+  if (isSameBundle(bundle, held.keys.bundle)) return accept(held);
   // From the newest root and not the first, so that a retired root signs nothing.
   const offered = await verifyKeyBundle(bundle, held.keys.root);
   if (!offered.ok) return offered;

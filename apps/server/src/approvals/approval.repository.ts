@@ -69,12 +69,16 @@ export class ApprovalRepository {
 
   /** Oldest first. */
   pending({ kinds, requestedBy, device }: Narrowing = {}): Promise<ApprovalRecord[]> {
-    const query = this.database.manager
-      .createQueryBuilder(ApprovalRow, 'a')
-      .where({ state: 'pending', ...(kinds && { kind: In(kinds) }), ...(requestedBy && { requestedBy }) });
-    // As text, since PostgreSQL cannot look inside JSON that holds a NUL, as a policy's diff may.
-    if (device) query.andWhere('strpos(lower(CAST(a.assessment AS text)), lower(:device)) > 0', { device });
-    return query.orderBy('a.position').getMany();
+    // The assessment is searched as text, since PostgreSQL cannot look inside JSON that holds a NUL, as a diff may.
+    return this.database.manager.query(
+      `SELECT id, position, kind, fingerprint, assessment, checked, state, requested_by AS "requestedBy", barred,
+         requested_at AS "requestedAt", expires_at AS "expiresAt", decided_by AS "decidedBy", decided_at AS "decidedAt", comment
+       FROM approvals
+       WHERE state = 'pending' AND ($1::text[] IS NULL OR kind = ANY($1)) AND ($2::text IS NULL OR requested_by = $2)
+         AND ($3::text IS NULL OR strpos(lower(assessment::text), lower($3)) > 0)
+       ORDER BY position`,
+      [kinds, requestedBy, device],
+    );
   }
 
   async submission(id: string): Promise<Submission> {

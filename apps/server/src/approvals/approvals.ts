@@ -1,16 +1,19 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import type { JsonObject } from '@lockstep/model';
 import type { Approval } from '@lockstep/protocol';
 import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/index.js';
-import { Database, SettingRepository, type Identity } from '../platform/index.js';
+import { Database, Precedence, SettingRepository, type Identity } from '../platform/index.js';
 import { ApprovalRepository, type ApprovalRecord } from './approval.repository.js';
 import { AwaitingApproval, LateReply, type Assessment, type Change, type Submit } from './change.js';
 import { HeldChanges, type RequesterCheck } from './held-changes.js';
 import { kindOf, kindsIn } from './kinds.js';
 
 const LIFETIME_MS = 7 * 86_400_000;
+/** The longest that a late reply gives way to the leases of the polls that its change woke. */
+const LEASES_FIRST_MS = 25;
 
 /** A change that is about to ship. It has an `id` if it waited. */
 interface Shipping {
@@ -31,6 +34,7 @@ export class Approvals {
     private readonly settings: SettingRepository,
     private readonly held: HeldChanges,
     private readonly audit: AuditRepository,
+    private readonly precedence: Precedence,
   ) {}
 
   /**
@@ -49,7 +53,11 @@ export class Approvals {
         }
         return this.closingStale({ kind, request }, () => change.apply(request, by.name));
       });
-      return outcome instanceof LateReply ? outcome.finish() : outcome;
+      if (!(outcome instanceof LateReply)) return outcome;
+      await Promise.race([this.precedence.afterLeases(), delay(LEASES_FIRST_MS)]);
+      // The last lease is signed by now, and is written in this turn of the event loop.
+      await nextTurn();
+      return outcome.finish();
     };
   }
 

@@ -44,7 +44,9 @@ export class SettingRepository {
 
   /** No setting changes while the caller holds the fleet's lock. */
   async get<N extends SettingName>(name: N): Promise<SettingValue<N>> {
-    const row = await this.database.manager.findOneBy(SettingRow, { name });
+    const [row] = await this.database.manager.query<SettingRow[]>('SELECT * FROM settings WHERE name = $1', [
+      name,
+    ]);
     return row ? SETTINGS[name].schema.parse(row.value) : SETTINGS[name].initial;
   }
 

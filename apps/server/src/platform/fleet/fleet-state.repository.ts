@@ -32,8 +32,10 @@ export class FleetStateRepository {
 
   /** Other replicas hear `notice` when the transaction commits. */
   async advance(version: number, notice: string, isFleetWide = false): Promise<void> {
-    const change = isFleetWide ? { version, fleetWideVersion: version } : { version };
-    await this.database.manager.update(FleetStateRow, { id: 1 }, change);
-    await this.database.manager.query('SELECT pg_notify($1, $2)', [CHANNEL, notice]);
+    await this.database.manager.query(
+      `UPDATE fleet_state SET version = $1, fleet_wide_version = CASE WHEN $2 THEN $1 ELSE fleet_wide_version END
+       RETURNING pg_notify($3, $4)`,
+      [version, isFleetWide, CHANNEL, notice],
+    );
   }
 }

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { PolicyRef, Problem } from '@lockstep/model';
-import { compileAmong, type CompiledPolicy, type PolicySource } from '@lockstep/policy';
+import { compileAmong, type Compilation, type CompiledPolicy, type PolicySource } from '@lockstep/policy';
 import type { Publication, PublishRequest } from '@lockstep/protocol';
 import { digestOf, MAX_BYTES, signRevision } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
@@ -37,9 +38,18 @@ export interface Draft {
   bases: Map<string, number>;
 }
 
+/** With the stored policies that it read, by name. */
+type Compiled = Compilation & { rows: Map<string, PolicyRow> };
+
 /** Works out all that a publish would write, and stores nothing. A plan uses it too, so the two cannot differ. */
 @Injectable()
 export class Drafter {
+  /**
+   * Under the two-person rule a request is drafted to be judged, and again to ship. It is compiled once, unless `live`
+   * differs: every publish of a text moves that policy's `publishedAt`.
+   */
+  private readonly compiled = new WeakMap<PolicySource[], { live: LivePolicy[]; result: Compiled }>();
+
   constructor(
     private readonly policies: PolicyRepository,
     private readonly keys: KeyRing,
@@ -56,16 +66,7 @@ export class Drafter {
     if (rollout && monitor) throw invalidField('body.monitor', 'a monitored revision has no rollout');
     if (prune && rollout) throw invalidField('body.prune', 'a deletion cannot be staged');
     const live = await this.policies.live();
-    const rows = new Map<string, PolicyRow>();
-    const {
-      ok,
-      problems,
-      policies: compiled,
-    } = await compileAmong(uploads, prune ? [] : live, async (names) => {
-      const needed = prune ? live.map(({ name }) => name) : names;
-      for (const row of await this.policies.withSources(needed)) rows.set(row.name, row);
-      return prune ? [] : [...rows.values()].map(({ source }) => source);
-    });
+    const { ok, problems, policies: compiled, rows } = await this.compile(uploads, prune, live);
     if (!ok || (strict && problems.some(({ severity }) => severity === 'warning')))
       throw invalidPolicy(problems);
 
@@ -134,6 +135,20 @@ export class Drafter {
     const superseded = supersededBy({ policies: [], removed, prune: false, staged: false }, open);
     const overtaken = monitored.filter((each) => each.name === name && !each.deletion);
     return { live, open, policies: [], removed, problems: [], superseded, overtaken, bases };
+  }
+
+  private async compile(uploads: PolicySource[], prune: boolean, live: LivePolicy[]): Promise<Compiled> {
+    const known = this.compiled.get(uploads);
+    if (known && isDeepStrictEqual(known.live, live)) return known.result;
+    const rows = new Map<string, PolicyRow>();
+    const compilation = await compileAmong(uploads, prune ? [] : live, async (names) => {
+      const needed = prune ? live.map(({ name }) => name) : names;
+      for (const row of await this.policies.withSources(needed)) rows.set(row.name, row);
+      return prune ? [] : [...rows.values()].map(({ source }) => source);
+    });
+    const result = { ...compilation, rows };
+    this.compiled.set(uploads, { live, result });
+    return result;
   }
 
   private async sign(

@@ -1,7 +1,26 @@
-import { LockstepError, problemSchema, type ErrorCode, type Problem } from '@lockstep/model';
+import {
+  LockstepError,
+  policyDiffSchema,
+  problemSchema,
+  type ErrorCode,
+  type Problem,
+} from '@lockstep/model';
 import * as z from 'zod';
 import type { FieldFault } from './field-faults.js';
-import { conflictSchema, type Conflict } from './policy-routes.js';
+
+/** Published work that a change would undo or end. */
+export const conflictSchema = z.object({
+  name: z.string(),
+  /** `undoes`: what is in force, or a deletion. The others end a monitored revision, or a rollout. */
+  kind: z.enum(['undoes', 'ends-monitoring', 'ends-rollout']),
+  authors: z.array(z.string()),
+  /** The policy's base with which the change goes ahead. */
+  base: z.number().int().nonnegative(),
+  message: z.string(),
+  /** From their revision to what the change would leave. */
+  diff: policyDiffSchema,
+});
+export type Conflict = z.infer<typeof conflictSchema>;
 
 /** Every error reply, as `application/problem+json` (RFC 9457). `code` is stable; the wording is not. */
 export const problemDetailsSchema = z.object({

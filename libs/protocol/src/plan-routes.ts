@@ -1,7 +1,8 @@
 import { extensionChangeSchema, findingSchema, policyRefSchema, problemSchema } from '@lockstep/model';
 import { stoppedSettingSchema } from '@lockstep/trust';
 import * as z from 'zod';
-import { conflictSchema, publicationSchema, publishRequestSchema } from './policy-routes.js';
+import { conflictSchema } from './api-error.js';
+import { publicationSchema, publishRequestSchema } from './policy-routes.js';
 import type { Route } from './route.js';
 import { trafficSchema } from './traffic.js';
 

@@ -9,6 +9,7 @@ import {
 } from '@lockstep/model';
 import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
+import type { Conflict } from './api-error.js';
 import { attachedProofSchema, proofBundleSchema } from './proof-routes.js';
 import { rolloutSchema, rolloutTermsSchema } from './rollout-routes.js';
 import type { Route } from './route.js';
@@ -53,20 +54,6 @@ export function commitOfEvent({ details }: { details: JsonObject }): string {
   const { data } = commitSchema.safeParse(details.commit);
   return data ? commitText(data, 'short') : '';
 }
-
-/** Published work that a change would undo or end. */
-export const conflictSchema = z.object({
-  name: z.string(),
-  /** `undoes`: what is in force, or a deletion. The others end a monitored revision, or a rollout. */
-  kind: z.enum(['undoes', 'ends-monitoring', 'ends-rollout']),
-  authors: z.array(z.string()),
-  /** The policy's base with which the change goes ahead. */
-  base: baseNumber,
-  message: z.string(),
-  /** From their revision to what the change would leave. */
-  diff: policyDiffSchema,
-});
-export type Conflict = z.infer<typeof conflictSchema>;
 
 /** For each policy, the base that accepts all of its conflicts. */
 export function basesFor(conflicts: readonly Conflict[]): Map<string, number> {

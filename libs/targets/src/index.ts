@@ -13,6 +13,7 @@ export { isShared } from './claude-code/check/domains.js';
 export type { Control } from './claude-code/device/controls.js';
 export * from './claude-code/device/evaluate.js';
 export * from './claude-code/device/forecast-entry.js';
+export { joinEvaluations, withSessions, type Evaluation } from './claude-code/device/join.js';
 export { isSelfContained } from './claude-code/device/self-contained.js';
 export type * from './claude-code/device/snapshot.js';
 export { exclusionOf } from './claude-code/explain/command.js';

@@ -1,30 +1,21 @@
 // The evaluator's entry point: a device's settings files in; its locks, findings and extensions out.
-import {
-  EXTENSION_STATES,
-  worstLocks,
-  type Extension,
-  type Finding,
-  type Locks,
-  type Platform,
-  type Survey,
-} from '@lockstep/model';
+import type { Platform, Survey } from '@lockstep/model';
 import { CONFINING } from '@lockstep/settings';
-import type { AliasDeny } from '../../aliases/denies.js';
 import type { Gap } from '../../target.js';
 import type { InstalledPolicy } from '../extensions/confinement.js';
 import { extensionsInCache, extensionsInSettings } from '../extensions/declared.js';
 import { ExtensionJudge, judgeExtensions } from '../extensions/judge.js';
-import { type OpenRoute, type Outside } from '../extensions/routes.js';
 import { stoppedBy } from '../host.js';
 import { entriesAt } from '../rules/effective-sandbox.js';
 import { gatesOf } from '../rules/gates.js';
 import { resolveManaged } from '../sources/managed.js';
 import { isUsers, policySource, type Note, type SettingsSource } from '../sources/source.js';
-import { controlsOf, type Control } from './controls.js';
+import { controlsOf } from './controls.js';
 import { defeatsOf } from './defeat.js';
-import { fileNote, strayNote, tidy } from './findings.js';
+import { fileNote, strayNote } from './findings.js';
 import { gitFolderNotes } from './git-folders.js';
 import { intentOf, type Intent } from './intent.js';
+import { joinEvaluations, tidy, type Evaluation } from './join.js';
 import { localOverrides } from './local-overrides.js';
 import { lockStates } from './lock-states.js';
 import { managedOverrides } from './managed-overrides.js';
@@ -34,29 +25,8 @@ import type { DeviceSnapshot, UserSnapshot } from './snapshot.js';
 import type { UserContext } from './user-context.js';
 import { wildcardNotes } from './wildcard-denies.js';
 
-/** Plain data that is safe to report: it holds no environment value, and no extension's arguments. */
-export interface Evaluation {
-  locks: Locks;
-  /** Those that break a lock come first. */
-  findings: Finding[];
-  /** Why a held lock is only `observed`. */
-  routes: OpenRoute[];
-  outside: Outside[];
-  /** Worst first. */
-  extensions: Extension[];
-  controls: Control[];
-  shadowedBy: Survey['shadowedBy'];
-  /** The paths of the clients that the version bounds keep from starting. */
-  stoppedClients: string[];
-  /** For one user: the second paths to denied files, which the agent denies as well. They are not reported. */
-  aliases?: AliasDeny[];
-}
-
 /** An account with no files of its own, for whom only the device's settings count. */
 const NEWCOMER: UserSnapshot = { name: '', home: '/<home>', sources: [], projects: [], gaps: [] };
-
-const OF_A_SESSION =
-  "It came from a session's command line, and counts while that session runs and for an hour after its start.";
 
 /** Judges one device a user at a time, so that each can be read with their own rights. */
 export function deviceEvaluator(device: Omit<DeviceSnapshot, 'users'>): (user?: UserSnapshot) => Evaluation {
@@ -64,35 +34,6 @@ export function deviceEvaluator(device: Omit<DeviceSnapshot, 'users'>): (user?: 
   const intent = device.policy ? intentOf(whole, resolveManaged([], device.platform)) : undefined;
   return (user = NEWCOMER) =>
     evaluate({ ...whole, clients: [...device.clients, ...(user.clients ?? [])] }, user, intent);
-}
-
-/** The locks as they hold for every user, and everyone's findings. `base` is the evaluation for no user. */
-export function joinEvaluations(base: Evaluation, users: readonly Evaluation[]): Evaluation {
-  const all = [base, ...users];
-  const shadows = all.flatMap(({ shadowedBy }) => shadowedBy);
-  return {
-    ...base,
-    locks: worstLocks(
-      base.locks,
-      users.map(({ locks }) => locks),
-    ),
-    findings: tidy(all.flatMap(({ findings }) => findings)),
-    extensions: all.flatMap(({ extensions }) => extensions),
-    shadowedBy: [...new Map(shadows.map((shadow) => [shadow.file, shadow])).values()],
-    stoppedClients: [...new Set(all.flatMap(({ stoppedClients }) => stoppedClients))],
-  };
-}
-
-/** One user's evaluation, with those of their sessions that had other settings. No lock can come out better for them. */
-export function withSessions(usual: Evaluation, sessions: readonly Evaluation[]): Evaluation {
-  if (sessions.length === 0) return usual;
-  const joined = joinEvaluations(usual, sessions);
-  const extensions = new Map(joined.extensions.map((each) => [JSON.stringify(each), each]));
-  const rank = ({ state }: Extension): number => EXTENSION_STATES.indexOf(state);
-  const findings = joined.findings.map((each) =>
-    each.scope === 'flag' ? { ...each, remedy: `${each.remedy} ${OF_A_SESSION}` } : each,
-  );
-  return { ...joined, findings, extensions: [...extensions.values()].sort((a, b) => rank(a) - rank(b)) };
 }
 
 export function evaluateDevice(device: DeviceSnapshot): Evaluation {

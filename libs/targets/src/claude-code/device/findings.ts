@@ -1,15 +1,14 @@
 // Words the findings, and keeps secrets out of them.
-import { isJsonObject, valueAt, type Finding, type LockName } from '@lockstep/model';
+import { isJsonObject, valueAt, type LockName } from '@lockstep/model';
 import { SANDBOX_GROUPS, settingFor } from '@lockstep/settings';
 import { lockOf, type Drop } from '../rules/dropped-entries.js';
 import type { Gates } from '../rules/gates.js';
 import type { Entry } from '../sources/entry.js';
 import { rejectionOf } from '../sources/rejection.js';
 import { describeSource, MAKE_READABLE, type Note, type SettingsSource } from '../sources/source.js';
+import { MOST_ALIKE } from './join.js';
 import type { Stray } from './snapshot.js';
 
-/** Findings of one kind in one file beyond this many become a count. */
-const MOST_ALIKE = 50;
 const LONGEST_TEXT = 300;
 
 const CONSEQUENCES: Record<LockName, string> = {
@@ -165,33 +164,6 @@ export function sourceNotes(source: SettingsSource): Note[] {
     fileNote(source, message, `Correct ${key}${expected ? `: it must be ${expected}` : ''}.`),
     ...notes,
   ];
-}
-
-/** Drops repeats, turns a flood from one file into a count, and puts what breaks a lock first. */
-export function tidy(findings: readonly Finding[]): Finding[] {
-  const rank = ({ effect, lock }: Finding): number =>
-    effect === 'widens' ? Number(lock === null) : effect === 'blocked' ? 2 : 3;
-  const seen = new Set<string>();
-  const alike = new Map<string, Finding[]>();
-  for (const finding of findings.toSorted((a, b) => rank(a) - rank(b))) {
-    const { user, file, key, value, effect, lock, message } = finding;
-    const identity = JSON.stringify([user, file, key, value ?? (key === '' ? message : null)]);
-    if (seen.has(identity)) continue;
-    seen.add(identity);
-    const kind = JSON.stringify([user, file, key.replace(/(?<=^env\.BASH_FUNC_)[^]*/, ''), effect, lock]);
-    const group = alike.get(kind) ?? [];
-    group.push(finding);
-    alike.set(kind, group);
-  }
-  return [...alike.values()].flatMap((group) => {
-    const [next, ...rest] = group.slice(MOST_ALIKE);
-    if (!next || rest.length === 0) return group;
-    const { value: _value, ...more } = next;
-    return [
-      ...group.slice(0, MOST_ALIKE),
-      { ...more, message: `${rest.length + 1} more entries like these.` },
-    ];
-  });
 }
 
 // People put secrets in command patterns, and findings leave the machine.

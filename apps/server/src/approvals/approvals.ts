@@ -5,7 +5,7 @@ import type { Approval } from '@lockstep/protocol';
 import { sha256Hex } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { AuditRepository } from '../audit/index.js';
-import { Database, Precedence, SettingRepository, type Identity } from '../platform/index.js';
+import { Database, precedence, SettingRepository, type Identity } from '../platform/index.js';
 import { ApprovalRepository, type ApprovalRecord } from './approval.repository.js';
 import { AwaitingApproval, LateReply, type Assessment, type Change, type Submit } from './change.js';
 import { HeldChanges, type RequesterCheck } from './held-changes.js';
@@ -34,7 +34,6 @@ export class Approvals {
     private readonly settings: SettingRepository,
     private readonly held: HeldChanges,
     private readonly audit: AuditRepository,
-    private readonly precedence: Precedence,
   ) {}
 
   /**
@@ -54,7 +53,7 @@ export class Approvals {
         return this.closingStale({ kind, request }, () => change.apply(request, by.name));
       });
       if (!(outcome instanceof LateReply)) return outcome;
-      await Promise.race([this.precedence.afterLeases(), delay(LEASES_FIRST_MS)]);
+      await Promise.race([precedence.leases.giveWay(), delay(LEASES_FIRST_MS)]);
       // The last lease is signed by now, and is written in this turn of the event loop.
       await nextTurn();
       return outcome.finish();

@@ -9,6 +9,7 @@ import {
   States,
   type Checked,
   type PartName,
+  type PublicKey,
   type SignedReport,
   type StateNames,
 } from '@lockstep/trust';
@@ -26,6 +27,20 @@ export interface Sent {
 const COMPACT_JWS = /^[\w.-]*$/;
 /** A small call must not make the server read without end. Past this many, the device is asked for them. */
 const MAX_FETCHED = 2 * PART_NAMES.length;
+
+/** As many as can be connected to one replica. */
+const KEYS_KEPT = 20_000;
+
+const keys = new Map<string, PublicKey>();
+
+/** jose imports a key once for each object that it is given. Keys are looked up by their value, so none is ever stale. */
+function sameObjectFor(key: PublicKey): PublicKey {
+  const known = keys.get(key.x);
+  if (known) return known;
+  if (keys.size >= KEYS_KEPT) keys.clear();
+  keys.set(key.x, key);
+  return key;
+}
 
 export function bytesOf({ reports, states }: Sent): number {
   return [...reports, ...states].reduce((sum, text) => sum + Buffer.byteLength(text), 0);
@@ -51,11 +66,12 @@ export class Delivery {
 
   /** Checks the signatures. */
   static async open(device: DeviceRecord, sent: Sent): Promise<Delivery> {
+    const sender = { id: device.id, publicKey: sameObjectFor(device.publicKey) };
     const opened: Checked<SignedReport>[] = [];
     for (const signed of sent.reports) {
       opened.push(
         COMPACT_JWS.test(signed)
-          ? await openReport(signed, device)
+          ? await openReport(signed, sender)
           : { ok: false, code: 'malformed', message: 'The report is not a signed document.' },
       );
     }

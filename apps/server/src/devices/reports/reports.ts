@@ -26,16 +26,18 @@ import { ReportStore } from './report-store.js';
 import { ReportRepository, type NewState, type StateKey } from './report.repository.js';
 
 const KIB = 1024;
-/** In bytes, of which a report counts as at least 2 KiB: 200 reports in a batch, and 16,384 waiting for each writer. */
+/** In bytes, of which a report counts as at least 2 KiB: 128 reports in a batch, and 16,384 waiting for each writer. */
 const RULES = {
   what: 'reports waiting',
-  size: 400 * KIB,
+  size: 256 * KIB,
+  // A batch costs a dozen statements however few reports it has. A lone report never waits.
+  lingerMs: 100,
   capacity: 32 * KIB * KIB,
   weightOf: (sent: Sent): number => Math.max(bytesOf(sent), sent.reports.length * 2 * KIB),
   keyOf: ({ id }: Sent): string => id,
 };
 /** Enough to keep the thread pool busy, and few enough that other calls are served between them. */
-const VERIFYING_AT_ONCE = 8;
+const VERIFYING_AT_ONCE = 16;
 /** The retention leaves a report of this age alone, and with it the states that it names. */
 const SURELY_KEPT_MS = 12 * 3_600_000;
 

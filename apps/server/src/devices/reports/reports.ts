@@ -15,6 +15,7 @@ import {
   Serves,
   type Answer,
   type Call,
+  type Caller,
 } from '../../platform/index.js';
 import { Pools } from '../pools/pools.js';
 import { deviceCloned, deviceRevoked, noSuchDevice } from '../records/device-problems.js';
@@ -61,8 +62,8 @@ export class Reports {
    * Answers only once the reports are committed. One bad report does not hold up the others. A cloned device's
    * are all turned away, so they wait on each machine, and the original's arrive once the flag is cleared.
    */
-  async receive(sent: Sent): Promise<Receipt> {
-    const outcome = await (sent.id < '8' ? this.low : this.high).ask(sent);
+  async receive(sent: Sent, caller: Caller): Promise<Receipt> {
+    const outcome = await (sent.id < '8' ? this.low : this.high).ask(sent, caller);
     // Outside the transaction, which must commit a clone flag and other devices' reports.
     if (outcome instanceof ApiProblem) throw outcome;
     return outcome;
@@ -167,7 +168,7 @@ export class ReportsController {
   constructor(private readonly reports: Reports) {}
 
   @Serves(agentRoutes.report, { maxBytes: MAX_REPORT_BATCH_BYTES + ENVELOPE_BYTES, anyText: true })
-  report({ body, caller }: Call<typeof agentRoutes.report>): Answer<typeof agentRoutes.report> {
-    return this.reports.receive({ id: caller, reports: body.reports, states: body.states ?? [] });
+  report({ body, caller, request }: Call<typeof agentRoutes.report>): Answer<typeof agentRoutes.report> {
+    return this.reports.receive({ id: caller, reports: body.reports, states: body.states ?? [] }, request);
   }
 }

@@ -16,8 +16,9 @@ import { publish, times } from '../test/server/admin.fixture.js';
 import { enrolled, type TestDevice } from '../test/server/device.fixture.js';
 import { sql, startPostgres } from '../test/support/postgres.js';
 import { startServer, type TestServer } from '../test/support/server.js';
-import { cpuMsBelow } from './processes.js';
+import { cpuMsBelow, residentBytesOf } from './processes.js';
 import { TARGET_MS, time } from './timing.js';
+import { longestWaitMs } from './waits.js';
 
 const DEVICES = Number(process.argv[2] ?? 100_000);
 const [DAYS, HOSTS, FLOODERS, SENDERS, BATCHES_EACH] = [30, 50_000, 2, 200, 10];
@@ -194,7 +195,7 @@ async function measure({ client }: TestServer, device: string | undefined): Prom
 }
 
 /** Each of these reads 30 days of every device. */
-async function measureReplays({ client }: TestServer): Promise<void> {
+async function measureReplays({ client, url }: TestServer): Promise<void> {
   const policies = [engineering(false, ['host-1.example.com', 'host-20.example.com'])];
   const asked = { params: { name: 'engineering' }, query: {} };
   const whole = ({ unread, recorded }: Coverage): number => (unread <= FLOODERS ? recorded : 0);
@@ -204,10 +205,30 @@ async function measureReplays({ client }: TestServer): Promise<void> {
     whole((await client.call(planRoutes.plan, { body: { policies } })).impact.traffic.coverage);
   const monitor = async (): Promise<number> =>
     whole((await client.call(monitorRoutes.traffic, asked)).coverage);
-  await time('policy suggest', suggest, REPLAY_TARGET_MS, REPLAY_ROUNDS);
-  await time('policy plan', plan, REPLAY_TARGET_MS, REPLAY_ROUNDS);
+  const timed = async (name: string, call: () => Promise<number>): Promise<void> => {
+    await time(name, call, REPLAY_TARGET_MS, REPLAY_ROUNDS);
+    console.log(
+      `  the longest wait for /healthz meanwhile: ${(await longestWaitMs(url, call())).toFixed(0)} ms`,
+    );
+  };
+  await timed('policy suggest', suggest);
+  await timed('policy plan', plan);
   await client.call(policyRoutes.publish, { body: { policies, monitor: true } });
-  await time('policy monitor', monitor, REPLAY_TARGET_MS, REPLAY_ROUNDS);
+  await timed('policy monitor', monitor);
+}
+
+/** A replica reads devices' rows when it is first asked about them. This has no target. */
+async function measureFirstCall(server: TestServer): Promise<void> {
+  await server.restart();
+  const mb = (): string => (residentBytesOf(server.running.child.pid as number) / 2 ** 20).toFixed(0);
+  const [idleMb, cpuBefore, started] = [mb(), cpuMsBelow(process.pid), performance.now()];
+  const { items } = await server.client.call(routes.list, {
+    query: { policy: 'engineering', since: daysAgo(DAYS) },
+  });
+  assert.ok(items.length > 0);
+  console.log(
+    `a replica's first list for most of the fleet: ${(performance.now() - started).toFixed(0)} ms, CPU ${cpuMsBelow(process.pid) - cpuBefore} ms; its memory goes from ${idleMb} to ${mb()} MB`,
+  );
 }
 
 const postgres = await startPostgres();
@@ -226,6 +247,7 @@ try {
   console.log(
     `${DEVICES} devices, ${rows} rows, ${hosts} hosts, ${totals} daily totals (target: a median under ${TARGET_MS} ms)`,
   );
+  await measureFirstCall(server);
   await measureUploads(senders);
   for (const days of [7, DAYS])
     for (const policy of [undefined, 'engineering']) await checkExact(databaseUrl, server, days, policy);

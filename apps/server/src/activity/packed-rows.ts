@@ -1,4 +1,5 @@
 // Rows of `activity` as plain numbers, which are added up here many times faster than a database can.
+import { endianness } from 'node:os';
 import { DAY_MS } from './days.js';
 
 /** What one account of a device recorded through one extension, in the order of subject and day. */
@@ -23,15 +24,29 @@ const inDay = (time: string): string =>
   `int4send(CAST((date_part('epoch', ${time}) - day * CAST(86400 AS bigint)) * 1000 AS integer))`;
 
 /** The SQL aggregate whose text `unpack` reads. */
-export const PACKED = `encode(string_agg(
+export const PACKED = `replace(encode(string_agg(
   int8send(subject_id) || int4send(day * 256 + turn * 2 + CAST(cut_short AS integer)) || int4send(count)
-    || ${inDay('first_at')} || ${inDay('last_at')}, '' ORDER BY subject_id, day), 'base64')`;
+    || ${inDay('first_at')} || ${inDay('last_at')}, '' ORDER BY subject_id, day), 'base64'), E'\\n', '')`;
 
 export function unpack(text: string): Int32Array {
-  const bytes = Buffer.from(text, 'base64');
-  const words = new Int32Array(bytes.length / 4);
-  for (let at = 0; at < words.length; at++) words[at] = bytes.readInt32BE(4 * at);
+  const words = new Int32Array(Buffer.byteLength(text, 'base64') / 4);
+  const bytes = Buffer.from(words.buffer);
+  bytes.write(text, 'base64');
+  if (endianness() === 'LE') bytes.swap32();
   return words;
+}
+
+/** Without the rows of earlier days. */
+export function since(rows: PackedRows, day: number): PackedRows {
+  const { words } = rows;
+  let length = 0;
+  for (let at = 0; at < words.length; at += WIDTH) if (dayAt(words, at) >= day) length += WIDTH;
+  if (length === words.length) return rows;
+  const later = new Int32Array(length);
+  for (let at = 0, to = 0; at < words.length; at += WIDTH)
+    if (dayAt(words, at) >= day)
+      for (let word = at; word < at + WIDTH; word++) later[to++] = words[word] as number;
+  return { ...rows, words: later };
 }
 
 function dayAt(words: Int32Array, at: number): number {

@@ -16,7 +16,7 @@ export interface DaySum {
   total: number;
 }
 
-/** Numbers the subjects from 0, the blocked ones first. A `Map` takes several times as long. */
+/** Numbers the subjects from 0, the blocked ones first. With a `Map`, a list or a trend takes half as long again. */
 class Places {
   readonly subjects: Float64Array;
   /** A hash table of places, at most half full. -1 is free. */
@@ -91,16 +91,16 @@ class Sums {
     this.totals = new Totals(from);
   }
 
-  /** A device's rows come one after another. Its `position` is never 0. */
-  add(position: number, rows: PackedRows): void {
+  /** A device's rows come one after another. `device` tells it from the others, and is never 0. */
+  add(device: number, rows: PackedRows): void {
     const { sums, totals, length: start } = this;
     for (totals.open(rows); totals.next();) {
       const place = this.places.of(totals.subject);
       if (place < 0) continue;
       const at = place * WIDTH;
       const isFirst = sums[at + LAST_DEVICE] === 0;
-      if (sums[at + LAST_DEVICE] !== position) (sums[at + DEVICES] as number)++;
-      sums[at + LAST_DEVICE] = position;
+      if (sums[at + LAST_DEVICE] !== device) (sums[at + DEVICES] as number)++;
+      sums[at + LAST_DEVICE] = device;
       (sums[at + COUNT] as number) += totals.count;
       if (isFirst || totals.firstMs < (sums[at + FIRST_MS] as number)) sums[at + FIRST_MS] = totals.firstMs;
       if (isFirst || totals.turn < (sums[at + TURN] as number)) sums[at + TURN] = totals.turn;
@@ -166,7 +166,12 @@ class Sums {
 /** The sums of every subject that could be among the list's first `wanted`. */
 export async function leadingSums({ devices, from, subjects }: Part, wanted: number): Promise<object[]> {
   const sums = new Sums(new Places(subjects), from);
-  for await (const batch of devices)
-    batch.forEach((own, position) => own.forEach((rows) => sums.add(position, rows)));
+  let device = 0;
+  for await (const batch of devices) {
+    for (const own of batch) {
+      device++;
+      for (const rows of own) sums.add(device, rows);
+    }
+  }
   return sums.leading(wanted);
 }

@@ -30,11 +30,11 @@ export interface DevicesPage {
 }
 
 export function devicesPage(
-  records: readonly DeviceRecords[],
+  records: Iterable<DeviceRecords>,
   window: Window & { keptFrom: number },
 ): DevicesPage {
   const [trend, revisions] = [new Trend(window), new RevisionTimes()];
-  const items = records.map(({ device, observations, excepted, proofs }): DeviceCompliance => {
+  const items = Array.from(records, ({ device, observations, excepted, proofs }): DeviceCompliance => {
     const { platform, owner, spans, enrolledMs, revokedMs, retiredMs } = device;
     const counted = { enrolledMs, revokedMs, retiredMs, spans, excepted };
     const figures = tally(counted, observations, window, trend, revisions);

@@ -2,7 +2,7 @@
 import { ApiError, type RecordsPage } from '@lockstep/protocol';
 import * as z from 'zod';
 import type { Facts, Observed } from '../history/observation.js';
-import { devicesPage, type DevicesPage } from './devices-page.js';
+import { devicesPage, type DeviceRecords, type DevicesPage } from './devices-page.js';
 
 const time = z.number();
 const timesSchema = z.lazy(() =>
@@ -27,18 +27,14 @@ export function observedOf(facts: Facts | undefined, times: string): Observed {
   }
 }
 
-export function figuresOf({
-  items,
-  facts,
-  window,
-  next,
-  afterNext,
-}: RecordsPage): DevicesPage & Pick<RecordsPage, 'next' | 'afterNext'> {
-  const records = items.map(({ device, observations, excepted, proofs }) => ({
-    device,
-    observations: observations.map(([index, times]) => observedOf(facts[index], times)),
-    excepted,
-    proofs,
-  }));
-  return { ...devicesPage(records, window), next, afterNext };
+export function figuresOf(page: RecordsPage): DevicesPage & Pick<RecordsPage, 'next' | 'afterNext'> {
+  return { ...devicesPage(recordsOf(page), page.window), next: page.next, afterNext: page.afterNext };
+}
+
+/** One at a time, so that the garbage collector never has to move a page of histories. */
+function* recordsOf({ items, facts }: RecordsPage): Generator<DeviceRecords> {
+  for (const { device, observations: stored, excepted, proofs } of items) {
+    const observations = stored.map(([index, times]) => observedOf(facts[index], times));
+    yield { device, observations, excepted, proofs };
+  }
 }

@@ -93,31 +93,35 @@ export function coversDomain(outer: DomainPattern, inner: DomainPattern): boolea
 
 /** Domain patterns indexed by host, so that a look-up costs the same however many there are. */
 export class DomainIndex<T> {
-  readonly #entries = new Map<string, T[]>();
+  /** By reach, port and host. */
+  readonly #entries: Record<DomainPattern['reach'], Map<number | null, Map<string, T[]>>> = {
+    exact: new Map(),
+    subdomains: new Map(),
+    any: new Map(),
+  };
 
-  add(pattern: DomainPattern, value: T): void {
-    const key = formatDomainPattern(pattern);
-    const values = this.#entries.get(key);
+  add({ reach, host, port }: DomainPattern, value: T): void {
+    const byHost = this.#entries[reach].get(port) ?? new Map<string, T[]>();
+    this.#entries[reach].set(port, byHost);
+    const values = byHost.get(host);
     if (values) values.push(value);
-    else this.#entries.set(key, [value]);
+    else byHost.set(host, [value]);
   }
 
   /** The values of every pattern that covers `inner`, narrowest first. */
   covering({ reach, host, port }: DomainPattern): T[] {
+    const { subdomains, any } = this.#entries;
     const found: T[] = [];
-    if (this.#entries.size === 0) return found;
-    const lookUp = (wider: DomainPattern['reach'], name: string): void => {
-      for (const each of port === null ? [null] : [port, null])
-        for (const value of this.#entries.get(
-          formatDomainPattern({ reach: wider, host: name, port: each }),
-        ) ?? [])
-          found.push(value);
+    const lookUp = (byPort: typeof any, name: string): void => {
+      if (byPort.size === 0) return;
+      if (port !== null) for (const value of byPort.get(port)?.get(name) ?? []) found.push(value);
+      for (const value of byPort.get(null)?.get(name) ?? []) found.push(value);
     };
-    if (reach !== 'any') lookUp(reach, host);
-    if (isIP(host) === 0)
+    if (reach !== 'any') lookUp(this.#entries[reach], host);
+    if (subdomains.size > 0 && isIP(host) === 0)
       for (let dot = host.indexOf('.'); dot >= 0; dot = host.indexOf('.', dot + 1))
-        lookUp('subdomains', host.slice(dot + 1));
-    lookUp('any', '');
+        lookUp(subdomains, host.slice(dot + 1));
+    lookUp(any, '');
     return found;
   }
 }

@@ -22,7 +22,7 @@ export { promotedSource } from './exceptions/promote.js';
 export { unmetTests } from './run-tests.js';
 export { nearMiss } from './spelling.js';
 export { statementsOf, type Statement } from './statements.js';
-export { byPeople, onlyCutShort, whoAsked, type AskedHost, type Asker } from './traffic/askers.js';
+export { Askers, type AskedHost, type Steps } from './traffic/askers.js';
 export { EntryDrafter } from './traffic/host-entry.js';
 export { HostRules, type HostRequest, type HostVerdict } from './traffic/host-rules.js';
 export { suggestEntries } from './traffic/suggest-entries.js';

@@ -23,6 +23,7 @@ import { FleetFigures } from './overview/fleet-figures.js';
 import { FleetSampleRepository, FleetSampleRow } from './overview/fleet-sample.repository.js';
 import { FleetTrend } from './overview/fleet-trend.js';
 import { OverviewController } from './overview/overview.controller.js';
+import { PlanRepository } from './plans/plan.repository.js';
 import { Planner } from './plans/planner.js';
 import { PlansController } from './plans/plans.controller.js';
 import { RecordedTraffic } from './traffic/recorded-traffic.js';
@@ -68,6 +69,7 @@ export const INSIGHTS_ENTITIES = [FleetSampleRow, PastLabelsRow];
     FleetTrend,
     Metrics,
     Planner,
+    PlanRepository,
     RecordedTraffic,
     Suggestions,
     TrafficReplay,

@@ -13,7 +13,7 @@ import {
   type Endpoint,
 } from '@lockstep/settings';
 import { policyTestSchema, probeOf, testName } from '../policy-test.js';
-import { risksOfHost, siteOf } from './host-risks.js';
+import { knownSites, risksOfHost, siteOf, type KnownSites } from './host-risks.js';
 import { HostRules, isLocalAddress, type HostRequest } from './host-rules.js';
 
 const WEB_PORTS = [80, 443];
@@ -31,13 +31,13 @@ interface Guard extends Endpoint {
 /** Drafts entries for one policy. */
 export class EntryDrafter {
   readonly rules: HostRules;
-  private readonly trusted: ReadonlySet<string>;
+  private readonly known: KnownSites;
   private readonly guards: Guard[];
 
   /** @param descendants They inherit each entry, so their tests must still pass. */
   constructor(content: PolicyContent, descendants: readonly PolicyContent[] = []) {
     this.rules = new HostRules(content);
-    this.trusted = new Set(this.rules.entries.flatMap(({ pattern }) => siteOf(pattern.host) ?? []));
+    this.known = knownSites(this.rules.entries.flatMap(({ pattern }) => siteOf(pattern.host) ?? []));
     this.guards = [content, ...descendants].flatMap(guardsOf);
   }
 
@@ -59,7 +59,7 @@ export class EntryDrafter {
     const risks = [
       ...denial(this.rules.denyOf(request)),
       ...this.failedTests(pattern, key),
-      ...risksOfHost(request, this.trusted),
+      ...risksOfHost(request, this.known),
     ];
     return { key, value: formatDomainPattern(pattern), risks };
   }

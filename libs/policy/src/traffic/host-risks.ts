@@ -3,7 +3,7 @@
 import { isIP } from 'node:net';
 import { domainToUnicode } from 'node:url';
 import type { HostRisk } from '@lockstep/model';
-import type { Endpoint } from '@lockstep/settings';
+import { DomainIndex, type Endpoint } from '@lockstep/settings';
 import { isShared } from '@lockstep/targets';
 import { distance } from 'fastest-levenshtein';
 import { parse } from 'tldts';
@@ -76,12 +76,29 @@ const SERVICES: (HostRisk & { hosts: string[]; pattern?: RegExp })[] = [
   },
 ];
 
+/** Which of `SERVICES` each of their names belongs to. */
+let serviceIndex: DomainIndex<HostRisk> | undefined;
+
+function servicesOver(host: string): HostRisk[] {
+  if (!serviceIndex) {
+    serviceIndex = new DomainIndex();
+    for (const service of SERVICES)
+      for (const name of service.hosts)
+        for (const reach of ['exact', 'subdomains'] as const)
+          serviceIndex.add({ reach, host: name, port: null }, service);
+  }
+  const listed = serviceIndex.covering({ reach: 'exact', host, port: null });
+  return SERVICES.filter((service) => listed.includes(service) || service.pattern?.test(host));
+}
+
 /** Customers get names under these, which the public suffix list does not say, or says only of a deeper part. */
 const MULTI_TENANT =
   words(`amazonaws.com googleapis.com windows.net sharepoint.com atlassian.net azure.com azure.net
   azurecr.io aliyuncs.com oraclecloud.com googleusercontent.com slack.com zendesk.com okta.com auth0.com salesforce.com
   force.com service-now.com freshdesk.com jfrog.io sentry.io grafana.net snowflakecomputing.com databricks.com
   mongodb.net wordpress.com tumblr.com medium.com substack.com sourceforge.net glitch.me surge.sh`);
+
+const NO_WILDCARD = [...MULTI_TENANT, ...SERVICES.flatMap(({ hosts }) => hosts)];
 
 const REMOTE_PORTS: [ports: number[], message: string][] = [
   [[22, 23], 'is usually a remote shell, which can tunnel to any host'],
@@ -95,7 +112,7 @@ const WELL_KNOWN = words(`github.com githubusercontent.com gitlab.com bitbucket.
   microsoft.com amazonaws.com cloudflare.com anthropic.com openai.com`);
 
 function isWithin(host: string, domain: string): boolean {
-  return host === domain || host.endsWith(`.${domain}`);
+  return host.endsWith(domain) && (host === domain || host.at(-domain.length - 1) === '.');
 }
 
 /** The name that one owner registers, such as `example.co.uk`. Null for an address or a public suffix. */
@@ -103,8 +120,24 @@ export function siteOf(host: string): string | null {
   return parse(host, { extractHostname: false }).domain;
 }
 
-/** `trusted` are the sites that the policy lists, which a stranger might imitate. */
-export function risksOfHost({ host, port }: Endpoint, trusted: ReadonlySet<string>): HostRisk[] {
+/** A site that a stranger might imitate. */
+interface KnownSite {
+  name: string;
+  /** The name between two dots. */
+  dotted: string;
+  shape: string;
+}
+
+export type KnownSites = ReadonlyMap<string, KnownSite>;
+
+/** @param trusted The sites that the policy lists. */
+export function knownSites(trusted: readonly string[]): KnownSites {
+  return new Map(
+    [...WELL_KNOWN, ...trusted].map((name) => [name, { name, dotted: `.${name}.`, shape: shapeOf(name) }]),
+  );
+}
+
+export function risksOfHost({ host, port }: Endpoint, known: KnownSites): HostRisk[] {
   const risks: HostRisk[] = [];
   const add = (code: HostRisk['code'], message: string | undefined): void => {
     if (message !== undefined) risks.push({ code, message });
@@ -113,11 +146,10 @@ export function risksOfHost({ host, port }: Endpoint, trusted: ReadonlySet<strin
     add('address', "It leads to the device itself, or to a cloud's metadata service and its credentials.");
   else if (isIP(host) !== 0) add('address', 'It is an address and no name, so nothing says whose it is.');
   else {
-    for (const { code, message, hosts, pattern } of SERVICES)
-      if (hosts.some((each) => isWithin(host, each)) || pattern?.test(host)) add(code, message);
+    for (const { code, message } of servicesOver(host)) add(code, message);
     if (/(^|\.)xn--/.test(host))
       add('punycode', `It is punycode for "${domainToUnicode(host)}", whose letters may only look familiar.`);
-    const original = imitated(host, trusted);
+    const original = imitated(host, known);
     add('look-alike', original && `It looks like ${original}, and is another site.`);
     if (looksRandom(host))
       add('random', 'Part of the name looks random, so it may carry data or soon be gone.');
@@ -132,9 +164,7 @@ export function isSafeParent(parent: string): boolean {
   const { domain, isPrivate } = parse(`any.${parent}`, { extractHostname: false, allowPrivateDomains: true });
   if (domain === null || !isWithin(parent, domain) || isPrivate === true) return false;
   if (isShared({ reach: 'subdomains', host: parent, port: null })) return false;
-  return ![...MULTI_TENANT, ...SERVICES.flatMap(({ hosts }) => hosts)].some(
-    (each) => isWithin(parent, each) || isWithin(each, parent),
-  );
+  return !NO_WILDCARD.some((each) => isWithin(parent, each) || isWithin(each, parent));
 }
 
 /** The same for two names that differ only in hyphens, or in characters that are easily taken for each other. */
@@ -147,19 +177,21 @@ function shapeOf(name: string): string {
     .replaceAll('vv', 'w');
 }
 
-function imitated(host: string, trusted: ReadonlySet<string>): string | undefined {
+function imitated(host: string, known: KnownSites): string | undefined {
   const site = siteOf(host);
-  if (site === null || trusted.has(site) || WELL_KNOWN.includes(site)) return undefined;
-  const shape = shapeOf(site);
-  return [...WELL_KNOWN, ...trusted].find((known) => {
-    if (`.${host}`.includes(`.${known}.`) && !site.startsWith(`${known}.`)) return true;
-    if (Math.abs(known.length - site.length) > 3) return false;
+  if (site === null || known.has(site)) return undefined;
+  const [ownShape, dottedHost] = [shapeOf(site), `.${host}`];
+  for (const { name, dotted, shape } of known.values()) {
+    if (dottedHost.includes(dotted) && !site.startsWith(`${name}.`)) return name;
+    if (Math.abs(name.length - site.length) > 3) continue;
     // Short names are one letter apart by chance.
-    return shapeOf(known) === shape || (known.indexOf('.') >= 6 && isOneSlipApart(site, known));
-  });
+    if (shape === ownShape || (name.indexOf('.') >= 6 && isOneSlipApart(site, name))) return name;
+  }
+  return undefined;
 }
 
 function isOneSlipApart(a: string, b: string): boolean {
+  if (Math.abs(a.length - b.length) > 1) return false;
   const gap = distance(a, b);
   if (gap !== 2 || a.length !== b.length) return gap === 1;
   const at = Array.from(a).findIndex((letter, index) => letter !== b[index]);

@@ -46,8 +46,6 @@ export class HostRules {
   readonly denied: DomainPattern[];
   private readonly allows = new DomainIndex<Entry['to']>();
   private readonly denies = new DomainIndex<DomainRule>();
-  /** A fleet repeats itself, so each request is judged once. */
-  private readonly verdicts = new WeakMap<HostRequest, HostVerdict>();
   private readonly isSandboxed: boolean;
   private readonly hasDomainLock: boolean;
 
@@ -83,13 +81,7 @@ export class HostRules {
    * Activity names an extension and a policy gives its command line, so the two cannot be matched. A host that is
    * listed for any server counts as listed for every extension.
    */
-  verdict(request: HostRequest): HostVerdict {
-    const verdict = this.verdicts.get(request) ?? this.judge(request);
-    this.verdicts.set(request, verdict);
-    return verdict;
-  }
-
-  private judge({ host, port, kind, extension }: HostRequest): HostVerdict {
+  verdict({ host, port, kind, extension }: HostRequest): HostVerdict {
     const isConfined = this.content.extensions?.confine === true;
     if (!this.isSandboxed || (extension !== undefined && !isConfined)) return 'unbound';
     if (kind === 'fetch' && !(isConfined && this.hasDomainLock)) {

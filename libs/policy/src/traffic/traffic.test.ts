@@ -3,7 +3,7 @@ import { formatDomainPattern, parseEndpoint } from '@lockstep/settings';
 import { TARGETS } from '@lockstep/targets';
 import { expect, test } from 'vitest';
 import { compilePolicies } from '../compile.js';
-import type { AskedHost, Asker } from './askers.js';
+import { Askers, type AskedHost } from './askers.js';
 import { EntryDrafter } from './host-entry.js';
 import { HostRules, type HostRequest } from './host-rules.js';
 import { suggestEntries } from './suggest-entries.js';
@@ -25,13 +25,12 @@ const request = (target: string, more: Partial<HostRequest> = {}): HostRequest =
   kind: 'connect',
   ...more,
 });
-const person = (user: string, cutShort = false): Asker => ({
-  device: { id: user, hostname: user },
-  user,
-  cutShort,
-});
+const everyone = new Askers();
+const person = (user: string, cutShort = false) => everyone.add({ id: user, hostname: user }, user, cutShort);
 const [ann, bo, cy, flooder] = [person('ann'), person('bo'), person('cy'), person('flooder', true)];
-const asked = (target: string, askers: Asker[], more: Partial<HostRequest> = {}): AskedHost => ({
+const sharedDevice = { id: 'shared', hostname: 'shared' };
+const onOneDevice = ['ann', 'bo', 'cy'].map((user) => everyone.add(sharedDevice, user, false));
+const asked = (target: string, askers: number[], more: Partial<HostRequest> = {}): AskedHost => ({
   ...request(target, more),
   askers,
   count: askers.length,
@@ -44,12 +43,12 @@ const drafter = new EntryDrafter(
     ],
   }),
 );
-const suggest = (hosts: AskedHost[], ...dismissed: string[]) =>
-  suggestEntries(
-    drafter,
-    hosts,
-    dismissed.map((each) => ({ reach: 'exact', ...parseEndpoint(each)! })),
-  );
+function suggestFirst(limit: number, hosts: AskedHost[], dismissed: string[] = []) {
+  const closed = dismissed.map((each) => ({ reach: 'exact' as const, ...parseEndpoint(each)! }));
+  const steps = suggestEntries(drafter, { hosts, askers: everyone }, closed, limit);
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+}
+const suggest = (hosts: AskedHost[], ...dismissed: string[]) => suggestFirst(100, hosts, dismissed).entries;
 const valuesOf = (hosts: AskedHost[], ...dismissed: string[]) =>
   suggest(hosts, ...dismissed).map(({ value }) => value);
 const siblings = (parent: string, askers = [ann, bo, cy]) =>
@@ -183,6 +182,24 @@ test('hosts rank by people, without what is listed or dismissed, and a flood com
   ]);
 });
 
+test('a limit gives the head of the whole list, and a person on two devices counts once', () => {
+  const crowd = [ann, bo, cy, ...onOneDevice, flooder];
+  const hosts = Array.from({ length: 60 }, (_, n) =>
+    asked(`site${n}.test`, crowd.slice(n % 7, (n % 7) + 1 + ((n * 5) % 6))),
+  );
+  const { entries } = suggestFirst(100, hosts);
+  for (const limit of [1, 2, 7, 29])
+    expect(suggestFirst(limit, hosts)).toEqual({ total: 60, entries: entries.slice(0, limit) });
+  expect(suggest([asked('all.test', crowd), asked('all.test:80', [ann])])).toMatchObject([
+    {
+      people: 4,
+      devices: 5,
+      count: 8,
+      examples: ['ann', 'bo', 'cy', 'shared', 'shared'].map((id) => ({ id })),
+    },
+  ]);
+});
+
 test('several siblings and several people make a wildcard, which leaves the name itself apart', () => {
   const entries = suggest([
     ...siblings('vendor.test'),
@@ -208,13 +225,7 @@ test.each([
     .map((parent): [string, AskedHost[]] => [`over ${parent}`, siblings(parent)]),
   ['for two siblings', siblings('vendor.test').slice(1)],
   ['for two people and a flood', siblings('vendor.test', [ann, bo, flooder])],
-  [
-    'for accounts of one device',
-    siblings(
-      'vendor.test',
-      [ann, bo, cy].map((each) => ({ ...each, device: ann.device })),
-    ),
-  ],
+  ['for accounts of one device', siblings('vendor.test', onOneDevice)],
   [
     'for siblings that one person added',
     [...siblings('vendor.test', [ann]), asked('www.vendor.test', [bo, cy])],

@@ -12,10 +12,11 @@ import {
   type Locks,
   type LockState,
   type OptionalTargetName,
+  type Survey,
 } from '@lockstep/model';
 import { compareVersions } from '@lockstep/settings';
 import { EXTENSION_KEYS } from '@lockstep/targets';
-import type { Override, SurveyedDevice } from '../../devices/index.js';
+import type { DeviceRecord, Override } from '../../devices/index.js';
 import { featuresLacking, inSampleHome } from '../../policies/index.js';
 import type { PolicyForecaster } from './policy-forecaster.js';
 
@@ -27,7 +28,9 @@ export type ConcernName =
   | 'broken'
   | 'needNewerAgent'
   | 'notKnown';
-export type ReportedDevice = Pick<SurveyedDevice, 'platform' | 'agentVersion' | 'reported' | 'survey'>;
+export type ReportedDevice = Pick<DeviceRecord, 'platform' | 'agentVersion' | 'reported'> & {
+  survey: Survey | null;
+};
 
 export interface Forecast {
   /** The reason for each that applies. */

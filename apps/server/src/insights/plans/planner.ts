@@ -1,16 +1,32 @@
-import { setImmediate } from 'node:timers/promises';
+import { groupBy } from '@lockstep/model';
 import { choosePolicy } from '@lockstep/policy';
 import type { Plan, PublishRequest } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
-import { DeviceRepository, FindingRepository, type Override } from '../../devices/index.js';
+import { FindingRepository } from '../../devices/index.js';
 import { Fleet } from '../../platform/index.js';
 import { Conflicts, DraftDiffs, Drafter, PolicyRepository, refOf, stampOf } from '../../policies/index.js';
+import { RecordedTraffic, type Source } from '../traffic/recorded-traffic.js';
 import { TrafficReplay } from '../traffic/traffic-replay.js';
+import { eachInTurns } from '../traffic/turns.js';
 import { forecast } from './forecast.js';
 import { ImpactTally, LISTED } from './impact-tally.js';
+import { PlanRepository } from './plan.repository.js';
 import { PolicyForecaster } from './policy-forecaster.js';
 
-const BATCH_SIZE = 1000;
+const BATCH_SIZE = 500;
+
+/** What a device is assigned today, and what it would be. */
+interface Assigned {
+  before: PolicyForecaster | null;
+  after: PolicyForecaster | null;
+}
+
+type Reached = Source<Assigned & { after: PolicyForecaster }>;
+
+function isReached(device: Source<Assigned>): device is Reached {
+  const { before, after } = device.choice;
+  return after !== null && after.digest !== before?.digest;
+}
 
 @Injectable()
 export class Planner {
@@ -20,7 +36,8 @@ export class Planner {
     private readonly diffs: DraftDiffs,
     private readonly conflicts: Conflicts,
     private readonly policies: PolicyRepository,
-    private readonly devices: DeviceRepository,
+    private readonly records: PlanRepository,
+    private readonly recorded: RecordedTraffic,
     private readonly findings: FindingRepository,
     private readonly traffic: TrafficReplay,
   ) {}
@@ -39,13 +56,19 @@ export class Planner {
     );
     const gone = new Set([...revised, ...draft.removed].map(({ name }) => name));
     const planned = [...before.filter(({ name }) => !gone.has(name)), ...revised];
-    const tally = await this.tally(before, planned);
-    const traffic = await this.traffic.replay((labels) => {
-      const [today, after] = [choosePolicy(before, labels), choosePolicy(planned, labels)];
-      return after && after.digest !== today?.digest
-        ? { before: today?.content ?? null, after: after.content }
-        : null;
-    }, LISTED);
+    const devices = await this.recorded.devices((labels): Assigned => ({
+      before: choosePolicy(before, labels),
+      after: choosePolicy(planned, labels),
+    }));
+    // Together, so that one has work while the other waits for the database.
+    const [tally, traffic] = await Promise.all([
+      this.tally(devices.filter(({ isRetired }) => !isRetired)),
+      this.traffic.replay(
+        devices.filter(isReached),
+        (choice) => ({ before: choice.before?.content ?? null, after: choice.after.content }),
+        LISTED,
+      ),
+    ]);
     return {
       policies: (await this.diffs.of(draft)).map((policy) => ({
         ...policy,
@@ -61,22 +84,24 @@ export class Planner {
     };
   }
 
-  private async tally(today: PolicyForecaster[], planned: PolicyForecaster[]): Promise<ImpactTally> {
+  private async tally(devices: readonly Source<Assigned>[]): Promise<ImpactTally> {
     const tally = new ImpactTally();
-    for await (const batch of this.devices.surveyed(BATCH_SIZE)) {
-      const reached = batch.flatMap((device) => {
-        const [before, after] = [choosePolicy(today, device.labels), choosePolicy(planned, device.labels)];
-        tally.assign(device, before?.name ?? null, after?.name ?? null);
-        return after && after.digest !== before?.digest ? [{ device, before, after }] : [];
+    await eachInTurns(devices, (device) =>
+      tally.assign(device, device.choice.before?.name ?? null, device.choice.after?.name ?? null),
+    );
+    const reached = devices.filter(isReached);
+    for (let from = 0; from < reached.length; from += BATCH_SIZE) {
+      const batch = reached.slice(from, from + BATCH_SIZE);
+      const reports = await this.records.reported(batch.map(({ position }) => position));
+      const overrides = groupBy(
+        await this.findings.overridesOn(batch.map(({ id }) => id)),
+        ({ deviceId }) => deviceId,
+      );
+      await eachInTurns(batch, (device) => {
+        const { before, after } = device.choice;
+        const reported = reports.get(device.position);
+        if (reported) tally.add(device, forecast(reported, overrides.get(device.id) ?? [], before, after));
       });
-      const overrides = new Map<string, Override[]>(reached.map(({ device }) => [device.id, []]));
-      for (const override of await this.findings.overridesOn([...overrides.keys()]))
-        overrides.get(override.deviceId)?.push(override);
-      for (const { device, before, after } of reached) {
-        tally.add(device, forecast(device, overrides.get(device.id) ?? [], before, after));
-        // Judging overrides never seen before takes time, and polls must be answered meanwhile.
-        await setImmediate();
-      }
     }
     return tally;
   }

@@ -1,12 +1,13 @@
 // Reads what a set of devices recorded, within fixed limits, and says how much that covers.
 import { groupBy, type Labels, type Platform } from '@lockstep/model';
-import type { AskedHost, Asker, HostRequest } from '@lockstep/policy';
+import { Askers, type AskedHost, type HostRequest } from '@lockstep/policy';
 import type { Coverage } from '@lockstep/protocol';
 import { parseEndpoint } from '@lockstep/settings';
 import { Injectable } from '@nestjs/common';
 import { ActivityCache, ActivityDays, dayOf, Totals, type PackedRows } from '../../activity/index.js';
 import type { Named } from '../../policies/index.js';
 import { TrafficRepository } from './traffic.repository.js';
+import { eachInTurns } from './turns.js';
 
 const DAYS = 30;
 const LIMITS = {
@@ -16,7 +17,7 @@ const LIMITS = {
   /** Different hosts, and how many of them may be those that a cut-short account alone asked for. */
   hosts: 200_000,
   suspectHosts: 10_000,
-  /** Pairs of an account and a host. Each takes 8 bytes. */
+  /** Pairs of an account and a host. */
   pairs: 5_000_000,
 };
 
@@ -25,35 +26,21 @@ export interface RecordedRequest extends HostRequest {
   target: string;
 }
 
-export interface Source extends Named {
+export type RecordedHost = AskedHost & RecordedRequest;
+
+export interface Source<Choice> extends Named {
   position: number;
   platform: Platform;
   isRetired: boolean;
-}
-
-export interface Recorded<Device> {
-  device: Device;
-  asker: Asker;
-  request: RecordedRequest;
-  wasBlocked: boolean;
-  count: number;
+  /** One object for all devices with the same labels. */
+  choice: Choice;
 }
 
 /** Gathers who asked for each host. */
-export class HostTally {
-  private readonly hosts = new Map<RecordedRequest, AskedHost & RecordedRequest>();
+export type HostTally = Map<RecordedRequest, RecordedHost>;
 
-  add({ request, asker, count }: Recorded<unknown>): void {
-    const host = this.hosts.get(request);
-    if (!host) return void this.hosts.set(request, { askers: [asker], count, ...request });
-    host.askers.push(asker);
-    host.count += count;
-  }
-
-  all(): (AskedHost & RecordedRequest)[] {
-    return [...this.hosts.values()];
-  }
-}
+/** Says where a request counts, if anywhere. It is asked about each request once, however many devices share it. */
+export type Judge = (request: RecordedRequest, wasBlocked: boolean) => HostTally | null;
 
 @Injectable()
 export class RecordedTraffic {
@@ -63,78 +50,56 @@ export class RecordedTraffic {
     private readonly cache: ActivityCache,
   ) {}
 
-  /** The devices for whose labels `choose` gives something, each with what it gave. */
-  async devices<T extends object>(choose: (labels: Labels) => T | null): Promise<(T & Source)[]> {
-    return (await this.repository.devices(this.period().since)).flatMap(({ labels, devices }) => {
-      const chosen = choose(labels);
-      return chosen
-        ? devices.map(([id, position, hostname, platform, isRetired]) => ({
-            id,
-            position,
-            hostname,
-            platform,
-            isRetired,
-            ...chosen,
-          }))
-        : [];
-    });
+  /** In the order of enrolment, the devices for whose labels `choose` gives something. It sees each set of labels once. */
+  async devices<Choice>(choose: (labels: Labels) => Choice | null): Promise<Source<Choice>[]> {
+    const choices = new Map<string, Choice | null>();
+    const devices: Source<Choice>[] = [];
+    for await (const page of this.repository.devices(this.period().since)) {
+      await eachInTurns(page, ({ id, position, hostname, platform, isRetired, labels }) => {
+        let choice = choices.get(labels);
+        if (choice === undefined) choices.set(labels, (choice = choose(JSON.parse(labels) as Labels)));
+        if (choice !== null) devices.push({ id, position, hostname, platform, isRetired, choice });
+      });
+    }
+    return devices;
   }
 
-  /** Calls `visit` for each account's use of each host. */
-  async read<Device extends Source>(
+  /** Adds each account's use of each host to the tally that its device's judge names. */
+  async read<Device extends Source<unknown>>(
     devices: readonly Device[],
-    visit: (recorded: Recorded<Device>) => void,
-  ): Promise<Coverage> {
+    judgeOf: (device: Device) => Judge,
+  ): Promise<{ coverage: Coverage; askers: Askers }> {
     const { days, since, now } = this.period();
-    const [askers, requests] = [new Askers(), new Requests(this.repository)];
-    const byPosition = new Map(devices.map((device) => [device.position, device]));
-    for (const { position, account } of await this.repository.cutShort(since)) {
-      const device = byPosition.get(position);
-      if (device) askers.of(device, account).cutShort = true;
-    }
-    const digests = devices.length > 0 ? await this.repository.learningDigests() : [];
-    const reader = new Totals(dayOf(since.getTime()));
-    const learnedFor: number[] = [];
-    let [pairs, recorded, unread] = [0, 0, 0];
-    for await (const rows of this.cache.of([...byPosition.keys()])) {
-      const batch = Array.from(rows, ([position, own]) => ({
-        device: byPosition.get(position) as Device,
-        ...withinLimits(own, reader),
-      }));
-      const ids = batch.map(({ device }) => device.id);
-      learnedFor.push(...(await this.repository.secondsUnder(digests, ids, since, now)));
-      if (pairs > LIMITS.pairs) {
-        unread += batch.length;
-        continue;
+    const cutShort = groupBy(await this.repository.cutShort(since), ({ position }) => String(position));
+    const reading = new Reading(this.repository, dayOf(since.getTime()));
+    const tally = async (): Promise<void> => {
+      let next = 0;
+      for await (const rows of this.cache.of(devices.map(({ position }) => position))) {
+        const batch: Recorded[] = [];
+        await eachInTurns(rows, (own) => {
+          const device = devices[next++] as Device;
+          const suspects = cutShort.get(String(device.position))?.map(({ account }) => account) ?? [];
+          batch.push(reading.open(device, judgeOf(device), own, suspects));
+        });
+        await reading.add(batch);
       }
-      await requests.load(batch.flatMap(({ uses }) => uses));
-      for (const { device, uses, overLimit, isWhole } of batch) {
-        for (const account of overLimit) askers.of(device, account).cutShort = true;
-        let hadRoom = isWhole;
-        for (const { account, extension, totals } of uses) {
-          const asker = askers.of(device, account);
-          pairs += totals.length;
-          for (const { subject, count } of totals) {
-            const found = requests.of(subject, extension, asker.cutShort);
-            if (found === 'no-room') hadRoom = false;
-            else if (found)
-              visit({ device, asker, count, request: found.request, wasBlocked: found.wasBlocked });
-          }
-        }
-        if (uses.length > 0) recorded++;
-        if (!hadRoom) unread++;
-      }
-    }
-    learnedFor.sort((a, b) => a - b);
-    return {
+    };
+    const [learned] = await Promise.all([this.learned(devices, since, now), tally()]);
+    const coverage = {
       days,
       devices: devices.length,
       retired: devices.filter(({ isRetired }) => isRetired).length,
-      recorded,
-      learned: { devices: learnedFor.length, medianSeconds: learnedFor[(learnedFor.length - 1) >> 1] ?? 0 },
-      cutShort: askers.cutShort(),
-      unread,
+      recorded: reading.recorded,
+      learned,
+      cutShort: { users: reading.cutShort.users.size, devices: reading.cutShort.devices },
+      unread: reading.unread,
     };
+    return { coverage, askers: reading.askers };
+  }
+
+  private async learned(devices: readonly Named[], since: Date, now: Date): Promise<Coverage['learned']> {
+    const seconds = Float64Array.from(await this.repository.secondsLearning(devices, since, now)).sort();
+    return { devices: seconds.length, medianSeconds: seconds[(seconds.length - 1) >> 1] ?? 0 };
   }
 
   private period(): { days: number; since: Date; now: Date } {
@@ -143,108 +108,185 @@ export class RecordedTraffic {
   }
 }
 
-/** What one account asked for through one extension. */
+/** What one account asked for through one extension: subjects, and how often each. */
 interface Uses {
   account: string;
   extension: string;
-  totals: Pick<Totals, 'subject' | 'days' | 'count'>[];
+  subjects: number[];
+  counts: number[];
 }
 
-function usesOf(rows: PackedRows, reader: Totals): Uses {
-  const totals: Uses['totals'] = [];
-  for (reader.open(rows); reader.next();)
-    totals.push({ subject: reader.subject, days: reader.days, count: reader.count });
-  return { account: rows.account, extension: rows.extension, totals };
+/** What is read of one device. */
+interface Recorded {
+  device: Named;
+  judge: Judge;
+  uses: Uses[];
+  /** Its accounts that went over their share, or over the limit of a reading. */
+  suspects: string[];
+  isWhole: boolean;
+}
+
+/** Where each subject counts, by its id. Null for nowhere. */
+type Judged = Map<number, RecordedHost | null>;
+
+/** One pass over devices' rows. */
+class Reading {
+  readonly askers = new Askers();
+  readonly cutShort = { users: new Set<string>(), devices: 0 };
+  recorded = 0;
+  unread = 0;
+  private pairs = 0;
+  private readonly totals: Totals;
+  private readonly requests: Requests;
+  /** By judge and extension. */
+  private readonly judged = new Map<Judge, Map<string, Judged>>();
+
+  constructor(repository: TrafficRepository, firstDay: number) {
+    this.totals = new Totals(firstDay);
+    this.requests = new Requests(repository);
+  }
+
+  open(device: Named, judge: Judge, rows: readonly PackedRows[], suspects: string[]): Recorded {
+    const recorded: Recorded = { device, judge, uses: [], suspects, isWhole: this.pairs <= LIMITS.pairs };
+    if (!recorded.isWhole) return recorded;
+    const { totals } = this;
+    let size = 0;
+    for (const own of rows) {
+      const uses: Uses = { account: own.account, extension: own.extension, subjects: [], counts: [] };
+      for (totals.open(own); totals.next(); size++) {
+        uses.subjects.push(totals.subject);
+        uses.counts.push(totals.count);
+      }
+      if (uses.subjects.length > 0) recorded.uses.push(uses);
+    }
+    if (size > LIMITS.ofAccount) cutToLimits(recorded, rows, totals);
+    for (const { subjects } of recorded.uses) for (const subject of subjects) this.requests.want(subject);
+    return recorded;
+  }
+
+  async add(batch: readonly Recorded[]): Promise<void> {
+    await this.requests.load();
+    await eachInTurns(batch, (recorded) => this.addDevice(recorded));
+    this.requests.forgetIfMany();
+  }
+
+  private addDevice({ device, judge, uses, suspects, isWhole }: Recorded): void {
+    const accounts = new Map<string, number>();
+    let hadRoom = isWhole;
+    for (const { account, extension, subjects, counts } of uses) {
+      const isSuspect = suspects.includes(account);
+      const asker = accounts.get(account) ?? this.askers.add(device, account, isSuspect);
+      accounts.set(account, asker);
+      const judged = this.judgedBy(judge, extension);
+      this.pairs += subjects.length;
+      subjects.forEach((subject, index) => {
+        let host = judged.get(subject);
+        if (host === undefined) {
+          const found = this.requests.of(subject, extension, isSuspect);
+          if (found === 'no-room') return void (hadRoom = false);
+          host = found && hostIn(judge(found.request, found.wasBlocked), found.request);
+          judged.set(subject, host);
+        }
+        if (!host) return;
+        host.askers.push(asker);
+        host.count += counts[index] as number;
+      });
+    }
+    for (const account of suspects) this.cutShort.users.add(account);
+    if (suspects.length > 0) this.cutShort.devices++;
+    if (uses.length > 0) this.recorded++;
+    if (!hadRoom) this.unread++;
+  }
+
+  private judgedBy(judge: Judge, extension: string): Judged {
+    let byExtension = this.judged.get(judge);
+    if (!byExtension) this.judged.set(judge, (byExtension = new Map<string, Judged>()));
+    let judged = byExtension.get(extension);
+    if (!judged) byExtension.set(extension, (judged = new Map()));
+    return judged;
+  }
+}
+
+function hostIn(tally: HostTally | null, request: RecordedRequest): RecordedHost | null {
+  if (!tally) return null;
+  const { host, port, kind, target, extension } = request;
+  const asked = tally.get(request) ?? { host, port, kind, target, extension, askers: [], count: 0 };
+  tally.set(request, asked);
+  return asked;
 }
 
 /**
- * What is read of one device. Of an account with too many targets, those of most days are. The accounts take turns, so
- * the device's limit crowds out none.
+ * Of an account with too many targets, those of most days are read. The accounts take turns, so the device's limit
+ * crowds out none.
  */
-function withinLimits(
-  rows: readonly PackedRows[],
-  reader: Totals,
-): { uses: Uses[]; overLimit: string[]; isWhole: boolean } {
-  const all = rows.map((each) => usesOf(each, reader)).filter(({ totals }) => totals.length > 0);
-  if (all.reduce((sum, { totals }) => sum + totals.length, 0) <= LIMITS.ofAccount)
-    return { uses: all, overLimit: [], isWhole: true };
-
-  const overLimit: string[] = [];
-  const placed = [...groupBy(all, ({ account }) => account)].flatMap(([account, own]) => {
-    const ranked = own
-      .flatMap(({ extension, totals }) => totals.map((total) => ({ extension, total })))
-      .sort((a, b) => b.total.days - a.total.days || a.total.subject - b.total.subject);
-    if (ranked.length > LIMITS.ofAccount) overLimit.push(account);
-    return ranked
+function cutToLimits(recorded: Recorded, rows: readonly PackedRows[], totals: Totals): void {
+  const placed = [...groupBy(rows, ({ account }) => account)].flatMap(([account, own]) => {
+    const all: { extension: string; subject: number; days: number; count: number }[] = [];
+    for (const each of own)
+      for (totals.open(each); totals.next();)
+        all.push({
+          extension: each.extension,
+          subject: totals.subject,
+          days: totals.days,
+          count: totals.count,
+        });
+    if (all.length > LIMITS.ofAccount) recorded.suspects.push(account);
+    return all
+      .sort((a, b) => b.days - a.days || a.subject - b.subject)
       .slice(0, LIMITS.ofAccount)
-      .map(({ extension, total }, place) => ({ account, extension, totals: [total], place }));
+      .map(({ extension, subject, count }, place) => ({
+        account,
+        extension,
+        subjects: [subject],
+        counts: [count],
+        place,
+      }));
   });
-  const uses = placed.sort((a, b) => a.place - b.place).slice(0, LIMITS.ofDevice);
-  return { uses, overLimit, isWhole: uses.length === placed.length };
+  recorded.uses = placed.sort((a, b) => a.place - b.place).slice(0, LIMITS.ofDevice);
+  recorded.isWhole = recorded.uses.length === placed.length;
 }
 
-/** One object for each account of each device. */
-class Askers {
-  private readonly devices = new Map<Named, Map<string, Asker>>();
-
-  of(device: Named, user: string): Asker {
-    const accounts = this.devices.get(device) ?? new Map<string, Asker>();
-    const known = accounts.get(user);
-    if (known) return known;
-    const [sibling] = accounts.values();
-    const asker = {
-      device: sibling?.device ?? { id: device.id, hostname: device.hostname },
-      user,
-      cutShort: false,
-    };
-    this.devices.set(device, accounts.set(user, asker));
-    return asker;
-  }
-
-  cutShort(): Coverage['cutShort'] {
-    const cut = [...this.devices.values()].flatMap((accounts) =>
-      [...accounts.values()].filter((each) => each.cutShort),
-    );
-    return {
-      users: new Set(cut.map(({ user }) => user)).size,
-      devices: new Set(cut.map(({ device }) => device)).size,
-    };
-  }
+interface Asked {
+  request: RecordedRequest;
+  wasBlocked: boolean;
 }
 
 /** One object for each kind, target and extension, whether it was blocked or let through. */
 class Requests {
-  /** Null for a target that is no host, which only a forger sends. */
-  private readonly subjects = new Map<
-    number,
-    { request: RecordedRequest; name: string; wasBlocked: boolean } | null
-  >();
+  /** Null until it is loaded, and for a target that is no host, which only a forger sends. */
+  private readonly subjects = new Map<number, Asked | null>();
+  private readonly wanted: number[] = [];
   private readonly known = new Map<string, RecordedRequest>();
   private suspect = 0;
 
   constructor(private readonly repository: TrafficRepository) {}
 
-  async load(uses: readonly Uses[]): Promise<void> {
-    if (this.subjects.size > 2 * LIMITS.hosts) this.subjects.clear();
-    const missing = new Set<number>();
-    for (const { totals } of uses)
-      for (const { subject } of totals) if (!this.subjects.has(subject)) missing.add(subject);
-    if (missing.size === 0) return;
-    for (const { id, target, kind, wasBlocked } of await this.repository.subjects([...missing])) {
-      const endpoint = parseEndpoint(target);
-      const request = endpoint && { host: endpoint.host, port: endpoint.port, target, kind };
-      this.subjects.set(id, request && { request, name: `${kind} ${target}`, wasBlocked });
+  want(subject: number): void {
+    if (this.subjects.has(subject)) return;
+    this.subjects.set(subject, null);
+    this.wanted.push(subject);
+  }
+
+  /** Those that were wanted since the last call. */
+  async load(): Promise<void> {
+    for await (const page of this.repository.subjects(this.wanted.splice(0))) {
+      await eachInTurns(page, ({ id, target, kind, wasBlocked }) => {
+        const endpoint = parseEndpoint(target);
+        if (!endpoint) return;
+        const request = { host: endpoint.host, port: endpoint.port, target, kind, extension: undefined };
+        this.subjects.set(id, { request, wasBlocked });
+      });
     }
   }
 
-  of(
-    id: number,
-    extension: string,
-    isSuspect: boolean,
-  ): { request: RecordedRequest; wasBlocked: boolean } | 'no-room' | null {
+  forgetIfMany(): void {
+    if (this.subjects.size > 2 * LIMITS.hosts) this.subjects.clear();
+  }
+
+  of(id: number, extension: string, isSuspect: boolean): Asked | 'no-room' | null {
     const subject = this.subjects.get(id);
     if (!subject) return null;
-    const name = extension === '' ? subject.name : `${subject.name} ${extension}`;
+    const name = `${subject.request.kind} ${subject.request.target} ${extension}`;
     let request = this.known.get(name);
     if (!request) {
       if (this.known.size >= LIMITS.hosts || (isSuspect && this.suspect++ >= LIMITS.suspectHosts))

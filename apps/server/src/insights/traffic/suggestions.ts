@@ -13,8 +13,9 @@ import {
   refOf,
   type ActiveRevisions,
 } from '../../policies/index.js';
-import { HostTally, RecordedTraffic } from './recorded-traffic.js';
+import { RecordedTraffic, type HostTally, type Judge } from './recorded-traffic.js';
 import { TrafficRepository } from './traffic.repository.js';
+import { inTurns } from './turns.js';
 
 type Policies = ActiveRevisions['live'];
 
@@ -34,19 +35,21 @@ export class Suggestions {
     const devices = await this.recorded.devices((labels) =>
       Object.values(stages).some((each) => choosePolicy(each, labels)?.name === name) ? {} : null,
     );
-    const tally = new HostTally();
-    const coverage = await this.recorded.read(devices, (each) => tally.add(each));
+    const tally: HostTally = new Map();
+    const judge: Judge = () => tally;
+    const { coverage, askers } = await this.recorded.read(devices, () => judge);
     const dismissed = await this.repository.dismissed();
     const closed = dismissed
       .flatMap((target) => parseEndpoint(target) ?? [])
       .map((endpoint) => ({ reach: 'exact' as const, ...endpoint }));
-    const entries = suggestEntries(drafter, tally.all(), closed);
+    const suggested = await inTurns(
+      suggestEntries(drafter, { hosts: tally.values(), askers }, closed, limit),
+    );
     return {
       policy: refOf(policy),
       learns: drafter.rules.content.learn === true,
       coverage,
-      total: entries.length,
-      entries: entries.slice(0, limit),
+      ...suggested,
       dismissed,
       descendants,
     };

@@ -1,4 +1,4 @@
-import type { ActivityKind, Labels, Platform } from '@lockstep/model';
+import type { ActivityKind, Platform } from '@lockstep/model';
 import { Injectable } from '@nestjs/common';
 import { dayOf } from '../../activity/index.js';
 import { Database } from '../../platform/index.js';
@@ -10,11 +10,18 @@ export interface Subject {
   wasBlocked: boolean;
 }
 
-/** The devices that carry one set of labels. */
-export interface DeviceGroup {
-  labels: Labels;
-  devices: [id: string, position: number, hostname: string, platform: Platform, isRetired: boolean][];
+export interface ListedDevice {
+  id: string;
+  position: number;
+  hostname: string;
+  platform: Platform;
+  isRetired: boolean;
+  /** As JSON, which is the same text for the same labels. */
+  labels: string;
 }
+
+/** Rows in one answer, which the event loop reads in one turn. */
+const PAGE = 2000;
 
 /** Reads what a replay needs besides the devices' rows. The folders `activity` and `devices` own these tables. */
 @Injectable()
@@ -22,24 +29,38 @@ export class TrafficRepository {
   constructor(private readonly database: Database) {}
 
   /** Those that are not revoked, and retired ones that recorded something: a CI runner's hosts outlive it. */
-  devices(since: Date): Promise<DeviceGroup[]> {
-    return this.database.scan(() =>
-      this.database.manager.query(
-        `SELECT labels, json_agg(json_build_array(id, position, hostname, platform, revoked_at IS NOT NULL) ORDER BY position) AS devices
-         FROM devices
-         WHERE revoked_at IS NULL OR (retired_at >= $1
-           AND (SELECT true FROM activity WHERE device_id = devices.id AND day >= $2 LIMIT 1))
-         GROUP BY labels ORDER BY min(position)`,
-        [since, dayOf(since.getTime())],
-      ),
-    );
+  async *devices(since: Date): AsyncGenerator<ListedDevice[]> {
+    for (let after: number | undefined = 0; after !== undefined;) {
+      const page: ListedDevice[] = await this.database.scan(() =>
+        this.database.manager.query(
+          `SELECT id, position, hostname, platform, revoked_at IS NOT NULL AS "isRetired", labels::text FROM devices
+           WHERE position > $3 AND (revoked_at IS NULL OR (retired_at >= $1
+             AND (SELECT true FROM activity WHERE device_id = devices.id AND day >= $2 LIMIT 1)))
+           ORDER BY position LIMIT ${PAGE}`,
+          [since, dayOf(since.getTime()), after],
+        ),
+      );
+      yield page;
+      after = page[PAGE - 1]?.position;
+    }
   }
 
-  subjects(ids: number[]): Promise<Subject[]> {
-    return this.database.manager.query(
-      `SELECT id, target, kind, outcome = 'blocked' AS "wasBlocked" FROM activity_subjects WHERE id = ANY($1)`,
-      [ids],
+  async *subjects(ids: number[]): AsyncGenerator<Subject[]> {
+    for (let from = 0; from < ids.length; from += PAGE) {
+      yield this.database.manager.query(
+        `SELECT id, target, kind, outcome = 'blocked' AS "wasBlocked" FROM activity_subjects WHERE id = ANY($1)`,
+        [ids.slice(from, from + PAGE)],
+      );
+    }
+  }
+
+  /** The devices that may have a live exception. */
+  async excepted(now: Date): Promise<string[]> {
+    const rows = await this.database.manager.query<{ id: string }[]>(
+      `SELECT DISTINCT device_id AS id FROM exceptions WHERE state = 'approved' AND expires_at > $1`,
+      [now],
     );
+    return rows.map(({ id }) => id);
   }
 
   /** The accounts that went over their share, on any device. */
@@ -59,7 +80,7 @@ export class TrafficRepository {
   }
 
   /** The digests of the revisions that learn. The text is searched first, since few have the key and some are large. */
-  async learningDigests(): Promise<string[]> {
+  private async learningDigests(): Promise<string[]> {
     const rows = await this.database.manager.query<{ digest: string }[]>(
       `SELECT DISTINCT digest FROM revisions
        WHERE CASE WHEN content::text LIKE '%"learn"%' THEN content ->> 'learn' = 'true' END`,
@@ -67,16 +88,29 @@ export class TrafficRepository {
     return rows.map(({ digest }) => digest);
   }
 
-  /** For each device that reported one of these revisions in the period: for how many seconds. */
-  async secondsUnder(digests: string[], ids: string[], since: Date, now: Date): Promise<number[]> {
-    if (digests.length === 0) return [];
-    const rows = await this.database.manager.query<{ seconds: number }[]>(
-      `SELECT CAST(sum(greatest(0, least(ends_ms, $4) - greatest(starts_ms, $3))) / 1000 AS integer) AS seconds
-       FROM observations
-       WHERE device_id = ANY($2) AND ends_ms > $3 AND facts -> 'policy' ->> 'digest' = ANY($1)
-       GROUP BY device_id`,
-      [digests, ids, since.getTime(), now.getTime()],
-    );
-    return rows.map(({ seconds }) => seconds);
+  /** For each device that reported a revision that learns in the period: for how many seconds. */
+  async secondsLearning(devices: readonly { id: string }[], since: Date, now: Date): Promise<number[]> {
+    const digests = devices.length > 0 ? await this.learningDigests() : [];
+    const seconds: number[] = [];
+    for (let from = 0; from < devices.length && digests.length > 0; from += PAGE) {
+      const [{ page }] = await this.database.manager.query<[{ page: number[] }]>(
+        `SELECT to_json(ARRAY(
+           SELECT CAST(sum(greatest(0, least(ends_ms, $4) - greatest(starts_ms, $3))) / 1000 AS integer)
+           FROM observations
+           WHERE device_id = ANY($2) AND ends_ms > $3 AND facts #>> '{policy,digest}' = ANY($1)
+           GROUP BY device_id)) AS page`,
+        [
+          digests,
+          `{${devices
+            .slice(from, from + PAGE)
+            .map(({ id }) => id)
+            .join()}}`,
+          since.getTime(),
+          now.getTime(),
+        ],
+      );
+      seconds.push(...page);
+    }
+    return seconds;
   }
 }

@@ -9,6 +9,7 @@ import {
   createAdapter,
   FleetChanges,
   Gate,
+  keepFilesSpare,
   listen,
   Log,
   openDatabase,
@@ -41,6 +42,7 @@ export async function startServer(config: ServerConfig): Promise<Server> {
   await serveConsole(fastify);
   await app.get(ClockWatch).start();
   await app.init();
+  keepFilesSpare(fastify.server, log);
   const url = await listen(fastify, config);
   await app.get(LocalAccess).open(fastify);
 

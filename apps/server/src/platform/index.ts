@@ -23,7 +23,7 @@ export {
   type PresentedToken,
 } from './http/authentication.js';
 export { checkJsonShape, readBody } from './http/body.js';
-export { connectionLimits, connectionRefuser } from './http/connections.js';
+export { connectionLimits, connectionRefuser, keepFilesSpare } from './http/connections.js';
 export { FailureLimit } from './http/failure-limit.js';
 export { Gate } from './http/gate.js';
 export { createAdapter, listen, PublicAddress, urlOf } from './http/listener.js';

@@ -11,6 +11,7 @@ export { Drafter } from './publishing/drafter.js';
 export { PolicyGate } from './publishing/policy-gate.js';
 export {
   assign,
+  matchedKeys,
   Assignments,
   isSameRevision,
   overlaid,

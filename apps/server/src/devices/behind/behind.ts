@@ -8,11 +8,17 @@ import { diffPolicies } from '@lockstep/policy';
 import type { Reported } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Database, Log, reasonOf, Recurring } from '../../platform/index.js';
-import { assign, Assignments, type ActiveRevisions, type Assignment } from '../../policies/index.js';
+import {
+  assign,
+  Assignments,
+  matchedKeys,
+  type ActiveRevisions,
+  type Assignment,
+} from '../../policies/index.js';
 import { DeviceHistory } from '../history/device-history.js';
 import type { DeviceRecord } from '../records/device.entity.js';
 import { DeviceRepository } from '../records/device.repository.js';
-import { BehindRepository } from './behind.repository.js';
+import { BehindRepository, type AlikeDevices } from './behind.repository.js';
 
 /** How long devices get to take a change before any is marked, and how often the fleet's version is read. */
 const DELIVERY_MS = 30_000;
@@ -129,15 +135,20 @@ export class Behind {
   private async sweep(scope: Scope, changedAt: Date): Promise<void> {
     const active = await this.active();
     const rollouts = active.rollouts.map(({ id }) => id);
-    const stale: string[][] = [];
-    for (const group of await this.records.groups(rollouts, scope === 'marked')) {
+    const stale: [AlikeDevices, string[]][] = [];
+    for (const group of await this.records.groups(rollouts, matchedKeys(active), scope === 'marked')) {
       const { labels, movedBy, name, digest, isBehind, ids } = group;
       const held = name === null || digest === null ? null : { name, digest };
-      if ((await this.compare(held, assign(active, labels, movedBy ?? []).assigned)) !== isBehind)
-        stale.push(ids);
+      if ((await this.compare(held, assign(active, labels, movedBy ?? []).assigned)) === isBehind) continue;
+      while (ids.length > 0) stale.push([group, ids.splice(-DEVICES_AT_ONCE)]);
     }
-    for (const ids = stale.flat(); ids.length > 0;)
-      await this.update(ids.splice(-DEVICES_AT_ONCE), changedAt);
+    // Every replica checks at about the same time. In a random order they share the work, and do not repeat it.
+    while (stale.length > 0) {
+      for (const [group, ids] of stale.splice(Math.floor(Math.random() * stale.length), 1)) {
+        const left = await this.records.stillIn(group, ids);
+        if (left.length > 0) await this.update(left, changedAt);
+      }
+    }
   }
 
   /** A device that is behind keeps its mark, so no later change renews its grace. One with none is behind from `since`. */

@@ -1,12 +1,45 @@
 // What Node's HTTP server refuses by itself, before or beside any route.
-import type { ServerOptions, ServerResponse } from 'node:http';
+import { readFileSync } from 'node:fs';
+import type { Server, ServerOptions, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { ApiProblem, invalidField } from '../api-problem.js';
+import type { Log } from '../log.js';
 import { detailsOf } from './problem-filter.js';
 import { REQUEST_LIMITS } from './request-limits.js';
 
 /** How long a sender of a malformed request has to read the reply. */
 const LINGER_MS = 1000;
+
+/** For the database, the log and calls to other servers. */
+const SPARE_FILES = 128;
+const WARN_EVERY_MS = 60_000;
+
+/**
+ * Turns connections away before they use up the files that the process may open, which would cut it off from its
+ * database. Only Linux says how many that is.
+ */
+export function keepFilesSpare(server: Server, log: Log): void {
+  const files = fileLimit();
+  if (!(files > 2 * SPARE_FILES)) return;
+  server.maxConnections = files - SPARE_FILES;
+  let warnedAt = -Infinity;
+  server.on('drop', () => {
+    if (performance.now() - warnedAt < WARN_EVERY_MS) return;
+    warnedAt = performance.now();
+    log.warn(
+      { files },
+      'turning connections away for lack of open files: raise `ulimit -n`, or add a replica',
+    );
+  });
+}
+
+function fileLimit(): number {
+  try {
+    return Number(/^Max open files +(\d+)/m.exec(readFileSync('/proc/self/limits', 'utf8'))?.[1]);
+  } catch {
+    return NaN;
+  }
+}
 
 /** The timeouts are for receiving a request. A parked poll's wait and a download are not counted. */
 export function connectionLimits(

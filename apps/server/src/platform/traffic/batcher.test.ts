@@ -1,6 +1,8 @@
-import { expect, test } from 'vitest';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Batcher, type BatchRules } from './batcher.js';
 import { ConcurrencyLimit } from './concurrency-limit.js';
+import { precedence, Urgent } from './precedence.js';
 
 function shouter(rules: Partial<BatchRules<string>> = {}, error = new Error('bad')) {
   const batches: string[] = [];
@@ -15,7 +17,7 @@ function shouter(rules: Partial<BatchRules<string>> = {}, error = new Error('bad
   );
   const ask = (text: string) =>
     Promise.all(text.split(' ').map((word) => batcher.ask(word).catch((failure: unknown) => failure)));
-  return { batches, ask };
+  return { batches, batcher, ask };
 }
 
 test('callers that ask together share batches, and each gets its own answer', async () => {
@@ -46,6 +48,51 @@ test('a full queue turns callers away until it has room again', async () => {
     { code: 'unavailable', retryAfterSeconds: expect.any(Number) },
   ]);
   expect(await ask('c d')).toEqual(['C', 'D']);
+});
+
+test('a caller that is late when its turn comes is turned away with no work done, and frees its room', async () => {
+  const { batches, batcher, ask } = shouter({ capacity: 2 });
+  const [late, inTime] = [
+    batcher.ask('a', { isLate: () => true }),
+    batcher.ask('b', { isLate: () => false }),
+  ];
+  await expect(late).rejects.toMatchObject({ code: 'unavailable', retryAfterSeconds: expect.any(Number) });
+  expect(await inTime).toBe('B');
+  expect(await ask('c d')).toEqual(['C', 'D']);
+  expect(batches).toEqual(['b', 'c d']);
+});
+
+test("a large batch waits for a person's call to end, and a small one does not", async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { batches, ask } = shouter({ size: 100 });
+  precedence.people.begin();
+  expect(await ask('a')).toEqual(['A']);
+  const many = ask('b '.repeat(30).trim());
+  while (vi.getTimerCount() === 0 && batches.length === 1) await nextTurn();
+  const before = [...batches];
+  precedence.people.end();
+  expect(await many).toHaveLength(30);
+  expect(before).toEqual(['a']);
+});
+
+test('work gives way until all that is urgent has ended, but not for ever', async () => {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const [urgent, went] = [new Urgent(1000), vi.fn<() => void>()];
+  await urgent.giveWay();
+  urgent.begin();
+  urgent.begin();
+  const waiting = urgent.giveWay().then(went);
+  urgent.end();
+  await vi.advanceTimersByTimeAsync(999);
+  expect(went).not.toHaveBeenCalled();
+  urgent.end();
+  await waiting;
+
+  urgent.begin();
+  await Promise.all([urgent.giveWay(), vi.advanceTimersByTimeAsync(1000)]);
+  expect(urgent.isUnderWay).toBe(true);
 });
 
 test('a limit runs no more than its width, and a call that fails gives up its place', async () => {

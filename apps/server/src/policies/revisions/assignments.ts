@@ -62,6 +62,11 @@ export function assign(active: ActiveRevisions, labels: Labels, movedBy: readonl
   return assignment;
 }
 
+/** The keys of the labels that can bear on an assignment. */
+export function matchedKeys(active: ActiveRevisions): string[] {
+  return [...matchedLabels(active).keys()];
+}
+
 function matchedLabels({ live, rollouts, monitored }: ActiveRevisions): WorkedOut['matched'] {
   const matched: WorkedOut['matched'] = new Map();
   let count = 0;
@@ -72,7 +77,8 @@ function matchedLabels({ live, rollouts, monitored }: ActiveRevisions): WorkedOu
   return matched;
 }
 
-function workOut(active: ActiveRevisions, labels: Labels, movedBy: readonly number[]): Assignment {
+/** `assign` for one device alone. */
+export function workOut(active: ActiveRevisions, labels: Labels, movedBy: readonly number[]): Assignment {
   const staged = active.rollouts.flatMap(({ id, policies }) => (movedBy.includes(id) ? policies : []));
   const policies = overlaid(active.live, staged);
   const assigned = choosePolicy(policies, labels);

@@ -123,6 +123,15 @@ export class Replicas implements Servers {
     await sql(this.databaseUrl, 'VACUUM ANALYZE');
   }
 
+  /** How many devices have a poll open, by the replicas' own metrics. */
+  async waitingDevices(): Promise<number> {
+    const counts = this.all.map(async ({ url, token }) => {
+      const reply = await fetch(`${url}/metrics`, { headers: { authorization: `Bearer ${token}` } });
+      return Number(/^lockstep_waiting_devices (\d+)/m.exec(await reply.text())?.[1]);
+    });
+    return (await Promise.all(counts)).reduce((sum, count) => sum + count);
+  }
+
   /** What the replicas logged as a warning or an error. */
   troubles(): string[] {
     return this.all.flatMap(({ running }) => running.output().match(/^\{"level":"(warn|error)".*/gm) ?? []);

@@ -66,7 +66,7 @@ export async function createDatabase(url: string, copyOf?: string): Promise<stri
 }
 
 /** `durable` leaves fsync and autovacuum on, as in production. */
-export async function startPostgres({ durable = false } = {}): Promise<Postgres> {
+export async function startPostgres({ durable = false, connections = 300 } = {}): Promise<Postgres> {
   const bin = binFolder();
   const folder = scratch();
   const owner = account();
@@ -88,7 +88,8 @@ export async function startPostgres({ durable = false } = {}): Promise<Postgres>
     'listen_addresses=127.0.0.1',
     `port=${port}`,
     'unix_socket_directories=',
-    ...(durable ? [] : ['fsync=off', 'autovacuum=off', 'max_connections=300']),
+    `max_connections=${connections}`,
+    ...(durable ? [] : ['fsync=off', 'autovacuum=off']),
   ];
   const launch = () =>
     start(join(bin, 'postgres'), ['-D', data, ...settings.flatMap((each) => ['-c', each])], options);

@@ -1,25 +1,44 @@
 // Builds the agent into a folder, for dist/apps and for the self-contained agent alike.
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { build, transform, type BuildOptions, type Metafile } from 'esbuild';
-import { commonJs, COMPACT, PROVER, runStep, srtBundle } from './bundles.js';
+import { readdirSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { build, type BuildOptions, type Metafile, type Plugin } from 'esbuild';
+import { commonJs, COMPACT, PROVER, srtBundle } from './bundles.js';
 import { directImports } from './direct-imports.js';
+import { buildChunks, precompile, SPLIT } from './split-bundles.js';
+
+/** What the entry of `run` reads late. */
+const AFTER_RUN = {
+  'launch-program': 'apps/agent/src/launch/program.ts',
+  'launch-steps': 'apps/agent/src/launch/steps.ts',
+  'launch-supervisor': 'apps/agent/src/launch/run/supervisor.ts',
+};
 
 /** These share their code through chunks, so a command reads only what it uses, and `import()` reads it late. */
 const COMMANDS = {
   commands: 'apps/agent/src/commands.ts',
-  run: 'apps/agent/src/launch/main.ts',
   daemon: 'apps/agent/src/daemon/main.ts',
+  ...AFTER_RUN,
 };
 
-/** esbuild splits only ES modules, so each chunk is turned into CommonJS afterwards. */
-export const SPLIT_COMMANDS = {
-  entryPoints: COMMANDS,
-  format: 'esm',
-  supported: {},
-  splitting: true,
-  write: false,
-} as const;
+export const SPLIT_COMMANDS = { entryPoints: COMMANDS, ...SPLIT } as const;
+
+const lateApart: Plugin = {
+  name: 'late-apart',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
+      const file = resolve(resolveDir, path.replace(/\.js$/, '.ts'));
+      const [name] = Object.entries(AFTER_RUN).find(([, entry]) => resolve(entry) === file) ?? [];
+      return kind === 'dynamic-import' && name ? { path: `./${name}.cjs`, external: true } : undefined;
+    }),
+};
+
+/** One small file with no bytecode, which is read sooner than chunks are, or than bytecode is checked. */
+export const RUN = {
+  ...commonJs,
+  ...COMPACT,
+  entryPoints: { run: 'apps/agent/src/launch/main.ts' },
+  plugins: [lateApart, directImports, ...commonJs.plugins],
+} satisfies BuildOptions;
 
 /** V8 refuses bytecode that was made under other flags, so this must be the limit that the scanner is started with. */
 export const SCANNER_HEAP = '--max-old-space-size=1024';
@@ -42,27 +61,13 @@ interface AgentBuild {
 export async function buildAgent({ folder, first, options, node }: AgentBuild): Promise<Metafile[]> {
   const shared = { ...commonJs, ...options, outdir: folder, metafile: true } as const;
   const [commands, ...others] = await Promise.all([
-    build({ ...shared, ...SPLIT_COMMANDS, plugins: [directImports, ...shared.plugins] }),
+    buildChunks({ ...shared, entryPoints: COMMANDS }),
+    build({ ...RUN, outdir: folder, metafile: true }),
     build({ ...shared, entryPoints: { ...first, ...CHILDREN } }),
     build({ ...shared, ...COMPACT, entryPoints: { scanning: 'apps/agent/src/scan/scanner/main.ts' } }),
     build({ ...srtBundle, outfile: join(folder, 'srt.cjs'), metafile: true }),
   ]);
-  mkdirSync(folder, { recursive: true });
-  const { format, platform, target, supported } = commonJs;
-  await Promise.all(
-    commands.outputFiles.map(async ({ path, text }) => {
-      const { code } = await transform(text, {
-        format,
-        platform,
-        target,
-        supported,
-        ...COMPACT,
-        banner: "'use strict';",
-      });
-      writeFileSync(path, code);
-    }),
-  );
-  const chunks = commands.outputFiles.map(({ path }) => path);
+  const { chunks } = commands;
   removeOldChunks(folder, chunks);
   if (node) {
     await Promise.all([
@@ -78,11 +83,4 @@ function removeOldChunks(folder: string, chunks: readonly string[]): void {
     const [hash] = /-[A-Z\d]{8}\./.exec(name) ?? [];
     if (hash && !chunks.some((chunk) => chunk.includes(hash))) rmSync(join(folder, name));
   }
-}
-
-function precompile(node: readonly [string, ...string[]], files: string[]): Promise<void> {
-  return runStep(node, 'apps/agent/src/host/bundles/precompile.ts', files, {
-    ...process.env,
-    NODE_OPTIONS: '',
-  });
 }

@@ -1,5 +1,6 @@
 // How esbuild bundles the programs, for dist/apps and for the self-contained agent alike.
 import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -47,6 +48,17 @@ const withoutForge: Plugin = {
   },
 };
 
+/** srt starts `which` twice for each sandbox, to find programs that Lockstep has given it by their whole paths. */
+const withoutWhich: Plugin = {
+  name: 'without-which',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /sandbox-runtime[\\/]dist[\\/]utils[\\/]which\.js$/ }, ({ path }) => ({
+      contents: `${readFileSync(path, 'utf8').replace('export function whichSync', 'function search')}
+        import { existsSync } from 'node:fs';
+        export const whichSync = (name) => (name.startsWith('/') && existsSync(name) ? name : search(name));`,
+    })),
+};
+
 export const bundled = {
   bundle: true,
   platform: 'node',
@@ -72,14 +84,17 @@ export const COMPACT = { minifyWhitespace: true, lineLimit: 200 } satisfies Buil
 export const srtBundle = {
   ...commonJs,
   ...COMPACT,
-  plugins: [withoutForge],
+  plugins: [withoutForge, withoutWhich],
   stdin: {
     contents: `
       export { SandboxManager, SandboxRuntimeConfigSchema } from '${SRT}';
       export { createHttpProxyServer } from '${SRT}/dist/sandbox/http-proxy.js';
       export { createSocksProxyServer } from '${SRT}/dist/sandbox/socks-proxy.js';
-      export { resolveParentProxy } from '${SRT}/dist/sandbox/parent-proxy.js';
-      export { createResolvedAddressGuard } from '${SRT}/dist/sandbox/resolved-address-guard.js';`,
+      export { createMuxProxyServer } from '${SRT}/dist/sandbox/mux-proxy.js';
+      export { matchesDomainPatternWithPort } from '${SRT}/dist/sandbox/domain-pattern.js';
+      export { generateProxyEnvVars } from '${SRT}/dist/sandbox/sandbox-utils.js';
+      export { canonicalizeHost, isValidHost, resolveParentProxy } from '${SRT}/dist/sandbox/parent-proxy.js';
+      export { createResolvedAddressGuard, isResolvedAddressDenied } from '${SRT}/dist/sandbox/resolved-address-guard.js';`,
     resolveDir: '.',
   },
   define: { 'import.meta.url': 'bundleUrl' },

@@ -1,12 +1,12 @@
 import { build, type Plugin } from 'esbuild';
 import { expect, test } from 'vitest';
-import { SPLIT_COMMANDS } from './agent-bundles.js';
+import { RUN, SPLIT_COMMANDS } from './agent-bundles.js';
 import { commonJs } from './bundles.js';
 import { directImports } from './direct-imports.js';
 
 const PATHS = {
-  run: ['launch/main.ts', 'launch/run/run.ts'],
-  launcher: ['launch/main.ts', 'launch/extension/launch.ts', 'launch/extension/own-hooks.ts'],
+  run: ['launch/steps.ts', 'launch/run/supervisor.ts'],
+  launcher: ['launch/program.ts', 'launch/helper/serve.ts', 'launch/extension/own-hooks.ts'],
   daemon: ['daemon/main.ts', 'daemon/thread-watch.ts', 'daemon/spool-watch.ts'],
 };
 
@@ -46,6 +46,15 @@ test('run, the launcher and the idle daemon load only these packages', async () 
     launcher: all,
     daemon: [...all, 'proxy-from-env', 'smol-toml'].sort(),
   });
+});
+
+test('a launch through the helper reads one small file, with no package and no slow module of Node', async () => {
+  const { outputs } = (await build({ ...RUN, outdir: 'unwritten', write: false, metafile: true })).metafile;
+  const { inputs, imports, bytes } = Object.values(outputs)[0]!;
+  const modules = imports.map(({ path }) => path).filter((path) => path.startsWith('node:'));
+  expect(Object.keys(inputs).filter((file) => file.includes('node_modules'))).toEqual([]);
+  expect([...new Set(modules)].sort().join(' ').replaceAll('node:', '')).toBe('child_process events fs net os path stream tty');
+  expect(bytes).toBeLessThan(80_000);
 });
 
 test("through the libs' index files, run would also load what only other commands use", async () => {

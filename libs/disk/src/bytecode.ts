@@ -1,6 +1,5 @@
 // V8's bytecode for a bundle, made by the build. It lies beside the bundle and is never written at run time, so
 // whoever could change it could change the program anyway.
-import { createHash } from 'node:crypto';
 import { Script } from 'node:vm';
 
 const STAMP_BYTES = 32;
@@ -28,5 +27,7 @@ export function compiledName(bundle: string): string {
 /** V8 itself compares only the source's length, and runs damaged bytecode. */
 function stamp(source: Buffer, bytecode: Buffer): Buffer {
   const node = `${process.version} ${process.versions.v8} ${process.platform} ${process.arch}`;
+  // A bundle with no bytecode need not wait for this module to load.
+  const { createHash } = process.getBuiltinModule('node:crypto');
   return createHash('sha256').update(node).update(source).update(bytecode).digest();
 }

@@ -3,7 +3,7 @@ import { isSelfContained } from '@lockstep/runtime';
 import type { Root } from './root.js';
 
 /** What starts the agent on this root from a script: a program's absolute path, and its first arguments. */
-export function agentCommand(root: Root): string[] {
+export function agentCommand(root: Pick<Root, 'flag'>): string[] {
   return [
     // On macOS the daemon is a copy that only root may run.
     ...(isSelfContained()

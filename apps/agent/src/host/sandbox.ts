@@ -2,12 +2,12 @@
 // hidden files look damaged, and no other process shows. So nothing that is seen from there may pass for a finding.
 import { accessSync, constants, lstatSync, readFileSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { BROKER_VARIABLE } from '@lockstep/runtime';
 import { CommandError } from '@lockstep/terminal';
 import { LAYOUT } from './layout.js';
 import type { Root } from './root.js';
 
-/** Names the folder through which a sandboxed command reaches its broker. */
-export const BROKER_VARIABLE = 'LOCKSTEP_BROKER';
+export { BROKER_VARIABLE };
 
 /** A wrong yes costs an answer and opens nothing: what a sandbox may do is decided outside it. */
 export function isInsideSandbox(root: Root): boolean {

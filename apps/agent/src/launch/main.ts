@@ -1,32 +1,21 @@
-// The entry of `run` and of the launcher. It loads none of the other commands, so that both start quickly.
-import type { Command } from 'commander';
-import { config } from 'zod';
-import { runAgent } from '../host/program.js';
-import { Root } from '../host/root.js';
-import { addRunCommand } from './run/command.js';
-import { exitWith } from './run/notices.js';
+// The entry of `run` and of the launcher. It is bundled by itself, with Node's own modules and no package, because a
+// launch through the helper is over in less time than they take to load. Whatever it imports with `import()` is read late.
+import { checkFetch } from './extension/web-fetch.js';
+import { launchExtension, run } from './run/run.js';
 
-/** Only the launcher and the broker call it. */
-function addLaunchCommand(program: Command): void {
-  program
-    .command('launch', { hidden: true })
-    .argument(
-      '<words...>',
-      'one command line from the client; or "hook" or "activity", and the name of one of our own',
-    )
-    .action(async ([line = '', hook]: string[], _: unknown, command: Command) => {
-      const root = Root.of(command);
-      if (hook === 'git-broker') return exitWith((await import('./run/git-broker.js')).answerGit(root));
-      if (line === 'activity' && hook !== undefined)
-        return exitWith((await import('./activity/hook.js')).runActivityHook(root, hook));
-      if (hook === 'learning-proxy')
-        return exitWith((await import('./extension/learning-proxy.js')).runLearningProxy(root));
-      if (hook !== undefined)
-        return exitWith((await import('./extension/own-hooks.js')).runOwnHook(root, hook));
-      return exitWith((await import('./extension/launch.js')).launch(root, line));
-    });
+/** The usual command lines, which have no option to parse. Undefined for any other. */
+function quickly(args: string[], root?: string): Promise<number> | undefined {
+  const [name, dashes, ...words] = args;
+  if (name === '--root' && root === undefined) return quickly(words, dashes ?? '');
+  const [first, second] = words;
+  if (dashes !== '--' || first === undefined || root === '') return undefined;
+  if (name === 'run') return run(root, words);
+  if (name !== 'launch') return undefined;
+  if (second === undefined) return launchExtension(root, first);
+  return first === 'hook' && second === 'web-fetch' ? checkFetch(root) : undefined;
 }
 
-// Each schema is used once or twice, so compiling it costs more than it saves.
-config({ jitless: true });
-runAgent([addRunCommand, addLaunchCommand]);
+const running = quickly(process.argv.slice(2));
+const runProgram = async (): Promise<void> => (await import('./program.js')).runLaunchProgram(running);
+// Everything is written and cleared up by then. Node would still take its own heap apart.
+void (running ? running.then((code) => process.exit(code), runProgram) : runProgram());

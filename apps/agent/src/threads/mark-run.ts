@@ -31,11 +31,19 @@ export async function markRun(root: Root): Promise<void> {
   }
 }
 
+/** The open threads whose checkouts hold the working folder. It never fails. */
+export function threadsNear(root: Root): Thread[] {
+  try {
+    const here = root.inside(process.cwd());
+    return here === null ? [] : visibleThreads(root).filter((thread) => isOpen(thread) && containsPath(thread.checkout, here));
+  } catch {
+    return [];
+  }
+}
+
 async function threadsHere(root: Root): Promise<Thread[]> {
-  const here = root.inside(process.cwd());
-  if (here === null) return [];
-  const near = visibleThreads(root).filter((thread) => isOpen(thread) && containsPath(thread.checkout, here));
-  if (near.length === 0) return [];
+  const [here, near] = [root.inside(process.cwd()), threadsNear(root)];
+  if (here === null || near.length === 0) return [];
   const deepest = Math.max(...near.map(({ checkout }) => checkout.length));
   const branch = await branchIn(root, here);
   return near.filter(

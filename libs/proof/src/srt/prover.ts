@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import type { JsonObject, Platform } from '@lockstep/model';
-import { exitCodeOf, rulesFor, startUnderPolicy, variablesOf } from '@lockstep/runtime';
+import { buildSandbox, exitCodeOf, launch, planSandbox, rulesFor, startSandboxProxy, variablesOf, whyNotStarted, whyUnlistedIsRefused, type LaunchOptions } from '@lockstep/runtime';
 import type { SettingsSource } from '@lockstep/targets';
 import { LAYOUT } from '../machine/fixture.js';
 
@@ -24,10 +24,9 @@ async function run({ settings, learn, platform, sources, command }: Job): Promis
   const caller = { platform, sources, home: LAYOUT.home, homes: [LAYOUT.home], project: LAYOUT.project };
   const env = { ...process.env, ...variablesOf(settings) };
   const rules = rulesFor(settings, caller);
-  const start = await startUnderPolicy({
+  const plan = planSandbox({
     policy: { name: 'under proof', settings },
     rules,
-    learning: learn && { rulesNow: () => rules },
     caller,
     surroundings: {
       root: { folder: null, place: same, host: same, inside: same },
@@ -35,10 +34,18 @@ async function run({ settings, learn, platform, sources, command }: Job): Promis
       hidden: [],
       guarded: [LAYOUT.managedFolder, '/etc/passwd'],
     },
-    command,
     env,
     onWarning: say,
   });
+  const options: LaunchOptions = {
+    command,
+    env,
+    build: buildSandbox,
+    startProxy: (place) =>
+      startSandboxProxy({ ...place, whyRefused: (endpoint) => whyUnlistedIsRefused(learn ? rules : null, endpoint) }),
+  };
+  const start =
+    plan.outcome === 'planned' ? await launch(plan, options).catch((error: Error) => whyNotStarted(plan, error)) : plan;
   if (start.outcome === 'started') return start.ended;
   if (start.outcome === 'refused') {
     say(start.message);

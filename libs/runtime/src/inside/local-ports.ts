@@ -23,8 +23,6 @@ export function followPorts(
   first: readonly number[],
 ): (allowedDomains: readonly string[]) => void {
   let known = first;
-  // It closes with the sandbox.
-  pipe.on('error', () => undefined).resume();
   return (allowedDomains) => {
     const ports = relayedPorts(allowedDomains);
     const granted = ports.filter((port) => !known.includes(port));

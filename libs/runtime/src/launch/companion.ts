@@ -14,3 +14,6 @@ export interface Companion {
   stdout?: number;
   stderr?: number;
 }
+
+/** Names the folder through which a sandboxed command reaches its broker. */
+export const BROKER_VARIABLE = 'LOCKSTEP_BROKER';

@@ -3,15 +3,15 @@ import { writeFileSync } from 'node:fs';
 import { withGitWrapper, writeGitWrapper } from '../inside/git/wrapper.js';
 import type { Relays } from '../inside/local-ports.js';
 import { prepareScript } from '../inside/prepare.js';
-import type { Scratch } from './scratch.js';
-
-/** The descriptors that the entry script inherits beside the standard three. */
-export const FD = { ready: 3, lifeline: 4, stderr: 5 } as const;
+import { FD, type Scratch } from './scratch.js';
 
 /** Variables that steer shells, loaders or srt's helpers, which run inside before the seccomp filter is on. */
 const STEERING =
   /^(PATH|ENV|IFS|PS4|SHELLOPTS|BASHOPTS|GCONV_PATH|GLIBC_TUNABLES|LOCPATH|NLSPATH|(BASH|LD|DYLD|MALLOC|SOCAT|SRT|_srt)_.*)$/;
 const SHELL_NAME = /^[A-Za-z_]\w*$/;
+
+/** The sandbox has a network of its own, so a listener there shows that socat runs, with no need to start another. */
+const RELAYS_LISTEN = `{ read -r _ _ _ls_count _ </proc/net/sockstat6 && [ "$_ls_count" -gt 0 ]; } 2>/dev/null`;
 
 /** A word as text, or as bytes that need not be UTF-8. */
 export type Word = string | Buffer;
@@ -60,7 +60,7 @@ exec /usr/bin/env ${[...withheld.filter((each) => !each.startsWith('PATH=')), ..
     ...(folder === undefined ? [] : [`cd -P ${quote(folder)} || exit 1`]),
     ...(relays
       ? [
-          `${quote(relays.socat)} -V </dev/null >/dev/null || { echo 'socat does not run' >&2; exit 1; }`,
+          `${RELAYS_LISTEN} || ${quote(relays.socat)} -V </dev/null >/dev/null || { echo 'socat does not run' >&2; exit 1; }`,
           // srt takes these options from its own process, and adds a Java agent, which Linux does not need.
           `JAVA_TOOL_OPTIONS=${quote(inherited.JAVA_TOOL_OPTIONS ?? '')}`,
         ]

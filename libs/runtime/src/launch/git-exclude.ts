@@ -1,6 +1,5 @@
 // A placeholder that is a file would show in `git status`, so the repository's own list of ignored files names it for
 // as long as it exists. A sandboxed command can change that list and its folder, so no link is followed.
-import { createHash } from 'node:crypto';
 import { closeSync, constants, fstatSync, mkdirSync, openSync, readFileSync, writeSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { containsPath } from '@lockstep/settings';
@@ -19,6 +18,8 @@ export interface Exclusion {
 
 export function exclusionFor(file: string, repository: Repository | null): Exclusion | null {
   if (!repository || !containsPath(repository.top, file) || file.includes('\n')) return null;
+  // A launch through the helper needs nothing else of this module, which is slow to load.
+  const { createHash } = process.getBuiltinModule('node:crypto');
   const id = createHash('sha256').update(file).digest('hex').slice(0, 12);
   return {
     file,

@@ -10,11 +10,17 @@ const REMOVE = `${UNEXCLUDE}
 # A shell has seven descriptors to lock with, so one rmdir serves seven placeholders.
 while [ $# -gt 0 ]; do
   (
+    file=3
+    for path; do
+      eval "locking$file=; command exec $file<\\"\\$path\\" && { \\"\\$flock\\" -xn $file & locking$file=\\$!; }"
+      [ $((file += 1)) -le 9 ] || break
+    done
     given=$#
     for file in 3 4 5 6 7 8 9; do
       [ $given -gt 0 ] || break
       path=$1 given=$((given - 1)); shift
-      eval "command exec $file<\\"\\$path\\"" && "$flock" -xn $file && [ "$path" -ef /dev/fd/$file ] || continue
+      eval "locking=\\$locking$file"
+      [ -n "$locking" ] && wait "$locking" && [ "$path" -ef /dev/fd/$file ] || continue
       if [ -d "$path" ]; then set -- "$@" "$path"; else [ -s "$path" ] || rm -f "$path"; fi
     done
     shift $given

@@ -1,59 +1,49 @@
-// Starts one command in the sandbox. Whatever goes wrong, the command either runs confined or does not run.
+// Starts one command in the sandbox that was planned for it. Whatever goes wrong, the command either runs confined or
+// does not run. Every launch loads this before its command starts, so the heavy parts are handed in: `build`, which
+// may work in another process, and `startProxy`, which most short commands never need.
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { rmdirSync, rmSync, unlinkSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { PassThrough, type Duplex, type Readable } from 'node:stream';
-import { relayedPorts, type Endpoint } from '@lockstep/settings';
-import { checkSandbox } from '../host/availability.js';
-import { followPorts, GRANTED_PORTS_FD } from '../inside/local-ports.js';
+import { statsOf } from '../host/paths.js';
+import { SHELL, SYSTEM_PATH } from '../host/programs.js';
+import { GRANTED_PORTS_FD } from '../inside/local-ports.js';
+import { plainPaths } from '../srt/config.js';
+import type { SandboxProxy, SandboxProxySetup } from '../srt/proxy.js';
+import type { Built, BuildOrder } from './build.js';
 import type { Companion, CompanionPlace } from './companion.js';
-import { FD, splitEnvironment, writeEntryScript, type Word } from './entry-script.js';
-import { exclude, exclusionFor } from './git-exclude.js';
+import type { Word } from './entry-script.js';
+import { exclude } from './git-exclude.js';
 import { keepForClient, startJanitor } from './janitor.js';
-import { loadSrt, startManager, type BlockedHost, type Domains } from '../srt/manager.js';
 import { holdPlaceholders, isVacantOrPlaceholder, sparedIn } from './placeholders.js';
-import type { Repository } from '../planning/caller.js';
-import { findPrograms, SHELL, SYSTEM_PATH, type Programs } from '../host/programs.js';
-import { realLocation } from '../host/paths.js';
-import { makeScratch, withOwnRules } from './scratch.js';
+import { FD, makeScratch } from './scratch.js';
 import { signalConfined } from './signals.js';
-import type { Unavailable } from '../host/unavailable.js';
-import { plainPaths, type SrtConfig } from '../srt/config.js';
-import { withPrivateTmp } from '../srt/private-tmp.js';
-import { MCP_FILE } from '../srt/mounts.js';
+import type { SandboxPlan } from './start.js';
 
-/** For an extension, which runs beside the client and its sandboxes. */
-export interface ClientSession {
-  /** The client's pid. */
-  client: number;
-  /** Where the command starts. This process's working folder is the project. */
-  folder: string;
-  /** Where to look for the sandbox's own programs, before the system's folders. */
-  programPath: string | undefined;
-  /** The file that each client in this project holds. See `holdPresence`. */
-  presence: string;
-  repository: Repository | null;
+/** A command that has not connected by then gets its proxy anyway, before an upgrade can take the code away. */
+const PROXY_BY_MS = 250;
+
+export interface ProxyPlace extends Pick<SandboxProxySetup, 'config' | 'password' | 'scratch'> {
+  /** For `followPorts`. Null on macOS. */
+  grantedPorts: Duplex | null;
 }
 
+type Proxy = Pick<SandboxProxy, 'serve' | 'close'>;
+
 export interface LaunchOptions {
-  /** With absolute paths only. */
-  config: SrtConfig;
   command: readonly Word[];
   env: NodeJS.ProcessEnv;
-  /** The user's home on the host, from the account list. */
-  home: string;
+  /** `buildSandbox`, wherever it runs. */
+  build: (order: BuildOrder) => Promise<Built>;
+  /** Connections wait for it. If it rejects, each is closed. */
+  startProxy: (place: ProxyPlace) => Promise<Proxy>;
   /** The command's stdin, in place of this process's own. */
   input?: Readable;
   /** Gives the command's stdout as `output`, instead of joining it to this process's own. */
   pipeOutput?: boolean;
-  session?: ClientSession;
-  /** Protected files that cannot have a placeholder, and are deleted after the command instead. */
-  discard?: readonly string[];
-  onBlocked?: (blocked: BlockedHost) => void;
-  /** Decides on a host that neither list names: the reason to refuse it, or null. Default: it is refused. */
-  whyRefused?: (endpoint: Endpoint) => Promise<string | null>;
   /** It must not reject. */
   companion?: (place: CompanionPlace) => Promise<Companion>;
 }
@@ -62,71 +52,54 @@ export interface Sandboxed {
   outcome: 'started';
   output: Readable | null;
   signal(signal: NodeJS.Signals): void;
-  /** Takes effect for new connections. Throws, and changes nothing, if srt refuses an entry. */
-  updateDomains(domains: Domains): void;
   /** The exit code, or 128 plus the signal's number, once everything is cleared up. */
   ended: Promise<number>;
 }
 
-export type Launch =
-  | Sandboxed
-  /** No sandbox starts on this machine. */
-  | { outcome: 'unavailable'; why: Unavailable }
-  /** A trial sandbox starts, but this one does not. A project can cause that, so it never justifies running unconfined. */
-  | { outcome: 'failed'; reason: string };
-
-/** Runs in this process's working folder, as srt requires, and one command at a time. */
-export async function launch(options: LaunchOptions): Promise<Launch> {
-  const { bwrapPath, socatPath, enableWeakerNestedSandbox, filesystem } = options.config;
-  const writable = plainPaths(filesystem.allowWrite).map(realLocation);
-  const path = options.session ? `${options.session.programPath}:${SYSTEM_PATH}` : options.env.PATH;
-  const search = { bwrapPath, socatPath, writable, path };
-  const programs = findPrograms(search);
-  if (!programs.available) {
-    // A write grant over one of the programs must not become a way to run unconfined.
-    const elsewhere = findPrograms({ ...search, writable: [] }).available;
-    if (elsewhere)
-      return { outcome: 'failed', reason: "the command could replace the sandbox's own programs" };
-    return { outcome: 'unavailable', why: programs };
-  }
-
+/** Runs in this process's working folder. If it rejects, nothing has run, and `whyNotStarted` says what that means. */
+export async function launch(plan: SandboxPlan, options: LaunchOptions): Promise<Sandboxed> {
   const undo: (() => unknown)[] = [];
   const clearUp = async (): Promise<void> => {
     for (const step of undo.splice(0).reverse()) await step();
   };
   try {
-    const running = await start(options, programs, writable, undo);
+    const running = await start(plan, options, undo);
     return { ...running, ended: running.ended.finally(clearUp) };
   } catch (error) {
     await clearUp();
-    const availability = await checkSandbox({ ...search, weakerNested: enableWeakerNestedSandbox });
-    if (!availability.available) return { outcome: 'unavailable', why: availability };
-    return { outcome: 'failed', reason: (error as Error).message };
+    throw error;
   }
 }
 
-async function start(
-  options: LaunchOptions,
-  programs: Programs,
-  writable: string[],
-  undo: (() => unknown)[],
-): Promise<Sandboxed> {
-  const { command, env, home, discard = [], input, pipeOutput, session, onBlocked, whyRefused } = options;
+async function start(plan: SandboxPlan, options: LaunchOptions, undo: (() => unknown)[]): Promise<Sandboxed> {
+  const { config, programs, writable, home, discard, session, exclusion } = plan;
+  const { env, input, pipeOutput } = options;
   const { linux } = programs;
   const cwd = process.cwd();
   const scratch = makeScratch();
   undo.push(() => rmSync(scratch.folder, { recursive: true, force: true }));
 
-  const denyWrite = plainPaths(options.config.filesystem.denyWrite);
+  const denyWrite = plainPaths(config.filesystem.denyWrite);
   const flock = linux?.flock ?? '';
   const forSession = linux !== null && session !== undefined;
-  const mcpFile = join(cwd, MCP_FILE);
-  const exclusion = forSession ? exclusionFor(mcpFile, session.repository) : null;
-  if (exclusion && isVacantOrPlaceholder(mcpFile)) exclude(exclusion);
+  if (exclusion && isVacantOrPlaceholder(exclusion.file)) exclude(exclusion);
   const holding = linux && holdPlaceholders({ denyWrite, writable, cwd, home, flock, forSession });
   const starting = linux && options.companion?.({ folder: scratch.control, writable });
-  // srt loads while the locks are taken. If it cannot, `startManager` says so.
-  const [held] = await Promise.all([holding, loadSrt().catch(() => null)]);
+  const door = createServer();
+  undo.push(() => door.close());
+  door.listen(linux ? { path: join(scratch.control, 'proxy'), backlog: 4096 } : { host: '127.0.0.1', port: 0 });
+  const [held] = await Promise.all([holding, once(door, 'listening')]);
+
+  // srt looks at the placeholders, so they must be locked by now.
+  const building = options.build({
+    plan,
+    scratch,
+    env,
+    command: options.command.map((word) => Buffer.from(word).toString('latin1')),
+    proxy: linux ? (door.address() as string) : (door.address() as AddressInfo).port,
+    spared: [...(forSession ? sparedIn(cwd, home) : []), ...(held?.needless ?? [])],
+  });
+  building.catch(() => undefined);
   const holdings = { placeholders: held?.removable ?? [], exclusion, flock };
   if (session && held?.files.length) keepForClient(session, held.files, holdings);
   const janitor = await startJanitor({ scratch: scratch.folder, discard, ...holdings });
@@ -134,42 +107,12 @@ async function start(
     held?.release();
     return janitor.finish();
   });
+  const [{ line, inherited, password, mountPoints }, companion] = await Promise.all([building, starting]);
+  undo.push(() => mountPoints.forEach(removeIfEmpty));
 
-  const companion = await starting;
-  const unset = options.config.credentials?.envVars?.map(({ name }) => [name, undefined] as const) ?? [];
-  const { inherited, withheld } = splitEnvironment({
-    ...env,
-    ...companion?.env,
-    ...Object.fromEntries(unset),
-  });
-  const { script, control, temporary } = scratch;
-  const path = env.PATH ?? SYSTEM_PATH;
-  const ports = relayedPorts(options.config.network.allowedDomains);
-  const relays = linux ? { ports, socat: linux.socat } : undefined;
-  writeEntryScript(scratch, { command, inherited, withheld, path, folder: session?.folder, relays });
-  const config = withOwnRules(options.config, scratch, programs);
-  const manager = await startManager({
-    config,
-    programs,
-    script,
-    home,
-    scratch: control,
-    temporary,
-    spared: [...(forSession ? sparedIn(cwd, home) : []), ...(held?.needless ?? [])],
-    onBlocked,
-    whyRefused,
-  });
-  undo.push(() => manager.close());
-
-  // An extension shares files in /tmp with the client, so it keeps the host's.
-  const words = [...command.map(String), ...Object.values(inherited), ...withheld];
-  const wrapped =
-    linux && !session
-      ? withPrivateTmp(manager.wrapped, { config, temporary, needed: [home, process.execPath], words })
-      : manager.wrapped;
   // What the wrappers print goes to descriptor 6, to explain a failure; the entry script puts stderr back.
-  const child = spawn(SHELL, ['-c', `exec ${FD.stderr}>&2 2>&6 6>&-; exec ${wrapped}`], {
-    env: { ...inherited, PATH: SYSTEM_PATH },
+  const child = spawn(SHELL, ['-c', `exec ${FD.stderr}>&2 2>&6 6>&-; exec ${line}`], {
+    env: { ...inherited, ...companion?.env, PATH: SYSTEM_PATH },
     stdio: [
       input ? 'pipe' : 0,
       pipeOutput ? 'pipe' : (companion?.stdout ?? 1),
@@ -189,19 +132,46 @@ async function start(
   // Node drops the output of a child that ends before anyone reads it.
   const output = child.stdout?.pipe(new PassThrough()) ?? null;
   const ended = exitCodeOf(child);
-  const grantPorts = linux && followPorts(child.stdio.at(GRANTED_PORTS_FD) as Duplex, ports);
+  // It closes with the sandbox.
+  const grantedPorts = linux && (child.stdio.at(GRANTED_PORTS_FD) as Duplex).on('error', () => undefined).resume();
+  const proxy = onDemand(() => options.startProxy({ config, password, scratch: scratch.control, grantedPorts }));
+  door.on('connection', (socket) => proxy.serve(socket)).on('error', () => undefined);
+  undo.push(() => proxy.close());
   const pid = await readiness(child, ended);
   const confined = { wrapper: child.pid ?? 0, pid, depth: config.network.allowAllUnixSockets ? 1 : 2 };
   return {
     outcome: 'started',
     output,
     signal: (signal) => (linux ? signalConfined(confined, signal) : void child.kill(signal)),
-    updateDomains: (domains) => {
-      manager.updateDomains(domains);
-      grantPorts?.(domains.allowedDomains);
-    },
     ended,
   };
+}
+
+/** A proxy that starts with its first connection, or after `PROXY_BY_MS`. */
+function onDemand(startProxy: () => Promise<Proxy>): Proxy {
+  let started: Promise<Proxy | null> | undefined;
+  const need = (): Promise<Proxy | null> => (started ??= startProxy().catch(() => null));
+  const timer = setTimeout(() => void need(), PROXY_BY_MS);
+  return {
+    serve(socket) {
+      socket.on('error', () => undefined);
+      void need().then((proxy) => (proxy && !socket.destroyed ? proxy.serve(socket) : socket.destroy()));
+    },
+    close() {
+      clearTimeout(timer);
+      void started?.then((proxy) => proxy?.close());
+    },
+  };
+}
+
+function removeIfEmpty(path: string): void {
+  const stats = statsOf(path);
+  try {
+    if (stats?.isDirectory()) rmdirSync(path);
+    else if (stats?.isFile() && stats.size === 0) unlinkSync(path);
+  } catch {
+    // Something has been put in it.
+  }
 }
 
 /** Where no pid namespace ended with the command, what it left behind would hold the pipes and the janitor. */

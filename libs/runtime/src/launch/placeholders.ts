@@ -146,7 +146,9 @@ function isMarked(stats: Stats): boolean {
 /** The locks belong to the open files, so they outlive `flock` and end with this process. */
 async function share(files: number[], flock: string): Promise<void> {
   if (files.length === 0) return;
-  const script = 'flock=$1; shift; for file; do "$flock" -s -w 30 "$file" || exit; done';
+  const script = `flock=$1; shift
+for file; do "$flock" -s -w 30 "$file" & locking="$locking $!"; done
+for each in $locking; do wait "$each" || exit; done`;
   const numbers = files.map((_, index) => String(index + 3));
   const child = spawn(SHELL, ['-c', script, 'lockstep-hold', flock, ...numbers], {
     stdio: ['ignore', 'ignore', 'ignore', ...files],

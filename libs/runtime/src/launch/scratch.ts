@@ -6,9 +6,12 @@ import type { Programs } from '../host/programs.js';
 import { realLocation } from '../host/paths.js';
 import { literal, type SrtConfig } from '../srt/config.js';
 
+/** The descriptors that the entry script inherits beside the standard three. */
+export const FD = { ready: 3, lifeline: 4, stderr: 5 } as const;
+
 export interface Scratch {
   folder: string;
-  /** Read-only inside: the entry script and srt's sockets. */
+  /** Read-only inside: the entry script and the proxy's socket. */
   control: string;
   script: string;
   canary: string;

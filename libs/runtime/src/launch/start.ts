@@ -1,42 +1,74 @@
 // Every decision between a policy and a running command. `lockstep-agent run` and its proofs both go through here.
+import { join } from 'node:path';
 import type { Dropped, EffectiveSandbox } from '@lockstep/targets';
 import { isJsonObject, type JsonObject } from '@lockstep/model';
 import type { Endpoint } from '@lockstep/settings';
-import { makeGrantedFolders } from './granted-folders.js';
-import { launch, type ClientSession, type LaunchOptions, type Sandboxed } from './launch.js';
+import { checkSandbox } from '../host/availability.js';
+import { realLocation } from '../host/paths.js';
+import { findPrograms, SYSTEM_PATH, type Programs, type ProgramSearch } from '../host/programs.js';
+import type { Unavailable } from '../host/unavailable.js';
 import type { Caller, ExtensionPlaces, Surroundings } from '../planning/caller.js';
 import { planLaunch } from '../planning/plan.js';
+import { plainPaths, type SrtConfig } from '../srt/config.js';
+import { MCP_FILE } from '../srt/mounts.js';
+import { UNLISTED } from '../srt/proxy.js';
+import { exclusionFor, type Exclusion } from './git-exclude.js';
+import { makeGrantedFolders } from './granted-folders.js';
 
-export interface StartOptions extends Pick<
-  LaunchOptions,
-  'command' | 'env' | 'input' | 'pipeOutput' | 'onBlocked' | 'companion'
-> {
+/** For an extension, which runs beside the client and its sandboxes. */
+export interface ClientSession {
+  /** The client's pid. */
+  client: number;
+  /** Where the command starts. The launch's working folder is the project. */
+  folder: string;
+  /** Where to look for the sandbox's own programs, before the system's folders. */
+  programPath: string | undefined;
+  /** The file that each client in this project holds. See `holdPresence`. */
+  presence: string;
+}
+
+export interface StartOptions {
   policy: { name: string; settings: JsonObject };
   /** From `rulesFor`. */
   rules: EffectiveSandbox;
   caller: Caller;
   surroundings: Surroundings;
+  /** The command's variables. */
+  env: NodeJS.ProcessEnv;
   /** For a hook or a server that the client starts. */
-  extension?: ExtensionPlaces & Omit<ClientSession, 'repository'>;
+  extension?: ExtensionPlaces & ClientSession;
   onWarning?: (warning: string) => void;
-  learning?: Learning;
 }
 
-export interface Learning {
-  /** Asked for each unlisted host, so that a new revision applies at once. Null while the policy does not learn. */
-  rulesNow: () => EffectiveSandbox | null;
-  onLearned?: (endpoint: Endpoint) => void;
+/** What `launch` needs, as plain data. */
+export interface SandboxPlan {
+  outcome: 'planned';
+  /** With absolute paths only. */
+  config: SrtConfig;
+  programs: Programs;
+  /** How they were found. */
+  search: ProgramSearch;
+  /** What the command can write, with links followed. */
+  writable: string[];
+  /** The user's home on the host, from the account list. */
+  home: string;
+  /** Protected files that cannot have a placeholder, and are deleted after the command instead. */
+  discard: readonly string[];
+  session?: ClientSession;
+  exclusion: Exclusion | null;
+  /** The path grants that are not in force. */
+  dropped: Dropped[];
+  failIfUnavailable: boolean;
 }
 
-export type Start =
-  /** `dropped` are the path grants that are not in force. */
-  | (Sandboxed & { dropped: Dropped[] })
+export type NotStarted =
   /** Nothing has run. The policy lets the caller run the command with no sandbox. */
   | { outcome: 'unsandboxed'; why: string }
   | { outcome: 'refused'; code: 'folder-denied' | 'sandbox-failed' | 'sandbox-unavailable'; message: string };
 
-export async function startUnderPolicy(options: StartOptions): Promise<Start> {
-  const { policy, rules, caller, surroundings, extension, onWarning, learning, ...forLaunch } = options;
+/** It looks at the disk afresh, and changes nothing there but to make granted folders. */
+export function planSandbox(options: StartOptions): SandboxPlan | NotStarted {
+  const { policy, rules, caller, surroundings, env, extension, onWarning } = options;
   if (rules.exemptBy.length > 0) {
     const why = `${caller.platform} is not in sandbox.enabledPlatforms of the policy ${policy.name}.`;
     return { outcome: 'unsandboxed', why };
@@ -48,32 +80,64 @@ export async function startUnderPolicy(options: StartOptions): Promise<Start> {
   if (!extension) makeGrantedFolders(rules, caller, surroundings.root);
   const plan = planLaunch(policy.settings, rules, surroundings, caller, extension);
   if ('closed' in plan) return { outcome: 'refused', code: 'folder-denied', message: plan.closed };
-  const { config, discard, dropped, warnings } = plan;
+  const { config, discard = [], dropped, warnings } = plan;
   for (const warning of warnings) onWarning?.(warning);
-  const session = extension && { ...extension, repository: surroundings.repository };
-  const whyRefused = learning && ((endpoint: Endpoint) => whyUnlistedIsRefused(learning, endpoint));
-  const sandbox = await launch({ ...forLaunch, config, discard, home: caller.home, session, whyRefused });
-  if (sandbox.outcome === 'started') return { ...sandbox, dropped };
-  if (sandbox.outcome === 'failed') {
-    const message = `The sandbox works on this machine, but not with these settings in this folder: ${sandbox.reason}${hintForRoot(sandbox.reason)}`;
-    return { outcome: 'refused', code: 'sandbox-failed', message };
+
+  const { failIfUnavailable } = rules;
+  const writable = plainPaths(config.filesystem.allowWrite).map(realLocation);
+  const path = extension ? `${extension.programPath}:${SYSTEM_PATH}` : (env.PATH ?? SYSTEM_PATH);
+  const search = { bwrapPath: config.bwrapPath, socatPath: config.socatPath, writable, path };
+  const programs = findPrograms(search);
+  if (!programs.available) {
+    // A write grant over one of the programs must not become a way to run unconfined.
+    return findPrograms({ ...search, writable: [] }).available
+      ? failed("the command could replace the sandbox's own programs")
+      : unavailable(programs, failIfUnavailable);
   }
-  const why = `sandbox cannot start: ${sandbox.why.reason}. ${sandbox.why.fix}`;
-  return rules.failIfUnavailable
+  const mcpFile = join(caller.project, MCP_FILE);
+  return {
+    outcome: 'planned',
+    config,
+    programs,
+    search,
+    writable,
+    home: caller.home,
+    discard,
+    session: extension,
+    exclusion: programs.linux && extension ? exclusionFor(mcpFile, surroundings.repository) : null,
+    dropped,
+    failIfUnavailable,
+  };
+}
+
+/** What follows from a `launch` that rejected. Only a trial sandbox tells whether the machine is at fault. */
+export async function whyNotStarted(plan: SandboxPlan, { message }: Error): Promise<NotStarted> {
+  const trial = await checkSandbox({ ...plan.search, weakerNested: plan.config.enableWeakerNestedSandbox });
+  return trial.available ? failed(message) : unavailable(trial, plan.failIfUnavailable);
+}
+
+/** A project can cause this, so it never justifies running unconfined. */
+function failed(reason: string): NotStarted {
+  const message = `The sandbox works on this machine, but not with these settings in this folder: ${reason}${hintForRoot(reason)}`;
+  return { outcome: 'refused', code: 'sandbox-failed', message };
+}
+
+function unavailable({ reason, fix }: Unavailable, failIfUnavailable: boolean): NotStarted {
+  const why = `sandbox cannot start: ${reason}. ${fix}`;
+  return failIfUnavailable
     ? { outcome: 'refused', code: 'sandbox-unavailable', message: `The ${why}` }
     : { outcome: 'unsandboxed', why: `the ${why}` };
 }
 
-async function whyUnlistedIsRefused(
-  { rulesNow, onLearned }: Learning,
-  endpoint: Endpoint,
-): Promise<string | null> {
-  const [rules, unlisted] = [rulesNow(), 'host is not on the allow list'];
-  if (!rules) return unlisted;
-  const closed = await (await import('../learning/gate.js')).whyKeptClosed(rules, endpoint);
-  if (closed) return `${unlisted}, and learning does not open it because ${closed}`;
-  onLearned?.(endpoint);
-  return null;
+/**
+ * For the proxy's `whyRefused`.
+ *
+ * @param learning The rules in force, or null while the policy does not learn.
+ */
+export async function whyUnlistedIsRefused(learning: EffectiveSandbox | null, endpoint: Endpoint): Promise<string | null> {
+  if (!learning) return UNLISTED;
+  const closed = await (await import('../learning/gate.js')).whyKeptClosed(learning, endpoint);
+  return closed ? `${UNLISTED}, and learning does not open it because ${closed}` : null;
 }
 
 function hintForRoot(reason: string): string {

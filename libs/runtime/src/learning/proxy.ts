@@ -10,7 +10,7 @@ import { matchesEndpoint, parseEndpoint, type Endpoint } from '@lockstep/setting
 import { srtDomains, type EffectiveSandbox } from '@lockstep/targets';
 import { makePipes, readRequests } from '../host/pipes.js';
 import { ACCEPTED, LEARN_PIPE } from '../inside/learning.js';
-import type { Domains } from '../srt/manager.js';
+import type { Domains } from '../srt/config.js';
 import { startProxy, type Protocol } from '../srt/proxy.js';
 import { endpointOf, whyKeptClosed } from './gate.js';
 

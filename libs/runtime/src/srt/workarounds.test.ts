@@ -11,13 +11,15 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { createServer } from 'node:net';
 import { join, relative } from 'node:path';
 import { SandboxManager as srt } from '@anthropic-ai/sandbox-runtime';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { findPrograms, SHELL, SYSTEM_PATH, type Programs } from '../host/programs.js';
 import { withPinnedPrograms, type FilesystemRules, type SrtConfig } from './config.js';
-import { startManager, type BlockedHost } from './manager.js';
 import { ALWAYS_PROTECTED, protectKernelSettings } from './mounts.js';
+import { startSandboxProxy, type BlockedHost } from './proxy.js';
+import { wrap } from './wrap.js';
 
 const programs = findPrograms() as Programs;
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
@@ -72,15 +74,18 @@ async function adapted<T = string>(
   config: SrtConfig,
   script: string,
   use = run as (wrapped: string) => T | Promise<T>,
-  more = {},
+  more: object = {},
 ) {
   writeFileSync(at('run/entry'), script);
   const places = { script: at('run/entry'), home: at('home'), scratch: at('run'), temporary: at('tmp') };
-  const manager = await startManager({ config, programs, ...places, ...more });
+  const { line, password } = await wrap({ config, programs, ...places, proxy: at('run/proxy'), ...more });
+  const proxy = await startSandboxProxy({ config, password, scratch: at('run'), ...more });
+  const door = createServer((socket) => proxy.serve(socket)).listen(at('run/proxy'));
   try {
-    return await use(manager.wrapped);
+    return await use(line);
   } finally {
-    await manager.close();
+    door.close();
+    proxy.close();
   }
 }
 
@@ -134,7 +139,7 @@ describe('the network', () => {
   // The proxy refuses this host before it looks the name up, so nothing leaves the machine.
   const REQUEST = `curl -so /dev/null -w '%{http_code}' --retry 3 --retry-connrefused http://unlisted.test:81/`;
 
-  test("srt runs socat on the host, and the adapter's bridge reaches the proxy without it", async () => {
+  test("srt runs socat on the host, and the adapter reaches the proxy without it", async () => {
     const socatPath = at('run/socat');
     writeFileSync(
       socatPath,
@@ -147,16 +152,49 @@ describe('the network', () => {
     expect(await alone({ ...configOf(), socatPath }, 'true', () => existsSync(at('on-host')))).toBe(true);
   });
 
-  test('srt reports a refused host only as text, and the adapter reads it', async () => {
-    const blocked: BlockedHost[] = [];
-    await adapted(configOf(), REQUEST, run, { onBlocked: (each: BlockedHost) => blocked.push(each) });
-    const [violation] = srt.getSandboxViolationStore().getViolations();
-    expect(Object.keys(violation!).sort()).toEqual(['command', 'encodedCommand', 'line', 'timestamp']);
-    expect(blocked).toEqual([{ host: 'unlisted.test', port: 81, reason: 'host is not on the allow list' }]);
+  test("the adapter's proxy answers each host and each password as srt's own does, and names what it refuses", async () => {
+    const network = {
+      allowedDomains: ['*.corp.test', 'localhost:9', '127.0.0.1:9'],
+      deniedDomains: ['closed.corp.test', 'open.corp.test:81'],
+    };
+    // Each is refused, or finds a closed port of the loopback.
+    const hosts = ['unlisted.test:81', 'corp.test', 'CLOSED.corp.test.', 'open.corp.test:81', '127.0.0.1:9', '127.0.0.1:10'];
+    const curl = `curl -s --noproxy '' -o /dev/null -w '%{http_code} %{http_connect} %{exitcode}\\n'`;
+    const script = `for host in ${hosts.join(' ')}; do
+      ${curl} http://$host/; ${curl} -p http://$host/; ${curl} -x "$FTP_PROXY" http://$host/
+    done
+    for proxy in http://localhost:3128 http://srt:wrong@localhost:3128 socks5h://srt:wrong@localhost:1080; do
+      ${curl} -x $proxy http://127.0.0.1:9/
+    done`;
+    const [blocked, config] = [new Set<string>(), { ...configOf(), network }];
+    const onBlocked = ({ host, port, reason }: BlockedHost) => blocked.add(`${host}:${port} (${reason})`);
+    const own = await alone(config, script);
+    const refused = srt.getSandboxViolationStore().getViolations();
+    expect(own).toMatch(/^403 [^]*^502 [^]*^407 /m);
+    expect(await adapted(config, script, run, { onBlocked })).toBe(own);
+    expect(blocked).toEqual(new Set(refused.map(({ line }) => line.replace('deny network-outbound ', ''))));
   });
 });
 
 describe('mounts', () => {
+  test.each([
+    ['on its command line', 0],
+    ['in a file', 40],
+  ])('srt takes away what its mounts need when it is reset, and the adapter does not, with them %s', async (_, count) => {
+    const deep = at(`project/${`${'d'.repeat(200)}/`.repeat(10)}`);
+    mkdirSync(deep, { recursive: true });
+    const long = Array.from({ length: count }, (_, index) => `${deep}${index}`);
+    const denyWrite = [at("project/it's missing"), at('project/new/file'), ...long];
+    const config = () => configOf({ denyWrite });
+    const script = `for path in "it's missing" new/file open; do (echo x >"$path") 2>/dev/null && echo $path; done; true`;
+    const places = { script: at('run/entry'), home: at('home'), scratch: at('run'), temporary: at('tmp') };
+    const { line, mountPoints } = await wrap({ config: config(), programs, ...places, proxy: at('run/proxy') });
+    expect(line.includes(' --args ')).toBe(count > 0);
+    expect(mountPoints).toEqual(expect.arrayContaining([at("project/it's missing"), at('project/new'), ...long]));
+    expect(await run(await alone(config(), script, String))).toMatch(/No such file|cannot open/);
+    expect(await adapted(config(), script)).toBe('open');
+  });
+
   test('srt opens a denied file through a link that a wildcard matches, and the adapter opens only the real match', async () => {
     writeFileSync(at('denied/secret'), 'secret\n');
     writeFileSync(at('denied/shared/real.txt'), 'real\n');

@@ -30,11 +30,11 @@ import { contentInForce } from '../../state/exceptions-in-force.js';
 import { CODEX_TRANSCRIPT } from '../../targets/activity-hook.js';
 import { launcherOf } from '../../targets/claude-code/launcher/record.js';
 import { findClient } from '../extension/client-process.js';
-import { givenVariables } from '../extension/environment.js';
+import { givenVariables } from '../extension/given.js';
 import { parsed } from '../extension/hook-answer.js';
 import { isStart, reportStart } from '../extension/session-report.js';
 import { findCaller, type FoundCaller } from '../run/caller.js';
-import { verifiedPolicy } from '../run/run.js';
+import { verifiedPolicy } from '../run/plan.js';
 import { backgroundBlocksIn, codexRefusalsIn, likelyHosts, violationsIn } from './refused-hosts.js';
 
 /** Claude Code lists at most this many for a command. More are counted as left out, and are not checked. */
@@ -61,7 +61,7 @@ export async function runActivityHook(root: Root, name: string): Promise<number>
         root,
         policy,
         call.content,
-        { caller: call.caller, client: findClient(given), folder: process.cwd(), given },
+        { caller: call.caller, client: findClient(given, process.ppid), folder: process.cwd(), given },
         event,
       );
     if (name === 'codex-start' && isStart(event)) {

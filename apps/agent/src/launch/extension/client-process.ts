@@ -15,12 +15,12 @@ export interface ClientProcess {
 /** The client starts a hook's launcher through a shell, which may stay in between. */
 const SHELL_COMMAND = /^([\w./-]*\/)?(sh|dash|bash|zsh)[\0 ]-c[\0 ]/;
 
-/** @param given The launcher's own variables. */
-export function findClient(given: Variables): ClientProcess {
+/** @param given The launcher's own variables. `parent` is its parent's pid. */
+export function findClient(given: Variables, parent: number): ClientProcess {
   try {
-    return process.platform === 'linux' ? fromProc(process.ppid) : fromPs(process.ppid, given);
+    return process.platform === 'linux' ? fromProc(parent) : fromPs(parent, given);
   } catch {
-    return { pid: process.ppid, folder: null, env: {} };
+    return { pid: parent, folder: null, env: {} };
   }
 }
 

@@ -3,18 +3,8 @@
 import { delimiter, isAbsolute } from 'node:path';
 import { realLocation, SYSTEM_PATH } from '@lockstep/runtime';
 import { containsPath } from '@lockstep/settings';
-import { GIVEN } from '../../targets/claude-code/launcher/files.js';
 
 export type Variables = Record<string, string>;
-
-/** The variables as the client set them. The launcher's first step renamed each. */
-export function givenVariables(): Variables {
-  const entries = Object.entries(process.env).flatMap(([name, value = '']) =>
-    name.startsWith(GIVEN) ? [[name.slice(GIVEN.length), value] as const] : [],
-  );
-  for (const name of Object.keys(process.env)) delete process.env[name];
-  return Object.fromEntries(entries);
-}
 
 /** Loaders, shells, language runtimes and package managers read these. Even a plain word in one can choose code. */
 const TOOLCHAIN =

@@ -6,7 +6,7 @@ import { sha256Hex } from '@lockstep/trust';
 import { OWN_FOLDER } from '../../host/layout.js';
 import { openPrivateFile } from '../../host/small-file.js';
 import type { FoundCaller } from '../run/caller.js';
-import type { ExtensionJob } from '../run/run.js';
+import type { ExtensionJob } from '../run/plan.js';
 import { isWithin } from './environment.js';
 
 /** The variable that moves each cache, and where in a home it usually is. */

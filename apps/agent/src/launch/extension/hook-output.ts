@@ -2,9 +2,10 @@
 // file. An answer can rewrite a call, approve one in the user's place, grant permissions, or move the session to another
 // folder. Output is passed on as it comes, up to the first key that could do so.
 import { PassThrough, type Readable } from 'node:stream';
-import { textAt } from '@lockstep/model';
-import { notice } from '../run/notices.js';
-import { judgeAnswer, parsed, type Objections } from './hook-answer.js';
+import type { Steps } from '../helper/client.js';
+import type { Basis } from '../run/plan.js';
+import { say } from '../run/say.js';
+import type { Verdict } from './objections.js';
 
 /** Such a key, or an escape that could spell part of it. */
 const SUSPECT = /updated(Input|Permissions)|[dD]ecision|\\u/;
@@ -19,7 +20,7 @@ export interface HookGuard {
   relay(output: Readable): Promise<number | undefined>;
 }
 
-export function guardHook(objections: Objections): HookGuard {
+export function guardHook(steps: Steps, { content, caller }: Basis): HookGuard {
   // With room for all of it, the question is known even where the hook does not read it.
   const input = process.stdin.pipe(new PassThrough({ highWaterMark: MOST_HELD }));
   let asked = '';
@@ -29,8 +30,7 @@ export function guardHook(objections: Objections): HookGuard {
 
   async function relay(output: Readable): Promise<number | undefined> {
     // A short question is whole long before the hook has started. A long one may still be on its way.
-    const question = parsed(decoded(asked));
-    const namesFolder = textAt(question, 'hook_event_name') === 'WorktreeCreate';
+    const namesFolder = eventOf(decoded(asked)) === 'WorktreeCreate';
     let [tail, held] = ['', ''];
     for await (const chunk of output.setEncoding('latin1') as AsyncIterable<string>) {
       if (namesFolder || held !== '' || SUSPECT.test(tail + chunk))
@@ -40,37 +40,36 @@ export function guardHook(objections: Objections): HookGuard {
         await pass(chunk);
       }
     }
-    if (held.length > MOST_HELD) return block("A hook's answer is too large to check.");
-    if (namesFolder) return passFolder(held, objections);
-    const objection =
-      held !== '' &&
-      (await judgeAnswer(decoded(tail + held), question ?? parsed(decoded(asked)), objections));
-    if (!objection) return pass(held);
-    if ('ofRewrite' in objection)
-      return block(`A hook may not rewrite the call that way. ${objection.ofRewrite}`);
-    // With no answer, the client goes on as it would without the hook.
-    notice(`A hook's approval is left out, so it is for the user to give. ${objection.ofApproval}`);
-    return undefined;
+    if (held.length > MOST_HELD) return deliver({ block: "A hook's answer is too large to check.", activity: [] });
+    // The client takes the last line for the new worktree's path. It gets no other line to choose from.
+    const passed = namesFolder ? `${lastLine(held)}\n` : held;
+    if (passed.trim() === '') return pass(passed);
+    const said = namesFolder ? { folder: decoded(lastLine(held)) } : { answer: decoded(tail + held), question: decoded(asked) };
+    const verdict = await steps.do('judgeHook', { content, caller, ...said });
+    if (!verdict.block && !verdict.drop) await pass(passed);
+    return deliver(verdict, steps.root);
   }
   return { input, relay };
 }
 
-/** Gives the exit code by which a hook blocks the call. The client shows the model what it wrote to stderr. */
-export function block(message: string): number {
-  notice(message);
-  return 2;
+/** Gives the exit code by which a hook blocks the call, if it does. The client shows the model what it wrote to stderr. */
+export async function deliver({ block, drop, activity }: Verdict, root?: string): Promise<number | undefined> {
+  if (activity.length > 0) await (await import('../run/supervisor.js')).recordAll(root, activity);
+  const message = block ?? drop;
+  if (message) say(message);
+  return block ? 2 : undefined;
 }
 
-/** The client takes the last line for the new worktree's path. It gets no other line to choose from. */
-async function passFolder(output: string, objections: Objections): Promise<number | undefined> {
-  const line =
-    output
-      .trim()
-      .split(/[\r\n]/)
-      .at(-1)
-      ?.trim() ?? '';
-  const objection = line && objections.toWorkIn(decoded(line));
-  return objection ? block(`A hook may not move the session there. ${objection}`) : pass(`${line}\n`);
+function eventOf(question: string): unknown {
+  try {
+    return (JSON.parse(question) as { hook_event_name?: unknown }).hook_event_name;
+  } catch {
+    return undefined;
+  }
+}
+
+function lastLine(output: string): string {
+  return output.trim().split(/[\r\n]/).at(-1)?.trim() ?? '';
 }
 
 /** Both streams are kept as one character for each byte, so that they are passed on unchanged. */

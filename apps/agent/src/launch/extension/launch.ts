@@ -1,47 +1,32 @@
 // What the launcher does with a command line outside the client's sandbox. When in doubt it confines; when it
 // cannot confine, it refuses.
-import { valueAt, type JsonObject, type PolicyContent } from '@lockstep/model';
+import { valueAt, type JsonObject } from '@lockstep/model';
 import { realLocation, rulesFor, SHELL } from '@lockstep/runtime';
-import {
-  claudeCodeSettings,
-  extraHostsOf,
-  isNamedUnconfined,
-  isPolicysOwn,
-  withHosts,
-  wordsOf,
-} from '@lockstep/settings';
-import { exclusionOf, programOf } from '@lockstep/targets';
-import type { Root } from '../../host/root.js';
+import { claudeCodeSettings, extraHostsOf, isNamedUnconfined, isPolicysOwn, wordsOf } from '@lockstep/settings';
+import { exclusionOf } from '@lockstep/targets';
 import { contentInForce } from '../../state/exceptions-in-force.js';
-import { notice } from '../run/notices.js';
 import { pathExplainer } from '../run/path-explainer.js';
-import { relaySignals } from '../run/relay-signals.js';
-import { runAsIs, runUnderPolicy, verifiedPolicy, type ExtensionJob } from '../run/run.js';
-import { trustedVariables, useOwnProxy, type Variables } from './environment.js';
+import { openRoot, planJob, verifiedPolicy, type AsIsPlan, type ExtensionJob, type JobPlan, type Launch } from '../run/plan.js';
+import { trustedVariables, type Variables } from './environment.js';
 import { presenceFile, withOwnCaches } from './home-files.js';
-import { guardHook } from './hook-output.js';
 import { logPlaces } from './logs.js';
-import { isolateServer, ownEntryVariables, serverName } from './named-server.js';
-import { objectionsOf } from './objections.js';
-import { libraryPathOf, openSession, type Session } from './session.js';
+import { isolateServer, ownEntryVariables } from './named-server.js';
+import { libraryPathOf, openSession, type LauncherCall, type Session } from './session.js';
 import { parseShellCommand } from './shell-command.js';
 
-/** Returns the command's exit code. It throws only before the command starts. */
-export async function launch(root: Root, line: string): Promise<number> {
+export async function planExtension(launch: Launch & LauncherCall & { line: string }): Promise<JobPlan | AsIsPlan> {
+  const [root, { line }] = [openRoot(launch), launch];
   const held = await verifiedPolicy(root);
   const content = contentInForce(root, held.trust, held.trust.grant);
   const policy = claudeCodeSettings(content);
-  const session = openSession(root, policy);
+  const session = openSession(root, policy, launch);
   const { given, own, client, caller, folder } = session;
   // The client sets this for every hook and server, and a project cannot take it away.
   const ofShell = 'CLAUDE_PROJECT_DIR' in given ? null : parseShellCommand(line, client.env.SHELL);
   const isHook = given.CLAUDE_PID === String(client.pid) && !ofShell;
   // A server's words need no shell, which would drop variables whose names it does not take.
   const command = (!isHook && 'CLAUDE_PROJECT_DIR' in given && wordsOf(line)) || [SHELL, '-c', line];
-  const asIs = (words: readonly string[], env: Variables): Promise<number> => {
-    process.chdir(folder);
-    return runAsIs(words, env, relaySignals());
-  };
+  const asIs = (words: readonly string[], env: Variables): AsIsPlan => ({ asIs: words, env, folder });
 
   // A client that started under an earlier revision still calls the launcher.
   if (!content.extensions?.confine) return asIs(ofShell ? [ofShell.shell, '-c', line] : command, given);
@@ -57,7 +42,6 @@ export async function launch(root: Root, line: string): Promise<number> {
   if (isPolicysOwn(policy, line) || isNamedUnconfined(content.extensions, line))
     return asIs(command, trusted().env);
 
-  useOwnProxy(own);
   const libraries = given.LD_LIBRARY_PATH || libraryPathOf(session, policy);
   const explain = pathExplainer(content, session, 'srt');
   const isDenied = (path: string): boolean => explain('read', path).outcome !== 'allowed';
@@ -73,22 +57,17 @@ export async function launch(root: Root, line: string): Promise<number> {
       presence: presenceFile(caller),
       programPath: own.PATH ?? given.PATH,
     },
-    // No part of a shell command is recorded, not even its first word.
-    ...(!ofShell && {
-      nameOf: () => (!isHook && serverName(session, line)) || (programOf(line) ?? 'unnamed'),
-    }),
+    from: { line, own, kind: ofShell ? 'shell-command' : isHook ? 'hook' : 'server', hasExtraHosts: false },
     // With no sandbox to be had, the policy decides for a shell command, as it does for the client.
     unsandboxed: ofShell ? [ofShell.shell, '-c', ofShell.withoutPreamble] : null,
-    ...(isHook && guardHook(objectionsOf(content, session))),
   };
+  const notices: string[] = [];
   if (extraHostsOf(content.extensions, line).length > 0) {
-    const isolated = isolateServer(job, session, writable, trusted());
-    const settingsOf = (next: PolicyContent): JsonObject =>
-      withHosts(claudeCodeSettings(next), extraHostsOf(next.extensions, line));
-    if (typeof isolated !== 'string') return runUnderPolicy(root, held, { ...isolated, settingsOf });
-    notice(isolated);
+    const isolated = isolateServer(job, session, writable, trusted(), (message) => notices.push(message));
+    if (typeof isolated !== 'string') return planJob(launch, held, content, isolated, notices);
+    notices.push(isolated);
   }
-  return runUnderPolicy(root, held, withOwnCaches(job, writable));
+  return planJob(launch, held, content, withOwnCaches(job, writable), notices);
 }
 
 /** Whether the policy itself lets this shell command run outside. */

@@ -19,7 +19,7 @@ import { useOwnProxy, type Variables } from './environment.js';
 import { flagsIn } from './session-report.js';
 import { OPEN_FOLDER } from '../run/broker.js';
 import { findCaller } from '../run/caller.js';
-import { verifiedPolicy } from '../run/run.js';
+import { verifiedPolicy } from '../run/plan.js';
 
 /** stdin has the session on one line, and then the first request. */
 export async function runLearningProxy(root: Root): Promise<number> {

@@ -9,8 +9,7 @@ import { serversIn } from '@lockstep/targets';
 import { sha256Hex } from '@lockstep/trust';
 import { OWN_FOLDER } from '../../host/layout.js';
 import { readSmallFile } from '../../host/small-file.js';
-import { notice } from '../run/notices.js';
-import type { ExtensionJob } from '../run/run.js';
+import type { ExtensionJob } from '../run/plan.js';
 import { isWithin, type Variables } from './environment.js';
 import { makePrivateFolder } from './home-files.js';
 import type { Session } from './session.js';
@@ -27,6 +26,7 @@ export function isolateServer(
   { caller: { home, project } }: Session,
   writable: readonly string[],
   { env, dropped }: { env: Variables; dropped: string[] },
+  notice: (message: string) => void,
 ): ExtensionJob | string {
   const [name = '', ...args] = job.command.map(String);
   const folders = name.includes('/') ? [''] : (env.PATH ?? '').split(delimiter);
@@ -47,6 +47,7 @@ export function isolateServer(
     !containsPath(folder, project);
   return {
     ...job,
+    from: { ...job.from, hasExtraHosts: true },
     env: {
       ...env,
       npm_config_cache: join(cache, 'npm'),
@@ -75,12 +76,12 @@ export function ownEntryVariables(session: Session, line: string): Variables {
 }
 
 /** What the project or the person calls the server with this command line. Most are started by `npx` or `uvx`. */
-export function serverName(session: Session, line: string): string | undefined {
+export function serverName(session: Pick<Session, 'caller'>, line: string): string | undefined {
   const ofProject = entriesFor(line, join(session.caller.project, '.mcp.json'), [['mcpServers']]);
   return (ofProject[0] ?? ownEntries(session, line)[0])?.[0];
 }
 
-function ownEntries({ caller }: Session, line: string): [string, JsonObject][] {
+function ownEntries({ caller }: Pick<Session, 'caller'>, line: string): [string, JsonObject][] {
   const paths = [['mcpServers'], ['projects', caller.project, 'mcpServers']];
   return entriesFor(line, join(caller.home, '.claude.json'), paths, MAX_STATE_MIB);
 }

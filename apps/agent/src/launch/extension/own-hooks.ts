@@ -1,42 +1,37 @@
-// The managed hooks that come with the launcher.
-import { json, text } from 'node:stream/consumers';
-import { textAt, type Json } from '@lockstep/model';
+// The launcher's managed hooks for the start of a session and for a change of settings.
+import { text } from 'node:stream/consumers';
 import { claudeCodeSettings } from '@lockstep/settings';
 import type { Root } from '../../host/root.js';
 import { contentInForce } from '../../state/exceptions-in-force.js';
-import { verifiedPolicy } from '../run/run.js';
+import { Steps } from '../helper/client.js';
+import { notice } from '../run/notices.js';
+import { verifiedPolicy } from '../run/plan.js';
+import { givenVariables } from './given.js';
 import { announcePresence } from './home-files.js';
 import { parsed } from './hook-answer.js';
-import { block } from './hook-output.js';
-import { whyNotFetched } from './objections.js';
 import { offerBroker } from './session-broker.js';
 import { reportStart } from './session-report.js';
 import { makeFolders, restoreVariables } from './session-start.js';
 import { openSession } from './session.js';
 
-/** Returns the hook's exit code. */
-export async function runOwnHook(root: Root, name: string): Promise<number> {
-  const isGuard = name !== 'session-start' && name !== 'config-change';
+/** Returns the hook's exit code, which is always 0. */
+export async function runOwnHook(root: Root, name: 'session-start' | 'config-change'): Promise<number> {
   try {
     const { trust } = await verifiedPolicy(root);
     const content = contentInForce(root, trust, trust.grant);
     const policy = claudeCodeSettings(content);
-    const session = openSession(root, policy);
+    const session = openSession(root, policy, { env: givenVariables(), parent: process.ppid });
     if (name === 'session-start')
       reportStart(root, trust.grant.policy, content, session, parsed(await text(process.stdin)));
-    if (!isGuard) makeFolders(root, policy, session);
+    makeFolders(root, policy, session);
     if (name === 'config-change') return 0;
-    if (name === 'session-start') {
-      restoreVariables(root, policy, session);
-      announcePresence(session.caller, session.client.pid);
-      await offerBroker(root, policy, session);
-      return 0;
-    }
-    const url = textAt((await json(process.stdin)) as Json, 'tool_input', 'url') ?? '';
-    const objection = content.extensions?.confine && (await whyNotFetched(content, session, url));
-    return objection ? block(objection) : 0;
+    restoreVariables(root, policy, session);
+    announcePresence(session.caller, session.client.pid);
+    await offerBroker(root, policy, session);
+    // The session's first hook then finds it ready.
+    new Steps(root.flag).warmUp();
   } catch (error) {
-    const code = block((error as Error).message);
-    return isGuard ? code : 0;
+    notice((error as Error).message);
   }
+  return 0;
 }

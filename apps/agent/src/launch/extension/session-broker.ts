@@ -1,5 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import type { JsonObject } from '@lockstep/model';
+import { agentCommand } from '../../host/agent-command.js';
 import type { Root } from '../../host/root.js';
 import { BROKER_VARIABLE } from '../../host/sandbox.js';
 import { startBroker } from '../run/broker.js';
@@ -11,6 +12,6 @@ export async function offerBroker(root: Root, policy: JsonObject, session: Sessi
   const { caller, checked, own, client } = session;
   if (!checked.CLAUDE_ENV_FILE) return;
   const setting = { project: caller.project, writable: sharedFolders(policy, session), own };
-  const folder = await startBroker(root, { ...setting, parent: '/tmp', client: client.pid });
+  const folder = await startBroker(agentCommand(root), { ...setting, parent: '/tmp', client: client.pid });
   if (folder) appendFileSync(checked.CLAUDE_ENV_FILE, `export ${BROKER_VARIABLE}=${folder}\n`);
 }

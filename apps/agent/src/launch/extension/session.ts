@@ -11,7 +11,7 @@ import { openPrivateFile } from '../../host/small-file.js';
 import { findCaller, homeOf, type FoundCaller } from '../run/caller.js';
 import { findRepository } from '../run/repository.js';
 import { findClient, type ClientProcess } from './client-process.js';
-import { givenVariables, type Variables } from './environment.js';
+import type { Variables } from './environment.js';
 
 export interface Session {
   client: ClientProcess;
@@ -29,9 +29,17 @@ export interface Session {
   writable: string[];
 }
 
-export function openSession(root: Root, policy: JsonObject): Session {
-  const [given, folder, home] = [givenVariables(), process.cwd(), homeOf(root)];
-  const client = findClient(given);
+/** How the client started the launcher. */
+export interface LauncherCall {
+  /** From `givenVariables`. */
+  env: Variables;
+  /** The pid of the launcher's parent. */
+  parent: number;
+}
+
+export function openSession(root: Root, policy: JsonObject, { env: given, parent }: LauncherCall): Session {
+  const [folder, home] = [process.cwd(), homeOf(root)];
+  const client = findClient(given, parent);
   const project = projectOf(given.CLAUDE_PROJECT_DIR ?? client.folder ?? folder, folder, client, home);
   process.chdir(project);
   const caller = findCaller(root);

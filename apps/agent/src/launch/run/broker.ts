@@ -16,8 +16,6 @@ import {
   writeGitScripts,
 } from '@lockstep/runtime';
 import { containsPath } from '@lockstep/settings';
-import { agentCommand } from '../../host/agent-command.js';
-import type { Root } from '../../host/root.js';
 
 export const QUESTIONS = 'questions';
 /** The broker's folder, for the process that answers. It is held open, so a link put in its place leads nowhere. */
@@ -73,8 +71,12 @@ interface Setting {
   client?: number;
 }
 
-/** Gives the broker's folder once it listens, or null if there can be none. The command must start either way. */
-export async function startBroker(root: Root, setting: Setting): Promise<string | null> {
+/**
+ * Gives the broker's folder once it listens, or null if there can be none. The command must start either way.
+ *
+ * @param agent From `agentCommand`.
+ */
+export async function startBroker(agent: readonly string[], setting: Setting): Promise<string | null> {
   const { parent, project, writable, own, client = '' } = setting;
   const isWritable = (place: string): boolean =>
     [place, realLocation(place)].some((form) => writable.some((folder) => containsPath(folder, form)));
@@ -83,7 +85,7 @@ export async function startBroker(root: Root, setting: Setting): Promise<string 
   const safe = (own.PATH ?? '').split(delimiter).filter((each) => isAbsolute(each) && !isWritable(each));
   const search = [SYSTEM_PATH, ...safe].join(delimiter);
   const forGit = JSON.stringify(own, GIT_VARIABLES);
-  const args = ['lockstep-broker', project, String(client), search, forGit, ...agentCommand(root)];
+  const args = ['lockstep-broker', project, String(client), search, forGit, ...agent];
   try {
     const prefix = `lockstep-broker-${client}-`;
     // A client's session starts again when it is resumed, cleared or compacted.

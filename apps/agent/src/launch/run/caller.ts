@@ -55,10 +55,10 @@ export function findCaller(root: Root): FoundCaller {
   };
 }
 
-export function surroundingsOf(root: Root, { project }: Caller): Surroundings {
+/** @param program The script that the launch was started by. */
+export function surroundingsOf(root: Root, { project }: Caller, program: string): Surroundings {
   // Files that decide how the next run is confined are made read-only. A command could otherwise write them as root,
   // under `--root`, or when the agent is installed in the project.
-  const program = realLocation(process.argv[1] ?? __filename);
   const inside = [LAYOUT.stateFolder, LAYOUT.managedFolder, '/etc/passwd'];
   return {
     root,
@@ -68,7 +68,7 @@ export function surroundingsOf(root: Root, { project }: Caller): Surroundings {
       launcherPaths(root).marker,
       ...[LAYOUT.privateFolder, ...ANSWERED].map((path) => root.host(path)),
     ],
-    guarded: [...inside.map((path) => root.host(path)), program, __dirname],
+    guarded: [...inside.map((path) => root.host(path)), realLocation(program), __dirname],
   };
 }
 

@@ -4,7 +4,8 @@ import { Root } from '../../host/root.js';
 import { isInsideSandbox } from '../../host/sandbox.js';
 import { exitWith, refusal } from './notices.js';
 
-export function addRunCommand(program: Command): void {
+/** @param failed See `runLaunchProgram`. */
+export function addRunCommand(program: Command, failed?: Promise<number>): void {
   program
     .command('run')
     .description("run a command in the sandbox, under this machine's policy")
@@ -13,8 +14,8 @@ export function addRunCommand(program: Command): void {
     .passThroughOptions()
     .action(async (words: string[], _: unknown, command: Command) => {
       const root = Root.of(command);
-      const { run } = await import('./run.js');
-      await exitWith(run(root, words).catch((error: unknown) => explainNesting(root, error)));
+      const running = failed ?? (await import('./run.js')).run(root.flag, words);
+      await exitWith(running.catch((error: unknown) => explainNesting(root, error)));
     });
 }
 

@@ -4,11 +4,16 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, closeSync, constants, fstatSync, openSync, readSync, rmSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { basename, join } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { join } from 'node:path';
 import { isatty } from 'node:tty';
 import { SHELL, SYSTEM_PATH, type Companion } from '@lockstep/runtime';
-import { psqlEndpoint, TAIL_BYTES } from '../../host/block-signs.js';
+
+export interface TailPlan {
+  /** How much to keep. */
+  bytes: number;
+  /** Whether stderr can be a pipe, even on a terminal. */
+  needsNoTerminal: boolean;
+}
 
 export interface ErrorTail extends Companion {
   /** Call it once the command has ended. It resolves when the last byte has been passed on. */
@@ -22,48 +27,33 @@ const READY = `trap '' HUP INT; mkfifo -m 600 ${PIPE} && echo >&3 || exit; exec 
  * pipe is full while another program that shares it has made it non-blocking.
  */
 const PASS_ON = `command -v socat >/dev/null || exit; ${READY}
-{ tee /dev/fd/3 <${PIPE} | socat -b 4096 -u FD:0 FD:1,shut-none >&4; } 4>&2 3>&1 2>/dev/null | tail -c ${TAIL_BYTES}`;
-const KEEP = `${READY}; exec tail -c ${TAIL_BYTES} <${PIPE}`;
-
-/** These print only errors on stderr, and never ask whether it is a terminal. */
-const PLAIN_TOOLS = /^(curl|touch|mkdir|cp|mv|ln|pg_dump|pg_restore|pg_isready|createdb|dropdb)$/;
+{ tee /dev/fd/3 <${PIPE} | socat -b 4096 -u FD:0 FD:1,shut-none >&4; } 4>&2 3>&1 2>/dev/null | tail -c "$1"`;
+const KEEP = `${READY}; exec tail -c "$1" <${PIPE}`;
 
 /** @param folder One that the command can read. */
 export async function keepErrorTail(
   folder: string,
-  command: readonly string[],
+  { bytes, needsNoTerminal }: TailPlan,
   env: NodeJS.ProcessEnv,
 ): Promise<ErrorTail | null> {
   try {
     const [output, errors] = [fstatSync(1), fstatSync(2)];
-    if (errors.isFile()) return fromFile(errors.size);
+    if (errors.isFile()) return fromFile(errors.size, bytes);
     if (isatty(2))
-      return needsNoTerminal(command, env) ? await passedOn(folder, false) : await fromGit(folder, env);
+      return needsNoTerminal ? await passedOn(folder, bytes, false) : await fromGit(folder, bytes, env);
     if (!errors.isFIFO() && !errors.isSocket()) return null;
-    return await passedOn(folder, output.dev === errors.dev && output.ino === errors.ino);
+    return await passedOn(folder, bytes, output.dev === errors.dev && output.ino === errors.ino);
   } catch {
     return null;
   }
 }
 
-/** Whether stderr can be a pipe with no difference: the program is plain, or will get no further than a Unix socket. */
-function needsNoTerminal([program = '', ...args]: readonly string[], env: NodeJS.ProcessEnv): boolean {
-  const name = basename(program);
-  if (/^(docker|docker-compose|podman)$/.test(name))
-    return (
-      !args.some((word) => /tcp:\/\/|ssh:\/\//.test(word)) && !/^(?!\/|unix:)./.test(env.DOCKER_HOST ?? '')
-    );
-  // Once it is connected, its pager takes keys from stderr.
-  if (name === 'psql') return psqlEndpoint(args, env)?.host.startsWith('/') ?? false;
-  return PLAIN_TOOLS.test(name);
-}
-
-function fromFile(start: number): ErrorTail {
+function fromFile(start: number, most: number): ErrorTail {
   const read = (): string => {
     const file = openSync('/proc/self/fd/2', constants.O_RDONLY);
     try {
-      const [bytes, from] = [Buffer.alloc(TAIL_BYTES), Math.max(start, fstatSync(file).size - TAIL_BYTES)];
-      return bytes.toString('utf8', 0, readSync(file, bytes, 0, TAIL_BYTES, from));
+      const [bytes, from] = [Buffer.alloc(most), Math.max(start, fstatSync(file).size - most)];
+      return bytes.toString('utf8', 0, readSync(file, bytes, 0, most, from));
     } finally {
       closeSync(file);
     }
@@ -77,18 +67,18 @@ function fromFile(start: number): ErrorTail {
 }
 
 /** @param isShared Whether stdout is the same pipe. It then takes the same way, which keeps the two in order. */
-async function passedOn(folder: string, isShared: boolean): Promise<ErrorTail> {
+async function passedOn(folder: string, bytes: number, isShared: boolean): Promise<ErrorTail> {
   // Node makes its stderr non-blocking when it first opens it. Starting the shell puts that right, so it comes second.
   process.stderr.on('error', () => undefined);
-  const { pipe, read } = await openPipe(folder, PASS_ON);
+  const { pipe, read } = await openPipe(folder, PASS_ON, bytes);
   rmSync(join(folder, PIPE));
   return { stderr: pipe, ...(isShared && { stdout: pipe }), read };
 }
 
 /** Nothing can read a terminal back. But git repeats its errors in its trace, however deep in the command it runs. */
-async function fromGit(folder: string, env: NodeJS.ProcessEnv): Promise<ErrorTail | null> {
+async function fromGit(folder: string, bytes: number, env: NodeJS.ProcessEnv): Promise<ErrorTail | null> {
   if (env.GIT_TRACE2 !== undefined) return null;
-  const { read } = await openPipe(folder, KEEP);
+  const { read } = await openPipe(folder, KEEP, bytes);
   // Its arguments, such as a commit's message, are no errors.
   const errorsOf = (trace: string): string => trace.replace(/^(start|alias|def_param) .*$/gm, '');
   return {
@@ -97,8 +87,8 @@ async function fromGit(folder: string, env: NodeJS.ProcessEnv): Promise<ErrorTai
   };
 }
 
-async function openPipe(folder: string, script: string): Promise<{ pipe: number; read: ErrorTail['read'] }> {
-  const child = spawn(SHELL, ['-c', script], {
+async function openPipe(folder: string, script: string, bytes: number): Promise<{ pipe: number; read: ErrorTail['read'] }> {
+  const child = spawn(SHELL, ['-c', script, 'lockstep-errors', String(bytes)], {
     cwd: folder,
     env: { PATH: SYSTEM_PATH },
     stdio: ['ignore', 'pipe', 2, 'pipe'],
@@ -120,4 +110,9 @@ async function openPipe(folder: string, script: string): Promise<{ pipe: number;
     return tail;
   };
   return { pipe, read };
+}
+
+/** Node's own `text` loads web streams and blobs, which a launch has no time for. */
+async function text(stream: Socket): Promise<string> {
+  return Buffer.concat((await stream.toArray()) as Buffer[]).toString();
 }

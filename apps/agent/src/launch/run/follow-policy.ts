@@ -1,32 +1,29 @@
 // Keeps a running command up to date with the device's policy and exceptions.
 import type { PolicyContent } from '@lockstep/model';
 import { withExceptions } from '@lockstep/settings';
-import { compareLeases, type Anchor, type Grant, type Trust } from '@lockstep/trust';
+import { compareLeases, type Anchor, type Grant } from '@lockstep/trust';
 import type { Root } from '../../host/root.js';
 import { Watcher } from '../../host/watcher.js';
 import { atNextExpiry, liveExceptions } from '../../state/exceptions-in-force.js';
 import { STATE } from '../../state/files.js';
 import { loadTrustFile } from '../../state/stored-trust.js';
 import { noticeWhenSeen } from './notices.js';
+import type { Granted } from './plan.js';
 
 /** For a machine that is out of file watches. */
 const RECHECK_MS = 5000;
-/** Watching starts this late, so most commands never do: on Linux, a process that has watched files exits slowly. */
-const FIRST_LOOK_MS = 100;
-
-export type Granted = Trust & { grant: Grant };
 
 /**
  * Calls `onChange` with each later policy that verifies against the root pinned at the start, and as exceptions
  * begin and end, until the returned function is called. A damaged, forged or replayed file changes nothing, and
- * keeps no exception from ending.
+ * keeps no exception from ending. It resolves once it has looked for the first time.
  */
-export function followPolicy(
+export async function followPolicy(
   root: Root,
   anchor: Anchor,
   first: Granted,
   onChange: (grant: Grant, content: PolicyContent) => void,
-): () => void {
+): Promise<() => void> {
   let held = first;
   let [complaint, applied, stopped] = ['', '', false];
   let cancelTimer = (): void => {};
@@ -54,14 +51,14 @@ export function followPolicy(
       noticeWhenSeen(`${message} The command keeps revision ${held.grant.policy.revision}.`);
     complaint = message;
   };
-  const check = (): void => void look().catch(complain).then(apply).catch(complain);
+  const lookAndApply = (): Promise<void> => look().catch(complain).then(apply).catch(complain);
+  const check = (): void => void lookAndApply();
   const watcher = new Watcher(check);
   const timer = setInterval(check, RECHECK_MS);
-  const firstLook = setTimeout(check, FIRST_LOOK_MS);
+  await lookAndApply();
   return () => {
     stopped = true;
     cancelTimer();
-    clearTimeout(firstLook);
     clearInterval(timer);
     watcher.close();
   };

@@ -6,7 +6,7 @@ import { contentInForce } from '../../state/exceptions-in-force.js';
 import { OPEN_FOLDER } from './broker.js';
 import { findCaller } from './caller.js';
 import { gitLimits } from './git-limits.js';
-import { verifiedPolicy } from './run.js';
+import { verifiedPolicy } from './plan.js';
 
 /** stdin has the person's variables on one line, and then the first request. */
 export async function answerGit(root: Root): Promise<number> {

@@ -1,29 +1,25 @@
-// Finds the submodules that were cloned while a command ran, and has them disarmed.
+// Finds the submodules that were cloned while a command ran.
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { disarmSubmodule, realLocation, type BrokerLimits, type Repository } from '@lockstep/runtime';
+import { realLocation, type Repository } from '@lockstep/runtime';
 import { smallTextOf } from '../../host/small-file.js';
-import { notice } from './notices.js';
 import { findRepository, foldersIn } from './repository.js';
 
-/** Call it before the command starts, and its result once the sandbox has ended. */
-export function watchNewSubmodules(project: string, limits: () => BrokerLimits): () => Promise<void> {
+export interface NewSubmodules {
+  /** The top of the working tree. */
+  top: string;
+  stores: string[];
+}
+
+/** Call it before the command starts, and its result once the sandbox has ended. That gives null if there are none. */
+export function watchNewSubmodules(project: string): () => NewSubmodules | null {
   const repository = findRepository(project);
-  if (!repository) return () => Promise.resolve();
+  if (!repository) return () => null;
   const folders = moduleFolders(repository);
-  const stores = (): string[] => folders.flatMap(storesIn);
-  const known = new Set(stores());
-  return async () => {
-    for (const store of stores().filter((each) => !known.has(each))) {
-      const said = await disarmSubmodule(store, repository.top, limits()).then(
-        ({ parts, ending }) =>
-          parts.length > 0 &&
-          `held hooks or settings that git would obey outside the sandbox. Now renamed with the ending ${ending}: ${parts.join(', ')}. Read them before you put any back.`,
-        ({ message }: Error) =>
-          `could not be checked: ${message}. Read its hooks and config before you run git there.`,
-      );
-      if (said) notice(`The new submodule folder ${store} ${said}`);
-    }
+  const known = new Set(folders.flatMap(storesIn));
+  return () => {
+    const stores = folders.flatMap(storesIn).filter((each) => !known.has(each));
+    return stores.length > 0 ? { top: repository.top, stores } : null;
   };
 }
 

@@ -1,11 +1,11 @@
 // How `run` and the launcher speak beside the command that they start: notices on stderr, and refusals with exit code
 // 125.
 import { spawnSync } from 'node:child_process';
-import { writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import type { ErrorCode } from '@lockstep/model';
 import { CommandError, plain } from '@lockstep/terminal';
 import { allRecorded } from '../../activity/lazy.js';
+import { say } from './say.js';
 
 /** The same code as `env` and `timeout` use: the launcher failed, and the command did not run. */
 const EXIT_NOT_RUN = 125;
@@ -41,13 +41,8 @@ function isFullScreen(): boolean {
   return /\s-(icanon|echo)\s/.test(stdout ?? '');
 }
 
-/** Not `process.stderr`: opening that makes a pipe non-blocking, for the command that shares it too. */
 export function notice(message: string): void {
-  try {
-    writeSync(2, `lockstep-agent: ${plain(message)}\n`);
-  } catch {
-    // Nobody is reading, which is no reason to stop the command.
-  }
+  say(plain(message));
 }
 
 export function refusal(code: ErrorCode, message: string, cause?: unknown): CommandError {

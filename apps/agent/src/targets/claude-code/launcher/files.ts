@@ -4,10 +4,9 @@ import { posix } from 'node:path';
 import { GIT_WRAPPER, GIT_WRAPPER_FILE, prepareScript, withGitWrapper } from '@lockstep/runtime';
 import { lineOf } from '@lockstep/settings';
 import { runAndExplain } from './after-failure.js';
-import { staticProgram, type Architecture, type FirstStep } from './static-program.js';
+import { GIVEN, staticProgram, type Architecture, type FirstStep } from './static-program.js';
 
-/** Stands before the name of each variable that the launcher was given. */
-export const GIVEN = 'GIVEN___';
+export { GIVEN };
 
 export interface LauncherFile {
   name: 'launch' | 'inside' | 'outside' | typeof GIT_WRAPPER_FILE;

@@ -5,6 +5,9 @@
 //   if (access(marker, X_OK) == -EACCES) execve(inside + arguments, environment);
 //   else execve(outside + arguments, each variable with the prefix before its name);
 
+/** Stands before the name of each variable that the launcher was given. */
+export const GIVEN = 'GIVEN___';
+
 /** Each line is an instruction's bytes, and its source for GNU as. The named values lie at `TABLE_OFFSET`. */
 export const MACHINE_CODE = {
   x64: `

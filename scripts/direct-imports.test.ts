@@ -53,7 +53,9 @@ test('a launch through the helper reads one small file, with no package and no s
   const { inputs, imports, bytes } = Object.values(outputs)[0]!;
   const modules = imports.map(({ path }) => path).filter((path) => path.startsWith('node:'));
   expect(Object.keys(inputs).filter((file) => file.includes('node_modules'))).toEqual([]);
-  expect([...new Set(modules)].sort().join(' ').replaceAll('node:', '')).toBe('child_process events fs net os path stream tty');
+  expect([...new Set(modules)].sort().join(' ').replaceAll('node:', '')).toBe(
+    'child_process events fs net os path stream tty',
+  );
   expect(bytes).toBeLessThan(80_000);
 });
 

@@ -17,9 +17,11 @@ function addLaunchCommand(program: Command, failed?: Promise<number>): void {
     .action(async ([line = '', hook]: string[], _: unknown, command: Command) => {
       const root = Root.of(command);
       if (failed) return exitWith(failed);
-      if (hook === undefined) return exitWith((await import('./run/run.js')).launchExtension(root.flag, line));
+      if (hook === undefined)
+        return exitWith((await import('./run/run.js')).launchExtension(root.flag, line));
       if (line === 'helper') return exitWith((await import('./helper/serve.js')).serve(root, hook));
-      if (line === 'activity') return exitWith((await import('./activity/hook.js')).runActivityHook(root, hook));
+      if (line === 'activity')
+        return exitWith((await import('./activity/hook.js')).runActivityHook(root, hook));
       if (hook === 'git-broker') return exitWith((await import('./run/git-broker.js')).answerGit(root));
       if (hook === 'learning-proxy')
         return exitWith((await import('./extension/learning-proxy.js')).runLearningProxy(root));

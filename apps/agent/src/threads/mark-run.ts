@@ -35,7 +35,9 @@ export async function markRun(root: Root): Promise<void> {
 export function threadsNear(root: Root): Thread[] {
   try {
     const here = root.inside(process.cwd());
-    return here === null ? [] : visibleThreads(root).filter((thread) => isOpen(thread) && containsPath(thread.checkout, here));
+    return here === null
+      ? []
+      : visibleThreads(root).filter((thread) => isOpen(thread) && containsPath(thread.checkout, here));
   } catch {
     return [];
   }

@@ -2,7 +2,18 @@
 import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import type { JsonObject, Platform } from '@lockstep/model';
-import { buildSandbox, exitCodeOf, launch, planSandbox, rulesFor, startSandboxProxy, variablesOf, whyNotStarted, whyUnlistedIsRefused, type LaunchOptions } from '@lockstep/runtime';
+import {
+  buildSandbox,
+  exitCodeOf,
+  launch,
+  planSandbox,
+  rulesFor,
+  startSandboxProxy,
+  variablesOf,
+  whyNotStarted,
+  whyUnlistedIsRefused,
+  type LaunchOptions,
+} from '@lockstep/runtime';
 import type { SettingsSource } from '@lockstep/targets';
 import { LAYOUT } from '../machine/fixture.js';
 
@@ -42,10 +53,15 @@ async function run({ settings, learn, platform, sources, command }: Job): Promis
     env,
     build: buildSandbox,
     startProxy: (place) =>
-      startSandboxProxy({ ...place, whyRefused: (endpoint) => whyUnlistedIsRefused(learn ? rules : null, endpoint) }),
+      startSandboxProxy({
+        ...place,
+        whyRefused: (endpoint) => whyUnlistedIsRefused(learn ? rules : null, endpoint),
+      }),
   };
   const start =
-    plan.outcome === 'planned' ? await launch(plan, options).catch((error: Error) => whyNotStarted(plan, error)) : plan;
+    plan.outcome === 'planned'
+      ? await launch(plan, options).catch((error: Error) => whyNotStarted(plan, error))
+      : plan;
   if (start.outcome === 'started') return start.ended;
   if (start.outcome === 'refused') {
     say(start.message);

@@ -22,14 +22,23 @@ export interface Built extends Wrapped {
 }
 
 /** Works from this process's folder, which must be the launch's. */
-export async function buildSandbox({ plan, scratch, env, proxy, spared, ...order }: BuildOrder): Promise<Built> {
+export async function buildSandbox({
+  plan,
+  scratch,
+  env,
+  proxy,
+  spared,
+  ...order
+}: BuildOrder): Promise<Built> {
   const { programs, home, session } = plan;
   const { linux } = programs;
   const command = order.command.map((word) => Buffer.from(word, 'latin1'));
   const unset = plan.config.credentials?.envVars?.map(({ name }) => [name, undefined] as const) ?? [];
   const { inherited, withheld } = splitEnvironment({ ...env, ...Object.fromEntries(unset) });
   const path = env.PATH ?? SYSTEM_PATH;
-  const relays = linux ? { ports: relayedPorts(plan.config.network.allowedDomains), socat: linux.socat } : undefined;
+  const relays = linux
+    ? { ports: relayedPorts(plan.config.network.allowedDomains), socat: linux.socat }
+    : undefined;
   writeEntryScript(scratch, { command, inherited, withheld, path, folder: session?.folder, relays });
 
   const { script, control, temporary } = scratch;

@@ -87,7 +87,9 @@ async function start(plan: SandboxPlan, options: LaunchOptions, undo: (() => unk
   const starting = linux && options.companion?.({ folder: scratch.control, writable });
   const door = createServer();
   undo.push(() => door.close());
-  door.listen(linux ? { path: join(scratch.control, 'proxy'), backlog: 4096 } : { host: '127.0.0.1', port: 0 });
+  door.listen(
+    linux ? { path: join(scratch.control, 'proxy'), backlog: 4096 } : { host: '127.0.0.1', port: 0 },
+  );
   const [held] = await Promise.all([holding, once(door, 'listening')]);
 
   // srt looks at the placeholders, so they must be locked by now.
@@ -133,8 +135,11 @@ async function start(plan: SandboxPlan, options: LaunchOptions, undo: (() => unk
   const output = child.stdout?.pipe(new PassThrough()) ?? null;
   const ended = exitCodeOf(child);
   // It closes with the sandbox.
-  const grantedPorts = linux && (child.stdio.at(GRANTED_PORTS_FD) as Duplex).on('error', () => undefined).resume();
-  const proxy = onDemand(() => options.startProxy({ config, password, scratch: scratch.control, grantedPorts }));
+  const grantedPorts =
+    linux && (child.stdio.at(GRANTED_PORTS_FD) as Duplex).on('error', () => undefined).resume();
+  const proxy = onDemand(() =>
+    options.startProxy({ config, password, scratch: scratch.control, grantedPorts }),
+  );
   door.on('connection', (socket) => proxy.serve(socket)).on('error', () => undefined);
   undo.push(() => proxy.close());
   const pid = await readiness(child, ended);

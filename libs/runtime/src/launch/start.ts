@@ -134,7 +134,10 @@ function unavailable({ reason, fix }: Unavailable, failIfUnavailable: boolean): 
  *
  * @param learning The rules in force, or null while the policy does not learn.
  */
-export async function whyUnlistedIsRefused(learning: EffectiveSandbox | null, endpoint: Endpoint): Promise<string | null> {
+export async function whyUnlistedIsRefused(
+  learning: EffectiveSandbox | null,
+  endpoint: Endpoint,
+): Promise<string | null> {
   if (!learning) return UNLISTED;
   const closed = await (await import('../learning/gate.js')).whyKeptClosed(learning, endpoint);
   return closed ? `${UNLISTED}, and learning does not open it because ${closed}` : null;

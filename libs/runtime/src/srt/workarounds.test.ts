@@ -2,6 +2,7 @@
 // corrects it. When srt changes, a failure in the first half means that the workaround can go; in the second, that it no
 // longer fits. scripts/bundles.test.ts does the same for the bundle's stand-in for node-forge.
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import {
   existsSync,
   mkdirSync,
@@ -11,10 +12,11 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { createServer } from 'node:net';
+import { createServer as createSite } from 'node:http';
+import { createServer, type AddressInfo } from 'node:net';
 import { join, relative } from 'node:path';
 import { SandboxManager as srt } from '@anthropic-ai/sandbox-runtime';
-import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { findPrograms, SHELL, SYSTEM_PATH, type Programs } from '../host/programs.js';
 import { withPinnedPrograms, type FilesystemRules, type SrtConfig } from './config.js';
 import { ALWAYS_PROTECTED, protectKernelSettings } from './mounts.js';
@@ -139,7 +141,7 @@ describe('the network', () => {
   // The proxy refuses this host before it looks the name up, so nothing leaves the machine.
   const REQUEST = `curl -so /dev/null -w '%{http_code}' --retry 3 --retry-connrefused http://unlisted.test:81/`;
 
-  test("srt runs socat on the host, and the adapter reaches the proxy without it", async () => {
+  test('srt runs socat on the host, and the adapter reaches the proxy without it', async () => {
     const socatPath = at('run/socat');
     writeFileSync(
       socatPath,
@@ -153,24 +155,28 @@ describe('the network', () => {
   });
 
   test("the adapter's proxy answers each host and each password as srt's own does, and names what it refuses", async () => {
+    const site = createSite((_, response) => response.end()).listen(0, '127.0.0.1');
+    onTestFinished(() => void site.close());
+    await once(site, 'listening');
+    const listed = `127.0.0.1:${(site.address() as AddressInfo).port}`;
     const network = {
-      allowedDomains: ['*.corp.test', 'localhost:9', '127.0.0.1:9'],
+      allowedDomains: ['*.corp.test', listed],
       deniedDomains: ['closed.corp.test', 'open.corp.test:81'],
     };
-    // Each is refused, or finds a closed port of the loopback.
-    const hosts = ['unlisted.test:81', 'corp.test', 'CLOSED.corp.test.', 'open.corp.test:81', '127.0.0.1:9', '127.0.0.1:10'];
+    // All but the last are refused before their names are looked up.
+    const hosts = ['unlisted.test:81', 'corp.test', 'CLOSED.corp.test.', 'open.corp.test:81', listed];
     const curl = `curl -s --noproxy '' -o /dev/null -w '%{http_code} %{http_connect} %{exitcode}\\n'`;
     const script = `for host in ${hosts.join(' ')}; do
       ${curl} http://$host/; ${curl} -p http://$host/; ${curl} -x "$FTP_PROXY" http://$host/
     done
     for proxy in http://localhost:3128 http://srt:wrong@localhost:3128 socks5h://srt:wrong@localhost:1080; do
-      ${curl} -x $proxy http://127.0.0.1:9/
+      ${curl} -x $proxy http://${listed}/
     done`;
     const [blocked, config] = [new Set<string>(), { ...configOf(), network }];
     const onBlocked = ({ host, port, reason }: BlockedHost) => blocked.add(`${host}:${port} (${reason})`);
     const own = await alone(config, script);
     const refused = srt.getSandboxViolationStore().getViolations();
-    expect(own).toMatch(/^403 [^]*^502 [^]*^407 /m);
+    expect(own).toMatch(/^403 [^]*^200 [^]*^407 /m);
     expect(await adapted(config, script, run, { onBlocked })).toBe(own);
     expect(blocked).toEqual(new Set(refused.map(({ line }) => line.replace('deny network-outbound ', ''))));
   });
@@ -179,21 +185,31 @@ describe('the network', () => {
 describe('mounts', () => {
   test.each([
     ['on its command line', 0],
-    ['in a file', 40],
-  ])('srt takes away what its mounts need when it is reset, and the adapter does not, with them %s', async (_, count) => {
-    const deep = at(`project/${`${'d'.repeat(200)}/`.repeat(10)}`);
-    mkdirSync(deep, { recursive: true });
-    const long = Array.from({ length: count }, (_, index) => `${deep}${index}`);
-    const denyWrite = [at("project/it's missing"), at('project/new/file'), ...long];
-    const config = () => configOf({ denyWrite });
-    const script = `for path in "it's missing" new/file open; do (echo x >"$path") 2>/dev/null && echo $path; done; true`;
-    const places = { script: at('run/entry'), home: at('home'), scratch: at('run'), temporary: at('tmp') };
-    const { line, mountPoints } = await wrap({ config: config(), programs, ...places, proxy: at('run/proxy') });
-    expect(line.includes(' --args ')).toBe(count > 0);
-    expect(mountPoints).toEqual(expect.arrayContaining([at("project/it's missing"), at('project/new'), ...long]));
-    expect(await run(await alone(config(), script, String))).toMatch(/No such file|cannot open/);
-    expect(await adapted(config(), script)).toBe('open');
-  });
+    ['in a file', 70],
+  ])(
+    'srt takes away what its mounts need when it is reset, and the adapter does not, with them %s',
+    async (_, count) => {
+      const deep = at(`project/${`${'d'.repeat(200)}/`.repeat(10)}`);
+      mkdirSync(deep, { recursive: true });
+      const long = Array.from({ length: count }, (_, index) => `${deep}${index}`);
+      const denyWrite = [at("project/it's missing"), at('project/new/file'), ...long];
+      const config = () => configOf({ denyWrite });
+      const script = `for path in "it's missing" new/file open; do (echo x >"$path") 2>/dev/null && echo $path; done; true`;
+      const places = { script: at('run/entry'), home: at('home'), scratch: at('run'), temporary: at('tmp') };
+      const { line, mountPoints } = await wrap({
+        config: config(),
+        programs,
+        ...places,
+        proxy: at('run/proxy'),
+      });
+      expect(line.includes(' --args ')).toBe(count > 0);
+      expect(mountPoints).toEqual(
+        expect.arrayContaining([at("project/it's missing"), at('project/new'), ...long]),
+      );
+      expect(await run(await alone(config(), script, String))).toMatch(/No such file|cannot open/);
+      expect(await adapted(config(), script)).toBe('open');
+    },
+  );
 
   test('srt opens a denied file through a link that a wildcard matches, and the adapter opens only the real match', async () => {
     writeFileSync(at('denied/secret'), 'secret\n');

@@ -95,9 +95,12 @@ export async function wrap(setup: WrapSetup): Promise<Wrapped> {
 
 /** srt gives a password only for its own proxy. These are the `NAME=value` that it would then have set otherwise. */
 async function loginVariables(password: string, { http, socks }: typeof RELAY_PORTS): Promise<string[]> {
-  const { generateProxyEnvVars } = await import('@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-utils.js');
+  const { generateProxyEnvVars } =
+    await import('@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-utils.js');
   const without = generateProxyEnvVars(http, socks, undefined, undefined, true);
-  return generateProxyEnvVars(http, socks, undefined, password, true).filter((each) => !without.includes(each));
+  return generateProxyEnvVars(http, socks, undefined, password, true).filter(
+    (each) => !without.includes(each),
+  );
 }
 
 /** A path that srt covers with nothing: in its command line, where it may be quoted, and in its file of arguments. */

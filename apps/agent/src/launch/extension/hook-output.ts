@@ -40,11 +40,14 @@ export function guardHook(steps: Steps, { content, caller }: Basis): HookGuard {
         await pass(chunk);
       }
     }
-    if (held.length > MOST_HELD) return deliver({ block: "A hook's answer is too large to check.", activity: [] });
+    if (held.length > MOST_HELD)
+      return deliver({ block: "A hook's answer is too large to check.", activity: [] });
     // The client takes the last line for the new worktree's path. It gets no other line to choose from.
     const passed = namesFolder ? `${lastLine(held)}\n` : held;
     if (passed.trim() === '') return pass(passed);
-    const said = namesFolder ? { folder: decoded(lastLine(held)) } : { answer: decoded(tail + held), question: decoded(asked) };
+    const said = namesFolder
+      ? { folder: decoded(lastLine(held)) }
+      : { answer: decoded(tail + held), question: decoded(asked) };
     const verdict = await steps.do('judgeHook', { content, caller, ...said });
     if (!verdict.block && !verdict.drop) await pass(passed);
     return deliver(verdict, steps.root);
@@ -53,7 +56,10 @@ export function guardHook(steps: Steps, { content, caller }: Basis): HookGuard {
 }
 
 /** Gives the exit code by which a hook blocks the call, if it does. The client shows the model what it wrote to stderr. */
-export async function deliver({ block, drop, activity }: Verdict, root?: string): Promise<number | undefined> {
+export async function deliver(
+  { block, drop, activity }: Verdict,
+  root?: string,
+): Promise<number | undefined> {
   if (activity.length > 0) await (await import('../run/supervisor.js')).recordAll(root, activity);
   const message = block ?? drop;
   if (message) say(message);
@@ -69,7 +75,13 @@ function eventOf(question: string): unknown {
 }
 
 function lastLine(output: string): string {
-  return output.trim().split(/[\r\n]/).at(-1)?.trim() ?? '';
+  return (
+    output
+      .trim()
+      .split(/[\r\n]/)
+      .at(-1)
+      ?.trim() ?? ''
+  );
 }
 
 /** Both streams are kept as one character for each byte, so that they are passed on unchanged. */

@@ -2,11 +2,25 @@
 // cannot confine, it refuses.
 import { valueAt, type JsonObject } from '@lockstep/model';
 import { realLocation, rulesFor, SHELL } from '@lockstep/runtime';
-import { claudeCodeSettings, extraHostsOf, isNamedUnconfined, isPolicysOwn, wordsOf } from '@lockstep/settings';
+import {
+  claudeCodeSettings,
+  extraHostsOf,
+  isNamedUnconfined,
+  isPolicysOwn,
+  wordsOf,
+} from '@lockstep/settings';
 import { exclusionOf } from '@lockstep/targets';
 import { contentInForce } from '../../state/exceptions-in-force.js';
 import { pathExplainer } from '../run/path-explainer.js';
-import { openRoot, planJob, verifiedPolicy, type AsIsPlan, type ExtensionJob, type JobPlan, type Launch } from '../run/plan.js';
+import {
+  openRoot,
+  planJob,
+  verifiedPolicy,
+  type AsIsPlan,
+  type ExtensionJob,
+  type JobPlan,
+  type Launch,
+} from '../run/plan.js';
 import { trustedVariables, type Variables } from './environment.js';
 import { presenceFile, withOwnCaches } from './home-files.js';
 import { logPlaces } from './logs.js';
@@ -14,7 +28,9 @@ import { isolateServer, ownEntryVariables } from './named-server.js';
 import { libraryPathOf, openSession, type LauncherCall, type Session } from './session.js';
 import { parseShellCommand } from './shell-command.js';
 
-export async function planExtension(launch: Launch & LauncherCall & { line: string }): Promise<JobPlan | AsIsPlan> {
+export async function planExtension(
+  launch: Launch & LauncherCall & { line: string },
+): Promise<JobPlan | AsIsPlan> {
   const [root, { line }] = [openRoot(launch), launch];
   const held = await verifiedPolicy(root);
   const content = contentInForce(root, held.trust, held.trust.grant);

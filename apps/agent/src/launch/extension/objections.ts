@@ -37,19 +37,28 @@ export async function judgeFetch(launch: Launch & LauncherCall & { question: str
 /** A confined hook's answer to a question, or the folder that it names for a new worktree. */
 type HookOutput = { answer: string; question: string } | { folder: string };
 
-export async function judgeHook({ content, caller, ...output }: Omit<Basis, 'root'> & HookOutput): Promise<Verdict> {
+export async function judgeHook({
+  content,
+  caller,
+  ...output
+}: Omit<Basis, 'root'> & HookOutput): Promise<Verdict> {
   const activity: ActivityEvent[] = [];
   const objections = objectionsOf(content, caller, activity);
   if ('folder' in output) {
     const objection = objections.toWorkIn(output.folder);
-    return objection ? { block: plain(`A hook may not move the session there. ${objection}`), activity } : { activity };
+    return objection
+      ? { block: plain(`A hook may not move the session there. ${objection}`), activity }
+      : { activity };
   }
   const objection = await judgeAnswer(output.answer, parsed(output.question), objections);
   if (!objection) return { activity };
   if ('ofRewrite' in objection)
     return { block: plain(`A hook may not rewrite the call that way. ${objection.ofRewrite}`), activity };
   // With no answer, the client goes on as it would without the hook.
-  return { drop: plain(`A hook's approval is left out, so it is for the user to give. ${objection.ofApproval}`), activity };
+  return {
+    drop: plain(`A hook's approval is left out, so it is for the user to give. ${objection.ofApproval}`),
+    activity,
+  };
 }
 
 /** Why the WebFetch tool may not go to this address, and what to ask for. Null when the policy lets it. */
@@ -71,8 +80,7 @@ async function whyNotFetched(
     );
   const endpoint = parseEndpoint(target);
   const isLearned = endpoint && isUnlisted && content.learn && !(await whyKeptClosed(rules, endpoint));
-  if (endpoint)
-    activity.push({ kind: 'fetch', ...endpoint, outcome: isLearned ? 'would-block' : 'blocked' });
+  if (endpoint) activity.push({ kind: 'fetch', ...endpoint, outcome: isLearned ? 'would-block' : 'blocked' });
   if (isLearned) return null;
   const lead = `The policy ${content.name} blocks WebFetch from ${target}. ${reason}`;
   return oneLine(blockAdvice(content, lead, [target]), content);
@@ -80,7 +88,10 @@ async function whyNotFetched(
 
 function objectionsOf(content: PolicyContent, caller: Caller, activity: ActivityEvent[]): Objections {
   // The client protects more of its own files. But it would count a user's excluded command, which the launcher confines.
-  const sandboxes = [pathExplainer(content, { caller }, 'srt'), pathExplainer(content, { caller }, 'claude-code')];
+  const sandboxes = [
+    pathExplainer(content, { caller }, 'srt'),
+    pathExplainer(content, { caller }, 'claude-code'),
+  ];
   const toEdit = (path: string): string | null => {
     const refusal = sandboxes.map((each) => each('write', path)).find(({ outcome }) => outcome !== 'allowed');
     // The client would take a relative path from wherever the model last went.

@@ -69,7 +69,10 @@ export function findHelper({ command, context, link }: Address): Helper | null {
     const pid = Number(readlinkSync(link));
     held = openSync(`/proc/${pid}`, constants.O_RDONLY | constants.O_DIRECTORY);
     const folder = `/proc/self/fd/${held}`;
-    if (contextOf(folder) === context && readFileSync(`${folder}/cmdline`, 'utf8') === `${command.join('\0')}\0`)
+    if (
+      contextOf(folder) === context &&
+      readFileSync(`${folder}/cmdline`, 'utf8') === `${command.join('\0')}\0`
+    )
       return { pid, folder };
   } catch {
     // There is none, it has ended, or it is another account's.

@@ -1,10 +1,30 @@
 // A launch's side of the helper. Whatever is wrong with the helper, the launch does the step itself.
 import { spawn } from 'node:child_process';
-import { closeSync, constants, existsSync, fstatSync, lstatSync, openSync, readSync, symlinkSync, unlinkSync, writeFileSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readSync,
+  symlinkSync,
+  unlinkSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { resolve } from 'node:path';
 import { realLocation, SHELL } from '@lockstep/runtime';
 import type { InputOf, OutputOf, Step } from '../steps.js';
-import { addressFor, findHelper, WAKE_SIGNAL, type Address, type Helper, type Reply, type Request } from './address.js';
+import {
+  addressFor,
+  findHelper,
+  WAKE_SIGNAL,
+  type Address,
+  type Helper,
+  type Reply,
+  type Request,
+} from './address.js';
 
 /** A helper that gives no sign of life for this long is ended. */
 const PATIENCE_MS = 2000;
@@ -84,7 +104,7 @@ async function ask({ folder }: Helper, request: Request): Promise<Reply | null> 
     opened.push(pipe);
     writeSync(pipe, `${process.pid} ${file} ${ino}\n`);
     // Silence is counted in looks, so that time in which this process was itself stopped is not held against the helper.
-    for (let [heard, silentLooks] = [0, 0]; silentLooks < PATIENCE_MS / LOOK_MS; ) {
+    for (let [heard, silentLooks] = [0, 0]; silentLooks < PATIENCE_MS / LOOK_MS;) {
       await new Promise<void>((resolve) => (wake = resolve));
       const said = Buffer.alloc(fstatSync(file).size - start);
       readSync(file, said, 0, said.length, start);

@@ -1,6 +1,18 @@
 // The helper: a process of the user's that has the code of a launch's steps loaded, and does one step at a time.
 // It holds nothing of a running command, not even its proxy, so it can end at any moment.
-import { closeSync, constants, existsSync, fstatSync, openSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -41,7 +53,8 @@ export async function serve(root: Root, installed: string): Promise<number> {
   // Without a listener, this signal opens Node's debugger.
   process.on('SIGUSR1', () => undefined).on('SIGTERM', () => process.exit());
   const isNamed = (): boolean => holds(() => readlinkSync(link) === String(process.pid));
-  const isCurrent = (): boolean => holds(() => installation() === installed && existsSync(root.host(STATE.device)));
+  const isCurrent = (): boolean =>
+    holds(() => installation() === installed && existsSync(root.host(STATE.device)));
   process.on('exit', () => isNamed() && rmSync(link, { force: true }));
 
   const waiting: Call[] = [];
@@ -68,7 +81,8 @@ export async function serve(root: Root, installed: string): Promise<number> {
   symlinkSync(String(process.pid), link);
   while (isNamed() && isCurrent() && (current || performance.now() - usedMs < IDLE_MS)) {
     if (current) append(current, ' ');
-    while (waiting[0] && performance.now() - waiting[0].sinceMs > QUEUE_MS) reply(waiting.shift() as Call, {});
+    while (waiting[0] && performance.now() - waiting[0].sinceMs > QUEUE_MS)
+      reply(waiting.shift() as Call, {});
     await delay(TICK_MS);
   }
   return 0;
@@ -81,7 +95,8 @@ function callOf(line: string): Call | null {
   try {
     const file = openSync(`/proc/${pid}/fd/${descriptor}`, O_RDWR | O_APPEND | O_NONBLOCK | O_NOCTTY);
     const stats = fstatSync(file);
-    if (stats.isFile() && stats.nlink === 0 && stats.ino === inode) return { pid, file, sinceMs: performance.now() };
+    if (stats.isFile() && stats.nlink === 0 && stats.ino === inode)
+      return { pid, file, sinceMs: performance.now() };
     closeSync(file);
   } catch {
     // It has ended.

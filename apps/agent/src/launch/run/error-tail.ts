@@ -87,7 +87,11 @@ async function fromGit(folder: string, bytes: number, env: NodeJS.ProcessEnv): P
   };
 }
 
-async function openPipe(folder: string, script: string, bytes: number): Promise<{ pipe: number; read: ErrorTail['read'] }> {
+async function openPipe(
+  folder: string,
+  script: string,
+  bytes: number,
+): Promise<{ pipe: number; read: ErrorTail['read'] }> {
   const child = spawn(SHELL, ['-c', script, 'lockstep-errors', String(bytes)], {
     cwd: folder,
     env: { PATH: SYSTEM_PATH },

@@ -1,7 +1,14 @@
 // Decides how a command runs under the device's verified policy. The result is plain data, which `run.ts` carries out.
 import { basename } from 'node:path';
 import type { JsonObject, PolicyContent } from '@lockstep/model';
-import { planSandbox, rulesFor, variablesOf, type NotStarted, type SandboxPlan, type StartOptions } from '@lockstep/runtime';
+import {
+  planSandbox,
+  rulesFor,
+  variablesOf,
+  type NotStarted,
+  type SandboxPlan,
+  type StartOptions,
+} from '@lockstep/runtime';
 import { claudeCodeSettings, extraHostsOf, withHosts } from '@lockstep/settings';
 import { plain } from '@lockstep/terminal';
 import type { Anchor, Grant, StoredTrust, Trust } from '@lockstep/trust';
@@ -178,7 +185,8 @@ function warningsAbout({ listed, sources, root }: FoundCaller): string[] {
     const line = source.state === 'invalid' ? `:${source.line}` : '';
     return `${root.inside(source.file) ?? source.file}${line} is skipped because ${source.reason}.`;
   });
-  const unlisted = 'Your uid is in no account list, so no user settings apply and "~" denies cover every home.';
+  const unlisted =
+    'Your uid is in no account list, so no user settings apply and "~" denies cover every home.';
   return listed ? skipped : [unlisted, ...skipped];
 }
 

@@ -91,7 +91,10 @@ async function runJob(steps: Steps, plan: JobPlan, command: readonly Word[]): Pr
 
   signals.to((signal) => sandbox.signal(signal));
   if (!plan.isTrial) steps.warmUp();
-  const [code, overruled] = await Promise.all([sandbox.ended, sandbox.output && guard?.relay(sandbox.output)]);
+  const [code, overruled] = await Promise.all([
+    sandbox.ended,
+    sandbox.output && guard?.relay(sandbox.output),
+  ]);
   const cloned = newSubmodules?.();
   if (cloned) await (await supervisor()).disarm(cloned);
   const said = await companions.lastWords(code);
@@ -119,7 +122,9 @@ async function runAsIs(
     return await exitCodeOf(child);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    (await import('./supervisor.js')).notice(`${program}: ${code === 'ENOENT' ? 'command not found' : `cannot be run (${code})`}`);
+    (await import('./supervisor.js')).notice(
+      `${program}: ${code === 'ENOENT' ? 'command not found' : `cannot be run (${code})`}`,
+    );
     return code === 'ENOENT' ? 127 : 126;
   }
 }

@@ -92,7 +92,8 @@ export class Supervisor {
     ]);
     const grant = first.ok && first.value.grant;
     if (!grant) throw new Error('the policy that it started under no longer verifies');
-    const grantPorts = grantedPorts && followPorts(grantedPorts, relayedPorts(place.config.network.allowedDomains));
+    const grantPorts =
+      grantedPorts && followPorts(grantedPorts, relayedPorts(place.config.network.allowedDomains));
     const trust = { ...first.value, grant };
     const stopFollowing = await followPolicy(this.#caller.root, anchor, trust, ({ policy }, content) => {
       if (JSON.stringify(content) === JSON.stringify(this.#inForce)) return;
@@ -104,7 +105,9 @@ export class Supervisor {
       [this.#rules, this.#inForce] = [next, content];
       if (hasSwitched || JSON.stringify(before) !== JSON.stringify(after)) {
         const how = content.learn ? ' It is learning, so unlisted hosts are let through and recorded.' : '';
-        noticeWhenSeen(`New connections now follow the domain lists of ${policy.name}, revision ${policy.revision}.${how}`);
+        noticeWhenSeen(
+          `New connections now follow the domain lists of ${policy.name}, revision ${policy.revision}.${how}`,
+        );
       }
     });
     return {
@@ -151,14 +154,21 @@ export class Supervisor {
     const signs = printed.length > 0 ? printed : signsOfPsql(command, env, code);
     if (signs.length === 0) return [];
     const { blockLines } = await import('./block-lines.js');
-    return blockLines(signs, { root: caller.root, runtime: 'srt', content: this.#inForce, caller, folder: process.cwd() });
+    return blockLines(signs, {
+      root: caller.root,
+      runtime: 'srt',
+      content: this.#inForce,
+      caller,
+      folder: process.cwd(),
+    });
   }
 
   #record({ host, port }: Endpoint, outcome: ActivityOutcome): void {
     const [{ from }, caller] = [this.plan, this.#caller];
     // No part of a shell command is recorded, not even its first word.
     if (from && from.kind !== 'shell-command')
-      this.#name ??= (from.kind === 'server' && serverName({ caller }, from.line)) || (programOf(from.line) ?? 'unnamed');
+      this.#name ??=
+        (from.kind === 'server' && serverName({ caller }, from.line)) || (programOf(from.line) ?? 'unnamed');
     recordLazily(caller.root, { kind: 'connect', host, port, outcome, extension: this.#name });
   }
 }

@@ -366,6 +366,60 @@ describe('a stale change', () => {
     await expectClosed(takesDevices);
   });
 
+  test('is judged once for every replica, again only when what it rests on moves, and in full before it ships', async () => {
+    const within = { match: { team: 'settled', site: 'annex' } };
+    await establish(
+      allowing('settled', [ONE, TWO]),
+      allowing('distant', [ONE, TWO]),
+      allowing('doomed', [ONE]),
+    );
+    const [spared, shipping, nearby] = [
+      await waiting(propose([allowing('spared', [THREE])])),
+      await waiting(writer.client.submit(policyRoutes.delete, { params: { name: 'doomed' } })),
+      await waiting(propose([allowing('nearby', [THREE], within)])),
+    ];
+    // A judgement reads the stored request, so with this one it would find each of them stale.
+    const request = { name: 'absent', policies: [{ file: 'broken.json', text: '{' }] };
+    await sql(databaseUrl, 'UPDATE approvals SET request = $2 WHERE id = ANY($1)', [
+      [spared, shipping, nearby].map(({ approval }) => approval.id),
+      JSON.stringify({ request }),
+    ]);
+    const elsewhere = holding(replica, checker.token).client;
+    const states = () =>
+      Promise.all(
+        [spared, shipping, nearby].map(
+          async ({ approval: { id } }) =>
+            (await elsewhere.call(approvalRoutes.show, { params: { id } })).state,
+        ),
+      );
+
+    expect(
+      (await propose([allowing('corner', [ONE], { match: { team: 'distant', site: 'annex' } })])).shipped,
+    ).toBe(true);
+    expect(await states()).toEqual(['pending', 'pending', 'pending']);
+    expect(
+      (await propose([allowing('desk', [ONE], { match: { team: 'settled', floor: '2' } })])).shipped,
+    ).toBe(true);
+    expect(await states()).toEqual(['pending', 'pending', 'stale']);
+    expect(await outcome(decide('approve', shipping))).toBe('409 stale-approval');
+    await decide('deny', spared);
+  });
+
+  test('with more moves than are listed is closed by a change that only an unlisted move would show', async () => {
+    const crowd = (label: string) =>
+      Array.from({ length: 9 }, (_, n) =>
+        allowing(`crowd${n}`, [`${n}.example.com`, ONE], { match: { team: 'crowd', [label]: `${n}` } }),
+      );
+    const last = (hosts: string[]) => allowing('zz', hosts, { match: { team: 'crowd', desk: 'z' } });
+    await establish(...crowd('desk'), last([ONE, TWO]));
+    const held = await waiting(propose(crowd('floor')));
+    expect(held.approval.binding.moves).toHaveLength(50);
+    expect(JSON.stringify(held.approval.concerns)).not.toContain('zz');
+    expect(await stateOf(held)).toBe('pending');
+    await propose([last([])]);
+    await expectClosed(held);
+  });
+
   test('that an earlier release left waiting is closed by the upgrade, and its exceptions end with their device', async () => {
     const [gone, stays] = [await deviceOf('tight'), await deviceOf('tight')];
     const orphan = await waiting(propose([allowing('left', [ONE])], {}, await author('returner')));

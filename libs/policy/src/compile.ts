@@ -73,7 +73,10 @@ function bearingOn(files: readonly PolicyFile[], published: readonly Published[]
 }
 
 /** Equal for two policies of which one would reach no device. */
-function rankOf({ match = {}, priority = 0 }: Pick<PolicyFile['header'], 'match' | 'priority'>): string {
+export function rankOf({
+  match = {},
+  priority = 0,
+}: Pick<PolicyFile['header'], 'match' | 'priority'>): string {
   return jsonIdentity([match, priority]);
 }
 

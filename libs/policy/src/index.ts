@@ -4,6 +4,7 @@ export {
   compileAmong,
   compilePolicies,
   lineageOf,
+  rankOf,
   selectorOf,
   type Compilation,
   type CompiledPolicy,

@@ -77,9 +77,10 @@ export class ApprovalDecisions {
     return { items: await this.views(rows), next };
   }
 
-  /** Oldest first. */
-  async pending(): Promise<Approval[]> {
-    return this.views(await this.waiting());
+  /** How many wait, and the first `shown` of them. */
+  async pending(shown: number): Promise<{ total: number; oldest: Approval[] }> {
+    const waiting = await this.waiting();
+    return { total: waiting.length, oldest: await this.views(waiting.slice(0, shown)) };
   }
 
   async show(id: string): Answer<typeof approvalRoutes.show> {

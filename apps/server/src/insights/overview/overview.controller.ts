@@ -42,10 +42,10 @@ export class OverviewController {
   /** Apart from `show`, since judging each pending change again may compile policies. */
   @Serves(routes.awaiting)
   async awaiting(): Answer<typeof routes.awaiting> {
-    const changes = await this.changes.pending();
+    const changes = await this.changes.pending(REQUESTS_SHOWN);
     const { items } = await this.exceptions.list(0, REQUESTS_SHOWN, { state: 'pending' }, 'oldest');
     return {
-      changes: { total: changes.length, oldest: changes.slice(0, REQUESTS_SHOWN) },
+      changes,
       exceptions: { total: await this.exceptionRecords.countPending(), oldest: items },
     };
   }

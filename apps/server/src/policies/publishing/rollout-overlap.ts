@@ -1,6 +1,5 @@
 // What a publish, rollback or deletion does to the rollouts that are open.
-import { isDeepStrictEqual } from 'node:util';
-import type { CompiledPolicy } from '@lockstep/policy';
+import { rankOf, type CompiledPolicy } from '@lockstep/policy';
 import { ApiProblem } from '../../platform/index.js';
 import { PolicyRow, type PendingRevision } from '../revisions/policy.entity.js';
 import type { RolloutRow } from '../revisions/rollout.repository.js';
@@ -25,52 +24,48 @@ interface Change {
  * It is refused if it would send the rollout's content to everyone, or alter what that content was built on.
  */
 export function supersededBy(change: Change, open: readonly RolloutRow[]): RolloutRow[] {
+  if (open.length === 0) return [];
+  const byName = new Map(change.policies.map((policy) => [policy.name, policy]));
+  const removed = new Set(change.removed.map(({ name }) => name));
+  const disturbs = disturbanceBy(change);
+  const overrules = ({ name, digest, source, edited }: PendingRevision): boolean => {
+    if (!edited) return false;
+    const next = byName.get(name);
+    if (!next?.given) return change.prune || removed.has(name);
+    return next.digest !== digest && next.source.text !== source.text;
+  };
   return open.filter((rollout) => {
     const { candidates } = rollout;
-    const repeated = candidates.find((candidate) => repeats(change, candidate));
-    const replaces = candidates.some((candidate) => overrules(change, candidate));
+    const repeated = candidates.find((candidate) => repeats(byName.get(candidate.name), candidate));
+    const replaces = candidates.some(overrules);
     if (repeated && !(replaces && change.staged))
       throw rolloutOpen(rollout, `already carries this version of "${repeated.name}"`);
     if (replaces) return true;
-    const disturbed = candidates.find((candidate) => disturbs(change, candidate));
+    const disturbed = candidates.find(disturbs);
     if (disturbed)
       throw rolloutOpen(rollout, `carries a revision of "${disturbed.name}" that this would affect`);
     return false;
   });
 }
 
-function repeats({ policies }: Change, { name, digest, source, edited }: PendingRevision): boolean {
-  return policies.some(
-    (each) =>
-      each.name === name &&
-      ((each.signed !== null && each.digest === digest) || (edited && each.source.text === source.text)),
-  );
+function repeats(next: ChangedPolicy | undefined, { digest, source, edited }: PendingRevision): boolean {
+  if (!next) return false;
+  return (next.signed !== null && next.digest === digest) || (edited && next.source.text === source.text);
 }
 
-function overrules({ policies, removed, prune }: Change, candidate: PendingRevision): boolean {
-  const { name, digest, source, edited } = candidate;
-  if (!edited) return false;
-  const given = policies.find((each) => each.name === name && each.given);
-  if (!given) return prune || removed.some((each) => each.name === name);
-  return given.digest !== digest && given.source.text !== source.text;
-}
-
-function disturbs({ policies, removed }: Change, candidate: PendingRevision): boolean {
-  const underlies = ({ name }: { name: string }): boolean =>
-    [candidate.name, candidate.extends].includes(name);
-  const altered = policies.filter(
-    ({ signed, source, current }) => signed !== null || source.text !== current?.source.text,
-  );
-  return (
-    removed.some(underlies) ||
-    altered.some(
-      (each) =>
-        underlies(each) ||
-        each.content.extends === candidate.name ||
-        (each.content.priority === candidate.priority &&
-          isDeepStrictEqual(each.content.match, candidate.match)),
-    )
-  );
+/** Tells whether the change alters a staged policy, its parent or a child, or takes its match and priority. */
+function disturbanceBy({ policies, removed }: Change): (candidate: PendingRevision) => boolean {
+  const altered = policies
+    .filter(({ signed, source, current }) => signed !== null || source.text !== current?.source.text)
+    .map(({ content }) => content);
+  const names = new Set<string | null>([...altered, ...removed].map(({ name }) => name));
+  const parents = new Set(altered.map((each) => each.extends));
+  const ranks = new Set(altered.map(rankOf));
+  return (candidate) =>
+    names.has(candidate.name) ||
+    names.has(candidate.extends) ||
+    parents.has(candidate.name) ||
+    ranks.has(rankOf(candidate));
 }
 
 function rolloutOpen({ id, state }: RolloutRow, why: string): ApiProblem {

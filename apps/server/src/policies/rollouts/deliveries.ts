@@ -35,7 +35,8 @@ export class Deliveries {
       ...active.rollouts.flatMap(({ policies }) => policies),
       ...active.monitored,
     ];
-    const asked = offered.filter((policy) => revisions.some((each) => isSameRevision(each, policy)));
+    const [wanted, known] = [new Set(revisions.map(keyOf)), new Set(offered.map(keyOf))];
+    const asked = offered.filter((policy) => wanted.has(keyOf(policy)));
     const eventual = new PolicyIndex(overlaid(monitored ? staying(active.live, active) : active.live, asked));
     const arrived = new Map(asked.map((policy) => [policy, [] as string[]]));
     const targetOf = (labels: Labels): LivePolicy | undefined => {
@@ -80,7 +81,7 @@ export class Deliveries {
       arrived: [...arrived.values()].flat().length,
       needNewerAgent,
       behind,
-      withdrawn: revisions.filter((each) => !asked.some((policy) => isSameRevision(each, policy))),
+      withdrawn: revisions.filter((each) => !known.has(keyOf(each))),
       seconds: spreadOf(took.flat()),
     };
   }
@@ -95,6 +96,10 @@ export class Deliveries {
       times.push((receivedMs - sinceMs) / 1000);
     return times;
   }
+}
+
+function keyOf({ name, revision, digest }: PolicyRef): string {
+  return `${digest} ${revision} ${name}`;
 }
 
 function holds({ policy, lease }: Reported, target: PolicyRef): boolean {

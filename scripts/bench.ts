@@ -7,6 +7,8 @@ const BENCHMARKS = [
   'fleet',
   'replicas',
   'activity',
+  'publish',
+  'policies',
   'propagation',
   'launch',
   'launcher',

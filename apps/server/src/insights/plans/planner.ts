@@ -1,5 +1,5 @@
 import { groupBy } from '@lockstep/model';
-import { choosePolicy } from '@lockstep/policy';
+import { PolicyIndex } from '@lockstep/policy';
 import type { Plan, PublishRequest } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { FindingRepository } from '../../devices/index.js';
@@ -55,10 +55,11 @@ export class Planner {
       signed === null ? [] : [new PolicyForecaster(content, digest, signed)],
     );
     const gone = new Set([...revised, ...draft.removed].map(({ name }) => name));
-    const planned = [...before.filter(({ name }) => !gone.has(name)), ...revised];
+    const inForce = new PolicyIndex(before);
+    const planned = new PolicyIndex([...before.filter(({ name }) => !gone.has(name)), ...revised]);
     const devices = await this.recorded.devices((labels): Assigned => ({
-      before: choosePolicy(before, labels),
-      after: choosePolicy(planned, labels),
+      before: inForce.choose(labels),
+      after: planned.choose(labels),
     }));
     // Together, so that one has work while the other waits for the database.
     const [tally, traffic] = await Promise.all([
@@ -69,10 +70,11 @@ export class Planner {
         LISTED,
       ),
     ]);
+    const bases = new Map(draft.live.map(({ name, revision }) => [name, revision]));
     return {
       policies: (await this.diffs.of(draft)).map((policy) => ({
         ...policy,
-        base: draft.live.find(({ name }) => name === policy.name)?.revision ?? 0,
+        base: bases.get(policy.name) ?? 0,
         devices: tally.assignedTo(policy.name),
       })),
       removed: draft.removed.map(refOf),

@@ -26,7 +26,7 @@ export async function startProxy(ports: number[], onAnswer?: (request: string, r
     for (const index of ports.keys()) {
       const socket = connect({
         host: '127.0.0.1',
-        port: ports[(first + index) % ports.length],
+        port: ports[(first + index) % ports.length]!,
         noDelay: true,
       });
       if (await once(socket, 'connect').catch(() => null)) return socket;

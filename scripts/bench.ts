@@ -5,6 +5,7 @@ import { delimiter, resolve } from 'node:path';
 
 const BENCHMARKS = [
   'fleet',
+  'sync',
   'replicas',
   'activity',
   'publish',

@@ -146,9 +146,12 @@ export class Daemon {
   }
 
   private beforeInstall(news: PolicyNews | undefined): void {
-    // The watch starts first, so that a change during the installation is not missed.
-    const watched = [...KEPT_FILES, STATE.identity, STATE.privateTrust].map((path) => this.root.entry(path));
-    this.watcher.watch(watched);
+    // The watch starts first, so that a change during the installation is not missed. An offer need not wait for it:
+    // a repair came before the first poll, and another follows any change to a watched folder.
+    if (news?.kind !== 'offer')
+      this.watcher.watch(
+        [...KEPT_FILES, STATE.identity, STATE.privateTrust].map((path) => this.root.entry(path)),
+      );
     if (!news) return;
     if (this.lastFault !== '') log('info', 'connected', 'The server answers again.');
     this.lastFault = '';

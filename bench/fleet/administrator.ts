@@ -12,6 +12,8 @@ import * as z from 'zod';
 import { offer } from './remote.js';
 
 const PAUSE_MS = 50;
+/** A call that fails counts as one that timed out. */
+const FAILED_MS = 60_000;
 
 /** Replies differ from release to release. A refusal still fails the call. */
 function unchecked<R extends Route>(route: R): Omit<R, 'response'> & { response: z.ZodUnknown } {
@@ -50,8 +52,11 @@ export class Administrator {
     const times: number[] = [];
     while (!this.stopped) {
       const started = performance.now();
-      await this.calls[times.length % this.calls.length]?.();
-      times.push(performance.now() - started);
+      const failed = await this.calls[times.length % this.calls.length]?.().then(
+        () => false,
+        (error: unknown) => (console.error(`An admin call failed: ${String(error)}`), true),
+      );
+      times.push(failed ? FAILED_MS : performance.now() - started);
       await delay(PAUSE_MS);
     }
     return times;

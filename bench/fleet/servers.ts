@@ -6,7 +6,7 @@ import { compilePolicies } from '@lockstep/policy';
 import { agentRoutes, Client, enrollmentRoutes, policyRoutes, type Connection } from '@lockstep/protocol';
 import { rootOfToken, sha256Hex } from '@lockstep/trust';
 import * as z from 'zod';
-import type { Enrolled, Outcome, SwarmPlan, Target } from '../../scripts/fleet/swarm.js';
+import type { Copy, Enrolled, Outcome, SwarmPlan, Target } from '../../scripts/fleet/swarm.js';
 import { sql, type Postgres } from '../../test/support/postgres.js';
 import { startServer, type ServerOptions, type TestServer } from '../../test/support/server.js';
 import type { BareServer } from './bare-server.js';
@@ -24,8 +24,8 @@ export interface Servers {
   prepare(revision: number): Promise<() => Promise<PolicyRef[]>>;
   /** Throws unless these devices' reports are stored. */
   checkStored(outcomes: Outcome[]): Promise<void>;
-  /** After the set-up. */
-  settle(): Promise<void>;
+  /** Gives each copy what is stored of its original's first report. */
+  copy(copies: Copy[]): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -39,6 +39,13 @@ export interface Build {
 
 /** With only those fields of the reply that every release gives. */
 const PUBLISH = { ...policyRoutes.publish, response: z.object({ policies: z.array(policyRefSchema) }) };
+/** `devices`, and each table with rows of single devices. It leaves out the columns that PostgreSQL fills. */
+const DEVICES_TABLES = `SELECT table_name AS name, json_agg(column_name) FILTER (WHERE column_name <> 'device_id'
+    AND is_identity = 'NO' AND is_generated = 'NEVER' AND coalesce(column_default, '') NOT LIKE 'nextval%') AS columns
+  FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
+  WHERE table_schema = 'public' AND table_type = 'BASE TABLE'
+  GROUP BY 1 HAVING table_name = 'devices' OR bool_or(column_name = 'device_id')`;
+const OWN_COLUMNS = ['id', 'key_id', 'public_key', 'credential_hash', 'labels'];
 const PROFILER = `--import=${new URL('profiler.js', import.meta.url).href}`;
 
 export class Replicas implements Servers {
@@ -119,7 +126,19 @@ export class Replicas implements Servers {
     if (count !== outcomes.length) throw new Error(`Of ${outcomes.length} reports, ${count} are stored.`);
   }
 
-  async settle(): Promise<void> {
+  async copy(copies: Copy[]): Promise<void> {
+    const tables: { name: string; columns: string[] }[] = await sql(this.databaseUrl, DEVICES_TABLES);
+    const given = 'json_to_recordset($1) given (copy uuid, original uuid)';
+    const statements = tables.map(({ name, columns }) => {
+      const copied = columns.filter((column) => name !== 'devices' || !OWN_COLUMNS.includes(column));
+      const [names, values] = ['', 'own.'].map((table) => copied.map((each) => `${table}"${each}"`).join());
+      return name === 'devices'
+        ? `UPDATE devices SET (${names}) = (${values}) FROM ${given}, devices own
+           WHERE devices.id = given.copy AND own.id = original`
+        : `INSERT INTO ${name} (device_id, ${names}) SELECT given.copy, ${values}
+           FROM ${given} JOIN ${name} own ON device_id = original ON CONFLICT DO NOTHING`;
+    });
+    for (const statement of statements) await sql(this.databaseUrl, statement, [JSON.stringify(copies)]);
     await sql(this.databaseUrl, 'VACUUM ANALYZE');
   }
 
@@ -162,7 +181,7 @@ export async function startBare(): Promise<Servers> {
       return () => bare.call('release').then(() => policies);
     },
     checkStored: () => Promise.resolve(),
-    settle: () => Promise.resolve(),
+    copy: () => Promise.resolve(),
     stop: () => Promise.resolve(bare.stop()),
   };
 }

@@ -17,6 +17,9 @@ import type { Servers } from './servers.js';
 
 /** Each may have two connections, and a process may be limited to 20,000 files. */
 const DEVICES_IN_A_PROCESS = 9500;
+/** How many in each process really sync in the set-up. Copies then have their originals' policies and habits. */
+const SYNCING = 25 * POLICY_NAMES.length;
+const LONGEST_ROUND_MS = 240_000;
 const SETTLE_MS = 1500;
 /** A little longer than an agent keeps its second connection. */
 const BETWEEN_ROUNDS_MS = 6000;
@@ -71,8 +74,8 @@ export class Stage<S extends Servers = Servers> {
       await (
         await servers.prepare(++stage.revisions)
       )();
-      await stage.eachSwarm((swarm, target) => swarm.call('sync', target));
-      await servers.settle();
+      const copies = await stage.eachSwarm((swarm, target) => swarm.call('sync', target, SYNCING));
+      await servers.copy(copies.flat());
       await stage.connect();
       return await measure(stage);
     } finally {
@@ -118,7 +121,9 @@ export class Stage<S extends Servers = Servers> {
     if (this.servers.admin) await this.administrator.call('start');
     const [before, started] = [this.cpu(), clockMs()];
     const policies = await publish();
-    await this.eachSwarm((swarm) => swarm.call('stored'));
+    const stored = this.eachSwarm((swarm) => swarm.call('stored'));
+    if (!(await Promise.race([stored, delay(LONGEST_ROUND_MS, false, { ref: false })])))
+      throw new Error(`Not every report was acknowledged within ${LONGEST_ROUND_MS / 1000} s.`);
     const [cpuMs, adminMs] = [this.cpu(before), await this.administrator.call('stop')];
     this.quietAt = clockMs() + BETWEEN_ROUNDS_MS;
 

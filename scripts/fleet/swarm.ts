@@ -39,6 +39,11 @@ export interface Enrolled {
   credential: string;
 }
 
+export interface Copy {
+  copy: string;
+  original: string;
+}
+
 export interface Target {
   url: string;
   ca?: string | undefined;
@@ -64,6 +69,7 @@ export function clockMs(): number {
 
 interface Member extends Outcome {
   number: number;
+  hostname: string;
   credential: string;
   key: trust.Signer;
   lease: trust.HeldLease | null;
@@ -109,17 +115,21 @@ export class Swarm {
       const key = await trust.signerFor(await trust.generateKey());
       const [id, credential] = [randomUUID(), trust.newSecret()];
       const news = { lease: null, signedLease: '', counter: 0, leasedAt: 0, sentAt: 0, storedAt: 0 };
-      this.members.push({ number, id, credential, key, sent: [], free: [], ...news });
+      const hostname = `sim-${number}`;
+      this.members[number - first] = { number, hostname, id, credential, key, sent: [], free: [], ...news };
     });
     return this.members.map(({ number, id, key, credential }) => {
       return { number, id, keyId: key.id, publicKey: key.publicKey, credential };
     });
   }
 
-  /** Each gets its first lease, reports, and leaves. */
-  async sync(target: Target): Promise<void> {
+  /**
+   * The first `count` get a lease, report, and leave. Each of the others takes over what the device `count` places
+   * before it holds. The caller does the same in the server's database.
+   */
+  async sync(target: Target, count: number): Promise<Copy[]> {
     this.aim(target);
-    await eachOf(this.members, async (member) => {
+    await eachOf(this.members.slice(0, count), async (member) => {
       const offered = await this.poll(member, 0);
       if (!offered) throw new Error(`${member.id} got no first lease.`);
       this.take(member, offered);
@@ -127,6 +137,11 @@ export class Swarm {
       for (const wire of member.free) wire.close();
     });
     this.storedCount = 0;
+    return this.members.slice(count).map((member, index) => {
+      const { id: original, hostname, lease, counter, sent } = this.members[index % count] as Member;
+      Object.assign(member, { hostname, lease, counter, sent });
+      return { copy: member.id, original };
+    });
   }
 
   /** Each connects and polls until `disconnect`. Their first polls end evenly over one period, as a real fleet's do. */
@@ -255,7 +270,7 @@ export class Swarm {
   }
 
   private async report(member: Member, { shared }: Offered): Promise<void> {
-    const { id, number, lease, key, counter: previous } = member;
+    const { id, number, hostname, lease, key, counter: previous } = member;
     const now = new Date();
     const madeAt = now.toISOString();
     const report: trust.NewReport = {
@@ -264,7 +279,7 @@ export class Swarm {
       previous,
       madeAt,
       scannedAt: madeAt,
-      machine: { hostname: `sim-${number}`, platform: 'linux', agentVersion: VERSION },
+      machine: { hostname, platform: 'linux', agentVersion: VERSION },
       lease,
       policy: lease?.policy ?? null,
       refusal: null,

@@ -118,7 +118,7 @@ export class Leases {
     const unlessHeld = (wanted: PolicyRef | null, held: PolicyRef | null): Promise<string> | undefined =>
       wanted && !(sameKeys && isSameRevision(held, wanted)) ? cache.signedRevision(wanted) : undefined;
     const revision = await unlessHeld(policy, poll.policy);
-    const monitored = await unlessHeld(monitor, poll.monitored ?? null);
+    const monitored = monitor ? await unlessHeld(monitor, poll.monitored ?? null) : undefined;
     // Two large revisions would overflow the reply. The one to monitor then comes with the next lease.
     const fits = (revision?.length ?? 0) + (monitored?.length ?? 0) <= MAX_BYTES.revision;
     const lease = await signLease(
@@ -130,7 +130,7 @@ export class Leases {
         expiresAt,
         policy,
         ...(monitor && fits && { monitor }),
-        ...(await exceptionsUnder(policy, input)),
+        ...(input.device?.leased && (await exceptionsUnder(policy, input))),
         ...terms,
       },
       signer,

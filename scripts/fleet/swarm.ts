@@ -15,7 +15,7 @@ export const POLL_SECONDS = 50;
 /** Half have findings. */
 const HABITS: HabitName[] = ['clean', 'extraHosts', 'clean', 'dockerOutside'];
 /** How many devices sync or connect at a time while the fleet is set up. */
-const SET_UP_AT_ONCE = 250;
+const SET_UP_AT_ONCE = 500;
 /** How many devices act on their leases between two looks at the sockets, so that an arrival is timed promptly. */
 const ACTING_AT_ONCE = 16;
 const LEASE_FIELD = Buffer.from('"lease":"');

@@ -1,4 +1,4 @@
-import { existsSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, join, posix, relative, sep } from 'node:path';
 import { CommandError, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
@@ -97,7 +97,8 @@ export class Root {
 
 function linkTarget(hostPath: string): string | null {
   try {
-    return readlinkSync(hostPath);
+    // Asked first, since `readlink` throws for what is no link, and making that error costs more than both calls.
+    return lstatSync(hostPath, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(hostPath) : null;
   } catch {
     return null;
   }

@@ -1,17 +1,8 @@
 // Compares two policies by the rules that Codex gets from them.
 import { quoted, type PolicyContent } from '@lockstep/model';
-import {
-  coversDomain,
-  coversPath,
-  DomainIndex,
-  formatDomainPattern,
-  isOn,
-  placeOf,
-  SANDBOX,
-  type DomainPattern,
-} from '@lockstep/settings';
+import { coversDomain, coversPath, formatDomainPattern, isOn, placeOf, SANDBOX } from '@lockstep/settings';
 import type { Change } from '../target.js';
-import { codexRules } from './requirements.js';
+import { codexRules, uncoveredDomains } from './requirements.js';
 
 /** What opens for Codex. It takes some rules otherwise, so this can happen while Claude Code only tightens. */
 export function diffCodex(before: PolicyContent | null, after: PolicyContent): Change[] {
@@ -19,8 +10,8 @@ export function diffCodex(before: PolicyContent | null, after: PolicyContent): C
   const [old, next] = [codexRules(before.settings), codexRules(after.settings)];
   const denied = next.denyRead.map((text) => placeOf(text));
   const hosts = [
-    ...uncovered(next.allowedDomains, old.allowedDomains),
-    ...uncovered(old.deniedDomains, next.deniedDomains).filter((each) =>
+    ...uncoveredDomains(next.allowedDomains, old.allowedDomains),
+    ...uncoveredDomains(old.deniedDomains, next.deniedDomains).filter((each) =>
       next.allowedDomains.some((allowed) => coversDomain(allowed, each) || coversDomain(each, allowed)),
     ),
   ];
@@ -32,10 +23,4 @@ export function diffCodex(before: PolicyContent | null, after: PolicyContent): C
     ...hosts.map((pattern) => opening('reach', formatDomainPattern(pattern))),
     ...paths.map((path) => opening('read', path)),
   ];
-}
-
-function uncovered(patterns: readonly DomainPattern[], by: readonly DomainPattern[]): DomainPattern[] {
-  const index = new DomainIndex<true>();
-  for (const pattern of by) index.add(pattern, true);
-  return patterns.filter((pattern) => index.covering(pattern).length === 0);
 }

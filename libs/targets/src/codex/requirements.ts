@@ -1,9 +1,9 @@
 // What of a policy the Codex CLI can enforce. The renderer, the checks, the diff and the scan all go by this.
 import {
-  coversDomain,
   coversPath,
   CREDENTIAL_STORES,
   DENYING_KEYS,
+  DomainIndex,
   fixedPart,
   formatDomainPattern,
   itemsAt,
@@ -102,7 +102,7 @@ function domainsOf(
     }),
   );
   return {
-    allowedDomains: distinct(allowed).filter((each) => !denied.some((deny) => coversDomain(deny, each))),
+    allowedDomains: uncoveredDomains(distinct(allowed), denied),
     // Codex refuses a deny of `*`. It has already emptied the allowed list.
     deniedDomains: distinct(denied).filter(({ reach }) => reach !== 'any'),
   };
@@ -170,4 +170,14 @@ function whyNotDenied(place: PathPattern): CodexMisfit['kind'] | null {
   if (fixedPart(place) === '/') return 'root-glob';
   // It climbs out of the home folder.
   return text.includes('\0') ? 'odd-path' : null;
+}
+
+/** Those of `patterns` that no one of `others` covers. */
+export function uncoveredDomains(
+  patterns: readonly DomainPattern[],
+  others: readonly DomainPattern[],
+): DomainPattern[] {
+  const index = new DomainIndex<true>();
+  for (const pattern of others) index.add(pattern, true);
+  return patterns.filter((pattern) => index.covering(pattern).length === 0);
 }

@@ -60,8 +60,8 @@ const started = performance.now();
 const [postgres, browser] = [await startPostgres(), await chromium.launch(chromiumOptions())];
 try {
   const stage = { postgres, browser, seed: values.seed };
-  const small = await withSite(stage, devices / 1000, measureAll);
-  const large = await withSite(stage, devices / 100, measureAll);
+  const small = await withSite(stage, { devices, scale: 1 }, measureAll);
+  const large = await withSite(stage, { devices: devices * 10, scale: 10 }, measureAll);
   const rows = cases.map((each, index) => [
     each.feature + (each.job ? ' (job)' : ''),
     ...INTERFACES.map((through) => cell(each, through, small[index], large[index])),

@@ -50,7 +50,7 @@ export const CASES: Case[] = [
   { feature: 'Edit a policy', page: ['/policies/platform/edit', /vendor1\./] },
   { feature: 'List policies', cli: ['policy list', /team-1/], page: ['/policies', /team-1/] },
   { feature: 'Show a policy', cli: ['policy show platform', /vendor1\./], page: ['/policies/platform', /vendor1\./] },
-  { feature: "A policy's history", cli: ['policy history platform', /admin/], page: ['/policies/platform/history', /admin/] },
+  { feature: "A policy's history", cli: ['policy history team-1', /admin/], page: ['/policies/team-1/history', /admin/] },
   { feature: 'Plan one policy', cli: ['policy plan next/platform.yaml', /edition-next/] },
   { feature: 'Suggest entries', cli: ['policy suggest team-0', /host\d+\.example/] },
   { feature: 'Monitor a policy', cli: ['policy monitor team-3', /reported on it/] },

@@ -12,7 +12,7 @@ export const PROJECT = `${HOME}/src/app`;
 
 export function makeMachine(scale: number, seed: string): ScratchDevice {
   const [machine, dice, { uid, gid }] = [scratchDevice('shared-1'), new Dice(seed), userInfo()];
-  const others = times(Math.ceil(5 * scale) - 1, (index) => `user${index}`);
+  const others = times(5 * scale - 1, (index) => `user${index}`);
   const lines = others.map((name, index) => `${name}:x:${42_000 + index}:100::/home/${name}:/bin/sh\n`);
   machine.write('/etc/passwd', [`dev:x:${uid}:${gid}::${HOME}:/bin/sh\n`, ...lines].join(''));
   const hosts = (): object => ({ network: { allowedDomains: [`host${dice.rank(200)}.example.org`] } });
@@ -50,7 +50,7 @@ export function makeMachine(scale: number, seed: string): ScratchDevice {
 export async function useMachine(machine: ScratchDevice, scale: number): Promise<string> {
   const at = new Date().toISOString();
   const refused = { kind: 'connect', outcome: 'blocked', count: 2, firstAt: at, lastAt: at } as const;
-  const counts = times(Math.ceil(15 * scale), (index) => ({
+  const counts = times(15 * scale, (index) => ({
     ...refused,
     target: `host${index}.example.org:443`,
   }));
@@ -61,7 +61,7 @@ export async function useMachine(machine: ScratchDevice, scale: number): Promise
     return (json as { id: string }).id;
   };
   let thread = '';
-  for (let index = 0; index < Math.ceil(scale); index++) {
+  for (let index = 0; index < scale; index++) {
     const worktree = machine.path(`${HOME}/trees/${index}`);
     git(machine, 'worktree', 'add', '-b', `work-${index}`, worktree);
     thread = await agent('thread', 'add', '--project', machine.path(PROJECT), '--worktree', worktree);

@@ -27,17 +27,16 @@ import type { TestServer } from '../../test/support/server.js';
 import { Dice, times } from './dice.js';
 import { platformPolicy, teamPolicy } from './policies.js';
 
-/** How many there are at a scale of 1. */
+/** How many there are in the small organisation. */
 const SIZES = {
-  devices: 1000,
   teams: 10,
   revisions: 10,
-  rollouts: 3,
+  rollouts: 2,
   people: 50,
   tokens: 50,
   enrolments: 20,
-  exceptions: 100,
-  approvals: 30,
+  exceptions: 60,
+  approvals: 15,
   hosts: 2000,
   servers: 100,
 };
@@ -45,6 +44,12 @@ const DAY = 86_400;
 const AT_ONCE = 64;
 /** Machines of one team are often alike, and the simulator evaluates each kind once. */
 const KINDS_IN_A_TEAM = 12;
+
+export interface Size {
+  devices: number;
+  /** Multiplies everything else. */
+  scale: number;
+}
 
 /** The ids and names that cases use, as `{name}`. */
 export type Names = Record<string, string>;
@@ -72,7 +77,7 @@ export class Organisation {
   private constructor(
     server: TestServer,
     readonly tokens: Tokens,
-    private readonly scale: number,
+    private readonly given: Size,
     seed: string,
   ) {
     this.dice = new Dice(seed);
@@ -80,10 +85,15 @@ export class Organisation {
     this.approver = new Client({ url: server.url, token: tokens.approver });
     this.fleet = new Fleet(this.admin);
     setMaxListeners(0, this.fleet, this.fleet.ended);
+    this.fleet.on('device', (device, event) => {
+      if (event.kind === 'failed') console.error(`A device will try again: ${event.error.message}`);
+      // At once, before it opens a poll that would only be cut off.
+      if (event.kind === 'reported') void device.stop();
+    });
   }
 
-  static async load(server: TestServer, scale: number, seed: string): Promise<Organisation> {
-    const organisation = new Organisation(server, await hire(server), scale, seed);
+  static async load(server: TestServer, size: Size, seed: string): Promise<Organisation> {
+    const organisation = new Organisation(server, await hire(server), size, seed);
     try {
       await organisation.writePolicies();
       await organisation.enrol();
@@ -101,17 +111,17 @@ export class Organisation {
   /** Every policy, as it stands published. */
   get policies(): PolicyUpload[] {
     const teams = times(this.size('teams'), (team) => teamPolicy(team));
-    return [new Draft('baseline').upload, platformPolicy(this.scale, this.size('revisions')), ...teams];
+    return [new Draft('baseline').upload, platformPolicy(this.given.scale, 2), ...teams];
   }
 
-  size(of: keyof typeof SIZES): number {
-    return Math.max(5, Math.round(SIZES[of] * this.scale));
+  private size(of: keyof typeof SIZES): number {
+    return SIZES[of] * this.given.scale;
   }
 
   private async writePolicies(): Promise<void> {
-    await this.publish([new Draft('baseline').upload]);
+    await this.publish([new Draft('baseline').upload, platformPolicy(this.given.scale, 1)]);
     for (let edition = 1; edition < this.size('revisions'); edition++)
-      await this.publish([platformPolicy(this.scale, edition)]);
+      await this.publish([teamPolicy(1, `edition-${edition}`)]);
     await this.publish(this.policies);
   }
 
@@ -121,7 +131,7 @@ export class Organisation {
     const mix = teamsOf(1000).flatMap(([, profiles]) => profiles);
     const teams = ['platform', 'runners', ...times(this.size('teams'), (team) => `team-${team}`)];
     const counts = teams.map(() => 5);
-    for (let left = this.size('devices') - 5 * teams.length; left > 0; left--)
+    for (let left = this.given.devices - 5 * teams.length; left > 0; left--)
       (counts[dice.rank(teams.length - 1)] as number)++;
     for (const [index, team] of teams.entries()) {
       const kinds = times(KINDS_IN_A_TEAM, (kind): Profile => {
@@ -163,7 +173,7 @@ export class Organisation {
       return this.report(device);
     };
     await inParallel(
-      this.fleet.devices.filter((_, index) => index % 10 === 9),
+      this.lasting.filter((_, index) => index % 10 === 9),
       toggle,
     );
     for (let change = 0; change < this.size('revisions'); change++)
@@ -182,7 +192,7 @@ export class Organisation {
   /** Half the devices send four weeks of sessions, and five hosts on some of those days. */
   private async sendActivity(): Promise<void> {
     const now = Date.now();
-    const senders = this.fleet.devices.filter(
+    const senders = this.lasting.filter(
       ({ profile }, index) => index % 2 === 0 && profile.platform !== 'windows',
     );
     const batches = senders.map((device, rank) => {
@@ -201,8 +211,8 @@ export class Organisation {
 
   /** Of four requests, two are approved, one is denied and one waits. */
   private async askForExceptions(): Promise<void> {
-    const askers = this.fleet.devices.filter(({ profile }) => profile.platform === 'linux');
-    const wishes = times(Math.max(8, this.size('exceptions')), () => this.dice.pick(askers));
+    const askers = this.lasting.filter(({ profile }) => profile.platform === 'linux');
+    const wishes = times(this.size('exceptions'), () => this.dice.pick(askers));
     await inParallel(wishes, async (device, index) => {
       const wish = { value: `sdk${index}.example.net`, seconds: 7 * DAY, reason: `For ticket ${index}.` };
       const id = await device.request({ kind: 'domain', ...wish });
@@ -241,7 +251,7 @@ export class Organisation {
     await admin.call(settingRoutes.set, { params: rule, body: { value: true } });
     const decide = (decision: 'approve' | 'deny', id: string): Promise<unknown> =>
       approver.call(approvalRoutes[decision], { params: { id }, body: {} });
-    for (let index = 0; index < Math.max(9, this.size('approvals')); index++) {
+    for (let index = 0; index < this.size('approvals'); index++) {
       const team = 4 + (index % (this.size('teams') - 4));
       const outcome = await (index % 5
         ? admin.submit(peopleRoutes.grant, { params: { name: `hire-${index}`, role: 'author' } })
@@ -261,6 +271,11 @@ export class Organisation {
     this.fleet.start([device]);
     await reported;
     await device.stop();
+  }
+
+  /** A runner retires at its first report. */
+  private get lasting(): SimulatedDevice[] {
+    return [...this.members].flatMap(([team, devices]) => (team === 'runners' ? [] : devices));
   }
 
   private host(): string {

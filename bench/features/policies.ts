@@ -1,4 +1,4 @@
-// The organisation's policies: the baseline, one for each team, and a large one that is often revised.
+// The organisation's policies: the baseline, one for each team, and a large one.
 import type { PolicyUpload } from '@lockstep/protocol';
 import { stringify } from 'yaml';
 import { times } from './dice.js';
@@ -18,10 +18,10 @@ export function teamPolicy(team: number, added?: string): PolicyUpload {
 
 /** 200 domains and 20 paths at the small size. Each `edition` has one host of its own. */
 export function platformPolicy(scale: number, edition: number | string): PolicyUpload {
-  const hosts = times(Math.ceil(200 * scale), (index) => {
+  const hosts = times(200 * scale, (index) => {
     const host = `${['api', 'cdn', 'git', 'repo'][index % 4]}.vendor${index}.example.${index % 3 ? 'com' : 'net'}`;
     return index % 10 === 9 ? `*.${host}` : index % 10 === 5 ? `${host}:8443` : host;
   });
-  const paths = times(Math.ceil(20 * scale), (index) => `${index % 2 ? '~/.config' : '/srv'}/vault-${index}`);
+  const paths = times(20 * scale, (index) => `${index % 2 ? '~/.config' : '/srv'}/vault-${index}`);
   return upload('platform', [...hosts, `edition-${edition}.example.com`], paths, {});
 }

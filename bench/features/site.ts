@@ -9,7 +9,7 @@ import { sql, type Postgres } from '../../test/support/postgres.js';
 import { scratch } from '../../test/support/programs.js';
 import { startServer, type TestServer } from '../../test/support/server.js';
 import { makeMachine, useMachine } from './machine.js';
-import { Organisation, type Names } from './organisation.js';
+import { Organisation, type Names, type Size } from './organisation.js';
 import { platformPolicy, teamPolicy } from './policies.js';
 import { Recorder } from './recorder.js';
 
@@ -28,9 +28,10 @@ export interface Site {
 
 export async function withSite<T>(
   { postgres, browser, seed }: { postgres: Postgres; browser: Browser; seed: string },
-  scale: number,
+  size: Size,
   work: (site: Site) => Promise<T>,
 ): Promise<T> {
+  const { scale } = size;
   const databaseUrl = await postgres.createDatabase();
   const server = await startServer({ databaseUrl });
   const [folder, machine, recorder] = [
@@ -40,7 +41,7 @@ export async function withSite<T>(
   ];
   const context = await browser.newContext({ baseURL: recorder.url, reducedMotion: 'reduce' });
   try {
-    const organisation = await Organisation.load(server, scale, seed);
+    const organisation = await Organisation.load(server, size, seed);
     writeFiles(folder.path, organisation, scale);
     const body = { labels: { team: 'platform' }, uses: 10 };
     const { token: enrolmentToken } = await server.client.call(enrollmentRoutes.create, { body });

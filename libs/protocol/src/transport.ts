@@ -28,7 +28,7 @@ export interface Reply {
 
 export async function send(exchange: Exchange): Promise<Reply> {
   const { url, method, headers, ca, signal, timeoutMs } = exchange;
-  const { request } = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
+  const { request } = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
   const abort = new AbortController();
   const giveUp = (): void => abort.abort();
   const timer = setTimeout(giveUp, timeoutMs);

@@ -130,7 +130,7 @@ export class ReportPacker {
         first &&
         first.reportedAt <= row.reportedAt &&
         isDeepStrictEqual(
-          datedProofs({ ranAt } as Parameters<typeof datedProofs>[0], first.proofs),
+          datedProofs({ ranAt }, first.proofs),
           row.proofs,
         );
       if (repeats) (first.reruns ??= []).push([row.reportedAt.getTime(), ranAt]);

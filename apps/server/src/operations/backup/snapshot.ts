@@ -2,7 +2,6 @@
 import type { Writable } from 'node:stream';
 import { LockstepError } from '@lockstep/model';
 import { VERSION } from '@lockstep/protocol';
-import type { EntityManager } from 'typeorm';
 import { AuditRepository } from '../../audit/index.js';
 import { KeyRepository, type MasterKeys } from '../../keys/index.js';
 import type { Database } from '../../platform/index.js';
@@ -16,29 +15,37 @@ import {
   wasRewritten,
   type Table,
 } from './catalog.js';
-import { KIND, writeFrames, type Frame, type OpenBackup, type Row } from './frames.js';
+import { KIND, writeFrames, type Frame, type Header, type OpenBackup, type Row } from './frames.js';
 
 /** A row may hold megabytes, so the number fetched at once follows the size of the last ones. */
 const FRAME_BYTES = 1024 * 1024;
 const MAX_FETCH = 1000;
 
-/** Others may write meanwhile. Only a migration waits. */
+/** Gives a table's next rows, at most `take`, each as `textOfRow` makes it. It gives none only at the end. */
+export type RowSource = (take: number) => Promise<{ row: string }[]>;
+
+/** In one transaction. On PostgreSQL others may write meanwhile, and only a migration waits. */
 export function withSnapshot<T>(database: Database, use: (backup: OpenBackup) => Promise<T>): Promise<T> {
   return database.transaction(async () => {
     const { manager } = database;
     await manager.query('SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY');
     await normaliseSession(manager);
-    const sealed = await sealedKeyOf(database);
-    const tables = await tablesOf(manager);
+    const { header, tables } = await describe(database);
     await manager.query(`LOCK ${tables.map(({ name }) => quoted(name)).join()} IN ACCESS SHARE MODE`);
     if (await wasRewritten(manager))
       throw new LockstepError('schema-changed', 'A migration ran just as the backup began. Try again.');
-    const [{ now, migrations }] = await manager.query<[{ now: Date; migrations: string[] }]>(
-      `SELECT now(), array_agg(name::text ORDER BY id) AS migrations FROM ${MIGRATIONS_TABLE}`,
-    );
-    const header = { ...KIND, version: VERSION, takenAt: now.toISOString(), migrations, sealed };
-    return use({ header, frames: framesOf(manager, tables) });
+    return use({ header, frames: framesOf(database, tables, (table) => rowsByCursor(database, table)) });
   });
+}
+
+/** In the transaction that begins the snapshot. */
+export async function describe(database: Database): Promise<{ header: Header; tables: Table[] }> {
+  const sealed = await sealedKeyOf(database);
+  const [{ now, migrations }] = await database.manager.query<[{ now: Date; migrations: string[] }]>(
+    `SELECT now(), array_agg(name::text ORDER BY id) AS migrations FROM ${MIGRATIONS_TABLE}`,
+  );
+  const header = { ...KIND, version: VERSION, takenAt: now.toISOString(), migrations, sealed };
+  return { header, tables: await tablesOf(database.manager) };
 }
 
 /** No byte leaves before its audit event is committed, unless the database is a standby. */
@@ -47,6 +54,7 @@ export async function writeBackup(
   keys: MasterKeys,
   actor: string,
   out: Writable,
+  snapshot = withSnapshot,
 ): Promise<void> {
   await masterKeyOf({ sealed: await sealedKeyOf(database) }, keys);
   const [{ writable }] = await database.manager.query<[{ writable: boolean }]>(
@@ -54,7 +62,7 @@ export async function writeBackup(
   );
   const event = { actor, action: 'database.backed-up', subject: 'database', details: {} };
   if (writable) await new AuditRepository(database).record(event);
-  await withSnapshot(database, async (backup) =>
+  await snapshot(database, async (backup) =>
     writeFrames(backup, await masterKeyOf(backup.header, keys), out),
   );
 }
@@ -66,10 +74,14 @@ export async function sealedKeyOf(database: Database): Promise<string> {
   return keys.sealedSigner;
 }
 
-async function* framesOf(manager: EntityManager, tables: Table[]): AsyncGenerator<Frame> {
+export async function* framesOf(
+  { manager }: Database,
+  tables: Table[],
+  sourceOf: (table: Table) => RowSource,
+): AsyncGenerator<Frame> {
   for (const table of tables) {
     const columns = table.columns.map(({ name }) => name);
-    for await (const rows of rowsOf(manager, table)) yield { table: table.name, columns, rows };
+    for await (const rows of inFrames(sourceOf(table))) yield { table: table.name, columns, rows };
   }
   // A sequence is outside every snapshot. Read last, it is past each value that a row holds.
   for (const sequence of await namesOf(manager, 'sequence')) {
@@ -81,14 +93,28 @@ async function* framesOf(manager: EntityManager, tables: Table[]): AsyncGenerato
   }
 }
 
-async function* rowsOf(manager: EntityManager, { name, columns }: Table): AsyncGenerator<Row[]> {
-  const values = columns.map((column) => `${quoted(column.name)}::text`).join();
-  await manager.query(
-    `DECLARE backup NO SCROLL CURSOR FOR SELECT to_json(ARRAY[${values}])::text AS row FROM ${quoted(name)}`,
-  );
+/** SQL for the table's row that is called `own`, as a JSON list of texts. */
+export function textOfRow({ columns }: Table): string {
+  return `to_json(ARRAY[${columns.map(({ name }) => `own.${quoted(name)}::text`).join()}])::text`;
+}
+
+function rowsByCursor({ manager }: Database, table: Table): RowSource {
+  let declared: Promise<unknown> | undefined;
+  return async (take) => {
+    await (declared ??= manager.query(
+      `DECLARE backup NO SCROLL CURSOR FOR SELECT ${textOfRow(table)} AS row FROM ${quoted(table.name)} own`,
+    ));
+    const rows = await manager.query<{ row: string }[]>(`FETCH ${take} FROM backup`);
+    if (rows.length === 0) await manager.query('CLOSE backup');
+    return rows;
+  };
+}
+
+async function* inFrames(source: RowSource): AsyncGenerator<Row[]> {
   let rows: Row[] = [];
   for (let [take, bytes] = [1, 0]; ;) {
-    const fetched = await manager.query<{ row: string }[]>(`FETCH ${take} FROM backup`);
+    const fetched = await source(take);
+    if (fetched.length === 0) break;
     let size = 0;
     for (const { row } of fetched) {
       rows.push(JSON.parse(row) as Row);
@@ -97,9 +123,7 @@ async function* rowsOf(manager: EntityManager, { name, columns }: Table): AsyncG
       yield rows;
       [rows, bytes] = [[], 0];
     }
-    if (fetched.length < take) break;
-    take = Math.min(take * 4, Math.ceil((take * FRAME_BYTES) / size), MAX_FETCH);
+    take = Math.min(take * 4, Math.ceil((fetched.length * FRAME_BYTES) / size), MAX_FETCH);
   }
   if (rows.length > 0) yield rows;
-  await manager.query('CLOSE backup');
 }

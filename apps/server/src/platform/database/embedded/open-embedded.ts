@@ -12,7 +12,10 @@ import { EmbeddedSocket } from './embedded-socket.js';
 import { hasRoom } from './room.js';
 
 /** PGlite has no background processes, so it neither checkpoints nor vacuums by itself. */
-const UPKEEP_MS = { CHECKPOINT: 60_000, 'VACUUM (ANALYZE)': 3_600_000 };
+const UPKEEP = [
+  { name: 'a checkpoint', everyMs: 60_000, run: (source: DataSource) => source.query('CHECKPOINT') },
+  { name: 'a vacuum', everyMs: 3_600_000, run: vacuum },
+];
 
 /** Left by `lockstep move`, since a server on the old copy would serve old policies. */
 export const MOVED_FILE = 'database.moved';
@@ -50,11 +53,11 @@ export async function openEmbedded(dataDir: string, entities: Entities, log: Log
     poolErrorHandler: () => {},
   }).initialize();
 
-  const timers = Object.entries(UPKEEP_MS).map(([statement, everyMs]) =>
+  const timers = UPKEEP.map(({ name, everyMs, run }) =>
     setInterval(() => {
       // On a full disk a checkpoint would stop the engine, which until then still answers reads.
       if (!supervisor.hasRoom()) return;
-      source.query(statement).catch((error: unknown) => log.error(error, `${statement} failed`));
+      run(source).catch((error: unknown) => log.error(error, `${name} failed`));
     }, everyMs).unref(),
   );
   return new Database(source, 'embedded', {
@@ -65,6 +68,15 @@ export async function openEmbedded(dataDir: string, entities: Entities, log: Log
       lock.release();
     },
   });
+}
+
+/** A table at a time, so that calls are answered between two. */
+async function vacuum(source: DataSource): Promise<void> {
+  const tables = await source.query<{ name: string }[]>(
+    `SELECT oid::regclass::text AS name FROM pg_class
+     WHERE relkind = 'r' AND relnamespace::regnamespace::text IN (current_schema(), 'pg_catalog') ORDER BY oid`,
+  );
+  for (const { name } of tables) await source.query(`VACUUM (ANALYZE) ${name}`);
 }
 
 async function lockFolder(dataDir: string): Promise<FileLock> {

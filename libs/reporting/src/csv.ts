@@ -7,7 +7,7 @@ import {
   type Pool,
   type SessionsBegun,
 } from '@lockstep/protocol';
-import { LOCK_NAMES, type LockName, type PolicyRef } from '@lockstep/model';
+import { LOCK_NAMES, type Labels, type LockName, type PolicyRef } from '@lockstep/model';
 import { count, plain } from '@lockstep/terminal';
 import { lastProved } from '@lockstep/trust';
 import { stringify } from 'csv-stringify/sync';
@@ -57,12 +57,22 @@ type LockCells = Partial<
 // Some spreadsheets split at semicolons too, where a formula could then start.
 const OPTIONS = { escape_formulas: true, quoted_match: ';' };
 
+const MOST_LABEL_SETS = 5000;
+
 type Row = [general: General, locks?: LockCells];
 
 /** One table, in which `record` says what each row is. The last row of a whole report is `end`. */
 export function csvRenderer(opening: Opening): Renderer {
   const { period, generatedAt, server, labels, denominator, notices, twoPersonRuleOff } = opening;
   const about = `Made at ${generatedAt} by ${server}. Denominator: ${denominator}`;
+  // Devices share their labels, and finding which of them need quotes is slow.
+  const cells = new Map<string, string>();
+  const cellOf = (own: Labels): string => {
+    const key = JSON.stringify(own);
+    if (cells.size === MOST_LABEL_SETS) cells.clear();
+    if (!cells.has(key)) cells.set(key, labelsCell(own, ''));
+    return cells.get(key) as string;
+  };
   return {
     open: () =>
       stringify([HEADER]) +
@@ -71,7 +81,7 @@ export function csvRenderer(opening: Opening): Renderer {
         ...notices.map((detail): Row => [{ record: 'notice', detail }]),
         ...twoPersonRuleOff.map((off): Row => [{ record: 'two-person-rule-off', ...off }]),
       ]),
-    devices: (page) => textOf(page.flatMap((device) => deviceRows(device, period))),
+    devices: (page) => textOf(page.flatMap((device) => deviceRows(device, cellOf(device.labels), period))),
     close: (closing) => textOf(closingRows(closing, period)),
     cutOff: (detail) => textOf([[{ record: 'incomplete', detail }]]),
   };
@@ -125,20 +135,27 @@ function policyCells(policy: PolicyRef | null): General {
   return { policy: policy?.name, revision: policy?.revision, digest: policy?.digest };
 }
 
-function deviceRows(device: DeviceCompliance, period: Period): Row[] {
+function deviceRows(device: DeviceCompliance, labels: string, period: Period): Row[] {
   const { id, hostname, serial, owner, platform, verdict, locks } = device;
   const who = { device: id, hostname, serial, owner };
   const own: Row = [
     {
+      // Each cell is named, because spreading objects into most rows of the file is slow.
       record: 'device',
-      ...who,
-      labels: labelsCell(device.labels, ''),
+      device: id,
+      hostname,
+      serial,
+      owner,
+      labels,
       platform,
       enrolled_at: device.enrolledAt,
       retired_at: device.retiredAt,
       verdict,
-      ...policyCells(device.policy),
-      ...period,
+      policy: device.policy?.name,
+      revision: device.policy?.revision,
+      digest: device.policy?.digest,
+      from: period.from,
+      to: period.to,
       detail: locks.sandbox.time
         ? device.unvouched.map(({ cause, ms }) => `${cause}: ${ms / 1000} s`).join(', ')
         : [...new Set(LOCK_NAMES.flatMap((name) => locks[name].reason ?? []))].join(' '),

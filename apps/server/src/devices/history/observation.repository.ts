@@ -98,28 +98,34 @@ export class ObservationRepository {
   async during(deviceIds: string[], fromMs: number, toMs: number): Promise<Map<string, Observed[]>> {
     const { facts, byDevice } = await this.storedDuring(deviceIds, fromMs, toMs);
     return new Map(
-      deviceIds.map((id) => [id, byDevice.get(id)?.map(([at, times]) => observedOf(facts[at], times)) ?? []]),
+      deviceIds.map((id, index) => [
+        id,
+        byDevice[index]?.map(([at, times]) => observedOf(facts[at], times)) ?? [],
+      ]),
     );
   }
 
-  /** The same, with each set of facts once and the times still as text: see `observedOf`. */
+  /** The same in the order of `deviceIds`, with each set of facts once and the times still as text: see `observedOf`. */
   async storedDuring(
     deviceIds: string[],
     fromMs: number,
     toMs: number,
-  ): Promise<{ facts: Facts[]; byDevice: Map<string, [facts: number, times: string][]> }> {
-    const rows = await this.database.manager.query<{ id: string; facts: string; times: string }[]>(
-      `SELECT device_id AS id, facts::text,
+  ): Promise<{ facts: Facts[]; byDevice: [facts: number, times: string][][] }> {
+    // OFFSET keeps the planner to one look-up for each device.
+    const rows = await this.database.manager.query<{ device: number; facts: string; times: string }[]>(
+      `SELECT device::integer, facts::text,
          concat('[', cover, ',', behind, ',', gaps, ',', coalesce(lease_ends_ms::text, 'null'), ']') AS times
-       FROM observations WHERE device_id = ANY($1) AND ends_ms >= $2 AND starts_ms < $3 ORDER BY device_id, number`,
+       FROM unnest($1::uuid[]) WITH ORDINALITY asked (id, device), LATERAL (
+         SELECT * FROM observations WHERE device_id = id AND ends_ms >= $2 AND starts_ms < $3 OFFSET 0) own
+       ORDER BY device, number`,
       [deviceIds, fromMs, toMs],
     );
-    const byDevice = new Map(deviceIds.map((id): [string, [number, string][]] => [id, []]));
+    const byDevice = deviceIds.map((): [number, string][] => []);
     const places = new Map<string, number>();
-    for (const { id, facts, times } of rows) {
+    for (const { device, facts, times } of rows) {
       let place = places.get(facts);
       if (place === undefined) places.set(facts, (place = places.size));
-      byDevice.get(id)?.push([place, times]);
+      byDevice[device - 1]?.push([place, times]);
     }
     return { facts: Array.from(places.keys(), (text) => JSON.parse(text) as Facts), byDevice };
   }

@@ -70,9 +70,9 @@ export class Compliance {
     ]);
     // Read last, so that what a pruning has just removed is not taken for silence.
     const window = { ...asked, keptFrom: await this.retention.keptFrom() };
-    const items = rows.map((device) => ({
+    const items = rows.map((device, index) => ({
       device,
-      observations: byDevice.get(device.id) ?? [],
+      observations: byDevice[index] ?? [],
       excepted: excepted.get(device.id) ?? [],
       proofs: proofs.get(device.id) ?? [],
     }));

@@ -10,7 +10,7 @@ export class PlanRepository {
   async reported(positions: number[]): Promise<Map<number, ReportedDevice>> {
     const rows = await this.database.manager.query<(ReportedDevice & { position: number })[]>(
       `SELECT position, platform, agent_version AS "agentVersion", reported, survey
-       FROM devices LEFT JOIN device_states ON device_id = id WHERE position = ANY ($1)`,
+       FROM devices LEFT JOIN device_states ON device_id = id WHERE position = ANY (ARRAY(SELECT unnest($1::integer[])))`,
       [positions],
     );
     return new Map(rows.map((row) => [row.position, row]));

@@ -24,6 +24,8 @@ import {
 } from '@lockstep/targets';
 import { HOME, PROJECT, requiredBy } from '../../policies/index.js';
 
+const ANSWER = Symbol('answer');
+
 /** How one policy would fare on a device. A fleet repeats itself, so each question is worked out once. */
 export class PolicyForecaster {
   readonly name: string;
@@ -32,7 +34,7 @@ export class PolicyForecaster {
   readonly settings: JsonObject;
   /** The features without which an agent refuses this revision. */
   readonly requires: string[];
-  private readonly answers = new Map<string, unknown>();
+  private readonly answers = new Map<unknown, unknown>();
 
   constructor(
     readonly content: PolicyContent,
@@ -57,7 +59,7 @@ export class PolicyForecaster {
 
   /** Why a client would refuse to start, if it would. With no `version`, the policy's bounds on it are left aside. */
   refusal(platform: Platform, sandbox: Availability, version?: string): string | undefined {
-    return this.once(['refusal', platform, sandbox, version], () => {
+    return this.once(['refusal', platform, version, ...Object.values(sandbox)], () => {
       const { outcome, reason } = explain(
         {
           runtime: 'claude-code',
@@ -128,10 +130,17 @@ export class PolicyForecaster {
     return Object.fromEntries(Object.entries(this.settings).filter(([key]) => !isBound(key)));
   }
 
+  /** Each part of a question leads to a further map. That is quicker than one key made of all its parts. */
   private once<T>(question: unknown[], work: () => T): T {
-    const key = JSON.stringify(question);
-    if (!this.answers.has(key)) this.answers.set(key, work());
-    return this.answers.get(key) as T;
+    let answers = this.answers;
+    for (const part of question) {
+      const key = typeof part === 'object' && part !== null ? JSON.stringify(part) : part;
+      let further = answers.get(key) as typeof answers | undefined;
+      if (!further) answers.set(key, (further = new Map()));
+      answers = further;
+    }
+    if (!answers.has(ANSWER)) answers.set(ANSWER, work());
+    return answers.get(ANSWER) as T;
   }
 }
 

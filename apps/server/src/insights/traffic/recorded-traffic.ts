@@ -114,6 +114,8 @@ interface Uses {
   extension: string;
   subjects: number[];
   counts: number[];
+  /** Where each subject counts, if its judge has been asked already. */
+  hosts: (RecordedHost | null | undefined)[];
 }
 
 /** What is read of one device. */
@@ -152,7 +154,13 @@ class Reading {
     const { totals } = this;
     let size = 0;
     for (const own of rows) {
-      const uses: Uses = { account: own.account, extension: own.extension, subjects: [], counts: [] };
+      const uses: Uses = {
+        account: own.account,
+        extension: own.extension,
+        subjects: [],
+        counts: [],
+        hosts: [],
+      };
       for (totals.open(own); totals.next(); size++) {
         uses.subjects.push(totals.subject);
         uses.counts.push(totals.count);
@@ -160,7 +168,14 @@ class Reading {
       if (uses.subjects.length > 0) recorded.uses.push(uses);
     }
     if (size > LIMITS.ofAccount) cutToLimits(recorded, rows, totals);
-    for (const { subjects } of recorded.uses) for (const subject of subjects) this.requests.want(subject);
+    for (const { extension, subjects, hosts } of recorded.uses) {
+      const judged = this.judgedBy(judge, extension);
+      for (const subject of subjects) {
+        const host = judged.get(subject);
+        hosts.push(host);
+        if (host === undefined) this.requests.want(subject);
+      }
+    }
     return recorded;
   }
 
@@ -173,29 +188,42 @@ class Reading {
   private addDevice({ device, judge, uses, suspects, isWhole }: Recorded): void {
     const accounts = new Map<string, number>();
     let hadRoom = isWhole;
-    for (const { account, extension, subjects, counts } of uses) {
+    for (const { account, extension, subjects, counts, hosts } of uses) {
       const isSuspect = suspects.includes(account);
       const asker = accounts.get(account) ?? this.askers.add(device, account, isSuspect);
       accounts.set(account, asker);
-      const judged = this.judgedBy(judge, extension);
       this.pairs += subjects.length;
-      subjects.forEach((subject, index) => {
-        let host = judged.get(subject);
-        if (host === undefined) {
-          const found = this.requests.of(subject, extension, isSuspect);
-          if (found === 'no-room') return void (hadRoom = false);
-          host = found && hostIn(judge(found.request, found.wasBlocked), found.request);
-          judged.set(subject, host);
+      for (let at = 0; at < subjects.length; at++) {
+        const known = hosts[at];
+        const host =
+          known === undefined ? this.judge(judge, subjects[at] as number, extension, isSuspect) : known;
+        if (host === 'no-room') hadRoom = false;
+        else if (host) {
+          host.askers.push(asker);
+          host.count += counts[at] as number;
         }
-        if (!host) return;
-        host.askers.push(asker);
-        host.count += counts[index] as number;
-      });
+      }
     }
     for (const account of suspects) this.cutShort.users.add(account);
     if (suspects.length > 0) this.cutShort.devices++;
     if (uses.length > 0) this.recorded++;
     if (!hadRoom) this.unread++;
+  }
+
+  private judge(
+    judge: Judge,
+    subject: number,
+    extension: string,
+    isSuspect: boolean,
+  ): RecordedHost | 'no-room' | null {
+    const judged = this.judgedBy(judge, extension);
+    const known = judged.get(subject);
+    if (known !== undefined) return known;
+    const found = this.requests.of(subject, extension, isSuspect);
+    if (found === 'no-room') return found;
+    const host = found && hostIn(judge(found.request, found.wasBlocked), found.request);
+    judged.set(subject, host);
+    return host;
   }
 
   private judgedBy(judge: Judge, extension: string): Judged {
@@ -239,6 +267,7 @@ function cutToLimits(recorded: Recorded, rows: readonly PackedRows[], totals: To
         extension,
         subjects: [subject],
         counts: [count],
+        hosts: [],
         place,
       }));
   });

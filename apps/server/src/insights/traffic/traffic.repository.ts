@@ -48,7 +48,8 @@ export class TrafficRepository {
   async *subjects(ids: number[]): AsyncGenerator<Subject[]> {
     for (let from = 0; from < ids.length; from += PAGE) {
       yield this.database.manager.query(
-        `SELECT id, target, kind, outcome = 'blocked' AS "wasBlocked" FROM activity_subjects WHERE id = ANY($1)`,
+        `SELECT id, target, kind, outcome = 'blocked' AS "wasBlocked" FROM activity_subjects
+         WHERE id = ANY (ARRAY(SELECT unnest($1::bigint[])))`,
         [ids.slice(from, from + PAGE)],
       );
     }
@@ -93,12 +94,13 @@ export class TrafficRepository {
     const digests = devices.length > 0 ? await this.learningDigests() : [];
     const seconds: number[] = [];
     for (let from = 0; from < devices.length && digests.length > 0; from += PAGE) {
+      // A look-up for each device: given a long list, the planner would read the whole table for each page.
       const [{ page }] = await this.database.manager.query<[{ page: number[] }]>(
         `SELECT to_json(ARRAY(
-           SELECT CAST(sum(greatest(0, least(ends_ms, $4) - greatest(starts_ms, $3))) / 1000 AS integer)
-           FROM observations
-           WHERE device_id = ANY($2) AND ends_ms > $3 AND facts #>> '{policy,digest}' = ANY($1)
-           GROUP BY device_id)) AS page`,
+           SELECT seconds FROM unnest($2::uuid[]) id, LATERAL (
+             SELECT CAST(sum(greatest(0, least(ends_ms, $4) - greatest(starts_ms, $3))) / 1000 AS integer) AS seconds
+             FROM observations WHERE device_id = id AND ends_ms > $3 AND facts #>> '{policy,digest}' = ANY($1)
+           ) own WHERE seconds IS NOT NULL)) AS page`,
         [
           digests,
           `{${devices

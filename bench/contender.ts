@@ -17,18 +17,30 @@ export interface Contender {
   report(): number;
 }
 
-export function contender(name: string, start: () => Running): Contender {
+interface Setting {
+  /** Untimed work before and after each start. */
+  before?: () => Promise<unknown>;
+  after?: () => Promise<unknown>;
+  /** Processor time so far, of a process that works for it and is not its child. */
+  otherCpuMs?: () => number;
+}
+
+export function contender(name: string, start: () => Running, setting: Setting = {}): Contender {
+  const usedMs = (): number => childrenCpuMs() + (setting.otherCpuMs?.() ?? 0);
   const times: number[] = [];
   let cpuMs = 0;
   return {
     async run(counted: boolean): Promise<void> {
-      const [started, cpuBefore] = [performance.now(), childrenCpuMs()];
+      await setting.before?.();
+      const [cpuBefore, started] = [usedMs(), performance.now()];
       const { code, stderr } = await start().ended;
       // A run that went without a sandbox would say so here.
       if (code !== 0 || stderr !== '') throw new Error(`${name} ended with ${code}: ${stderr}`);
+      const ms = performance.now() - started;
+      await setting.after?.();
       if (!counted) return;
-      times.push(performance.now() - started);
-      cpuMs += childrenCpuMs() - cpuBefore;
+      times.push(ms);
+      cpuMs += usedMs() - cpuBefore;
     },
     report(): number {
       const median = times.sort((a, b) => a - b)[ROUNDS >> 1] ?? NaN;

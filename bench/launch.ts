@@ -4,9 +4,9 @@ import { createRequire } from 'node:module';
 import { startAuthority } from '../test/support/authority.js';
 import { developer } from '../test/support/developer.js';
 import { scratchDevice } from '../test/support/device.js';
-import { contender, takeTurns } from './contender.js';
-
-const TARGET = 0.7;
+import type { Running } from '../test/support/programs.js';
+import { contender } from './contender.js';
+import { firstAndSecond } from './first-and-second.js';
 
 const [authority, device, dev] = [await startAuthority(), scratchDevice(), developer()];
 const [home, project] = [device.path('/home/dev'), device.path('/home/dev/project')];
@@ -34,16 +34,18 @@ try {
   await device.enroll(authority);
 
   const options = { cwd: project, env: { HOME: home } };
-  const ours = contender('lockstep-agent run -- true', () =>
-    dev.agent(['--root', device.root, 'run', '--', 'true'], options),
-  );
-  const theirs = contender('srt -c true', () => dev.start(dev.node, [srt, '-c', 'true'], options));
-  const empty = contender('node -e 0', () => dev.start(dev.node, ['-e', '0'], options));
-  await takeTurns([ours, theirs, empty]);
-  const ratio = ours.report() / theirs.report();
-  empty.report();
-  console.log(`Against srt: ${ratio.toFixed(2)} times (target: ${TARGET})`);
-  if (!(ratio <= TARGET)) process.exitCode = 1;
+  const run = (...words: string[]): Running =>
+    dev.agent(['--root', device.root, 'run', '--', ...words], options);
+  await firstAndSecond({
+    name: 'lockstep-agent run -- true',
+    uid: dev.uid,
+    root: device.root,
+    start: () => run('true'),
+    srt: contender('srt -c true', () => dev.start(dev.node, [srt, '-c', 'true'], options)),
+    beside: [contender('node -e 0', () => dev.start(dev.node, ['-e', '0'], options))],
+  });
+  const { stdout } = await run('sh', '-c', 'cat ~/secrets/key; echo ran').ended;
+  if (stdout !== 'ran\n') throw new Error(`A launch through the helper was not confined: ${stdout}`);
 } finally {
   await authority.stop();
   device.remove();

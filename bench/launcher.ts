@@ -4,7 +4,8 @@ import { createRequire } from 'node:module';
 import { lineOf } from '@lockstep/settings';
 import { launcherMachine } from '../test/launcher/machine.js';
 import type { Running } from '../test/support/programs.js';
-import { contender, takeTurns } from './contender.js';
+import { contender } from './contender.js';
+import { firstAndSecond } from './first-and-second.js';
 
 const TARGET_MS = 10;
 /** Runs in a sandbox, and prints the median time of each shell line in its arguments. */
@@ -83,9 +84,7 @@ try {
   const fetch = JSON.stringify({ tool_input: { url: 'https://host199.corp.test/' } });
   const stderr = '<sandbox_violations>\ndeny network-outbound far.test:443 (why)\n</sandbox_violations>';
   const blocked = JSON.stringify({ tool_response: { stdout: '', stderr } });
-  const contenders = [
-    contender('A hook, confined', hook([launcher, 'true'])),
-    contender('A hook, wrapped in srt', hook([dev.node, srt, '-c', 'true'])),
+  const beside = [
     contender('A hook, unconfined', hook(['true'])),
     contender('The advice on a refused host', () =>
       dev.start(activity, ['claude-code-command'], { ...asHook, input: blocked }),
@@ -94,8 +93,14 @@ try {
       dev.start(launcher, ['hook', 'web-fetch'], { ...asHook, input: fetch }),
     ),
   ];
-  await takeTurns(contenders);
-  for (const each of contenders) each.report();
+  await firstAndSecond({
+    name: 'A hook, confined',
+    uid: dev.uid,
+    root: machine.root,
+    start: hook([launcher, 'true']),
+    srt: contender('A hook, wrapped in srt', hook([dev.node, srt, '-c', 'true'])),
+    beside,
+  });
 } finally {
   await machine.remove();
 }

@@ -44,6 +44,9 @@ describe.each([
       rendered.permissions.deny.push(`Read(/${STATE_FOLDER}/spool/${name}/**)`);
       rendered.sandbox.credentials.files.push({ mode: 'deny', path: `${STATE_FOLDER}/spool/${name}` });
     }
+    const sessions = '~/.local/state/lockstep/sessions.jsonl';
+    rendered.permissions.deny.push(`Read(${sessions})`);
+    rendered.sandbox.credentials.files.push({ mode: 'deny', path: sessions });
     rendered.sandbox.credentials.files.push({ mode: 'deny', path: `${folder}/outside` });
     expect(installed).toEqual({ ...rendered, env: { ...rendered.env, ...added } });
     expect(Object.keys(hooks)).toEqual(['ConfigChange', 'PreToolUse', 'SessionStart']);

@@ -23,7 +23,7 @@ export { whyKeptClosed } from './learning/gate.js';
 export { serveLearning } from './learning/proxy.js';
 export type { Domains } from './srt/config.js';
 export { startSandboxProxy, type BlockedHost, type SandboxProxy } from './srt/proxy.js';
-export { loadSrt } from './srt/wrap.js';
+export { makeScratch } from './launch/scratch.js';
 export { realLocation, selfAndParents } from './host/paths.js';
 export type { Unavailable, UnavailableCause } from './host/unavailable.js';
 export * from './planning/caller.js';

@@ -3,13 +3,13 @@
 // Its owner can forge or delete it, so it may only add to what is scanned.
 import { closeSync, fstatSync, ftruncateSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { SESSIONS_FILE } from '@lockstep/settings';
 import * as z from 'zod';
-import { OWN_FOLDER } from '../host/layout.js';
 import { isAlive } from '../host/processes.js';
 import { openPrivateFile, smallTextOf } from '../host/small-file.js';
 
 /** In a home. One JSON object to a line, oldest first. */
-export const SESSIONS_FILE = `${OWN_FOLDER}/sessions.jsonl`;
+export { SESSIONS_FILE };
 export const MOST_INLINE_SETTINGS = 64 * 1024;
 export const MOST_PATHS = 100;
 /** Past this the file is cut to half at most. */

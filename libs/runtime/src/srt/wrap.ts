@@ -41,13 +41,9 @@ export interface Wrapped {
 
 let inUse = false;
 
-export function loadSrt(): Promise<typeof import('@anthropic-ai/sandbox-runtime')> {
-  return import('@anthropic-ai/sandbox-runtime');
-}
-
 /** Works from this process's folder, as srt requires, and for one sandbox at a time. */
 export async function wrap(setup: WrapSetup): Promise<Wrapped> {
-  const { SandboxManager: srt, SandboxRuntimeConfigSchema } = await loadSrt();
+  const { SandboxManager: srt, SandboxRuntimeConfigSchema } = await import('@anthropic-ai/sandbox-runtime');
   const { linux } = setup.programs;
   // Given the port of a proxy, srt starts none of its own.
   const port = typeof setup.proxy === 'number' ? setup.proxy : RELAY_PORTS.http;

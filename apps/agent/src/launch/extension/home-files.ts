@@ -1,7 +1,8 @@
 // The files and folders that the launcher makes in a home, where a command may have left a link or a pipe.
-import { constants, existsSync, mkdirSync } from 'node:fs';
+import { closeSync, constants, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { holdPresence, realLocation } from '@lockstep/runtime';
+import { SESSIONS_FILE } from '@lockstep/settings';
 import { sha256Hex } from '@lockstep/trust';
 import { OWN_FOLDER } from '../../host/layout.js';
 import { openPrivateFile } from '../../host/small-file.js';
@@ -20,6 +21,17 @@ export function makePrivateFolder(folder: string, writable: readonly string[]): 
     return true;
   } catch {
     return false;
+  }
+}
+
+/** A sandbox hides only a file that exists, and a server may start before the account's first session is noted. */
+export function reserveSessionsFile({ home, listed }: FoundCaller, writable: readonly string[]): void {
+  const file = join(home, SESSIONS_FILE);
+  try {
+    if (listed && !existsSync(file) && makePrivateFolder(dirname(file), writable))
+      closeSync(openPrivateFile(file));
+  } catch {
+    // Then no session can be noted there either.
   }
 }
 

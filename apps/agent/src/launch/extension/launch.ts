@@ -22,7 +22,7 @@ import {
   type Launch,
 } from '../run/plan.js';
 import { trustedVariables, type Variables } from './environment.js';
-import { presenceFile, withOwnCaches } from './home-files.js';
+import { presenceFile, reserveSessionsFile, withOwnCaches } from './home-files.js';
 import { logPlaces } from './logs.js';
 import { isolateServer, ownEntryVariables } from './named-server.js';
 import { libraryPathOf, openSession, type LauncherCall, type Session } from './session.js';
@@ -58,6 +58,7 @@ export async function planExtension(
   if (isPolicysOwn(policy, line) || isNamedUnconfined(content.extensions, line))
     return asIs(command, trusted().env);
 
+  reserveSessionsFile(caller, writable);
   const libraries = given.LD_LIBRARY_PATH || libraryPathOf(session, policy);
   const explain = pathExplainer(content, session, 'srt');
   const isDenied = (path: string): boolean => explain('read', path).outcome !== 'allowed';

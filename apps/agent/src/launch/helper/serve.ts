@@ -16,11 +16,12 @@ import {
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
-import { loadSrt } from '@lockstep/runtime';
+import { buildSandbox, makeScratch } from '@lockstep/runtime';
 import { usageError } from '@lockstep/terminal';
 import type { Root } from '../../host/root.js';
 import { STATE } from '../../state/files.js';
-import { verifiedPolicy } from '../run/plan.js';
+import { findCaller } from '../run/caller.js';
+import { planJob, verifiedPolicy } from '../run/plan.js';
 import { doStep, type InputOf, type Step } from '../steps.js';
 import { addressFor, installation, WAKE_SIGNAL, type Reply, type Request } from './address.js';
 
@@ -75,8 +76,8 @@ export async function serve(root: Root, installed: string): Promise<number> {
     if (!current) void work();
   });
 
-  // A launch that finds the policy damaged says so itself.
-  await Promise.all([loadSrt(), verifiedPolicy(root).catch(() => null)]);
+  // A launch that meets the same failure says so itself.
+  await rehearse(root).catch(() => undefined);
   rmSync(link, { force: true });
   symlinkSync(String(process.pid), link);
   while (isNamed() && isCurrent() && (current || performance.now() - usedMs < IDLE_MS)) {
@@ -86,6 +87,28 @@ export async function serve(root: Root, installed: string): Promise<number> {
     await delay(TICK_MS);
   }
   return 0;
+}
+
+/** Builds a sandbox that is never started, since code is several times slower the first time that it runs. */
+async function rehearse(root: Root): Promise<void> {
+  const held = await verifiedPolicy(root);
+  const scratch = makeScratch();
+  const clearUp = (): void => rmSync(scratch.folder, { recursive: true, force: true });
+  process.once('exit', clearUp);
+  try {
+    const folder = scratch.temporary;
+    process.chdir(folder);
+    // As for an extension, whose plan makes no folders.
+    const extension = { client: process.pid, folder, writable: [], presence: folder, programPath: '' };
+    const job = { caller: findCaller(root), command: ['true'], env: {}, unsandboxed: null, extension };
+    const launch = { root: root.flag, env: {}, program: __dirname };
+    const { sandbox: plan } = planJob(launch, held, held.trust.grant.revision.content, job, []);
+    if (plan.outcome === 'planned') await buildSandbox({ ...job, plan, scratch, proxy: folder });
+  } finally {
+    process.chdir('/');
+    process.off('exit', clearUp);
+    clearUp();
+  }
 }
 
 /** Null if the launch has gone. Its pid and descriptor may be another's by now, so the file must be the one it named. */

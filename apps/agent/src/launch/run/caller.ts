@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import type { Scope } from '@lockstep/model';
 import { hostOrSelf, realLocation, type Caller, type Surroundings } from '@lockstep/runtime';
+import { SESSIONS_FILE } from '@lockstep/settings';
 import { parseSettingsFile, type SettingsSource } from '@lockstep/targets';
 import { accountsUnder, callingAccount } from '../../host/accounts.js';
 import { currentPlatform, LAYOUT } from '../../host/layout.js';
@@ -56,7 +57,7 @@ export function findCaller(root: Root): FoundCaller {
 }
 
 /** @param program The script that the launch was started by. */
-export function surroundingsOf(root: Root, { project }: Caller, program: string): Surroundings {
+export function surroundingsOf(root: Root, { project, home }: Caller, program: string): Surroundings {
   // Files that decide how the next run is confined are made read-only. A command could otherwise write them as root,
   // under `--root`, or when the agent is installed in the project.
   const inside = [LAYOUT.stateFolder, LAYOUT.managedFolder, '/etc/passwd'];
@@ -66,6 +67,7 @@ export function surroundingsOf(root: Root, { project }: Caller, program: string)
     // With the marker hidden, a client that is started in this sandbox finds that its launcher is inside one.
     hidden: [
       launcherPaths(root).marker,
+      join(home, SESSIONS_FILE),
       ...[LAYOUT.privateFolder, ...ANSWERED].map((path) => root.host(path)),
     ],
     guarded: [...inside.map((path) => root.host(path)), realLocation(program), __dirname],

@@ -143,6 +143,7 @@ async function start(plan: SandboxPlan, options: LaunchOptions, undo: (() => unk
   door.on('connection', (socket) => proxy.serve(socket)).on('error', () => undefined);
   undo.push(() => proxy.close());
   const pid = await readiness(child, ended);
+  proxy.startSoon();
   const confined = { wrapper: child.pid ?? 0, pid, depth: config.network.allowAllUnixSockets ? 1 : 2 };
   return {
     outcome: 'started',
@@ -152,12 +153,13 @@ async function start(plan: SandboxPlan, options: LaunchOptions, undo: (() => unk
   };
 }
 
-/** A proxy that starts with its first connection, or after `PROXY_BY_MS`. */
-function onDemand(startProxy: () => Promise<Proxy>): Proxy {
+/** A proxy that starts with its first connection, or `PROXY_BY_MS` after `startSoon`. */
+function onDemand(startProxy: () => Promise<Proxy>): Proxy & { startSoon(): void } {
   let started: Promise<Proxy | null> | undefined;
   const need = (): Promise<Proxy | null> => (started ??= startProxy().catch(() => null));
-  const timer = setTimeout(() => void need(), PROXY_BY_MS);
+  let timer: NodeJS.Timeout | undefined;
   return {
+    startSoon: () => void (timer = setTimeout(() => void need(), PROXY_BY_MS)),
     serve(socket) {
       socket.on('error', () => undefined);
       void need().then((proxy) => (proxy && !socket.destroyed ? proxy.serve(socket) : socket.destroy()));

@@ -67,11 +67,16 @@ export function diffSections(policies: Publication['policies']): string[] {
   });
 }
 
+/** How many of the first diffs, and of the latest, a diff is compared with. Trying all would be quadratic. */
+const NEAR = 4;
+
 /** Of diffs that were printed earlier, the one that leaves least to say about `diff`, if any shortens it. */
 export function closestTo(diff: PolicyDiff, earlier: readonly Earlier[]): Earlier | undefined {
   const saved = (other: Earlier): number =>
     sharedChanges(diff, other.diff).length - lackingChanges(diff, other.diff).length;
-  return earlier.filter((other) => saved(other) > 0).sort((a, b) => saved(b) - saved(a))[0];
+  const near = [...new Set([...earlier.slice(0, NEAR), ...earlier.slice(-NEAR)])];
+  const scored = near.map((other) => ({ other, lines: saved(other) }));
+  return scored.filter(({ lines }) => lines > 0).sort((a, b) => b.lines - a.lines)[0]?.other;
 }
 
 /** What a refused change would have done to other people's revisions. */

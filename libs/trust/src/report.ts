@@ -116,16 +116,13 @@ export type PartName = keyof typeof PARTS;
 export type Part<Name extends PartName> = z.infer<(typeof PARTS)[Name]>;
 export const PART_NAMES = Object.keys(PARTS) as PartName[];
 
-export const reportSchema = z.object({
-  ...headSchema.shape,
-  ...PARTS.locks.shape,
-  ...PARTS.findings.shape,
-  ...PARTS.survey.shape,
-  ...PARTS.proofs.shape,
-  ...PARTS.monitoring.shape,
-});
-export type Report = z.infer<typeof reportSchema>;
 export type ReportHead = z.infer<typeof headSchema>;
+export type Report = ReportHead &
+  Part<'locks'> &
+  Part<'findings'> &
+  Part<'survey'> &
+  Part<'proofs'> &
+  Part<'monitoring'>;
 
 /** SHA-256 in base64url, which is a third shorter than hex. */
 export const stateHashSchema = z.string().regex(/^[\w-]{43}$/);

@@ -157,7 +157,8 @@ async function toldOf(from: number, to: number) {
 async function packAll() {
   const faults: string[] = [];
   let packed = 0;
-  for await (const step of new ReportPacker(database).packAll(day(21.9), (id) => faults.push(id))) packed += step;
+  for await (const step of new ReportPacker(database).packAll(day(21.9), (id) => faults.push(id)))
+    packed += step;
   return { packed, faults };
 }
 
@@ -288,7 +289,7 @@ test('a state stays if a report that names it is being taken as the last one goe
 test('the server packs by itself', async () => {
   await server.stop();
   // Or it would doubt a clock that has run three weeks since it last noted the time.
-  await sql(url, 'UPDATE known_time SET at = $1', [iso(now())]);
+  await sql(url, 'UPDATE known_time SET known_at = $1', [iso(now())]);
   await server.restart();
   await server.running.prints(/packed old reports/);
   expect(await count('reports WHERE device_id = $1', whole.id)).toBeLessThan(3);

@@ -64,10 +64,10 @@ export function countFindings(groups: readonly FindingGroup[]): number {
  * its first file before any gets a second, so that one finding in thousands of projects pushes no other out.
  */
 export function groupsThatFit(groups: readonly FindingGroup[], maxBytes: number): FindingGroup[] {
-  const encoder = new TextEncoder();
   let [bytes, unfolded] = [0, 0];
   const fits = (part: unknown): boolean => {
-    const size = encoder.encode(JSON.stringify(part)).length + 1;
+    const text = JSON.stringify(part);
+    const size = (/[^ -~]/.test(text) ? new TextEncoder().encode(text).length : text.length) + 1;
     if (bytes + size > maxBytes) return false;
     bytes += size;
     return true;

@@ -14,13 +14,16 @@ export function freeMemoryWhenQuiet(): void {
 }
 
 function freeMemory(): void {
+  const { setFlagsFromString } = process.getBuiltinModule('node:v8');
   if (!collect) {
-    process.getBuiltinModule('node:v8').setFlagsFromString('--expose-gc');
+    setFlagsFromString('--expose-gc');
     collect = process.getBuiltinModule('node:vm').runInNewContext('gc') as () => void;
   }
-  // The first pass empties pages, and the second releases them.
+  // The first pass drops the bytecode of what is not running and empties pages, and the second releases them.
+  setFlagsFromString('--stress-flush-code --compact-on-every-full-gc');
   collect();
   collect();
+  setFlagsFromString('--no-stress-flush-code --no-compact-on-every-full-gc');
 }
 
 /**

@@ -167,8 +167,15 @@ export class Watcher {
 function namesByFolder(paths: Iterable<string>): Map<string, Set<string>> {
   const names = new Map<string, Set<string>>();
   for (const start of paths) {
-    for (let path = start; dirname(path) !== path; path = dirname(path)) {
-      names.set(dirname(path), (names.get(dirname(path)) ?? new Set<string>()).add(basename(path)));
+    for (
+      let [path, folder] = [start, dirname(start)];
+      folder !== path;
+      [path, folder] = [folder, dirname(folder)]
+    ) {
+      const known = names.get(folder);
+      names.set(folder, (known ?? new Set<string>()).add(basename(path)));
+      // The folders above it are there already.
+      if (known) break;
     }
   }
   return names;

@@ -110,9 +110,11 @@ export function withLastKnown(scanned: AccountScanned, last: LastRead | undefine
 
   const identity = ({ file, key, value, message }: Finding): string =>
     JSON.stringify([file, key, value, message]);
+  const hidden = last.findings.filter(isHidden);
+  if (isRead && hidden.length === 0) return scanned;
   const fresh = new Set(evaluation.findings.map(identity));
-  const old = last.findings
-    .filter((finding) => isHidden(finding) && !fresh.has(identity(finding)))
+  const old = hidden
+    .filter((finding) => !fresh.has(identity(finding)))
     .map((finding) => ({ ...finding, lastSeenAt: finding.lastSeenAt ?? last.at }));
   const brokenByOld = (name: LockName): Lock | undefined => {
     const breach = old.find(

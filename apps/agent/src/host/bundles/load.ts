@@ -22,6 +22,8 @@ export function startAgent(bundles: BundleSource): void {
 function tuneForLowMemory(): void {
   const { setFlagsFromString } = process.getBuiltinModule('node:v8');
   setFlagsFromString('--semi-space-growth-factor=1 --optimize-for-size --no-opt --no-maglev --no-sparkplug');
+  // zod reads this as it loads, and then compiles no parser of its own for each schema.
+  Object.assign(globalThis, { __zod_globalConfig: { jitless: true } });
 }
 
 /**

@@ -1,4 +1,4 @@
-import { isJsonObject, valueAt, type Json } from '@lockstep/model';
+import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
 import { matchesWildcard, OUTSIDE_ROUTES, SETTINGS, type Setting } from '@lockstep/settings';
 import type { Entry } from './entry.js';
 import { REFUSALS, meaningsOf } from './meaning.js';
@@ -9,7 +9,19 @@ import type { ReadSource, SettingsSource } from './source.js';
 export const WITHHELD = '(withheld)';
 
 const ROUTES = OUTSIDE_ROUTES.flatMap((route) => route.keys.map((key) => ({ path: key.split('.'), route })));
+const [settingsIn, routesIn] = [byTopKey(SETTINGS), byTopKey(ROUTES)];
 const flattened = new WeakMap<SettingsSource, Entry[]>();
+
+/** Gives the rows of a table that start with one of a file's keys, in the table's order. Most files have few. */
+export function byTopKey<Row extends { path: readonly string[] }>(
+  rows: readonly Row[],
+): (settings: JsonObject) => Row[] {
+  const tops = rows.map(({ path: [top = ''] }) => top);
+  return (settings) => {
+    const keys = new Set(Object.keys(settings));
+    return rows.filter((_, at) => keys.has(tops[at] as string));
+  };
+}
 
 /** Everything in a source that bears on the sandbox. */
 export function entriesOf(source: SettingsSource): Entry[] {
@@ -23,7 +35,7 @@ export function entriesOf(source: SettingsSource): Entry[] {
 }
 
 function settingEntries({ scope, file, settings }: ReadSource): Entry[] {
-  return SETTINGS.flatMap((setting) => {
+  return settingsIn(settings).flatMap((setting) => {
     const value = valueAt(settings, setting.path) ?? null;
     if (value === null || setting.key === 'env') return [];
     const entry = (item: Json): Entry => ({
@@ -37,7 +49,7 @@ function settingEntries({ scope, file, settings }: ReadSource): Entry[] {
 }
 
 function routeEntries({ scope, file, settings }: ReadSource): Entry[] {
-  return ROUTES.flatMap(({ path, route }) => {
+  return routesIn(settings).flatMap(({ path, route }) => {
     const [group, name = ''] = [path.slice(0, -1), path.at(-1)];
     const parent = valueAt(settings, group);
     if (!isJsonObject(parent)) return [];

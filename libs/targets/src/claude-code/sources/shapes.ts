@@ -2,6 +2,7 @@
 // 2.1.358. A key that is not named here may hold anything: the client ignores a value that it cannot use.
 import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
 import * as z from 'zod';
+import { byTopKey } from './entries.js';
 
 export interface ShapeFault {
   /** To the wrong value, or to the wrong entry of a list or map. */
@@ -229,6 +230,8 @@ const rows = (table: typeof STRICT, lower: ShapeFault['lower']): Row[] =>
   table.flatMap(([keys, its]) => words(keys).map((key) => ({ ...its, key, path: key.split('.'), lower })));
 const ROWS = [...rows(STRICT, 'skips-file'), ...rows(LENIENT, 'drops-entry')];
 
+const rowsIn = byTopKey(ROWS);
+
 /** The faults of one setting beyond this many would say nothing new. */
 const MOST_FAULTS = 50;
 
@@ -236,7 +239,7 @@ const COSTS: ShapeFault['lower'][] = ['skips-file', 'may-skip-file', 'drops-entr
 
 /** Those that cost the most come first. */
 export function shapeFaults(settings: JsonObject): ShapeFault[] {
-  const faults = ROWS.flatMap((row): ShapeFault[] => {
+  const faults = rowsIn(settings).flatMap((row): ShapeFault[] => {
     const value = valueAt(settings, row.path);
     // The client reads this other spelling only where the usual one is missing.
     const isUnread = row.key === 'allowedMarketplaces' && 'strictKnownMarketplaces' in settings;

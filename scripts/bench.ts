@@ -16,6 +16,8 @@ const BENCHMARKS = [
   'daemon',
   'console',
   'report',
+  'storage',
+  'pruning',
   'scan',
   'authoring',
   'prove',

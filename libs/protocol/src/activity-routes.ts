@@ -4,8 +4,9 @@ import {
   activityRowSchema,
   sessionCountSchema,
 } from '@lockstep/model';
-import { MAX_BYTES, timeSchema } from '@lockstep/trust';
+import { timeSchema } from '@lockstep/trust';
 import * as z from 'zod';
+import { sendActivityRoute } from './agent-routes.js';
 import { fleetFilterSchema } from './device-routes.js';
 import { pageOf, pageQuerySchema, type Route } from './route.js';
 
@@ -77,18 +78,7 @@ const exportQuery = activityFilterSchema.extend({
 });
 
 export const activityRoutes = {
-  send: {
-    method: 'POST',
-    path: '/v1/agent/activity',
-    summary: 'Add a signed batch of activity',
-    access: 'device',
-    body: z.object({ batch: z.string().max(MAX_BYTES.activity) }),
-    /** Whatever the outcome, the batch is not worth sending again. */
-    response: z.object({
-      outcome: z.enum(['stored', 'replayed', 'refused']),
-      message: z.string().optional(),
-    }),
-  },
+  send: sendActivityRoute,
   list: {
     method: 'GET',
     path: '/v1/activity',

@@ -105,3 +105,17 @@ export const agentRoutes = {
     }),
   },
 } as const satisfies Record<string, Route>;
+
+/** One of `activityRoutes`. It is here so that the daemon builds none of the others' schemas. */
+export const sendActivityRoute = {
+  method: 'POST',
+  path: '/v1/agent/activity',
+  summary: 'Add a signed batch of activity',
+  access: 'device',
+  body: z.object({ batch: z.string().max(MAX_BYTES.activity) }),
+  /** Whatever the outcome, the batch is not worth sending again. */
+  response: z.object({
+    outcome: z.enum(['stored', 'replayed', 'refused']),
+    message: z.string().optional(),
+  }),
+} as const satisfies Route;

@@ -1,5 +1,5 @@
 // Signs the queued activity and sends it, apart from reports.
-import { activityRoutes, ApiError, type CallOptions } from '@lockstep/protocol';
+import { sendActivityRoute, ApiError, type CallOptions } from '@lockstep/protocol';
 import { plain } from '@lockstep/terminal';
 import { signActivity, signerFor } from '@lockstep/trust';
 import type { Root } from '../host/root.js';
@@ -81,7 +81,7 @@ async function post(root: Root, device: string, batch: Batch, options: CallOptio
   const signer = await signerFor(readIdentity(root).key);
   const body = { batch: await signActivity({ ...batch, device, at: new Date().toISOString() }, signer) };
   const timed = { timeoutMs: CALL_TIMEOUT_MS, ...options };
-  const { outcome, message = '' } = await callAsDevice(root, activityRoutes.send, { body }, timed);
+  const { outcome, message = '' } = await callAsDevice(root, sendActivityRoute, { body }, timed);
   if (outcome === 'refused')
     process.stderr.write(`lockstep-agent: the server refused a batch of activity: ${plain(message)}\n`);
 }

@@ -4,6 +4,8 @@ import { CommandError, usageError } from '@lockstep/terminal';
 import type { Command } from 'commander';
 
 const MAX_LINKS = 40;
+/** An absolute path with no empty name, `.` or `..` in it. */
+const NORMAL = /^(?!.*\/\.{0,2}(?:\/|$))\//s;
 
 /**
  * The file system that the agent works on: the machine's own, or the folder given with `--root`.
@@ -43,7 +45,8 @@ export class Root {
 
   /** Where an inside path lies, with no link followed. */
   place(path: string): string {
-    return this.folder === null ? path : join(this.folder, posix.resolve('/', path));
+    if (this.folder === null) return path;
+    return NORMAL.test(path) ? this.folder + path : join(this.folder, posix.resolve('/', path));
   }
 
   /** The host path that opens an inside path. Links are followed as a chroot would, so none leads out. */

@@ -13,6 +13,6 @@ export { unheardRequest } from './proofs/proof-requests.js';
 export { DeviceCredentials } from './records/device-credentials.js';
 export { fleetConditions, joined, type Condition } from './records/device-filter.js';
 export { deviceCloned, deviceRevoked, noSuchDevice } from './records/device-problems.js';
-export type { DeviceRecord, SurveyedDevice } from './records/device.entity.js';
+export type { DeviceRecord } from './records/device.entity.js';
 export { DeviceRepository, type DeviceLeaseFields, type Sender } from './records/device.repository.js';
 export { offsetPage } from './records/offset-page.js';

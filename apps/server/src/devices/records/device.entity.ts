@@ -98,8 +98,6 @@ export class DeviceRow {
 
 export type DeviceRecord = Pick<DeviceRow, keyof DeviceRow>;
 
-export type SurveyedDevice = DeviceRecord & { survey: Survey | null };
-
 /** The wide part of a device's newest report. It is apart from `devices`, all of which every count reads. */
 @Entity('device_states')
 export class DeviceStateRow {

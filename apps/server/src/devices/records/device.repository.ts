@@ -6,7 +6,7 @@ import { Any, type SelectQueryBuilder } from 'typeorm';
 import { Database, selectionOf } from '../../platform/index.js';
 import { narrow, type Condition } from './device-filter.js';
 import { PLACE_COLUMNS, selectPlaces, type Place } from './device-order.js';
-import { DeviceRow, DeviceStateRow, type DeviceRecord, type SurveyedDevice } from './device.entity.js';
+import { DeviceRow, DeviceStateRow, type DeviceRecord } from './device.entity.js';
 import { LOCK_SUMMARY, parametersOf, VERDICT, type Circumstances } from './state-columns.js';
 
 /** All that a device's lease depends on. */
@@ -175,23 +175,6 @@ export class DeviceRepository {
     return this.database.scan(count, { fewGroups: true });
   }
 
-  /** Every device that is not revoked, `size` at a time. */
-  async *surveyed(size: number): AsyncGenerator<SurveyedDevice[]> {
-    let position: number | undefined = 0;
-    while (position !== undefined) {
-      const batch: DeviceRecord[] = await this.page(position, size)
-        .andWhere('device.revoked_at IS NULL')
-        .getMany();
-      const states = await this.database.manager.find(DeviceStateRow, {
-        select: { deviceId: true, survey: true },
-        where: { deviceId: Any(batch.map(({ id }) => id)) },
-      });
-      const surveys = new Map(states.map(({ deviceId, survey }) => [deviceId, survey]));
-      yield batch.map((device) => ({ ...device, survey: surveys.get(device.id) ?? null }));
-      position = batch[size - 1]?.position;
-    }
-  }
-
   async add(device: NewDevice): Promise<void> {
     await this.database.manager.insert(DeviceRow, device);
   }
@@ -209,13 +192,5 @@ export class DeviceRepository {
     const query = this.database.manager.createQueryBuilder(DeviceRow, 'device');
     narrow(query, conditions);
     return query;
-  }
-
-  private page(position: number, take: number): SelectQueryBuilder<DeviceRow> {
-    return this.database.manager
-      .createQueryBuilder(DeviceRow, 'device')
-      .where('device.position > CAST(:position AS bigint)', { position })
-      .orderBy('device.position')
-      .limit(take);
   }
 }

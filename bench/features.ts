@@ -1,5 +1,5 @@
 // Times every feature through each interface, for a small organisation and one ten times as large:
-// `npx tsx bench/features.ts [--cpu] [--devices 1000] [--seed WORD] [FILTER]`.
+// `npx tsx bench/features.ts [--cpu] [--devices 300] [--seed WORD] [FILTER]`.
 // `--cpu` gives processor time, for a loaded machine. FILTER is a regular expression for the features' names.
 import { parseArgs } from 'node:util';
 import { chromium } from 'playwright-core';
@@ -18,7 +18,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     cpu: { type: 'boolean', default: false },
-    devices: { type: 'string', default: '1000' },
+    devices: { type: 'string', default: '300' },
     seed: { type: 'string', default: 'lockstep' },
   },
 });

@@ -15,7 +15,7 @@ export type Times = Partial<Record<Interface, number>>;
 export type Clock = 'wall' | 'cpu';
 
 /** A step that only reads is run again if it was quicker than this, since the first call also warms the server. */
-const REPEAT_UNDER_MS = 1000;
+const REPEAT_UNDER_MS = 600;
 const PAGE_TIMEOUT_MS = 30_000;
 
 /** The API's time is that of the case's own call, or else of the calls that its command or page made. */

@@ -41,7 +41,7 @@ const SIZES = {
   servers: 100,
 };
 const DAY = 86_400;
-const AT_ONCE = 64;
+const AT_ONCE = 16;
 /** Machines of one team are often alike, and the simulator evaluates each kind once. */
 const KINDS_IN_A_TEAM = 12;
 

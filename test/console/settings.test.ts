@@ -42,6 +42,24 @@ test('the command that an administrator copies enrols a device', async () => {
   await page.getByRole('row', { name: /team=web.*1 of 1/ }).waitFor();
 });
 
+test('a long list shows its first hundred rows, and the rest on request', async () => {
+  const page = await site.open('/');
+  const people = Array.from({ length: 130 }, (_, index) => ({
+    name: `person-${index}`,
+    roles: ['auditor'],
+    groupRoles: [],
+    createdAt: '2026-01-01T00:00:00Z',
+    removedAt: null,
+  }));
+  await page.route('**/v1/people', (route) => route.fulfill({ json: people }));
+  await page.goto('/settings/people');
+  const more = page.getByRole('button', { name: 'Show 30 more' });
+  await more.waitFor();
+  expect(await page.locator('tbody tr').count()).toBe(100);
+  await more.click();
+  await page.getByRole('cell', { name: 'person-129', exact: true }).waitFor();
+});
+
 test('an API token works until it is revoked', async () => {
   const page = await site.open('/settings/tokens');
   await page.getByLabel('Person or program').fill('reporting');

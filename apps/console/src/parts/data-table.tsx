@@ -1,5 +1,10 @@
-import { Box, Table, VisuallyHidden } from '@mantine/core';
+import { Box, Button, Table, VisuallyHidden } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
+import { count } from './text.js';
+
+/** More than a page of any list that the server pages. A row takes a few milliseconds to draw. */
+const FIRST_ROWS = 100;
 
 export interface Column<T> {
   title: string;
@@ -21,9 +26,19 @@ interface DataTableProps<T> {
   columns: readonly (Column<T> | false)[];
   /** Shown in place of a table with no rows. */
   empty?: ReactNode;
+  /** How many rows are shown until the reader asks for the rest. */
+  first?: number;
 }
 
-export function DataTable<T>({ label, rows, keyOf, columns, empty }: DataTableProps<T>): ReactNode {
+export function DataTable<T>({
+  label,
+  rows,
+  keyOf,
+  columns,
+  empty,
+  first = FIRST_ROWS,
+}: DataTableProps<T>): ReactNode {
+  const [all, { toggle }] = useDisclosure();
   if (rows.length === 0) return empty;
   const shown = columns.filter((column) => column !== false);
   return (
@@ -40,7 +55,7 @@ export function DataTable<T>({ label, rows, keyOf, columns, empty }: DataTablePr
           </Table.Tr>
         </Table.Thead>
         <Table.Tbody>
-          {rows.map((row, index) => (
+          {rows.slice(0, all ? undefined : first).map((row, index) => (
             <Table.Tr key={keyOf(row, index)}>
               {shown.map(({ title, align, cell }) => (
                 <Table.Td key={title} ta={align} maw={420}>
@@ -51,6 +66,11 @@ export function DataTable<T>({ label, rows, keyOf, columns, empty }: DataTablePr
           ))}
         </Table.Tbody>
       </Table>
+      {rows.length > first && (
+        <Button variant="default" size="xs" m="xs" aria-expanded={all} onClick={toggle}>
+          {all ? 'Show fewer' : `Show ${count(rows.length - first)} more`}
+        </Button>
+      )}
     </Box>
   );
 }

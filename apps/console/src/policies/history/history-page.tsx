@@ -24,6 +24,7 @@ function History({ name, entry, history }: PolicyRecord): ReactNode {
       <DataTable
         label="Revisions"
         rows={history.toReversed().slice(0, shown)}
+        first={shown}
         keyOf={({ revision }) => revision}
         columns={[
           {

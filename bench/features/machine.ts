@@ -56,9 +56,9 @@ export async function useMachine(machine: ScratchDevice, scale: number): Promise
   }));
   leaveNote(Root.open(machine.root), { counts, sessions: [], omitted: [] });
   const agent = async (...args: string[]): Promise<string> => {
-    const { code, stdout, json } = await machine.agent([...args, '--json']);
+    const { code, stdout } = await machine.agent([...args, '--json']);
     if (code !== 0) throw new Error(`lockstep-agent ${args.join(' ')}: ${stdout}`);
-    return (json as { id: string }).id;
+    return (JSON.parse(stdout) as { id: string }).id;
   };
   let thread = '';
   for (let index = 0; index < scale; index++) {

@@ -84,7 +84,7 @@ const RUNNERS: Record<Interface, (site: Site, step: Step, each: Case) => Promise
       authorization: `Bearer ${site.names.admin}`,
       ...(body && { 'content-type': 'application/json' }),
     };
-    const reply = await fetch(site.recorder.url + path, { method, headers, body } as RequestInit);
+    const reply = await fetch(site.recorder.url + path, { method, headers, body });
     check(line, { code: reply.ok ? 0 : reply.status, stdout: await reply.text(), stderr: '' }, shows);
   },
 

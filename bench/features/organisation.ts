@@ -14,6 +14,7 @@ import {
   settingRoutes,
   tokenRoutes,
   type PolicyUpload,
+  type Publication,
   type PublishRequest,
 } from '@lockstep/protocol';
 import { historyOf } from '../../scripts/demo/activity.js';
@@ -286,7 +287,7 @@ export class Organisation {
     return this.members.get(`team-${number}`) ?? [];
   }
 
-  private publish(policies: PolicyUpload[], how: Partial<PublishRequest> = {}) {
+  private publish(policies: PolicyUpload[], how: Partial<PublishRequest> = {}): Promise<Publication> {
     return this.admin.call(policyRoutes.publish, { body: { policies, ...how } });
   }
 }

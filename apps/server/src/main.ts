@@ -1,14 +1,12 @@
 import { hasCode } from '@lockstep/model';
 import 'reflect-metadata';
-import { setFlagsFromString } from 'node:v8';
-import { loadConfig } from './platform/index.js';
+import { limitHeapGrowth, loadConfig } from './platform/index.js';
 import { startServer } from './server.js';
 
 async function serve(): Promise<void> {
   // The build runs this file as far as this first `await`, to make its bytecode. V8's flags must not change before it.
   const config = await loadConfig();
-  // A report over a large fleet makes much garbage, and V8 would let the heap quadruple for it.
-  setFlagsFromString('--heap-growing-percent=50');
+  limitHeapGrowth();
   const server = await startServer(config);
   let stopping: Promise<void> | undefined;
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {

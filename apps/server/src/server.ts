@@ -13,6 +13,7 @@ import {
   listen,
   Log,
   openDatabase,
+  pauseAfterLease,
   Receipts,
   serveConsole,
   type ServerConfig,
@@ -39,6 +40,7 @@ export async function startServer(config: ServerConfig): Promise<Server> {
   const fastify = adapter.getInstance();
   app.get(Gate).guard(fastify, { people: app.get(PersonCredentials), devices: app.get(DeviceCredentials) });
   app.get(Receipts).keep(fastify);
+  if (!config.behindProxy) pauseAfterLease(fastify);
   await serveConsole(fastify);
   await app.get(ClockWatch).start();
   await app.init();

@@ -15,6 +15,7 @@ export { MIGRATIONS } from './database/schema.js';
 export { FleetChanges } from './fleet/fleet-changes.js';
 export { FleetStateRepository, type Moment } from './fleet/fleet-state.repository.js';
 export { Fleet } from './fleet/fleet.js';
+export { limitHeapGrowth } from './heap.js';
 export {
   bearerOf,
   hashOfSecret,
@@ -27,6 +28,7 @@ export { connectionLimits, connectionRefuser, keepFilesSpare } from './http/conn
 export { FailureLimit } from './http/failure-limit.js';
 export { Gate } from './http/gate.js';
 export { createAdapter, listen, PublicAddress, urlOf } from './http/listener.js';
+export { pauseAfterLease } from './http/pause-after-lease.js';
 export { Receipts } from './http/receipts.js';
 export { pageFrom, readCursor, readPart } from './http/request-parts.js';
 export { serveConsole } from './http/serve-console.js';

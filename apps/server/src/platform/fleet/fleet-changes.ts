@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { allowHeapBurst } from '../heap.js';
 
 /** How many devices are woken in one turn of the event loop. */
 const SLICE = 500;
@@ -34,6 +35,7 @@ export class FleetChanges {
   /** Null wakes every device. */
   wake(device: string | null): void {
     const groups = device === null ? [...this.watchers.values()] : [this.watchers.get(device) ?? []];
+    if (groups.length > SLICE) allowHeapBurst();
     const wakeFrom = (first: number): void => {
       for (const listeners of groups.slice(first, first + SLICE))
         for (const listener of listeners) listener();

@@ -68,11 +68,11 @@ test("a large batch waits for a person's call to end, and a small one does not",
   const { batches, ask } = shouter({ size: 100 });
   precedence.people.begin();
   expect(await ask('a')).toEqual(['A']);
-  const many = ask('b '.repeat(30).trim());
+  const many = ask('b '.repeat(40).trim());
   while (vi.getTimerCount() === 0 && batches.length === 1) await nextTurn();
   const before = [...batches];
   precedence.people.end();
-  expect(await many).toHaveLength(30);
+  expect(await many).toHaveLength(40);
   expect(before).toEqual(['a']);
 });
 
@@ -92,7 +92,7 @@ test('work gives way until all that is urgent has ended, but not for ever', asyn
 
   urgent.begin();
   await Promise.all([urgent.giveWay(), vi.advanceTimersByTimeAsync(1000)]);
-  expect(urgent.isUnderWay).toBe(true);
+  expect(urgent.underWay).toBe(1);
 });
 
 test('a limit runs no more than its width, and a call that fails gives up its place', async () => {

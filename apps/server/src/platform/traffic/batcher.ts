@@ -1,12 +1,8 @@
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import { isOutage } from '../database/database.js';
 import { overloaded } from '../api-problem.js';
-import { precedence } from './precedence.js';
+import { inSlices, precedence, SLICE } from './precedence.js';
 
-/** How many callers are resumed in one turn of the event loop. Other calls are served between turns. */
-const SLICE = 20;
-/** The same while a person's call is under way. That call needs a turn for each of its queries. */
-const SLICE_BESIDE_PEOPLE = 4;
 /**
  * How much longer the next batch waits for each extra question in the last one. A lone caller therefore never
  * waits.
@@ -133,13 +129,5 @@ export class Batcher<Q, A> {
       const half = batch.length >> 1;
       return [...(await this.attempt(batch.slice(0, half))), ...(await this.attempt(batch.slice(half)))];
     }
-  }
-}
-
-async function inSlices(steps: (() => void)[]): Promise<void> {
-  for (let from = 0; from < steps.length;) {
-    if (from > 0) await nextTurn();
-    const size = precedence.people.isUnderWay ? SLICE_BESIDE_PEOPLE : SLICE;
-    for (const step of steps.slice(from, (from += size))) step();
   }
 }

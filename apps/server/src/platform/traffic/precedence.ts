@@ -1,4 +1,10 @@
 // What goes first when a replica is busy: people's calls, then the leases of woken polls, then devices' other calls.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
+/** How many callers are resumed in one turn of the event loop. Other calls are served between turns. */
+export const SLICE = 32;
+/** The same while a person's call is under way. That call needs a turn for each of its queries. */
+const SLICE_BESIDE_PEOPLE = 8;
 
 /** Work under way, to which other work gives way for a bounded time, so that it cannot starve. */
 export class Urgent {
@@ -7,8 +13,8 @@ export class Urgent {
 
   constructor(private readonly longestWaitMs: number) {}
 
-  get isUnderWay(): boolean {
-    return this.count > 0;
+  get underWay(): number {
+    return this.count;
   }
 
   begin(): void {
@@ -34,4 +40,12 @@ export class Urgent {
 }
 
 /** One for the process, since what they compete for is its one event loop. */
-export const precedence = { people: new Urgent(50), leases: new Urgent(5000) };
+export const precedence = { people: new Urgent(50), leases: new Urgent(10_000) };
+
+export async function inSlices(steps: (() => void)[]): Promise<void> {
+  for (let from = 0; from < steps.length;) {
+    if (from > 0) await nextTurn();
+    const size = precedence.people.underWay > 0 ? SLICE_BESIDE_PEOPLE : SLICE;
+    for (const step of steps.slice(from, (from += size))) step();
+  }
+}

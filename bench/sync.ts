@@ -50,10 +50,10 @@ async function stored(databaseUrl: string): Promise<{ reports: number; states: n
   );
   const total = { reports: 0, states: 0, bytes: 0 };
   for (const { name, size } of columns) {
-    const [{ count, bytes }] = await sql(
+    const [{ count, bytes }] = (await sql(
       databaseUrl,
       `SELECT count(*), sum(24 + ${size}) AS bytes FROM ${name}`,
-    );
+    )) as [Record<'count' | 'bytes', string>];
     if (name === 'reports') total.reports = Number(count);
     if (name === 'report_states') total.states = Number(count);
     total.bytes += Number(bytes);

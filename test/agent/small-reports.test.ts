@@ -22,7 +22,10 @@ beforeAll(async () => {
   server = await startServer({ databaseUrl });
   device = await meteredDevice(server, 200);
 });
-afterAll(() => Promise.all([device.remove(), server.remove()]));
+afterAll(async () => {
+  device.remove();
+  await server.remove();
+});
 
 const storedReports = async (): Promise<string[]> =>
   (await sql(databaseUrl, 'SELECT signed FROM reports ORDER BY counter')).map(({ signed }) => signed);

@@ -58,7 +58,7 @@ test('no report counts until the server has all its states, and any replica then
   expect(await storedStates(device)).toEqual([]);
 
   expect(await post(device, [first], [lacking, ...others, '"named by no report"'])).toEqual(STORED);
-  expect((await storedStates(device)).sort()).toEqual([...first.states.keys()].sort());
+  expect(new Set(await storedStates(device))).toEqual(new Set(first.states.keys()));
   expect(await post(device, [await device.pack({ findings: [finding('a')] })], [], replica)).toEqual(STORED);
   expect(await show(device)).toMatchObject({ verdict: 'compliant', findings: [finding('a')] });
 });

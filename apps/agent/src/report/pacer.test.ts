@@ -56,7 +56,7 @@ function daemon() {
   scan();
   return {
     queue,
-    change(next: Machine, afterMs = SECOND): number {
+    change: (next: Machine, afterMs = SECOND): number => {
       vi.advanceTimersByTime(afterMs);
       machine = next;
       scan();

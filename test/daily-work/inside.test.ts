@@ -3,6 +3,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { SANDBOXED, underEngineering, workDay, type Result } from './day.js';
 
 const SPOOL = '/var/lib/lockstep/spool';
+const SESSIONS = '~/.local/state/lockstep/sessions.jsonl';
 const STATUS = 'lockstep-agent status --json';
 const ask = (host: string) => `lockstep-agent request domain ${host} --reason 'for the build' --json`;
 /** Writes to the broker's pipe as the command never would, and prints the answer. */
@@ -33,9 +34,10 @@ const steps = {
   requests: 'lockstep-agent requests --json',
   spool: {
     // The client would refuse a command line that names these paths.
-    before: `echo 'cat ${SPOOL}/views/* ${SPOOL}/answers/*; echo a >${SPOOL}/requests/a && echo wrote; echo ran' >~/try`,
+    before: `mkdir -p $(dirname ${SESSIONS}); echo a-session >>${SESSIONS}
+      echo 'cat ${SESSIONS} ${SPOOL}/views/* ${SPOOL}/answers/*; echo a >${SPOOL}/requests/a && echo wrote; echo ran' >~/try`,
     work: 'sh ~/try',
-    after: `cat ${SPOOL}/views/*`,
+    after: `cat ${SESSIONS} ${SPOOL}/views/*`,
   },
   raw: raw('a', { name: 'thread.add' }),
   others: `for command in doctor 'thread list' sync 'run -- true'; do
@@ -94,8 +96,9 @@ describe.concurrent.for(SANDBOXED)('from inside (%s)', (way) => {
 
   test('the spool can be neither read nor written, and the broker takes no other question', () => {
     expect(day.spool.after).toContain('own.example.org');
+    expect(day.spool.after).toContain('a-session');
     expect(day.spool.output).toContain('ran');
-    expect(day.spool.output).not.toMatch(/own\.example\.org|wrote/);
+    expect(day.spool.output).not.toMatch(/own\.example\.org|wrote|a-session/);
     expect(json(day.raw.stdout).error.message).toBe('A sandboxed command cannot ask for this.');
   });
 

@@ -6,6 +6,7 @@ import { cpSync, existsSync, readFileSync, realpathSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
+import { dismissHelpers } from './launch-helpers.js';
 import { AGENT, CHECKOUT, scratch, start, SYSTEM_PATH, type Options, type Running } from './programs.js';
 
 export interface Developer {
@@ -41,7 +42,10 @@ export function developer(): Developer {
     cpSync(process.execPath, node, { dereference: true });
   }
   execFileSync('chmod', ['-R', 'a+rX', copy.path]);
-  return user({ uid, gid: uid }, node, join(copy.path, 'bin/lockstep-agent.cjs'), () => copy.remove());
+  return user({ uid, gid: uid }, node, join(copy.path, 'bin/lockstep-agent.cjs'), () => {
+    copy.remove();
+    dismissHelpers(uid);
+  });
 }
 
 /** Copies the built agent, with the packages that it loads, into a folder. */

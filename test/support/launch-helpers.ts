@@ -1,5 +1,5 @@
 // Finds the helpers that an account's launches have started, by their links.
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 
 export interface LaunchHelper {
@@ -7,10 +7,18 @@ export interface LaunchHelper {
   link: string;
 }
 
+/** A helper ends when its link goes. One that found its agent removed as it started has left the link behind. */
+export function dismissHelpers(uid: number): void {
+  for (const name of linksOf(uid)) rmSync(`/tmp/${name}`, { force: true });
+}
+
+function linksOf(uid: number): string[] {
+  return readdirSync('/tmp').filter((name) => name.startsWith(`lockstep-helper-${uid}-`));
+}
+
 /** Those that are ready, and serve this `--root`. */
 export function helpersOf(uid: number, root: string): LaunchHelper[] {
-  const links = readdirSync('/tmp').filter((name) => name.startsWith(`lockstep-helper-${uid}-`));
-  return links.flatMap((name) => {
+  return linksOf(uid).flatMap((name) => {
     try {
       const [link, pid] = [`/tmp/${name}`, Number(readlinkSync(`/tmp/${name}`))];
       return readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(`\0${root}\0launch\0--\0helper\0`)

@@ -40,6 +40,8 @@ export interface LaunchOptions {
   build: (order: BuildOrder) => Promise<Built>;
   /** Connections wait for it. If it rejects, each is closed. */
   startProxy: (place: ProxyPlace) => Promise<Proxy>;
+  /** Called for the first connection that is closed for that reason. */
+  onUnserved?: () => void;
   /** The command's stdin, in place of this process's own. */
   input?: Readable;
   /** Gives the command's stdout as `output`, instead of joining it to this process's own. */
@@ -85,23 +87,28 @@ async function start(plan: SandboxPlan, options: LaunchOptions, undo: (() => unk
   if (exclusion && isVacantOrPlaceholder(exclusion.file)) exclude(exclusion);
   const holding = linux && holdPlaceholders({ denyWrite, writable, cwd, home, flock, forSession });
   const starting = linux && options.companion?.({ folder: scratch.control, writable });
+  // One that lost its folder as it started would wait for ever.
+  undo.push(() => starting);
+  const held = await holding;
+
   const door = createServer();
   undo.push(() => door.close());
-  door.listen(
-    linux ? { path: join(scratch.control, 'proxy'), backlog: 4096 } : { host: '127.0.0.1', port: 0 },
-  );
-  const [held] = await Promise.all([holding, once(door, 'listening')]);
-
+  const place = linux
+    ? { path: join(scratch.control, 'proxy'), backlog: 4096 }
+    : { host: '127.0.0.1', port: 0 };
   // srt looks at the placeholders, so they must be locked by now.
-  const building = options.build({
-    plan,
-    scratch,
-    env,
-    command: options.command.map((word) => Buffer.from(word).toString('latin1')),
-    proxy: linux ? (door.address() as string) : (door.address() as AddressInfo).port,
-    spared: [...(forSession ? sparedIn(cwd, home) : []), ...(held?.needless ?? [])],
-  });
-  building.catch(() => undefined);
+  const building = once(door.listen(place), 'listening').then(() =>
+    options.build({
+      plan,
+      scratch,
+      env,
+      command: options.command.map((word) => Buffer.from(word).toString('latin1')),
+      proxy: linux ? (door.address() as string) : (door.address() as AddressInfo).port,
+      spared: [...(forSession ? sparedIn(cwd, home) : []), ...(held?.needless ?? [])],
+    }),
+  );
+  const settled = building.catch(() => undefined);
+  undo.push(() => settled);
   const holdings = { placeholders: held?.removable ?? [], exclusion, flock };
   if (session && held?.files.length) keepForClient(session, held.files, holdings);
   const janitor = await startJanitor({ scratch: scratch.folder, discard, ...holdings });
@@ -109,7 +116,8 @@ async function start(plan: SandboxPlan, options: LaunchOptions, undo: (() => unk
     held?.release();
     return janitor.finish();
   });
-  const [{ line, inherited, password, mountPoints }, companion] = await Promise.all([building, starting]);
+  const companion = await starting;
+  const { line, inherited, password, mountPoints } = await building;
   undo.push(() => mountPoints.forEach(removeIfEmpty));
 
   // What the wrappers print goes to descriptor 6, to explain a failure; the entry script puts stderr back.
@@ -137,9 +145,9 @@ async function start(plan: SandboxPlan, options: LaunchOptions, undo: (() => unk
   // It closes with the sandbox.
   const grantedPorts =
     linux && (child.stdio.at(GRANTED_PORTS_FD) as Duplex).on('error', () => undefined).resume();
-  const proxy = onDemand(() =>
-    options.startProxy({ config, password, scratch: scratch.control, grantedPorts }),
-  );
+  const startProxy = (): Promise<Proxy> =>
+    options.startProxy({ config, password, scratch: scratch.control, grantedPorts });
+  const proxy = onDemand(startProxy, options.onUnserved);
   door.on('connection', (socket) => proxy.serve(socket)).on('error', () => undefined);
   undo.push(() => proxy.close());
   const pid = await readiness(child, ended);
@@ -154,7 +162,7 @@ async function start(plan: SandboxPlan, options: LaunchOptions, undo: (() => unk
 }
 
 /** A proxy that starts with its first connection, or `PROXY_BY_MS` after `startSoon`. */
-function onDemand(startProxy: () => Promise<Proxy>): Proxy & { startSoon(): void } {
+function onDemand(startProxy: () => Promise<Proxy>, onUnserved?: () => void): Proxy & { startSoon(): void } {
   let started: Promise<Proxy | null> | undefined;
   const need = (): Promise<Proxy | null> => (started ??= startProxy().catch(() => null));
   let timer: NodeJS.Timeout | undefined;
@@ -162,7 +170,13 @@ function onDemand(startProxy: () => Promise<Proxy>): Proxy & { startSoon(): void
     startSoon: () => void (timer = setTimeout(() => void need(), PROXY_BY_MS)),
     serve(socket) {
       socket.on('error', () => undefined);
-      void need().then((proxy) => (proxy && !socket.destroyed ? proxy.serve(socket) : socket.destroy()));
+      void need().then((proxy) => {
+        if (proxy && !socket.destroyed) return proxy.serve(socket);
+        socket.destroy();
+        if (proxy) return;
+        onUnserved?.();
+        onUnserved = undefined;
+      });
     },
     close() {
       clearTimeout(timer);

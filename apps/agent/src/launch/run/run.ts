@@ -72,13 +72,9 @@ async function runJob(steps: Steps, plan: JobPlan, command: readonly Word[]): Pr
           pipeOutput: guard !== null,
           companion: (place) => companions.start(place),
           build: (order) => steps.do('buildSandbox', order),
-          startProxy: (place) =>
-            supervisor()
-              .then((each) => each.startProxy(place))
-              .catch((error: unknown) => {
-                say('The proxy did not start, so this command reaches no host. Start the command again.');
-                throw error;
-              }),
+          startProxy: async (place) => (await supervisor()).startProxy(place),
+          onUnserved: () =>
+            say('The proxy did not start, so this command reaches no host. Start the command again.'),
         }).catch((error: Error) => error);
   if (!sandbox || !('ended' in sandbox)) {
     const start = await (await supervisor()).whyNotStarted(sandbox);

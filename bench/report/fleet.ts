@@ -28,12 +28,12 @@ const eachLock = (value: (name: string) => string): string =>
  * during the month and one in 100 retires. One stretch in 20 is reported late.
  */
 export async function seed(url: string, devices: number): Promise<void> {
-  const [{ isToday }] = await sql(
+  const reasons = await sql(
     url,
-    `SELECT count(*) > 0 AS "isToday" FROM information_schema.columns
+    `SELECT FROM information_schema.columns
      WHERE table_name = 'observations' AND column_name = 'reasons'`,
   );
-  const today = (text: string): string => (isToday ? text : '');
+  const today = (text: string): string => (reasons.length > 0 ? text : '');
   const held = `json_build_object('state', 'held', 'basis', CASE WHEN ${drawn(3, 1)} = 0 THEN 'enforced' ELSE 'observed' END)`;
   const broken = `json_build_object('state', 'broken', 'basis', NULL,
     'reason', 'sandbox.excludedCommands in /home/user' || position || '/.claude/settings.json takes effect.')`;

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { csvTable } from './csv.js';
 
 test('a cell that skips the CSV library is written as the library would write it', () => {
-  const unit = fc.constantFrom(...'aZ0_ .:@/=-+,;"\'\t\r\n\u202e\uff1dé');
+  const unit = fc.constantFrom(...'aZ0_ .:@/=-+,;"\'\t\r\n\u202e\uff1dé'.split(''));
   const cell = fc.oneof(fc.string({ unit, maxLength: 4 }), fc.integer(), fc.constantFrom(null, undefined));
   const holds = fc.property(fc.array(fc.tuple(cell, cell)), (rows) => {
     const cells = rows.map((row) =>

@@ -11,7 +11,14 @@ export class RevisionTimes {
   private readonly sums: Sum[] = [];
 
   get all(): RevisionTime[] {
-    return this.withDevices.map(({ devices: _, ...time }) => time);
+    return this.withDevices.map(({ name, revision, digest, from, to, deviceMs }) => ({
+      name,
+      revision,
+      digest,
+      from,
+      to,
+      deviceMs,
+    }));
   }
 
   /** With the number of calls of `addDevice`. */

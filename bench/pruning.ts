@@ -13,7 +13,7 @@ const ROWS = 100;
 const MOST_GROWTH = 12;
 
 /** A device's rows lie together, as after a restore, so the old ones are spread over the whole table. */
-const seed = (devices: number): string => `
+const seed = (devices: number, isRelease: boolean): string => `
   INSERT INTO devices (id, key_id, public_key, credential_hash, credential_counter, enrollment_id, labels, hostname,
     platform, agent_version, enrolled_at, ephemeral, retired_at)
   SELECT gen_random_uuid(), n, '{}', n, 1, (SELECT id FROM enrollments), '{}', n, 'linux', '0.1.0',
@@ -24,8 +24,8 @@ const seed = (devices: number): string => `
     SELECT now() - CASE WHEN n <= ${ROWS / 2} THEN interval '2 years' ELSE interval '6 days' END
       + n * interval '1 hour' + position * interval '1 ms' AS at) dated;
   INSERT INTO reports SELECT id, n, at, at, repeat(md5(n::text), 8) FROM times;
-  INSERT INTO observations (device_id, number, facts, reasons, cover, behind, reported_ms, starts_ms, ends_ms)
-  SELECT id, n, '{}', '{}', '[]', '[]', ms, ms, ms + 3600000 FROM times;
+  INSERT INTO observations (device_id, number, facts, cover, reported_ms, starts_ms, ends_ms${isRelease ? '' : ', reasons, behind'})
+  SELECT id, n, '{}', '[]', ms, ms, ms + 3600000${isRelease ? '' : ", '{}', '[]'"} FROM times;
   INSERT INTO device_proofs SELECT id, n, at, '[]' FROM times;
   ANALYZE`;
 
@@ -38,7 +38,7 @@ async function pruningSeconds(devices: number, build?: string): Promise<number> 
   try {
     await server.client.call(enrollmentRoutes.create, { body: {} });
     await server.stop();
-    await sql(databaseUrl, seed(devices));
+    await sql(databaseUrl, seed(devices, build !== undefined));
     await sql(databaseUrl, 'CHECKPOINT');
     const before = cpuMsOf(postgres.pid);
     await server.restart();
@@ -48,8 +48,9 @@ async function pruningSeconds(devices: number, build?: string): Promise<number> 
       (table) => `(SELECT count(*) FROM ${table})`,
     );
     const [{ left }] = await sql(databaseUrl, `SELECT (${counts.join('+')})::int AS left`);
-    // The last observation and proofs from before the boundary stay. The release keeps ephemeral devices' too.
-    if (left !== devices * (1.5 * ROWS + (build ? 4 : 2))) throw new Error(`${left} rows are left.`);
+    // Each device's last proofs from before the boundary stay. So does its last observation, or in the release an
+    // ephemeral device's proofs.
+    if (left !== devices * (1.5 * ROWS + 2)) throw new Error(`${left} rows are left.`);
     return seconds;
   } finally {
     await server.remove();

@@ -40,7 +40,10 @@ interface Kind {
 
 async function publish({ url, token }: TestServer, databaseUrl: string, week: number): Promise<PolicyRef> {
   const file = 'policies/baseline.yaml';
-  const text = readFileSync(file, 'utf8').replace('git.example.com', `git-${week}.example.com`);
+  const text = readFileSync(file, 'utf8').replace(
+    '- git.example.com',
+    `$&\n        - git-${week}.example.com`,
+  );
   const reply = await fetch(url + policyRoutes.publish.path, {
     method: policyRoutes.publish.method,
     headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },

@@ -2,6 +2,7 @@
 // client has kept it busy, and after many updates. For fewer updates: npx tsx bench/daemon.ts UPDATES
 import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import type { PolicyContent } from '@lockstep/model';
 import { flushActivity, recordActivity, recordSession } from '../apps/agent/src/activity/record.js';
 import { Root } from '../apps/agent/src/host/root.js';
 import { addSession } from '../apps/agent/src/state/client-sessions.js';
@@ -24,14 +25,19 @@ function residentMb(pid: number): number {
   return children.reduce((sum, child) => sum + residentMb(Number(child)), residentBytesOf(pid) / 2 ** 20);
 }
 
-async function startMachine(projects: number) {
+type Step = 'work' | 'churn' | 'update';
+type Machine = { projects: number; pid: number } & Record<Step | 'stop', () => Promise<void>>;
+
+async function startMachine(projects: number): Promise<Machine> {
   const [authority, device] = [await startAuthority(), scratchDevice()];
   writeAccounts(device, ['dev']);
   const workstation = new Workstation(device, 'dev', projects);
   device.write('/home/dev/.codex/config.toml', 'model = "a-model"\n');
   const hosts = Array.from({ length: 200 }, (_, index) => `host${index}.round-0.test`);
   const content = JSON.stringify(baseline('targets: [claude-code, codex]\n', hosts));
-  let policy = await authority.publishContent(JSON.parse(content));
+  const contentOf = (round: number): PolicyContent =>
+    JSON.parse(content.replaceAll('round-0', `round-${round}`)) as PolicyContent;
+  let policy = await authority.publishContent(contentOf(0));
   await device.enroll(authority);
   const daemon = device.startAgent(['daemon']);
 
@@ -68,9 +74,7 @@ async function startMachine(projects: number) {
 
   async function update(): Promise<void> {
     for (let count = 0; count < UPDATES; count++) {
-      policy = await authority.publishContent(
-        JSON.parse(content.replaceAll('round-0', `round-${policy.revision}`)),
-      );
+      policy = await authority.publishContent(contentOf(policy.revision));
       await daemon.prints(new RegExp(`revision ${policy.revision}\\b.* is installed`));
     }
     await work();
@@ -86,7 +90,7 @@ async function startMachine(projects: number) {
 const machines = [await startMachine(20), await startMachine(2000)];
 const empty = start(process.execPath, ['-e', 'setInterval(() => {}, 1e6)']);
 
-async function idleAfter(step: 'work' | 'churn' | 'update', when: string): Promise<number[]> {
+async function idleAfter(step: Step, when: string): Promise<number[]> {
   await Promise.all(machines.map((machine) => machine[step]()));
   await delay(REST_MS);
   const floor = residentMb(empty.child.pid ?? 0);

@@ -3,8 +3,8 @@
 import { rmSync, statSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Report } from '@lockstep/trust';
-import { startAuthority } from '../test/support/authority.js';
-import { scratchDevice, STATE_FOLDER } from '../test/support/device.js';
+import { startAuthority, type Authority } from '../test/support/authority.js';
+import { scratchDevice, STATE_FOLDER, type ScratchDevice } from '../test/support/device.js';
 import { releasedBuild } from './peers/released.js';
 import { cpuMsBelow, cpuMsOf } from './processes.js';
 import { baseline, Workstation, writeAccounts } from './scan/workstation.js';
@@ -23,7 +23,22 @@ function print(line: string, isMet = true): void {
   if (!isMet) process.exitCode = 1;
 }
 
-async function enrolled(users: number, projectsEach: number, build?: string) {
+interface Enrolled {
+  authority: Authority;
+  device: ScratchDevice;
+  /** The first user's. */
+  workstation: Workstation;
+  stop: () => Promise<void>;
+}
+
+interface Machine extends Enrolled {
+  /** The daemon's. */
+  pid: number;
+  rest: () => Promise<void>;
+  timeUntil: (change: () => void, shows: (report: Report) => boolean) => Promise<number>;
+}
+
+async function enrolled(users: number, projectsEach: number, build?: string): Promise<Enrolled> {
   const [authority, device] = [await startAuthority(), scratchDevice('laptop-1', build)];
   const names = Array.from({ length: users }, (_, index) => `user${index}`);
   writeAccounts(device, names);
@@ -34,7 +49,7 @@ async function enrolled(users: number, projectsEach: number, build?: string) {
   return { authority, device, workstation, stop: () => authority.stop().then(device.remove) };
 }
 
-async function withDaemon(users: number, projectsEach: number, build?: string) {
+async function withDaemon(users: number, projectsEach: number, build?: string): Promise<Machine> {
   const machine = await enrolled(users, projectsEach, build);
   const daemon = machine.device.startAgent(['daemon']);
   const pid = daemon.child.pid ?? 0;
@@ -83,8 +98,6 @@ async function status(): Promise<void> {
   );
 }
 
-type Machine = Awaited<ReturnType<typeof withDaemon>>;
-
 /** Of a scan that can reuse nothing, as the timed one cannot. */
 async function fullScanMs({ device, pid, rest }: Machine): Promise<number> {
   await rest();
@@ -96,7 +109,8 @@ async function fullScanMs({ device, pid, rest }: Machine): Promise<number> {
 }
 
 async function rewrites(): Promise<void> {
-  const both = await Promise.all([withDaemon(1, 2000), withDaemon(1, 2000, await releasedBuild())]);
+  const released = await releasedBuild();
+  const both = await Promise.all([withDaemon(1, 2000), withDaemon(1, 2000, released)]);
   const [today] = both;
   try {
     const [before, started] = [both.map(({ pid }) => cpuMsOf(pid)), performance.now()];

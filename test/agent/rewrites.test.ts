@@ -93,7 +93,9 @@ test('a new project, an MCP server, trust and allowed tools each start a scan', 
   await authority.reportWhere(({ survey }) => survey?.extensions?.[0]?.name === 'tracker');
   for (const entry of [{ hasTrustDialogAccepted: true }, { allowedTools: ['Bash'] }]) {
     projects['/home/dev/new'] = { ...projects['/home/dev/new'], ...entry };
+    const before = scannedAt();
     await scanAfter(rewrite);
+    expect(scannedAt()).not.toBe(before);
   }
 });
 
@@ -113,5 +115,7 @@ test('where a settings file is a link to the list, any key of the list starts a 
   await scanAfter(() => symlinkSync(LIST, device.path(`${PROJECTS[0]}/.claude/settings.local.json`)));
   await scanAfter(rewrite);
   rewrite({ env: { NODE_OPTIONS: 'x' } });
-  await authority.reportWhere(({ findings }) => findings.some(({ key }) => key === 'env.NODE_OPTIONS'));
+  const isNew = ({ key }: { key: string }) => key === 'env.NODE_OPTIONS';
+  const { findings } = await authority.reportWhere((report) => report.findings.some(isNew));
+  expect(findings.find(isNew)?.file).toBe(`${PROJECTS[0]}/.claude/settings.local.json`);
 });

@@ -44,7 +44,7 @@ test('grouping loses no finding and changes none', () => {
     { requiredKeys: ['user', 'file', 'message'] },
   );
   const sorted = (all: Finding[]): string[] =>
-    all.map((each) => JSON.stringify(Object.entries(each).sort())).sort();
+    all.map((each) => JSON.stringify(each, Object.keys(each).sort())).sort();
   const { value: _value, ...base } = DOCKER;
   fc.assert(
     fc.property(fc.array(finding, { size: 'medium' }), (parts) => {

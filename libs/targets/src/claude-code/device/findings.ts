@@ -6,9 +6,10 @@ import type { Gates } from '../rules/gates.js';
 import type { Entry } from '../sources/entry.js';
 import { rejectionOf } from '../sources/rejection.js';
 import { describeSource, MAKE_READABLE, type Note, type SettingsSource } from '../sources/source.js';
-import { MOST_ALIKE } from './join.js';
 import type { Stray } from './snapshot.js';
 
+/** In one group of one file. */
+const MOST_UNKNOWN_KEYS = 50;
 const LONGEST_TEXT = 300;
 
 const CONSEQUENCES: Record<LockName, string> = {
@@ -154,7 +155,7 @@ export function sourceNotes(source: SettingsSource): Note[] {
       .filter((name) => !/^[_$/]/.test(name))
       .map((name) => `${group}.${name}`)
       .filter((key) => !settingFor(key) && !SANDBOX_GROUPS.includes(key))
-      .slice(0, MOST_ALIKE)
+      .slice(0, MOST_UNKNOWN_KEYS)
       .map((key) => ignored(shorten(key), 'the client knows no such key there'));
   });
   const { key, certain, expected } = rejectionOf(source) ?? {};

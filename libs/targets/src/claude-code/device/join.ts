@@ -12,7 +12,7 @@ import type { OpenRoute, Outside } from '../extensions/routes.js';
 import type { Control } from './controls.js';
 
 /** Findings of one kind in one file beyond this many become a count. */
-export const MOST_ALIKE = 50;
+const MOST_ALIKE = 50;
 
 const OF_A_SESSION =
   "It came from a session's command line, and counts while that session runs and for an hour after its start.";

@@ -1,5 +1,5 @@
 // Reports that name their states, and the limit on one device, against two replicas on one PostgreSQL.
-import { agentRoutes, Client, deviceRoutes } from '@lockstep/protocol';
+import { agentRoutes, Client, deviceRoutes, monitorRoutes, policyRoutes } from '@lockstep/protocol';
 import { stateHash, unverified, type PackedReport, type Report } from '@lockstep/trust';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { resigned, payloadOf } from '../fuzz/damage.fixture.js';
@@ -179,4 +179,22 @@ test('a device that has spent its allowance is told to wait by every replica, an
   await sendWhole(bystander);
   await spend(31.9);
   expect(await flooder.send(waiting)).toEqual(['stored']);
+});
+
+test("a monitor's results count a report that names its state and one that carries it", async () => {
+  const body = { policies: [policy('states', 'monitored.example.com')], monitor: true };
+  await server.client.call(policyRoutes.publish, { body });
+  const [naming, carrying] = [await synced(), await synced()];
+  const monitoring = {
+    policy: naming.trust.lease!.monitor!,
+    stopped: [{ ...finding('stopped'), reason: 'It is not listed.' }],
+    unjudged: 0,
+  };
+  await sendWhole(naming, { monitoring });
+  await carrying.report({ monitoring });
+  expect(
+    await server.client.call(monitorRoutes.show, { params: { name: 'states' }, query: {} }),
+  ).toMatchObject({
+    devices: { reported: 2 },
+  });
 });

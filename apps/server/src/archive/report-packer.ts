@@ -129,10 +129,7 @@ export class ReportPacker {
       const repeats =
         first &&
         first.reportedAt <= row.reportedAt &&
-        isDeepStrictEqual(
-          datedProofs({ ranAt }, first.proofs),
-          row.proofs,
-        );
+        isDeepStrictEqual(datedProofs({ ranAt }, first.proofs), row.proofs);
       if (repeats) (first.reruns ??= []).push([row.reportedAt.getTime(), ranAt]);
       else kept.push(row);
     }

@@ -8,6 +8,7 @@ import {
   policyStatusRoutes,
   type Approval,
   type PolicyUpload,
+  type Publication,
   type Submitted,
 } from '@lockstep/protocol';
 import { everyPage } from '@lockstep/reporting';
@@ -47,21 +48,23 @@ function shipped<T>(outcome: Submitted<T>): T {
 }
 
 const postgres = await startPostgres({ durable: true });
+type Figure = { ms: number; cpuMs: number };
 /** By call, then by size. */
-const figures = new Map<string, Map<number, { ms: number; cpuMs: number }>>();
+const figures = new Map<string, Map<number, Figure>>();
 
 async function measureAt(size: number): Promise<void> {
   const server = await startServer({ databaseUrl: await postgres.createDatabase() });
   const { client } = server;
-  const publish = (policies: PolicyUpload[]) => client.submit(policyRoutes.publish, { body: { policies } });
-  const pending = () =>
+  const publish = (policies: PolicyUpload[]): Promise<Submitted<Publication>> =>
+    client.submit(policyRoutes.publish, { body: { policies } });
+  const pending = (): Promise<Approval[]> =>
     everyPage((paging) => client.call(approvalRoutes.list, { query: { ...paging, state: 'pending' } }));
 
   async function time<T>(call: string, work: () => Promise<T>): Promise<T> {
     const [started, cpuBefore] = [performance.now(), cpuMsBelow(process.pid)];
     const result = await work();
     const figure = { ms: performance.now() - started, cpuMs: cpuMsBelow(process.pid) - cpuBefore };
-    figures.set(call, (figures.get(call) ?? new Map()).set(size, figure));
+    figures.set(call, (figures.get(call) ?? new Map<number, Figure>()).set(size, figure));
     return result;
   }
 
@@ -74,7 +77,7 @@ async function measureAt(size: number): Promise<void> {
     const folder = [parent(20), ...times(size - 1, (n) => team(n))];
     await time('Publish a new folder', () => publishFolder(folder));
     const approver = (await independent(server, 'approver', 'approver')).client;
-    const decide = (verb: 'approve' | 'deny', { id }: Approval) =>
+    const decide = (verb: 'approve' | 'deny', { id }: Approval): Promise<Approval> =>
       approver.call(approvalRoutes[verb], { params: { id }, body: {} });
     await setRule(client, true);
 
@@ -103,11 +106,10 @@ async function measureAt(size: number): Promise<void> {
     assert.equal((await time('List it after a restart', pending)).length, 1);
     await time('Approve it', () => decide('approve', regrouping));
 
-    const queue: Approval[] = [];
-    for (let n = 1; n < size / 2; n++) queue.push(held(await publish([team(size + n)])));
-    held(await time('Ask for a new one, as half as many wait', () => publish([team(size)])));
+    for (let n = 1; n < size / 2; n++) held(await publish([team(size + n)]));
+    const last = held(await time('Ask for a new one, as half as many wait', () => publish([team(size)])));
     assert.equal((await time('List those approvals', pending)).length, size / 2);
-    await time('Approve one of them', () => decide('approve', queue[0]!));
+    await time('Approve one of them', () => decide('approve', last));
     shipped(await time('Tighten one child meanwhile', () => publish([team(size - 2, 4)])));
   } finally {
     await server.remove();

@@ -2,6 +2,7 @@
 // Run: npx tsx bench/publish.ts [FOLDER_OF_ANOTHER_BUILD...]
 import assert from 'node:assert/strict';
 import { setTimeout as delay } from 'node:timers/promises';
+import { valueAt, type Json } from '@lockstep/model';
 import { enrollmentRoutes } from '@lockstep/protocol';
 import { scratchDevice } from '../test/support/device.js';
 import { startPostgres } from '../test/support/postgres.js';
@@ -27,10 +28,21 @@ async function stillness(): Promise<void> {
 const [opa, postgres] = await Promise.all([startOpa(domainsOf(0)), startPostgres({ durable: true })]);
 const endings: (() => unknown)[] = [() => postgres.stop(), () => opa.stop()];
 
-async function startLockstep(name: string, build: string) {
+interface Contender {
+  name: string;
+  /** Times one round, and adds to both lists. */
+  time(round: number): Promise<void>;
+  installed: number[];
+  answered: number[];
+}
+
+async function startLockstep(name: string, build: string): Promise<Contender> {
   const server = await startServer({ databaseUrl: await postgres.createDatabase(), build });
   const device = scratchDevice('laptop-1', build);
-  endings.push(() => server.remove(), device.remove);
+  endings.push(
+    () => server.remove(),
+    () => device.remove(),
+  );
   device.write('/etc/passwd', 'dev:x:42000:100::/home/dev:/bin/sh\n');
   device.write('/home/dev/.claude/settings.json', {});
   await publishRound(server, 0);
@@ -47,7 +59,8 @@ async function startLockstep(name: string, build: string) {
       fileHas(device, `round${round}.`).then(() => installed.push(performance.now() - started)),
       publishRound(server, round).then(() => answered.push(performance.now() - started)),
     ]);
-    assert.deepEqual(device.installed().sandbox.network.allowedDomains, domainsOf(round));
+    const settings = device.installed() as Json;
+    assert.deepEqual(valueAt(settings, ['sandbox', 'network', 'allowedDomains']), domainsOf(round));
   }
   return { name, time, installed, answered };
 }
@@ -55,7 +68,7 @@ async function startLockstep(name: string, build: string) {
 /** Prints the times, and returns their median. */
 function report(what: string, times: number[]): number {
   const sorted = times.toSorted((a, b) => a - b);
-  const [fastest, median, slowest] = [0, times.length >> 1, -1].map((place) => sorted.at(place)!.toFixed(1));
+  const [fastest, median, slowest] = [0, times.length >> 1, -1].map((place) => sorted.at(place)?.toFixed(1));
   console.log(`${what}: median ${median} ms, from ${fastest} to ${slowest}`);
   return Number(median);
 }

@@ -1,6 +1,7 @@
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { choosePolicy } from './choose.js';
-import { compilePolicies } from './compile.js';
+import { compileAmong, compilePolicies } from './compile.js';
 import { codes, compile, contentOf, json, locked } from './policy.fixture.js';
 
 const policy = (name, fields = {}) => ({
@@ -136,4 +137,38 @@ it('chooses by priority, then by labels matched, then by name', () => {
   expect(chosen({ team: 'a', os: 'linux' })).toBe('wide');
   expect(chosen({ team: 'a', os: 'linux', role: 'r' })).toBe('urgent');
   expect(choosePolicy(candidates.slice(1), {})).toBeNull();
+});
+
+it('compiling among only the policies that bear on a file gives what compiling among all gives', async () => {
+  const names = ['p0', 'p1', 'p2', 'p3', 'p4', 'p5'];
+  const sourceOf = (header: { name: string; extends: string | null; match: object }) => {
+    const settings = { sandbox: { network: { allowedDomains: [`${header.name}.example.com`] } } };
+    const text = JSON.stringify({ ...header, extends: header.extends ?? undefined, settings });
+    return { file: `${header.name}.json`, name: header.name, text };
+  };
+  const given = fc.record({
+    name: fc.constantFrom(...names, 'new'),
+    extends: fc.constantFrom(null, null, ...names, 'p9'),
+    match: fc.record({ team: fc.constantFrom(...names, 'a', 'b', 'c', 'd') }),
+  });
+  const parents = fc.array(fc.nat(9), { minLength: names.length, maxLength: names.length });
+  let spared = 0;
+  await fc.assert(
+    fc.asyncProperty(parents, fc.array(given, { minLength: 1, maxLength: 2 }), async (picks, headers) => {
+      const published = names.map((name, index) => ({
+        name,
+        extends: names.slice(0, index)[picks[index]! % (index + 1)] ?? null,
+        match: { team: name },
+        priority: 0,
+      }));
+      const [sources, all] = [headers.map(sourceOf), published.map(sourceOf)];
+      const among = await compileAmong(sources, published, async (wanted) => {
+        spared += all.length - wanted.length;
+        return all.filter(({ name }) => wanted.includes(name));
+      });
+      expect(among).toEqual(compilePolicies(sources, all));
+    }),
+    { seed: 4, numRuns: 60 },
+  );
+  expect(spared).toBeGreaterThan(60);
 });

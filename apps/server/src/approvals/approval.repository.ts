@@ -114,7 +114,7 @@ export class ApprovalRepository {
   }
 
   async noteChecked(id: string, checked: Checked): Promise<void> {
-    await this.database.manager.update(ApprovalRow, { id, state: 'pending' }, { checked: checked as object });
+    await this.database.manager.update(ApprovalRow, { id, state: 'pending' }, { checked });
   }
 
   /** False if it was closed already. */

@@ -1,7 +1,7 @@
 import { personKey, type Role } from '@lockstep/protocol';
 import { Injectable } from '@nestjs/common';
 import { Column, Entity, PrimaryColumn, Unique } from 'typeorm';
-import { Database } from '../../platform/index.js';
+import { Database, selectionOf } from '../../platform/index.js';
 
 /** A person is never deleted, so a name in the audit trail means one person for ever. */
 @Entity('people')
@@ -34,8 +34,13 @@ export class PersonRepository {
     return this.database.manager.find(PersonRow, { order: { key: 'ASC' } });
   }
 
-  named(name: string): Promise<PersonRecord | null> {
-    return this.database.manager.findOneBy(PersonRow, { key: personKey(name) });
+  async named(name: string): Promise<PersonRecord | null> {
+    const { manager } = this.database;
+    const columns = selectionOf(manager.dataSource.getMetadata(PersonRow), 'people');
+    const [row] = await manager.query<PersonRecord[]>(`SELECT ${columns} FROM people WHERE key = $1`, [
+      personKey(name),
+    ]);
+    return row ?? null;
   }
 
   /** The stored person, or one with no role who is not stored yet. */

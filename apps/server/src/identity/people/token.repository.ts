@@ -13,7 +13,7 @@ import {
   PrimaryColumn,
   Unique,
 } from 'typeorm';
-import { Clock, Database, type PresentedToken } from '../../platform/index.js';
+import { Clock, Database, selectionOf, type PresentedToken } from '../../platform/index.js';
 
 @Entity('tokens')
 @Unique('tokens_hash', ['hash'])
@@ -56,10 +56,18 @@ export class TokenRepository {
     return this.database.manager.find(TokenRow, { where, order: { createdAt: 'ASC', id: 'ASC' } });
   }
 
-  find(
+  /** Every call of a person's starts here, so it builds no query and no entity. */
+  async find(
     by: { id: string } | { hash: string } | { kind: 'first-admin' | 'restore' },
   ): Promise<TokenRow | null> {
-    return this.database.manager.findOneBy(TokenRow, by);
+    const { manager } = this.database;
+    const [column, value] = 'id' in by ? ['id', by.id] : 'hash' in by ? ['hash', by.hash] : ['kind', by.kind];
+    const columns = selectionOf(manager.dataSource.getMetadata(TokenRow), 'tokens');
+    const [row] = await manager.query<TokenRow[]>(
+      `SELECT ${columns} FROM tokens WHERE ${column} = $1 LIMIT 1`,
+      [value],
+    );
+    return row ?? null;
   }
 
   unrevokedOf(person: string): Promise<TokenRow[]> {

@@ -15,7 +15,7 @@ test('it finds the moves that trying every device finds, so nothing that loosens
       const [{ concerns, moves, complete }, expected] = [judged(transition), bruteForce(transition)];
       expect(moves.map(({ from, to }) => `${from} ${to}`).sort()).toEqual(expected.moves);
       expect({ waits: concerns.length > 0, complete }).toEqual({ waits: expected.waits, complete: true });
-      if (expected.leavesLooser) expect(concerns).not.toEqual([]);
+      expect(expected.leavesLooser && concerns.length === 0).toBe(false);
       seen.moves += moves.length;
       if (concerns.length === 0) seen.passed += transition.revised.length;
     }),
@@ -36,8 +36,8 @@ test('a search that stops at any limit makes the change wait, and one that does 
   fc.assert(
     fc.property(transitions, limits, (transition, limit) => {
       const { concerns, moves, complete } = judged(transition, { ...SEARCH_LIMITS, ...limit });
-      if (complete) expect(moves).toHaveLength(bruteForce(transition).moves.length);
-      else expect(concerns.length).toBeGreaterThan(moves.length);
+      const hasAll = moves.length === bruteForce(transition).moves.length;
+      expect(complete ? hasAll : concerns.length > moves.length).toBe(true);
       stopped += Number(!complete);
     }),
     { seed: 6, numRuns: 150 },
@@ -63,8 +63,8 @@ test('while the fingerprint of a waiting change stays the same, so does its judg
       const later = over(live, published).filter(({ name }) => name !== deleted[0]?.name);
       const isSame = snapshot(live).fingerprint(inputs) === snapshot(later).fingerprint(inputs);
       const [then, now] = [bruteForce(transition), bruteForce({ ...transition, live: later })];
-      if (isSame)
-        expect({ waits: now.waits, moves: now.moves }).toEqual({ waits: then.waits, moves: then.moves });
+      const isUnchanged = now.waits === then.waits && now.moves.join() === then.moves.join();
+      expect(isSame && !isUnchanged).toBe(false);
       if (isSame && published.length > 0 && inputs.selectors.length > 0) seen.same++;
       if (now.moves.join() !== then.moves.join()) seen.moved++;
     }),

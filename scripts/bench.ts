@@ -22,6 +22,7 @@ const BENCHMARKS = [
   'authoring',
   'prove',
   'threads',
+  'features',
 ];
 
 const asked = process.argv.slice(2);

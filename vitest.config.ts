@@ -10,14 +10,14 @@ const packages = ['test/{install,desktop,mdm,machines}/*.test.ts', 'test/operati
 const slow = [
   'test/end-to-end/{packaging,demo}.test.ts',
   'test/faults/*.test.ts',
-  'test/agent/{activity,crash,prove}.test.ts',
+  'test/agent/{activity,crash,prove,report-flood}.test.ts',
   'test/{enrollment/fleet,limits/requests,launcher/install,run/pass-through}.test.ts',
   'test/prove/{learning,prove}.test.ts',
   'test/server/{rollouts,startup}.test.ts',
   'test/cli/{activity,monitor,policy-repository,traffic}.test.ts',
   'test/console/!(first-run).test.ts',
   'test/daily-work/{inside,blocked,learning,activity-hook,git-remote,tools}.test.ts',
-  'test/operations/{activity,backup,restore}.test.ts',
+  'test/operations/{activity,backup,live-backup,restore}.test.ts',
   'test/clients/{device-proof,prove,differential-extensions,second-mounts,codex-stops,codex-activity}.test.ts',
 ];
 const globalSetup = './test/support/shared-postgres.ts';

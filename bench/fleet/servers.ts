@@ -5,6 +5,7 @@ import { policyRefSchema, type PolicyRef } from '@lockstep/model';
 import { compilePolicies } from '@lockstep/policy';
 import { agentRoutes, Client, enrollmentRoutes, policyRoutes, type Connection } from '@lockstep/protocol';
 import { rootOfToken, sha256Hex } from '@lockstep/trust';
+import { transformSync } from 'esbuild';
 import * as z from 'zod';
 import type { Copy, Enrolled, Outcome, SwarmPlan, Target } from '../../scripts/fleet/swarm.js';
 import { sql, type Postgres } from '../../test/support/postgres.js';
@@ -46,7 +47,12 @@ const DEVICES_TABLES = `SELECT table_name AS name, json_agg(column_name) FILTER 
   WHERE table_schema = 'public' AND table_type = 'BASE TABLE'
   GROUP BY 1 HAVING table_name = 'devices' OR bool_or(column_name = 'device_id')`;
 const OWN_COLUMNS = ['id', 'key_id', 'public_key', 'credential_hash', 'labels'];
-const PROFILER = `--import=${new URL('profiler.js', import.meta.url).href}`;
+
+/** Node's option that preloads `profiler.ts`. It is compiled here, so that no loader runs in the server. */
+function profilerOption(): string {
+  const { code } = transformSync(readFileSync(new URL('profiler.ts', import.meta.url)), { loader: 'ts' });
+  return `--import=data:text/javascript;base64,${Buffer.from(code).toString('base64')}`;
+}
 
 export class Replicas implements Servers {
   private ca: string | undefined;
@@ -61,7 +67,7 @@ export class Replicas implements Servers {
 
   static async start(postgres: Postgres, { release, replicas = 1, profile }: Build): Promise<Replicas> {
     const databaseUrl = await postgres.createDatabase();
-    const env = profile ? { NODE_OPTIONS: PROFILER, PROFILE_FOLDER: resolve(profile) } : {};
+    const env = profile ? { NODE_OPTIONS: profilerOption(), PROFILE_FOLDER: resolve(profile) } : {};
     const options: ServerOptions = { databaseUrl, build: release, env };
     const first = await startServer(options);
     const others = await Promise.all(Array.from({ length: replicas - 1 }, () => startServer(options)));
@@ -115,19 +121,19 @@ export class Replicas implements Servers {
   }
 
   async checkStored(outcomes: Outcome[]): Promise<void> {
-    const [{ count }] = await sql(
+    const [{ count }] = (await sql(
       this.databaseUrl,
       `SELECT count(*)::integer FROM json_to_recordset($1) sent (id uuid, counter bigint, digest text)
          JOIN devices USING (id) JOIN device_states state ON state.device_id = id
          JOIN reports ON reports.device_id = id AND reports.counter = sent.counter
        WHERE report_counter = sent.counter AND state.reported -> 'policy' ->> 'digest' = sent.digest`,
       [JSON.stringify(outcomes)],
-    );
+    )) as [{ count: number }];
     if (count !== outcomes.length) throw new Error(`Of ${outcomes.length} reports, ${count} are stored.`);
   }
 
   async copy(copies: Copy[]): Promise<void> {
-    const tables: { name: string; columns: string[] }[] = await sql(this.databaseUrl, DEVICES_TABLES);
+    const tables = (await sql(this.databaseUrl, DEVICES_TABLES)) as { name: string; columns: string[] }[];
     const given = 'json_to_recordset($1) given (copy uuid, original uuid)';
     const statements = tables.map(({ name, columns }) => {
       const copied = columns.filter((column) => name !== 'devices' || !OWN_COLUMNS.includes(column));

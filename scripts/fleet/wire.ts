@@ -44,7 +44,7 @@ export class Wire {
     // One timer for all is much cheaper than one for each call.
     setInterval(() => {
       const now = performance.now();
-      for (const wire of Wire.all) if (wire.endsAt < now) wire.close('timed out');
+      for (const wire of Wire.all) wire.closeIfDue(now);
     }, 500).unref();
   }
 
@@ -89,6 +89,10 @@ export class Wire {
     this.socket.destroy();
     this.caller?.reject(new Unanswered(why));
     this.caller = undefined;
+  }
+
+  closeIfDue(now: number): void {
+    if (this.endsAt < now) this.close('timed out');
   }
 
   private receive(size: number): boolean {

@@ -9,8 +9,8 @@ import { buildChunks, precompile, SPLIT } from './split-bundles.js';
 /** What the entry of `run` reads late. */
 const AFTER_RUN = {
   'launch-program': 'apps/agent/src/launch/program.ts',
-  'launch-steps': 'apps/agent/src/launch/steps.ts',
-  'launch-supervisor': 'apps/agent/src/launch/run/supervisor.ts',
+  'launch-steps': 'apps/agent/src/launch/helper/steps.ts',
+  'launch-supervisor': 'apps/agent/src/launch/start/supervisor.ts',
 };
 
 /** These share their code through chunks, so a command reads only what it uses, and `import()` reads it late. */

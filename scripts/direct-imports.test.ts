@@ -5,8 +5,8 @@ import { commonJs } from './bundles.js';
 import { directImports } from './direct-imports.js';
 
 const PATHS = {
-  run: ['launch/steps.ts', 'launch/run/supervisor.ts'],
-  launcher: ['launch/program.ts', 'launch/helper/serve.ts', 'launch/extension/own-hooks.ts'],
+  run: ['launch/helper/steps.ts', 'launch/start/supervisor.ts'],
+  launcher: ['launch/program.ts', 'launch/helper/serve.ts', 'launch/start/own-hooks.ts'],
   daemon: ['daemon/main.ts', 'daemon/thread-watch.ts', 'daemon/spool-watch.ts'],
 };
 

@@ -1,7 +1,7 @@
 // The entry of `run` and of the launcher. It is bundled by itself, with Node's own modules and no package, because a
 // launch through the helper is over in less time than they take to load. Whatever it imports with `import()` is read late.
-import { checkFetch } from './extension/web-fetch.js';
-import { launchExtension, run } from './run/run.js';
+import { checkFetch } from './start/web-fetch.js';
+import { launchExtension, run } from './start/run.js';
 
 /** The usual command lines, which have no option to parse. Undefined for any other. */
 function quickly(args: string[], root?: string): Promise<number> | undefined {

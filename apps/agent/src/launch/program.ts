@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { runAgent } from '../host/program.js';
 import { Root } from '../host/root.js';
-import { addRunCommand } from './run/command.js';
+import { addRunCommand } from './start/command.js';
 import { exitWith } from './run/notices.js';
 import './run/jitless.js';
 
@@ -18,7 +18,7 @@ function addLaunchCommand(program: Command, failed?: Promise<number>): void {
       const root = Root.of(command);
       if (failed) return exitWith(failed);
       if (hook === undefined)
-        return exitWith((await import('./run/run.js')).launchExtension(root.flag, line));
+        return exitWith((await import('./start/run.js')).launchExtension(root.flag, line));
       if (line === 'helper') return exitWith((await import('./helper/serve.js')).serve(root, hook));
       if (line === 'activity')
         return exitWith((await import('./activity/hook.js')).runActivityHook(root, hook));
@@ -26,8 +26,8 @@ function addLaunchCommand(program: Command, failed?: Promise<number>): void {
       if (hook === 'learning-proxy')
         return exitWith((await import('./extension/learning-proxy.js')).runLearningProxy(root));
       if (hook === 'session-start' || hook === 'config-change')
-        return exitWith((await import('./extension/own-hooks.js')).runOwnHook(root, hook));
-      return exitWith((await import('./extension/web-fetch.js')).checkFetch(root.flag));
+        return exitWith((await import('./start/own-hooks.js')).runOwnHook(root, hook));
+      return exitWith((await import('./start/web-fetch.js')).checkFetch(root.flag));
     });
 }
 

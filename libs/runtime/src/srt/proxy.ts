@@ -14,7 +14,14 @@ interface Setup {
   domains: () => Domains;
 }
 
-function loadParts() {
+function loadParts(): Promise<
+  [
+    typeof import('@anthropic-ai/sandbox-runtime/dist/sandbox/http-proxy.js'),
+    typeof import('@anthropic-ai/sandbox-runtime/dist/sandbox/socks-proxy.js'),
+    typeof import('@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js'),
+    typeof import('@anthropic-ai/sandbox-runtime/dist/sandbox/resolved-address-guard.js'),
+  ]
+> {
   return Promise.all([
     import('@anthropic-ai/sandbox-runtime/dist/sandbox/http-proxy.js'),
     import('@anthropic-ai/sandbox-runtime/dist/sandbox/socks-proxy.js'),

@@ -15,7 +15,7 @@ import {
 } from 'node:fs';
 import { resolve } from 'node:path';
 import { realLocation, SHELL } from '@lockstep/runtime';
-import type { InputOf, OutputOf, Step } from '../steps.js';
+import type { InputOf, OutputOf, Step } from './steps.js';
 import {
   addressFor,
   findHelper,
@@ -50,7 +50,7 @@ export class Steps {
     const reply = this.#helper && (await ask(this.#helper, { step, input, atMs: Date.now() }));
     if (reply?.output !== undefined) return reply.output as OutputOf<Name>;
     if (this.#helper && !reply) this.#dismiss(this.#helper);
-    return (await import('../steps.js')).doStep(step, input);
+    return (await import('./steps.js')).doStep(step, input);
   }
 
   /** Starts a helper for later launches, if there is none. It gets nothing of this process's variables or folder. */

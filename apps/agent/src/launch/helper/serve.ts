@@ -22,7 +22,7 @@ import type { Root } from '../../host/root.js';
 import { STATE } from '../../state/files.js';
 import { findCaller } from '../run/caller.js';
 import { planJob, verifiedPolicy } from '../run/plan.js';
-import { doStep, type InputOf, type Step } from '../steps.js';
+import { doStep, type InputOf, type Step } from './steps.js';
 import { addressFor, installation, WAKE_SIGNAL, type Reply, type Request } from './address.js';
 
 const IDLE_MS = 5 * 60_000;

@@ -1,6 +1,6 @@
 // The managed hook that checks a call of WebFetch. If anything fails, it blocks the call.
 import { Steps } from '../helper/client.js';
-import { givenLaunch } from '../run/run.js';
+import { givenLaunch } from './run.js';
 import { deliver } from './hook-output.js';
 
 /** Returns the hook's exit code. */
@@ -12,7 +12,7 @@ export async function checkFetch(root: string | undefined): Promise<number> {
     steps.warmUp();
     return (await deliver(verdict, steps.root)) ?? 0;
   } catch (error) {
-    (await import('../run/supervisor.js')).notice((error as Error).message);
+    (await import('./supervisor.js')).notice((error as Error).message);
     return 2;
   }
 }

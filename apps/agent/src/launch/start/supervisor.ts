@@ -22,14 +22,14 @@ import { Root } from '../../host/root.js';
 import { markRun } from '../../threads/mark-run.js';
 import { useOwnProxy } from '../extension/environment.js';
 import { serverName } from '../extension/named-server.js';
-import { BlockNotices } from './block-notices.js';
-import type { FoundCaller } from './caller.js';
-import { followPolicy } from './follow-policy.js';
-import { gitLimits } from './git-limits.js';
-import type { NewSubmodules } from './new-submodules.js';
-import { notice, noticeWhenSeen, refusal, releaseNotices } from './notices.js';
-import { callerOf, settingsOf, type JobPlan } from './plan.js';
-import './jitless.js';
+import { BlockNotices } from '../run/block-notices.js';
+import type { FoundCaller } from '../run/caller.js';
+import { followPolicy } from '../run/follow-policy.js';
+import { gitLimits } from '../run/git-limits.js';
+import type { NewSubmodules } from '../run/new-submodules.js';
+import { notice, noticeWhenSeen, refusal, releaseNotices } from '../run/notices.js';
+import { callerOf, settingsOf, type JobPlan } from '../run/plan.js';
+import '../run/jitless.js';
 
 export { notice };
 
@@ -153,7 +153,7 @@ export class Supervisor {
     const printed = signsIn(said, command.join(' '));
     const signs = printed.length > 0 ? printed : signsOfPsql(command, env, code);
     if (signs.length === 0) return [];
-    const { blockLines } = await import('./block-lines.js');
+    const { blockLines } = await import('../run/block-lines.js');
     return blockLines(signs, {
       root: caller.root,
       runtime: 'srt',

@@ -5,7 +5,7 @@ import { PassThrough, type Readable } from 'node:stream';
 import type { Steps } from '../helper/client.js';
 import type { Basis } from '../run/plan.js';
 import { say } from '../run/say.js';
-import type { Verdict } from './objections.js';
+import type { Verdict } from '../extension/objections.js';
 
 /** Such a key, or an escape that could spell part of it. */
 const SUSPECT = /updated(Input|Permissions)|[dD]ecision|\\u/;
@@ -60,7 +60,7 @@ export async function deliver(
   { block, drop, activity }: Verdict,
   root?: string,
 ): Promise<number | undefined> {
-  if (activity.length > 0) await (await import('../run/supervisor.js')).recordAll(root, activity);
+  if (activity.length > 0) await (await import('./supervisor.js')).recordAll(root, activity);
   const message = block ?? drop;
   if (message) say(message);
   return block ? 2 : undefined;

@@ -2,10 +2,10 @@
 // So each step takes and gives plain data, reads the disk afresh, and can be cut short and done again. Of its process
 // it may use only the working folder, which is the launch's, and what `helper/address.ts` makes sure is the same.
 import { buildSandbox } from '@lockstep/runtime';
-import { planExtension } from './extension/launch.js';
-import { judgeFetch, judgeHook } from './extension/objections.js';
-import { planRun } from './run/plan.js';
-import './run/jitless.js';
+import { planExtension } from '../extension/launch.js';
+import { judgeFetch, judgeHook } from '../extension/objections.js';
+import { planRun } from '../run/plan.js';
+import '../run/jitless.js';
 
 export const STEPS = { planRun, planExtension, buildSandbox, judgeHook, judgeFetch };
 

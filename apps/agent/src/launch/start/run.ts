@@ -5,14 +5,14 @@ import { readFileSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { exitCodeOf, launch, type Sandboxed, type Word } from '@lockstep/runtime';
 import { givenVariables } from '../extension/given.js';
-import { guardHook } from '../extension/hook-output.js';
+import { guardHook } from './hook-output.js';
 import type { LauncherCall } from '../extension/session.js';
 import { Steps } from '../helper/client.js';
-import { Companions } from './companions.js';
-import { watchNewSubmodules } from './new-submodules.js';
-import type { JobPlan, Launch } from './plan.js';
-import { relaySignals, type SignalRelay } from './relay-signals.js';
-import { say } from './say.js';
+import { Companions } from '../run/companions.js';
+import { watchNewSubmodules } from '../run/new-submodules.js';
+import type { JobPlan, Launch } from '../run/plan.js';
+import { relaySignals, type SignalRelay } from '../run/relay-signals.js';
+import { say } from '../run/say.js';
 import type { Supervisor } from './supervisor.js';
 
 /** The command stays in the terminal's job, which gets these from the terminal itself. */

@@ -6,13 +6,13 @@ import { contentInForce } from '../../state/exceptions-in-force.js';
 import { Steps } from '../helper/client.js';
 import { notice } from '../run/notices.js';
 import { verifiedPolicy } from '../run/plan.js';
-import { givenVariables } from './given.js';
-import { announcePresence } from './home-files.js';
-import { parsed } from './hook-answer.js';
-import { offerBroker } from './session-broker.js';
-import { reportStart } from './session-report.js';
-import { makeFolders, restoreVariables } from './session-start.js';
-import { openSession } from './session.js';
+import { givenVariables } from '../extension/given.js';
+import { announcePresence } from '../extension/home-files.js';
+import { parsed } from '../extension/hook-answer.js';
+import { offerBroker } from '../extension/session-broker.js';
+import { reportStart } from '../extension/session-report.js';
+import { makeFolders, restoreVariables } from '../extension/session-start.js';
+import { openSession } from '../extension/session.js';
 
 /** Returns the hook's exit code, which is always 0. */
 export async function runOwnHook(root: Root, name: 'session-start' | 'config-change'): Promise<number> {

@@ -1,1 +1,0 @@
-export { addRunCommand } from '../start/command.js';

@@ -179,7 +179,9 @@ async function measure(kind: Kind, url: string): Promise<void> {
     const verified = await verifiedReports(server, began, Date.now() + weeks * 168 * HOUR_MS - 1000);
     if (verified !== DEVICES * weeks * 168) throw new Error(`Only ${verified} reports verify offline.`);
     const tables = [...(await sizesOf(url))].map(([table, bytes]) => {
-      const weekly = (bytes - (halfway.get(table) ?? 0)) / (weeks - (weeks >> 1));
+      // Packing leaves about eight days in `reports`, however long the run, so there is no growth to project.
+      const grown = table === 'reports' && !kind.build ? 0 : Math.max(bytes - (halfway.get(table) ?? 0), 0);
+      const weekly = grown / (weeks - (weeks >> 1));
       const retained = bytes - (empty.get(table) ?? 0) + weekly * (RETAINED_WEEKS - weeks);
       return { table, mb: retained / DEVICES / 1e6 };
     });

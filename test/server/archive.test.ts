@@ -288,6 +288,8 @@ test('a state stays if a report that names it is being taken as the last one goe
 
 test('the server packs by itself', async () => {
   await server.stop();
+  clock.pass(DAY_MS);
+  passedMs += DAY_MS;
   // Or it would doubt a clock that has run three weeks since it last noted the time.
   await sql(url, 'UPDATE known_time SET known_at = $1', [iso(now())]);
   await server.restart();

@@ -47,7 +47,7 @@ export async function withSite<T>(
     const { token: enrolmentToken } = await server.client.call(enrollmentRoutes.create, { body });
     await machine.enroll({ url: recorder.url, token: enrolmentToken });
     const { root, keys } = await server.client.call(keyRoutes.list, {});
-    const overrides = await server.client.call(findingRoutes.overrides, { query: { limit: 1 } });
+    const overrides = await server.client.call(findingRoutes.overrides, { query: { limit: 50 } });
     const names = {
       ...organisation.names,
       ...organisation.tokens,
@@ -55,7 +55,7 @@ export async function withSite<T>(
       url: recorder.url,
       hourAgo: new Date(Date.now() - 3_600_000).toISOString(),
       root: root.id,
-      override: overrides.items[0]?.id ?? '',
+      override: overrides.items.find(({ people }) => people > 0)?.id ?? '',
       signingKey: keys[0]?.id ?? '',
       thread: await useMachine(machine, scale),
       emptyDatabase: await postgres.createDatabase(),

@@ -1,5 +1,5 @@
 import { LOCK_NAMES, mapLocks, type LockName } from '@lockstep/model';
-import { afterSpending, SERVER_ALLOWANCE, waitMs } from '@lockstep/protocol';
+import { afterSpending, OTHER_CHANGES, SERVER_ALLOWANCE, waitMs } from '@lockstep/protocol';
 import { statesOf } from '@lockstep/trust';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { fingerprintOf, Pacer, type Draft } from './pacer.js';
@@ -143,4 +143,13 @@ test("a day of the worst flood stays within the server's allowance", () => {
   }
   expect(waitMs(SERVER_ALLOWANCE, fullMs, Date.now())).toBe(0);
   expect(fullMs - Date.now()).toBeLessThan(HOUR);
+});
+
+test('a return to an earlier state counts in full, since the server reads it again', () => {
+  const { queue, change } = daemon();
+  for (let step = 0; step < 60; step++) change({ value: `${step % 2}`.padEnd(100_000) });
+  const bytes = queue.flatMap((draft) => [...statesOf(draft).states.values()]).join().length;
+  expect(bytes).toBeLessThan(1.05 * OTHER_CHANGES.burst);
+  change({ broken: ['sandbox'] });
+  expect(queue.at(-1)?.locks.sandbox.state).toBe('broken');
 });

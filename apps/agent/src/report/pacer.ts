@@ -11,7 +11,6 @@ export type Draft = Omit<Report, 'counter' | 'previous' | 'incidents'>;
 
 /** With no more than this in new states, a change of a lock keeps its lists whatever is left of the allowance. */
 const SMALL_BYTES = 8 * 1024;
-const STATES_REMEMBERED = 50;
 
 /** The same for drafts that differ only in their times. */
 export function fingerprintOf({ madeAt: _madeAt, scannedAt: _scannedAt, ...facts }: Draft): string {
@@ -26,7 +25,7 @@ export class Pacer {
     | undefined;
   /** The first scan that saw the locks as they are now, while the queue still has them worse. */
   private mended: Draft | undefined;
-  private recentStates: string[] = [];
+  private lastStates: string[] = [];
   private timer: NodeJS.Timeout | undefined;
 
   /** `onDue` asks for another scan, once what had to wait may be reported. */
@@ -82,9 +81,10 @@ export class Pacer {
     return this.note(draft);
   }
 
+  /** As the server counts: it reads a stored state again, unless the report before named it too. */
   private newBytesOf(draft: Draft): number {
     return [...statesOf(draft).states]
-      .filter(([hash]) => !this.recentStates.includes(hash))
+      .filter(([hash]) => !this.lastStates.includes(hash))
       .reduce((sum, [, text]) => sum + Buffer.byteLength(text), 0);
   }
 
@@ -97,8 +97,7 @@ export class Pacer {
       grant: grantOf(draft),
       fingerprint: fingerprintOf(draft),
     };
-    const hashes = new Set([...statesOf(draft).states.keys(), ...this.recentStates]);
-    this.recentStates = [...hashes].slice(0, STATES_REMEMBERED);
+    this.lastStates = [...statesOf(draft).states.keys()];
     return draft;
   }
 

@@ -2,6 +2,7 @@
 import { diffPolicies } from '@lockstep/policy';
 import type { Widening } from '@lockstep/protocol';
 import type { PolicyContent } from '@lockstep/model';
+import type { DiffOptions } from '@lockstep/targets';
 
 export function opensAnything(before: PolicyContent | null, after: PolicyContent): boolean {
   const { changes } = diffPolicies(before, after, { examples: false });
@@ -9,7 +10,12 @@ export function opensAnything(before: PolicyContent | null, after: PolicyContent
 }
 
 /** Why a device that goes from one policy to another may end up looser. Null is no policy. */
-export function moveConcerns(who: string, from: PolicyContent | null, to: PolicyContent | null): Widening[] {
+export function moveConcerns(
+  who: string,
+  from: PolicyContent | null,
+  to: PolicyContent | null,
+  options?: DiffOptions,
+): Widening[] {
   if (!to) {
     return from
       ? [{ message: `${who} would leave ${from.name} for no policy, and get no more changes.` }]
@@ -18,13 +24,16 @@ export function moveConcerns(who: string, from: PolicyContent | null, to: Policy
   if (!from) {
     // A device keeps its installed policy when none is assigned, so it may still hold a stricter one.
     const message = `${who} with no policy would get ${to.name}, in place of whatever is installed.`;
-    return [{ message, diff: diffPolicies(null, to) }];
+    return [{ message, diff: diffPolicies(null, to, options) }];
   }
   const [before, after] = [onDevice(from), onDevice(to)];
   if (!opensAnything(before, after)) return [];
   const target = to.name === from.name ? 'another revision of it' : to.name;
   return [
-    { message: `${who} would move from ${from.name} to ${target}.`, diff: diffPolicies(before, after) },
+    {
+      message: `${who} would move from ${from.name} to ${target}.`,
+      diff: diffPolicies(before, after, options),
+    },
   ];
 }
 

@@ -91,13 +91,26 @@ const teams = (count: number, label: string, hostsOf: (n: number) => string[]): 
 const regrouping = (live: Sample[], revised: Sample[]) =>
   judge({ live: [version('base', [], {}), ...live], rollouts: [], revised, removed: [], staged: false });
 
-test('when every policy could take devices from every other, it lists some moves and each new match', () => {
+test('when every policy could take devices from every other, it lists moves from and to each, and each new match', () => {
   const own = (n: number): string[] => [`h${n}`];
   const { concerns, moves, complete } = regrouping(teams(60, 'team', own), teams(60, 'unit', own));
-  expect([moves.length, complete]).toEqual([SEARCH_LIMITS.listed, false]);
+  const distinct = (end: 'from' | 'to'): number => new Set(moves.map((move) => move[end])).size;
+  expect([distinct('from'), distinct('to'), complete]).toEqual([61, 60, false]);
+  expect(moves.length).toBeLessThanOrEqual(SEARCH_LIMITS.listed + 2 * 60);
   const rematched = concerns.filter(({ diff }) => diff?.changes.some(({ key }) => key === 'match'));
   expect(rematched).toHaveLength(60);
   expect(concerns[60]?.message).toMatch(/^Devices could move between more policies than are listed/);
+});
+
+test('one policy that takes devices from many shows every move, and the worst though it comes last', () => {
+  const strict = version('strict', [], { team: 'last' });
+  const live = [...teams(60, 'team', () => ['x']), strict];
+  const { concerns, moves, complete } = regrouping(live, [version('lab', ['x', 'y'], { site: 'lab' }, 1)]);
+  expect([moves.length, complete]).toEqual([62, true]);
+  expect(concerns.at(-1)).toMatchObject({
+    message: expect.stringContaining('would move from strict to lab') as string,
+    diff: { changes: [{ entry: 'x.example.com' }, { entry: 'y.example.com' }] },
+  });
 });
 
 test('thousands of moves between policies that are alike need no approval, and one that loosens among them does', () => {

@@ -7,12 +7,15 @@ import { moveConcerns, MoveJudge, opensAnything } from './device-moves.js';
 
 /**
  * Where many policies change places at once, a device could move between any two, so the moves can number the square
- * of the policies. Past any of these limits the search stops, and the change waits for approval.
+ * of the policies. Past any of these limits some moves may go unlisted, and the change waits for approval.
  */
 export const SEARCH_LIMITS = {
   /** A device may be in any combination of rollouts, and each is judged. */
   rollouts: 6,
-  /** Moves to a looser policy, each of which is shown with its diff. */
+  /**
+   * Moves to a looser policy, each of which is shown with its diff. After so many, a move is listed only if it is the
+   * first from its policy or the first to the other, so that harmless moves cannot crowd a policy out of sight.
+   */
   listed: 50,
   /** Pairs of policies that a device might move between. */
   pairs: 400_000,
@@ -36,7 +39,7 @@ export interface Judgement {
   concerns: Widening[];
   /** The digests of each move between policies that is among the concerns. */
   moves: { from: string | null; to: string | null }[];
-  /** False if the search stopped at a limit, so that there may be more moves. */
+  /** False if the search met a limit, so that there may be more moves. */
   complete: boolean;
 }
 
@@ -71,28 +74,28 @@ export function neighboursOf<T extends Candidate>(selectors: Labels[], index: Po
 
 export function judge(transition: Transition, limits = SEARCH_LIMITS): Judgement {
   const { live, revised, removed } = transition;
-  const { loosening, takingPart, stoppedBecause } = searchMoves(transition, limits);
+  const { loosening, takingPart, incompleteBecause } = searchMoves(transition, limits);
   const liveByName = byName(live);
   const concerns: Widening[] = removed.map((name) => ({ message: `${name} would be deleted.` }));
   for (const next of revised) {
     const current = liveByName.get(next.name) ?? null;
     // If a new match or priority moves devices, and all those moves are judged, this diff leaves the two fields out.
-    const isJudged = stoppedBecause === null && takingPart.has(next.name);
+    const isJudged = incompleteBecause === null && takingPart.has(next.name);
     if (isJudged && !current) continue;
     const { match, priority } = isJudged && current ? current : next;
     const placed = { ...next, match, priority };
     if (opensAnything(current, placed))
       concerns.push({ message: `${next.name} would change.`, diff: diffPolicies(current, placed) });
   }
-  if (stoppedBecause !== null) concerns.push({ message: stoppedBecause });
+  if (incompleteBecause !== null) concerns.push({ message: incompleteBecause });
 
-  for (const [from, to] of loosening) {
+  for (const [place, [from, to]] of loosening.entries()) {
     const labels = { ...from?.match, ...to?.match };
     const who = Object.keys(labels).length > 0 ? `A device labelled ${labelsText(labels)}` : 'A device';
-    concerns.push(...moveConcerns(who, from, to));
+    concerns.push(...moveConcerns(who, from, to, { examples: place < limits.listed }));
   }
   const moves = loosening.map(([from, to]) => ({ from: from?.digest ?? null, to: to?.digest ?? null }));
-  return { concerns, moves, complete: stoppedBecause === null };
+  return { concerns, moves, complete: incompleteBecause === null };
 }
 
 type Move = [from: Version | null, to: Version | null];
@@ -101,8 +104,8 @@ interface Search {
   loosening: Move[];
   /** The policies that lose devices to another, or gain them. */
   takingPart: Set<string | undefined>;
-  /** For the approver, if the search was cut short. */
-  stoppedBecause: string | null;
+  /** For the approver, if moves may be missing. */
+  incompleteBecause: string | null;
 }
 
 const TOO_MANY_MOVES =
@@ -111,8 +114,8 @@ const TOO_MANY_MOVES =
 function searchMoves(transition: Transition, limits: typeof SEARCH_LIMITS): Search {
   const { live, revised } = transition;
   const [loosening, takingPart] = [new Map<string, Move>(), new Set<string | undefined>()];
-  const result = (stoppedBecause: string | null): Search => {
-    return { loosening: [...loosening.values()], takingPart, stoppedBecause };
+  const result = (incompleteBecause: string | null): Search => {
+    return { loosening: [...loosening.values()], takingPart, incompleteBecause };
   };
   if (!mayMove(transition)) return result(null);
   const relevant = relevantRollouts(transition);
@@ -122,11 +125,14 @@ function searchMoves(transition: Transition, limits: typeof SEARCH_LIMITS): Sear
   const [inForce, published] = [new Set(live), new Set(revised)];
   const versions = live.length + revised.length + relevant.flatMap(({ policies }) => policies).length;
   const moves = new MoveJudge();
-  let pairs = 0;
+  const [left, entered] = [new Set<Version | null>(), new Set<Version | null>()];
+  let [pairs, hasUnlisted] = [0, false];
   for (const [before, after] of statesOf({ ...transition, rollouts: relevant })) {
     for (const [from, to] of possibleMoves(before, after)) {
       if (++pairs > limits.pairs || moves.comparisons > limits.comparisons + 2 * versions)
         return result(TOO_MANY_MOVES);
+      const areBothShown = loosening.size >= limits.listed && left.has(from) && entered.has(to);
+      if (areBothShown && hasUnlisted) continue;
       // It is enough to try the device with exactly the labels that the two ask for. More labels only make more
       // policies match, so if any device moves between the two, that one does.
       const labels = { ...from?.match, ...to?.match };
@@ -136,11 +142,13 @@ function searchMoves(transition: Transition, limits: typeof SEARCH_LIMITS): Sear
       else if (from && to && inForce.has(from) && published.has(to)) continue;
       if (!moves.loosens(from, to)) continue;
       const key = `${from?.digest} ${to?.digest}`;
-      if (!loosening.has(key) && loosening.size === limits.listed) return result(TOO_MANY_MOVES);
-      loosening.set(key, [from, to]);
+      if (areBothShown) hasUnlisted = !loosening.has(key);
+      else loosening.set(key, [from, to]);
+      left.add(from);
+      entered.add(to);
     }
   }
-  return result(null);
+  return result(hasUnlisted ? TOO_MANY_MOVES : null);
 }
 
 /** The policies among which one device chooses. */

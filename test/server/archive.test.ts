@@ -58,7 +58,7 @@ const FINDINGS = Array.from({ length: 6 }, () => [
 
 function proofOf({ trust }: TestDevice, ranAt: string, version: string): RuntimeProof {
   const locks = mapLocks(() => ({ result: 'proved', provedAt: ranAt }) as const);
-  const { digest } = trust.grant!.policy!;
+  const { digest } = trust.grant!.policy;
   return { runtime: 'srt', version, digest, ranAt, result: 'proved', reason: null, locks };
 }
 
@@ -189,7 +189,7 @@ test('replicas that pack at once change no byte of a report, and nothing that an
     await toldOf(6.2, 9.2),
     await toldOf(12.7, 15.2),
     await server.client.call(rolloutRoutes.delivery, {
-      body: { policies: [changing.trust.grant!.policy!], timed: true },
+      body: { policies: [changing.trust.grant!.policy], timed: true },
     }),
   ];
   const [before, proofs] = [await told(), await count('device_proofs')];

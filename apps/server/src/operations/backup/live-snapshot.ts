@@ -18,7 +18,7 @@ interface Snapshot {
   /** Holds the kept rows, and the triggers' function. */
   schema: string;
   /** SQL for whether `row` was written before the snapshot. */
-  isEarlier(row: string): string;
+  isEarlier: (row: string) => string;
 }
 
 /** Others may read and write meanwhile. It takes room on disk only for the rows that they change. */

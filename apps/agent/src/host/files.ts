@@ -71,8 +71,8 @@ export class DiskFiles implements Files {
     listed: new Set<string>(),
     /** The files that were read more than once, by any name. */
     readAgain: new Set<string>(),
-    /** An answer may differ next time although none of these has changed, as after a read that failed. */
-    hadFault: false,
+    /** Those that may give another answer next time although they look the same, as after a read that failed. */
+    unsure: new Set<string>(),
   };
 
   /** `limitedTo` applies an account's rights by the mode bits, on top of what the kernel applies to this process. */
@@ -100,8 +100,11 @@ export class DiskFiles implements Files {
     if (!place.stats || place.stats.isDirectory()) return { state: 'absent' };
     // Opening a device can have an effect of its own.
     if (!place.stats.isFile()) return { state: 'unreadable', reason: 'it is not a regular file' };
-    const file = readSmallFile(this.root.place(place.path), maxMiB);
-    this.trail.hadFault ||= file.state !== 'read';
+    const file = readSmallFile(this.root.place(place.path), maxMiB, ({ dev, ino }) => {
+      // A folder above it was swapped since the look. Swapping it back would leave no trace on the file.
+      if (dev !== place.stats?.dev || ino !== place.stats.ino) this.trail.unsure.add(place.path);
+    });
+    if (file.state !== 'read') this.trail.unsure.add(place.path);
     return file;
   }
 
@@ -129,7 +132,7 @@ export class DiskFiles implements Files {
       for (let entry; names.length <= MAX_NAMES && (entry = folder.readSync());) names.push(entry.name);
       folder.closeSync();
     } catch (error) {
-      this.trail.hadFault = true;
+      this.trail.unsure.add(place.path);
       return { names: [], obstacle: obstacleOf(error).obstacle };
     }
     return {
@@ -210,14 +213,14 @@ export class DiskFiles implements Files {
     try {
       target = readlinkSync(this.root.place(link.path));
     } catch (error) {
-      this.trail.hadFault = true;
+      this.trail.unsure.add(link.path);
       return stuck(obstacleOf(error).obstacle);
     }
     const absolute = isAbsolute(target);
     const inside = absolute ? this.root.inside(target) : `${dirname(link.path)}${sep}${target}`;
     const reached = this.walk(inside ?? target, depth);
     // The trail has nothing of what lies outside --root.
-    this.trail.hadFault ||= inside === null && !reached.stats;
+    if (inside === null && !reached.stats) this.trail.unsure.add(link.path);
     if (inside === null && !reached.stats && existsOnHost(target))
       return stuck('it is a link that leads out of --root');
     return { ...reached, links: [link, ...reached.links] };

@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats } from 'node:fs';
 import { readFault, type ReadFault } from './read-fault.js';
 
 export type SmallFile =
@@ -8,12 +8,15 @@ export type SmallFile =
 
 /**
  * Reads a file that a user or a sandboxed command may have made: a pipe cannot stall it, nor a huge file exhaust it.
+ *
+ * @param onOpen Told which file the path led to.
  */
-export function readSmallFile(path: string, maxMiB = 2): SmallFile {
+export function readSmallFile(path: string, maxMiB = 2, onOpen?: (stats: Stats) => void): SmallFile {
   let file: number | undefined;
   try {
     file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     const stats = fstatSync(file);
+    onOpen?.(stats);
     // A sandbox leaves an empty folder in the place of a protected file that does not exist.
     if (stats.isDirectory()) return { state: 'absent' };
     if (!stats.isFile()) return { state: 'unreadable', reason: 'it is not a regular file' };

@@ -109,7 +109,7 @@ export interface WatchedList {
   file: string;
   /** With its links followed. */
   path: string;
-  /** Of all that a scan takes from it. */
+  /** Of all that a scan takes from it, of where it lies, and of the account's running clients. */
   digest: string;
 }
 

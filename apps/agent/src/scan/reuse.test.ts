@@ -11,9 +11,15 @@ import { STATE } from '../state/files.js';
 import type { ReuseMode, ScannerMessage, SurveyJob } from './messages.js';
 import { scan } from './scan.js';
 import { survey } from './scanner/survey.js';
+import { checkList } from './scanner/watch-list.js';
 
 const MANAGED = '/etc/claude-code/managed-settings.d/zz-lockstep.json';
-const system = vi.hoisted(() => ({ opened: [] as string[], settings: {}, hasCodex: false }));
+const system = vi.hoisted(() => ({
+  opened: [] as string[],
+  settings: {},
+  hasCodex: false,
+  aroundRead: undefined as ((path: string) => void) | undefined,
+}));
 vi.mock('./scanner-process.js', () => ({
   async runScanner(job: SurveyJob) {
     const messages: ScannerMessage[] = [];
@@ -31,9 +37,12 @@ vi.mock('./scanner-process.js', () => ({
 }));
 vi.mock('../host/small-file.js', async (original) => {
   const real = await original<typeof import('../host/small-file.js')>();
-  const readSmallFile = (path: string, maxMiB?: number) => {
+  const readSmallFile: typeof real.readSmallFile = (path, ...rest) => {
     system.opened.push(path);
-    return real.readSmallFile(path, maxMiB);
+    system.aroundRead?.(path);
+    const file = real.readSmallFile(path, ...rest);
+    system.aroundRead?.(path);
+    return file;
   };
   return { ...real, readSmallFile };
 });
@@ -74,6 +83,7 @@ function setUp() {
   write('/etc/passwd', lines.join(''));
   write(STATE.identity, {});
   system.hasCodex = false;
+  system.aroundRead = undefined;
   install(['~/secret']);
   for (const user of USERS) {
     write(`/home/${user}/.claude.json`, listOf(user, PROJECTS));
@@ -132,6 +142,70 @@ test('a file that was written just before a scan is read again, since a second w
   await scanned('unchanged');
   await scanned('unchanged');
   expect(openedInHomes()).toContain(file);
+});
+
+test('a write that keeps the size and the modification time is seen', async () => {
+  const file = '/home/two/b/.claude/settings.json';
+  for (const [name, state] of [
+    ['BASH_ENW', 'held'],
+    ['BASH_ENV', 'broken'],
+  ] as const) {
+    write(file, { env: { [name]: './x' } });
+    fs.utimesSync(host(file), 1, 1);
+    await scanned('unchanged');
+    expect((await scanned('unchanged')).accounts[1]?.evaluation.locks.sandbox.state).toBe(state);
+  }
+});
+
+test.each([
+  ['another', () => write('/home/two/b/spare/settings.json', {})],
+  ['an empty one', () => fs.mkdirSync(host('/home/two/b/spare'))],
+])('a file is read again if its folder was swapped for %s during a scan', async (_, makeSpare) => {
+  const folder = '/home/two/b/.claude';
+  write(`${folder}/settings.json`, LAPSE);
+  makeSpare();
+  // The swap happens with the account's rights.
+  fs.chmodSync(host(dirname(folder)), 0o777);
+  const move = (from: string, to: string) => fs.renameSync(host(from), host(to));
+  system.aroundRead = (path) => {
+    if (path !== host(`${folder}/settings.json`)) return;
+    move(folder, '/home/two/b/aside');
+    move('/home/two/b/spare', folder);
+    move('/home/two/b/aside', '/home/two/b/spare');
+  };
+  // The first scan's memory of the projects would by itself have the account judged again.
+  await scanned('renew');
+  expect((await scanned('renew')).accounts[1]?.evaluation.locks.sandbox.state).toBe('held');
+  system.aroundRead = undefined;
+  expect((await scanned('unchanged')).accounts[1]?.evaluation.locks.sandbox.state).toBe('broken');
+});
+
+test.each([
+  [
+    'it has become a link',
+    () => {
+      fs.renameSync(host('/home/one/.claude.json'), host('/home/one/a/list.json'));
+      link('/home/one/.claude.json', 'a/list.json');
+    },
+  ],
+  [
+    'a client has started',
+    () => {
+      write('/home/one/old/claude', '');
+      write('/proc/7/status', 'Name:\tclaude\nUid:\t41001\n');
+      link('/proc/7/exe', '/home/one/old/claude');
+    },
+  ],
+])('a list with the same content calls for one scan once %s', async (_, change) => {
+  const digestInScan = async () => (await scanned('unchanged')).accounts[0]?.lists?.[0]?.digest;
+  const account = (await scanned('renew')).accounts[0]!.account;
+  const digestNow = () =>
+    checkList(Root.open(top), { kind: 'list', root: top, account, file: '/home/one/.claude.json' }).digest;
+  const before = await digestInScan();
+  expect(digestNow()).toBe(before);
+  change();
+  expect(digestNow()).not.toBe(before);
+  expect(await digestInScan()).toBe(digestNow());
 });
 
 test('a damaged record is not used, and a record holds no secret', async () => {

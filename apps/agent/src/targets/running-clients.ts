@@ -52,8 +52,7 @@ export function findClientPlaces(
   const configurations = [configurationOf(home).folder, ...moved.slice(0, MAX_PLACES)];
   let scriptsInHome: string[] | undefined;
   const search = (): string[] => (scriptsInHome ??= searchForScripts(files, home));
-  const running = processes
-    .filter((each) => each.uid === uid && (each.home ?? home).toLowerCase() === home.toLowerCase())
+  const running = ownedBy({ uid, home }, processes)
     .flatMap((each) => sessionsOf(files, each, search))
     .flatMap((session) => placeOf(files, configurations, session, remembered) ?? []);
   const kept = remembered.flatMap((place) => placeNow(files, place) ?? []);
@@ -68,6 +67,25 @@ export function findClientPlaces(
   return joined([...known, ...reported])
     .sort(byVersion)
     .slice(0, MAX_PLACES);
+}
+
+/** The files of the clients that this account runs now, sorted. It searches no folder, and reads no version. */
+export function runningClients(
+  files: Files,
+  account: Account,
+  processes: readonly RunningProcess[],
+): string[] {
+  const sessions = ownedBy(account, processes).flatMap((each) => sessionsOf(files, each, () => []));
+  return [...new Set(sessions.map(({ file }) => file))].sort();
+}
+
+function ownedBy(
+  { uid, home }: Pick<Account, 'uid' | 'home'>,
+  processes: readonly RunningProcess[],
+): RunningProcess[] {
+  return processes.filter(
+    (each) => each.uid === uid && (each.home ?? home).toLowerCase() === home.toLowerCase(),
+  );
 }
 
 function sessionsOf(files: Files, running: RunningProcess, search: () => string[]): Session[] {

@@ -132,9 +132,8 @@ class AccountReuse implements Reuse {
 
     if (before?.realPaths.every(([path, real]) => this.realPath(path) === real)) this.known = before.projects;
     const result = work();
-    const { looked, listed, hadFault } = files.trail;
-    const isSure =
-      inputs !== null && !hadFault && looked.every((each) => this.isSettled(each, listed.has(each.path)));
+    const { looked, listed } = files.trail;
+    const isSure = inputs !== null && looked.every((each) => this.isSettled(each, listed.has(each.path)));
     const paths = looked.map((each): [string, string, true?] =>
       listed.has(each.path) ? [each.path, markOf(each, true), true] : [each.path, markOf(each)],
     );
@@ -180,6 +179,7 @@ class AccountReuse implements Reuse {
 
   /** Whether any later change to it is certain to change its mark. */
   private isSettled({ path, stats, folder }: Place, listed = false): boolean {
+    if (this.files.trail.unsure.has(path)) return false;
     if (!stats || (stats.isDirectory() && !listed)) return true;
     const { ctimeMs, dev } = stats;
     if (ctimeMs > this.startedAt - (ctimeMs % 1000 === 0 ? TICK_MS.coarse : TICK_MS.fine)) return false;

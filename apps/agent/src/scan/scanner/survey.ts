@@ -18,7 +18,7 @@ import { scanDevice } from '../../targets/claude-code/device.js';
 import { recentSessions, type RecentSession } from '../../targets/claude-code/sessions.js';
 import { currentSystem } from '../../targets/claude-code/systems/current.js';
 import { openScanners } from '../../targets/registry.js';
-import { findClientPlaces } from '../../targets/running-clients.js';
+import { findClientPlaces, runningClients } from '../../targets/running-clients.js';
 import { projectsToRemember } from '../last-known.js';
 import type { AccountScanned, DeviceScanned, ScannerMessage, SurveyJob } from '../messages.js';
 import type { HomeReading } from '../progress.js';
@@ -41,6 +41,7 @@ interface Found {
   home: HomeReading;
   sessions: RecentSession[];
   threadCheckouts: string[];
+  clientFiles: string[];
 }
 
 /** Sends the device's result, then each account's as soon as it has it. */
@@ -108,12 +109,13 @@ export async function survey(
       own.read(account.home);
       return { ...unreadAccount(account, whole, home), ...toWatch(own) };
     }
-    const found = { account, home, sessions, threadCheckouts: checkoutsOf(own, account) };
+    const clientFiles = job.watch ? runningClients(own, account, processes) : [];
+    const found = { account, home, sessions, threadCheckouts: checkoutsOf(own, account), clientFiles };
     return reuse.whole(found, () => judge(own, found, reuse));
   };
   const judge = (
     own: DiskFiles,
-    { account, home, sessions, threadCheckouts }: Found,
+    { account, home, sessions, threadCheckouts, clientFiles }: Found,
     reuse: Reuse,
   ): AccountScanned => {
     const knownProjects = [...(account.knownProjects ?? []), ...projectsOf(sessions)];
@@ -162,7 +164,7 @@ export async function survey(
       clients: (user.clients ?? []).slice(0, MAX_CLIENTS),
       projects: user.projects.length,
       runtimes,
-      ...toWatch(own, [user, ...others], dormant),
+      ...toWatch(own, [user, ...others], dormant, clientFiles),
     };
   };
   const context = [

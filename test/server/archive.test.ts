@@ -286,6 +286,21 @@ test('a state stays if a report that names it is being taken as the last one goe
   await expectOnlyNamedStates(changing);
 });
 
+test('a device is asked again for the states that went with its newest report, however recent that was', async () => {
+  const device = await enrolled(server, { team: 'kept' });
+  await report(device);
+  // To the pruning it is then old, as it is to a clock that is far ahead.
+  await sql(url, 'UPDATE reports SET received_at = $2 WHERE device_id = $1', [device.id, iso(day(0))]);
+  expect(await prune(day(14.2))).toMatchObject({ reports: 1 });
+  const { signed, states } = await device.pack({ madeAt: iso(now()), scannedAt: iso(now()) });
+  expect(await device.client.call(agentRoutes.report, { body: { reports: [signed] } })).toEqual({
+    missing: [...states.keys()],
+    results: [],
+  });
+  await report(device);
+  await expectOnlyNamedStates(device);
+});
+
 test('the server packs by itself', async () => {
   await server.stop();
   clock.pass(DAY_MS);

@@ -123,17 +123,6 @@ test('an unchanged report adds no other row, and reads and rewrites no state', a
   });
 });
 
-test('a device that returns after its states were pruned is asked for them', async () => {
-  const device = await synced();
-  await sendWhole(device);
-  await sql(databaseUrl, `UPDATE devices SET reported_at = now() - interval '2 years' WHERE id = $1`, [
-    device.id,
-  ]);
-  await sql(databaseUrl, 'DELETE FROM report_states WHERE device_id = $1', [device.id]);
-  const next = await device.pack();
-  expect((await post(device, [next])).missing).toEqual([...next.states.keys()]);
-});
-
 test('what a report carried is not taken for a state that the server has', async () => {
   const device = await synced();
   await sendWhole(device, { findings: [finding('a')] });

@@ -1,6 +1,6 @@
 // Deletes old reports and packs, and with them the states that no other report names.
 import { groupBy } from '@lockstep/model';
-import { statesNamedBy } from '@lockstep/trust';
+import { statesNamedBy, type Reported } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../platform/index.js';
 import { plainReports } from './report-archive.js';
@@ -101,10 +101,29 @@ export class ReportPruner {
     }
     if (unnamed.size === 0) return 0;
     // The packs again, since a plain report may have moved into one before it was read.
-    const [, count] = await manager.query<[unknown, number]>(
-      `DELETE FROM report_states WHERE device_id = $1 AND hash = ANY($2) AND hash ${IN_NO_PACK}`,
+    const [dropped, count] = await manager.query<[{ hash: string }[], number]>(
+      `DELETE FROM report_states WHERE device_id = $1 AND hash = ANY($2) AND hash ${IN_NO_PACK} RETURNING hash`,
       [deviceId, [...unnamed]],
     );
+    if (count > 0)
+      await this.forgetCurrent(
+        deviceId,
+        dropped.map(({ hash }) => hash),
+      );
     return count;
+  }
+
+  /** The intake does not look for a state that `reported` names, so it must name none that is gone. */
+  private async forgetCurrent(deviceId: string, dropped: string[]): Promise<void> {
+    const { manager } = this.database;
+    const [row] = await manager.query<{ reported: Reported }[]>(
+      'SELECT reported FROM device_states WHERE device_id = $1',
+      [deviceId],
+    );
+    if (!Object.values(row?.reported.states ?? {}).some((hash) => dropped.includes(hash))) return;
+    await manager.query('UPDATE device_states SET reported = $2 WHERE device_id = $1', [
+      deviceId,
+      JSON.stringify({ ...row?.reported, states: {} }),
+    ]);
   }
 }

@@ -49,7 +49,7 @@ export function bytesOf({ reports, states }: Sent): number {
 export class Delivery {
   /** What the call made the server handle. */
   bytes: number;
-  /** The states of the device's newest report. The server has taken from them all that it needs. */
+  /** The states of the device's newest report, while they are stored. The server has taken all that it needs from them. */
   private readonly current: StateNames;
   private readonly states = new States();
   private readonly given: Set<string>;
@@ -60,7 +60,7 @@ export class Delivery {
     private readonly opened: Checked<SignedReport>[],
   ) {
     this.bytes = bytesOf(sent);
-    this.current = { ...device.reported?.states };
+    this.current = device.reported?.states ?? {};
     this.given = new Set(sent.states.map((text) => this.states.add(text)));
   }
 
@@ -76,11 +76,6 @@ export class Delivery {
       );
     }
     return new Delivery(device, sent, opened);
-  }
-
-  /** Stops relying on those of the device's states that are no longer stored. */
-  keepCurrent(isStored: (hash: string) => boolean): void {
-    for (const name of PART_NAMES) if (!isStored(this.current[name] ?? '')) delete this.current[name];
   }
 
   /** The states to look for in the database. */

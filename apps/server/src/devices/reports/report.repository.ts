@@ -21,7 +21,7 @@ export class ReportRow {
   @Column('text') signed!: string;
 }
 
-export interface StateKey {
+interface StateKey {
   deviceId: string;
   hash: string;
 }
@@ -31,9 +31,6 @@ export interface NewState extends StateKey {
 }
 
 export type StoredReport = Pick<ReportRow, 'counter' | 'receivedAt' | 'signed'>;
-
-/** By device, and then by hash. */
-export type ByState<T> = Map<string, Map<string, T>>;
 
 @Injectable()
 export class ReportRepository {
@@ -68,33 +65,24 @@ export class ReportRepository {
     );
   }
 
-  /** Which of these are stored, without reading their text. */
-  knownStates(keys: readonly StateKey[]): Promise<ByState<true>> {
-    return this.findStates(keys, 'true');
-  }
-
-  /** The text of those that are stored. */
-  states(keys: readonly StateKey[]): Promise<ByState<string>> {
-    return this.findStates(keys, 'state');
-  }
-
   async firstAfter(deviceId: string, counter: number): Promise<StoredReport | null> {
     for await (const [, report] of this.archive.find([{ deviceId, first: counter + 1 }]))
       return { ...report, receivedAt: new Date(report.receivedMs) };
     return null;
   }
 
-  private async findStates<T>(keys: readonly StateKey[], value: string): Promise<ByState<T>> {
-    const found: ByState<T> = new Map();
+  /** The text of those that are stored, by device and then by hash. */
+  async states(keys: readonly StateKey[]): Promise<Map<string, Map<string, string>>> {
+    const found = new Map<string, Map<string, string>>();
     if (keys.length === 0) return found;
     // The LIMIT keeps the planner to the key's index, where a join may read the whole table.
-    const rows = await this.database.manager.query<(StateKey & { value: T })[]>(
-      `SELECT asked.id AS "deviceId", asked.hash, value FROM unnest($1::uuid[], $2::text[]) asked (id, hash),
-         LATERAL (SELECT ${value} AS value FROM report_states WHERE device_id = asked.id AND hash = asked.hash LIMIT 1) own`,
+    const rows = await this.database.manager.query<NewState[]>(
+      `SELECT asked.id AS "deviceId", asked.hash, state FROM unnest($1::uuid[], $2::text[]) asked (id, hash),
+         LATERAL (SELECT state FROM report_states WHERE device_id = asked.id AND hash = asked.hash LIMIT 1) own`,
       columnsOf(keys),
     );
-    for (const row of rows)
-      found.set(row.deviceId, (found.get(row.deviceId) ?? new Map<string, T>()).set(row.hash, row.value));
+    for (const { deviceId, hash, state } of rows)
+      found.set(deviceId, (found.get(deviceId) ?? new Map<string, string>()).set(hash, state));
     return found;
   }
 }

@@ -24,7 +24,7 @@ import { DeviceRepository } from '../records/device.repository.js';
 import { Clones } from './clones.js';
 import { bytesOf, Delivery, type Receipt, type Sent } from './delivery.js';
 import { ReportStore } from './report-store.js';
-import { ReportRepository, type NewState, type StateKey } from './report.repository.js';
+import { ReportRepository, type NewState } from './report.repository.js';
 
 const KIB = 1024;
 /** In bytes, of which a report counts as at least 2 KiB: 128 reports in a batch, and 16,384 waiting for each writer. */
@@ -39,8 +39,6 @@ const RULES = {
 };
 /** Enough to keep the thread pool busy, and few enough that other calls are served between them. */
 const VERIFYING_AT_ONCE = 16;
-/** The retention leaves a report of this age alone, and with it the states that it names. */
-const SURELY_KEPT_MS = 12 * 3_600_000;
 
 @Injectable()
 export class Reports {
@@ -76,10 +74,7 @@ export class Reports {
       const opened = await Promise.all(
         batch.map((sent) => this.verifying.run(() => open(sent, held.get(sent.id), now))),
       );
-      await this.fetchStates(
-        opened.filter((each) => each instanceof Delivery),
-        now,
-      );
+      await this.fetchStates(opened.filter((each) => each instanceof Delivery));
 
       const outcomes: (Receipt | ApiProblem)[] = [];
       const accepted = new Map<Arrival, Receipt>();
@@ -124,15 +119,9 @@ export class Reports {
   }
 
   /** Gives each delivery the stored states that it needs. It looks only among that device's own. */
-  private async fetchStates(deliveries: Delivery[], now: number): Promise<void> {
-    const returning = deliveries.filter(({ device }) => now - Number(device.reportedAt) > SURELY_KEPT_MS);
-    const kept = await this.records.knownStates(
-      returning.flatMap(({ device }) => keysOf(device, Object.values(device.reported?.states ?? {}))),
-    );
-    for (const each of returning) each.keepCurrent((hash) => kept.get(each.device.id)?.has(hash) ?? false);
-
+  private async fetchStates(deliveries: Delivery[]): Promise<void> {
     const found = await this.records.states(
-      deliveries.flatMap((each) => keysOf(each.device, each.toFetch())),
+      deliveries.flatMap((each) => each.toFetch().map((hash) => ({ deviceId: each.device.id, hash }))),
     );
     for (const each of deliveries) each.addFetched(found.get(each.device.id)?.values() ?? []);
   }
@@ -154,10 +143,6 @@ function tooManyReports(retryAfterSeconds: number): ApiProblem {
   const detail =
     "This device has sent more reports than the server takes from one device. They stay queued, and go out later. Look for a program that keeps rewriting a user's settings, or that calls sync without a pause.";
   return Object.assign(new ApiProblem('rate-limited', detail), { retryAfterSeconds });
-}
-
-function keysOf({ id }: DeviceRecord, hashes: string[]): StateKey[] {
-  return hashes.map((hash) => ({ deviceId: id, hash }));
 }
 
 /** Room for the JSON around the reports. */

@@ -2,10 +2,12 @@
 import { readdirSync, readFileSync, readlinkSync, rmSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { copyAgent } from '../support/developer.js';
 import {
   endHelper,
   helpersOf,
   isRunning,
+  linksOf,
   readyHelper,
   until,
   type LaunchHelper,
@@ -140,6 +142,24 @@ test('a caller with another umask or other limits keeps them, and is not served 
   expect(stdout).toBe('0027\n900\n');
   expect(work(helper)).toBe(before);
   const other = () => helpersOf(machine.dev.uid, machine.root).find(({ pid }) => pid !== helper.pid);
+  await endHelper(await until('it has a helper of its own', other));
+});
+
+// Without root, other tests make links under the same uid.
+test.runIf(process.getuid!() === 0)('a launch whose command can replace the agent starts none', async () => {
+  const { dev, home, project } = machine;
+  const checkout = join(home, 'with-agent');
+  copyAgent(checkout);
+  dev.own(checkout);
+  const before = linksOf(dev.uid);
+  async function newLinks(cwd: string) {
+    const script = join(checkout, 'bin/lockstep-agent.cjs');
+    expect((await dev.start(dev.node, [script, ...words('true')], { cwd }).ended).code).toBe(0);
+    return linksOf(dev.uid).filter((name) => !before.includes(name));
+  }
+  expect(await newLinks(checkout)).toEqual([]);
+  expect(await newLinks(project)).toHaveLength(1);
+  const other = () => helpersOf(dev.uid, machine.root).find(({ pid }) => pid !== helper.pid);
   await endHelper(await until('it has a helper of its own', other));
 });
 

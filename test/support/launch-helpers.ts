@@ -12,7 +12,7 @@ export function dismissHelpers(uid: number): void {
   for (const name of linksOf(uid)) rmSync(`/tmp/${name}`, { force: true });
 }
 
-function linksOf(uid: number): string[] {
+export function linksOf(uid: number): string[] {
   return readdirSync('/tmp').filter((name) => name.startsWith(`lockstep-helper-${uid}-`));
 }
 

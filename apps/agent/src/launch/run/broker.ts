@@ -7,15 +7,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, closeSync, constants, lstatSync, mkdtempSync, openSync, readdirSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
-import {
-  GIT_REQUESTS,
-  LEARN_PIPE,
-  realLocation,
-  SHELL,
-  SYSTEM_PATH,
-  writeGitScripts,
-} from '@lockstep/runtime';
-import { containsPath } from '@lockstep/settings';
+import { GIT_REQUESTS, LEARN_PIPE, SHELL, SYSTEM_PATH, writeGitScripts } from '@lockstep/runtime';
+import { isWithin } from '../extension/environment.js';
 
 export const QUESTIONS = 'questions';
 /** The broker's folder, for the process that answers. It is held open, so a link put in its place leads nowhere. */
@@ -78,11 +71,10 @@ interface Setting {
  */
 export async function startBroker(agent: readonly string[], setting: Setting): Promise<string | null> {
   const { parent, project, writable, own, client = '' } = setting;
-  const isWritable = (place: string): boolean =>
-    [place, realLocation(place)].some((form) => writable.some((folder) => containsPath(folder, form)));
-  // A command that can replace the agent would have its own code run outside.
-  if (process.platform !== 'linux' || [process.execPath, __dirname].some(isWritable)) return null;
-  const safe = (own.PATH ?? '').split(delimiter).filter((each) => isAbsolute(each) && !isWritable(each));
+  if (process.platform !== 'linux' || canReplaceAgent(writable)) return null;
+  const safe = (own.PATH ?? '')
+    .split(delimiter)
+    .filter((each) => isAbsolute(each) && !isWithin(writable, each));
   const search = [SYSTEM_PATH, ...safe].join(delimiter);
   const forGit = JSON.stringify(own, GIT_VARIABLES);
   const args = ['lockstep-broker', project, String(client), search, forGit, ...agent];
@@ -110,6 +102,11 @@ export async function startBroker(agent: readonly string[], setting: Setting): P
   } catch {
     return null;
   }
+}
+
+/** If so, nothing may start the agent while the command runs: the command's own code would run outside the sandbox. */
+export function canReplaceAgent(writable: readonly string[]): boolean {
+  return [process.execPath, __dirname].some((place) => isWithin(writable, place));
 }
 
 /** Whether the folder is this user's, and its pipe has a reader. */

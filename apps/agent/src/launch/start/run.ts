@@ -8,6 +8,7 @@ import { givenVariables } from '../extension/given.js';
 import { guardHook } from './hook-output.js';
 import type { LauncherCall } from '../extension/session.js';
 import { Steps } from '../helper/client.js';
+import { canReplaceAgent } from '../run/broker.js';
 import { Companions } from '../run/companions.js';
 import { watchNewSubmodules } from '../run/new-submodules.js';
 import type { JobPlan, Launch } from '../run/plan.js';
@@ -86,7 +87,7 @@ async function runJob(steps: Steps, plan: JobPlan, command: readonly Word[]): Pr
   }
 
   signals.to((signal) => sandbox.signal(signal));
-  if (!plan.isTrial) steps.warmUp();
+  if (!plan.isTrial && 'writable' in plan.sandbox && !canReplaceAgent(plan.sandbox.writable)) steps.warmUp();
   const [code, overruled] = await Promise.all([
     sandbox.ended,
     sandbox.output && guard?.relay(sandbox.output),

@@ -47,7 +47,8 @@ async function pruningSeconds(devices: number, build?: string): Promise<number> 
     const counts = ['reports', 'observations', 'device_proofs'].map(
       (table) => `(SELECT count(*) FROM ${table})`,
     );
-    const left = Number((await sql(databaseUrl, `SELECT ${counts.join('+')} AS left`))[0].left);
+    const rows = await sql(databaseUrl, `SELECT (${counts.join('+')})::int AS left`);
+    const [{ left }] = rows as [{ left: number }];
     // Each device's last proofs from before the boundary stay. So does its last observation, or in the release an
     // ephemeral device's proofs.
     if (left !== devices * (1.5 * ROWS + 2)) throw new Error(`${left} rows are left.`);

@@ -405,7 +405,7 @@ describe('a stale change', () => {
     await decide('deny', spared);
   });
 
-  test('with more moves than are listed is closed by a change that only an unlisted move would show', async () => {
+  test('with more moves than are listed still shows one from each policy, and is closed by a change to the last', async () => {
     const crowd = (label: string) =>
       Array.from({ length: 9 }, (_, n) =>
         allowing(`crowd${n}`, [`${n}.example.com`, ONE], { match: { team: 'crowd', [label]: `${n}` } }),
@@ -413,8 +413,10 @@ describe('a stale change', () => {
     const last = (hosts: string[]) => allowing('zz', hosts, { match: { team: 'crowd', desk: 'z' } });
     await establish(...crowd('desk'), last([ONE, TWO]));
     const held = await waiting(propose(crowd('floor')));
-    expect(held.approval.binding.moves).toHaveLength(50);
-    expect(JSON.stringify(held.approval.concerns)).not.toContain('zz');
+    expect(held.approval.binding.moves).toHaveLength(55);
+    expect(JSON.stringify(held.approval.concerns)).toMatch(
+      /more policies than are listed.*would move from zz/,
+    );
     expect(await stateOf(held)).toBe('pending');
     await propose([last([])]);
     await expectClosed(held);

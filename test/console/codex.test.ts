@@ -49,8 +49,7 @@ test('a foreign Codex file keeps a device from looking compliant anywhere, until
   rmSync(laptop.path(FILE));
   await laptop.agent(['sync']);
   const rendered = await admin('policy', 'render', laptop.path('/both.json'), '--target', 'codex');
-  expect(withoutCodexHooks(laptop.read(FILE)).replace(/"\/var\/lib\/lockstep\/spool",\s*/, '')).toBe(
-    rendered.stdout,
-  );
+  const ownDenies = /"(\/var\/lib\/lockstep\/spool|~\/\.local\/state\/lockstep\/sessions\.jsonl)",\s*/g;
+  expect(withoutCodexHooks(laptop.read(FILE)).replace(ownDenies, '')).toBe(rendered.stdout);
   expect((await admin('devices', 'show', id, '--json')).json.verdict).toBe('compliant');
 });

@@ -10,7 +10,7 @@ const packages = ['test/{install,desktop,mdm,machines}/*.test.ts', 'test/operati
 const slow = [
   'test/end-to-end/{packaging,demo}.test.ts',
   'test/faults/*.test.ts',
-  'test/agent/{activity,crash,prove,report-flood}.test.ts',
+  'test/agent/{activity,crash,prove,report-flood,rewrites}.test.ts',
   'test/{enrollment/fleet,limits/requests,launcher/install,run/pass-through}.test.ts',
   'test/prove/{learning,prove}.test.ts',
   'test/server/{rollouts,startup}.test.ts',

@@ -24,7 +24,7 @@ export { serveLearning } from './learning/proxy.js';
 export type { Domains } from './srt/config.js';
 export { startSandboxProxy, type BlockedHost, type SandboxProxy } from './srt/proxy.js';
 export { makeScratch } from './launch/scratch.js';
-export { realLocation, selfAndParents } from './host/paths.js';
+export { isWithin, realLocation, selfAndParents } from './host/paths.js';
 export type { Unavailable, UnavailableCause } from './host/unavailable.js';
 export * from './planning/caller.js';
 export { kindOf, listFolder, readMounts } from './planning/host-disk.js';

@@ -1,8 +1,7 @@
 // Which variables the launcher believes. A project's settings and a server's own entry can set nearly any of those
 // that it is given, so a command that the policy trusts with more gets only those that cannot change what it runs.
 import { delimiter, isAbsolute } from 'node:path';
-import { realLocation, SYSTEM_PATH } from '@lockstep/runtime';
-import { containsPath } from '@lockstep/settings';
+import { isWithin, SYSTEM_PATH } from '@lockstep/runtime';
 
 export type Variables = Record<string, string>;
 
@@ -50,11 +49,6 @@ export function trustedVariables({ given, own, checked, writable }: Trusting): {
     (name) => given[name] !== '' && !(name in env) && !isClients(name),
   );
   return { env, dropped };
-}
-
-export function isWithin(folders: readonly string[], path: string): boolean {
-  const real = realLocation(path);
-  return folders.some((folder) => containsPath(folder, path) || containsPath(folder, real));
 }
 
 /** srt takes its upstream proxy from this process's environment. Only the policy or the person may choose one. */

@@ -1,14 +1,13 @@
 // The files and folders that the launcher makes in a home, where a command may have left a link or a pipe.
 import { closeSync, constants, existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { holdPresence, realLocation } from '@lockstep/runtime';
+import { isWithin, holdPresence, realLocation } from '@lockstep/runtime';
 import { SESSIONS_FILE } from '@lockstep/settings';
 import { sha256Hex } from '@lockstep/trust';
 import { OWN_FOLDER } from '../../host/layout.js';
 import { openPrivateFile } from '../../host/small-file.js';
 import type { FoundCaller } from '../run/caller.js';
 import type { ExtensionJob } from '../run/plan.js';
-import { isWithin } from './environment.js';
 
 /** The variable that moves each cache, and where in a home it usually is. */
 const CACHES = { npm_config_cache: '.npm', UV_CACHE_DIR: '.cache/uv' };

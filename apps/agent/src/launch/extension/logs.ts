@@ -2,9 +2,8 @@
 // ends early lets the call through. Nothing runs a log, so a confined hook may write those files and no others there.
 import { closeSync, fstatSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { realLocation } from '@lockstep/runtime';
+import { isWithin, realLocation } from '@lockstep/runtime';
 import { openPrivateFile } from '../../host/small-file.js';
-import { isWithin } from './environment.js';
 import { makePrivateFolder } from './home-files.js';
 import type { Session } from './session.js';
 

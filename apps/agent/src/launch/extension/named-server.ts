@@ -3,14 +3,14 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { isJsonObject, valueAt, type Json, type JsonObject } from '@lockstep/model';
-import { realLocation, variablesOf } from '@lockstep/runtime';
+import { isWithin, realLocation, variablesOf } from '@lockstep/runtime';
 import { containsPath, lineOf, sameWords, wordsOf } from '@lockstep/settings';
 import { serversIn } from '@lockstep/targets';
 import { sha256Hex } from '@lockstep/trust';
 import { OWN_FOLDER } from '../../host/layout.js';
 import { readSmallFile } from '../../host/small-file.js';
 import type { ExtensionJob } from '../run/plan.js';
-import { isWithin, type Variables } from './environment.js';
+import type { Variables } from './environment.js';
 import { makePrivateFolder } from './home-files.js';
 import type { Session } from './session.js';
 

@@ -7,8 +7,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, closeSync, constants, lstatSync, mkdtempSync, openSync, readdirSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { GIT_REQUESTS, LEARN_PIPE, SHELL, SYSTEM_PATH, writeGitScripts } from '@lockstep/runtime';
-import { isWithin } from '../extension/environment.js';
+import { isWithin, GIT_REQUESTS, LEARN_PIPE, SHELL, SYSTEM_PATH, writeGitScripts } from '@lockstep/runtime';
 
 export const QUESTIONS = 'questions';
 /** The broker's folder, for the process that answers. It is held open, so a link put in its place leads nowhere. */

@@ -4,7 +4,7 @@ import { groupBy } from '@lockstep/model';
 import { MAX_REPORTS_PER_CALL } from '@lockstep/protocol';
 import { statesNamedBy } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../platform/index.js';
+import { Database, inMs } from '../platform/index.js';
 import { unpack, unpackDates, type ArchivedReport, type Pack, type ReportDates } from './report-pack.js';
 
 const ROWS = 200;
@@ -14,7 +14,6 @@ const DEVICES_AT_ONCE = 100;
 /** Reports that arrived together are judged together, so a reader needs a whole delivery and one more. */
 const FOLLOWING = MAX_REPORTS_PER_CALL + 1;
 
-const inMs = (column: string): string => `floor(extract(epoch FROM ${column}) * 1000)::bigint`;
 const [MADE, RECEIVED] = [inMs('made_at'), inMs('received_at')];
 const timeOf = (ms: string): string => `'epoch'::timestamptz + ${ms} * interval '1 ms'`;
 

@@ -7,7 +7,7 @@ export type { ForgeConfig } from './config/forges.js';
 export type { OidcConfig } from './config/oidc.js';
 export { ServerConfig, type Tls } from './config/server-config.js';
 export type { SlackSettings, WebhookSettings } from './config/webhook.js';
-export { selectionOf } from './database/bulk.js';
+export { inMs, selectionOf } from './database/bulk.js';
 export { Database } from './database/database.js';
 export { MOVED_FILE } from './database/embedded/open-embedded.js';
 export { connectDatabase, migrate, openDatabase } from './database/open-database.js';

@@ -3,8 +3,7 @@ import { iso, joined, type Span } from '@lockstep/reporting';
 import { Injectable } from '@nestjs/common';
 import { ReportArchive } from '../../archive/index.js';
 import { ExceptionRepository } from '../../exceptions/index.js';
-import { Database } from '../../platform/index.js';
-import { inMs } from './compliance.repository.js';
+import { Database, inMs } from '../../platform/index.js';
 
 interface Granted extends Span {
   device: string;

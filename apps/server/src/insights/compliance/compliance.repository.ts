@@ -13,7 +13,7 @@ import { datedProofs, type RuntimeProof } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { Column, Entity, ForeignKey, PrimaryColumn } from 'typeorm';
 import { isoTime } from '../../activity/index.js';
-import { Database, pageFrom } from '../../platform/index.js';
+import { Database, inMs, pageFrom } from '../../platform/index.js';
 
 /** Labels that a device had before. A trigger on `devices` adds a row at each change. */
 @Entity('past_labels')
@@ -36,7 +36,6 @@ export interface Selection extends Span {
   pooled?: boolean;
 }
 
-export const inMs = (column: string): string => `floor(extract(epoch FROM ${column}) * 1000)::bigint`;
 const COLUMNS = `position, id, hostname, platform, coalesce(assigned_serial, serial) AS serial, owner,
   ${inMs('enrolled_at')} AS "enrolledMs", ${inMs('revoked_at')} AS "revokedMs", ${inMs('retired_at')} AS "retiredMs"`;
 

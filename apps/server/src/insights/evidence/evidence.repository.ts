@@ -3,8 +3,7 @@ import type { Span } from '@lockstep/reporting';
 import type { PublicKey } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
 import { ReportArchive } from '../../archive/index.js';
-import { Database } from '../../platform/index.js';
-import { inMs } from '../compliance/compliance.repository.js';
+import { Database, inMs } from '../../platform/index.js';
 import { REACH_MS, type DatedReport } from './report-runs.js';
 
 /** When the report that began an observation arrived. */

@@ -109,3 +109,6 @@ export function arrayParameter(type: string, values: unknown[]): Buffer | unknow
   }
   return bytes;
 }
+
+/** SQL for a time in whole milliseconds since 1970. */
+export const inMs = (column: string): string => `floor(extract(epoch FROM ${column}) * 1000)::bigint`;

@@ -1,7 +1,7 @@
 import type { Labels, PolicyRef } from '@lockstep/model';
 import { FEATURES, type Reported } from '@lockstep/trust';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../../platform/index.js';
+import { Database, inMs } from '../../platform/index.js';
 
 const BATCH_SIZE = 1000;
 
@@ -67,7 +67,7 @@ export class AudienceRepository {
       `WITH made AS (SELECT created_at FROM revisions WHERE name = $1 AND revision = $2),
          rollout AS (SELECT id, ended_at FROM rollouts, made WHERE $1 = ANY(names) AND started_at = created_at)
        SELECT devices.id AS "deviceId",
-         floor(extract(epoch FROM greatest(enrolled_at, coalesce(moved_at, ended_at, created_at))) * 1000)::bigint AS "sinceMs"
+         ${inMs('greatest(enrolled_at, coalesce(moved_at, ended_at, created_at))')} AS "sinceMs"
        FROM devices
        CROSS JOIN made
        LEFT JOIN rollout ON true
